@@ -5,7 +5,7 @@ import sys
 import click
 
 from soulkeep.cli.common import from_top, json_option, paint, print_json
-from soulkeep.cli.receipts import refusals_as_exit
+from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.pending import operation_in_progress
 from soulkeep.git.remote import upstream_of

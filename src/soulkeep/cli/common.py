@@ -1,7 +1,6 @@
 """What the commands share: options, paths as the user typed them, and the terminal."""
 
 import os
-import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -70,6 +69,8 @@ def paint(text: str, tone: str) -> str:
 def width() -> int:
     if not sys.stdout.isatty():
         return _PIPE_WIDTH
+    import shutil
+
     return max(40, min(shutil.get_terminal_size().columns - 1, _WIDEST))
 
 

@@ -8,7 +8,7 @@ import click
 
 from soulkeep.cli.common import open_home, paint, text_page, workspace_option
 from soulkeep.cli.places import chosen_workspace
-from soulkeep.cli.receipts import refusals_as_exit
+from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.harness import schedulers

@@ -5,8 +5,6 @@ import click
 from soulkeep.cli.common import json_option, open_home, print_json, text_or_stdin, workspace_option
 from soulkeep.cli.free_text import FreeTextCommand, given_text, say, words_argument
 from soulkeep.report.json_form import masked
-from soulkeep.session.boot.times import seconds_in
-from soulkeep.session.journal import daily, focus, pending, pulse
 
 
 @click.command("note", cls=FreeTextCommand)
@@ -21,6 +19,8 @@ def note_command(words: tuple[str, ...], workspace: str | None, as_json: bool) -
       soulkeep note "Sam moved the class to Thursday"
       tail -5 deploy.log | soulkeep note -
     """
+    from soulkeep.session.journal import daily
+
     logged = daily.note(open_home(workspace), given_text(words))
     if as_json:
         print_json(masked({"path": logged.path, "time": logged.clock}))
@@ -47,6 +47,8 @@ def now_command(
       soulkeep now --next "Photograph the tiles"
       soulkeep now
     """
+    from soulkeep.session.journal import focus
+
     is_change = bool(words) or next_step is not None
     if clear and is_change:
         raise click.UsageError("--clear takes no task and no --next.")
@@ -81,6 +83,8 @@ def pending_command(
       soulkeep pending done belt     # by its words, or by its number
       soulkeep pending
     """
+    from soulkeep.session.journal import pending
+
     home, outcome = open_home(workspace), ""
     if action == "add":
         outcome = "Added." if pending.add_item(home, given_text(words)) else "It is open already."
@@ -108,6 +112,9 @@ def heartbeat_command(name: str | None, workspace: str | None, as_json: bool) ->
       soulkeep heartbeat mail
       soulkeep heartbeat
     """
+    from soulkeep.session.boot.times import seconds_in
+    from soulkeep.session.journal import pulse
+
     home = open_home(workspace)
     if name is not None:
         name = " ".join(text_or_stdin(name).split())
@@ -150,6 +157,8 @@ def mood_command(
       soulkeep mood set wary --intensity 2 --trigger "two cracked pots"
       soulkeep mood
     """
+    from soulkeep.session.journal import pulse
+
     if not action and (intensity, trigger, note) != (None, None, None):
         raise click.UsageError("Name the mood too: soulkeep mood set LABEL --intensity N")
     _read_stdin_once(" ".join(words), trigger, note)

@@ -14,7 +14,6 @@ from soulkeep.cli.common import (
     text_page,
     workspace_option,
 )
-from soulkeep.cli.output_file import check_destination, write_output
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import resolve_range
 from soulkeep.history.growth import growth_report
@@ -79,6 +78,8 @@ def log_command(
     timeline = replay_for_report(repository, tip, chosen_workspace(repository, workspace), progress)
     output = None if output == "-" else output
     if output is not None:
+        from soulkeep.cli.output_file import check_destination
+
         check_destination(repository, timeline.policy_at(timeline.main_line[-1]), output)
         form = form or _FORMAT_OF.get(os.path.splitext(output)[1].lower())
     growth = growth_report(timeline, selection, unit)
@@ -99,6 +100,8 @@ def log_command(
     if output is None:
         click.echo(text)
     else:
+        from soulkeep.cli.output_file import write_output
+
         write_output(output, text + "\n")
 
 

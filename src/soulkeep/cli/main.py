@@ -13,13 +13,13 @@ from soulkeep.errors import SoulkeepError
 # Each command's module in this package. Only the one that runs is imported.
 GROUPS = {
     "Set up": {
-        "init": "setup",
+        "init": "init",
         "connect": "connect",
         "schedule": "schedule",
         "mcp": "mcp",
-        "doctor": "setup",
+        "doctor": "doctor",
         "disconnect": "connect",
-        "uninstall": "setup",
+        "uninstall": "uninstall",
     },
     "For the owner": {
         "status": "status",
@@ -35,9 +35,9 @@ GROUPS = {
         "secrets": "secrets",
     },
     "For the agent": {
-        "save": "keeping",
-        "sync": "keeping",
-        "check": "verify",
+        "save": "save",
+        "sync": "sync",
+        "check": "check",
         "task": "task",
         "done": "receipts",
         "prove": "receipts",

@@ -9,18 +9,16 @@ from typing import Any, TypeVar
 import click
 
 from soulkeep.cli.common import FINDINGS, from_top, tell
-from soulkeep.cli.rules import known_rule
-from soulkeep.errors import SoulkeepError
+from soulkeep.cli.refusals import refusals_as_exit
+from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.git.write import CommitRefusedError, stage
-from soulkeep.keep.committing import Committed, RefusedError
+from soulkeep.git.write import stage
+from soulkeep.keep.committing import Committed
 from soulkeep.keep.done import Evidence, commit_done, sibling, uncommitted_work
 from soulkeep.keep.prove import ProofFailedError, forget, prove
-from soulkeep.keep.settle import Request, settle
 from soulkeep.receipts.message import NO_PATH
 from soulkeep.receipts.record import record_path
-from soulkeep.report.hook_text import let_through, refusal, tell_your_owner
-from soulkeep.report.verification import way_to_settle
+from soulkeep.report.hook_text import let_through, tell_your_owner
 from soulkeep.text.safe import listing, printable
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.policy_store import PolicyStore
@@ -53,20 +51,12 @@ def _evidence(options: dict[str, Any]) -> Evidence:
 
 
 @contextmanager
-def refusals_as_exit() -> Iterator[None]:
+def _failures_as_exit() -> Iterator[None]:
     try:
-        yield
-    except RefusedError as error:
-        tell(refusal(error.errors, error.message).rstrip())
-        if any("Disclosure:" in finding.hint for finding in error.errors):
-            tell('\n`soulkeep done` takes such a line as --disclose "PATH: WHY".')
-    except CommitRefusedError as error:
-        tell(str(error))
+        with refusals_as_exit():
+            yield
     except ProofFailedError as error:
-        tell(f"soulkeep: {error}. Nothing was recorded or committed.")
-    else:
-        return
-    sys.exit(FINDINGS)
+        raise RefusalError(str(error), "Nothing was recorded or committed.") from None
 
 
 def _report(committed: Committed) -> None:
@@ -107,7 +97,7 @@ def prove_command(command: tuple[str, ...], named: str | None, repo: str | None)
             raise SoulkeepError(f"{POLICY_PATH} has no proof named {named}")
         command = (proofs[named],)
         os.chdir(home.work_tree)
-    with refusals_as_exit():
+    with _failures_as_exit():
         proved = prove(home, target, command, tell)
     try:
         stage(home, [record_path(proved.id)], "--force")
@@ -138,7 +128,7 @@ def done_command(summary: str, disclose: tuple[str, ...], **options: Any) -> Non
     evidence = _evidence(options)
     home = Repository()
     home.require_work_tree()
-    with refusals_as_exit():
+    with _failures_as_exit():
         _report(commit_done(home, summary, evidence, disclose, tell))
     if left := uncommitted_work(home):
         click.echo(printable(f"Left uncommitted: {listing(left, 5)}"))
@@ -164,6 +154,10 @@ def settle_command(
       soulkeep settle 4f2a9c1 content-lost MEMORY.md -m "pruned on purpose"
       soulkeep settle 4f2a9c1 -m "the import still fails" --retract
     """
+    from soulkeep.cli.rules import known_rule
+    from soulkeep.keep.settle import Request, settle
+    from soulkeep.report.verification import way_to_settle
+
     evidence = _evidence(options) if any(one is not None for one in options.values()) else None
     if evidence and retract:
         raise click.UsageError("Give a receipt or --retract, not both.")
@@ -172,7 +166,7 @@ def settle_command(
     if path and path != NO_PATH:
         path = from_top(repository, path)
     request = Request(revision, rule and known_rule(rule).id, path, why, retract, evidence)
-    with refusals_as_exit():
+    with _failures_as_exit():
         committed, settled, left_open = settle(repository, request, tell)
     _report(committed)
     for finding in settled:

@@ -19,7 +19,6 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import resolve_range
 from soulkeep.history.inbox import Inbox, inbox_of
-from soulkeep.history.pull_request import pull_request
 from soulkeep.history.replay import before_init
 from soulkeep.history.review_replay import replay_to_review
 from soulkeep.keep.acknowledge import acknowledge, forget_look, last_look, remember_look
@@ -27,8 +26,6 @@ from soulkeep.keep.approval.proposals import pending_proposals
 from soulkeep.report.job_log import inert, inert_json
 from soulkeep.report.json_form import dump
 from soulkeep.report.page import MarkdownPage, Page
-from soulkeep.report.pull_request_comment import pull_request_comment
-from soulkeep.report.pull_request_page import write_pull_request
 from soulkeep.report.review_json import (
     acknowledgement_json,
     inbox_json,
@@ -149,6 +146,10 @@ def _acknowledge(
 def _review_branch(
     repository: Repository, base: str, head: str, workspace: str | None, form: str
 ) -> None:
+    from soulkeep.history.pull_request import pull_request
+    from soulkeep.report.pull_request_comment import pull_request_comment
+    from soulkeep.report.pull_request_page import write_pull_request
+
     request = pull_request(repository, base, head, workspace, progress)
     if form == "json":
         click.echo(inert_json(dump(pull_request_json(request))))

@@ -1,12 +1,9 @@
 """`rules`."""
 
-import difflib
-
 import click
 
 from soulkeep.cli.common import chosen_format, format_option, json_option, print_json, width
 from soulkeep.errors import SoulkeepError
-from soulkeep.report.rule_text import explanation, overview, reference_page
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import Rule
 from soulkeep.workspace.policy import DEFAULT_SEVERITIES
@@ -15,6 +12,8 @@ from soulkeep.workspace.policy import DEFAULT_SEVERITIES
 def known_rule(rule_id: str) -> Rule:
     if rule_id in RULES:
         return RULES[rule_id]
+    import difflib
+
     near = difflib.get_close_matches(rule_id, RULES, n=1)
     hint = f"Did you mean {near[0]}?" if near else "`soulkeep rules` lists them."
     raise SoulkeepError(f"there is no rule {rule_id}", hint)
@@ -36,6 +35,8 @@ def rules_command(rule_id: str | None, form: str | None, as_json: bool) -> None:
       soulkeep rules
       soulkeep rules boundary-weakened
     """
+    from soulkeep.report.rule_text import explanation, overview, reference_page
+
     rules = [known_rule(rule_id)] if rule_id else list(RULES.values())
     form = chosen_format(form, as_json)
     if form == "json":

@@ -1,7 +1,6 @@
 """`secrets`: list credentials, allow them, or move them out."""
 
 import os
-import re
 import sys
 
 import click
@@ -9,17 +8,13 @@ import click
 from soulkeep.cli.common import FINDINGS, from_top, json_option, paint, print_json
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.git.write import CommitRefusedError
-from soulkeep.keep.allow import allow_secrets
-from soulkeep.keep.committing import RefusedError
 from soulkeep.keep.inventory import take_inventory
-from soulkeep.keep.redact import redact_secrets
-from soulkeep.report.hook_text import refusal
 from soulkeep.report.secrets_text import credential_json, inventory_lines, redaction_lines
-from soulkeep.text.safe import listing, printable
+from soulkeep.text.patterns import lazy
+from soulkeep.text.safe import listing
 from soulkeep.workspace.policy import POLICY_PATH
 
-_FINGERPRINT = re.compile(r"[0-9a-fA-F]{16}")
+_FINGERPRINT = lazy(r"[0-9a-fA-F]{16}")
 
 
 class _Actions(click.Group):
@@ -69,6 +64,9 @@ def allow_command(marks: tuple[str, ...], why: str) -> None:
     Example:
       soulkeep secrets allow 3f9a1c07d2b84e65 -m "revoked on 2 March"
     """
+    from soulkeep.cli.refusals import refusals_as_exit
+    from soulkeep.keep.allow import allow_secrets
+
     # What was typed is not repeated: it may be the secret itself.
     if not marks or not all(map(_FINGERPRINT.fullmatch, marks)):
         raise SoulkeepError(
@@ -76,14 +74,8 @@ def allow_command(marks: tuple[str, ...], why: str) -> None:
         )
     if not why.strip():
         raise SoulkeepError("allow needs a reason", 'Add -m "<why it may be in history>".')
-    try:
+    with refusals_as_exit():
         new = allow_secrets(Repository(), [mark.lower() for mark in marks], why)
-    except RefusedError as error:
-        click.echo(refusal(error.errors, error.message).rstrip(), err=True)
-        sys.exit(FINDINGS)
-    except CommitRefusedError as error:
-        click.echo("\n".join(map(printable, str(error).split("\n"))), err=True)
-        sys.exit(FINDINGS)
     if new:
         click.echo(f"Committed {POLICY_PATH}, which now allows {listing(new)}. Tell your owner.")
     else:
@@ -103,6 +95,8 @@ def redact_command(targets: tuple[str, ...]) -> None:
       soulkeep secrets redact
       soulkeep secrets redact TOOLS.md
     """
+    from soulkeep.keep.redact import redact_secrets
+
     repository = Repository()
     marks = [one for one in targets if _FINGERPRINT.fullmatch(one) and not os.path.lexists(one)]
     paths = [from_top(repository, one) for one in targets if one not in marks]

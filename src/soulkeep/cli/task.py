@@ -23,11 +23,6 @@ from soulkeep.files import read_limited
 from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.report import task_json, task_page
 from soulkeep.report.page import Page
-from soulkeep.tasks import review
-from soulkeep.tasks.abandon import abandon_task
-from soulkeep.tasks.finish import finish_task
-from soulkeep.tasks.start import start_task
-from soulkeep.tasks.status import task_status
 from soulkeep.tasks.store import find_task
 from soulkeep.text.decode import decode
 
@@ -99,6 +94,8 @@ def status_step(task_id: str | None, workspace: str | None, as_json: bool) -> No
     Example:
       soulkeep task status --json
     """
+    from soulkeep.tasks.status import task_status
+
     status = task_status(open_home(workspace), task_id)
     _report(status, as_json, task_json.status_json, task_page.write_status)
 
@@ -122,6 +119,8 @@ def start_step(goal: str, workspace: str | None, as_json: bool, **contract: Any)
       soulkeep task start --goal "Import the orders" --input orders.csv \\
           --output import.py --proof "pytest -q"
     """
+    from soulkeep.tasks.start import start_task
+
     started = start_task(open_home(workspace), text_or_stdin(goal), folder=os.getcwd(), **contract)
     _report(started, as_json, task_json.started_json, task_page.write_started)
 
@@ -144,6 +143,8 @@ def review_step(
       soulkeep task review
       soulkeep task review --findings - --reviewer carmack < reply.txt
     """
+    from soulkeep.tasks import review
+
     if findings is not None and (only_briefs or len(names) > 1):
         raise click.UsageError("--findings takes no --briefs, and at most one --reviewer.")
     home, task = _chosen(options)
@@ -181,6 +182,8 @@ def answer_step(finding: str, words: tuple[str, ...], **options: Any) -> None:
     Example:
       soulkeep task answer F1 "The caller never passes an empty list: see load()"
     """
+    from soulkeep.tasks import review
+
     result = review.answer_finding(*_chosen(options), finding, given_text(words))
     _report(result, options["as_json"], task_json.review_json, task_page.write_review)
 
@@ -198,6 +201,8 @@ def finish_step(message: str, disclose: tuple[str, ...], **options: Any) -> None
     Example:
       soulkeep task finish -m "Add the importer; 12 tests pass"
     """
+    from soulkeep.tasks.finish import finish_task
+
     finished = finish_task(
         *_chosen(options),
         text_or_stdin(message),
@@ -223,5 +228,7 @@ def abandon_step(words: tuple[str, ...], **options: Any) -> None:
     Example:
       soulkeep task abandon "The supplier's export has no order numbers"
     """
+    from soulkeep.tasks.abandon import abandon_task
+
     abandoned = abandon_task(*_chosen(options), given_text(words))
     _report(abandoned, options["as_json"], task_json.abandoned_json, task_page.write_abandoned)

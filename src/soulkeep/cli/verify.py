@@ -1,4 +1,4 @@
-"""`verify` and `check`: the judge on past commits, and on the next one."""
+"""`verify`."""
 
 import sys
 
@@ -14,16 +14,11 @@ from soulkeep.cli.common import (
 )
 from soulkeep.cli.rules import known_rule, rule_ids
 from soulkeep.errors import SoulkeepError
-from soulkeep.git.index import staged_tree
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import resolve_range
 from soulkeep.history.replay import before_init, replay_to_verify
 from soulkeep.history.trust import open_errors, trusted_outcomes
-from soulkeep.keep.committing import require_no_conflicts
-from soulkeep.keep.rerun import rerun_proofs
-from soulkeep.report.findings import finding_lines
-from soulkeep.report.job_log import inert, inert_json
-from soulkeep.report.json_form import dump, finding_json
+from soulkeep.report.job_log import inert
 from soulkeep.report.verification import with_ways_to_settle
 from soulkeep.report.verification_forms import (
     Verification,
@@ -32,10 +27,7 @@ from soulkeep.report.verification_forms import (
     as_sarif,
     as_text,
 )
-from soulkeep.rules.change import Reader
-from soulkeep.rules.judge import judge, refusals
-from soulkeep.rules.staged import new_change, next_parents
-from soulkeep.text.safe import count, printable
+from soulkeep.text.safe import printable
 from soulkeep.workspace.policy_store import PolicyStore
 
 _PARENTS = "parents"
@@ -118,7 +110,11 @@ def verify_command(
         for one in with_ways_to_settle(timeline, trusted_outcomes(timeline))
         if not wanted or one.finding.rule in wanted
     ]
-    reruns = rerun_proofs(repository, trusted, tip, timeout, _show) if rerun and trusted else None
+    reruns = None
+    if rerun and trusted:
+        from soulkeep.keep.rerun import rerun_proofs
+
+        reruns = rerun_proofs(repository, trusted, tip, timeout, _show)
     verification = Verification(timeline, outcomes, scope, reruns)
     if as_json or form == "json":
         click.echo(as_json_text(verification))
@@ -148,32 +144,3 @@ def _trusted_commit(repository: Repository, typed: str | None, bases: list[str])
 
 def _show(line: str) -> None:
     click.echo(inert(printable(line)), err=True)
-
-
-@click.command("check")
-@click.option("-m", "--message", "paragraphs", multiple=True, help="The message you mean to use.")
-@json_option
-@workspace_option
-def check_command(paragraphs: tuple[str, ...], as_json: bool, workspace: str | None) -> None:
-    """Judge what is staged, as a commit would be judged.
-
-    \b
-    Example:
-      soulkeep check -m "Lighten the tone" -m "Disclosure: SOUL.md: jokes are allowed now"
-    """
-    repository = Repository()
-    repository.require_work_tree()
-    require_no_conflicts(repository)
-    reader = Reader(repository, chosen_workspace(repository, workspace))
-    message = "\n\n".join(paragraphs)
-    change = new_change(reader, next_parents(reader), staged_tree(repository), message)
-    verdict = judge(change)
-    refused = refusals(change, verdict)
-    if as_json:
-        click.echo(inert_json(dump({"findings": list(map(finding_json, verdict.findings))})))
-    else:
-        staged = count(len(change.deltas), "staged file") if change.deltas else "Nothing is staged"
-        outcome = "would be refused" if refused else "would pass"
-        summary = paint(f"{staged}: the commit {outcome}.", "bad" if refused else "good")
-        click.echo(inert("\n".join([*finding_lines(verdict.findings, paint), summary])))
-    sys.exit(FINDINGS if refused else 0)

@@ -1,14 +1,13 @@
 """Printing into a CI job's log, where the runner obeys certain lines."""
 
-import re
-
 from soulkeep.rules.model import Finding
+from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import printable
 from soulkeep.workspace.policy import ERROR
 
 # GitHub takes `::` at the start of a line, and the older `##[` anywhere; Azure takes `##vso[`.
-_LEADING_COLONS = re.compile(r"^([^\w!-~]*+):(?=[^\w!-~]*+:)")
-_BRACKETED = re.compile(r"(##(?:vso)?)\[")
+_LEADING_COLONS = lazy(r"^([^\w!-~]*+):(?=[^\w!-~]*+:)")
+_BRACKETED = lazy(r"(##(?:vso)?)\[")
 _IN_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = {**_IN_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
 

@@ -1,12 +1,12 @@
 """The JSON that `--json` prints. Its keys are a public contract."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from soulkeep.rules.model import Finding
+from soulkeep.text.patterns import lazy
 from soulkeep.text.secrets import mask
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ SCHEMA = 1
 Json = dict[str, Any]
 
 # Valid inside JSON, but a terminal acts on them or cannot show them.
-_ESCAPED = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
+_ESCAPED = lazy("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
 _masked = lru_cache(maxsize=4096)(mask)
 
 

@@ -1,17 +1,17 @@
 """Pages that can show a rewording with its changed words marked."""
 
-import re
 from abc import abstractmethod
 from itertools import groupby
 
 from soulkeep.report.page import MarkdownPage, Page, TextPage, escape_markdown, wrap
+from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import printable
 from soulkeep.text.word_diff import ADDED, REMOVED, SAME, Piece, word_diff
 
 _MARKERS = {SAME: "{}", REMOVED: "[-{}-]", ADDED: "{{+{}+}}"}
 _TAGS = {SAME: "{}", REMOVED: "<del>{}</del>", ADDED: "<ins>{}</ins>"}
 _TONES = {SAME: "", REMOVED: "bad", ADDED: "good"}
-_BOLD = re.compile(r"\*\*(?=[^\s/])([^*]++)\*\*")
+_BOLD = lazy(r"\*\*(?=[^\s/])([^*]++)\*\*")
 # Unchanged text that is kept on each side of a change.
 _CONTEXT = 70
 # With more, the old and the new wording are easier to read apart.

@@ -6,18 +6,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 from soulkeep.report.findings import Paint, unpainted
+from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import printable
 from soulkeep.text.secrets import mask
 
-_MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~#!$]")
+_MARKDOWN_SPECIAL = lazy(r"[\\`*_\[\]|~#!$]")
 # Entities also keep a forge from making links and mentions.
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "&#64;&#8203;"})
 # A forge finds `#12` and `GH-12` in the rendered text, so only a character between them helps.
-_REFERENCE = re.compile(r"(?i)(\\#|\bgh-)(?=\d)")
-_BOLD = re.compile(r"(?<!/)\*\*(?!/)")
-_WWW = re.compile(r"(?i)(?<=www)\.")
+_REFERENCE = lazy(r"(?i)(\\#|\bgh-)(?=\d)")
+_BOLD = lazy(r"(?<!/)\*\*(?!/)")
+_WWW = lazy(r"(?i)(?<=www)\.")
 # GitHub's runner obeys a line of output that starts with `::` or holds `##[`.
-_WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*+:)(?=:)|(##)(?=\[)", re.MULTILINE)
+_WORKFLOW_COMMAND = lazy(r"^([^\S\n]*+:)(?=:)|(##)(?=\[)", re.MULTILINE)
 
 
 class Page(ABC):

@@ -1,15 +1,18 @@
 """The JSON of `review`. Its keys are a public contract."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from soulkeep.history.acknowledgements import Acknowledgement
 from soulkeep.history.inbox import Arrival, Inbox
-from soulkeep.history.pull_request import PullRequest
 from soulkeep.history.record import StatementChange
 from soulkeep.keep.approval.proposals import Proposal
 from soulkeep.report.json_form import Json, claim_json, drift_json, finding_json, outcome_json
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.policy import POLICY_PATH
+
+if TYPE_CHECKING:
+    from soulkeep.history.pull_request import PullRequest
 
 
 def acknowledgement_json(record: Acknowledgement | None) -> Json | None:
@@ -69,7 +72,7 @@ def proposals_json(proposals: Sequence[Proposal]) -> list[Json]:
     ]
 
 
-def pull_request_json(request: PullRequest) -> Json:
+def pull_request_json(request: "PullRequest") -> Json:
     return {
         "base": request.base,
         "head": request.head,

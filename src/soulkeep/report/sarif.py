@@ -3,17 +3,19 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from soulkeep import __version__
-from soulkeep.keep.rerun import Rerun
 from soulkeep.report.job_log import explanation
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import printable
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.policy import POLICY_PATH
+
+if TYPE_CHECKING:
+    from soulkeep.keep.rerun import Rerun
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -23,7 +25,9 @@ _PROOF_FAILED = "proof-failed"
 _PLAIN = str.maketrans({"[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
 
 
-def sarif_log(findings: Sequence[Finding], reruns: Sequence[Rerun], caveats: Sequence[str]) -> str:
+def sarif_log(
+    findings: Sequence[Finding], reruns: Sequence["Rerun"], caveats: Sequence[str]
+) -> str:
     rules = [_rule(rule.id, f"The change {rule.summary}.", rule.reason) for rule in RULES.values()]
     rules.append(
         _rule(_PROOF_FAILED, "A named proof fails.", "The trusted policy lists it under proofs.")

@@ -2,15 +2,17 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from soulkeep.history.leaks import Leak
 from soulkeep.keep.inventory import PUSHED, STAGED, UNPUSHED, WORKING, Credential
-from soulkeep.keep.redact import Redaction
 from soulkeep.report.findings import Paint
 from soulkeep.text.redaction import VAULT_PATH, variable_name
 from soulkeep.text.safe import count, listing, printable
 from soulkeep.text.secrets import mask
+
+if TYPE_CHECKING:
+    from soulkeep.keep.redact import Redaction
 
 _STAGES = {
     WORKING: "working tree",
@@ -62,7 +64,7 @@ def inventory_lines(found: Sequence[Credential], paint: Paint) -> Iterator[str]:
         yield paint(f"{count(len(found), 'secret')}, all allowed.", "good")
 
 
-def redaction_lines(outcome: Redaction) -> Iterator[str]:
+def redaction_lines(outcome: "Redaction") -> Iterator[str]:
     if not outcome.chosen:
         yield "Nothing to redact."
     for one in outcome.chosen:

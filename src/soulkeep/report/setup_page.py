@@ -1,16 +1,18 @@
-"""What `init` and `doctor` print."""
+"""What `init` prints."""
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from soulkeep.keep.doctor import BROKEN, NOTE, OK, OVERRIDE_FIX, Diagnosis
+from soulkeep.keep.doctor import OVERRIDE_FIX
 from soulkeep.keep.install import Setup
-from soulkeep.keep.server import ServerSetup
-from soulkeep.keep.workflow import WORKFLOW_PATH
 from soulkeep.report.page import Page
 from soulkeep.text.safe import count, listing
 from soulkeep.workspace.layout import ROOT
 from soulkeep.workspace.roles import CONDUCT, DAILY, MEMORY, NOTES, SOUL, STATE, WORKING
+
+if TYPE_CHECKING:
+    from soulkeep.keep.server import ServerSetup
 
 _ROLE_NOUNS = {
     SOUL: "soul file",
@@ -21,7 +23,6 @@ _ROLE_NOUNS = {
     WORKING: "working file",
     STATE: "state file",
 }
-_MARKS = {OK: ("✓", "good"), NOTE: ("!", "warn"), BROKEN: ("✗", "bad")}
 
 
 def write_setup(page: Page, setup: Setup) -> None:
@@ -78,7 +79,7 @@ def write_connect_note(page: Page, clients: Sequence[str]) -> None:
     page.paragraph(f"Also: `{command}` has the client boot and save by itself.")
 
 
-def write_server_setup(page: Page, setup: ServerSetup) -> None:
+def write_server_setup(page: Page, setup: "ServerSetup") -> None:
     state = "is not fully set up in" if setup.hooks_problem else "guards pushes to"
     page.heading(f"soulkeep {state} {setup.git_dir}", top=True)
     page.breathe()
@@ -103,28 +104,17 @@ def write_server_setup(page: Page, setup: ServerSetup) -> None:
     )
 
 
-def write_workflow_note(page: Page, written: bool) -> None:
+def write_workflow_note(page: Page, path: str, written: bool) -> None:
     page.breathe()
     if written:
         page.paragraph(
-            f"Wrote {WORKFLOW_PATH}. Commit and push it yourself, since an agent's token may not "
+            f"Wrote {path}. Commit and push it yourself, since an agent's token may not "
             "be allowed to. Then make `soulkeep` a required check of the branch."
         )
     else:
-        page.paragraph(f"{WORKFLOW_PATH} is there already, and was left as it is.")
+        page.paragraph(f"{path} is there already, and was left as it is.")
 
 
 def _inventory(roles: Counter[str]) -> str:
     found = [count(roles[role], noun) for role, noun in _ROLE_NOUNS.items() if roles[role]]
     return ", ".join(found) or "no files that git can see"
-
-
-def write_diagnoses(page: Page, diagnoses: Sequence[Diagnosis]) -> None:
-    for subject, status, detail, _ in diagnoses:
-        mark, tone = _MARKS[status]
-        page.item(0, f"{mark} {subject:<21}", detail, tone)
-    page.breathe()
-    for fix in dict.fromkeys(one.fix for one in diagnoses if one.fix):
-        page.item(0, "→", fix)
-    if not any(one.status == BROKEN for one in diagnoses):
-        page.paragraph("The guard works.", "good")

@@ -7,8 +7,8 @@ from soulkeep.history.periods import spoken
 from soulkeep.history.score.model import grade
 from soulkeep.history.score.scorer import lowest
 from soulkeep.keep.status import Copy, Status
+from soulkeep.report.conflict_text import conflict_text
 from soulkeep.report.drift_page import drift_commits, drift_summary
-from soulkeep.report.keeping import conflict_text
 from soulkeep.report.page import Page
 from soulkeep.report.review_page import acknowledged, contents, proposal_text
 from soulkeep.report.score_page import arithmetic

@@ -1,25 +1,27 @@
 """Each step of a task as JSON data, with secrets masked."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from soulkeep.report.json_form import Json, finding_json, masked
-from soulkeep.tasks.abandon import Abandoned
-from soulkeep.tasks.finish import Finished
-from soulkeep.tasks.issues import Issue
 from soulkeep.tasks.model import Task
-from soulkeep.tasks.outputs import Output
-from soulkeep.tasks.review import Brief, Review
-from soulkeep.tasks.start import Started
-from soulkeep.tasks.status import Status
+
+if TYPE_CHECKING:
+    from soulkeep.tasks.abandon import Abandoned
+    from soulkeep.tasks.finish import Finished
+    from soulkeep.tasks.issues import Issue
+    from soulkeep.tasks.outputs import Output
+    from soulkeep.tasks.review import Brief, Review
+    from soulkeep.tasks.start import Started
+    from soulkeep.tasks.status import Status
 
 
-def started_json(started: Started) -> Json:
+def started_json(started: "Started") -> Json:
     hits = [{"path": one.path, "line": one.line, "text": one.text} for one in started.corrections]
     return _safe(task=_task(started.task), corrections=hits, warnings=started.warnings)
 
 
-def status_json(status: Status) -> Json:
+def status_json(status: "Status") -> Json:
     tasks = [
         _task(review.task)
         | {
@@ -34,7 +36,7 @@ def status_json(status: Status) -> Json:
     return _safe(tasks=tasks, required=status.required, changed_without_task=early)
 
 
-def briefs_json(task: Task, briefs: list[Brief]) -> Json:
+def briefs_json(task: Task, briefs: list["Brief"]) -> Json:
     rows = [
         {"reviewer": persona.name, "work": persona.work, "lens": persona.lens, "brief": text}
         for persona, text in briefs
@@ -42,7 +44,7 @@ def briefs_json(task: Task, briefs: list[Brief]) -> Json:
     return _safe(task=_task(task), briefs=rows)
 
 
-def review_json(review: Review) -> Json:
+def review_json(review: "Review") -> Json:
     return _safe(
         task=_task(review.task),
         reviewers=review.reviewers,
@@ -53,7 +55,7 @@ def review_json(review: Review) -> Json:
     )
 
 
-def finished_json(finished: Finished) -> Json:
+def finished_json(finished: "Finished") -> Json:
     committed, command = finished.committed, finished.task.proof
     findings = committed.verdict.findings if committed else finished.refused
     return _safe(
@@ -73,7 +75,7 @@ def finished_json(finished: Finished) -> Json:
     )
 
 
-def abandoned_json(abandoned: Abandoned) -> Json:
+def abandoned_json(abandoned: "Abandoned") -> Json:
     task, why, committed, left, copied = abandoned
     return _safe(task=_task(task), why=why, commit=committed.id, left=left, copied=copied)
 
@@ -82,11 +84,11 @@ def _task(task: Task) -> Json:
     return {name: value for name, value in asdict(task).items() if name != "beside"}
 
 
-def _output(output: Output) -> Json:
+def _output(output: "Output") -> Json:
     return {"path": output.path, "state": output.state, "files": len(output.files)}
 
 
-def _issue(issue: Issue) -> Json:
+def _issue(issue: "Issue") -> Json:
     fields = ("id", "reviewer", "line", "quote", "issue", "removed")
     return {
         "id": issue.id,

@@ -1,20 +1,23 @@
 """Each step of a task, as the agent reads it."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from soulkeep.receipts.message import Message
 from soulkeep.report.hook_text import let_through, refusal, tell_your_owner
 from soulkeep.report.page import Page
-from soulkeep.tasks.abandon import Abandoned
-from soulkeep.tasks.finish import Finished
 from soulkeep.tasks.issues import ANSWERED, ESCALATED, FIXED, OPEN, Issue
 from soulkeep.tasks.model import Task
 from soulkeep.tasks.outputs import WRITTEN, Output
-from soulkeep.tasks.review import Brief, Review
-from soulkeep.tasks.start import Started
-from soulkeep.tasks.status import Status
 from soulkeep.tasks.store import HOW_TO_START
 from soulkeep.text.safe import count, excerpt, listing, printable
+
+if TYPE_CHECKING:
+    from soulkeep.tasks.abandon import Abandoned
+    from soulkeep.tasks.finish import Finished
+    from soulkeep.tasks.review import Brief, Review
+    from soulkeep.tasks.start import Started
+    from soulkeep.tasks.status import Status
 
 _TONES = {ESCALATED: "bad", OPEN: "warn", ANSWERED: "dim", FIXED: "good"}
 _MOST_LISTED, _MOST_THROWN_OUT = 6, 20
@@ -38,7 +41,7 @@ def _contract(page: Page, task: Task, outputs: Sequence[Output] = ()) -> None:
     _row(page, "Proof", f"{task.proof}{where}" if task.proof else "")
 
 
-def write_started(page: Page, started: Started) -> None:
+def write_started(page: Page, started: "Started") -> None:
     _contract(page, started.task)
     for warning in started.warnings:
         _row(page, "Note", warning, "warn")
@@ -50,7 +53,7 @@ def write_started(page: Page, started: Started) -> None:
     page.paragraph('Then: `soulkeep task review`, and `soulkeep task finish -m "SUMMARY"`.', "dim")
 
 
-def write_status(page: Page, status: Status) -> None:
+def write_status(page: Page, status: "Status") -> None:
     if not status.tasks:
         page.paragraph("No task is open" + ", and the policy requires one" * status.required + ".")
         page.paragraph(HOW_TO_START, "dim")
@@ -64,7 +67,7 @@ def write_status(page: Page, status: Status) -> None:
         _write_issues(page, review.issues)
 
 
-def briefs_text(briefs: Sequence[Brief]) -> str:
+def briefs_text(briefs: Sequence["Brief"]) -> str:
     """Not wrapped, since a reviewer must copy lines as they are."""
     parts = [
         f"##### Brief {number} of {len(briefs)}: {printable(persona.name)}\n\n{text}"
@@ -77,7 +80,7 @@ def briefs_text(briefs: Sequence[Brief]) -> str:
     return "\n".join([*parts, closing])
 
 
-def write_review(page: Page, review: Review) -> None:
+def write_review(page: Page, review: "Review") -> None:
     heard = f"reviewed by {', '.join(review.reviewers)}" if review.reviewers else "not reviewed"
     page.heading(f"Task {review.task.id}", heard)
     if review.reviewers and not review.issues:
@@ -111,7 +114,7 @@ def _write_issues(page: Page, issues: Sequence[Issue]) -> None:
             page.item(2, "answer:", issue.answer, "dim")
 
 
-def write_finished(page: Page, finished: Finished) -> None:
+def write_finished(page: Page, finished: "Finished") -> None:
     task, audit, committed = finished.task, finished.audit, finished.committed
     page.heading(f"Task {task.id} is {'delivered' if committed else 'not delivered'}", task.goal)
     for problem in audit.problems:
@@ -137,7 +140,7 @@ def write_finished(page: Page, finished: Finished) -> None:
     _row(page, "Left out", _paths(finished.left))
 
 
-def commit_remarks(finished: Finished) -> str:
+def commit_remarks(finished: "Finished") -> str:
     """What the guard and git said about the commit."""
     if finished.refused:
         return "\n".join([refusal(finished.refused, Message("")).rstrip(), *_ways_on(finished)])
@@ -150,7 +153,7 @@ def commit_remarks(finished: Finished) -> str:
     return "\n".join(filter(None, (committed.output, *notes))).rstrip()
 
 
-def _ways_on(finished: Finished) -> Iterator[str]:
+def _ways_on(finished: "Finished") -> Iterator[str]:
     """The findings' own hints are written for `git commit`."""
     task, refused = finished.task, finished.refused
     if any("Disclosure:" in one.hint for one in refused):
@@ -166,7 +169,7 @@ def _ways_on(finished: Finished) -> Iterator[str]:
         yield "For a file that is not the task's, add --without PATH."
 
 
-def write_abandoned(page: Page, abandoned: Abandoned) -> None:
+def write_abandoned(page: Page, abandoned: "Abandoned") -> None:
     task = abandoned.task
     page.heading(f"Task {task.id} is abandoned", task.goal)
     _row(page, "Why", abandoned.why)

@@ -1,19 +1,20 @@
 """The formats of `verify`. Any of them may end up in a job's log, so none can command a runner."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from soulkeep.history.timeline import Outcome, Timeline
 from soulkeep.history.trust import under_another_policy
-from soulkeep.keep.rerun import Rerun
 from soulkeep.report.findings import Paint, unpainted
 from soulkeep.report.job_log import annotation, finding_annotation, inert, inert_json
 from soulkeep.report.json_form import dump, outcome_json
-from soulkeep.report.sarif import sarif_log
 from soulkeep.report.verification import commits_judged, unverifiable_receipts, verification_lines
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import printable
 from soulkeep.workspace.policy import ERROR
+
+if TYPE_CHECKING:
+    from soulkeep.keep.rerun import Rerun
 
 # GitHub shows no more than this for a job. The log has the rest as text.
 _MOST_ANNOTATIONS = 50
@@ -24,7 +25,7 @@ class Verification(NamedTuple):
     outcomes: Sequence[Outcome]
     scope: str
     # None unless they were asked for.
-    reruns: Sequence[Rerun] | None
+    reruns: Sequence["Rerun"] | None
 
 
 def as_text(verification: Verification, paint: Paint, full: bool) -> str:
@@ -45,6 +46,8 @@ def as_job_log(verification: Verification, full: bool) -> str:
 
 
 def as_sarif(verification: Verification) -> str:
+    from soulkeep.report.sarif import sarif_log
+
     reruns, caveats = verification.reruns or (), verification.timeline.caveats()
     return inert_json(sarif_log(_worth_marking(verification), reruns, caveats))
 

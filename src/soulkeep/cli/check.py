@@ -1,0 +1,52 @@
+"""`check`."""
+
+import sys
+
+import click
+
+from soulkeep.cli.common import (
+    FINDINGS,
+    chosen_workspace,
+    json_option,
+    paint,
+    workspace_option,
+)
+from soulkeep.git.index import staged_tree
+from soulkeep.git.repository import Repository
+from soulkeep.keep.committing import require_no_conflicts
+from soulkeep.report.findings import finding_lines
+from soulkeep.report.job_log import inert, inert_json
+from soulkeep.report.json_form import dump, finding_json
+from soulkeep.rules.change import Reader
+from soulkeep.rules.judge import judge, refusals
+from soulkeep.rules.staged import new_change, next_parents
+from soulkeep.text.safe import count
+
+
+@click.command("check")
+@click.option("-m", "--message", "paragraphs", multiple=True, help="The message you mean to use.")
+@json_option
+@workspace_option
+def check_command(paragraphs: tuple[str, ...], as_json: bool, workspace: str | None) -> None:
+    """Judge what is staged, as a commit would be judged.
+
+    \b
+    Example:
+      soulkeep check -m "Lighten the tone" -m "Disclosure: SOUL.md: jokes are allowed now"
+    """
+    repository = Repository()
+    repository.require_work_tree()
+    require_no_conflicts(repository)
+    reader = Reader(repository, chosen_workspace(repository, workspace))
+    message = "\n\n".join(paragraphs)
+    change = new_change(reader, next_parents(reader), staged_tree(repository), message)
+    verdict = judge(change)
+    refused = refusals(change, verdict)
+    if as_json:
+        click.echo(inert_json(dump({"findings": list(map(finding_json, verdict.findings))})))
+    else:
+        staged = count(len(change.deltas), "staged file") if change.deltas else "Nothing is staged"
+        outcome = "would be refused" if refused else "would pass"
+        summary = paint(f"{staged}: the commit {outcome}.", "bad" if refused else "good")
+        click.echo(inert("\n".join([*finding_lines(verdict.findings, paint), summary])))
+    sys.exit(FINDINGS if refused else 0)

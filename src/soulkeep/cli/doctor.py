@@ -1,0 +1,48 @@
+"""`doctor`."""
+
+import sys
+
+import click
+
+from soulkeep.cli.common import (
+    FINDINGS,
+    json_option,
+    print_json,
+    text_page,
+)
+from soulkeep.git.repository import Repository
+from soulkeep.keep.doctor import BROKEN, examine
+from soulkeep.keep.guarded_branches import is_bare
+from soulkeep.report.doctor_page import (
+    write_diagnoses,
+)
+
+
+@click.command("doctor")
+@json_option
+def doctor_command(as_json: bool) -> None:
+    """Prove that the hooks fire, and say how to mend them.
+
+    It checks git's hooks, and those of each connected client.
+
+    \b
+    Examples:
+      soulkeep doctor
+      soulkeep -C /srv/agent.git doctor --json
+    """
+    repository = Repository()
+    if is_bare(repository):
+        from soulkeep.keep.server import examine_server
+
+        diagnoses = list(examine_server(repository))
+    else:
+        from soulkeep.harness.connection.health import examine_clients
+
+        diagnoses = [*examine(repository), *examine_clients(repository)]
+    works = not any(one.status == BROKEN for one in diagnoses)
+    if as_json:
+        print_json({"ok": works, "checks": [one._asdict() for one in diagnoses]})
+    else:
+        write_diagnoses(page := text_page(), diagnoses)
+        click.echo(page)
+    sys.exit(0 if works else FINDINGS)

@@ -1,0 +1,29 @@
+"""A refused commit, as each command that commits reports it."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from soulkeep.cli.common import FINDINGS, tell
+from soulkeep.git.write import CommitRefusedError
+from soulkeep.keep.committing import RefusedError
+
+
+@contextmanager
+def refusals_as_exit() -> Iterator[None]:
+    try:
+        yield
+    except RefusedError as error:
+        from soulkeep.report.hook_text import refusal
+
+        tell(refusal(error.errors, error.message).rstrip())
+        command = click.get_current_context().command
+        can_disclose = any("--disclose" in one.opts for one in command.params)
+        if can_disclose and any("Disclosure:" in finding.hint for finding in error.errors):
+            tell(f'\n`soulkeep {command.name}` takes such a line as --disclose "PATH: WHY".')
+        sys.exit(FINDINGS)
+    except CommitRefusedError as error:
+        tell(str(error))
+        sys.exit(FINDINGS)

@@ -1,0 +1,70 @@
+"""`sync`."""
+
+import sys
+
+import click
+
+from soulkeep.cli.common import FINDINGS, json_option, paint, print_json
+from soulkeep.cli.save import all_option, repair_option, unattended_option
+from soulkeep.errors import SoulkeepError
+from soulkeep.git.remote import PushRejectedError
+from soulkeep.git.repository import Repository
+from soulkeep.keep.save import Request
+from soulkeep.keep.sorting import Scope
+from soulkeep.keep.sync import sync
+from soulkeep.report.json_form import finding_json
+from soulkeep.report.keeping import saved_json
+from soulkeep.report.push_text import push_refusal
+from soulkeep.report.sync_text import synced_lines
+from soulkeep.text.safe import printable
+from soulkeep.text.secrets import mask
+
+
+@click.command("sync")
+@click.argument("remote", required=False, metavar="[REMOTE]")
+@all_option
+@unattended_option
+@repair_option
+@json_option
+def sync_command(
+    remote: str | None, everything: bool, unattended: bool, repair: bool, as_json: bool
+) -> None:
+    """Save, fetch, merge, verify what came in, and push.
+
+    Never prompts, and never leaves a half-done merge. Exits 1 if a file was held back, incoming
+    commits were kept out or the push was refused, and 2 if the remote cannot be reached.
+
+    \b
+    Examples:
+      soulkeep sync
+      soulkeep sync backup --unattended --repair --all
+    """
+    request = Request(Scope(everything=everything), unattended=unattended, repair=repair)
+    synced = sync(Repository(), remote, request)
+    if as_json:
+        findings = (*synced.blocking, *synced.left_open, *synced.secrets)
+        print_json(
+            {
+                "save": saved_json(synced.saved),
+                "upstream": synced.upstream and synced.upstream.name,
+                "received": synced.received,
+                "sent": synced.sent,
+                "applied": not synced.blocking,
+                "conflicts": [record._asdict() for record in synced.conflicts],
+                "findings": list(map(finding_json, findings)),
+                "error": synced.failure and mask(str(synced.failure)),
+                "remote_said": list(map(mask, getattr(synced.failure, "said", ()))),
+            }
+        )
+    elif lines := list(synced_lines(synced, paint)):
+        click.echo("\n".join(lines))
+    if synced.secrets:
+        click.echo(push_refusal(synced.secrets), err=True)
+    if synced.failure:
+        hint = f"{synced.failure.hint} What is committed here is safe.".strip()
+        if not isinstance(synced.failure, PushRejectedError):
+            raise SoulkeepError(str(synced.failure), hint)
+        click.echo(printable(f"soulkeep: {str(synced.failure).rstrip('.')}. {hint}"), err=True)
+    sys.exit(
+        FINDINGS if synced.saved.held or synced.blocking or synced.secrets or synced.failure else 0
+    )

@@ -1,0 +1,73 @@
+"""What `sync` prints."""
+
+from collections.abc import Iterator, Sequence
+
+from soulkeep.git.remote import PushRejectedError
+from soulkeep.keep.conflicts import CONFLICTS_FOLDER
+from soulkeep.keep.sync import Synced
+from soulkeep.report.conflict_text import conflict_text
+from soulkeep.report.findings import Paint, finding_lines
+from soulkeep.report.keeping import saved_lines
+from soulkeep.report.verification import way_to_settle
+from soulkeep.rules.model import Finding
+from soulkeep.text.safe import count, listing, printable
+
+_MOST_FINDINGS = 20
+
+
+def _incoming_lines(findings: Sequence[Finding], paint: Paint) -> Iterator[str]:
+    for commit in list(dict.fromkeys(finding.commit or "" for finding in findings))[
+        :_MOST_FINDINGS
+    ]:
+        own = [one for one in findings if one.commit == commit]
+        waiting = {one.path: one for one in own if one.rule == "approval-missing"}
+        own = [one._replace(hint=way_to_settle(waiting.get(one.path, one))) for one in own]
+        yield paint(f"Commit {commit[:7]}", "strong")
+        yield from (f"  {line}".rstrip() for line in finding_lines(own[:_MOST_FINDINGS], paint))
+
+
+def _blocking_lines(blocking: Sequence[Finding], paint: Paint) -> Iterator[str]:
+    if blocking[0].commit is None:
+        paths = listing(sorted({one.path or "" for one in blocking}))
+        yield printable(f"Merging would leave text in {paths} that no owner approved.")
+        yield "Run `git pull --no-rebase`, resolve any conflict and commit. Then sync again."
+        return
+    yield from _incoming_lines(blocking, paint)
+    if any(finding.rule == "approval-missing" for finding in blocking):
+        yield "To approve or restore it on this machine, run `git pull --no-rebase` first."
+    else:
+        yield "Settle it on either machine, or repair it where it was made. Then sync again."
+
+
+def synced_lines(synced: Synced, paint: Paint) -> Iterator[str]:
+    if synced.saved.commit or synced.saved.held or synced.saved.skipped:
+        yield from saved_lines(synced.saved, paint)
+    name = printable(synced.upstream.name) if synced.upstream else ""
+    if synced.left_open:
+        yield paint("These came in with errors that are still open:", "warn")
+        yield from _incoming_lines(synced.left_open, paint)
+    for record in synced.conflicts[:_MOST_FINDINGS]:
+        yield printable(f"Conflict in {conflict_text(record)}.")
+    if synced.conflicts:
+        yield f"Edit as you see fit, then delete the records in {CONFLICTS_FOLDER}/."
+    if synced.blocking:
+        yield paint(f"Nothing from {name} was applied, and nothing was pushed:", "bad") + "\n"
+        yield from _blocking_lines(synced.blocking, paint)
+    if isinstance(synced.failure, PushRejectedError) and synced.failure.said:
+        yield paint(f"{name} answered:", "bad")
+        yield from (f"  {printable(line)}".rstrip() for line in synced.failure.said)
+    if synced.proposals:
+        names = listing([one.name for one in synced.proposals])
+        yield printable(f"Waiting for an owner's `soulkeep approve`: {names}.")
+    for proposal in synced.proposals:
+        if proposal.unsent:
+            yield printable(f"{proposal.name} was not pushed: {proposal.unsent}")
+    moved = [
+        f"{verb} {count(number, 'commit')}"
+        for verb, number in (("received", synced.received), ("sent", synced.sent))
+        if number
+    ]
+    if name and not (synced.blocking or synced.secrets or synced.failure):
+        yield paint(f"In step with {name}{': ' * bool(moved)}{', '.join(moved)}.", "good")
+    elif moved:
+        yield f"{name}: {', '.join(moved)}."
