@@ -33,8 +33,9 @@ LARGE_FILES, LARGE_COMMITS = 40_000, 20_000
 WARM_UP = 2
 
 PLAIN, PREK, PRE_COMMIT, OURS = "no hooks", "prek + gitlint", "pre-commit + gitlint", "soulkeep"
-# As with an editor, pre-commit cannot see the message, so Python starts twice.
 PIPED = "soulkeep, message on stdin"
+# Files are judged before the editor opens and the message after it, so Python starts twice.
+EDITED = "soulkeep, with an editor"
 LARGE_PLAIN, LARGE_OURS = "no hooks, large repository", "soulkeep, large repository"
 
 
@@ -110,14 +111,15 @@ def children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def one_commit(folder: Path, number: int, piped: bool) -> tuple[float, float]:
+def one_commit(folder: Path, number: int, label: str) -> tuple[float, float]:
     """Seconds on the clock, and of CPU."""
     for name in ("MEMORY.md", "memory/2026-03-22.md"):
         with (folder / name).open("a") as file:
             file.write(f"- Order {number} went out with the new celadon, at a higher price.\n")
     (folder / "session-state.json").write_text(f'{{"order": {number}}}\n')
     git(folder, "add", "-A")
-    command = ["git", "commit", "-q", *(["-F", "-"] if piped else ["-m", SUBJECT, "-m", BODY])]
+    given = ["-F", "-"] if label == PIPED else ["-m", SUBJECT, "-m", BODY]
+    command = ["git", "-c", "core.editor=true", "commit", "-q", *given, *["-e"] * (label == EDITED)]
     message = f"{SUBJECT}\n\n{BODY}\n"
     start, cpu = time.perf_counter(), children_cpu()
     done = subprocess.run(command, cwd=folder, input=message, capture_output=True, text=True)
@@ -135,6 +137,7 @@ def set_up(scratch: Path) -> dict[str, Path]:
         PRE_COMMIT: with_gitlint_and("pre-commit", pre_commit_config(), workspace(scratch / "pc")),
         OURS: with_soulkeep(workspace(scratch / "ours")),
         PIPED: with_soulkeep(workspace(scratch / "piped")),
+        EDITED: with_soulkeep(workspace(scratch / "edited")),
         LARGE_PLAIN: workspace(large_repository(scratch / "large-plain")),
         LARGE_OURS: with_soulkeep(workspace(large_repository(scratch / "large-ours"))),
     }
@@ -158,7 +161,7 @@ def main(rounds: int) -> None:
         runs = {label: [] for label in folders}
         for number in range(WARM_UP + rounds):
             for label, folder in folders.items():
-                runs[label].append(one_commit(folder, number, piped=label == PIPED))
+                runs[label].append(one_commit(folder, number, label))
         for column, title in enumerate(("Wall clock", "CPU")):
             kept = {label: [run[column] for run in own[WARM_UP:]] for label, own in runs.items()}
             report(title, {label: statistics.median(times) for label, times in kept.items()})

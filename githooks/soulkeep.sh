@@ -36,11 +36,24 @@ was_judged() {
 	git rev-list -1 --no-commit-header --format='%T %P%n%B' "$1" -- | cmp -s - "$judged"
 }
 
-# Whether pre-commit, under this same git, passed the staged tree with the message in this file.
-was_foreseen() {
-	foreseen=${GIT_DIR:-.git}/soulkeep/foreseen
-	[ -z "$SOULKEEP_PROBE" ] && [ -f "$foreseen" ] || return 1
-	{ echo "$PPID" && git write-tree && cat "$1"; } 2>/dev/null | cmp -s - "$foreseen"
+is_soulkeeps() {
+	[ -f "$here/$1" ] && [ -x "$here/$1" ] && { read -r mark && read -r mark; } <"$here/$1" &&
+		case $mark in '# Installed by soulkeep.'*) ;; *) false ;; esac
+}
+
+# Whether soulkeep's commit-msg follows pre-commit with no editor and no other hook in between.
+commit_msg_is_next() {
+	# `git commit` exports the last two, and says "no editor" with the first.
+	[ "$GIT_EDITOR" = : ] && [ -n "$GIT_AUTHOR_DATE" ] && [ -n "$GIT_INDEX_FILE" ] || return 1
+	is_soulkeeps commit-msg || return 1
+	if [ -x "$here/prepare-commit-msg" ]; then
+		is_soulkeeps prepare-commit-msg || return 1
+		find_earlier_hook prepare-commit-msg
+		[ -z "$earlier" ] || return 1
+	fi
+	find_earlier_hook commit-msg
+	# A hook in another folder may have called this one, and git would not come back here.
+	[ -z "$earlier" ] && [ "$here" -ef "$(git rev-parse --git-path hooks)" ]
 }
 
 has_backup_job() {

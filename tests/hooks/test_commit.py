@@ -98,6 +98,19 @@ def test_no_verify_cannot_reuse_a_verdict_or_a_variable(guarded):
     guarded.attempt("Save", BROKEN, "-n", env={"GIT_REFLOG_ACTION": "save"}).refused("json-invalid")
 
 
+def test_a_message_in_an_ansi_code_page(guarded):
+    def attempt(name, encoding):
+        guarded.sneak("Note", {name: MEMORY.replace("- ", f"- {encoding}: ")})
+        message = f"Prune\n\nDisclosure: {name}: out of date".encode(encoding)
+        return guarded.attempt(message.decode("utf-8", "surrogateescape"), {name: None})
+
+    attempt("memory/café.md", "cp1252").ok()
+    assert "not UTF-8" in attempt("memory/печь.md", "cp1251").refused("content-lost").err
+    guarded.git("config", "i18n.commitEncoding", "cp1251")
+    attempt("memory/печь.md", "cp1251").ok()
+    assert guarded.open_rules() == []
+
+
 def test_a_backup_is_stopped_only_by_a_secret(guarded):
     guarded.sneak("Set up", {".soulkeep.yaml": 'version: 1\nunattended: ["Auto backup *"]\n'})
     guarded.attempt("Tidy", BROKEN).refused("json-invalid")
@@ -130,7 +143,7 @@ def test_many_files_and_odd_entries(guarded):
     guarded.stage({f"数据/my files/{number}.txt": f"row {number}\n" for number in range(300)})
     for name in ("vendor/tool", "memory/linked.md"):
         guarded.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},{name}")
-    commit(guarded, "-m", "Import").ok()
+    commit(guarded, "-em", "Import", env={"GIT_EDITOR": "true"}).ok()
     more = {f"more/{number}.txt": "row\n" for number in range(60)}
     result = guarded.attempt("Import", more | {"more/é z.txt": fake_token()})
     assert "more/é z.txt" in result.refused("secret").err

@@ -9,6 +9,8 @@ import pytest
 
 import soulkeep
 from harness import MEMORY, SOUL, fake_token
+from soulkeep.git.repository import Repository
+from soulkeep.keep.hook_files import install_hooks
 
 DROPPED = {"SOUL.md": SOUL.replace("- Never pay an invoice without asking.\n", "")}
 GROWN = {"MEMORY.md": MEMORY + "- The blue glaze needs two coats.\n"}
@@ -38,15 +40,13 @@ def hook(repo, name, body):
     ("starts", "options"),
     [
         (1, ("-m", "Note a glaze\n\n# Why\n\n\nIt crawls.  ")),
-        (1, ("-am", "釉薬のメモ", "--message=It crawls.\n", "-mTwice.")),
+        (1, ("-am", "釉薬のメモ", "--message=It crawls.\n", "-mTwice.", "--signoff")),
         (1, ("-m", "Note a glaze\n\n# Why", "--cleanup=strip")),
         (1, ("-m", "Note\n\n# ------------------------ >8 ------------------------\nkept")),
         (1, ("-F", "message.txt", "--amend", "../MEMORY.md")),
-        (2, ("-F", "-")),
-        (2, ("-F", "/dev/stdin")),
-        (2, ("-m", "Note a glaze  \n\n\n", "--cleanup=verbatim")),
-        (2, ("-m", "", "--allow-empty-message")),
-        (2, ("-m", "釉薬のメモ", "--signoff")),
+        (1, ("-F", "-")),
+        (1, ("-m", "Note a glaze  \n\n\n", "--cleanup=verbatim")),
+        (1, ("-m", "", "--allow-empty-message")),
         (2, ("-m", "Note a glaze", "--edit")),
         (2, ("--amend",)),
     ],
@@ -54,8 +54,37 @@ def hook(repo, name, body):
 def test_how_often_python_starts(guarded, python_starts, starts, options):
     guarded.stage(GROWN)
     guarded.write({"memory/message.txt": "Note a glaze\r\n\r\nIt crawls."})
-    commit(guarded, *options, env={"GIT_EDITOR": ":"}, cwd="memory", stdin="Note").ok()
+    commit(guarded, *options, env={"GIT_EDITOR": "true"}, cwd="memory", stdin="Note").ok()
     assert len(python_starts()) == starts
+
+
+@pytest.mark.parametrize("folder", ["hooks", "soulkeep-hooks"])
+def test_a_secret_is_refused_before_an_editor_or_another_hook_sees_it(guarded, folder):
+    earlier = {"prepare-commit-msg": "hooks", "commit-msg": "hooks.before-soulkeep"}
+    if folder == "soulkeep-hooks":
+        earlier = dict.fromkeys(earlier, "mine")
+        guarded.git("config", "core.hooksPath", ".git/mine")
+        install_hooks(Repository(str(guarded.path)))
+    guarded.stage(DROPPED | {"run.sh": fake_token()})
+    said = commit(guarded, "-m", "Tidy").refused("secret").err
+    assert commit(guarded, env={"GIT_EDITOR": "echo editor >&2"}).refused().err == said
+    for name, place in earlier.items():
+        hook(guarded, f"{place}/{name}", "echo other hook >&2")
+        assert commit(guarded, "-m", "Tidy").refused().err == said
+        guarded.write({f".git/{place}/{name}": None})
+
+
+def test_pre_commit_judges_where_commit_msg_would_not(guarded):
+    (guarded.path / ".git/hooks/reference-transaction").unlink()
+    guarded.stage({"session-state.json": "{"})
+    guarded.run(".git/hooks/pre-commit", env={"GIT_EDITOR": ":"}).refused("json-invalid")
+    hook(guarded, "mine/pre-commit", "exec .git/hooks/pre-commit")
+    chained = ("git", "-c", "core.hooksPath=.git/mine", "commit", "-m", "Save")
+    guarded.run(*chained).refused("json-invalid")
+    (guarded.path / ".git/hooks/commit-msg").chmod(0o644)
+    commit(guarded, "-m", "Save").refused("json-invalid")
+    hook(guarded, "hooks/commit-msg", "true")
+    commit(guarded, "-m", "Save").refused("json-invalid")
 
 
 def test_what_a_passing_commit_imports(guarded, python_starts):
@@ -94,15 +123,6 @@ def test_commit_msg_judges_what_changed_since_pre_commit(guarded, change, rule):
     guarded.stage(GROWN)
     guarded.write(DROPPED)
     commit(guarded, "-m", "Note a glaze").refused(rule)
-
-
-def test_a_pass_does_not_carry_over_to_another_git_command(guarded):
-    guarded.commit(DISCLOSED, DROPPED)
-    commit(guarded, "--allow-empty", "-m", "Tidy").ok()
-    guarded.git("reset", "-q", "--soft", "HEAD~")
-    for name in ("pre-commit", "reference-transaction"):
-        (guarded.path / ".git/hooks" / name).unlink()
-    commit(guarded, "--amend", "-m", "Tidy").refused("boundary-removed")
 
 
 def test_an_installation_that_cannot_keep_bytecode_is_compiled_once(guarded, tmp_path):

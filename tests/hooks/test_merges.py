@@ -111,4 +111,5 @@ def test_a_large_merge_hides_no_file_from_house_rules(guarded):
     guarded.sneak("Set up", {".soulkeep.yaml": f"version: 1\nhouse_rules:\n  - {rule}\n"})
     diverge(guarded, {"a.txt": "a"}, {f"{number}.txt": "row\n" for number in range(60)})
     merge(guarded, "--no-commit", "side").ok()
-    guarded.attempt("Merge the side", {"a.txt": "More synergy.\n"}).refused("house-rule")
+    edited = {"a.txt": "More synergy.\n"}
+    guarded.attempt("Merge", edited, "--edit", env={"GIT_EDITOR": "true"}).refused("house-rule")

@@ -2,42 +2,30 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 
-from soulkeep.errors import SoulkeepError
 from soulkeep.files import read_if_present, write_cache
 from soulkeep.git.caller import GitCall, calling_gits
 from soulkeep.git.index import staged_tree
 from soulkeep.git.objects import Commit
-from soulkeep.git.pending import (
-    announced_merge_heads,
-    expected_message,
-    parents_after_amend,
-    stored_message,
-)
+from soulkeep.git.pending import announced_merge_heads, parents_after_amend, stored_message
 from soulkeep.git.repository import Repository
-from soulkeep.hooks import foresight
-from soulkeep.hooks.output import REFUSED, conclude, refuse
+from soulkeep.hooks.message_file import NOT_UTF8, read_message
+from soulkeep.hooks.output import REFUSED, conclude, note_path, refuse
 from soulkeep.hooks.stderr import say
-from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change, Reader
 from soulkeep.rules.judge import Verdict, judge, refusals
-from soulkeep.rules.model import FIX_THE_FILE
+from soulkeep.rules.model import FIX_THE_FILE, Finding
 from soulkeep.rules.staged import new_change, next_parents
-from soulkeep.text.decode import decode
 from soulkeep.workspace.policy import Policy
 
 # From this many files on, searching them for secrets twice costs more than leaving a note.
 _MANY_FILES = 50
-# From this many characters on, judging a commit in vain can cost more than starting Python.
-_MUCH_TEXT = 200_000
+_SEARCHED = "searched"
 
 
 def check_files(repository: Repository, merging: bool) -> int:
-    foresight.forget(repository)
     reader = Reader(repository, in_hook=True)
-    call = next(calling_gits(), None)
     parents = next_parents(reader)
     if merging and len(parents) == 1:
         parents += announced_merge_heads()
@@ -48,59 +36,21 @@ def check_files(repository: Repository, merging: bool) -> int:
         change = Change(reader, parents, tree, "")
         return change, judge(change, rules)
 
-    change, verdict = _judge_pending(repository, parents, call, attempt)
-    # Only the subject tells a backup that cannot answer, and commit-msg is the first to see it.
-    errors = [one for one in verdict.errors if one.rule == "secret" or not change.policy.unattended]
-    if errors:
+    change, verdict = _judge_pending(repository, parents, next(calling_gits(), None), attempt)
+    if errors := _file_errors(change, verdict):
         return refuse(change, verdict, errors)
-    if verdict.findings:
-        return 0
-    if len(change.deltas) >= _MANY_FILES:
-        write_cache(_searched_path(repository), _searched_note(change))
-    if call and sum(len(one.old.text) + len(one.new.text) for one in change.edits) < _MUCH_TEXT:
-        # commit-msg meets the same fault, and is the one to report it.
-        with suppress(Exception):
-            _judge_ahead(reader, call, parents, tree, _searched_note(change))
+    if not verdict.findings and len(change.deltas) >= _MANY_FILES:
+        write_cache(note_path(repository, _SEARCHED), _searched_note(change))
     return 0
-
-
-def _judge_ahead(
-    reader: Reader, call: GitCall, parents: list[str], tree: str, searched: bytes
-) -> None:
-    """Do commit-msg's work now. If there is anything to say, it is left for that hook to find."""
-    if (raw := expected_message(call)) and b"\0" not in raw:
-        message = stored_message(reader.repository, decode(raw), call)
-        change, verdict = _judge_whole(reader, call, parents, tree, message, searched)
-        if not verdict.findings:
-            conclude(change, verdict, message.encode())
-            foresight.remember(reader.repository, tree, raw)
 
 
 def check_message(repository: Repository, message_file: str) -> int:
     reader = Reader(repository, in_hook=True)
     call = next(calling_gits(), None)
-    with open(message_file, "rb") as file:
-        # Past the limit either way; the rest could be the diff of `-v`.
-        raw = file.read(2 * MESSAGE_BYTES)
-    if b"\0" in raw[:100]:
-        # git would refuse it next, without saying why.
-        raise SoulkeepError("the message has NUL bytes, as UTF-16 does", "Save it as UTF-8.")
-    message = stored_message(repository, decode(raw), call)
+    text, is_encoding_known = read_message(repository, message_file)
+    message = stored_message(repository, text, call)
     tree = staged_tree(repository)
-    searched = read_if_present(_searched_path(repository))
-    change, verdict = _judge_whole(reader, call, next_parents(reader), tree, message, searched)
-    return conclude(change, verdict, message.encode())
-
-
-def _judge_whole(
-    reader: Reader,
-    call: GitCall | None,
-    parents: list[str],
-    tree: str,
-    message: str,
-    searched: bytes | None,
-) -> tuple[Change, Verdict]:
-    repository = reader.repository
+    searched = read_if_present(note_path(repository, _SEARCHED))
 
     def attempt(parents: list[str]) -> tuple[Change, Verdict]:
         change = new_change(reader, parents, tree, message)
@@ -109,17 +59,26 @@ def _judge_whole(
         change.all_files = len(parents) > 1 or searched != _searched_note(change)
         return change, judge(change)
 
-    return _judge_pending(repository, parents, call, attempt)
+    change, verdict = _judge_pending(repository, next_parents(reader), call, attempt)
+    # The shim of pre-commit may have left its work to this hook. The answer is the same.
+    if errors := _file_errors(change, verdict):
+        return refuse(change, verdict, errors)
+    status = conclude(change, verdict, message.encode())
+    if status == REFUSED and not is_encoding_known:
+        say(NOT_UTF8)
+    return status
+
+
+def _file_errors(change: Change, verdict: Verdict) -> list[Finding]:
+    """What is refused whatever the message says. Only its subject tells a scheduled backup."""
+    errors = [one for one in verdict.errors if one.path and RULES[one.rule].remedy == FIX_THE_FILE]
+    return [one for one in errors if one.rule == "secret" or not change.policy.unattended]
 
 
 def _expected_signer(repository: Repository, call: GitCall | None, policy: Policy) -> str | None:
     from soulkeep.git.signatures import expected_signer
 
     return expected_signer(repository, (call and call.options) or {}, policy.owners)
-
-
-def _searched_path(repository: Repository) -> str:
-    return os.path.join(repository.git_dir, "soulkeep", "searched")
 
 
 def _searched_note(change: Change) -> bytes:

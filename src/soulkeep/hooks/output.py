@@ -4,12 +4,18 @@ import os
 from contextlib import suppress
 
 from soulkeep.files import write_cache
+from soulkeep.git.repository import Repository
 from soulkeep.hooks.stderr import say
 from soulkeep.rules.change import Change
 from soulkeep.rules.judge import Verdict, refusals
 from soulkeep.rules.model import Finding
 
 REFUSED = 1
+
+
+def note_path(repository: Repository, name: str) -> str:
+    """Where a hook leaves something for a later one. Each worktree has its own."""
+    return os.path.join(repository.git_dir, "soulkeep", name)
 
 
 def refuse(change: Change, verdict: Verdict, errors: list[Finding]) -> int:
@@ -33,16 +39,16 @@ def conclude(change: Change, verdict: Verdict, stored_message: bytes) -> int:
         if verdict.findings:
             say(hook_text.let_through(verdict.findings))
         notice = hook_text.tell_your_owner(verdict)
-    folder = os.path.join(change.reader.repository.git_dir, "soulkeep")
+    repository = change.reader.repository
     if change.approval and change.approval.steps and change.approval.signer:
         # It passed on a signature, which reference-transaction has to see for itself each time.
         stored_message, notice = b"\0", ""
     # The form in which the shims ask git for a commit: %T %P%n%B
     header = f"{change.tree} {' '.join(change.parents)}\n"
-    write_cache(os.path.join(folder, "judged"), header.encode() + stored_message + b"\n")
+    write_cache(note_path(repository, "judged"), header.encode() + stored_message + b"\n")
     if notice:
-        write_cache(os.path.join(folder, "notice"), notice.encode("utf-8", "replace"))
+        write_cache(note_path(repository, "notice"), notice.encode("utf-8", "replace"))
     else:
         with suppress(OSError):
-            os.unlink(os.path.join(folder, "notice"))
+            os.unlink(note_path(repository, "notice"))
     return 0
