@@ -8,6 +8,7 @@ from soulkeep.git.diff import Delta
 from soulkeep.git.objects import FILE_MODE, SYMLINK_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import working_blob_ids
+from soulkeep.limits import HELD_FILE_BYTES
 from soulkeep.rules.change import Change, Reader
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.policy import POLICY_PATH, Policy
@@ -33,7 +34,9 @@ def working_entries(repository: Repository, paths: Iterable[str]) -> dict[str, E
     inside = [
         path for path in entries if is_in_work_tree(os.path.dirname(os.path.join(top, path)), top)
     ]
-    for path, blob_id in working_blob_ids(repository, inside).items():
+    vast = {path: _stand_in_id(path) for path in inside if _is_vast(os.path.join(top, path))}
+    ids = working_blob_ids(repository, [path for path in inside if path not in vast])
+    for path, blob_id in (ids | vast).items():
         location = os.path.join(top, path)
         if blob_id and os.path.islink(location):
             entries[path] = Entry(SYMLINK_MODE, blob_id)
@@ -41,6 +44,20 @@ def working_entries(repository: Repository, paths: Iterable[str]) -> dict[str, E
             entries[path] = Entry(FILE_MODE, blob_id)
             repository.objects.read_from_file(blob_id, location)
     return entries
+
+
+def _is_vast(location: str) -> bool:
+    """No rule would read such a file, and hashing it takes seconds."""
+    try:
+        return os.lstat(location).st_size > HELD_FILE_BYTES
+    except OSError:
+        return False
+
+
+def _stand_in_id(path: str) -> str:
+    import hashlib
+
+    return hashlib.sha1(os.fsencode(path), usedforsecurity=False).hexdigest()
 
 
 def unstaged_change(reader: Reader, paths: Iterable[str], message: str = "") -> Change:

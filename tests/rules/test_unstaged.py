@@ -1,0 +1,28 @@
+"""The working tree as a change."""
+
+from soulkeep.git import worktree
+from soulkeep.git.repository import Repository
+from soulkeep.limits import HELD_FILE_BYTES
+from soulkeep.rules import unstaged
+from soulkeep.rules.change import Reader
+from soulkeep.rules.judge import judge
+
+
+def test_a_vast_file_is_judged_without_being_hashed(lived_in, monkeypatch):
+    for name in ("MEMORY.md", "video.mp4"):
+        with open(lived_in.path / name, "ab") as file:
+            file.truncate(HELD_FILE_BYTES + 1)
+    lived_in.write({"note.txt": "Short.\n"})
+    hashed = []
+
+    def watched(repository, paths):
+        hashed.extend(paths)
+        return worktree.working_blob_ids(repository, paths)
+
+    monkeypatch.setattr(unstaged, "working_blob_ids", watched)
+    repository = Repository(str(lived_in.path))
+    change = unstaged.unstaged_change(Reader(repository), ["MEMORY.md", "note.txt", "video.mp4"])
+    assert [(one.rule, one.path) for one in judge(change).findings] == [("too-large", "MEMORY.md")]
+    repository.objects.close()
+    assert hashed == ["note.txt"]
+    assert len({delta.new.id for delta in change.deltas}) == 3
