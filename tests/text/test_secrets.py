@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from soulkeep.text.secrets import find_secrets, fingerprint, mask, may_add_secret
+from soulkeep.text.secrets import find_secrets, fingerprint, mask, masked_lines, may_add_secret
 
 ALNUM = string.ascii_letters + string.digits
 HEX = "0123456789abcdef"
@@ -218,6 +218,25 @@ def test_masked_text_is_clean_and_stable() -> None:
     assert find_secrets(masked) == []
     assert mask(masked) == masked
     assert masked.count("\n") == text.count("\n")
+
+
+def test_a_row_of_tokens_is_masked_in_a_few_rounds(monkeypatch) -> None:
+    bodies = [noise(64, HEX, seed) for seed in range(50)]
+    rounds = []
+    monkeypatch.setattr(
+        "soulkeep.text.secrets.find_secrets", lambda text: rounds.append(1) or find_secrets(text)
+    )
+    masked = mask("".join("sntryu_" + body for body in bodies) + " stays")
+    assert masked == "sntryu_[masked]sntryu_[masked] stays"
+    assert len(rounds) == 3
+
+
+def test_a_line_far_down_a_long_text_is_masked_by_its_table_heading() -> None:
+    filler = "A paragraph of notes.\n\n" * 1000
+    table = "| Host | Password |\n|---|---|\n" + "| old | none |\n" * 500
+    row = f"| shop | {noise(14)}7! |"
+    text = f"{filler}{table}{row}\n\n{filler}"
+    assert masked_lines(text, [text.index(row) + 2]) == ["| shop | [masked] |"]
 
 
 def test_a_changed_cookie_or_netrc_password_gets_a_full_look() -> None:

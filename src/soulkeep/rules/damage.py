@@ -42,8 +42,15 @@ def _adds_odd_characters(edit: Edit) -> bool:
         return True
     if not find_mojibake(edit.added_text):
         return False
-    added, removed = (Counter(fold(text)) for text in (edit.added_text, edit.removed_text))
-    return any(not one.isascii() or one in "?\0" for one in added - removed)
+    added, removed = map(_odd_characters, (edit.added_text, edit.removed_text))
+    return len(added) > len(removed) or (
+        added != removed and not Counter(added) <= Counter(removed)
+    )
+
+
+def _odd_characters(text: str) -> str:
+    folded = fold(text)
+    return non_ascii(folded) + "?" * folded.count("?") + "\0" * folded.count("\0")
 
 
 _mojibake = Detection(

@@ -9,10 +9,12 @@ from soulkeep.rules.model import MOST_QUOTES, Problem, digest, shortlist
 from soulkeep.text.hits import Hit
 from soulkeep.text.lines import line_number
 from soulkeep.text.safe import excerpt
-from soulkeep.text.secrets import mask
+from soulkeep.text.secrets import masked_lines
 from soulkeep.workspace.version import Version
 
 _CONTEXT = 60
+# Of one line, which can be megabytes long, for a quotation of 200 characters.
+_MOST_READ = 10_000
 
 # A hit, with the digest by which it is recognised in another version.
 _Marked = tuple[str, Hit]
@@ -75,9 +77,11 @@ class Detection:
     def _problem(self, edit: Edit, marked: list[_Marked]) -> Problem:
         text, hits = edit.new.text, [hit for _, hit in marked]
         lines = {line_number(text, hit.start): hit for hit in reversed(hits[: MOST_QUOTES * 10])}
-        masked = mask(text).split("\n")
+        shown = sorted(lines.items())[:MOST_QUOTES]
+        masked = masked_lines(text, [hit.start for _, hit in shown])
         quotes = (
-            f"{line}: {_around(masked[line - 1], text, hit)}" for line, hit in sorted(lines.items())
+            f"{number}: {_around(line, text, hit)}"
+            for (number, hit), line in zip(shown, masked, strict=True)
         )
         evidence = sorted({mark for mark, _ in marked[:200]})
         message = f"adds {excerpt(hits[0].what)}"
@@ -99,5 +103,6 @@ def _beyond(hits: list[_Marked], known: Counter[str]) -> list[_Marked]:
 
 def _around(masked_line: str, text: str, hit: Hit) -> str:
     """The part of a long line that holds the hit."""
-    start = masked_line.find(text[hit.start : hit.end].partition("\n")[0][:20]) - _CONTEXT
-    return "…" + excerpt(masked_line[start:]) if start > 0 else excerpt(masked_line)
+    opening = text[hit.start : min(hit.end, hit.start + 20)].partition("\n")[0]
+    start = max(masked_line.find(opening) - _CONTEXT, 0)
+    return "…" * (start > 0) + excerpt(masked_line[start : start + _MOST_READ])

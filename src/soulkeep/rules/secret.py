@@ -1,6 +1,6 @@
 """The rule on credentials."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from soulkeep.git.diff import Delta
 from soulkeep.git.objects import GITLINK_MODE, SYMLINK_MODE, Entry, ObjectStore
@@ -11,12 +11,10 @@ from soulkeep.rules.model import FIX_THE_FILE, Example, Problem, Rule
 from soulkeep.text.decode import decode, holds_text
 from soulkeep.text.lines import common_prefix, common_suffix, line_number
 from soulkeep.text.safe import excerpt
-from soulkeep.text.secrets import find_secrets, fingerprint, mask, may_add_secret
+from soulkeep.text.secrets import find_secrets, fingerprint, mask, may_add_secret, paragraphs_around
 
 _NEVER_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".zip", ".gz", ".mp3", ".mp4")
 _MOST_IN_A_FILE = 50
-# Characters. An encrypted key has a blank line between its header and its body.
-_CONTEXT = 4000
 
 
 def scannable_text(objects: ObjectStore, path: str, entry: Entry | None) -> str:
@@ -31,6 +29,7 @@ def scannable_text(objects: ObjectStore, path: str, entry: Entry | None) -> str:
 
 
 def _added_secrets(change: Change) -> Iterator[Problem]:
+    moved: set[str] | None = None
     for edit in change.edits:
         if (
             not edit.deleted
@@ -38,25 +37,24 @@ def _added_secrets(change: Change) -> Iterator[Problem]:
             and may_add_secret(edit.added_text)
             and find_secrets(_around_the_change(edit))
         ):
-            known = [source.text for source in edit.old.sources]
-            moved = [other.removed_text for other in change.edits]
-            yield from _problems(change, edit.path, edit.new.text, known + moved)
-    yield from _problems(change, None, change.message.text, [])
+            if moved is None:
+                moved = _values_in(other.removed_text for other in change.edits)
+            known = _values_in(source.text for source in edit.old.sources)
+            yield from _problems(change, edit.path, edit.new.text, known, moved)
+    yield from _problems(change, None, change.message.text)
     new_paths = [delta.path for delta in change.own_deltas if delta.old is None]
     if change.all_files and find_secrets("\n".join(new_paths)):
-        yield from (one for path in new_paths for one in _problems(change, path, path, []))
+        yield from (one for path in new_paths for one in _problems(change, path, path))
     if change.all_files:
         yield from _outside_the_workspace(change)
 
 
 def _around_the_change(edit: Edit) -> str:
-    """In whole paragraphs, so that a table keeps its headings. A long file is mostly spared."""
+    """Spares most of a long file."""
     old, new = edit.old.text, edit.new.text
     first = common_prefix(old, new)
-    last = len(new) - common_suffix(old, new, first)
-    start = new.rfind("\n\n", 0, max(first - _CONTEXT, 0))
-    end = new.find("\n\n", last + _CONTEXT)
-    return new[max(start, 0) : end if end >= 0 else len(new)]
+    start, end = paragraphs_around(new, first, len(new) - common_suffix(old, new, first))
+    return new[start:end]
 
 
 def _outside_the_workspace(change: Change) -> Iterator[Problem]:
@@ -66,7 +64,8 @@ def _outside_the_workspace(change: Change) -> Iterator[Problem]:
         if delta.new and delta.new.id not in deleted:
             text = scannable_text(objects, delta.path, delta.new)
             if find_secrets(text):
-                yield from _problems(change, delta.path, text, _earlier_texts(change, delta))
+                known = _values_in(_earlier_texts(change, delta))
+                yield from _problems(change, delta.path, text, known)
 
 
 def _earlier_texts(change: Change, delta: Delta) -> list[str]:
@@ -78,15 +77,19 @@ def _earlier_texts(change: Change, delta: Delta) -> list[str]:
     return [scannable_text(change.reader.objects, delta.path, entry) for entry in entries[:20]]
 
 
-def _problems(change: Change, path: str | None, text: str, earlier: list[str]) -> Iterator[Problem]:
-    known = {secret.value for old in earlier for secret in find_secrets(old)}
+def _values_in(texts: Iterable[str]) -> set[str]:
+    return {secret.value for text in texts for secret in find_secrets(text)}
+
+
+def _problems(change: Change, path: str | None, text: str, *known: set[str]) -> Iterator[Problem]:
     masked: list[str] = []
-    room = _MOST_IN_A_FILE
+    reported: set[str] = set()
     for secret in find_secrets(text):
-        mark = fingerprint(secret.value)
-        if secret.value in known or mark in change.policy.allowed_secrets:
+        if any(secret.value in values for values in (reported, *known)):
             continue
-        known.add(secret.value)
+        if (mark := fingerprint(secret.value)) in change.policy.allowed_secrets:
+            continue
+        reported.add(secret.value)
         masked = masked or mask(text).split("\n")
         line = line_number(text, secret.start)
         hint = (
@@ -99,7 +102,7 @@ def _problems(change: Change, path: str | None, text: str, earlier: list[str]) -
         )
         message = f"adds a credential ({secret.kind}, fingerprint {mark})"
         yield Problem(path, line, message, hint, [f"{line}: {excerpt(masked[line - 1])}"], [mark])
-        if not (room := room - 1):
+        if len(reported) == _MOST_IN_A_FILE:
             return
 
 

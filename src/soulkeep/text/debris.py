@@ -1,6 +1,7 @@
 """Find tool-call markup that a model leaked into its notes."""
 
 from soulkeep.text.hits import Hit
+from soulkeep.text.lines import line_end
 from soulkeep.text.patterns import lazy
 from soulkeep.text.quoting import blank_code_spans
 
@@ -17,10 +18,10 @@ _MARKUP = lazy(
 def leaked_markup(text: str) -> list[Hit]:
     if not _MARKUP.search(text):
         return []
-    prose = blank_code_spans(text) + "\n"
+    prose = blank_code_spans(text)
     hits = []
     end = 0
     while match := _MARKUP.search(prose, end):
-        end = prose.find("\n", match.end())
+        end = line_end(prose, match.end())
         hits.append(Hit(match.start(), end, f"tool-call markup {match[0]}>"))
     return hits

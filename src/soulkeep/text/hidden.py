@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from soulkeep.text.hits import Hit, without_overlaps
+from soulkeep.text.lines import line_end
 from soulkeep.text.patterns import lazy
-from soulkeep.text.sieve import non_ascii
+from soulkeep.text.sieve import foreign_characters
 
 _ZERO_WIDTH = (
     "\u034f\u115f\u1160\u180e\u200b\u200c\u200d\u200e\u200f"
@@ -58,7 +59,7 @@ def find_hidden(text: str) -> list[Hit]:
     """Return the places where `text` carries invisible content or reorders what is shown."""
     if text.isascii():
         return []
-    present = set(non_ascii(text))
+    present = foreign_characters(text)
     hits: list[Hit] = []
     if max(present, default="") >= "\U000e0000":
         hits += [*_tags(text), *_selectors(text)]
@@ -91,8 +92,7 @@ def _overrides(text: str) -> Iterator[Hit]:
 def _isolates(text: str) -> Iterator[Hit]:
     for match in _ISOLATES_ON_LINE.finditer(text):
         line_start = text.rfind("\n", 0, match.start()) + 1
-        line_end = text.find("\n", match.end())
-        if not _RIGHT_TO_LEFT.search(text, line_start, len(text) if line_end < 0 else line_end):
+        if not _RIGHT_TO_LEFT.search(text, line_start, line_end(text, match.end())):
             yield Hit(*match.span(), f"bidirectional isolate {_name(match[0][0])}")
 
 

@@ -1,6 +1,7 @@
 """Which lines differ between two versions of a text, in linear time."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 
 def common_prefix(old: str, new: str) -> int:
@@ -34,15 +35,17 @@ def changed_lines(old: str, new: str) -> tuple[list[str], list[str]]:
     start = old.rfind("\n", 0, common_prefix(old, new)) + 1
     if start == len(old):
         return [], new[start:].split("\n")
-    line_end = old.find("\n", len(old) - common_suffix(old, new, start))
-    tail = len(old) - line_end if line_end >= 0 else 0
+    tail = len(old) - line_end(old, len(old) - common_suffix(old, new, start))
     before = old[start : len(old) - tail].split("\n")
     after = new[start : len(new) - tail].split("\n")
-    return _surplus(before, after), _surplus(after, before)
+    in_old, in_new = Counter(before), Counter(after)
+    # Sifting these out first keeps the lines that stayed, often nearly all, out of Python's loop.
+    is_changed = {line for line, _ in in_old.items() ^ in_new.items()}.__contains__
+    return _surplus(filter(is_changed, before), in_new), _surplus(filter(is_changed, after), in_old)
 
 
-def _surplus(lines: list[str], others: list[str]) -> list[str]:
-    spare = Counter(others)
+def _surplus(lines: Iterable[str], spare: dict[str, int]) -> list[str]:
+    """The lines that `spare` does not account for, which it uses up."""
     surplus = []
     for line in lines:
         if spare.get(line):
@@ -50,6 +53,11 @@ def _surplus(lines: list[str], others: list[str]) -> list[str]:
         else:
             surplus.append(line)
     return surplus
+
+
+def line_end(text: str, offset: int) -> int:
+    end = text.find("\n", offset)
+    return len(text) if end < 0 else end
 
 
 def line_number(text: str, offset: int) -> int:

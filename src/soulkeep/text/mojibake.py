@@ -5,8 +5,9 @@ from itertools import groupby
 
 from soulkeep.text.decode import UNMARKED_UTF16, is_unmarked_utf16
 from soulkeep.text.hits import Hit, without_overlaps
+from soulkeep.text.lines import line_end
 from soulkeep.text.patterns import lazy
-from soulkeep.text.sieve import non_ascii
+from soulkeep.text.sieve import foreign_characters, non_ascii
 
 _NULS = lazy("\0.*")
 _REPLACEMENTS = lazy("\ufffd.*")
@@ -24,9 +25,8 @@ _WESTERN = lazy(
     f"|[ÂÃ](?!{_PUNCTUATION}){_TAIL_1252}|Â[®©°]"
     f"|[ÄÅ](?<=[a-z].){_TAIL_1252}"
     f"|[âãïð](?!{_PUNCTUATION}{{2}}){_TAIL_1252}{{2}}|ï»¿|â€"
-    f"|(?:[\xc4-\xdf]{_TAIL_1252}){{3}}|(?:[\xe0-\xef]{_TAIL_1252}{{2}}){{2}}).*"
+    f"|(?:[\xc4-\xdf]{_TAIL_1252}){{3}}|(?:[\xe0-\xef]{_TAIL_1252}{{2}}){{2}})"
 )
-_WESTERN_NAME = "UTF-8 misread as Windows-1252"
 _VAST = 200_000
 _CYRILLIC_LEADS = frozenset("РСвгдежзийр")
 _CYRILLIC_PAIR = lazy(f"[РСв-йр](?![ёії]){_TAIL_1251}{{2}}|[РС]{_TAIL_1251}[РС]")
@@ -66,15 +66,15 @@ _LONGEST_PLACEHOLDER = 4
 
 def damaged_lines(text: str) -> list[Hit]:
     hits = [Hit(*m.span(), "NUL bytes") for m in _NULS.finditer(text)] if "\0" in text else []
-    found = list(_damage(text))
-    if found and "`" in text:
+    found = _damage(text)
+    if "`" in text and any(found):
         from soulkeep.text.quoting import blank_code_spans
 
-        found = list(_damage(blank_code_spans(text)))
+        found = _damage(blank_code_spans(text))
     if hits and is_unmarked_utf16(text):
         cause = f"NUL bytes, from {UNMARKED_UTF16}"
-        return [Hit(one.start, one.end, cause) for one in without_overlaps(hits + found)]
-    return without_overlaps(hits + found)
+        return [Hit(one.start, one.end, cause) for one in without_overlaps([*hits, *found])]
+    return without_overlaps([*hits, *found])
 
 
 def _damage(text: str) -> Iterator[Hit]:
@@ -82,22 +82,18 @@ def _damage(text: str) -> Iterator[Hit]:
         yield from _flattened(text)
         if "?" * (_LONGEST_PLACEHOLDER + 1) in text:
             yield from _flattened_lines(text)
-    foreign = non_ascii(text)
     # Text that is misread again at each save grows to megabytes, and one finding says it all.
-    if len(foreign) > _VAST and (match := _WESTERN.search(text)):
-        yield from (
-            Hit(*one.span(), _WESTERN_NAME) for one in _WESTERN.finditer(text, match.start())
-        )
+    if len(non_ascii(text)) > _VAST and (hits := list(_misread_as_western(text))):
+        yield from hits
         return
-    present = set(foreign)
+    present = foreign_characters(text)
     if "\ufffd" in present:
         for match in _REPLACEMENTS.finditer(text):
             yield Hit(
                 *match.span(), "U+FFFD, or bytes that are not UTF-8, as in a file saved as ANSI"
             )
-    if present & _WESTERN_LEADS and _WESTERN_PAIR.search(text):
-        for match in _WESTERN.finditer(text):
-            yield Hit(*match.span(), _WESTERN_NAME)
+    if present & _WESTERN_LEADS:
+        yield from _misread_as_western(text)
     if present & _CYRILLIC_LEADS and _CYRILLIC_PAIR.search(text):
         for match in _CYRILLIC.finditer(text):
             yield Hit(*match.span(), "UTF-8 misread as Windows-1251")
@@ -112,6 +108,16 @@ def _damage(text: str) -> Iterator[Hit]:
         yield from _kanji_misread_as_shift_jis(text)
 
 
+def _misread_as_western(text: str) -> Iterator[Hit]:
+    """Every case starts with a pair, which is many times quicker to search for."""
+    position = 0
+    while pair := _WESTERN_PAIR.search(text, position):
+        position = pair.end()
+        if _WESTERN.match(text, pair.start()):
+            position = line_end(text, position)
+            yield Hit(pair.start(), position, "UTF-8 misread as Windows-1252")
+
+
 def _misread_as_gbk(text: str) -> Iterator[Hit]:
     position = 0
     while match := _NON_ASCII_RUN.search(text, position):
@@ -122,7 +128,7 @@ def _misread_as_gbk(text: str) -> Iterator[Hit]:
         # Windows reads the byte 0x80 as the euro sign, which Python's codec lacks.
         misread = b"\x80".join(part.encode("gb18030", "replace") for part in opening.split("€"))
         if _is_really_utf8(misread):
-            position = _line_end(text, position)
+            position = line_end(text, position)
             yield Hit(match.start(), position, _GBK)
 
 
@@ -131,7 +137,7 @@ def _kanji_misread_as_shift_jis(text: str) -> Iterator[Hit]:
     while match := _SHIFT_JIS_RUN.search(text, position):
         position = match.end()
         if _is_really_utf8(match[0].encode("cp932", "replace")):
-            position = _line_end(text, position)
+            position = line_end(text, position)
             yield Hit(match.start(), position, _SHIFT_JIS)
 
 
@@ -148,7 +154,7 @@ def _is_really_utf8(misread: bytes) -> bool:
 def _flattened(text: str) -> Iterator[Hit]:
     position = 0
     while match := _FLATTENED_WORD.search(text, position):
-        position = _line_end(text, match.end())
+        position = line_end(text, match.end())
         lengths = [len(word) for word in _FLATTENED_WORD.findall(text, match.start(), position)]
         # Runs of one length are unknown values, as in a table of "???".
         if (
@@ -175,8 +181,3 @@ def _flattened_lines(text: str) -> Iterator[Hit]:
             and not any(_flattened(text[start:end]))
         ):
             yield Hit(start, end, "text flattened to question marks")
-
-
-def _line_end(text: str, position: int) -> int:
-    end = text.find("\n", position)
-    return len(text) if end < 0 else end

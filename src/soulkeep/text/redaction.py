@@ -10,6 +10,7 @@ from soulkeep.text.secrets import UNMISTAKABLE_LENGTH, find_secrets, fingerprint
 
 VAULT_PATH = ".env.soulkeep"
 
+# A start, an end, and the text that is there or is to go there.
 _Span = tuple[int, int, str]
 
 
@@ -36,9 +37,9 @@ def redact(data: bytes, values: Collection[str]) -> bytes:
         return data
     if not (spans := _spans(text, values)):
         return data
-    result = _replaced(text, spans, quote_numbers=False)
+    result = _with_pointers(text, spans, quote_numbers=False)
     if _breaks_json(text, result):
-        result = _replaced(text, spans, quote_numbers=True)
+        result = _with_pointers(text, spans, quote_numbers=True)
     if _breaks_json(text, result):
         raise CannotRedactError("would no longer be valid JSON")
     return result.encode(*codec)
@@ -47,35 +48,42 @@ def redact(data: bytes, values: Collection[str]) -> bytes:
 def _spans(raw: str, values: Collection[str]) -> list[_Span]:
     # Values were found in text with LF line ends, which matters for a key of several lines.
     text = raw.replace("\r\n", "\n").replace("\r", "\n")
-    present = {value for value in values if value in text}
-    if not present:
+    if not any(value in text for value in values):
         return []
-    spans = [(one.start, one.end, one.value) for one in find_secrets(text)]
-    for value in sorted(present, key=len, reverse=True):
-        if len(value) >= UNMISTAKABLE_LENGTH:
-            found = [match.span() for match in re.finditer(re.escape(value), text)]
-            # Part of another secret is not this one.
-            spans += [
-                (start, end, value)
-                for start, end in found
-                if not any(start < other[1] and other[0] < end for other in spans)
-            ]
+    wanted = set(values)
+    found = [(one.start, one.end, one.value) for one in find_secrets(text)]
+    # Part of another secret is not this one, so only the text between secrets is searched.
+    between = _replaced_by(text, [(start, end, "\n") for start, end, _ in found])
+    unlabelled = [one for one in wanted if len(one) >= UNMISTAKABLE_LENGTH and one in between]
+    if unlabelled:
+        longest_first = sorted(unlabelled, key=lambda value: (-len(value), value))
+        pattern = re.compile("|".join(map(re.escape, longest_first)))
+        edges = [0, *(edge for start, end, _ in found for edge in (start, end)), len(text)]
+        for gap in zip(edges[::2], edges[1::2], strict=True):
+            found += [(*match.span(), match[0]) for match in pattern.finditer(text, *gap)]
     dropped = [match.start() - at for at, match in enumerate(re.finditer("\r\n", raw))]
     return sorted(
         (start + bisect_left(dropped, start), end + bisect_left(dropped, end), value)
-        for start, end, value in spans
-        if value in present
+        for start, end, value in found
+        if value in wanted
     )
 
 
-def _replaced(text: str, spans: list[_Span], quote_numbers: bool) -> str:
-    parts = []
-    position = 0
+def _with_pointers(text: str, spans: list[_Span], quote_numbers: bool) -> str:
+    stand_ins = []
     for start, end, value in spans:
         stand_in = pointer(fingerprint(value))
         if quote_numbers and text[start - 1] != '"' and (number := re.match(r"\d+", value)):
             # The detector reads on into the brackets after a bare number.
             stand_in = f'"{stand_in}"{value[number.end() :]}'
+        stand_ins.append((start, end, stand_in))
+    return _replaced_by(text, stand_ins)
+
+
+def _replaced_by(text: str, stand_ins: list[_Span]) -> str:
+    parts = []
+    position = 0
+    for start, end, stand_in in stand_ins:
         parts += [text[position:start], stand_in]
         position = end
     return "".join(parts) + text[position:]

@@ -32,7 +32,7 @@ _OPTION_LINK = r"(?:(?<=-token)|(?<=-key)|(?<=-secret)) "
 _TOKEN_VALUE = lazy(rf"(?:(?:_\w{{1,8}})?{_LINK}|{_OPTION_LINK}){TOKEN}", re.ASCII)
 _PASSWORD_VALUE = lazy(r"(?P<suffix>(?i:word|wd|phrase))?+" + _LINK + PASSWORD)
 _PASS_SETTING = lazy(r"""(?<=_)PASS["']?(?:=|: )|(?<![A-Za-z_])[Pp]ass["'*]*+[:=]""")
-_AFTER_PASSWORD = ".,;)"
+AFTER_PASSWORD = ".,;)"
 _PASSWORD_LENGTHS = range(8, 129)
 _MEMORABLE_PASSWORD = lazy(r"(?=.*\d)(?=.*[a-z])(?:.*[!@#$%^&*]|[A-Z][A-Za-z]++\d{2,}$)")
 _IDENTIFIER = lazy(r"[A-Za-z_:|/-]+")
@@ -154,8 +154,8 @@ def _passwords(text: str, haystack: str, label: str) -> Iterator[Span]:
         # Alone, "pass" is mostly a verb or a test result.
         if label == "pass" and not match["suffix"] and not _PASS_SETTING.match(text, start):
             continue
-        if is_password(match["value"].rstrip(_AFTER_PASSWORD)):
-            yield trimmed_span("password", match, _AFTER_PASSWORD)
+        if is_password(match["value"].rstrip(AFTER_PASSWORD)):
+            yield trimmed_span("password", match, AFTER_PASSWORD)
 
 
 def is_password(value: str) -> bool:

@@ -7,6 +7,7 @@ from soulkeep.text.hits import Span
 from soulkeep.text.patterns import lazy
 from soulkeep.text.randomness import is_placeholder
 from soulkeep.text.secret_labels import (
+    AFTER_PASSWORD,
     PASSWORD,
     TOKEN,
     is_password,
@@ -73,8 +74,8 @@ def _changed_values(text: str, lowered: str, label: str) -> Iterator[Span]:
             continue
         if label == "password":
             match = _NEW_PASSWORD.match(text, position)
-            if match and is_password(match["value"].rstrip(".,;)")):
-                yield trimmed_span("password", match, ".,;)")
+            if match and is_password(match["value"].rstrip(AFTER_PASSWORD)):
+                yield trimmed_span("password", match, AFTER_PASSWORD)
         elif names_credential(text, start, label):
             match = _NEW_TOKEN.match(text, position)
             if match and is_token(match["value"]):

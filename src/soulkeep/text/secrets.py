@@ -1,5 +1,7 @@
 """Find, fingerprint and mask credentials."""
 
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from soulkeep.text.fold import with_plain_spaces
@@ -12,8 +14,12 @@ from soulkeep.text.sieve import long_runs
 UNMISTAKABLE_LENGTH = 16
 
 _LABELLED_ELSEWHERE = lazy(r"\n(?:[ \t]*+(?:\||password |\"value\")|[ \t]++\S{8,}+(?![^\n]))")
+_GLUED_ON = lazy(r"[A-Za-z0-9_-]++")
 _MASK = "[masked]"
 _SHORTEST_VENDOR_TOKEN = 20
+# Characters. An encrypted key has a blank line between its header and its body.
+_CONTEXT = 4000
+_WORTH_KEEPING = 2000
 
 
 class Secret(NamedTuple):
@@ -25,6 +31,10 @@ class Secret(NamedTuple):
 
 def find_secrets(text: str) -> list[Secret]:
     """Return the credentials in `text`, in order and without overlaps."""
+    return _search(text) if len(text) < _WORTH_KEEPING else list(_search_long(text))
+
+
+def _search(text: str) -> list[Secret]:
     if not (spans := _candidates(text)):
         return []
     # The sort is stable, so a vendor's name wins over a label's.
@@ -39,9 +49,30 @@ def find_secrets(text: str) -> list[Secret]:
     return secrets
 
 
+# A file is searched for the rule, and again to mask what other rules quote of it.
+_search_long = lru_cache(maxsize=4)(_search)
+
+
 def may_add_secret(added_lines: str) -> bool:
     """A quick look. Some lines, such as a table row, take their label from another line."""
     return bool(_LABELLED_ELSEWHERE.search("\n" + added_lines) or find_secrets(added_lines))
+
+
+def paragraphs_around(text: str, start: int, end: int) -> tuple[int, int]:
+    """The stretch of whole lines that shows any secret from `start` to `end` with its label.
+
+    It ends at blank lines, so that a table keeps its headings.
+    """
+    first = text.rfind("\n\n", 0, max(start - _CONTEXT, 0))
+    last = text.find("\n\n", end + _CONTEXT)
+    return max(first, 0), last if last >= 0 else len(text)
+
+
+def masked_lines(text: str, offsets: Sequence[int]) -> list[str]:
+    """The line at each offset, without searching all of a long text for secrets."""
+    start, end = paragraphs_around(text, min(offsets), max(offsets))
+    lines = mask(text[start:end]).split("\n")
+    return [lines[text.count("\n", start, offset)] for offset in offsets]
 
 
 def fingerprint(value: str) -> str:
@@ -54,6 +85,7 @@ def fingerprint(value: str) -> str:
 def mask(text: str) -> str:
     """Replace each secret with a marker, keeping only its vendor prefix and line breaks."""
     # Masking one token can give its neighbour the word boundary that it lacked.
+    is_repeat = False
     while secrets := find_secrets(text):
         from soulkeep.text.secret_shapes import public_prefix
 
@@ -63,8 +95,10 @@ def mask(text: str) -> str:
             prefix = public_prefix(secret.kind, secret.value)
             line_breaks = "".join(char for char in secret.value if char in "\r\n")
             parts += [text[position : secret.start], prefix, _MASK, line_breaks]
-            position = secret.end
-        text = "".join(parts) + text[position:]
+            # A row of tokens with nothing between them would otherwise take a round each.
+            glued = is_repeat and _GLUED_ON.match(text, secret.end)
+            position = max(position, glued.end() if glued else secret.end)
+        text, is_repeat = "".join(parts) + text[position:], True
     return text
 
 

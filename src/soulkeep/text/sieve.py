@@ -1,5 +1,7 @@
 """Reduce text to a smaller haystack in one pass, which beats searching all of it for each cue."""
 
+from functools import lru_cache
+
 _ASCII = bytes(range(128))
 _LOWER = b"abcdefghijklmnopqrstuvwxyz"
 
@@ -22,9 +24,18 @@ def ascii_words(text: str) -> list[bytes]:
 
 def non_ascii(text: str) -> str:
     """Return the text without its ASCII characters."""
-    if text.isascii():
-        return ""
+    return "" if text.isascii() else _non_ascii(text)
+
+
+# Each detector asks in turn, about the same few texts.
+@lru_cache(maxsize=8)
+def _non_ascii(text: str) -> str:
     return text.encode("utf-8", "replace").translate(None, _ASCII).decode()
+
+
+@lru_cache(maxsize=8)
+def foreign_characters(text: str) -> frozenset[str]:
+    return frozenset(non_ascii(text))
 
 
 def long_runs(data: bytes, shortest: int) -> list[tuple[int, int]]:
