@@ -259,3 +259,23 @@ def test_plain_notes_load_neither_shapes_nor_phrases() -> None:
 
 def test_fingerprint_format_is_pinned() -> None:
     assert fingerprint("abc") == "ba7816bf8f01cfea"
+
+
+def test_a_sentence_that_names_a_credential_and_then_quotes_it() -> None:
+    old, new = noise(22), noise(22, seed=2)
+    line = f"- The developer token that Sam sent (`{old}`) had expired — the good one is `{new}`."
+    assert [one.value for one in find_secrets(line)] == [old, new]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "The API key works for the sheet (`{}`).",
+        "The access token expired. The request was `{}`.",
+        "The token budget for that run is `{}`.",
+        "The API key is in .env, and the project id is `{}`.",
+    ],
+)
+def test_an_id_in_a_sentence_about_a_credential_passes(frame: str) -> None:
+    assert find_secrets(frame.format(noise(28))) == []
+    assert find_secrets(f"The API key was rotated (`{noise(40, HEX)}`).") == []

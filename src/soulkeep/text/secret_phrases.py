@@ -34,6 +34,20 @@ _CHANGE_VERBS = frozenset({"set", "reset", "changed", "rotated", "updated", "swi
 _NEW_TOKEN = lazy(_QUOTE + TOKEN, re.ASCII)
 _NEW_PASSWORD = lazy(_QUOTE + PASSWORD)
 
+# As in "the API key that Sam sent is `…`". Only a name that can mean nothing else counts.
+_SENTENCE_ABOUT_ONE = lazy(
+    r"(?i)\b(?P<name>(?:developer|access|auth|refresh|bot|api) token|api key"
+    r"|(?:client|app) secret)\b(?:[^.;!?\n]|\.(?=\S)){0,200}+"
+)
+_ANOTHER_SUBJECT = lazy(
+    r"(?i)\b(?:id|name|file|doc|sheet|folder|page|project|account|user|session|request|client|app"
+    r"|channel|address|hash|digest|fingerprint|prefix|public|variable)s?\b"
+)
+# Hex alone is more often a commit or an id.
+_QUOTED_VALUE = lazy(
+    r"(?:\(| is | was )`(?![0-9a-f-]++`)(?P<value>[\w+/-]{20,}+={0,2}+)`", re.ASCII
+)
+
 _COOKIE_HEADER = lazy(r"cookie:[^\n]*+")
 _SESSION_COOKIE = lazy(r"(?:sess(?:ion(?:_?id)?|id|data)|\bsid|auth)=(?P<value>[\w%.+/-]{16,}+)")
 # As browser tools export them. Most are trackers, which scripts may read or whose names differ.
@@ -55,6 +69,8 @@ def phrased_secrets(text: str, lowered: str, cues: list[str]) -> Iterator[Span]:
     for cue in cues:
         if cue.endswith(" to"):
             yield from _changed_values(text, lowered, cue.removesuffix(" to"))
+    if any(cue.startswith(" ") for cue in cues):
+        yield from _named_earlier(text)
     if "cookie:" in cues:
         yield from _session_cookies(text, lowered)
     if '"httponly"' in cues:
@@ -80,6 +96,15 @@ def _changed_values(text: str, lowered: str, label: str) -> Iterator[Span]:
             match = _NEW_TOKEN.match(text, position)
             if match and is_token(match["value"]):
                 yield trimmed_span(f"labelled {label}", match, ".")
+
+
+def _named_earlier(text: str) -> Iterator[Span]:
+    for sentence in _SENTENCE_ABOUT_ONE.finditer(text):
+        other = _ANOTHER_SUBJECT.search(text, sentence.end("name"), sentence.end())
+        end = other.start() if other else sentence.end()
+        for match in _QUOTED_VALUE.finditer(text, sentence.end("name"), end):
+            if is_token(match["value"]):
+                yield "labelled key", *match.span("value")
 
 
 def _session_cookies(text: str, lowered: str) -> Iterator[Span]:

@@ -137,4 +137,6 @@ def _phrase_cues(lowered: str, runs: list[tuple[int, int]]) -> list[str]:
         cues.append('"httponly"')
     if " to " in lead_ins:
         cues += ["key to", "token to", "secret to"]
+    if "(`" in lead_ins or "s `" in lead_ins:
+        cues += [" token", " key", " secret"]
     return [cue for cue in cues if cue in lowered]
