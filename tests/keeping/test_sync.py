@@ -130,6 +130,55 @@ def test_uncommitted_code_is_merged_or_left_alone(machines):
     assert here.read("a.py") == "".join(["theirs\n", *lines[1:], "mine\n"])
 
 
+def reshape(repo, old, new):
+    """A file gives way to a folder of its name, or the other way round."""
+    repo.git("rm", "-q", old)
+    repo.sneak("Reshape", {new: "something else entirely\n"})
+
+
+RESHAPINGS = pytest.mark.parametrize(("old", "new"), [("tool/a", "tool"), ("tool", "tool/a")])
+
+
+@RESHAPINGS
+def test_an_uncommitted_edit_outlives_a_folder_or_file_in_its_place(machines, old, new):
+    here, there = machines
+    there.commit("Add", {old: "one\n"})
+    here.git("pull", "-q", there.path)
+    reshape(there, old, new)
+    there.git("push", "-q")
+    here.write({old: "one\nuncommitted\n"})
+    assert f"{new} clash" in here.soulkeep("sync").refused().err
+    assert here.read(old) == "one\nuncommitted\n"
+    here.write({old: "one\n"})
+    here.soulkeep("sync").ok()
+    in_step(here, there)
+
+
+@RESHAPINGS
+def test_their_edit_does_not_displace_our_folder_or_file(machines, old, new):
+    here, there = machines
+    there.commit("Add", {old: "one\n"})
+    here.git("pull", "-q", there.path)
+    there.commit("Edit", {old: "one\ntwo\n"})
+    there.git("push", "-q")
+    reshape(here, old, new)
+    assert f"{old} could not be merged" in here.soulkeep("sync").ok().out
+    assert here.read(new) == "something else entirely\n"
+
+
+def test_our_edit_follows_a_file_into_the_folder_of_its_name(machines):
+    here, there = machines
+    text = "".join(f"line {number}\n" for number in range(9))
+    there.commit("Add", {"tool": text})
+    here.git("pull", "-q", there.path)
+    there.write({"tool": None})
+    there.commit("Move", {"tool/a": text})
+    there.git("push", "-q")
+    here.sneak("Edit", {"tool": text + "mine\n"})
+    assert "could not" not in here.soulkeep("sync").ok().out
+    assert here.read("tool/a") == text + "mine\n"
+
+
 @pytest.mark.parametrize("settler", [0, 1], ids=["here", "there"])
 def test_undisclosed_identity_is_kept_out_until_settled(machines, settler):
     here, there = machines

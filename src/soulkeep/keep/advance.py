@@ -8,10 +8,12 @@ Every step can be repeated, which is how an interrupted advance is finished.
 import os
 import shutil
 from contextlib import suppress
+from pathlib import Path
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import file_signature, is_inside, read_if_present
 from soulkeep.git.diff import Delta, diff_trees, merge_cleanly
+from soulkeep.git.filters import read_filtered
 from soulkeep.git.index import export_files, staged_tree
 from soulkeep.git.objects import GITLINK_MODE, TREE_MODE
 from soulkeep.git.process import GitError
@@ -49,7 +51,7 @@ class InTheWayError(SoulkeepError):
 
 def advance(repository: Repository, old: str, new: str, resuming: bool = False) -> bool:
     """False if another commit got in first. Call it under the workspace lock."""
-    files = _Files(repository, old, new)
+    files = _WorkingFiles(repository, old, new)
     if not resuming and (obstacles := files.obstacles()):
         raise InTheWayError(obstacles)
     with advancing(repository, old, new):
@@ -69,7 +71,7 @@ def advance(repository: Repository, old: str, new: str, resuming: bool = False) 
     return True
 
 
-class _Files:
+class _WorkingFiles:
     def __init__(self, repository: Repository, old: str, new: str) -> None:
         self._repository = repository
         self._new = new
@@ -87,7 +89,6 @@ class _Files:
         ]
         # Deletions first, since a folder may take a file's place.
         self._files = sorted(files, key=lambda delta: delta.new is not None)
-        self._deleted = {delta.path for delta in files if delta.new is None}
         self._drafts = make_local(repository, f"{SCRATCH}/incoming")
         shutil.rmtree(self._drafts, ignore_errors=True)
         if wanted := [delta.path for delta in files if delta.new]:
@@ -96,6 +97,8 @@ class _Files:
         # Signatures first: a file that changes after this is then seen as changed.
         self._seen = {delta.path: self._signature(delta.path) for delta in files}
         self._on_disk = working_blob_ids(repository, self._seen)
+        # Not those with uncommitted changes, which stay.
+        self._leaving = {one.path for one in files if one.new is None and self._is_untouched(one)}
 
     def obstacles(self) -> list[str]:
         return [delta.path for delta in self._files if self._is_obstructed(delta)]
@@ -118,7 +121,7 @@ class _Files:
             return False
         if not self._is_reachable(delta.path):
             return True
-        if self._role(delta.path) or self._is_untouched(delta) or self._is_there(delta):
+        if self._role(delta.path) or self._is_untouched(delta) or self._has_arrived(delta):
             return False
         content = self._read(delta.path)
         return content is not None and self._merged(delta, content) is None
@@ -128,16 +131,14 @@ class _Files:
         top = self._repository.work_tree
         location = os.path.join(top, path)
         if os.path.isdir(location) and not os.path.islink(location):
-            inside = (
-                os.path.join(at, name) for at, _, names in os.walk(location) for name in names
+            files = (
+                one for one in Path(location).rglob("*") if one.is_symlink() or not one.is_dir()
             )
-            return all(
-                os.path.relpath(one, top).replace(os.sep, "/") in self._deleted for one in inside
-            )
+            return all(one.relative_to(top).as_posix() in self._leaving for one in files)
         while path := path.rpartition("/")[0]:
             folder = os.path.join(top, path)
             if os.path.islink(folder) or os.path.isfile(folder):
-                return path in self._deleted
+                return path in self._leaving
         return is_inside(os.path.dirname(location), top)
 
     def _take(self, delta: Delta) -> bool:
@@ -152,13 +153,10 @@ class _Files:
             if delta.new is None:
                 self._delete(path)
                 return True
-            if os.path.isdir(location := inside_work_tree(repository, path)) and not os.path.islink(
-                location
-            ):
-                shutil.rmtree(location)
+            _remove_empty_folders(inside_work_tree(repository, path))
             return move_into_place(repository, os.path.join(self._drafts, path), path, content)
         is_gone = self._seen[path] is None
-        if self._is_there(delta) or (content is None and not (is_gone and self._role(path))):
+        if self._has_arrived(delta) or (content is None and not (is_gone and self._role(path))):
             return True
         # Uncommitted text, most likely held back. It stays uncommitted, on top of what came in.
         # Where the file was deleted or renamed here, that leaves what the other side added.
@@ -187,17 +185,13 @@ class _Files:
                 and entry.id != self._on_disk[path]
                 and entry.mode != TREE_MODE
             ):
-                files[path] = repository.read("cat-file", "--filters", f"--path={path}", entry.id)
+                files[path] = read_filtered(repository, path, entry.id)
         if files:
             hold_data(repository, files, "Staged when sync changed the file")
 
     def _merged(self, delta: Delta, content: bytes) -> Merged | None:
         repository, path = self._repository, delta.path
-        base = (
-            repository.read("cat-file", "--filters", f"--path={path}", delta.old.id)
-            if delta.old
-            else b""
-        )
+        base = read_filtered(repository, path, delta.old.id) if delta.old else b""
         draft = os.path.join(self._drafts, path)
         if os.path.islink(draft):
             return None
@@ -210,7 +204,7 @@ class _Files:
     def _is_untouched(self, delta: Delta) -> bool:
         return self._on_disk[delta.path] == (delta.old.id if delta.old else None)
 
-    def _is_there(self, delta: Delta) -> bool:
+    def _has_arrived(self, delta: Delta) -> bool:
         return self._on_disk[delta.path] == (delta.new.id if delta.new else None)
 
     def _role(self, path: str) -> str | None:
@@ -228,3 +222,10 @@ class _Files:
         with suppress(OSError):
             while path := path.rpartition("/")[0]:
                 os.rmdir(os.path.join(self._repository.work_tree, path))
+
+
+def _remove_empty_folders(location: str) -> None:
+    """Raises OSError if a file has turned up there."""
+    if not os.path.islink(location):
+        for folder, _, _ in os.walk(location, topdown=False):
+            os.rmdir(folder)

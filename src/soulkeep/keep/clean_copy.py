@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from soulkeep.git.objects import TREE_MODE, Entry
+from soulkeep.git.objects import NO_LIMIT, TREE_MODE, Entry
 from soulkeep.git.reach import graph_between, local_tips, object_kinds
 from soulkeep.git.repository import Repository
 from soulkeep.git.storing import store
@@ -12,7 +12,6 @@ from soulkeep.git.walk import first_parent_deltas
 from soulkeep.history.leaks import LeakSearch
 from soulkeep.text.redaction import CannotRedactError, redact
 
-_ANY_SIZE = 1 << 62
 _SHORT_ID = 7
 _CITED_ID = re.compile(rb"\b[0-9a-f]{7,64}\b")
 # A signature would not hold for the copy.
@@ -106,7 +105,7 @@ class CleanCopy:
         return self._copies[old][: len(cited)].encode() if old.startswith(cited) else match[0]
 
     def _read(self, object_id: str) -> bytes:
-        return self._repository.objects.read(object_id, _ANY_SIZE)
+        return self._repository.objects.read(object_id, NO_LIMIT)
 
     def _keep(self, object_id: str, kind: str, data: bytes, copy: bytes) -> None:
         self._copies[object_id] = object_id if copy == data else store(self._repository, kind, copy)

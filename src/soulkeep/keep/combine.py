@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.diff import diff_trees, find_renames, merge_cleanly
+from soulkeep.git.filters import read_filtered, store_filtered
 from soulkeep.git.index import tree_of_entries
 from soulkeep.git.objects import FILE_MODE, GITLINK_MODE, SYMLINK_MODE, Entry
+from soulkeep.git.storing import store
 from soulkeep.git.write import commit_tree
 from soulkeep.keep.conflicts import CONFLICTS_FOLDER, ConflictRecord
 from soulkeep.receipts.message import Message
@@ -13,6 +15,7 @@ from soulkeep.rules.change import Change, Reader
 from soulkeep.rules.judge import judge
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.merging import Conflict, merge_file
+from soulkeep.workspace.protection import folders_above
 
 _WHOLE_FILE = Conflict("", "", "", both_kept=False)
 
@@ -73,7 +76,6 @@ class _TreeMerge:
         }
         contested = [path for path in incoming if path in ours and ours[path] != incoming[path][1]]
         self._result = {path: new for path, (_, new) in incoming.items() if path not in ours}
-        self._keep_our_side_of_folder_clashes(ours)
         renames = self._renames([(ours[path], incoming[path][1]) for path in contested])
         for path in contested:
             (original, theirs), mine = incoming[path], ours[path]
@@ -84,9 +86,10 @@ class _TreeMerge:
                 self._result[path] = None
                 path, theirs = target, incoming[target][1]
             self._result[path] = self._merged(path, original, mine, theirs)
+        self._keep_our_side_of_folder_clashes(ours)
         for record in self.conflicts:
             path, data = record.serialise()
-            self._result[path] = Entry(FILE_MODE, self._store(data))
+            self._result[path] = Entry(FILE_MODE, store(self._reader.repository, "blob", data))
         return tree_of_entries(self._reader.repository, self._result, our_tree)
 
     def _renames(self, sides: Sequence[tuple[Entry | None, Entry | None]]) -> list[dict[str, str]]:
@@ -100,10 +103,10 @@ class _TreeMerge:
 
     def _keep_our_side_of_folder_clashes(self, ours: dict[str, Entry | None]) -> None:
         """One side made a file where the other made a folder."""
-        files = {path for path, entry in ours.items() if entry}
-        folders = {folder for path in files for folder in _folders_above(path)}
+        files = {path for path, entry in ours.items() if entry and self._result.get(path, entry)}
+        folders = {folder for path in files for folder in folders_above(path)}
         for path in [path for path, entry in self._result.items() if entry]:
-            if path in folders or not files.isdisjoint(_folders_above(path)):
+            if path in folders or not files.isdisjoint(folders_above(path)):
                 del self._result[path]
                 self._note(path)
 
@@ -119,15 +122,12 @@ class _TreeMerge:
             return None
         modes = [one.mode for one in (mine, theirs) if one]
         mode = next((one for one in modes if not original or one != original.mode), modes[0])
-        return Entry(mode, self._store(merged, path))
+        return Entry(mode, store_filtered(self._reader.repository, path, merged))
 
     def _merged_text(self, path: str, versions: Sequence[Entry | None]) -> bytes | None:
         repository = self._reader.repository
         # Through the path's filters, so that git-crypt files merge as text.
-        texts = [
-            repository.read("cat-file", "--filters", f"--path={path}", one.id) if one else b""
-            for one in versions
-        ]
+        texts = [read_filtered(repository, path, one.id) if one else b"" for one in versions]
         place = next(filter(None, (layout.place(path) for layout in self._layouts)), None)
         if place is None:
             return merge_cleanly(repository, *texts) if all(versions[1:]) else None
@@ -139,12 +139,3 @@ class _TreeMerge:
 
     def _note(self, path: str, conflict: Conflict = _WHOLE_FILE) -> None:
         self.conflicts.append(ConflictRecord.of(path, conflict, self._commits[2]))
-
-    def _store(self, data: bytes, path: str | None = None) -> str:
-        filters = f"--path={path}" if path else "--no-filters"
-        stored = self._reader.repository.read("hash-object", "-w", "--stdin", filters, stdin=data)
-        return stored.decode().strip()
-
-
-def _folders_above(path: str) -> list[str]:
-    return [path[:at] for at, character in enumerate(path) if character == "/"]

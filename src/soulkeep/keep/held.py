@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from soulkeep.files import write_atomically
 from soulkeep.git.diff import diff_trees
+from soulkeep.git.filters import store_filtered
 from soulkeep.git.index import tree_of_entries
-from soulkeep.git.objects import FILE_MODE, Entry
+from soulkeep.git.objects import FILE_MODE, NO_LIMIT, Entry
 from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import commit_tree, require_writable, write
@@ -57,9 +58,7 @@ def hold_data(repository: Repository, files: Mapping[str, bytes], why: str) -> l
             left_out.append(path)
         else:
             # Through the path's filters, so that what git-crypt covers is not stored in the clear.
-            options = ("hash-object", "-w", "--stdin", f"--path={path}")
-            blob = repository.read("-c", "core.safecrlf=false", *options, stdin=data)
-            entries[path] = Entry(FILE_MODE, blob.decode().strip())
+            entries[path] = Entry(FILE_MODE, store_filtered(repository, path, data))
     hold(repository, entries, why)
     return left_out
 
@@ -67,7 +66,7 @@ def hold_data(repository: Repository, files: Mapping[str, bytes], why: str) -> l
 def _has_new_secret(repository: Repository, tree: str | None, path: str, data: bytes) -> bool:
     values = {secret.value for secret in find_secrets(f"{path}\n{decode(data)}")}
     entry = repository.objects.lookup(tree, path) if values else None
-    committed = decode(repository.objects.read(entry.id, 1 << 40)) if entry else ""
+    committed = decode(repository.objects.read(entry.id, NO_LIMIT)) if entry else ""
     return any(value not in committed for value in values)
 
 
@@ -87,6 +86,11 @@ def hold(repository: Repository, entries: Mapping[str, Entry], why: str) -> None
         write_atomically(make_local(repository, _WAITING), text.encode())
     elif waiting:
         os.unlink(local_path(repository, _WAITING))
+
+
+def hold_waiting(repository: Repository) -> None:
+    """Add what a hook could not."""
+    hold(repository, {}, "")
 
 
 def _waiting(repository: Repository) -> list[list[str]]:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from soulkeep.files import read_limited
-from soulkeep.git.process import encode_path
+from soulkeep.git.filters import encrypted_paths
 from soulkeep.git.reach import graph_between, local_tips
 from soulkeep.git.repository import Repository
 from soulkeep.git.storing import index_entries
@@ -48,11 +48,10 @@ def pushed_tips(repository: Repository) -> list[str]:
 def take_inventory(repository: Repository) -> list[Credential]:
     policy = committed_policy(repository)
     found: dict[str, Credential] = {}
-    for stage, leak in _places(repository, policy):
+    for stage, leak in dict.fromkeys(_places(repository, policy)):
         mark = leak.fingerprint
         places = found.setdefault(mark, Credential(mark in policy.allowed_secrets, [])).places
-        if (stage, leak) not in places:
-            places.append((stage, leak))
+        places.append((stage, leak))
     return sorted(found.values(), key=lambda one: one.allowed)
 
 
@@ -61,23 +60,13 @@ def working_files(repository: Repository, policy: Policy) -> Iterator[tuple[str,
     top = repository.work_tree
     layout = working_layout(repository, policy)
     paths = list(dict.fromkeys(visible_paths(repository)))
-    encrypted = _encrypted(repository, paths)
+    encrypted = encrypted_paths(repository, paths)
     for path in paths:
         if path not in encrypted and is_own_file(top, path):
             with suppress(OSError, TooLargeError):
                 data = read_limited(os.path.join(top, path), WORKSPACE_FILE_BYTES)
                 if is_searched(data, partial(layout.place, path)):
                     yield path, data
-
-
-def _encrypted(repository: Repository, paths: list[str]) -> set[str]:
-    """git-crypt and its kin keep plain text on disk, and commit only cipher text."""
-    request = b"".join(encode_path(path) + b"\0" for path in paths)
-    rows = repository.read("check-attr", "-z", "--stdin", "filter", stdin=request).split(b"\0")
-    filters = zip(paths, (name.decode("utf-8", "replace") for name in rows[2::3]), strict=True)
-    named = {path: name for path, name in filters if "crypt" in name or "sops" in name}
-    active = {name for name in set(named.values()) if repository.config(f"filter.{name}.clean")}
-    return {path for path, name in named.items() if name in active}
 
 
 def _places(repository: Repository, policy: Policy) -> Iterator[tuple[str, Leak]]:

@@ -28,6 +28,7 @@ from soulkeep.keep.replacing import edit_file
 from soulkeep.keep.vault import deposit
 from soulkeep.text.decode import decode
 from soulkeep.text.redaction import CannotRedactError, redact
+from soulkeep.workspace.layout import contains
 from soulkeep.workspace.policy import Policy
 
 
@@ -106,7 +107,7 @@ def _choose(
 
 
 def _is_within(path: str, folders: Sequence[str]) -> bool:
-    return any(one in (".", path) or path.startswith(one + "/") for one in folders)
+    return any(contains(folder, path) for folder in folders)
 
 
 def _files_with(repository: Repository, policy: Policy, values: Collection[str]) -> list[str]:
