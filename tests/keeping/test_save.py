@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from harness import AGENT_FILES, LOG, MEMORY, SOUL, fake_token
+from harness import AGENT_FILES, LOG, MEMORY, SOUL, fake_token, ssh_key
 
 GROWN = {"MEMORY.md": MEMORY + "- Fire on Sundays.\n"}
 CUT_SOUL = SOUL.replace("- Never pay an invoice without asking.\n", "")
@@ -138,6 +138,23 @@ def test_another_tools_hook_refuses(guarded):
     (guarded.path / ".git/hooks/prepare-commit-msg").chmod(0o755)
     assert "no way" in guarded.soulkeep("save").refused().err
     assert "Sundays" in guarded.git("show", f"{HELD}:MEMORY.md")
+
+
+def test_a_refusal_that_names_a_lock_file_is_no_race(guarded):
+    refusing = "#!/bin/sh\necho try >>.git/tries; echo uv.lock is stale >&2; exit 1\n"
+    guarded.write({".git/hooks/prepare-commit-msg": refusing, **GROWN})
+    (guarded.path / ".git/hooks/prepare-commit-msg").chmod(0o755)
+    guarded.soulkeep("save", "-m", "Update of uv.lock complete").refused("receipt-missing")
+    guarded.soulkeep("save").refused()
+    assert guarded.read(".git/tries") == "try\n"
+
+
+def test_a_change_that_makes_an_unchanged_file_fail_is_held(lived_in, tmp_path):
+    policy = f"version: 1\nowners:\n  Sam: {ssh_key(tmp_path, 'sam')[1]}\nprotect: [TOOLS.md]\n"
+    lived_in.commit("Set up", {".soulkeep.yaml": policy, "kit/TOOLS.md": "- Never rush.\n"})
+    lived_in.write({"kit/SOUL.md": SOUL, **GROWN})
+    assert "kit/TOOLS.md" in lived_in.soulkeep("save").refused("approval-missing").out
+    assert committed(lived_in) == ["MEMORY.md"]
 
 
 @pytest.mark.parametrize("obstacle", [".git/index.lock", ".soulkeep/local/workspace.lock"])

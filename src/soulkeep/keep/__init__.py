@@ -1,1 +1,1 @@
-"""Commands that write: installing the guard and making commits."""
+"""Keeping a workspace: installing the guard, saving, syncing, and handling secrets."""

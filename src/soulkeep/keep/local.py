@@ -57,7 +57,8 @@ def tracked_locally(repository: Repository) -> list[str]:
 
 
 @lru_cache(maxsize=1)
-def _tracked(repository: Repository, index: object) -> list[str]:
+def _tracked(repository: Repository, index_signature: object) -> list[str]:
+    """The signature is only there to renew the cache."""
     if not repository.git_dir:
         return []
     # In any case of letters, since many file systems ignore it.

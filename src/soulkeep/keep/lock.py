@@ -21,54 +21,62 @@ _held: set[str] = set()
 
 @contextmanager
 def exclusive(repository: Repository, name: str = WORKSPACE) -> Iterator[None]:
+    """A lock for a writer that runs git. It can be taken again by its holder."""
     path = make_local(repository, f"{name}.lock")
     if path in _held:
         yield
         return
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
-    try:
-        _acquire(descriptor)
+    with locked(repository, name), _tidying_up(repository, name):
         _held.add(path)
-        # Still there means that the last holder never got to the end.
-        busy = make_local(repository, f"{name}.busy")
-        if os.path.exists(busy):
-            clear_abandoned_locks(repository, os.path.getmtime(busy), PATIENCE_SECONDS)
-        else:
-            open(busy, "xb").close()
         try:
             if name == WORKSPACE:
                 from soulkeep.keep.recovery import finish_interrupted_work
 
                 finish_interrupted_work(repository)
             yield
-        except Exception:
-            # Unless git itself was killed, it has cleaned up.
-            clear_abandoned_locks(repository, os.path.getmtime(busy), seconds=0.1)
-            os.unlink(busy)
-            raise
+        finally:
+            _held.discard(path)
+
+
+@contextmanager
+def _tidying_up(repository: Repository, name: str) -> Iterator[None]:
+    """Removes the lock files that a killed git left under this lock."""
+    # Still there means that the last holder never got to the end.
+    busy = make_local(repository, f"{name}.busy")
+    if os.path.exists(busy):
+        clear_abandoned_locks(repository, os.path.getmtime(busy), PATIENCE_SECONDS)
+    else:
+        open(busy, "xb").close()
+    try:
+        yield
+    except Exception:
+        # Unless git itself was killed, it has cleaned up.
+        clear_abandoned_locks(repository, os.path.getmtime(busy), seconds=0.1)
         os.unlink(busy)
-    finally:
-        _held.discard(path)
-        os.close(descriptor)
+        raise
+    os.unlink(busy)
 
 
 @contextmanager
 def locked(repository: Repository, name: str) -> Iterator[None]:
     """A plain lock, for a writer that leaves nothing half done."""
-    descriptor = os.open(make_local(repository, f"{name}.lock"), os.O_RDWR | os.O_CREAT, 0o666)
-    try:
+    with _lock_file(repository, name) as descriptor:
         _acquire(descriptor)
         yield
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager
 def if_free(repository: Repository, name: str) -> Iterator[bool]:
     """A plain lock that is not waited for. Yields whether it was taken."""
+    with _lock_file(repository, name) as descriptor:
+        yield _try_lock(descriptor)
+
+
+@contextmanager
+def _lock_file(repository: Repository, name: str) -> Iterator[int]:
     descriptor = os.open(make_local(repository, f"{name}.lock"), os.O_RDWR | os.O_CREAT, 0o666)
     try:
-        yield _try_lock(descriptor)
+        yield descriptor
     finally:
         os.close(descriptor)
 

@@ -8,8 +8,7 @@ from typing import NoReturn
 from soulkeep.files import write_atomically
 from soulkeep.git.marked import merge_with_markers
 from soulkeep.git.repository import Repository
-from soulkeep.text.safe import printable
-from soulkeep.text.secrets import mask
+from soulkeep.text.safe import excerpt, printable
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.merging import Conflict, merge_file
 from soulkeep.workspace.merging.encoding import decode_sides
@@ -79,7 +78,7 @@ def _by_lines(
 
 def _tell(path: str, conflicts: list[Conflict]) -> None:
     for one in conflicts[:_SHOWN]:
-        texts = [" ".join(mask(text).split())[:100] for text in (one.kept, one.other) if text]
+        texts = [excerpt(text, 100) for text in (one.kept, one.other) if text]
         what = "both versions" if len(texts) > 1 else "an edit to what the other side deleted"
         line = f"soulkeep: {path}: kept {what}: {' | '.join(texts)}"
         print(printable(line), file=sys.stderr)

@@ -6,7 +6,6 @@ import shlex
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,12 +15,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.keep.local import inside_work_tree, make_local
 from soulkeep.keep.running import run_command
-from soulkeep.receipts.record import (
-    ProofRecord,
-    digest_of,
-    manifest_path,
-    record_path,
-)
+from soulkeep.receipts.record import ProofRecord, digest_of, manifest_path, record_path
 from soulkeep.receipts.witness import working_state
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import mask
@@ -62,7 +56,7 @@ def prove(
         raise SoulkeepError("the proof's command is empty")
     folder = folder or (os.getcwd() if target is home else target.work_tree)
     there_before = set(uncommitted_paths(target))
-    started, clock = datetime.now(UTC), time.monotonic()
+    started, clock = time.gmtime(time.time()), time.monotonic()
     status, output_digest, output_bytes = run_command(words, folder, show, timeout, watch)
     seconds = round(time.monotonic() - clock, 2)
     if status != 0:
@@ -78,7 +72,7 @@ def prove(
         relative_to(target, os.path.realpath(folder)),
         target.head(),
         digest_of(state),
-        started.strftime("%Y-%m-%dT%H:%M:%SZ"),
+        time.strftime("%Y-%m-%dT%H:%M:%SZ", started),
         seconds,
     )
     record_id, data = record.serialise()

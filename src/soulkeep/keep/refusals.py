@@ -17,7 +17,8 @@ from soulkeep.text.safe import count, excerpt, listing
 
 _FILE = "refusals.jsonl"
 _VERSION = 1
-_WEEK = 6 * 86_400
+# For this long, the name of a weekday is not ambiguous.
+_SIX_DAYS = 6 * 86_400
 
 
 class Refusals(NamedTuple):
@@ -30,9 +31,10 @@ class Refusals(NamedTuple):
     causes: list[str]
 
     def __str__(self) -> str:
-        age = time.time() - self.since
-        is_today = time.localtime(self.since)[:3] == time.localtime()[:3]
-        form = "%H:%M" if is_today else "%A" if age < _WEEK else "%Y-%m-%d"
+        now = time.time()
+        age = now - self.since
+        is_today = time.localtime(self.since)[:3] == time.localtime(now)[:3]
+        form = "%H:%M" if is_today else "%A" if age < _SIX_DAYS else "%Y-%m-%d"
         return (
             f"nothing saved since {time.strftime(form, time.localtime(self.since))}: "
             f"{count(self.number, 'commit')} refused, because of {listing(self.causes, 2)}"

@@ -15,7 +15,7 @@ from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.git.write import CommitRefusedError, commit
 from soulkeep.git.writers import wait_for_index
 from soulkeep.keep.committing import RefusedError, require_no_conflicts
-from soulkeep.keep.held import hold, hold_data
+from soulkeep.keep.held import hold_data, hold_waiting
 from soulkeep.keep.local import inside_work_tree
 from soulkeep.keep.lock import PATIENCE_SECONDS, exclusive
 from soulkeep.keep.recovery import committing
@@ -28,11 +28,16 @@ from soulkeep.rules.change import Change, Reader
 from soulkeep.rules.judge import judge
 from soulkeep.rules.model import Finding
 from soulkeep.rules.staged import new_change
+from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import listing
 
-# A commit can fail only because another session wrote or committed at that moment.
+# The hooks can refuse what passed here, if another session wrote to a file meanwhile.
 _ATTEMPTS = 3
-_RACES = (".lock", "cannot lock ref", "empty commit message", "unable to write new index")
+# git's own lock files. A hook's output can name others, such as uv.lock.
+_RACE = lazy(
+    r"(?:index|HEAD|packed-refs|tables\.list|refs/heads/[^\s']{1,255})\.lock"
+    "|cannot lock ref|empty commit message|unable to write new.index"
+)
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,7 @@ def save(repository: Repository, request: Request) -> Saved:
                 return Saved(skipped=obstacle)
             raise SoulkeepError(obstacle, "Finish or abort it first.")
         require_no_conflicts(repository)
-        hold(repository, {}, "")
+        hold_waiting(repository)
         repaired: Sequence[str] = ()
         if request.repair:
             from soulkeep.keep.log_repair import repair_logs
@@ -100,7 +105,7 @@ def _save_despite_races(repository: Repository, request: Request) -> Saved:
         causes = causes_of(found.errors) + [f"git rejecting {path}" for path in rejected]
         why = f"Held back: {listing(causes)}"
         saved = Saved(errors=found.errors, held=found.held, rejected=rejected)
-        saved.not_copied = _keep(repository, found.held, why)
+        saved.not_copied = _keep_copies(repository, found.held, why)
         if not found.passing:
             if causes:
                 remember_refusal(repository, causes)
@@ -108,12 +113,13 @@ def _save_despite_races(repository: Repository, request: Request) -> Saved:
         try:
             return _commit(repository, found, _message(found, request, disclosures), saved)
         except (CommitRefusedError, RefusedError) as error:
-            if culprits := _named_by_git(str(error), found.passing):
+            said = "" if isinstance(error, RefusedError) else str(error)
+            if culprits := _named_by_git(said, found.passing):
                 rejected |= culprits
                 continue
-            is_race = any(sign in str(error) for sign in _RACES)
+            is_race = bool(_RACE.search(said))
             attempts += not is_race
-            by_soulkeep = "soulkeep: commit refused" in str(error)
+            by_soulkeep = "soulkeep: commit refused" in said
             if time.monotonic() < deadline and (is_race or (by_soulkeep and attempts < _ATTEMPTS)):
                 continue
             cause = (
@@ -122,7 +128,7 @@ def _save_despite_races(repository: Repository, request: Request) -> Saved:
                 else ["git commit failing"]
             )
             with suppress(SoulkeepError, OSError):
-                _keep(repository, found.passing, f"Refused: {listing(cause)}")
+                _keep_copies(repository, found.passing, f"Refused: {listing(cause)}")
                 remember_refusal(repository, cause)
             raise
 
@@ -169,13 +175,14 @@ def _commit(repository: Repository, found: Sorted, message: str, saved: Saved) -
     return saved
 
 
-def _keep(repository: Repository, paths: Iterable[str], why: str) -> list[str]:
-    files, too_large = {}, []
+def _keep_copies(repository: Repository, paths: Iterable[str], why: str) -> list[str]:
+    """Returns the paths that could not be copied."""
+    files, unreadable = {}, []
     for path in paths:
         try:
             location = inside_work_tree(repository, path)
             if os.path.isfile(location) and not os.path.islink(location):
                 files[path] = read_limited(location, HELD_FILE_BYTES)
         except (SoulkeepError, OSError):
-            too_large.append(path)
-    return too_large + (hold_data(repository, files, why) if files else [])
+            unreadable.append(path)
+    return unreadable + (hold_data(repository, files, why) if files else [])

@@ -12,10 +12,13 @@ from soulkeep.rules.survival import may_hold_notes, text_of
 from soulkeep.rules.unstaged import unstaged_change, working_layout
 from soulkeep.workspace.layout import Layout, contains
 from soulkeep.workspace.policy import APPROVALS_FOLDER, POLICY_PATH
+from soulkeep.workspace.protection import folders_above
 from soulkeep.workspace.roles import DERIVED, STATE
 
 # A shorter line turns up in two files by chance.
 _TELLING_LINE = 20
+# For each file, those that it exchanges text with, and so must be committed with.
+_Links = dict[str, set[str]]
 
 
 class Scope(NamedTuple):
@@ -61,7 +64,7 @@ def sort_changes(
     links = _links(change)
     remaining = set(_reached(wanted, links))
     errors: list[Finding] = []
-    held = {path: cause for path, cause in _reached(rejected, links).items() if path in remaining}
+    held = _to_hold(rejected, links, remaining)
     remaining -= held.keys()
     while True:
         if {delta.path for delta in change.deltas} - remaining:
@@ -72,14 +75,24 @@ def sort_changes(
             for one in verdict.errors
             if one.path and not (unattended and is_shrunken_memory(change, one))
         ]
-        if not failed:
+        if not failed or not remaining:
             return Sorted(change, verdict.findings, errors, held)
         errors += failed
         failing = [finding.path for finding in failed if finding.path]
-        held |= {
-            path: cause for path, cause in _reached(failing, links).items() if path in remaining
-        }
+        held |= _to_hold(failing, links, remaining) or _suspects(failing[0], links, remaining)
         remaining -= held.keys()
+
+
+def _to_hold(failing: Sequence[str], links: _Links, remaining: set[str]) -> dict[str, str]:
+    return {path: cause for path, cause in _reached(failing, links).items() if path in remaining}
+
+
+def _suspects(unchanged: str, links: _Links, remaining: set[str]) -> dict[str, str]:
+    """A file can fail without changing, as when a new soul makes its folder a workspace."""
+    for folder in folders_above(unchanged):
+        if nearby := [path for path in remaining if contains(folder, path)]:
+            break
+    return _to_hold(sorted(nearby), links, remaining)
 
 
 def _workspace_paths(reader: Reader, paths: Sequence[str]) -> list[str]:
@@ -98,8 +111,8 @@ def _workspace_paths(reader: Reader, paths: Sequence[str]) -> list[str]:
     ]
 
 
-def _links(change: Change) -> dict[str, set[str]]:
-    links: dict[str, set[str]] = {}
+def _links(change: Change) -> _Links:
+    links: _Links = {}
     for source, target in _moves(change):
         links.setdefault(source, set()).add(target)
         links.setdefault(target, set()).add(source)
@@ -130,7 +143,7 @@ def _telling_lines(text: str) -> set[str]:
     return {line for line in lines if len(line.encode()) >= _TELLING_LINE and line[0] not in "#|`"}
 
 
-def _reached(starts: Sequence[str], links: dict[str, set[str]]) -> dict[str, str]:
+def _reached(starts: Sequence[str], links: _Links) -> dict[str, str]:
     """Every path that is linked to one of `starts`, with the one that it was reached from."""
     reached = {path: path for path in starts}
     stack = list(reached)
