@@ -1,6 +1,8 @@
 """Hooks that were there first, hook managers, and `uninstall`."""
 
 import os
+import shutil
+import sys
 
 import pytest
 
@@ -101,8 +103,12 @@ def test_the_repository_can_move(lived_in, tmp_path, hooks):
 
 def test_husky_installed_later_and_again(guarded):
     script(guarded.path / ".husky/_/pre-commit", "echo husky ran >&2")
+    # boot remembers its last look at the hooks.
+    assert "hook" not in guarded.soulkeep("boot").out
     guarded.git("config", "core.hooksPath", ".husky/_")
-    assert ".husky/_" in guarded.soulkeep("doctor").refused().out
+    for command in ("doctor", "status"):
+        assert ".husky/_" in guarded.soulkeep(command).refused().out
+    assert ".husky/_" in guarded.soulkeep("boot").out
     for _ in range(2):
         guarded.soulkeep("init").ok()
     guarded.git("config", "core.hooksPath", ".husky/_")
@@ -141,6 +147,28 @@ def test_a_hook_that_a_tool_put_in_soulkeeps_folder_is_kept(guarded):
     )
     guarded.soulkeep("init").ok()
     assert_all_run(guarded, "lfs")
+
+
+@pytest.mark.parametrize("locked", [".git", ".git/hooks"])
+def test_a_read_only_git_directory_is_named(guarded, locked):
+    # Root ignores permissions unless it gives that power up.
+    user = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] * (os.geteuid() == 0)
+    if user and (not shutil.which("setpriv") or guarded.run(*user, "true").status):
+        pytest.skip("root cannot be made to respect permissions here")
+    before = setup_of(guarded)
+    guarded.run("chmod", "-R", "a-w", locked).ok()
+    for command in ("init", "uninstall"):
+        result = guarded.run(*user, sys.executable, "-m", "soulkeep", command)
+        (line,) = result.text.splitlines()
+        assert result.status == 2 and f"{locked} is read-only here" in line and "sandbox" in line
+    guarded.run("chmod", "-R", "u+w", locked).ok()
+    assert setup_of(guarded).keys() == before.keys()
+
+
+def test_a_refused_purge_leaves_the_policy(guarded):
+    script(guarded.path / ".git/hooks.before-soulkeep/pre-commit", "exit 1")
+    guarded.soulkeep("uninstall", "--purge").refused()
+    assert guarded.git("status", "--porcelain") == ""
 
 
 def test_uninstall_keeps_the_files_and_purge_drops_the_policy(guarded):

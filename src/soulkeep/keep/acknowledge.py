@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.files import write_atomically
-from soulkeep.git.pending import operation_in_progress
 from soulkeep.git.repository import Repository
 from soulkeep.git.signatures import sign, signer, signing_key
 from soulkeep.git.write import commit
 from soulkeep.history.acknowledgements import NAMESPACE, Acknowledgement, Acknowledgements
 from soulkeep.history.inbox import Inbox
+from soulkeep.keep.committing import require_no_operation
 from soulkeep.keep.local import inside_work_tree
 from soulkeep.keep.local_state import changing, read_state
 from soulkeep.keep.lock import exclusive
@@ -49,8 +49,7 @@ def acknowledge(repository: Repository, inbox: Inbox, key: str | None) -> Acknow
     # Before the lock: a passphrase can take long, and backups wait for the lock.
     record = _signed(repository, head, record, key)
     with exclusive(repository):
-        if operation := operation_in_progress(repository):
-            raise SoulkeepError(f"a {operation} is in progress", "Finish or abort it first.")
+        require_no_operation(repository)
         location = inside_work_tree(repository, record.path)
         is_new = not os.path.lexists(location)
         write_atomically(location, record.stored)

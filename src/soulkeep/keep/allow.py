@@ -6,12 +6,11 @@ from pathlib import Path
 
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.objects import SYMLINK_MODE, Entry
-from soulkeep.git.pending import operation_in_progress
 from soulkeep.git.repository import Repository
 from soulkeep.git.storing import index_entries, set_index_entries, store, tree_with_entry
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.git.write import commit, commit_tree, write
-from soulkeep.keep.committing import RefusedError
+from soulkeep.keep.committing import RefusedError, require_no_operation
 from soulkeep.keep.lock import exclusive
 from soulkeep.keep.replacing import edit_file, is_own_file
 from soulkeep.rules.change import Reader
@@ -26,8 +25,7 @@ def allow_secrets(repository: Repository, marks: Sequence[str], why: str) -> lis
     """Returns the fingerprints that the last commit did not allow yet."""
     top = repository.work_tree
     with exclusive(repository):
-        if operation := operation_in_progress(repository):
-            raise SoulkeepError(f"a {operation} is in progress", "Finish or abort it first.")
+        require_no_operation(repository)
         reader = Reader(repository)
         head = repository.head()
         tree = repository.tree_of(head)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.index import staged_tree, tree_with
+from soulkeep.git.pending import operation_in_progress
 from soulkeep.git.process import encode_path
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import commit, require_writable, stage, write
@@ -29,6 +30,11 @@ class Committed(NamedTuple):
     # What git and the hooks printed.
     output: str
     verdict: Verdict
+
+
+def require_no_operation(repository: Repository) -> None:
+    if operation := operation_in_progress(repository):
+        raise SoulkeepError(f"a {operation} is in progress", "Finish or abort it first.")
 
 
 def require_no_conflicts(repository: Repository) -> None:

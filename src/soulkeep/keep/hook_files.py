@@ -6,14 +6,16 @@ other repositories, so it is never written to: git is pointed at a folder of sou
 overlay, whose hooks call the configured ones.
 """
 
+import errno
 import os
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 from soulkeep.files import read_if_present
 from soulkeep.git.repository import Repository
+from soulkeep.git.write import ReadOnlyError, require_writable
 from soulkeep.keep import hook_overlay
 from soulkeep.keep.hook_overlay import OVERLAY
 from soulkeep.keep.shims import (
@@ -30,6 +32,7 @@ from soulkeep.keep.shims import (
 
 ASIDE = "hooks.before-soulkeep"
 
+_NOT_PERMITTED = (errno.EACCES, errno.EPERM, errno.EROFS)
 _ALWAYS_FORWARDED = (
     "applypatch-msg",
     "post-applypatch",
@@ -55,6 +58,23 @@ def configured_folder(repository: Repository) -> str | None:
     return next(
         (one for one in values.split("\n")[::-1] if one and not one.endswith(OVERLAY)), None
     )
+
+
+@contextmanager
+def changing_setup(repository: Repository) -> Iterator[None]:
+    """Says what to do where git's directory, or only its hooks, cannot be written."""
+    try:
+        require_writable(repository)
+        yield
+    except (ReadOnlyError, OSError) as error:
+        if isinstance(error, OSError) and error.errno not in _NOT_PERMITTED:
+            raise
+        failed = getattr(error, "filename", None)
+        raise ReadOnlyError(
+            f"{os.path.dirname(failed) if failed else repository.common_dir} is read-only here",
+            "Run the same command where it can be written: in a sandbox, ask for approval to "
+            "run it outside.",
+        ) from error
 
 
 def install_hooks(repository: Repository, server: bool = False, apart: bool = False) -> list[str]:

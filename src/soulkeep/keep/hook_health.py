@@ -1,9 +1,10 @@
 """Whether git really reaches soulkeep's hooks."""
 
 import os
-import secrets
 import shlex
 import shutil
+from collections.abc import Sequence
+from pathlib import Path
 
 from soulkeep.files import read_if_present
 from soulkeep.git.process import run_git
@@ -18,9 +19,14 @@ def is_overridden(repository: Repository) -> bool:
     return setting.startswith(("worktree", "command"))
 
 
-def hook_problem(repository: Repository, name: str) -> str | None:
-    """What can be seen without running it."""
-    hook = shim_location(active_folder(repository) / name)
+def hooks_problem(repository: Repository, names: Sequence[str] = HOOKS) -> str | None:
+    """The first that can be seen without running a hook."""
+    folder = active_folder(repository)
+    return next(filter(None, (_visible_problem(repository, folder, name) for name in names)), None)
+
+
+def _visible_problem(repository: Repository, folder: Path, name: str) -> str | None:
+    hook = shim_location(folder / name)
     if not is_ours(hook):
         if configured := configured_folder(repository):
             return f"core.hooksPath is {configured}, and the {name} hook there is not soulkeep's"
@@ -41,15 +47,12 @@ def hook_problem(repository: Repository, name: str) -> str | None:
     return None
 
 
-def hooks_problem(repository: Repository) -> str | None:
-    return next(filter(None, (hook_problem(repository, name) for name in HOOKS)), None)
-
-
 def probe_hook(repository: Repository, name: str) -> str | None:
     """Have git run the hook, with as little environment as cron gives. Returns what went wrong."""
-    if problem := hook_problem(repository, name):
+    folder = active_folder(repository)
+    if problem := _visible_problem(repository, folder, name):
         return problem
-    token = secrets.token_hex(8)
+    token = os.urandom(8).hex()
     kept = ("HOME", "XDG_CONFIG_HOME", "SYSTEMROOT")
     environment = {
         variable: value
@@ -58,7 +61,7 @@ def probe_hook(repository: Repository, name: str) -> str | None:
     }
     environment["PATH"] = os.pathsep.join([os.path.dirname(shutil.which("git") or ""), os.defpath])
     environment["SOULKEEP_PROBE"] = token
-    hook = shim_location(active_folder(repository) / name)
+    hook = shim_location(folder / name)
     # Going through pre-commit would run all the user's own hooks as well.
     through_alias = ["-c", f"alias.probe=!{shlex.quote(str(hook))}", "probe"]
     result = run_git(

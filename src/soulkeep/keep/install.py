@@ -1,4 +1,4 @@
-"""`init`."""
+"""`init`: its steps in order, and the commit that it makes."""
 
 import os
 from collections import Counter
@@ -6,35 +6,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.files import is_inside
 from soulkeep.git.pending import operation_in_progress
-from soulkeep.git.repository import NotARepositoryError, Repository
+from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths, staged_paths, uncommitted_paths
-from soulkeep.git.write import CommitRefusedError, commit, create_repository, has_identity
+from soulkeep.git.write import CommitRefusedError, commit, has_identity
 from soulkeep.history.replay import Progress
 from soulkeep.keep.baseline import Baseline, choose_baseline
-from soulkeep.keep.guarded_branches import is_bare
-from soulkeep.keep.hook_files import install_hooks, remove_hooks
+from soulkeep.keep.hook_files import changing_setup, install_hooks, remove_hooks
 from soulkeep.keep.hook_health import hooks_problem
+from soulkeep.keep.ignore_rules import IGNORE_FILE, add_ignore_rules, git_reads, with_ignore_rules
 from soulkeep.keep.merge_driver import install_merge_driver
 from soulkeep.keep.past import Past, look_back
-from soulkeep.keep.scaffold import (
-    IGNORE_FILE,
-    add_ignore_rules,
-    create,
-    git_reads,
-    policy_text,
-    with_ignore_rules,
-)
+from soulkeep.keep.placement import folder_from_top, open_or_create
+from soulkeep.keep.scaffold import write_policy, write_starter_files
 from soulkeep.keep.survey import Survey, working_policy
 from soulkeep.rules.change import Reader
 from soulkeep.text.safe import listing
-from soulkeep.workspace.layout import ROOT, join
-from soulkeep.workspace.memfs import JOURNAL_INDEX, JOURNAL_INDEX_TEXT
+from soulkeep.workspace.layout import ROOT
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
-from soulkeep.workspace.roles import SOUL
-from soulkeep.workspace.runtimes import Files, is_letta_memory, settings_for
-from soulkeep.workspace.stock import STARTER_FILES, starter_text
+from soulkeep.workspace.runtimes import Files, is_letta_memory
 
 
 @dataclass
@@ -62,8 +52,16 @@ class Setup:
 
 
 def initialise(folder: str, workspace: str | None, progress: Progress = iter) -> Setup:
-    repository, is_new = _open_or_create(folder, workspace)
+    repository, is_new = open_or_create(folder, workspace)
     setup = Setup(repository.work_tree, is_new, has_past=repository.head() is not None)
+    with changing_setup(repository):
+        _set_up(repository, folder, workspace, progress, setup)
+    return setup
+
+
+def _set_up(
+    repository: Repository, folder: str, workspace: str | None, progress: Progress, setup: Setup
+) -> None:
     reader = Reader(repository)
     head_tree = repository.tree_of(repository.head())
     committed = reader.policies.entry_in(head_tree)
@@ -78,14 +76,17 @@ def initialise(folder: str, workspace: str | None, progress: Progress = iter) ->
     if not committed and (operation := operation_in_progress(repository)):
         raise SoulkeepError(f"a {operation} is under way", "Finish it, then run init again.")
     past = look_back(repository, progress) if not committed else Past()
-    chosen = _from_top(repository, os.path.join(folder, workspace)) if workspace else None
+    chosen = folder_from_top(repository, os.path.join(folder, workspace)) if workspace else None
     if policy is None:
-        found = _find_workspaces(repository, chosen, _from_top(repository, folder))
-        policy = _write_policy(repository, found, past, setup)
+        found = _find_workspaces(repository, chosen, folder_from_top(repository, folder))
+        policy = write_policy(repository, found, past.backups)
+        setup.written.append(POLICY_PATH)
     elif chosen and chosen not in policy.workspaces:
         setup.unprotected.append(f"{workspace} is not under `workspaces` in {POLICY_PATH}: add it.")
     before = Survey(repository, policy)
-    _write_workspace_files(repository, before, head_tree, setup)
+    written, deleted = write_starter_files(repository, before, head_tree)
+    setup.written += written
+    setup.unprotected += [f"{path} was deleted; `git restore` brings it back." for path in deleted]
     own = list(setup.written) if committed else [POLICY_PATH, *setup.written]
     own += _ignore_credentials(repository, before.hermes_homes, setup)
     survey = Survey(repository, policy)
@@ -96,7 +97,6 @@ def initialise(folder: str, workspace: str | None, progress: Progress = iter) ->
     # Spares the first commit the import of YAML.
     Reader(repository, in_hook=True).policies.in_tree(repository.tree_of(repository.head()))
     _take_stock(repository, survey, past, setup)
-    return setup
 
 
 def _find_workspaces(repository: Repository, chosen: str | None, here: str) -> list[str]:
@@ -118,80 +118,6 @@ def _take_stock(repository: Repository, survey: Survey, past: Past, setup: Setup
     setup.unprotected += [*past.warnings(survey.policy), *survey.unprotected()]
     if not has_identity(repository):
         setup.unprotected.append("git has no user.name and user.email, so `git commit` will fail.")
-
-
-def _open_or_create(folder: str, workspace: str | None) -> tuple[Repository, bool]:
-    try:
-        repository = Repository(folder)
-    except NotARepositoryError:
-        if os.path.lexists(os.path.join(folder, ".git")):
-            raise SoulkeepError(
-                "the .git here is damaged", "Run `git fsck`, or clone again."
-            ) from None
-        if workspace and not is_inside(os.path.join(folder, workspace), folder):
-            raise SoulkeepError(f"{workspace} is outside this folder", "Run init there.") from None
-        return create_repository(folder), True
-    if is_bare(repository):
-        raise SoulkeepError(
-            f"{repository.git_dir} is a bare repository",
-            "`soulkeep init --server` guards what is pushed to it.",
-        )
-    here = _from_top(repository, folder)
-    if here == ROOT or workspace or repository.ask("ls-files", "--", here):
-        return repository, False
-    # A repository that merely lies around this folder, such as one for dotfiles, is not its own.
-    around_home = os.path.realpath(Path.home()) == repository.work_tree
-    if around_home or not os.listdir(folder) or ignored_paths(repository, [here]):
-        return create_repository(folder), True
-    return repository, False
-
-
-def _from_top(repository: Repository, path: str) -> str:
-    relative = Path(os.path.relpath(os.path.realpath(path), repository.work_tree)).as_posix()
-    if relative == ".." or relative.startswith("../"):
-        raise SoulkeepError(f"{path} is outside the repository at {repository.work_tree}")
-    return relative
-
-
-def _write_policy(
-    repository: Repository, workspaces: list[str], past: Past, setup: Setup
-) -> Policy:
-    for name in workspaces:
-        if name != name.encode("utf-8", "replace").decode():
-            raise SoulkeepError(f"the name of the folder {name} is not UTF-8", "Rename it.")
-    text = policy_text(workspaces, past.backups, settings_for(Files(repository), workspaces))
-    if not create(repository.work_tree, POLICY_PATH, text):
-        raise SoulkeepError(
-            f"{POLICY_PATH} is not a plain file", "Move it away, and run init again."
-        )
-    setup.written.append(POLICY_PATH)
-    policy = working_policy(repository)
-    assert policy
-    return policy
-
-
-def _write_workspace_files(
-    repository: Repository, survey: Survey, head_tree: str | None, setup: Setup
-) -> None:
-    souls = survey.policy.role_map.named_files(SOUL)
-    for workspace in survey.workspaces:
-        if survey.policy.role_map.is_indexed_letta:
-            index = join(workspace, JOURNAL_INDEX)
-            setup.written += [index] * create(setup.top, index, JOURNAL_INDEX_TEXT)
-        if survey.policy.role_map.is_letta:
-            continue
-        folder = Path(setup.top, workspace)
-        if not is_inside(str(folder), setup.top):
-            continue
-        contents = [one.name.upper() for one in folder.iterdir()] if folder.is_dir() else []
-        is_empty = all(name.startswith((".", "README", "LICENSE")) for name in contents)
-        for name in STARTER_FILES if is_empty else ["SOUL.md"] if "SOUL.md" in souls else []:
-            path = join(workspace, name)
-            if repository.objects.lookup(head_tree, path) is None:
-                setup.written += [path] * create(setup.top, path, starter_text(name))
-            elif not os.path.lexists(folder / name):
-                # A template in its place would be the very loss that soulkeep is there to stop.
-                setup.unprotected.append(f"{path} was deleted; `git restore` brings it back.")
 
 
 def _ignore_credentials(repository: Repository, hermes_homes: list[str], setup: Setup) -> list[str]:

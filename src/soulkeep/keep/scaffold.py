@@ -1,4 +1,4 @@
-"""The files that `init` writes. None of them replaces anything."""
+"""The policy and the starter files that `init` writes. None of them replaces anything."""
 
 import json
 import os
@@ -6,15 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from soulkeep.files import is_in_work_tree
-from soulkeep.keep.hermes_files import HERMES_HEADING, hermes_ignore_rules
-from soulkeep.keep.survey import CREDENTIAL_FILES, SAMPLE_FILES
-from soulkeep.text.decode import encoding_of
-from soulkeep.workspace.policy import LOCAL_FOLDER
-from soulkeep.workspace.roles import CONTEXT_CACHE
-
-IGNORE_FILE = ".gitignore"
-IGNORE_HEADING = "# soulkeep: credentials, and files that are rebuilt"
+from soulkeep.errors import SoulkeepError
+from soulkeep.files import is_in_work_tree, is_inside
+from soulkeep.git.repository import Repository
+from soulkeep.keep.survey import Survey, working_policy
+from soulkeep.workspace.layout import join
+from soulkeep.workspace.memfs import JOURNAL_INDEX, JOURNAL_INDEX_TEXT
+from soulkeep.workspace.policy import POLICY_PATH, Policy
+from soulkeep.workspace.roles import SOUL
+from soulkeep.workspace.runtimes import Files, settings_for
+from soulkeep.workspace.stock import STARTER_FILES, starter_text
 
 _LAYOUT_COMMENTS = {
     "roles": "Where this agent's runtime keeps its files.",
@@ -34,7 +35,46 @@ def create(top: str, path: str, text: str) -> bool:
     return True
 
 
-def policy_text(
+def write_starter_files(
+    repository: Repository, survey: Survey, head_tree: str | None
+) -> tuple[list[str], list[str]]:
+    """Returns the files written, and those left out because a committed one was deleted."""
+    top, role_map = repository.work_tree, survey.policy.role_map
+    written, deleted = [], []
+    for workspace in survey.workspaces:
+        index = join(workspace, JOURNAL_INDEX)
+        if role_map.is_indexed_letta and create(top, index, JOURNAL_INDEX_TEXT):
+            written.append(index)
+        folder = Path(top, workspace)
+        if role_map.is_letta or not is_inside(str(folder), top):
+            continue
+        contents = [one.name.upper() for one in folder.iterdir()] if folder.is_dir() else []
+        is_empty = all(name.startswith((".", "README", "LICENSE")) for name in contents)
+        for name in STARTER_FILES if is_empty else {"SOUL.md"} & {*role_map.named_files(SOUL)}:
+            path = join(workspace, name)
+            if repository.objects.lookup(head_tree, path):
+                # A template in its place would be the very loss that soulkeep is there to stop.
+                if not os.path.lexists(folder / name):
+                    deleted.append(path)
+            elif create(top, path, starter_text(name)):
+                written.append(path)
+    return written, deleted
+
+
+def write_policy(repository: Repository, workspaces: list[str], backups: Iterable[str]) -> Policy:
+    for name in workspaces:
+        if name != name.encode("utf-8", "replace").decode():
+            raise SoulkeepError(f"the name of the folder {name} is not UTF-8", "Rename it.")
+    text = _policy_text(workspaces, backups, settings_for(Files(repository), workspaces))
+    if not create(repository.work_tree, POLICY_PATH, text):
+        hint = "Move it away, and run init again."
+        raise SoulkeepError(f"{POLICY_PATH} is not a plain file", hint)
+    policy = working_policy(repository)
+    assert policy
+    return policy
+
+
+def _policy_text(
     workspaces: Sequence[str], backups: Iterable[str], layout: Mapping[str, Any]
 ) -> str:
     # A subject that was not UTF-8 has U+FFFD, which a policy may not hold.
@@ -68,35 +108,3 @@ def _layout_text(layout: Mapping[str, Any]) -> str:
 def _items(values: Iterable[str]) -> str:
     # A JSON string is also a quoted YAML one.
     return "".join(f"  - {json.dumps(value, ensure_ascii=False)}\n" for value in values)
-
-
-def add_ignore_rules(location: Path, hermes_homes: Sequence[str]) -> bool:
-    """Whether the rules had to be added."""
-    existing = location.read_bytes() if location.exists() else b""
-    if addition := with_ignore_rules(existing, hermes_homes)[len(existing) :]:
-        location.parent.mkdir(exist_ok=True)
-        with location.open("ab") as file:
-            file.write(addition)
-    return bool(addition)
-
-
-def with_ignore_rules(existing: bytes, hermes_homes: Sequence[str]) -> bytes:
-    rules = [*CREDENTIAL_FILES, *(f"!{name}" for name in SAMPLE_FILES)]
-    rules += [f"/{LOCAL_FOLDER}/", f"**/{CONTEXT_CACHE}"]
-    text = _with_block(existing, IGNORE_HEADING, rules)
-    return _with_block(text, HERMES_HEADING, hermes_ignore_rules(hermes_homes))
-
-
-def _with_block(existing: bytes, heading: str, rules: Sequence[str]) -> bytes:
-    if heading.encode() in existing or not rules:
-        return existing
-    gap = [] if not existing else [""] if existing.endswith(b"\n") else ["", ""]
-    line_end = "\r\n" if b"\r\n" in existing else "\n"
-    return existing + line_end.join([*gap, heading, *rules, ""]).encode()
-
-
-def git_reads(ignore_file: Path) -> bool:
-    """git skips a linked ignore file, and cannot read one in UTF-16."""
-    if ignore_file.is_symlink():
-        return False
-    return not ignore_file.exists() or encoding_of(ignore_file.read_bytes()) == "utf-8"

@@ -8,8 +8,8 @@ from soulkeep.git.repository import NotARepositoryError, Repository
 from soulkeep.history.trust import needs_an_owner_to_change
 from soulkeep.keep.doctor import NOTE, OK, Diagnosis, examine_hooks
 from soulkeep.keep.guarded_branches import GuardedBranches, branch_pattern, is_bare
-from soulkeep.keep.hook_files import install_hooks
-from soulkeep.keep.hook_health import hook_problem
+from soulkeep.keep.hook_files import changing_setup, install_hooks
+from soulkeep.keep.hook_health import hooks_problem
 from soulkeep.keep.shims import SERVER_HOOKS
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.policy_store import PolicyStore
@@ -35,15 +35,16 @@ def set_up_server(folder: str, guard: Sequence[str]) -> ServerSetup:
     patterns = [branch_pattern(repository, typed) for typed in guard]
     branches = GuardedBranches(repository)
     branches.patterns += patterns
-    branches.remember([*branches.stand_ins(), *patterns])
-    earlier = install_hooks(repository, server=True)
+    with changing_setup(repository):
+        branches.remember([*branches.stand_ins(), *patterns])
+        earlier = install_hooks(repository, server=True)
     branches = GuardedBranches(repository)
     return ServerSetup(
         repository.git_dir,
         _described(branches),
         earlier,
         list(_weak_spots(repository, branches)),
-        hook_problem(repository, *SERVER_HOOKS),
+        hooks_problem(repository, SERVER_HOOKS),
     )
 
 

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from soulkeep.errors import RefusalError, SoulkeepError
-from soulkeep.git.pending import operation_in_progress
 from soulkeep.git.remote import upstream_of
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import resolve_range
 from soulkeep.history.ledger import RETRACTED
 from soulkeep.history.replay import replay_to_verify
-from soulkeep.keep.committing import Committed
+from soulkeep.keep.committing import Committed, require_no_operation
 from soulkeep.keep.done import Draft, Evidence, commit_draft, write_receipt
 from soulkeep.keep.judges import other_judges
 from soulkeep.receipts.message import NO_PATH, Receipt, is_filled_in, one_line
@@ -36,8 +35,7 @@ def settle(
     """The commit made, the findings that it settles, and those that it had to leave open."""
     if not is_filled_in(request.why):
         raise SoulkeepError("the reason is empty", "Say with -m why the change can stand.")
-    if operation := operation_in_progress(repository):
-        raise SoulkeepError(f"a {operation} is in progress", "Finish it first.")
+    require_no_operation(repository)
     commit = repository.resolve(request.revision)
     if commit is None:
         raise SoulkeepError(

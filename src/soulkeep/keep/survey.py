@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
@@ -11,8 +10,8 @@ from soulkeep.files import first_link, read_limited
 from soulkeep.git.objects import GITLINK_MODE
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths, visible_paths
-from soulkeep.keep.hermes_files import hermes_private_paths
 from soulkeep.keep.hook_files import ASIDE, active_folder, configured_folder
+from soulkeep.keep.ignore_rules import private_paths
 from soulkeep.keep.local import tracked_locally
 from soulkeep.keep.shims import is_pre_commits
 from soulkeep.limits import MESSAGE_BYTES, TooLargeError
@@ -24,22 +23,6 @@ from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
 from soulkeep.workspace.policy_file import parse_policy
 from soulkeep.workspace.roles import DERIVED, LASTING_ROLES, has_wildcard
 from soulkeep.workspace.runtimes import Files, is_hermes_home
-
-CREDENTIAL_FILES = (
-    ".env",
-    ".env.*",
-    "*.pem",
-    "*.key",
-    "*.p12",
-    "id_rsa",
-    "id_ecdsa",
-    "id_ed25519",
-    ".netrc",
-    "credentials.json",
-    "client_secret*.json",
-    "auth-profiles.json",
-)
-SAMPLE_FILES = (".env.example", ".env.sample", ".env.template")
 
 
 def working_policy(repository: Repository) -> Policy | None:
@@ -108,9 +91,7 @@ class Survey:
                 one for one in everyone.workspaces if not self._layout.is_workspace(one)
             ]:
                 yield f"{listing(unlisted)} looks like an agent: list it under `workspaces`."
-        paths = self._repository.paths("ls-files", "-z")
-        private = set(hermes_private_paths(self.hermes_homes, paths))
-        if tracked := [path for path in paths if path in private or _holds_keys(path)]:
+        if tracked := private_paths(self._repository.paths("ls-files", "-z"), self.hermes_homes):
             yield f"git tracks {listing(tracked)}; `git rm --cached` stops that, if it holds keys."
         if brought := tracked_locally(self._repository):
             yield (
@@ -159,10 +140,3 @@ class Survey:
         folders = [active_folder(self._repository), Path(self._repository.common_dir, ASIDE)]
         folders.append(self._top / (configured_folder(self._repository) or ".git/hooks"))
         return any(is_pre_commits(folder / "pre-commit") for folder in folders)
-
-
-def _holds_keys(path: str) -> bool:
-    name = path.rpartition("/")[2]
-    if name in SAMPLE_FILES or "node_modules/" in path or "site-packages/" in path:
-        return False
-    return any(fnmatchcase(name, pattern) for pattern in CREDENTIAL_FILES)

@@ -8,8 +8,9 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.git.write import commit, write
 from soulkeep.history.trust import needs_an_owner_to_change
+from soulkeep.keep.committing import require_no_operation
 from soulkeep.keep.guarded_branches import forget_guards
-from soulkeep.keep.hook_files import remove_hooks
+from soulkeep.keep.hook_files import changing_setup, remove_hooks
 from soulkeep.keep.merge_driver import remove_merge_driver
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.policy_store import PolicyStore
@@ -19,9 +20,10 @@ def uninstall(repository: Repository, purge: bool) -> tuple[bool, bool]:
     """Whether there were hooks to remove, and whether the policy's removal was committed."""
     if purge:
         require_removable_policy(repository)
-    had_hooks = remove_hooks(repository)
-    remove_merge_driver(repository)
-    forget_guards(repository)
+    with changing_setup(repository):
+        had_hooks = remove_hooks(repository)
+        remove_merge_driver(repository)
+        forget_guards(repository)
     of_worktrees = Path(repository.common_dir).glob("worktrees/*/soulkeep")
     for folder in (Path(repository.cache_dir), *of_worktrees):
         shutil.rmtree(folder, ignore_errors=True)
@@ -30,12 +32,18 @@ def uninstall(repository: Repository, purge: bool) -> tuple[bool, bool]:
         return had_hooks, False
     write(repository, "rm", "-q", "--", POLICY_PATH)
     reason = f"Disclosure: {POLICY_PATH}: removed by soulkeep uninstall"
-    commit(repository, f"chore: remove soulkeep\n\n{reason}", [POLICY_PATH])
+    try:
+        commit(repository, f"chore: remove soulkeep\n\n{reason}", [POLICY_PATH])
+    except SoulkeepError:
+        # Left deleted, it would stop the next try as an uncommitted change.
+        write(repository, "restore", "--source=HEAD", "--staged", "--worktree", "--", POLICY_PATH)
+        raise
     return had_hooks, True
 
 
 def require_removable_policy(repository: Repository) -> None:
     repository.require_work_tree()
+    require_no_operation(repository)
     if uncommitted_paths(repository, [POLICY_PATH]):
         raise SoulkeepError(
             f"{POLICY_PATH} has changes that are not committed", "Commit or discard them first."
