@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import cache
 
 from harness import PROJECT
 
@@ -18,25 +19,60 @@ LAYERS = [
 DEPTH = {package: depth for depth, layer in enumerate(LAYERS) for package in layer}
 
 
+@cache
+def nodes():
+    """Every node of the source, with its package."""
+    return [
+        (path.relative_to(SOURCE).parts[0].removesuffix(".py"), node)
+        for path in SOURCE.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+    ]
+
+
 def imports():
-    for path in SOURCE.rglob("*.py"):
-        package = path.relative_to(SOURCE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom):
-                yield package, node.module
-            elif isinstance(node, ast.Import):
-                yield from ((package, alias.name) for alias in node.names)
+    for package, node in nodes():
+        if isinstance(node, ast.ImportFrom):
+            assert not node.level, f"a relative import in {package}"
+            yield from ((package, f"{node.module}.{alias.name}") for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from ((package, alias.name) for alias in node.names)
+
+
+def importers_of(*prefixes):
+    return {package for package, name in imports() if name.startswith(prefixes)}
 
 
 def test_imports_point_down():
-    ours = [
-        (package, name.split(".")[1]) for package, name in imports() if name.startswith("soulkeep.")
-    ]
+    ours = {
+        (package, name.split(".")[1].replace("__version__", "__init__"))
+        for package, name in imports()
+        if name.startswith("soulkeep.")
+    }
     assert {pair for pair in ours if DEPTH[pair[0]] > DEPTH[pair[1]]} == set()
 
 
-def test_only_the_git_package_imports_pygit2():
-    assert {package for package, name in imports() if name.startswith("pygit2")} == {"git"}
+def test_no_module_imports_the_private_name_of_another():
+    assert [name for _, name in imports() if re.match(r"soulkeep.*\._[^_]", name)] == []
+
+
+def test_only_the_git_package_runs_git_or_imports_pygit2():
+    assert importers_of("pygit2") == {"git"}
+    commands = {
+        package
+        for package, node in nodes()
+        if isinstance(node, ast.List)
+        and [getattr(one, "value", 0) for one in node.elts[:1]] == ["git"]
+    }
+    # The demo plays a user, who types git commands.
+    assert commands == {"git", "demo"}
+
+
+def test_the_judge_neither_prints_nor_writes():
+    judge = {"rules", "receipts"}
+    writers = ("soulkeep.git.write", "soulkeep.git.storing", "soulkeep.files.write")
+    assert importers_of(*writers, "subprocess", "shutil", "click") & judge == set()
+    calls = (node.func for package, node in nodes() if package in judge and type(node) is ast.Call)
+    assert {"print", "open"}.isdisjoint(getattr(one, "id", None) for one in calls)
 
 
 def test_the_readme_shows_what_the_demo_prints(folder):
