@@ -12,13 +12,11 @@ import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from soulkeep.git.repository import Repository
-from soulkeep.git.walk import resolve_range
+from corpus import LABELS, open_clones, read_table
+from soulkeep.errors import SoulkeepError
 from soulkeep.history.replay import replay_for_report
 from soulkeep.workspace.roles import MEMORY
 from soulkeep.workspace.stance.standing import is_standing_instruction
-
-LABELS = Path(__file__).parent / "labels" / "instructions.tsv"
 
 
 def digest(statement: str) -> str:
@@ -27,9 +25,8 @@ def digest(statement: str) -> str:
 
 def read_statements(folder: Path) -> dict[str, str]:
     statements = {}
-    for clone in sorted(filter(Path.is_dir, folder.iterdir())):
-        repository = Repository(str(clone))
-        timeline = replay_for_report(repository, resolve_range(repository, None)[0])
+    for clone in open_clones(folder):
+        timeline = replay_for_report(clone.repository, clone.head)
         for record in timeline.records.values():
             for change in record.changes:
                 if change.role == MEMORY and change.after:
@@ -40,9 +37,11 @@ def read_statements(folder: Path) -> dict[str, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    statements = read_statements(parser.parse_args().folder)
-    lines = LABELS.read_text(encoding="utf-8").splitlines()
-    rows = [line.split("\t") for line in lines if not line.startswith("#")]
+    try:
+        rows = read_table(LABELS / "instructions.tsv", 4, ("instruction", "note"))
+        statements = read_statements(parser.parse_args().folder)
+    except SoulkeepError as error:
+        sys.exit(str(error))
     counts: dict[str, Counter[tuple[bool, bool]]] = defaultdict(Counter)
     for _, name, label, split in rows:
         if name in statements:
