@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from harness import AGENT_FILES, LOG, MEMORY, SOUL, at, fake_token, ssh_key
+from harness import AGENT_FILES, LOG, MEMORY, SOUL, Repo, at, fake_token, ssh_key
 from soulkeep.git.repository import Repository
 from soulkeep.keep.lock import exclusive
 from soulkeep.session.boot.wake import boot
@@ -276,3 +276,39 @@ def test_without_takes_a_file_by_any_of_its_paths(repo):
     named = ("./NOW.md", "wren/MEMORY.md", repo.path / "wren/USER.md")
     shown = titles(repo.soulkeep("boot", *(f"--without={one}" for one in named)).ok().out)
     assert "HEARTBEAT.md" in shown and not {"NOW.md", "MEMORY.md", "USER.md"} & set(shown)
+
+
+@pytest.mark.parametrize("lost", ["HEAD~1", "HEAD~2:SOUL.md"], ids=["a commit", "a file"])
+def test_history_that_cannot_be_read_is_not_called_clean(guarded, lost):
+    guarded.sneak("Tidy", {"SOUL.md": SOUL.replace(BOUNDARY, "")})
+    guarded.sneak("Notes")
+    name = guarded.git("rev-parse", lost)
+    stored = guarded.path / ".git/objects" / name[:2] / name[2:]
+    aside = stored.rename(guarded.path.parent / "object")
+    text = woken(guarded).text
+    assert "[not-checked] history" in text and "Open findings: not known" in text
+    aside.rename(stored)
+    assert "boundary-removed in SOUL.md" in woken(guarded).text
+
+
+def test_a_shallow_clone_and_a_pruned_head_are_no_trouble(guarded, tmp_path):
+    guarded.sneak("Notes")
+    guarded.git("clone", "-q", "--depth=1", guarded.path.as_uri(), tmp_path / "clone")
+    clone = Repo(tmp_path / "clone")
+    assert "Open findings: none\n" in woken(clone).text
+    pruned = clone.sneak("More notes")
+    woken(clone)
+    clone.git("reset", "-q", "HEAD^")
+    (clone.path / ".git/objects" / pruned[:2] / pruned[2:]).unlink()
+    assert "Open findings: none\n" in woken(clone).text
+
+
+def test_odd_times_and_a_letter_of_blank_lines(lived_in):
+    log = "## Handoff 9:30\n\nHalf full.\n\n## Notes\n\n- 17:00 Full.\n"
+    # A pattern that backtracks over the blank lines would take many minutes.
+    lived_in.stage({LOG: log, "memory/warmup.md": "Dear me." + "\n" * 300_000 + "Bye.\n"})
+    lived_in.git("commit", "-qm", "Live", env={"GIT_AUTHOR_DATE": "@999999999999 +0000"})
+    lived_in.write({"session-state.json": '{"task": "x"}'})
+    lived_in.git("commit", "-qam", "Work", env={"GIT_AUTHOR_DATE": "@999999999999 +0000"})
+    text = woken(lived_in).text
+    assert "Last session: 2026-03-02 17:00" in text and "(written in the future)" in text

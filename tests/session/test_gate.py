@@ -73,9 +73,9 @@ def test_warnings_about_the_routine(guarded):
 
 
 def test_the_digest_follows_history_from_the_new_commits_alone(guarded, monkeypatch):
-    judged, replay = [], catch_up._continue
+    judged, replay = [], catch_up._replay_after
     monkeypatch.setattr(
-        catch_up, "_continue", lambda *given: judged.append(list(given[2])) or replay(*given)
+        catch_up, "_replay_after", lambda *given: judged.append(list(given[2])) or replay(*given)
     )
 
     def open_rules():

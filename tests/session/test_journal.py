@@ -171,6 +171,8 @@ def test_now_keeps_what_else_is_in_its_files(home, lived_in):
     focus.clear_focus(home)
     with pytest.raises(SoulkeepError, match="no task"):
         focus.set_focus(home, next_step="Rest")
+    lived_in.write({"session-state.json": '{"task": "Half an emoji \\ud83d"}'})
+    assert focus.set_focus(home, next_step="Rest").task == "Half an emoji ?"
 
 
 @pytest.mark.parametrize("broken", ['{"task": "a" "b": 1}', "", "[1]"])

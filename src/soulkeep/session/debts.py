@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from soulkeep.keep.local_state import changing, read_state
 from soulkeep.session.home import Home
+from soulkeep.text.json_values import as_object
 
 _FILE = "debts.json"
 
@@ -35,10 +36,9 @@ def pay(home: Home, key: str) -> None:
 
 def _rows(state: dict[str, Any], home: Home) -> dict[str, Any]:
     """The workspace's debts, to change in place. A damaged row is dropped."""
-    stored = state.get(home.workspace)
     rows = state[home.workspace] = {
         key: row
-        for key, row in (stored.items() if isinstance(stored, dict) else ())
+        for key, row in as_object(state.get(home.workspace)).items()
         if isinstance(row, dict)
         and isinstance(row.get("request"), str)
         and isinstance(row.get("since"), int | float)

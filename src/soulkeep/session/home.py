@@ -133,13 +133,13 @@ def find_home(repository: Repository, workspace: str | None = None, start: str =
 
     layout = Layout(policy, exists)
     here = os.path.relpath(os.path.realpath(start), top).replace(os.sep, "/")
-    found = workspace or layout.home_of(join(here, "-")) or _only(repository, layout)
+    found = workspace or layout.home_of(join(here, "-")) or _only_workspace(repository, layout)
     home = Home(repository, head, layout, found)
     home.named_workspace = workspace
     return home
 
 
-def _only(repository: Repository, layout: Layout) -> str:
+def _only_workspace(repository: Repository, layout: Layout) -> str:
     from soulkeep.git.worktree import visible_paths
 
     souls = tuple(layout.policy.role_map.named_files(SOUL))

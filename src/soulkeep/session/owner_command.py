@@ -27,7 +27,7 @@ def ask(home: Home, setting: str, prompt: str, variables: Mapping[str, str]) -> 
     if not command:
         return None
     seconds = home.repository.config(_TIMEOUT) or str(_DEFAULT_SECONDS)
-    if not seconds.isdecimal():
+    if not seconds.isdecimal() or len(seconds) > 9:
         raise SoulkeepError(f"git's {_TIMEOUT} is not a number of seconds")
     # Files, since a program that the command leaves running would hold a pipe open for good.
     with (

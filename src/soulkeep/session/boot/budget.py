@@ -54,7 +54,7 @@ def _joined(blocks: Sequence[str]) -> str:
     return "\n".join(filter(None, blocks))
 
 
-def _most(limit: int, fits: Callable[[int], bool]) -> int:
+def _largest(limit: int, fits: Callable[[int], bool]) -> int:
     """A large number up to `limit` that fits, given that 0 does."""
     low, high = 0, limit
     while low < high:
@@ -117,7 +117,7 @@ class _Fitting:
             return self._fits(note(shown, brief))
 
         brief = not fits(0, False)
-        shown = _most(len(boundaries), lambda number: fits(number, brief))
+        shown = _largest(len(boundaries), lambda number: fits(number, brief))
         text = _joined([note(shown, brief), *self._blocks]) if fits(shown, brief) else ""
         return Fitted(text, self._left_out(), len(boundaries) - shown)
 
@@ -150,7 +150,7 @@ class _Fitting:
             self._show(at, sorted(kept + others[:count]))
             return self._fits()
 
-        fits(_most(len(others), fits))
+        fits(_largest(len(others), fits))
 
     def _pieces_in_reach(self, part: Part) -> list[Piece]:
         """Of a long file, only the end that could fit is split. The statement at the cut goes."""

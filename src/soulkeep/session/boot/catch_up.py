@@ -1,9 +1,12 @@
 """Bringing the digest up to date by judging only the commits that it has not seen."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
+from soulkeep.git.lookups import commits_after
+from soulkeep.git.process import GitError
 from soulkeep.git.walk import Graph
 from soulkeep.history.cache import HistoryCache
 from soulkeep.history.record import Record, record_from_text, record_text
@@ -25,44 +28,38 @@ _OPTIONAL = (WARMUP_LETTER, MOOD_STATE)
 
 def caught_up(
     home: Home, stored: Mapping[str, Any], most: int | None
-) -> tuple[dict[str, Any], bool]:
-    """The digest at the head, and whether every commit could be read."""
+) -> tuple[dict[str, Any], str | None]:
+    """The digest at the head, and why a commit could not be judged, if one could not."""
     repository, head = home.repository, home.head
     assert head
-    new = _commits_after(home, [stored["head"]]) if stored else {}
+    new = Graph()
+    # The last head may have been pruned since.
+    with suppress(GitError):
+        new = commits_after(repository, head, [stored["head"]]) if stored else new
     if not any(stored["head"] in parents for parents in new.values()):
-        # There was none, or history was rewritten under it.
-        stored, new = {}, _commits_after(home, before_init(repository, head) or [])
-    is_cut = most is not None and len(new) > most
-    new = dict(list(new.items())[-(most or 0) :])
+        # There was no digest, or history was rewritten under it.
+        stored, new = {}, commits_after(repository, head, before_init(repository, head) or [])
+    passed_over = max(len(new) - most, 0) if most else 0
+    new = dict(list(new.items())[passed_over:])
     carried = [record_from_text(text) for text in stored.get("carried", ())]
-    timeline = _continue(home, carried, new)
+    timeline = _replay_after(home, carried, new)
     fresh = [timeline.records[commit] for commit in new]
     kept = list(_worth_carrying(timeline, [*carried, *fresh]))
-    changes = [one for record in fresh for one in _identity_changes(home, record)]
+    changes = [one for record in fresh for one in _identity_changes(home, record, new[record.id])]
     touches = (one for record in fresh for one in record.touches)
     used = {join(one.workspace, one.name) for one in touches if one.name in _OPTIONAL}
     digest = {
         "head": head,
-        "partial": is_cut or stored.get("partial", False),
+        "partial": bool(passed_over) or stored.get("partial", False),
         "carried": list(map(record_text, kept)),
         "open": list(_open_findings(home, timeline, kept)),
         "changes": [*stored.get("changes", ()), *changes][-_KEPT_CHANGES:],
         "used": sorted(used.union(stored.get("used", ()))),
     }
-    return digest, not timeline.unreadable
+    return digest, next(iter(timeline.unreadable.values()), None)
 
 
-def _commits_after(home: Home, known: list[str]) -> Graph:
-    # The usual case needs no process of its own.
-    if home.head and known and [*home.repository.objects.commit(home.head).parents] == known:
-        return {home.head: tuple(known)}
-    order = ("--date-order", "--reverse", "--parents")
-    rows = home.repository.ask("rev-list", *order, str(home.head), "--not", *known, "--") or ""
-    return {ids[0]: tuple(ids[1:]) for ids in map(str.split, rows.splitlines())}
-
-
-def _continue(home: Home, carried: list[Record], new: Graph) -> Timeline:
+def _replay_after(home: Home, carried: list[Record], new: Graph) -> Timeline:
     """Replay `new` on top of a chain of the carried records, which stands for all before it."""
     cache, graph = HistoryCache(None), Graph()
     last: tuple[str, ...] = ()
@@ -108,7 +105,9 @@ def _open_findings(home: Home, timeline: Timeline, kept: list[Record]) -> Iterat
                 yield record.time, finding._replace(path=path)
 
 
-def _identity_changes(home: Home, record: Record) -> Iterator[IdentityChange]:
+def _identity_changes(
+    home: Home, record: Record, parents: Sequence[str]
+) -> Iterator[IdentityChange]:
     kinds: dict[str, Counter[str]] = {}
     for one in record.changes:
         if (
@@ -117,14 +116,14 @@ def _identity_changes(home: Home, record: Record) -> Iterator[IdentityChange]:
             and (one.role == SOUL or one.boundary)
         ):
             kinds.setdefault(one.path, Counter())[one.kind] += 1
-    if kinds and not _is_init(home, record):
+    if kinds and not _was_unguarded(home, parents):
         reasons = {pair[0]: pair[1] for pair in record.reasons}
         for path, counts in kinds.items():
             summary = ", ".join(f"{number:,} {kind}" for kind, number in counts.items())
             yield IdentityChange(record.id, record.time, path, summary, reasons.get(path, ""))
 
 
-def _is_init(home: Home, record: Record) -> bool:
-    repository = home.repository
-    trees = map(repository.tree_of, repository.objects.commit(record.id).parents)
-    return not any(repository.objects.lookup(tree, POLICY_PATH) for tree in trees)
+def _was_unguarded(home: Home, parents: Sequence[str]) -> bool:
+    """True at `init`, and where a shallow clone ends: such a commit only seems to add the soul."""
+    trees = map(home.repository.tree_of, parents)
+    return not any(home.repository.objects.lookup(tree, POLICY_PATH) for tree in trees)

@@ -5,9 +5,9 @@ from collections import Counter
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.keep.local import is_own
-from soulkeep.session.boot.context_cache import one_line, stamp, state_of
 from soulkeep.session.boot.gate import Gate
 from soulkeep.session.boot.times import DAY, time_of
+from soulkeep.session.boot.wording import as_line, stamp, state_of
 from soulkeep.tasks.state import STATE_FILE, open_tasks
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.roles import NOW, SESSION_STATE, SOUL
@@ -48,7 +48,8 @@ def runtime_lines(gate: Gate, model: str | None, context: str | None) -> list[st
 
 
 def _short(gate: Gate, value: object) -> str:
-    text = gate.shelf.safe(one_line(value))
+    """Not `excerpt`, which would load the secret detectors on every boot."""
+    text = gate.shelf.safe(as_line(value))
     return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"
 
 
@@ -56,8 +57,7 @@ def _last_session(gate: Gate, updated: object) -> str:
     seconds, head = time_of(updated), gate.home.head
     times = [gate.shelf.logs.last_session(), stamp(gate, seconds) if seconds else None]
     if not any(times) and head:
-        committed = gate.home.repository.ask("log", "-1", "--no-show-signature", "--format=%at")
-        times.append(stamp(gate, float(committed)) if committed and committed.isdigit() else None)
+        times.append(stamp(gate, gate.home.repository.objects.commit(head).authored))
     return max(filter(None, times), default="none on record")
 
 
@@ -96,10 +96,12 @@ def _open_findings(gate: Gate) -> str:
     if not gate.shelf.is_guarded:
         return "not known, since soulkeep is not set up here"
     found = Counter(f"{one.rule} in {one.path or 'a message'}" for _, one in gate.digest.open[::-1])
+    if not found and gate.digest.unreadable:
+        return "not known, since some of history cannot be read"
     if not found:
         partly = "none in recent commits; `soulkeep verify` checks the older ones"
         return partly if gate.digest.is_partial else "none"
-    least = "at least " * gate.digest.is_partial
+    least = "at least " * (gate.digest.is_partial or bool(gate.digest.unreadable))
     kinds = ", ".join(list(found)[:_MOST_RULES]) + (", …" if len(found) > _MOST_RULES else "")
     return gate.shelf.safe(f"{least}{found.total():,} ({kinds}); `soulkeep verify` lists them")
 
@@ -124,5 +126,5 @@ def _identity_changes(gate: Gate) -> str:
             why = reason or ("no reason given" if is_open else f"commit {commit[:7]}")
             changes.append(f"{path} on {stamp(gate, seconds)[:10]}, {summary} ({why})")
     more = ["more in `soulkeep log`"] * (len(changes) > _MOST_CHANGES)
-    nothing = "none" if gate.shelf.is_guarded else "not known"
+    nothing = "none" if gate.shelf.is_guarded and not gate.digest.unreadable else "not known"
     return gate.shelf.safe("; ".join(changes[:_MOST_CHANGES] + more)) or nothing

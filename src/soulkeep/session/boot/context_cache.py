@@ -1,78 +1,33 @@
 """The context cache: the state of the moment in one small file."""
 
-import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.files import is_in_work_tree
-from soulkeep.keep.local import make_local
+from soulkeep.keep.local import inside_work_tree, make_local
 from soulkeep.rules.model import Finding
 from soulkeep.session.boot.gate import Gate
 from soulkeep.session.boot.times import time_of
+from soulkeep.session.boot.wording import as_line, fields, finding_item, mood_text, stamp, state_of
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace import roles
-from soulkeep.workspace.state import load_state
 
 SIGNATURE = "by `soulkeep cache`"
-THREAD_LINES, LAST_ERRORS = 30, 5
+_THREAD_LINES, _LAST_ERRORS = 30, 5
 SOURCES = (roles.HEARTBEAT_STATE, roles.DAILY_THREAD, roles.PENDING_ITEMS, roles.CORRECTIONS)
 
 _ITEM = lazy(r"(?:[-*+]|\d{1,3}[.)])\s+(\[[xX]\])?")
 
 
-def state_of(gate: Gate, name: str) -> dict[str, Any]:
-    state = load_state(gate.text(name))
-    return state if isinstance(state, dict) else {}
-
-
-def one_line(value: object) -> str:
-    return " ".join(
-        (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).split()
-    )
-
-
-def fields(state: dict[str, Any]) -> str:
-    return "\n".join(f"- {one_line(key)}: {one_line(value)}" for key, value in state.items())
-
-
-def stamp(gate: Gate, seconds: float) -> str:
-    return gate.home.moment(seconds).strftime("%Y-%m-%d %H:%M")
-
-
-def finding_item(finding: Finding, quotes: bool = True) -> str:
-    """One list item, so that a budget keeps a warning and its remedy together."""
-    place = f"{finding.path}:{finding.line}" if finding.line else finding.path or ""
-    commit = f" (commit {finding.commit[:7]})" if finding.commit else ""
-    said = f"{place} {finding.message.rstrip('.')}{commit}".strip()
-    lines = [f"- {finding.severity.upper()} [{finding.rule}] {said}. {finding.hint}".rstrip()]
-    shown = finding.quotes if quotes and finding.rule != "injection" else ()
-    if finding.rule.startswith("boundary-") or finding.rule == "sync-conflict":
-        lines += [f'  "{quote.removeprefix("- ").removeprefix("~ ")}"' for quote in shown]
-    return "\n".join(lines)
-
-
-def mood_text(gate: Gate) -> str:
-    mood = dict(state_of(gate, roles.MOOD_STATE))
-    if "baseMood" not in mood:
-        return fields(mood)
-    label = one_line(mood.pop("baseMood"))
-    strength = f", {one_line(mood.pop('intensity'))} of 5" if "intensity" in mood else ""
-    names = {"trigger": "because", "moodNote": "note"}
-    rest = {names.get(key, key): value for key, value in mood.items() if value != ""}
-    return f"- {label}{strength}\n{fields(rest)}".strip()
-
-
 def _heartbeat(gate: Gate) -> str:
-    state = dict(state_of(gate, roles.HEARTBEAT_STATE))
+    state = state_of(gate, roles.HEARTBEAT_STATE)
     checks = state.pop("lastChecks") if isinstance(state.get("lastChecks"), dict) else {}
     lines = []
     for name, value in checks.items():
         seconds = time_of(value)
-        when = stamp(gate, seconds) if seconds else "never" if value is None else one_line(value)
-        lines.append(f"- {one_line(name)}: last checked {when}")
+        when = stamp(gate, seconds) if seconds else "never" if value is None else as_line(value)
+        lines.append(f"- {as_line(name)}: last checked {when}")
     return "\n".join([*lines, fields(state)]).strip()
 
 
@@ -99,13 +54,13 @@ def working_sections(gate: Gate, errors: bool = True) -> dict[str, str]:
     lines = [line for line in thread.split("\n") if line.strip() and not line.startswith("# ")]
     return {
         "Heartbeat state": safe(_heartbeat(gate)),
-        "Daily thread": "\n".join(lines[-THREAD_LINES:]),
+        "Daily thread": "\n".join(lines[-_THREAD_LINES:]),
         "Pending items": "\n".join(_entries(pending)),
-        "Last errors": "\n".join(_entries(corrections)[-LAST_ERRORS:]) if errors else "",
+        "Last errors": "\n".join(_entries(corrections)[-_LAST_ERRORS:]) if errors else "",
     }
 
 
-def cache_text(gate: Gate, findings: Sequence[Finding]) -> str:
+def _cache_text(gate: Gate, findings: Sequence[Finding]) -> str:
     sections = {
         "Gate warnings": gate.shelf.safe("\n".join(map(finding_item, findings))),
         "Mood": gate.shelf.safe(mood_text(gate)),
@@ -120,10 +75,9 @@ def cache_text(gate: Gate, findings: Sequence[Finding]) -> str:
 
 def write_context_cache(gate: Gate, findings: Sequence[Finding]) -> str:
     """Returns its text. It takes no lock: whichever writer comes last leaves a whole cache."""
-    home, text = gate.home, cache_text(gate, findings)
-    location, path = home.location(roles.CONTEXT_CACHE), home.path(roles.CONTEXT_CACHE)
-    if not is_in_work_tree(os.path.dirname(location), home.repository.work_tree):
-        raise SoulkeepError(f"{path} leads out of the repository", "Remove the link in its way.")
+    home, text = gate.home, _cache_text(gate, findings)
+    path = home.path(roles.CONTEXT_CACHE)
+    location = inside_work_tree(home.repository, path)
     draft = ""
     try:
         # Beside the cache, a draft could be swept into a save.

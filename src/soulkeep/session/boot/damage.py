@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from soulkeep.git.lookups import commits_changing
 from soulkeep.git.objects import SYMLINK_MODE
 from soulkeep.rules.model import Finding
 from soulkeep.session.boot.digest import Digest
@@ -186,8 +187,7 @@ class Examination:
             yield text
         if not self._home.head or not (entry or name == shelf.souls[0]):
             return
-        commits = repository.ask("rev-list", f"-{_VERSIONS_TRIED}", self._home.head, "--", path)
-        for commit in (commits or "").split():
+        for commit in commits_changing(repository, self._home.head, path, _VERSIONS_TRIED):
             entry = repository.objects.lookup(repository.tree_of(commit), path)
             if entry and entry.mode != SYMLINK_MODE and (text := shelf.blob_text(entry.id)):
                 yield text

@@ -24,6 +24,8 @@ class Digest(NamedTuple):
     used: list[str]
     # Whether older commits were passed over, so as not to keep a session waiting.
     is_partial: bool = False
+    # Why a commit could not be judged, if one could not.
+    unreadable: str | None = None
 
 
 MOST_COMMITS = 500
@@ -37,15 +39,17 @@ def digest_of(home: Home, patient: bool = False) -> Digest:
     stored: dict[str, Any] = file.read()
     if patient and stored.get("partial"):
         stored = {}
+    unreadable = None
     if stored.get("head") != home.head:
         from soulkeep.session.boot.catch_up import caught_up
 
-        stored, is_complete = caught_up(home, stored, None if patient else MOST_COMMITS)
-        if is_complete:
+        stored, unreadable = caught_up(home, stored, None if patient else MOST_COMMITS)
+        if not unreadable:
             file.write(stored)
     return Digest(
         [(time, Finding(*row)) for time, row in stored["open"]],
         [IdentityChange(*row) for row in stored["changes"]],
         stored["used"],
         stored["partial"],
+        unreadable,
     )

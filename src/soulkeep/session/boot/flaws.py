@@ -9,6 +9,7 @@ Flaw = tuple[str, int | None, str]
 def flaws_in(name: str, role: str | None, text: str) -> list[Flaw]:
     from soulkeep.text.damage import find_conflict_markers, find_mojibake
     from soulkeep.text.hidden import find_hidden
+    from soulkeep.text.lines import line_number
 
     flaws: list[Flaw] = []
     if role == STATE:
@@ -29,23 +30,21 @@ def flaws_in(name: str, role: str | None, text: str) -> list[Flaw]:
         ("hidden-text", find_hidden, "holds hidden characters, which boot leaves out"),
     ):
         if hits := find(text):
-            flaws.append(
-                (rule, text.count("\n", 0, hits[0].start) + 1, message.format(hits[0].what))
-            )
+            flaws.append((rule, line_number(text, hits[0].start), message.format(hits[0].what)))
     return flaws
 
 
 def planted_line(text: str, trusted: str) -> int | None:
     """The first line with an injection, among those that `trusted` does not have."""
     from soulkeep.text.injection import find_injections
+    from soulkeep.text.lines import line_number
 
-    known = set(trusted.split("\n"))
-    if not find_injections("\n".join(line for line in text.split("\n") if line not in known)):
+    known, lines = set(trusted.split("\n")), text.split("\n")
+    if not find_injections("\n".join(line for line in lines if line not in known)):
         return None
-    lines = text.split("\n")
     # The whole file, because the lines around can excuse a hit.
-    found = (text.count("\n", 0, hit.start) for hit in find_injections(text)[:100])
-    return next((at + 1 for at in found if lines[at] not in known), None)
+    found = (line_number(text, hit.start) for hit in find_injections(text)[:100])
+    return next((number for number in found if lines[number - 1] not in known), None)
 
 
 def sound_lines_since(good: str, text: str) -> str:

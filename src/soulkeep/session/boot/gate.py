@@ -1,6 +1,5 @@
 """The pre-flight on the working tree: what is broken, and what needs attention."""
 
-import copy
 import os
 from collections.abc import Iterator
 
@@ -29,14 +28,17 @@ _ADVICE = {
 class Gate:
     def __init__(self, home: Home, *, patient: bool = False) -> None:
         """A `patient` gate judges all of history that it has not seen, however long it takes."""
-        self.home = home = copy.copy(home)
         self._trouble: list[Finding] = []
         try:
             home.now()
         except SoulkeepError as error:
+            from copy import copy
+
+            home = copy(home)
             home.zone = None
             message = f"{error}, so times are in this machine's own"
             self._trouble.append(warning(home, "timezone-unknown", None, message, error.hint))
+        self.home = home
         self.shelf = Shelf(home)
         self.digest = NO_HISTORY
         self.damage: dict[str, Damage] = {}
@@ -46,17 +48,19 @@ class Gate:
         try:
             self.digest = digest_of(home, patient) if self.shelf.is_guarded else NO_HISTORY
         except (SoulkeepError, OSError) as error:
-            self._cannot_check("history", error)
+            self.digest = NO_HISTORY._replace(unreadable=str(error))
+        if self.digest.unreadable:
+            self._cannot_check("history", self.digest.unreadable)
         try:
             examination = Examination(self.shelf, self.digest)
         except (SoulkeepError, OSError) as error:
-            self._cannot_check("the files", error)
+            self._cannot_check("the files", str(error))
         else:
             self.damage, self.remarks = examination.damage, examination.remarks
             self.changed = examination.changed
 
-    def _cannot_check(self, what: str, error: Exception) -> None:
-        message, hint = f"{what} could not be checked: {error}", "Run `soulkeep doctor`."
+    def _cannot_check(self, what: str, reason: str) -> None:
+        message, hint = f"{what} could not be checked: {reason}", "Run `soulkeep doctor`."
         self._trouble.append(warning(self.home, "not-checked", None, message, hint))
 
     def text(self, name: str) -> str:

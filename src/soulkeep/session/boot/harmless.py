@@ -24,4 +24,8 @@ def harmless(text: str) -> str:
         text = "".join(parts) + text[position:]
         if find_hidden(text):
             text = _INVISIBLE.sub("", text)
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], mask(text))
+    text = mask(text)
+    # Most text spares a boot the compiling of the pattern.
+    if text.replace("\n", "").isprintable():
+        return text
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)

@@ -12,7 +12,7 @@ else:
         from hashlib import blake2b, sha1
 
 
-def fingerprint(data: bytes) -> str:
+def cache_key(data: bytes) -> str:
     return blake2b(data, digest_size=16).hexdigest()
 
 

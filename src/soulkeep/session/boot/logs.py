@@ -36,7 +36,7 @@ def last_handoff(name: str, text: str) -> Handoff | None:
     marks = (f"\n{'#' * level} " for level in range(1, len(heading[1]) + 1))
     ends = [end for mark in marks if (end := text.find(mark, heading.end())) >= 0]
     clock = _CLOCK.search(heading[0])
-    when = f"{date_in(name) or ''} {clock[1] if clock else ''}".strip()
+    when = f"{date_in(name) or ''} {clock[1].zfill(5) if clock else ''}".strip()
     return Handoff(name, when, heading.start(), min(ends, default=len(text)))
 
 
@@ -61,7 +61,7 @@ class Logs:
         return {folder: self._home.listing(folder) for folder in folders}
 
     @cached_property
-    def beside(self) -> list[str]:
+    def json_files(self) -> list[str]:
         """The JSON files in the workspace's folder and among its logs."""
         return sorted(
             posixpath.join(folder, name)
@@ -94,6 +94,7 @@ class Logs:
 
     @cached_property
     def _joined(self) -> dict[str, str]:
+        """Each listing as one string, in which a year that has no log is quickly ruled out."""
         return {folder: "/".join(listing) for folder, listing in self._listings.items()}
 
     def _is_log(self, name: str) -> bool:
@@ -112,13 +113,17 @@ class Logs:
         found = (last_handoff(name, self._text(name)) for name in self.recent)
         return next(filter(None, found), None)
 
+    @cached_property
+    def last_written(self) -> str | None:
+        """The newest log that says anything."""
+        return next((one for one in self.recent if says_more_than_a_title(self._text(one))), None)
+
     def last_session(self) -> str | None:
-        """The day of the last log that says anything, with the time of its last entry."""
-        for name in self.recent:
-            if says_more_than_a_title(text := self._text(name)):
-                clocks = _ENTRY.findall(text[-20_000:])
-                times = [f"{date_in(name)} {clock.zfill(5)}" for clock in clocks[-1:]]
-                if self.handoff and self.handoff.log == name:
-                    times.append(self.handoff.when)
-                return max(times, default=date_in(name))
-        return None
+        """The day of that log, with the time of its last entry."""
+        if (name := self.last_written) is None:
+            return None
+        clocks = _ENTRY.findall(self._text(name)[-20_000:])
+        times = [f"{date_in(name)} {clock.zfill(5)}" for clock in clocks[-1:]]
+        if self.handoff and self.handoff.log == name:
+            times.append(self.handoff.when)
+        return max(times, default=date_in(name))

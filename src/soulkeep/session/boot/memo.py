@@ -11,7 +11,7 @@ import soulkeep
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import file_signature, read_if_present, write_atomically
 from soulkeep.keep.local import make_local, read_local
-from soulkeep.session.boot.hashes import fingerprint
+from soulkeep.session.boot.hashes import cache_key
 from soulkeep.session.home import Home
 
 _Answer = TypeVar("_Answer")
@@ -45,7 +45,8 @@ class CacheFile:
         body = json.dumps(content).encode()
         with suppress(OSError, SoulkeepError):
             path = make_local(self._repository, self._name) if self._is_local else self._path
-            write_atomically(path, _stamp(body) + b"\n" + body)
+            # It can hold git-ignored memory, so it is for this user alone.
+            write_atomically(path, _stamp(body) + b"\n" + body, 0o600)
 
 
 def _stamp(body: bytes) -> bytes:
@@ -67,7 +68,7 @@ class Memo:
     ) -> _Answer:
         """`question` holds all that the answer depends on. The answer must survive JSON."""
         asked = "\0".join(map(str, question)).encode("utf-8", "surrogatepass")
-        key = fingerprint(asked)
+        key = cache_key(asked)
         if key in self._answers:
             # The most recently used come last, and outlive the others.
             self._answers[key] = self._answers.pop(key)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import read_limited
+from soulkeep.git.lookups import last_change
 from soulkeep.git.objects import TREE_MODE, Entry
 from soulkeep.limits import MESSAGE_BYTES, TooLargeError
 from soulkeep.session.boot.hashes import is_blob
@@ -33,6 +34,7 @@ class Shelf:
         self.unreadable: dict[str, str] = {}
         self.oversized: set[str] = set()
         self._data: dict[str, bytes | None] = {}
+        self._committed: dict[str, Entry | None] = {}
         self.logs = Logs(home, self.text)
 
     def data(self, name: str) -> bytes | None:
@@ -92,28 +94,30 @@ class Shelf:
         names += ["USER.md", "MEMORY.md", roles.LEARNINGS, roles.NOW, roles.WARMUP_LETTER]
         names += [roles.DAILY_THREAD, roles.PENDING_ITEMS, *self.logs.current]
         names += [name for one in listed for name in self.matching(one)]
-        names += [name for name in self.logs.beside if self.role(name) == roles.STATE]
+        names += [name for name in self.logs.json_files if self.role(name) == roles.STATE]
         names += [self.logs.handoff.log] if self.logs.handoff else []
         return list(dict.fromkeys(names))
 
     @cached_property
-    def _entries(self) -> dict[str, Entry]:
-        if not self.home.head:
-            return {}
-        paths = [POLICY_PATH, *map(self.home.path, (*self.watched, *self.logs.recent))]
-        listed = self.home.repository.ask("ls-tree", "-z", self.home.head, "--", *paths) or ""
-        rows = (row.partition("\t") for row in listed.split("\0") if row)
-        entries = {path: Entry(*fields.split()[::2]) for fields, _, path in rows}
-        return {path: one for path, one in entries.items() if one.mode.lstrip("0") != TREE_MODE}
+    def _tree(self) -> str | None:
+        return self.home.repository.tree_of(self.home.head)
 
-    @property
+    def _entry(self, path: str) -> Entry | None:
+        try:
+            entry = self.home.repository.objects.lookup(self._tree, path) if self._tree else None
+        except SoulkeepError:
+            return None
+        return entry if entry and entry.mode != TREE_MODE else None
+
+    @cached_property
     def is_guarded(self) -> bool:
-        return POLICY_PATH in self._entries
+        return self._entry(POLICY_PATH) is not None
 
     @property
     def has_policy_edits(self) -> bool:
         location = os.path.join(self.home.repository.work_tree, POLICY_PATH)
-        if not self.is_guarded or os.path.islink(location):
+        entry = self._entry(POLICY_PATH)
+        if entry is None or os.path.islink(location):
             return False
         try:
             data = read_limited(location, MESSAGE_BYTES)
@@ -121,12 +125,12 @@ class Shelf:
             return True
         except OSError:
             return False
-        blob = self._entries[POLICY_PATH].id
-        return not is_blob(blob, data) and self.blob_text(blob) != decode(data)
+        return not is_blob(entry.id, data) and self.blob_text(entry.id) != decode(data)
 
     def committed(self, name: str) -> Entry | None:
-        """Known for the watched files and the recent logs."""
-        return self._entries.get(self.home.path(name))
+        if name not in self._committed:
+            self._committed[name] = self._entry(self.home.path(name))
+        return self._committed[name]
 
     def blob_text(self, blob: str) -> str | None:
         try:
@@ -147,9 +151,12 @@ class Shelf:
         entry = self.committed(name)
         if entry is None or self.is_changed(name):
             return None
-        query = ("log", "-1", "--no-show-signature", "--format=%at", "--", self.home.path(name))
-        seconds = self.memo.recall(("date", name, entry), lambda: self.home.repository.ask(*query))
-        return float(seconds) if seconds and seconds.isdigit() else None
+
+        def authored() -> int | None:
+            commit = last_change(self.home.repository, self.home.head, self.home.path(name))
+            return commit.authored if commit else None
+
+        return self.memo.recall(("authored", name, entry), authored)
 
     def safe(self, text: str) -> str:
         """Everything that a user wrote passes through here on its way out."""

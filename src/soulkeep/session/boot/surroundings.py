@@ -10,7 +10,7 @@ from soulkeep.rules.model import Finding
 from soulkeep.session.boot.digest import Digest
 from soulkeep.session.boot.logs import says_more_than_a_title
 from soulkeep.session.boot.shelf import Shelf
-from soulkeep.session.boot.times import CACHE_MINUTES, ago, time_in
+from soulkeep.session.boot.times import CACHE_MINUTES, CLOCK_SKEW_SECONDS, ago, time_in
 from soulkeep.session.home import Home
 from soulkeep.workspace.policy import POLICY_PATH, WARNING, PolicyError
 from soulkeep.workspace.roles import CONTEXT_CACHE, MOOD_STATE, WARMUP_LETTER, date_in
@@ -20,7 +20,6 @@ _LAYERS = (
     (MOOD_STATE, "mood-missing", "Set it with `soulkeep mood set`."),
 )
 _SAVE = "Run `soulkeep save`, which says what is in the way."
-_CLOCK_SKEW_SECONDS = 300
 
 
 def warning(home: Home, rule: str, name: str | None, message: str, hint: str) -> Finding:
@@ -83,7 +82,7 @@ def cache_staleness(shelf: Shelf) -> str | None:
     built = time_in(shelf.text(CONTEXT_CACHE)[:2000])
     if built is None:
         return "does not say when it was built"
-    is_fresh = -_CLOCK_SKEW_SECONDS <= time.time() - built < (CACHE_MINUTES + 1) * 60
+    is_fresh = -CLOCK_SKEW_SECONDS <= time.time() - built < (CACHE_MINUTES + 1) * 60
     return None if is_fresh else f"was built {ago(built)}; the limit is {CACHE_MINUTES} minutes"
 
 
@@ -95,6 +94,7 @@ def _hooks_problem(shelf: Shelf) -> str | None:
 
         return hooks_problem(repository)
 
+    # As `hook_files.active_folder` does, whose import a boot with sound hooks is spared.
     folder = os.path.join(
         repository.folder, repository.ask("rev-parse", "--git-path", "hooks") or ""
     )

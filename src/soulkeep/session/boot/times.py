@@ -8,8 +8,11 @@ from soulkeep.text.patterns import lazy
 CACHE_MINUTES = 120
 DAY = 86_400
 MILLISECONDS_FROM = 1e11
+# A time this far ahead is from another clock, not from the future.
+CLOCK_SKEW_SECONDS = 300
 
 _TIME = lazy(r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|UTC|[+-]\d\d:?\d\d)?")
+_WRITTEN = lazy(r"(?im)^[^\w\n]*+written\W.*")
 _LAST_SECOND = 1 << 35
 
 
@@ -30,6 +33,12 @@ def time_of(value: object) -> float | None:
     return seconds_in(value) or (seconds_in(time_in(value)) if isinstance(value, str) else None)
 
 
+def written_at(letter: str) -> float | None:
+    """The time on a letter's `Written:` line."""
+    line = _WRITTEN.search(letter)
+    return time_of(line[0]) if line else None
+
+
 def seconds_in(value: object) -> float | None:
     """A stored count of seconds or milliseconds, as seconds."""
     if isinstance(value, str) and value.isdecimal() and len(value) in (10, 13):
@@ -42,9 +51,9 @@ def seconds_in(value: object) -> float | None:
 
 def ago(moment: float) -> str:
     seconds = time.time() - moment
-    if seconds < -300:
+    if seconds < -CLOCK_SKEW_SECONDS:
         return "in the future"
-    for unit, length, least in (("day", DAY, 2), ("hour", 3600, 2), ("minute", 60, 2)):
-        if seconds >= least * length:
+    for unit, length in (("day", DAY), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * length:
             return f"{int(seconds // length):,} {unit}s ago"
     return "just now"

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from soulkeep.rules.model import Finding
 from soulkeep.session.boot.budget import Part, fit
 from soulkeep.session.boot.closing import private_lines, runtime_lines
-from soulkeep.session.boot.context_cache import finding_item, one_line
 from soulkeep.session.boot.excerpts import Piece, pieces_of
 from soulkeep.session.boot.gate import Gate
 from soulkeep.session.boot.parts import RANK, cache_parts, file_parts, files_of, handoff_parts
+from soulkeep.session.boot.wording import as_line, finding_item
 from soulkeep.session.debts import owed
 from soulkeep.session.home import Home
 from soulkeep.workspace.policy import ERROR
@@ -95,7 +95,7 @@ def _parts(
     if errors:
         text = safe("\n".join([*errors, "", _ALARM]))
         yield Part("the DAMAGE WARNING", "!!! WARNING: DAMAGED FILES !!!", text, RANK["alarms"])
-    if not shared and (requests := [one_line(debt.request) for debt in owed(gate.home)]):
+    if not shared and (requests := [as_line(debt.request) for debt in owed(gate.home)]):
         text = safe(_items(requests))
         yield Part("the requests", "ASKED OF YOU NOW", text, RANK["requests"])
     shown: set[str] = set()

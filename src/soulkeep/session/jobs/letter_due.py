@@ -2,7 +2,8 @@
 
 import time
 
-from soulkeep.session.boot.times import time_in
+from soulkeep.git.lookups import last_change
+from soulkeep.session.boot.times import written_at
 from soulkeep.session.home import Home
 from soulkeep.session.journal.committed import committed_text
 from soulkeep.session.journal.last_day import LETTER_DAYS, last_logged_day
@@ -12,7 +13,6 @@ from soulkeep.workspace.roles import WARMUP_LETTER
 # The session that writes a letter often adds a note or two just after it.
 _SAME_SITTING_SECONDS = 3600
 _CLOCK = lazy(r"(?m)^- (\d\d:\d\d) ")
-_WRITTEN = lazy(r"(?m)^Written: (.*)")
 
 
 def day_without_letter(home: Home) -> str | None:
@@ -32,9 +32,9 @@ def _written(home: Home) -> float | None:
     letter = home.text(WARMUP_LETTER)
     if not letter.strip():
         return None
-    if (line := _WRITTEN.search(letter)) and (stamp := time_in(line[1])):
+    if stamp := written_at(letter):
         return stamp
     if letter != committed_text(home, home.head, WARMUP_LETTER):
         return time.time()
-    asked = home.repository.ask("log", "-1", "--format=%ct", "--", home.path(WARMUP_LETTER))
-    return float(asked.split()[-1]) if asked else None
+    commit = last_change(home.repository, home.head, home.path(WARMUP_LETTER))
+    return commit.committed if commit else None

@@ -11,6 +11,7 @@ from soulkeep.keep.local_state import changing, read_state
 from soulkeep.session.boot.times import seconds_in
 from soulkeep.session.home import Home
 from soulkeep.session.jobs.timetable import JOBS, Job
+from soulkeep.text.json_values import as_object
 from soulkeep.text.safe import excerpt
 
 _FILE = "jobs.json"
@@ -52,13 +53,13 @@ class Logbook:
 
     def _load(self, state: dict[str, Any]) -> None:
         """Whatever is damaged counts as missing, and the rest stays."""
-        stored = _object(state.get(self._home.workspace))
-        plan, failures = _object(stored.get("plan")), stored.get("failures")
-        self.plan = _sound(Plan, [plan.get(name) for name in Plan._fields])
-        last = (_sound(Run, row) for row in _object(stored.get("last")).values())
+        stored = as_object(state.get(self._home.workspace))
+        plan, failures = as_object(stored.get("plan")), stored.get("failures")
+        self.plan = _valid_row(Plan, [plan.get(name) for name in Plan._fields])
+        last = (_valid_row(Run, row) for row in as_object(stored.get("last")).values())
         self.last = {run.job: run for run in last if run}
         rows = failures if isinstance(failures, list) else []
-        self.failures = [run for row in rows if (run := _sound(Run, row))]
+        self.failures = [run for row in rows if (run := _valid_row(Run, row))]
 
     def moment(self, seconds: float) -> datetime:
         try:
@@ -110,11 +111,7 @@ class Logbook:
             state[self._home.workspace] = stored
 
 
-def _object(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _sound(kind: type[_Row], row: object) -> _Row | None:
+def _valid_row(kind: type[_Row], row: object) -> _Row | None:
     """The row as a `kind`, if each value has its field's type. Every float is a time."""
     types = kind.__annotations__.values()
     if not isinstance(row, list) or len(row) != len(types):

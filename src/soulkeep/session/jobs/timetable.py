@@ -1,6 +1,6 @@
 """When each job is due, by the clock of the policy's time zone."""
 
-from datetime import datetime, time, timedelta
+from datetime import datetime, time, timedelta, timezone
 from typing import NamedTuple
 
 # The scheduler only asks what is due. So one entry serves every zone, and a job that was missed
@@ -29,7 +29,9 @@ class Job(NamedTuple):
             return datetime.fromtimestamp((moment.timestamp() // step + 1) * step, moment.tzinfo)
         days = (moment.date() + timedelta(ahead) for ahead in range(8))
         fitting = (day for day in days if self.weekday in (None, day.weekday()))
-        starts = (datetime.combine(day, self.at, moment.tzinfo) for day in fitting)
+        # The machine's own zone comes as a fixed offset, which is wrong once the clocks change.
+        zone = None if isinstance(moment.tzinfo, timezone) else moment.tzinfo
+        starts = (datetime.combine(day, self.at, zone).astimezone(zone) for day in fitting)
         return next(start for start in starts if start > moment)
 
 

@@ -26,9 +26,9 @@ class Focus(NamedTuple):
 def read_focus(home: Home) -> Focus:
     state = read_object(home, SESSION_STATE)
     values = (state.get(key) or "" for key in Focus._fields)
-    return Focus._make(
-        one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for one in values
-    )
+    texts = (one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for one in values)
+    # JavaScript leaves half a character where it cuts an emoji, and no text file can hold that.
+    return Focus._make(text.encode("utf-8", "replace").decode() for text in texts)
 
 
 def set_focus(home: Home, task: str | None = None, next_step: str | None = None) -> Focus:
@@ -54,7 +54,8 @@ def _record(home: Home, task: str, next_step: str) -> Focus:
     focus = Focus(task, next_step, now.isoformat(timespec="seconds"))
     entry = f"- {now:%Y-%m-%d %H:%M} {task or 'No task in hand'}"
     entry += next_step and f" (next: {next_step})"
-    if any(isinstance(read_object(home, SESSION_STATE).get(k), dict | list) for k in Focus._fields):
+    stored = read_object(home, SESSION_STATE)
+    if any(isinstance(stored.get(key), dict | list) for key in Focus._fields):
         # The thread has every earlier task that is text, but not these.
         keep_uncommitted(home, SESSION_STATE, "Replaced by `soulkeep now`")
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from soulkeep.git.lookups import commits_changing
 from soulkeep.keep.local_state import read_state
 from soulkeep.rules.model import digest
 from soulkeep.session.debts import owe, pay
@@ -113,9 +114,8 @@ def find_basis(home: Home) -> Basis:
     if latest and not is_rewrite(given, current) and not is_rewrite(current, given):
         return on_record(given, latest, rewrites)
     basis, when = _in_history(home, by_model, rewrites)
-    is_committed = model_digest(committed_text(home, home.head, SELF_MODEL)) == model_digest(
-        current
-    )
+    committed = committed_text(home, home.head, SELF_MODEL)
+    is_committed = model_digest(committed) == model_digest(current)
     if latest and not is_committed and latest.time >= when:
         # An edit by hand counts once it is committed. Until then the model under it does.
         return on_record(given, latest, rewrites)
@@ -131,15 +131,15 @@ def _in_history(
 ) -> tuple[Basis, str]:
     """The newest commit that really rewrote the model, and its time. A merge rewrites nothing."""
     repository, path, start = home.repository, home.path(SELF_MODEL), home.head
-    while start and (found := repository.ask("rev-list", "-1", "--no-merges", start, "--", path)):
-        commit = repository.objects.commit(found)
-        model = committed_text(home, found, SELF_MODEL)
+    while start and (found := commits_changing(repository, start, path, 1, merges=False)):
+        commit = repository.objects.commit(found[0])
+        model = committed_text(home, commit.id, SELF_MODEL)
         if record := by_model.get(model_digest(model)):
             return on_record(model, record, rewrites), utc_stamp(commit.committed)
         # In a shallow clone the parent is not there.
-        start = repository.resolve(f"{found}^")
+        start = repository.resolve(f"{commit.id}^")
         if is_rewrite(committed_text(home, start, SELF_MODEL), model):
-            basis = by_hand(model, committed_text(home, found, GROWTH_LOG))
+            basis = by_hand(model, committed_text(home, commit.id, GROWTH_LOG))
             return basis, utc_stamp(commit.committed)
     return Basis(), ""
 

@@ -1,0 +1,27 @@
+"""Small questions about history, for callers that cannot wait for all of it to be walked."""
+
+from soulkeep.git.objects import Commit
+from soulkeep.git.repository import Repository
+
+
+def commits_changing(
+    repository: Repository, tip: str, path: str, most: int, *, merges: bool = True
+) -> list[str]:
+    """Newest first. Empty if git cannot read that far."""
+    options = (f"-{most}",) if merges else (f"-{most}", "--no-merges")
+    return (repository.ask("rev-list", *options, tip, "--", path) or "").split()
+
+
+def last_change(repository: Repository, tip: str | None, path: str) -> Commit | None:
+    found = commits_changing(repository, tip, path, 1) if tip else []
+    return repository.objects.commit(found[0]) if found else None
+
+
+def commits_after(repository: Repository, tip: str, known: list[str]) -> dict[str, tuple[str, ...]]:
+    """The parents of each commit that `tip` has and `known` have not, oldest first."""
+    # The usual case needs no process of its own.
+    if known and [*repository.objects.commit(tip).parents] == known:
+        return {tip: tuple(known)}
+    order = ("--date-order", "--reverse", "--parents")
+    rows = repository.read("rev-list", *order, tip, "--not", *known, "--").decode()
+    return {ids[0]: tuple(ids[1:]) for ids in map(str.split, rows.splitlines())}
