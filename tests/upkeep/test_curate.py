@@ -1,3 +1,5 @@
+import os
+
 from harness import AGENT_FILES, MEMORY, SOUL, at, fake_token
 
 TODAY = at("2026-07-10T12:00:00Z")
@@ -42,7 +44,7 @@ def test_curate_lists_what_memory_lacks_and_what_it_should_drop(repo):
             "MEMORY.md": OLD_MEMORY + "- The apprentice is currently on holiday.\n",
         }
     )
-    found = repo.soulkeep("curate", "--json", env=TODAY).ok().json()
+    found = repo.spawn("curate", "--json", env=TODAY).ok().json()
 
     def lines(name):
         return [(item["path"], item["line"], item["kind"]) for item in found[name]]
@@ -85,3 +87,71 @@ def test_archive_moves_old_logs_whole_and_leaves_what_it_could_harm(guarded):
     assert guarded.read("memory/archive/2026/2026-04-02.md") == "- Another log of that name.\n"
     assert guarded.git("status", "--porcelain") == ""
     assert guarded.open_rules() == []
+
+
+LATEST = {"memory/2026-07-09.md": "- Swept up.\n"}
+
+
+def test_links_follow_the_archived_logs(guarded):
+    # Each line as it is before the move, and after it.
+    links = {
+        "![the crack](pics/a%20b.png 'Bowl')": "![the crack](../../pics/a%20b.png 'Bowl')",
+        "[A](<pics/a b.png>), [all](pics/)": "[A](<../../pics/a b.png>), [all](../../pics/)",
+        "[What I am](../SOUL.md#values)": "[What I am](../../../SOUL.md#values)",
+        "[The next day](./2026-04-02.md)": "[The next day](./2026-04-02.md)",
+        "[A year before](2025-04-01.md)": "[A year before](../2025/2025-04-01.md)",
+        "[The one that stays](2026-04-03.md)": "[The one that stays](../../2026-04-03.md)",
+        "[From the top](memory/2026-04-02.md)": "[From the top](memory/archive/2026/2026-04-02.md)",
+        "[Rooted](/memory/2025-04-01.md)": "[Rooted](/memory/archive/2025/2025-04-01.md)",
+        "[Elsewhere](../../shop/a.md)": "[Elsewhere](../../../../shop/a.md)",
+        '<img src="pics/a b.png">': '<img src="../../pics/a b.png">',
+        "[[memory/2026-04-02|Next]]": "[[memory/archive/2026/2026-04-02|Next]]",
+        "[soul]: ../SOUL.md": "[soul]: ../../../SOUL.md",
+    }
+    same = "[a](https://example.com/a) [b](#top) [c](SOUL.md) [d](gone.md) [[2026-04-02]]\n"
+    same += "`[e](../SOUL.md)`\n```\n[f](../SOUL.md)\n```\n"
+    before, after = ("\n\n".join([*lines, same]) for lines in (links, links.values()))
+    guarded.sneak(
+        "Add logs",
+        {
+            **LATEST,
+            "memory/2026-04-01.md": before.replace("\n", "\r\n").encode("utf-16"),
+            "memory/2026-04-02.md": "- Fired the second batch.\n",
+            "memory/2026-04-03.md": "- As on [the day before](2026-04-02.md).\n",
+            "memory/2026-04-04.md": "- Mixed the blue glaze.\n",
+            "memory/2026-04-05.md": "- Mixed the red glaze.\n",
+            "memory/2025-04-01.md": "- Opened the studio.\n",
+            "memory/pics/a b.png": b"\x89PNG\0",
+            "NOW.md": "See [the batch](memory/2026-04-02.md#L1).\n",
+            "docs/guide.md": "Read [this](../memory/2026-04-03.md).\n",
+            "AGENTS.md": guarded.read("AGENTS.md") + "- Follow [[memory/2026-04-04]].\n",
+        },
+    )
+    (guarded.path / "pinned.md").symlink_to("memory/2026-04-05.md")
+    start = guarded.sneak("Pin a log")
+    done = guarded.soulkeep("curate", "--archive", "--json", env=TODAY).ok().json()
+    assert done["left"] == {
+        "memory/2026-04-03.md": "docs/guide.md links to it",
+        "memory/2026-04-04.md": "AGENTS.md links to it",
+        "memory/2026-04-05.md": "pinned.md links to it",
+    }
+    moved = (guarded.path / "memory/archive/2026/2026-04-01.md").read_bytes()
+    assert moved == after.replace("\n", "\r\n").encode("utf-16")
+    assert "(archive/2026/2026-04-02.md)" in guarded.read("memory/2026-04-03.md")
+    assert "(memory/archive/2026/2026-04-02.md#L1)" in guarded.read("NOW.md")
+    assert guarded.git("status", "--porcelain") == "" and guarded.findings(f"{start}..") == []
+
+
+def test_an_archive_that_fails_moves_nothing(guarded, monkeypatch):
+    guarded.sneak("Add logs", {**LATEST, "memory/2026-04-01.md": "- Fired the first batch.\n"})
+    rename = os.rename
+
+    def all_but_the_second(old, new):
+        if old.endswith("memory/2026-04-01.md"):
+            raise PermissionError(13, "Permission denied")
+        rename(old, new)
+
+    monkeypatch.setattr(os, "rename", all_but_the_second)
+    failed = guarded.soulkeep("curate", "--archive", env=TODAY)
+    assert failed.status == 2 and "No log was moved" in failed.err
+    assert guarded.git("status", "--porcelain") == ""

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from harness import MEMORY, Repo, at, fake_token
+from harness import MEMORY, at, fake_token
 from soulkeep.git.repository import Repository
 from soulkeep.harness.jobs import run_jobs
 from soulkeep.session.debts import owed
@@ -58,7 +58,7 @@ def jobs_check(repo, when):
 
 
 def test_cron_keeps_the_owners_jobs_and_runs_ours(guarded, sealed_home, tmp_path):
-    repo = Repo(shutil.move(guarded.path, tmp_path / "it's 100% $HOME"))
+    repo = type(guarded)(shutil.move(guarded.path, tmp_path / "it's 100% $HOME"))
     table = sealed_home / "table"
     table.write_bytes(OWN_JOBS)
     preview = repo.soulkeep("schedule", "install", "--with", "cron", "--print").ok().out
@@ -117,6 +117,15 @@ def test_jobs_keep_to_the_local_clock(job, last, following):
     assert f"{JOBS[job].next_after(moment):%Y-%m-%dT%H:%M}" == following
 
 
+def test_jobs_follow_the_machines_own_clock_when_it_changes(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "WET0WEST,M3.5.0/1,M10.5.0")
+        time.tzset()
+        following = JOBS["audit"].next_after(datetime(2027, 3, 26, 10).astimezone())
+    time.tzset()
+    assert following.isoformat() == "2027-03-28T09:00:00+01:00"
+
+
 def test_writing_goes_to_the_next_boot_or_to_the_agent(guarded, sealed_home):
     def run(when, *names):
         found = guarded.soulkeep("schedule", "run", *names, "--json", env=at(when)).json()
@@ -149,6 +158,8 @@ def test_writing_goes_to_the_next_boot_or_to_the_agent(guarded, sealed_home):
     guarded.git("config", "soulkeep.agentCommand", "sleep 600")
     guarded.git("config", "soulkeep.commandTimeout", "0")
     assert "no answer" in run(sunday, "letter")["letter"]["note"]
+    guarded.git("config", "soulkeep.commandTimeout", "9" * 400)
+    assert "not a number of seconds" in run(sunday, "letter")["letter"]["note"]
 
     (sealed_home / "agent.py").write_text(AGENT)
     guarded.git("config", "soulkeep.agentCommand", f'"{sys.executable}" -I ~/agent.py')

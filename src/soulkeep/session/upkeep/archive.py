@@ -1,26 +1,32 @@
-"""Moving old daily logs out of the way, whole."""
+"""Moving old daily logs out of the way, with no word lost and no link broken."""
 
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.git.worktree import ignored_paths
+from soulkeep.git.worktree import ignored_paths, uncommitted_paths, visible_paths
 from soulkeep.keep.local import inside_work_tree
 from soulkeep.keep.lock import exclusive
 from soulkeep.keep.save import Request, Saved, obstacle_to_saving, save
 from soulkeep.keep.sorting import Scope
-from soulkeep.session.boot.logs import says_more_than_a_title
-from soulkeep.session.boot.shelf import Shelf as BootShelf
+from soulkeep.session.boot.shelf import Shelf
 from soulkeep.session.home import Home
-from soulkeep.session.upkeep.shelf import Shelf
+from soulkeep.session.upkeep.dated_files import DatedFiles
+from soulkeep.session.upkeep.links import relinked, relinks
+from soulkeep.session.writing import preview, rewrite
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count
-from soulkeep.workspace.roles import DAILY, LASTING_ROLES, date_in
+from soulkeep.workspace.layout import ROOT
+from soulkeep.workspace.roles import DAILY, DERIVED, LASTING_ROLES, NOTES, WORKING, date_in
 
 _FILE_NAME = lazy(r"(?<![\w.-])[\w.-]++(?<=\.md)|(?<![\w.-])[\w.-]++(?<=\.md\.)")
+# Links are mended only in these. A change to any other file is for its author to make.
+_MENDED_ROLES = (DAILY, WORKING, NOTES, DERIVED)
 
 
 class Archived(NamedTuple):
@@ -28,6 +34,8 @@ class Archived(NamedTuple):
     moved: dict[str, str]
     # Each old log that stays, with the reason.
     left: dict[str, str]
+    # The files whose links follow the move, by their paths before it.
+    relinked: list[str]
     saved: Saved | None = None
 
 
@@ -39,62 +47,122 @@ def archive_logs(home: Home, days: int, dry_run: bool) -> Archived:
         if obstacle := obstacle_to_saving(repository, needs_branch=False):
             raise SoulkeepError(obstacle, "Finish or abort it first.")
         plan = _plan(home, days)
-        for old, new in plan.moved.items():
-            target = inside_work_tree(repository, new)
-            os.makedirs(os.path.dirname(target), exist_ok=True)
-            os.rename(inside_work_tree(repository, old), target)
         if not plan.moved:
             return plan
+        # A log of little but links would seem to lose its text. Unsaved edits get no such excuse.
+        edited = uncommitted_paths(repository, [home.workspace])
+        unedited = {*plan.relinked} - {*edited} - ignored_paths(repository, plan.relinked)
+        disclosures = [f"{path}: its links follow the archived logs" for path in sorted(unedited)]
+        _move(home, plan.moved)
+        for path in plan.relinked:
+            name = plan.moved.get(path, path).removeprefix(home.path(""))
+            rewrite(home, name, partial(relinked, home, path, moves=plan.moved))
         message = f"Archive {count(len(plan.moved), 'daily log')}"
-        request = Request(Scope([*plan.moved, *plan.moved.values()]), message)
-        return plan._replace(saved=save(repository, request))
+        scope = Scope([*plan.moved, *plan.moved.values(), *plan.relinked])
+        return plan._replace(saved=save(repository, Request(scope, message, disclosures)))
+
+
+def _move(home: Home, moves: Mapping[str, str]) -> None:
+    """All of them or none, since the links are mended for all at once."""
+    locate = partial(inside_work_tree, home.repository)
+    done: list[tuple[str, str]] = []
+    for old, new in [(locate(old), locate(new)) for old, new in moves.items()]:
+        try:
+            os.makedirs(os.path.dirname(new), exist_ok=True)
+            os.rename(old, new)
+        except OSError as error:
+            for source, target in done:
+                os.rename(target, source)
+            problem = f"cannot move {old} to {os.path.dirname(new)}: {error.strerror}"
+            raise SoulkeepError(problem, "No log was moved.") from error
+        done.append((old, new))
 
 
 def _plan(home: Home, days: int) -> Archived:
-    shelf = Shelf(home, None)
-    moves = dict(_moves(shelf, (shelf.today - timedelta(days)).isoformat()))
-    ignored = ignored_paths(home.repository, [*moves, *moves.values()])
-    cited = {
-        found.rstrip("."): name
-        for name in shelf.names(*LASTING_ROLES)
-        for found in _FILE_NAME.findall(home.text(name))
-    }
-    needed = dict(_read_at_boot(home))
-    top, plan = home.repository.work_tree, Archived({}, {})
-    for old, new in moves.items():
-        place = home.layout.place(new)
-        if citing := cited.get(posixpath.basename(old)):
-            plan.left[old] = f"{citing} refers to it"
-        elif old in needed:
-            plan.left[old] = needed[old]
-        elif os.path.lexists(os.path.join(top, new)):
-            plan.left[old] = f"{new} exists"
-        elif (old in ignored) != (new in ignored):
-            plan.left[old] = f"git {'ignores' if new in ignored else 'does not ignore'} {new}"
-        elif not place or place.role != DAILY:
-            plan.left[old] = f"the policy would not guard {new}"
-        else:
-            plan.moved[old] = new
-    return plan
+    files = DatedFiles(home, None)
+    moves = dict(_moves(files, (files.today - timedelta(days)).isoformat()))
+    left = dict(_reasons_to_stay(files, moves)) if moves else {}
+    # A log that stays can have links that keep others in place.
+    while moves := {old: new for old, new in moves.items() if old not in left}:
+        to_mend, held_by_links = _links_to_mend(files, moves)
+        if not held_by_links:
+            return Archived(moves, left, to_mend)
+        left |= held_by_links
+    return Archived({}, left, [])
 
 
-def _read_at_boot(home: Home) -> Iterator[tuple[str, str]]:
-    """After a long break even these are old, and boot does not look in the archive."""
-    shelf = BootShelf(home)
-    logs = shelf.logs
-    if last := next((one for one in logs.recent if says_more_than_a_title(shelf.text(one))), None):
-        yield home.path(last), "it is the last session's"
-    if logs.handoff:
-        yield home.path(logs.handoff.log), "boot shows its handoff"
-
-
-def _moves(shelf: Shelf, first_kept: str) -> Iterator[tuple[str, str]]:
-    home = shelf.home
+def _moves(files: DatedFiles, first_kept: str) -> Iterator[tuple[str, str]]:
+    home = files.home
     folder = posixpath.dirname(home.daily_log())
-    for name in shelf.names(DAILY):
+    for name in files.names(DAILY):
         day, location = date_in(name), home.location(name)
         is_plain = os.path.isfile(location) and not os.path.islink(location)
         # Logs in folders of their own are already sorted away.
         if day and day < first_kept and posixpath.dirname(name) == folder and is_plain:
             archived = posixpath.join(folder, "archive", day[:4], posixpath.basename(name))
             yield home.path(name), home.path(archived)
+
+
+def _reasons_to_stay(files: DatedFiles, moves: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    home = files.home
+    ignored = ignored_paths(home.repository, [*moves, *moves.values()])
+    cited = {
+        found.rstrip("."): name
+        for name in files.names(*LASTING_ROLES)
+        for found in _FILE_NAME.findall(home.text(name))
+    }
+    needed = dict(_read_at_boot(home))
+    for old, new in moves.items():
+        place = home.layout.place(new)
+        if citing := cited.get(posixpath.basename(old)):
+            yield old, f"{citing} refers to it"
+        elif old in needed:
+            yield old, needed[old]
+        elif os.path.lexists(os.path.join(home.repository.work_tree, new)):
+            yield old, f"{new} exists"
+        elif (old in ignored) != (new in ignored):
+            yield old, f"git {'ignores' if new in ignored else 'does not ignore'} {new}"
+        elif not place or place.role != DAILY:
+            yield old, f"the policy would not guard {new}"
+
+
+def _read_at_boot(home: Home) -> Iterator[tuple[str, str]]:
+    """After a long break even these are old, and boot does not look in the archive."""
+    logs = Shelf(home).logs
+    if logs.last_written:
+        yield home.path(logs.last_written), "it is the last session's"
+    if logs.handoff:
+        yield home.path(logs.handoff.log), "boot shows its handoff"
+
+
+def _links_to_mend(files: DatedFiles, moves: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
+    """The files whose links can follow the moves, and why a log must stay for the other files."""
+    home = files.home
+    # The whole repository, since a README or another agent can link to a log too.
+    top = Home(home.repository, home.head, home.layout, ROOT)
+    own = {home.path(name): name for name in files.names(*_MENDED_ROLES)}
+    paths = {*visible_paths(home.repository), *own, *map(home.path, files.names(*LASTING_ROLES))}
+    to_mend, left = [], {}
+    for path in sorted(one for one in paths if one.endswith((".md", ".markdown"))):
+        if os.path.islink(location := top.location(path)):
+            target = os.path.relpath(os.path.realpath(location), home.repository.work_tree)
+            targets = [target.replace(os.sep, "/")]
+        else:
+            targets = []
+            with suppress(OSError, SoulkeepError):
+                targets = [link.target for link in relinks(home, path, top.text(path), moves)]
+            if targets and path in own and _can_rewrite(home, own[path]):
+                to_mend.append(path)
+                continue
+            if targets and path in moves:
+                left[path] = "its links cannot be mended, as its encoding is damaged"
+        left |= {one: f"{path} links to it" for one in targets if one in moves}
+    return to_mend, left
+
+
+def _can_rewrite(home: Home, name: str) -> bool:
+    try:
+        preview(home, name, str)
+    except SoulkeepError:
+        return False
+    return True

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
-from soulkeep.session.upkeep.shelf import Shelf, Spot
+from soulkeep.session.upkeep.dated_files import DatedFiles, Spot
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.outline import CODE
 from soulkeep.workspace.pairing import TopicIndex
@@ -36,11 +36,11 @@ _TASK_HEADING = lazy(
 )
 
 
-def duplicates(shelf: Shelf) -> Iterator[tuple[Spot, Spot]]:
+def duplicates(files: DatedFiles) -> Iterator[tuple[Spot, Spot]]:
     """Each later copy with the statement that it repeats."""
     spots = [
         spot
-        for spot in _long_term(shelf)
+        for spot in _long_term(files)
         if spot.statement.form not in (CODE, ROW) and "/" not in spot.name
     ]
     index = TopicIndex([spot.statement for spot in spots])
@@ -64,38 +64,38 @@ def _says_the_same(words: frozenset[str], others: frozenset[str]) -> bool:
     return not differs_in_a_figure and len(words & others) >= _SAME * len(words | others)
 
 
-def stale(shelf: Shelf) -> Iterator[tuple[Spot, str]]:
+def stale(files: DatedFiles) -> Iterator[tuple[Spot, str]]:
     """Each with the reason."""
-    for spot in _long_term(shelf):
+    for spot in _long_term(files):
         if spot.statement.form == CODE or "/" in spot.name:
             continue
         text = spot.statement.text[:_READ]
         deadline = _DEADLINE.search(text)
         day = deadline and date_in(deadline[1])
-        written = shelf.written(spot.statement)
-        if day and written and written.isoformat() <= day < shelf.today.isoformat():
+        written = files.written(spot.statement)
+        if day and written and written.isoformat() <= day < files.today.isoformat():
             yield spot, f"its date, {day}, has passed"
-        elif _is_old(shelf, written) and (cue := _OF_ITS_TIME.search(text)):
+        elif _is_old(files, written) and (cue := _OF_ITS_TIME.search(text)):
             says = "is still unticked" if cue[0] == "[ ]" else f'says "{cue[0]}"'
             yield spot, f"{says}, and was written on {written}"
 
 
-def _is_old(shelf: Shelf, written: date | None) -> bool:
-    return written is not None and (shelf.today - written).days > STALE_DAYS
+def _is_old(files: DatedFiles, written: date | None) -> bool:
+    return written is not None and (files.today - written).days > STALE_DAYS
 
 
-def _long_term(shelf: Shelf) -> Iterator[Spot]:
-    for name in shelf.names(MEMORY):
+def _long_term(files: DatedFiles) -> Iterator[Spot]:
+    for name in files.names(MEMORY):
         if name not in _CHRONICLES:
-            yield from shelf.spots(name)
+            yield from files.spots(name)
 
 
-def tasks_in_the_soul(shelf: Shelf) -> list[Spot]:
+def tasks_in_the_soul(files: DatedFiles) -> list[Spot]:
     """None, unless there are enough to make a habit."""
     tasks = [
         spot
-        for name in shelf.names(SOUL)
-        for spot in shelf.spots(name)
+        for name in files.names(SOUL)
+        for spot in files.spots(name)
         if _TASK.search(spot.statement.text[:_READ])
         or any(_TASK_HEADING.search(heading[:_READ]) for heading in spot.statement.section)
     ]

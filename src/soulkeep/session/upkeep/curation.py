@@ -9,8 +9,8 @@ from soulkeep.history.replay import Progress, replay_for_report
 from soulkeep.keep.local_state import changing, read_state
 from soulkeep.session.home import Home
 from soulkeep.session.upkeep.clutter import duplicates, stale, tasks_in_the_soul
+from soulkeep.session.upkeep.dated_files import DatedFiles, Spot
 from soulkeep.session.upkeep.keepers import unkept
-from soulkeep.session.upkeep.shelf import Shelf, Spot
 from soulkeep.workspace.roles import HERMES_USER, LASTING_ROLES, date_in
 
 # Days after which a file that nobody changed is worth reading again.
@@ -46,24 +46,24 @@ class Curation(NamedTuple):
 def curation(home: Home, progress: Progress = iter) -> Curation:
     repository, head = home.repository, home.head
     timeline = replay_for_report(repository, head, home.named_workspace, progress) if head else None
-    shelf = Shelf(home, timeline)
+    files = DatedFiles(home, timeline)
 
     def item(kind: str, spot: Spot, note: str = "") -> Item:
         return Item(kind, home.path(spot.name), spot.statement.line, spot.statement.text, note)
 
     return Curation(
-        [item(kind, spot) for kind, spot in unkept(shelf)],
+        [item(kind, spot) for kind, spot in unkept(files)],
         [
             item(
                 "duplicate",
                 copy,
                 f"says much the same as {home.path(first.name)}#L{first.statement.line}",
             )
-            for copy, first in duplicates(shelf)
+            for copy, first in duplicates(files)
         ],
-        [item("stale", spot, why) for spot, why in stale(shelf)],
-        list(_overdue(shelf)),
-        [item("task", spot) for spot in tasks_in_the_soul(shelf)],
+        [item("stale", spot, why) for spot, why in stale(files)],
+        list(_overdue(files)),
+        [item("task", spot) for spot in tasks_in_the_soul(files)],
     )
 
 
@@ -72,15 +72,15 @@ def _revisit_days(home: Home) -> dict[str, int]:
     return REVISIT_DAYS | {name: days for name, days in _OTHER_NAMES.items() if name in named}
 
 
-def _overdue(shelf: Shelf) -> Iterator[Item]:
-    home = shelf.home
+def _overdue(files: DatedFiles) -> Iterator[Item]:
+    home = files.home
     revisits = read_state(home.repository, _REVISITS)
     for name, patience in _revisit_days(home).items():
-        changed = shelf.file_changed(name)
+        changed = files.file_changed(name)
         if changed and home.data(name) is not None:
             read = date_in(str(revisits.get(home.path(name))))
             last = date.fromisoformat(read) if read else changed
-            if (days := (shelf.today - max(last, changed)).days) > patience:
+            if (days := (files.today - max(last, changed)).days) > patience:
                 yield Item("revisit", home.path(name), None, "", f"not revisited for {days} days")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from soulkeep.session.upkeep.shelf import Shelf, Spot
+from soulkeep.session.upkeep.dated_files import DatedFiles, Spot
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.outline import CODE
 from soulkeep.workspace.pairing import TopicIndex, likeness, topic_words
@@ -48,13 +48,13 @@ _IN_TEXT = {
 }
 
 
-def unkept(shelf: Shelf) -> Iterator[tuple[str, Spot]]:
+def unkept(files: DatedFiles) -> Iterator[tuple[str, Spot]]:
     """Each with its kind, oldest first, and once however often it was noted."""
-    kept = [spot.statement for name in shelf.names(*LASTING_ROLES) for spot in shelf.spots(name)]
+    kept = [spot.statement for name in files.names(*LASTING_ROLES) for spot in files.spots(name)]
     index = TopicIndex(kept)
     keys = {statement.key for statement in kept}
     listed: dict[str, list[frozenset[str]]] = {}
-    for spot in _of_the_week(shelf):
+    for spot in _of_the_week(files):
         kind = _kind(spot.statement)
         if not kind or spot.statement.key in keys:
             continue
@@ -70,11 +70,11 @@ def unkept(shelf: Shelf) -> Iterator[tuple[str, Spot]]:
             yield kind, spot
 
 
-def _of_the_week(shelf: Shelf) -> Iterator[Spot]:
-    first = (shelf.today - timedelta(WEEK_DAYS)).isoformat()
-    for day, name in sorted((date_in(name) or "", name) for name in shelf.names(DAILY)):
+def _of_the_week(files: DatedFiles) -> Iterator[Spot]:
+    first = (files.today - timedelta(WEEK_DAYS)).isoformat()
+    for day, name in sorted((date_in(name) or "", name) for name in files.names(DAILY)):
         if day >= first:
-            yield from shelf.spots(name)
+            yield from files.spots(name)
 
 
 def _kind(statement: Statement) -> str | None:

@@ -20,7 +20,7 @@ class Spot(NamedTuple):
     statement: Statement
 
 
-class Shelf:
+class DatedFiles:
     def __init__(self, home: Home, timeline: Timeline | None) -> None:
         self.home = home
         self.today = home.now().date()
