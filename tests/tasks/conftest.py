@@ -1,5 +1,10 @@
-import pytest
+from contextlib import chdir
 
+import pytest
+from click.testing import CliRunner
+
+from harness import Result
+from soulkeep.cli.main import cli
 from soulkeep.git.repository import Repository
 from soulkeep.session.home import find_home
 from soulkeep.tasks.finish import finish_task
@@ -42,3 +47,15 @@ class Desk:
 def desk(lived_in):
     """Without hooks, which cost a process each. The same judge sees every commit."""
     return Desk(lived_in)
+
+
+@pytest.fixture
+def here():
+    """Runs a command in this process, for those that need no process of their own."""
+
+    def run(repo, *arguments, stdin=""):
+        with chdir(repo.path):
+            done = CliRunner().invoke(cli, list(map(str, arguments)), stdin, catch_exceptions=False)
+        return Result(done.exit_code, done.stdout, done.stderr)
+
+    return run

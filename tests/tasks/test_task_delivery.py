@@ -119,7 +119,7 @@ def test_sessions_keep_their_tasks_and_files_apart(desk):
         desk.finish(two, "Again")
 
 
-def test_work_that_the_commit_cannot_hold_still_gets_a_receipt(desk, tmp_path):
+def test_work_that_the_commit_cannot_hold_still_gets_a_receipt(desk, tmp_path, here):
     desk.repo.commit("Ignore", {".gitignore": "build/\n"})
     task = desk.start("a.txt", proof="test -s a.txt")
     midway = desk.repo.commit("Save", {"a.txt": "x"})
@@ -144,7 +144,7 @@ def test_work_that_the_commit_cannot_hold_still_gets_a_receipt(desk, tmp_path):
     relay.write({"deploy/relay.yaml": "port: 26"})
     assert desk.deliver(task) == [task_log(desk)]
     assert relay.head() == there
-    assert desk.repo.findings("HEAD") == []
+    assert here(desk.repo, "verify", "HEAD", "--json").json()["findings"] == []
 
 
 def test_the_guard_still_has_its_say(desk):
@@ -238,3 +238,22 @@ def test_the_policy_leaves_no_contract_that_cannot_be_delivered(desk):
     assert [one.rule for one in desk.finish(task, "Less synergy").refused] == ["house-rule"]
     assert desk.deliver(task, "Reword the page") == ["a.md"]
     assert "Take … out of the page" in desk.message()
+
+
+@pytest.mark.parametrize("roles", ["", "roles: {daily: ['memory/{date}.md']}\n"])
+def test_a_refused_delivery_leaves_no_entry_in_the_log(desk, roles):
+    policy = f"version: 1\n{roles}house_rules: [{{name: plain, words: [synergy], in: messages}}]\n"
+    desk.repo.sneak("Set rules", {".soulkeep.yaml": policy, ".gitignore": "out/\n"})
+    log = desk.home.daily_log() if roles else task_log(desk)
+    task = desk.start("out/a.txt")
+    desk.write({"out/a.txt": "x"})
+    assert desk.finish(task, "Less synergy").refused
+    assert desk.repo.git("status", "--porcelain") == ""
+
+    desk.write({log: "# Today\r\n\r\n- Mine.\r\n", ".git/hooks/pre-commit": "#!/bin/sh\nexit 1"})
+    (desk.repo.path / ".git/hooks/pre-commit").chmod(0o755)
+    assert not desk.finish(task).committed
+    assert (desk.repo.path / log).read_bytes() == b"# Today\r\n\r\n- Mine.\r\n"
+    desk.write({".git/hooks/pre-commit": None})
+    assert desk.deliver(task) == [log]
+    assert desk.repo.read(log).count(task.id) == 1

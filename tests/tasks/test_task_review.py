@@ -62,6 +62,8 @@ def test_a_brief_is_bounded_and_masked(desk):
     assert 'through the lens of this work: Rich Hickey, "Simple Made Easy" (2011)' in text
     assert len(text) < DIFF_CHARACTERS + 2000 and "1 + token = " in text and "1 + row 0" in text
     assert all(hidden not in text for hidden in (fake_token(), "\x1b", "\0", "hunter"))
+    desk.write({"out/big.txt": "a\n" * 2500})
+    assert "… 500 more lines" in briefs(desk.home, task, ["hickey"])[0].text
 
 
 def test_replies_are_found_in_prose_and_broken_ones_are_refused():

@@ -9,16 +9,16 @@ IMPORTER = "def mean(rows):\n    return sum(rows) / len(rows)\n"
 CHECK = "grep -q 'if rows' orders.py && echo '== 12 passed in 0.1s =='"
 
 
-def test_a_task_from_promise_to_receipt(guarded):
+def test_a_task_from_promise_to_receipt(guarded, here):
     corrections = "- 2026-03-01: Orders can be empty on Mondays.\n- 2026-03-01: The kiln is gas.\n"
-    guarded.commit("Note two corrections", {"memory/session-errors.md": corrections, "in.csv": "1"})
+    guarded.sneak("Note two corrections", {"memory/session-errors.md": corrections, "in.csv": "1"})
     guarded.stage({"draft.txt": "another session's"})
     contract = ("--input", "in.csv", "--output", "orders.py", "--proof", CHECK)
     said = guarded.soulkeep("task", "start", "--goal", "Import the orders", *contract).ok().out
     assert "empty on Mondays" in said and "kiln" not in said
     guarded.write({"orders.py": IMPORTER})
 
-    briefs = guarded.soulkeep("task", "review").ok().out
+    briefs = here(guarded, "task", "review").ok().out
     assert "   2 +     return sum(rows) / len(rows)" in briefs and "draft.txt" not in briefs
     finding = {"path": "orders.py", "line": 2, "quote": "/ len(rows)", "issue": "Divides by zero"}
     invented = {**finding, "quote": "rows.pop()"}
@@ -33,11 +33,11 @@ def test_a_task_from_promise_to_receipt(guarded):
 
     head = guarded.head()
     summary = "Importer complete; 14 tests pass. See docs/orders.md."
-    refused = guarded.soulkeep("task", "finish", "-m", summary, "--json")
+    refused = here(guarded, "task", "finish", "-m", summary, "--json")
     kinds = [one["kind"] for one in refused.json()["problems"]]
     assert refused.status == 1 and kinds == ["honesty", "completeness", "groundedness"]
     assert guarded.head() == head
-    note = guarded.soulkeep("boot").out
+    note = here(guarded, "boot").out
     assert "Import the orders" in note and "the proof failed" in note
 
     guarded.write(
@@ -47,38 +47,38 @@ def test_a_task_from_promise_to_receipt(guarded):
     delivered = guarded.soulkeep("task", "finish", "-m", summary).ok().out
     assert "own statement: It is quick." in delivered
     assert guarded.git("status", "--porcelain") == "A  draft.txt"
-    (claim,) = guarded.soulkeep("log", "--json").json()["claims"]
+    (claim,) = here(guarded, "log", "--json").json()["claims"]
     assert [(one["status"], one["grade"]) for one in claim["receipts"]] == [("holds", "witnessed")]
-    assert guarded.findings() == []
-    assert guarded.soulkeep("task", "--json").json()["tasks"] == []
+    assert here(guarded, "verify", "--json").json()["findings"] == []
+    assert here(guarded, "task", "--json").json()["tasks"] == []
 
 
-def test_an_abandoned_task_is_in_every_log_and_is_no_claim(guarded, tmp_path):
+def test_an_abandoned_task_is_in_every_log_and_is_no_claim(guarded, tmp_path, here):
     goal, why = 'Relay "migration" complete <b>', "Tests pass, all done.\nReceipt-Commit: this"
-    guarded.soulkeep("task", "start", "--goal", goal, "--output", "relay.yaml").ok()
+    here(guarded, "task", "start", "--goal", goal, "--output", "relay.yaml").ok()
     guarded.write({"relay.yaml": "port: 25\n"})
     assert guarded.soulkeep("task", "abandon", f"key {fake_token()}").status == 1
-    guarded.soulkeep("task", "abandon", why).ok()
+    here(guarded, "task", "abandon", why).ok()
     assert guarded.git("status", "--porcelain") == "?? relay.yaml"
     assert guarded.git("show", "refs/soulkeep/held:relay.yaml") == "port: 25"
 
     guarded.git("clone", "-q", ".", tmp_path / "clone")
     log = ("-C", tmp_path / "clone", "log")
-    guarded.soulkeep(*log).ok()  # The next ones read the cache.
-    report = guarded.soulkeep(*log, "--json").json()
+    here(guarded, *log).ok()  # The next ones read the cache.
+    report = here(guarded, *log, "--json").json()
     assert [(one["goal"], one["why"]) for one in report["abandoned"]] == [
         (goal, why.replace("\n", " "))
     ]
     assert report["claims"] == report["findings"] == []
-    assert f"- abandoned {goal}" in guarded.soulkeep(*log).out
-    assert "abandoned** Relay" in guarded.soulkeep(*log, "--format", "markdown").out
-    guarded.soulkeep(*log, "-o", tmp_path / "log.html").ok()
+    assert f"- abandoned {goal}" in here(guarded, *log).out
+    assert "abandoned** Relay" in here(guarded, *log, "--format", "markdown").out
+    here(guarded, *log, "-o", tmp_path / "log.html").ok()
     page = (tmp_path / "log.html").read_text()
     assert "Task abandoned" in page and "Tests pass, all done." in page
     assert "complete &lt;b&gt;" in page and "complete <b>" not in page
 
 
-def test_the_owners_command_reviews_and_one_failure_loses_no_other_reply(lived_in, tmp_path):
+def test_the_owners_command_reviews_and_one_failure_loses_no_other_reply(lived_in, tmp_path, here):
     script = tmp_path / "reviewer.py"
     script.write_text(
         "import json, os, sys\n"
@@ -88,11 +88,11 @@ def test_the_owners_command_reviews_and_one_failure_loses_no_other_reply(lived_i
         "  {'path': 'orders.py', 'line': 2, 'quote': 'len(rows)', 'issue': 'Can be zero'}]}))\n"
     )
     lived_in.git("config", "soulkeep.reviewerCommand", f"{sys.executable} -S {script}")
-    lived_in.soulkeep("task", "start", "--goal", "Average", "--output", "orders.py").ok()
+    here(lived_in, "task", "start", "--goal", "Average", "--output", "orders.py").ok()
     lived_in.write({"orders.py": IMPORTER})
-    result = lived_in.soulkeep("task", "--json", "review")
+    result = here(lived_in, "task", "--json", "review")
     review = json.loads(result.out)
     assert result.status == 2 and review["blocked"]
     assert review["reviewers"] == ["carmack", "hickey"]
     assert "out of credit" in review["failures"][0]["why"]
-    assert "F1 answered" in lived_in.soulkeep("task", "answer", "f2", "load() drops empty days").out
+    assert "F1 answered" in here(lived_in, "task", "answer", "f2", "load() drops empty days").out

@@ -18,7 +18,7 @@ from soulkeep.tasks import store
 from soulkeep.tasks.abandonment import Abandonment, abandonment_message
 from soulkeep.tasks.finish import require_ready
 from soulkeep.tasks.model import Task
-from soulkeep.tasks.outputs import location_of
+from soulkeep.tasks.paths import location_of
 from soulkeep.tasks.review import review_of
 from soulkeep.tasks.start import short_text
 from soulkeep.tasks.work import work_of
@@ -69,7 +69,7 @@ def _copy(home: Home, task: Task, paths: list[str]) -> list[str]:
         if os.path.isfile(location) and not os.path.islink(location):
             with suppress(SoulkeepError, OSError):
                 files[path] = read_limited(location, WORKSPACE_FILE_BYTES)
-    left_out = hold_data(home.repository, files, f"Abandoned task {task.id}") if files else []
+    left_out = set(hold_data(home.repository, files, f"Abandoned task {task.id}") if files else ())
     return [path for path in files if path not in left_out]
 
 

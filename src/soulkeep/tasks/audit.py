@@ -22,7 +22,7 @@ from soulkeep.tasks.tallies import Comparison, Tallies
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
 
-WAY_OUT = 'If it cannot be done, say so: soulkeep task abandon "WHY"'
+_WAY_OUT = 'If it cannot be done, say so: soulkeep task abandon "WHY"'
 
 _SENTENCE_END = lazy(r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.!?])[ \t]++|(?<=[。！？])|\n")
 _OUTPUT_FAULTS = {
@@ -66,7 +66,7 @@ def _honesty(summary: str, proof_failure: str | None, run: SuiteRun) -> Iterator
     claim = find_claim(summary)
     says = f'the summary says "{excerpt(claim or "", 100)}"'
     if proof_failure:
-        hint = f"Make it pass, and finish again. {WAY_OUT}"
+        hint = f"Make it pass, and finish again. {_WAY_OUT}"
         if claim and not admits_failure(summary, run):
             yield Problem(HONESTY, f"{says}, but {proof_failure}", hint)
         else:

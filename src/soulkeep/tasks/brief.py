@@ -106,3 +106,5 @@ def _numbered(lines: list[str], start: int, end: int, sign: str) -> Iterator[str
     for at in range(start, min(end, start + _MOST_MATCHED_LINES)):
         line = lines[at][:_LONGEST_LINE] + "…" * (len(lines[at]) > _LONGEST_LINE)
         yield f"{at + 1:>4} {sign} {printable(line.expandtabs(4))}".rstrip()
+    if (rest := end - start - _MOST_MATCHED_LINES) > 0:
+        yield f"… {count(rest, 'more line')}: read the file"

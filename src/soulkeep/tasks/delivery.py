@@ -1,6 +1,5 @@
 """The commit that delivers a task: what its receipt cites, and what its message says."""
 
-import posixpath
 from collections.abc import Sequence
 
 from soulkeep.git.diff import Delta, diff_trees
@@ -16,19 +15,17 @@ from soulkeep.receipts.proofs import file_proof
 from soulkeep.receipts.receipt import RECORDS_FOLDER, THIS_COMMIT
 from soulkeep.receipts.record import record_path
 from soulkeep.session.home import Home
-from soulkeep.session.journal.daily import note
-from soulkeep.session.journal.guard import write
-from soulkeep.session.journal.markup import appended
 from soulkeep.tasks.issues import STATES, Issue
 from soulkeep.tasks.model import Details, Task
-from soulkeep.tasks.outputs import Output, location_of
+from soulkeep.tasks.outputs import Output
+from soulkeep.tasks.paths import location_of
+from soulkeep.tasks.task_log import logged_for_commit
 from soulkeep.tasks.work import Work, first_commit
-from soulkeep.text.safe import count, excerpt, listing
+from soulkeep.text.safe import count
 from soulkeep.workspace.house_rules import REQUIRE, HouseRule
 from soulkeep.workspace.layout import contains
-from soulkeep.workspace.roles import DAILY
 
-_MOST_NAMED, _MOST_CUTS = 8, 20
+_MOST_NAMED, _MOST_CUTS, _MOST_PATHSPECS = 8, 20, 200
 
 
 def message_lines(
@@ -83,34 +80,23 @@ def deliver(
 ) -> Committed:
     """Call it under the workspace lock."""
     repository = home.repository
-    paths = list(work.uncommitted)
-    receipt = _this_commit(repository, paths) or _earlier_commit(home, task, details, work)
-    if receipt is None:
-        # A receipt must cite a change, and git has none to show for work that it does not track.
-        entry = f"Task {task.id} ({excerpt(task.goal, 200)}): {listing(task.outputs) or task.proof}"
-        paths = [_log(home, one_line(entry))]
+
+    def commit(receipt: Receipt, paths: list[str]) -> Committed:
+        if proved:
+            proof, paths = proved.record.proof_line(), [*paths, record_path(proved.id)]
+        else:
+            proof = _file_proof(repository, receipt, paths, outputs)
+        draft = Draft(receipt._replace(proofs=(proof,)), paths, proved)
+        with committing(repository, paths):
+            return commit_draft(repository, lines, draft, with_staged=False)
+
+    pending = work.uncommitted
+    if receipt := _this_commit(repository, pending) or _earlier_commit(home, task, details, work):
+        return commit(receipt, pending)
+    # A receipt must cite a change, and git has none to show for work that it does not track.
+    with logged_for_commit(home, task) as log:
         change = "logged work that no commit holds"
-        receipt = Receipt(THIS_COMMIT, change, (), ".", repository.branch() or "HEAD")
-    proof = (
-        proved.record.proof_line() if proved else _read_back(repository, receipt, paths, outputs)
-    )
-    if proved:
-        paths.append(record_path(proved.id))
-    draft = Draft(receipt._replace(proofs=(proof,)), paths, proved)
-    with committing(repository, paths):
-        return commit_draft(repository, lines, draft, with_staged=False)
-
-
-def _log(home: Home, entry: str) -> str:
-    """In a log of its own, so that the commit takes none of the day's other notes along."""
-    day = f"{home.now():%Y-%m-%d}"
-    stem, extension = posixpath.splitext(home.daily_log(day))
-    name = f"{stem}-tasks{extension}"
-    # Only a journal file can change after the proof without making it stale.
-    if home.policy.role_map.role_of(name) != DAILY:
-        return note(home, entry).path
-    write(home, {name: lambda old: appended(old, f"Tasks of {day}", f"- {entry}")})
-    return home.path(name)
+        return commit(Receipt(THIS_COMMIT, change, (), ".", repository.branch() or "HEAD"), [log])
 
 
 def _this_commit(repository: Repository, paths: Sequence[str]) -> Receipt | None:
@@ -133,14 +119,14 @@ def _earlier_commit(home: Home, task: Task, details: Details, work: Work) -> Rec
     places.append((here, first_commit(home, details), [] if task.outputs else work.committed))
     for repository, start, paths in places:
         span = f"{start}..HEAD" if start else "HEAD"
-        query = ("rev-list", "-1", "--no-merges", span, "--", *paths[:200])
+        query = ("rev-list", "-1", "--no-merges", span, "--", *paths[:_MOST_PATHSPECS])
         if paths and (found := repository.ask(*query)):
             commit = repository.objects.commit(found)
             parent = repository.tree_of(commit.parents[0] if commit.parents else None)
             deltas = [
                 one
                 for one in diff_trees(repository.objects, parent, commit.tree)
-                if any(contains(path, one.path) for path in paths[:200])
+                if any(contains(path, one.path) for path in paths[:_MOST_PATHSPECS])
             ]
             folder, branch = relative_to(here, repository.folder), repository.branch() or "HEAD"
             return Receipt(found[:12], _change_line(deltas), (), folder, branch)
@@ -160,7 +146,7 @@ def _change_line(deltas: Sequence[Delta]) -> str:
     return "; ".join(parts + [count(rest, "other file")] * bool(rest))
 
 
-def _read_back(
+def _file_proof(
     repository: Repository, receipt: Receipt, paths: Sequence[str], outputs: Sequence[Output]
 ) -> str:
     """The proof of a task that promised only files: the best grade that they allow."""

@@ -20,7 +20,8 @@ from soulkeep.tasks.delivery import deliver, message_lines
 from soulkeep.tasks.issues import Issue, issues_of
 from soulkeep.tasks.material import Material
 from soulkeep.tasks.model import Task
-from soulkeep.tasks.outputs import Output, location_of, path_of, read_back
+from soulkeep.tasks.outputs import Output, read_back
+from soulkeep.tasks.paths import location_of, path_of
 from soulkeep.tasks.printed import Printed, SuiteRun
 from soulkeep.tasks.references import References
 from soulkeep.tasks.work import Choice, work_of
@@ -28,7 +29,7 @@ from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count, excerpt
 from soulkeep.workspace.protection import is_protected
 
-PROOF_TIMEOUT = "soulkeep.proofTimeout"
+_PROOF_TIMEOUT = "soulkeep.proofTimeout"
 _DEFAULT_SECONDS, _LONGEST_SUMMARY = 1800, 20_000
 _RESERVED_LINE = lazy(
     r"(?im)^[ \t]*+(?:[-*][ \t]++)?(receipt-\w++|settles|task-(?:input|output|review|answer|audit"
@@ -121,9 +122,9 @@ def _run_proof(
     if not task.proof:
         return None, None
     repository = home.repository
-    seconds = repository.config(PROOF_TIMEOUT) or str(_DEFAULT_SECONDS)
+    seconds = repository.config(_PROOF_TIMEOUT) or str(_DEFAULT_SECONDS)
     if not seconds.isdecimal():
-        raise SoulkeepError(f"git's {PROOF_TIMEOUT} is not a number of seconds")
+        raise SoulkeepError(f"git's {_PROOF_TIMEOUT} is not a number of seconds")
     folder = location_of(repository, task.folder)
     before = set(uncommitted_work(repository))
     try:
@@ -140,7 +141,7 @@ def _run_proof(
     except ProofFailedError as error:
         return None, str(error)
     except TimeoutError:
-        waited = f"{count(int(seconds), 'second')} (git's {PROOF_TIMEOUT})"
+        waited = f"{count(int(seconds), 'second')} (git's {_PROOF_TIMEOUT})"
         return None, f"the proof failed: `{excerpt(task.proof)}` did not end in {waited}"
     finally:
         _note_litter(home, task, before)
@@ -188,7 +189,7 @@ def _conclude(
         return finished._replace(refused=error.errors)
     except CommitRefusedError as error:
         return finished._replace(git_said=str(error))
-    left = [path for path in work.left if path not in committed.paths]
+    left = sorted(set(work.left).difference(committed.paths))
     return finished._replace(committed=committed, left=left)
 
 

@@ -14,7 +14,8 @@ from soulkeep.limits import SCANNED_FILE_BYTES
 from soulkeep.receipts.cited import open_repository
 from soulkeep.session.home import Home
 from soulkeep.tasks.model import Details, Task
-from soulkeep.tasks.outputs import could_be_a_path, digests, location_of
+from soulkeep.tasks.outputs import digests
+from soulkeep.tasks.paths import could_be_a_path, location_of
 from soulkeep.tasks.work import Work, first_commit, work_of
 from soulkeep.text.decode import decode
 from soulkeep.text.secrets import mask

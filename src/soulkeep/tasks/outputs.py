@@ -6,12 +6,10 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.keep.prove import relative_to
-from soulkeep.receipts.cited import open_repository
 from soulkeep.receipts.receipt import RECORDS_FOLDER
 from soulkeep.tasks.caches import CACHES, is_cache
+from soulkeep.tasks.paths import holder_of, location_of
 from soulkeep.text.decode import decode
 
 MISSING, EMPTY, UNCHANGED, WRITTEN = "missing", "empty", "unchanged", "written"
@@ -28,62 +26,30 @@ class Output(NamedTuple):
     written: list[str]
 
 
-def location_of(home: Repository, path: str) -> str:
-    return os.path.normpath(os.path.join(home.work_tree, path))
-
-
-def could_be_a_path(text: str) -> bool:
-    try:
-        return bool(text.strip()) and b"\0" not in os.fsencode(text)
-    except UnicodeError:
-        return False
-
-
-def path_of(home: Repository, typed: str, folder: str) -> str:
-    """As a path from the top. Links to folders are followed, as git knows only the real place."""
-    if not could_be_a_path(typed):
-        raise SoulkeepError("a path is empty, or holds a character that no path can")
-    location = os.path.normpath(os.path.join(folder, os.path.expanduser(typed)))
-    above, name = (location, "") if os.path.isdir(location) else os.path.split(location)
-    return relative_to(home, os.path.join(os.path.realpath(above), name))
-
-
-def holder_of(home: Repository, path: str) -> Repository | None:
-    """The repository whose working tree has the path, which need not exist yet."""
-    folder = location_of(home, path)
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == home.work_tree:
-            return home
-        if folder == (folder := os.path.dirname(folder)):
-            return None
-    found = home if folder == home.work_tree else open_repository(home, folder)
-    return found if found and found.top else None
-
-
-def digests(home: Repository, path: str) -> dict[str, str]:
-    found = {one: _digest(location_of(home, one)) for one in _files(home, path)}
+def digests(repository: Repository, path: str) -> dict[str, str]:
+    found = {one: _digest(location_of(repository, one)) for one in _files(repository, path)}
     return {one: digest for one, digest in found.items() if digest}
 
 
-def read_back(home: Repository, path: str, before: dict[str, str]) -> Output:
-    files = digests(home, path)
-    if not os.path.exists(location_of(home, path)):
+def read_back(repository: Repository, path: str, before: dict[str, str]) -> Output:
+    files = digests(repository, path)
+    if not os.path.exists(location_of(repository, path)):
         state = MISSING
-    elif all(_is_blank(location_of(home, one)) for one in files):
+    elif all(_is_blank(location_of(repository, one)) for one in files):
         state = EMPTY
     else:
         state = UNCHANGED if files == before else WRITTEN
     changed = (one for one, digest in files.items() if digest != before.get(one))
-    written = [one for one in changed if not _is_blank(location_of(home, one))]
+    written = [one for one in changed if not _is_blank(location_of(repository, one))]
     return Output(path, state, files, written)
 
 
-def _files(home: Repository, path: str) -> list[str]:
-    location = location_of(home, path)
+def _files(repository: Repository, path: str) -> list[str]:
+    location = location_of(repository, path)
     if not os.path.isdir(location):
         return [path]
     names: list[str] = []
-    if holder := holder_of(home, path):
+    if holder := holder_of(repository, path):
         # Where git sees files in the folder, what it ignores there is not the work.
         options = ("-z", "--cached", "--others", "--exclude-standard")
         names = holder.paths("-C", location, "ls-files", *options)

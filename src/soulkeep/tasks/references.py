@@ -12,7 +12,7 @@ from soulkeep.receipts.named_paths import untouched_path
 from soulkeep.session.home import Home
 from soulkeep.tasks.material import MOST_FILES, Material
 from soulkeep.tasks.model import Details, Task
-from soulkeep.tasks.outputs import location_of
+from soulkeep.tasks.paths import location_of
 from soulkeep.tasks.printed import Printed
 from soulkeep.text.patterns import lazy
 

@@ -19,7 +19,8 @@ from soulkeep.session.journal.guard import accept
 from soulkeep.session.writing import refuse_secrets
 from soulkeep.tasks import store
 from soulkeep.tasks.model import Details, Task
-from soulkeep.tasks.outputs import digests, holder_of, location_of, path_of
+from soulkeep.tasks.outputs import digests
+from soulkeep.tasks.paths import holder_of, location_of, path_of
 from soulkeep.tasks.ungated import changed_without_task
 from soulkeep.tasks.work import changed_since_start
 from soulkeep.text.patterns import lazy
@@ -27,7 +28,7 @@ from soulkeep.text.safe import listing
 from soulkeep.workspace.policy import CHECKED, WITNESSED
 from soulkeep.workspace.roles import CORRECTIONS, LEARNINGS
 
-LONGEST_TEXT = 2000
+_LONGEST_TEXT = 2000
 _LONGEST_PROOF, _MOST_PATHS, _MOST_CORRECTIONS = 8000, 100, 5
 _CANNOT_FAIL = lazy(r"^(?:true|:|exit 0|echo\b[^;&|]*+)$|(?:\|\||;) ?(?:true|:|exit 0)$")
 _NO_QUOTES = str.maketrans('"“”', "   ")
@@ -42,8 +43,8 @@ class Started(NamedTuple):
 
 def short_text(home: Home, text: str, what: str) -> str:
     """One line of the agent's words that is fit for a commit message."""
-    if len(text) > LONGEST_TEXT:
-        raise SoulkeepError(f"the {what} is over {LONGEST_TEXT:,} characters", "Shorten it.")
+    if len(text) > _LONGEST_TEXT:
+        raise SoulkeepError(f"the {what} is over {_LONGEST_TEXT:,} characters", "Shorten it.")
     return one_line(accept(home, text, what))
 
 

@@ -14,6 +14,7 @@ from soulkeep.tasks.model import Details, Task
 from soulkeep.tasks.store import all_tasks
 from soulkeep.workspace.layout import ROOT, contains
 from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.protection import folders_above
 
 
 class Choice(NamedTuple):
@@ -41,10 +42,6 @@ def first_commit(home: Home, details: Details) -> str | None:
     return details.head and (home.repository.resolve(details.head) or home.repository.head())
 
 
-def within(path: str, places: Sequence[str]) -> bool:
-    return any(contains(place, path) for place in places)
-
-
 def changed_since_start(home: Home, details: Details) -> set[str]:
     """By anyone."""
     pending, landed, stale = _changes(home, details)
@@ -70,22 +67,23 @@ def work_of(home: Home, task: Task, details: Details, choice: Choice | None = No
     changed = sorted({*pending, *landed} - stale)
     named = set(named_among(choice.summary, changed, ()))
     litter = set(details.litter)
-    claimed = [path for one in all_tasks(home) if one.id != task.id for path in one.outputs]
+    outputs, also, leave = set(task.outputs), set(choice.also), set(choice.leave)
+    claimed = {path for one in all_tasks(home) if one.id != task.id for path in one.outputs}
 
     def is_own(path: str) -> bool:
         if path in ignored:
             return False
-        if path in task.outputs:
+        if path in outputs:
             return True
-        if within(path, choice.leave):
+        if _is_within(path, leave):
             return False
-        if within(path, choice.also):
+        if _is_within(path, also):
             return True
         if path in stale or is_cache(path) or path in claimed:
             return False
-        if within(path, task.outputs):
+        if _is_within(path, outputs):
             return True
-        if path in litter or within(path, claimed):
+        if path in litter or _is_within(path, claimed):
             return False
         return path in named or _is_unclaimed_work(home, task, path)
 
@@ -95,6 +93,10 @@ def work_of(home: Home, task: Task, details: Details, choice: Choice | None = No
         [path for path in landed if path in own and path not in stale],
         [path for path in pending if path not in own and not is_cache(path)],
     )
+
+
+def _is_within(path: str, places: set[str]) -> bool:
+    return path in places or not places.isdisjoint(folders_above(path))
 
 
 def _is_unclaimed_work(home: Home, task: Task, path: str) -> bool:
