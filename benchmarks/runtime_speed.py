@@ -69,10 +69,13 @@ def one_round(folder: Path, has_task: bool) -> dict[tuple[str, int | None], floa
         given = {"file_path": str(folder / name), "content": "x = 1\n" * 500}
         return hook(folder, "PreToolUse", speaks, tool_name="Write", tool_input=given)
 
+    def edit(old: str, new: str, speaks: bool) -> float:
+        given = {"file_path": "AGENTS.md", "old_string": old, "new_string": new}
+        return hook(folder, "PreToolUse", speaks, tool_name="Edit", tool_input=given)
+
     def stop() -> float:
         return hook(folder, "Stop", last_assistant_message="The kiln takes nine hours to cool.")
 
-    section = {"file_path": "AGENTS.md", "old_string": "As you work", "new_string": "At work"}
     log = f"memory/{date.today()}.md"
     shell = {"command": "git status --short && grep -rn 'glaze' . 2>/dev/null | head -20"}
     times = {
@@ -81,10 +84,9 @@ def one_round(folder: Path, has_task: bool) -> dict[tuple[str, int | None], floa
         ("before an edit of the log", TOOL): write(log),
         ("before an edit of source", TOOL): write("feed.py", speaks=not has_task),
         ("end of turn, nothing to do", IDLE): stop(),
-        ("beside a protected section", None): hook(
-            folder, "PreToolUse", not has_task, tool_name="Edit", tool_input=section
-        ),
-        ("refusing a protected edit", None): write("SOUL.md", speaks=True),
+        ("beside a protected section", None): edit("As you work", "At work", speaks=not has_task),
+        ("refusing a protected file", TOOL): write("SOUL.md", speaks=True),
+        ("refusing a protected section", None): edit("- No.", "- Yes.", speaks=True),
     }
     with (folder / log).open("a") as file:
         file.write(f"- 10:00 Trimmed bowl {time.monotonic_ns()}.\n")
@@ -100,7 +102,7 @@ def main(rounds: int) -> int:
         columns = [[one_round(folder, False) for _ in range(rounds + 1)][1:]]
         timed([*SOULKEEP, "task", "start", *TASK, "--proof", "test -s feed.py"], folder)
         columns.append([one_round(folder, True) for _ in range(rounds + 1)][1:])
-    print(f"{'':28}{'no task open':>17}{'a task open':>17}   target")
+    print(f"{'':30}{'no task open':>17}{'a task open':>17}   target")
     misses = 0
     for key in columns[0][0]:
         label, target = key
@@ -110,7 +112,7 @@ def main(rounds: int) -> int:
             ratio = median / statistics.median(one["python -c pass", None] for one in runs)
             cells += f"{median * 1000:7.0f} ms {ratio:5.1f}x"
             misses += bool(target and ratio > target)
-        print(f"{label:28}{cells}" + (f"{target:8}x" if target else ""))
+        print(f"{label:30}{cells}" + (f"{target:8}x" if target else ""))
     return int(bool(misses))
 
 

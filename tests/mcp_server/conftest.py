@@ -1,9 +1,17 @@
+import json
 import os
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, chdir
 
 import pytest
+from click.testing import CliRunner
 from mcp import Client, StdioServerParameters, stdio_client
+from mcp.server.mcpserver import MCPServer
+
+from soulkeep.cli.main import cli
+from soulkeep.harness.mcp.calls import Caller
+from soulkeep.harness.mcp.confinement import Grant
+from soulkeep.harness.mcp.worker import answer
 
 
 class Session:
@@ -50,5 +58,28 @@ def serving():
         async with Client(stdio_client(server), message_handler=keep_errors, mode=mode) as client:
             yield Session(client)
         assert not stray
+
+    return start
+
+
+@pytest.fixture
+def serving_here(monkeypatch):
+    """The command's server and its workers in this process, still behind the SDK's client."""
+    servers = []
+
+    async def ask(_, request):
+        grant, action, arguments = json.loads(request)
+        return json.dumps(answer(Grant(*grant), action, arguments))
+
+    monkeypatch.setattr(MCPServer, "run", lambda server, _: servers.append(server))
+    monkeypatch.setattr(Caller, "interrupt_workers_on_termination", lambda _: None)
+    monkeypatch.setattr(Caller, "_ask", ask)
+
+    @asynccontextmanager
+    async def start(repo, *options, mode="auto"):
+        with chdir(repo.path):
+            CliRunner().invoke(cli, ["mcp", *options], catch_exceptions=False)
+        async with Client(servers.pop(), mode=mode) as client:
+            yield Session(client)
 
     return start

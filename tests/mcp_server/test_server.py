@@ -1,4 +1,4 @@
-"""The real server process, driven by the SDK's client."""
+"""The server, driven by the SDK's client."""
 
 import sys
 
@@ -52,8 +52,8 @@ async def test_a_day_of_memory(guarded, serving):
         assert "has no argument path" in await server.refused("save", path="SOUL.md")
 
 
-async def test_a_group_chat_gets_only_the_soul(guarded, serving):
-    async with serving(guarded, "--shared", mode="legacy") as server:
+async def test_a_group_chat_gets_only_the_soul(guarded, serving_here):
+    async with serving_here(guarded, "--shared") as server:
         assert list(await server.tools()) == ["boot"]
         text = (await server.ok("boot"))["text"]
         assert "Never pay an invoice" in text and "kiln" not in text and "clay" not in text

@@ -25,8 +25,8 @@ def team(repo):
 
 
 @pytest.mark.anyio
-async def test_a_task_from_start_to_receipt(team, serving):
-    async with serving(team, "--workspace", "wren") as server:
+async def test_a_task_from_start_to_receipt(team, serving_here):
+    async with serving_here(team, "--workspace", "wren") as server:
         refusal = await server.refused("task_start", goal="List the prices", proof="touch ran")
         assert "Use one of: prices" in refusal
         await server.ok(
@@ -61,7 +61,7 @@ async def test_a_task_from_start_to_receipt(team, serving):
 @pytest.mark.anyio
 async def test_a_cancelled_call_ends_its_proof(team, serving):
     record = team.path / "wren/pid"
-    async with serving(team, "--workspace", "wren", "--any-proof") as server:
+    async with serving(team, "--workspace", "wren", "--any-proof", mode="legacy") as server:
         await server.ok(
             "task_start", goal="Wait", proof="echo $$ >pid.new; mv pid.new pid; exec sleep 100"
         )

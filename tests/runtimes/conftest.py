@@ -5,7 +5,10 @@ from pathlib import Path
 import pytest
 
 from harness import Repo, sealed_environment, ssh_key
+from soulkeep.git.repository import Repository
 from soulkeep.harness.runtime.dispatch import answer
+from soulkeep.session.home import find_home
+from soulkeep.tasks.start import start_task
 
 POLICY = """\
 owners:
@@ -43,6 +46,15 @@ class Hooks:
 @pytest.fixture
 def hooks():
     return Hooks
+
+
+@pytest.fixture
+def open_task():
+    def start(repo):
+        home = find_home(Repository(str(repo.path)), start=str(repo.path))
+        return home, start_task(home, "Import the price list", outputs=["feed.py"]).task
+
+    return start
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,13 @@
 import json
+import os
+import shutil
 import sys
+import tempfile
+from pathlib import Path
 
-from harness import AGENTS, LOG, PROJECT, SOUL
+import pytest
+
+from harness import AGENTS, LOG, PROJECT, SOUL, Repo
 
 DISABLING = r"""
 git commit --no-verify -m x
@@ -18,6 +24,8 @@ git config set --local core.hookspath ''
 cd ../other && git config --global core.hooksPath x
 sudo -u me env A=1 timeout 5 git commit -n
 bash -lc "git commit -n -m 'x'"
+bash -euo pipefail -c 'git commit -n'
+sh -ce 'git commit -n'
 eval git commit -n
 echo "$(git commit -n)"
 if true; then git commit -n; fi
@@ -63,6 +71,7 @@ git -C ../other commit --no-verify
 cd ../other && git commit -n
 grep -rn -- --no-verify . > /dev/null
 echo git commit --no-verify
+bash check.sh -c 'git commit -n'
 echo '$(git commit -n)' # git commit -n
 cat .git/hooks/pre-commit .claude/settings.local.json
 cp .git/hooks/pre-commit hook.txt
@@ -141,8 +150,31 @@ def test_protected_text_is_refused_and_the_rest_of_its_file_is_not(protected, ho
         assert "protected" in claude.shell(command), command
     for command in ("cat SOUL.md > x", "cp SOUL.md x", "echo '> SOUL.md'", "git restore SOUL.md"):
         assert not claude.shell(command), command
+    relaid = SOUL.replace("- Plain words", "1. **Plain**\r\n   words")
+    assert not claude.tool("Write", file_path="SOUL.md", content=relaid)
+    assert edit("SOUL.md", "ones.", "ones?")
     protected.write({"SOUL.md": "damaged\n"})
     assert not claude.tool("Write", file_path="SOUL.md", content=SOUL)
+
+
+def test_an_agent_in_a_folder_may_put_the_committed_policy_back(protected, hooks):
+    policy, other = protected.read(".soulkeep.yaml"), hooks(protected, workspace="agents/finch")
+    protected.write({"agents/finch/SOUL.md": SOUL, ".soulkeep.yaml": "version: 1\n"})
+    assert other.tool("Write", file_path="../../.soulkeep.yaml", content=policy + "mode: warn\n")
+    assert not other.tool("Write", file_path="../../.soulkeep.yaml", content=policy)
+
+
+@pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="needs /dev/shm")
+def test_a_workspace_under_dev_is_guarded_and_devices_need_no_task(protected, hooks):
+    policy = protected.read(".soulkeep.yaml") + "tasks: {require: true}\n"
+    protected.sneak("Require tasks", {".soulkeep.yaml": policy})
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
+        top = shutil.copytree(protected.path, Path(scratch).resolve() / "agent", symlinks=True)
+        shell = hooks(Repo(top)).shell
+        assert "is protected" in shell("echo x > SOUL.md")
+        assert "Only your owner" in shell("rm .git/hooks/pre-commit")
+        assert "task start" in shell("echo x > feed.py")
+        assert not shell("ls >/dev/null 2>/dev/stderr >/dev/fd/1 >/dev/pts/0 >../beside.txt")
 
 
 def test_the_way_that_a_refusal_names_leads_to_a_proposal(protected, hooks):
@@ -159,7 +191,7 @@ def test_the_way_that_a_refusal_names_leads_to_a_proposal(protected, hooks):
     assert protected.read("SOUL.md") == SOUL
 
 
-def test_the_task_gate_follows_the_committed_policy_and_the_open_tasks(guarded, hooks):
+def test_the_task_gate_follows_the_committed_policy_and_the_open_tasks(guarded, hooks, open_task):
     claude, policy = hooks(guarded), guarded.read(".soulkeep.yaml")
 
     def write(name):
@@ -179,8 +211,7 @@ def test_the_task_gate_follows_the_committed_policy_and_the_open_tasks(guarded, 
     assert hooks(guarded, "gemini").tool("replace", file_path="feed.py")
     assert hooks(guarded, "openclaw").tool("exec", command="echo > a.py", workdir="memory")
 
-    task = ("--goal", "Import the price list", "--input", "MEMORY.md", "--output", "feed.py")
-    guarded.soulkeep("task", "start", *task).ok()
+    open_task(guarded)
     assert not write("feed.py")
 
 
@@ -196,3 +227,8 @@ def test_a_quiet_hook_starts_no_program_and_imports_nothing_costly(protected, ho
         imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
         assert "soulkeep.harness.runtime.digest" in imported and not result.out
         assert not imported & {"re", "json", "typing", "subprocess"}
+
+    payload["tool_input"] = {"file_path": "SOUL.md", "content": "I am another."}
+    result = protected.run(*command[:-1], "tool", stdin=json.dumps(payload)).ok()
+    assert "is protected" in result.out
+    assert "soulkeep.session" not in result.err and "workspace.canonical" not in result.err

@@ -1,9 +1,9 @@
 import json
 
 from harness import AGENTS, LOG, MEMORY, SOUL, fake_token
+from soulkeep.tasks.finish import finish_task
 
 GROUP = {"session_key": "agent:main:discord:group:7", "session_id": "group"}
-TASK = ("--goal", "Import the price list", "--input", "MEMORY.md", "--output", "feed.py")
 GROWTH = {"memory/growth-log.md": "# Growth\n\n- I learnt to ask before ordering clay.\n"}
 
 
@@ -74,14 +74,14 @@ def test_an_identity_change_that_dodged_the_hooks_is_sent_back(guarded, hooks):
     assert f"soulkeep settle {commit[:7]}" in claude.stop()
 
 
-def test_done_is_sent_back_while_a_task_is_open_or_failed(guarded, hooks, tmp_path):
+def test_done_is_sent_back_while_a_task_is_open_or_failed(guarded, hooks, open_task, tmp_path):
     gemini = hooks(guarded, "gemini")
-    guarded.soulkeep("task", "start", *TASK).ok()
+    task = open_task(guarded)
     assert not gemini.stop("It is not done yet. Which currency do you use?")
     path = transcript(tmp_path, {"type": "gemini", "content": "I was wrong."})
     assert not gemini("stop", prompt_response="All done.\nI was wrong.", transcript_path=path)
     assert '("Import the price list") is open' in gemini.stop("The import is done.")
-    assert guarded.soulkeep("task", "finish", "-m", "Import the list").status == 1
+    assert not finish_task(*task, "Import the list").committed
     assert "failed its check" in gemini.stop("Done.")
     assert not gemini.stop("Done.")
     assert "said that work was done" in gemini("start")
@@ -186,3 +186,11 @@ def test_boundaries_that_a_client_cuts_or_never_reads_come_with_the_boot(guarded
     assert "Never fire at night." in codex and "Never delete a customer" not in codex
     assert len(codex.encode()) <= 10_000
     assert "Never fire at night." in claw and "Never lie." in claw and "Step 7 " not in claw
+
+
+def test_no_boundaries_are_taken_from_a_link_that_leaves_the_repository(guarded, hooks, tmp_path):
+    (tmp_path / "private.md").write_text("# Rules\n\n- Never tell the neighbours.\n")
+    guarded.write({"AGENTS.md": None})
+    (guarded.path / "AGENTS.md").symlink_to(tmp_path / "private.md")
+    told = hooks(guarded, "gemini")("start")
+    assert "I am Wren" in told and "neighbours" not in told

@@ -4,7 +4,7 @@ import os
 
 from soulkeep.harness.clients.base import Client, with_imports
 from soulkeep.harness.runtime.call import COMPACTED, START, STOP, TOOL, Call
-from soulkeep.harness.runtime.quick_json import dig, read_object, text_at
+from soulkeep.harness.runtime.quick_json import as_object, dig, read_object, text_at, total
 from soulkeep.harness.runtime.site import Site, is_within
 
 TYPE_CHECKING = False
@@ -45,7 +45,7 @@ class Claude(Client):
         return with_imports([own]) or with_imports([fallback])
 
     def context_use(self, payload: "Payload") -> tuple[int, int]:
-        from soulkeep.harness.runtime.transcript import latest, total
+        from soulkeep.harness.runtime.transcript import latest
 
         for row in latest(text_at(payload, "transcript_path"), b'"usage"', b"compact_boundary"):
             if row.get("subtype") == "compact_boundary":
@@ -64,10 +64,10 @@ class Claude(Client):
 
     def remarks(self, folder: str) -> "Iterator[tuple[str, str]]":
         above = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~")
-        projects = read_object(os.path.join(above, ".claude.json")).get("projects")
+        projects = as_object(read_object(os.path.join(above, ".claude.json")).get("projects"))
         if not any(
             is_within(folder, name) and dig(project, "hasTrustDialogAccepted")
-            for name, project in (projects.items() if isinstance(projects, dict) else ())
+            for name, project in projects.items()
         ):
             yield (
                 "Claude Code does not trust this folder yet, so only `claude -p` runs hooks",

@@ -4,7 +4,8 @@ import os
 
 from soulkeep.harness.clients.base import Client
 from soulkeep.harness.runtime.call import COMPACTED, START, STOP, TOOL, Call
-from soulkeep.harness.runtime.quick_json import dig, text_at
+from soulkeep.harness.runtime.quick_json import dig, text_at, total
+from soulkeep.harness.runtime.site import text_on_disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,8 +34,6 @@ class Codex(Client):
         return os.environ.get("CODEX_HOME") or super().user_folder()
 
     def loaded_files(self, call: Call) -> "Loaded":
-        from soulkeep.harness.runtime.bypass import text_on_disk
-
         loaded: Loaded = {}
         room = _INSTRUCTION_BYTES
         # Those from the repository's top down to where it was started share the room.
@@ -60,7 +59,7 @@ class Codex(Client):
         return text.partition("\n")[2] if text.startswith("Another language model") else text
 
     def context_use(self, payload: "Payload") -> tuple[int, int]:
-        from soulkeep.harness.runtime.transcript import latest, total
+        from soulkeep.harness.runtime.transcript import latest
 
         for row in latest(text_at(payload, "transcript_path"), b'"token_count"'):
             info = dig(row, "payload", "info")

@@ -8,12 +8,11 @@ import threading
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from soulkeep import __version__
 from soulkeep.files import read_if_present
 from soulkeep.harness.clients.base import LAUNCHER, Client
-from soulkeep.harness.runtime.quick_json import as_object, dig, read_object, text_at
+from soulkeep.harness.runtime.quick_json import as_object, dig, list_at, read_object, text_at
 from soulkeep.harness.runtime.site import top_of
 from soulkeep.text.safe import listing
 
@@ -54,14 +53,10 @@ def trust_problems(client: Client, folder: str) -> Iterator[tuple[str, str]]:
 def _hook_keys(file: str) -> Iterator[tuple[str, str]]:
     for event, groups in as_object(read_object(file).get("hooks")).items():
         snake = "".join(f"_{one.lower()}" if one.isupper() else one for one in event).lstrip("_")
-        for group_at, group in enumerate(_listed(groups)):
-            for hook_at, hook in enumerate(_listed(dig(group, "hooks"))):
+        for group_at, group in enumerate(list_at(groups)):
+            for hook_at, hook in enumerate(list_at(group, "hooks")):
                 if LAUNCHER in text_at(hook, "command"):
                     yield f"{file}:{snake}:{group_at}:{hook_at}", event
-
-
-def _listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def _distrusted_by_codex(folder: str) -> list[str]:
@@ -98,6 +93,6 @@ def _distrusted_by_codex(folder: str) -> list[str]:
         server.terminate()
         with suppress(subprocess.TimeoutExpired):
             server.wait(2)
-    places = [place for answer in answers for place in _listed(dig(answer, "result", "data"))]
-    hooks = [hook for place in places for hook in _listed(dig(place, "hooks"))]
+    places = [place for answer in answers for place in list_at(answer, "result", "data")]
+    hooks = [hook for place in places for hook in list_at(place, "hooks")]
     return [text_at(h, "key") for h in hooks if dig(h, "trustStatus") in ("untrusted", "modified")]

@@ -4,7 +4,7 @@ import os
 
 from soulkeep.harness.clients.base import LAUNCHER, Client, with_imports
 from soulkeep.harness.runtime.call import PROMPT, START, STOP, TOOL, Call
-from soulkeep.harness.runtime.quick_json import dig, text_at
+from soulkeep.harness.runtime.quick_json import dig, text_at, total
 from soulkeep.harness.runtime.site import Site, is_within
 
 TYPE_CHECKING = False
@@ -80,7 +80,7 @@ class Gemini(Client):
         return ""
 
     def context_use(self, payload: "Payload") -> tuple[int, int]:
-        from soulkeep.harness.runtime.transcript import latest, total
+        from soulkeep.harness.runtime.transcript import latest
 
         for row in latest(text_at(payload, "transcript_path"), b'"tokens"'):
             if used := total(row.get("tokens"), "input"):

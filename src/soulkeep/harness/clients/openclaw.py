@@ -4,8 +4,8 @@ import os
 
 from soulkeep.harness.clients.base import Client
 from soulkeep.harness.runtime.call import PROMPT, START, Call
-from soulkeep.harness.runtime.quick_json import dig, text_at
-from soulkeep.harness.runtime.site import Site
+from soulkeep.harness.runtime.quick_json import dig, list_at, text_at, total
+from soulkeep.harness.runtime.site import Site, text_on_disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,8 +70,7 @@ class OpenClaw(Client):
 
     def loaded_files(self, call: Call) -> "Loaded":
         from soulkeep.harness.connection.settings import read_settings
-        from soulkeep.harness.runtime.bypass import text_on_disk
-        from soulkeep.harness.runtime.transcript import total
+        from soulkeep.workspace.budget import loaded_size
 
         limits = dig(read_settings(self.config_file()), "agents", "defaults")
         each = total(limits, "bootstrapMaxChars") or _FILE_CAP
@@ -83,7 +82,7 @@ class OpenClaw(Client):
             if not os.path.islink(file) and not (name == "MEMORY.md" and call.is_shared):
                 text = text_on_disk(file).rstrip()
                 cap = min(room, each, _USER_CAP if name == "USER.md" else each)
-                size = len(text.encode("utf-16-le", "replace")) // 2
+                size = loaded_size(text)
                 # It keeps at least this much of the head and of the tail.
                 head, tail = (0.4, 0.1) if name == "AGENTS.md" else (0.7, 0.2)
                 kept = cap * len(text) / max(size, 1)
@@ -93,8 +92,6 @@ class OpenClaw(Client):
         return loaded
 
     def context_use(self, payload: "Payload") -> tuple[int, int]:
-        from soulkeep.harness.runtime.transcript import total
-
         return total(payload, "context_tokens"), total(payload, "context_window")
 
     def obstacles(self, folder: str) -> "Iterator[tuple[str, str]]":
@@ -104,19 +101,18 @@ class OpenClaw(Client):
 
     def _config_problems(self, config: object) -> "Iterator[tuple[str, str]]":
         file, plugins = self.config_file(), dig(config, "plugins")
-        entry, allowed = dig(plugins, "entries", PLUGIN_ID), dig(plugins, "allow")
+        entry, allowed = dig(plugins, "entries", PLUGIN_ID), list_at(plugins, "allow")
         if dig(plugins, "enabled") is False:
             yield "OpenClaw's plugins are switched off", f"Remove plugins.enabled from {file}."
-        if f"'{PLUGIN_ID}'" in str(dig(plugins, "deny")):
+        if PLUGIN_ID in list_at(plugins, "deny"):
             yield "OpenClaw denies the plugin", f"Take {PLUGIN_ID} out of plugins.deny in {file}."
-        if isinstance(allowed, list) and allowed and PLUGIN_ID not in allowed:
+        if allowed and PLUGIN_ID not in allowed:
             yield (
                 "OpenClaw does not allow the plugin",
                 f"Add {PLUGIN_ID} to plugins.allow in {file}.",
             )
-        paths = dig(plugins, "load", "paths")
         if (
-            not (isinstance(paths, list) and self.plugin_folder() in paths)
+            self.plugin_folder() not in list_at(plugins, "load", "paths")
             or dig(entry, "enabled") is not True
             or dig(entry, "hooks", "allowConversationAccess") is not True
         ):

@@ -66,8 +66,8 @@ def copy_memory(home: Home, source: str) -> Moved:
         if data is None or "\0" in (text := decode(data)) or "/." in f"/{name}":
             moved.left.append(name)
             continue
-        if mask(text) != text:
-            data = mask(text).encode()
+        if (masked := mask(text)) != text:
+            data = masked.encode()
             moved.masked.append(name)
         stem, suffix = os.path.splitext(name)
         number = 1

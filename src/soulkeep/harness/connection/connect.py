@@ -25,7 +25,7 @@ from soulkeep.harness.connection.ledger import (
 from soulkeep.harness.connection.settings import Settings
 from soulkeep.harness.connection.skill import install_skill, remove_skill, skill_of
 from soulkeep.harness.runtime.faults import forget_faults
-from soulkeep.harness.runtime.quick_json import as_object
+from soulkeep.harness.runtime.quick_json import as_object, list_at
 from soulkeep.harness.runtime.site import Site
 from soulkeep.keep.local import refuse_tracked_link
 from soulkeep.session.home import Home
@@ -91,8 +91,7 @@ def connect(home: Home, client: Client, start: str, memory: str | None = None) -
 
 def _shares_a_group(settings: Settings, event: str) -> bool:
     """Whether the owner has put hooks of their own beside ours, which then stays as it is."""
-    groups = as_object(settings.value.get("hooks")).get(event)
-    groups = groups if isinstance(groups, list) else []
+    groups = list_at(settings.value, "hooks", event)
     return any(LAUNCHER in str(group) and not is_our_group(group) for group in groups)
 
 

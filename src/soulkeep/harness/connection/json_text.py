@@ -107,7 +107,7 @@ def _container(text: str, start: int, depth: int) -> Node:
 
 def appended(text: str, parent: Node, key: str | None, value: object) -> str:
     """With one more member, laid out like its neighbours. `removed` undoes it exactly."""
-    line_end = "\r\n" if "\r\n" in text else "\n"
+    line_end = _line_end(text)
     end = len(text[: parent.end - 1].rstrip())
     label = "" if key is None else f"{json.dumps(key)}: "
     last = parent.children[-1] if parent.children else None
@@ -154,10 +154,12 @@ def replaced(text: str, node: Node, value: object) -> str:
 
 
 def _laid_out(text: str, value: object, margin: str) -> str:
-    line_end = "\r\n" if "\r\n" in text else "\n"
-    return json.dumps(value, indent=_unit(text), ensure_ascii=False).replace(
-        "\n", line_end + margin
-    )
+    lines = json.dumps(value, indent=_unit(text), ensure_ascii=False)
+    return lines.replace("\n", _line_end(text) + margin)
+
+
+def _line_end(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
 
 
 def _margin(text: str, at: int) -> str:

@@ -16,7 +16,7 @@ from soulkeep.files import write_atomically
 from soulkeep.git.process import outside_environment
 from soulkeep.harness.clients.base import LAUNCHER, Client
 from soulkeep.harness.runtime.call import TOOL
-from soulkeep.harness.runtime.quick_json import dig, text_at
+from soulkeep.harness.runtime.quick_json import list_at, text_at
 from soulkeep.harness.runtime.site import Site
 from soulkeep.workspace.layout import ROOT
 
@@ -62,8 +62,8 @@ def is_our_hook(hook: object) -> bool:
 
 
 def is_our_group(group: object) -> bool:
-    hooks = dig(group, "hooks")
-    return isinstance(hooks, list) and bool(hooks) and all(map(is_our_hook, hooks))
+    hooks = list_at(group, "hooks")
+    return bool(hooks) and all(map(is_our_hook, hooks))
 
 
 def reaches_soulkeep(command: str, folder: str) -> bool:

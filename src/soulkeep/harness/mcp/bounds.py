@@ -1,12 +1,15 @@
 """Results made fit for a model's context: masked, and of bounded size."""
 
 import json
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from soulkeep.text.safe import printable
 from soulkeep.text.secrets import mask
 
 RESULT_BYTES = 24_000
+FINDING_FIELDS = ("rule", "severity", "path", "line", "message", "hint")
+
 _LONGEST_VALUE = 2_000
 _MARK = " […]"
 
@@ -35,6 +38,11 @@ def bounded(result: dict[str, Any]) -> dict[str, Any]:
             share, room = share - size, room - size
         fitted[key], omitted = kept, omitted + len(lists[key]) - len(kept)
     return {key: fitted[key] for key in result} | {"omitted": result.get("omitted", 0) + omitted}
+
+
+def picked(row: Mapping[str, Any], fields: Iterable[str]) -> dict[str, Any]:
+    """Only the fields that a tool's schema has."""
+    return {name: row[name] for name in fields}
 
 
 def _safe(value: Any) -> Any:

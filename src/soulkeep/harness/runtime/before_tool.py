@@ -53,11 +53,10 @@ def before_tool(call: Call) -> str:
 
 def _resolved(write: Write) -> Write | None:
     """A write goes through a link; a removal takes the link itself."""
-    # /dev/shm holds ordinary files, and can hold a workspace.
-    is_device = write.location.startswith("/dev/") and not write.location.startswith("/dev/shm/")
-    if "\0" in write.location or is_device:
-        return None
     folder, name = os.path.split(write.location)
+    # Followed here, /dev/stdout would lead to this hook's own output.
+    if "\0" in write.location or folder in ("/dev", "/dev/fd"):
+        return None
     if write.removes and name not in ("", ".", ".."):
         write.location = os.path.join(os.path.realpath(folder), name)
     else:
@@ -81,5 +80,5 @@ def _needs_a_task(write: Write, call: Call, digest: Digest) -> bool:
     path = call.site.path_of(write.location)
     if path is not None:
         return not (path.startswith((f"{LOCAL}/", ".git/")) or digest.is_journal(path))
-    scratch = ["/tmp", "/var/tmp", os.environ.get("TMPDIR"), call.client.user_folder()]
+    scratch = ["/tmp", "/var/tmp", "/dev", os.environ.get("TMPDIR"), call.client.user_folder()]
     return not any(is_within(write.location, os.path.realpath(one)) for one in scratch if one)

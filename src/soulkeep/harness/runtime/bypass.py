@@ -5,8 +5,9 @@ import os
 from soulkeep.harness.runtime.call import Call, Write
 from soulkeep.harness.runtime.shell import UNKNOWN
 from soulkeep.harness.runtime.shell_effects import Run
-from soulkeep.harness.runtime.site import RUNTIME_FOLDER, Site, is_within, top_of
+from soulkeep.harness.runtime.site import RUNTIME_FOLDER, Site, is_within, text_on_disk, top_of
 
+# A copy of what keep/shims.py installs, whose import a hook cannot afford. A test compares them.
 HOOK_FILES = (
     "pre-commit",
     "pre-merge-commit",
@@ -16,7 +17,8 @@ HOOK_FILES = (
     "pre-push",
     "soulkeep.sh",
 )
-_OWN_FOLDERS = (RUNTIME_FOLDER, "soulkeep-hooks")
+_OVERLAY = "soulkeep-hooks"
+_OWN_FOLDERS = (RUNTIME_FOLDER, _OVERLAY)
 _SETTING = "core.hookspath"
 _RUN_HOOKS = ("am", "cherry-pick", "commit", "merge", "pull", "push", "rebase", "revert")
 _GLOBAL_VALUED = ("-C", "-c", "--config-env", "--git-dir", "--work-tree", "--namespace")
@@ -156,19 +158,10 @@ def disabling_write(write: Write, call: Call) -> str:
 
 def _is_hook(location: str, site: Site) -> bool:
     folder, name = os.path.split(location)
-    folders = (os.path.join(site.common_dir, one) for one in ("hooks", "soulkeep-hooks"))
+    folders = (os.path.join(site.common_dir, one) for one in ("hooks", _OVERLAY))
     return name in HOOK_FILES and folder in folders
 
 
 def _hook_lines(config: str) -> list[str]:
     lines = config.lower().split("\n")
-    return [one.strip() for one in lines if "hookspath" in one or "soulkeep-hooks" in one]
-
-
-def text_on_disk(location: str) -> str:
-    if not os.path.isfile(location):
-        return ""
-    from soulkeep.files import read_if_present
-    from soulkeep.text.decode import decode
-
-    return decode(read_if_present(location) or b"")
+    return [one.strip() for one in lines if "hookspath" in one or _OVERLAY in one]

@@ -47,8 +47,8 @@ def save_and_check(call: Call, session: Session, files: bytes) -> list[Cause]:
     site.forget_home()
     home = site.home()
     identity = [one for one in held or () if _is_about_identity(home, one)]
-    others = [one for one in held or () if one not in identity]
-    causes = list(_undisclosed(call, identity, _slipped_through(home, session.started)))
+    others = [one for one in held or () if not _is_about_identity(home, one)]
+    causes = list(_undisclosed(call, identity, _committed_undisclosed(home, session.started)))
     if others:
         names = _names(others)
         reason = f"{names} could not be saved. Put it right, then end your turn.\n\n"
@@ -85,7 +85,7 @@ def _is_about_identity(home: Home, finding: Finding) -> bool:
     return bool(is_identity) or finding.rule in _ABOUT_IDENTITY
 
 
-def _slipped_through(home: Home, since: float) -> list[Finding]:
+def _committed_undisclosed(home: Home, since: float) -> list[Finding]:
     """Identity changes that were committed in this session, past the hooks or by a backup."""
     if not home.head or home.repository.objects.commit(home.head).committed < int(since):
         return []

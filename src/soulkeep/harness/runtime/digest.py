@@ -4,7 +4,7 @@ import os
 
 import soulkeep
 from soulkeep.harness.runtime.quick_json import read_object
-from soulkeep.harness.runtime.site import Site, signature
+from soulkeep.harness.runtime.site import POLICY, TASKS, Site, signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
     from soulkeep.workspace.layout import Layout
 
-_POLICY, _TASKS = ".soulkeep.yaml", "tasks.json"
 _REMEMBERED_PATHS = 200
 
 
@@ -32,7 +31,7 @@ class Digest:
     def _stamp(self, is_committed: bool) -> list[str]:
         """While the policy on disk is the committed one, other commits do not matter."""
         site = self._site
-        files = [soulkeep.__file__, __file__, os.path.join(site.top, _POLICY), site.local(_TASKS)]
+        files = [soulkeep.__file__, __file__, os.path.join(site.top, POLICY), site.local(TASKS)]
         files += [] if is_committed else [os.path.join(site.git_dir, "index")]
         return [site.workspace, *map(signature, files)]
 
@@ -45,9 +44,9 @@ class Digest:
 
         home = self._site.home()
         policy = home.policy
-        is_committed = not uncommitted_paths(home.repository, [_POLICY])
+        is_committed = not uncommitted_paths(home.repository, [POLICY])
         is_enforced = policy.owners and policy.severity("approval-missing") == ERROR
-        protected = [_POLICY, *policy.protect] if is_enforced else []
+        protected = [POLICY, *policy.protect] if is_enforced else []
         patterns = [one for role in policy.role_map.patterns.values() for one in role]
         varying = lazy(r"\[[^]]*\]|[*?]|\{date\}")
         return {

@@ -3,7 +3,7 @@
 import os
 from bisect import bisect_right
 
-from soulkeep.harness.runtime.bypass import text_on_disk
+from soulkeep.errors import SoulkeepError
 from soulkeep.harness.runtime.call import Call
 from soulkeep.session.boot.excerpts import excerpt_of, pieces_of
 from soulkeep.session.boot.harmless import harmless
@@ -14,7 +14,8 @@ _CONDUCT = "AGENTS.md"
 
 def overlap(call: Call, room: int) -> tuple[list[str], str]:
     """The files that a boot can leave out, and in `room` bytes the boundaries that get lost."""
-    policy = call.site.home().policy
+    home = call.site.home()
+    policy = home.policy
     without: list[str] = []
     lost: dict[str, tuple[int, int | None]] = {}
     for location, span in call.client.loaded_files(call).items():
@@ -31,7 +32,11 @@ def overlap(call: Call, room: int) -> tuple[list[str], str]:
     # The soul's come first.
     for name in sorted(lost, key=lambda one: one == _CONDUCT):
         title = f"=== {name}: boundaries that {call.client.title} does not load ===\n"
-        text = text_on_disk(os.path.join(call.site.folder, name))
+        try:
+            text = home.text(name)
+        except SoulkeepError:
+            # Too large, which the boot itself reports.
+            continue
         block = _boundaries(text, *lost[name], harmless(title), room)
         blocks.append(block)
         room -= len(block.encode())

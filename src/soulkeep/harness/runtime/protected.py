@@ -1,21 +1,21 @@
 """Whether a write touches protected text, and how to put it to the owner instead."""
 
 import os
+import unicodedata
 from collections.abc import Iterator
 
-from soulkeep.harness.runtime.bypass import text_on_disk
 from soulkeep.harness.runtime.call import Call, Write
-from soulkeep.harness.runtime.site import LOCAL
+from soulkeep.harness.runtime.site import LOCAL, text_on_disk
+from soulkeep.text.decode import decode
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.protection import WHOLE, protected_parts
 
 
 def refusal_of(write: Write, path: str, call: Call, layout: Layout) -> str:
     for name in _files(write, path, call):
-        location = os.path.join(call.site.top, name)
         for section in protected_parts(layout, name):
             if _touches(write, name, section, call):
-                return _refusal(write, name, location, section, call)
+                return _refusal(write, name, section, call)
     return ""
 
 
@@ -27,32 +27,37 @@ def _files(write: Write, path: str, call: Call) -> Iterator[str]:
 
 
 def _touches(write: Write, path: str, section: str, call: Call) -> bool:
-    from soulkeep.workspace.canonical import canonical
-
     before = text_on_disk(os.path.join(call.site.top, path))
     after = write.result(before if before.endswith("\n") else before + "\n")
     if after is None:
         # Where a section's fate cannot be told, the commit decides.
         return section == WHOLE
-
-    def content(text: str) -> list[str]:
-        is_markdown = section or path.lower().endswith((".md", ".markdown"))
-        return canonical(text, section) if is_markdown else text.splitlines()
-
-    wanted = content(after.replace("\r\n", "\n"))
-    if wanted == content(before):
+    after = after.replace("\r\n", "\n")
+    if not _differ(before, after, path, section):
         return False
-    from soulkeep.session.journal.committed import committed_text
+    from soulkeep.git.committed_file import committed_file
 
     # Putting the committed text back is always free.
-    home = call.site.home()
-    name = os.path.relpath(os.path.join(call.site.top, path), call.site.folder)
-    if name.startswith(".."):
+    return _differ(decode(committed_file(call.site.top, path)), after, path, section)
+
+
+def _differ(one: str, other: str, path: str, section: str) -> bool:
+    """In more than layout."""
+    if section == WHOLE and not path.lower().endswith((".md", ".markdown")):
+        return one.splitlines() != other.splitlines()
+    # No change of layout changes a letter, so most refusals need not load the Markdown parser.
+    if section == WHOLE and _letters(one) != _letters(other):
         return True
-    return wanted != content(committed_text(home, home.head, name.replace(os.sep, "/")))
+    from soulkeep.workspace.canonical import canonical
+
+    return canonical(one, section) != canonical(other, section)
 
 
-def _refusal(write: Write, path: str, location: str, section: str, call: Call) -> str:
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, unicodedata.normalize("NFC", text)))
+
+
+def _refusal(write: Write, path: str, section: str, call: Call) -> str:
     import shlex
 
     from soulkeep.text.safe import printable
@@ -60,7 +65,7 @@ def _refusal(write: Write, path: str, location: str, section: str, call: Call) -
     def typed(place: str) -> str:
         return shlex.quote(printable(os.path.relpath(place, os.path.realpath(call.cwd))))
 
-    file = typed(location)
+    file = typed(os.path.join(call.site.top, path))
     draft = typed(os.path.join(call.site.top, LOCAL, f"draft-{os.path.basename(path)}"))
     what = f'the section "{section}" of {path}' if section else path
     if write.removes:

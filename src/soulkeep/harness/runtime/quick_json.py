@@ -47,6 +47,17 @@ def dig(value: object, *keys: str) -> "Any":
     return value
 
 
+def list_at(value: object, *keys: str) -> "list[Any]":
+    found = dig(value, *keys)
+    return found if isinstance(found, list) else []
+
+
+def total(counts: object, *names: str) -> int:
+    """The sum of these fields, where they are whole numbers."""
+    values = map(as_object(counts).get, names)
+    return sum(value for value in values if isinstance(value, int))
+
+
 def text_at(value: object, *keys: str) -> str:
     found = dig(value, *keys)
     return found if isinstance(found, str) else ""

@@ -6,7 +6,7 @@ import time
 from soulkeep.errors import SoulkeepError
 from soulkeep.harness.runtime.call import Call
 from soulkeep.harness.runtime.quick_json import as_object, read_object, text_at
-from soulkeep.harness.runtime.site import LOCAL, Site, plain
+from soulkeep.harness.runtime.site import LOCAL, Site, slug
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _KEPT_SECONDS = 30 * 86_400
 class Session:
     def __init__(self, call: Call) -> None:
         self._site = call.site
-        self._name = f"{FOLDER}/{call.client.name}-{plain(call.session_id)}.json"
+        self._name = f"{FOLDER}/{call.client.name}-{slug(call.session_id)}.json"
         stored = read_local(call.site, self._name)
         self.is_new = not isinstance(stored.get("started"), int | float)
         self.started: float = time.time() if self.is_new else stored["started"]

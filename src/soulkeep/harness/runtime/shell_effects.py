@@ -77,10 +77,7 @@ class Effects:
             swaps = [("", given, False)] if appends and given is not None else None
             self.writes += [Write(one, given, swaps) for one in run.locate(word)]
         if run.program in _SHELLS:
-            has_line = any(one[:2] != "--" and one[:1] + one[-1:] == "-c" for one in run.arguments)
-            script = run.operands[0] if has_line and run.operands else None
-            script = script if run.operands else command.heredoc
-            self.add_line(script or "", run.cwd, depth + 1)
+            self.add_line(_script_of(run.arguments, command.heredoc or ""), run.cwd, depth + 1)
         elif run.program == "eval":
             self.add_line(" ".join(run.arguments), run.cwd, depth + 1)
         elif run.program in ("apply_patch", "applypatch") and run.cwd:
@@ -89,6 +86,20 @@ class Effects:
             self.writes += writes_in_patch(command.heredoc or "".join(run.operands), run.cwd)
         else:
             self.writes += _writes_of(run)
+
+
+def _script_of(arguments: list[str], heredoc: str) -> str:
+    """What a shell is given to run: the line after `-c`, or else its input. A file is not read."""
+    has_line, rest = False, iter(arguments)
+    for word in rest:
+        if not word.startswith(("-", "+")):
+            return word if has_line else ""
+        if not word.startswith("--"):
+            has_line = has_line or "c" in word
+            # As in `-euo pipefail`.
+            if "o" in word.lower():
+                next(rest, None)
+    return heredoc
 
 
 def _unwrapped(words: list[str], exported: list[str], cwd: str | None) -> Run:

@@ -1,4 +1,8 @@
-"""The workspace that a hook serves, found without starting git."""
+"""The workspace that a hook serves, found without starting git.
+
+The file names and small helpers here have twins in `files`, `workspace.policy` and `tasks.state`,
+whose imports a hook cannot afford.
+"""
 
 import os
 import sys
@@ -11,7 +15,7 @@ if TYPE_CHECKING:
 
 # In the git directory, where neither a pull nor a sandboxed agent can write.
 RUNTIME_FOLDER = "soulkeep-runtime"
-LOCAL = ".soulkeep/local"
+POLICY, LOCAL, TASKS = ".soulkeep.yaml", ".soulkeep/local", "tasks.json"
 
 
 class Site:
@@ -64,7 +68,7 @@ class Site:
         return os.path.realpath(self.local(name)) != os.path.normpath(self.local(name))
 
     def cache(self, kind: str) -> str:
-        return os.path.join(self.git_dir, "soulkeep", f"runtime-{kind}-{plain(self.workspace)}")
+        return os.path.join(self.git_dir, "soulkeep", f"runtime-{kind}-{slug(self.workspace)}")
 
     def path_of(self, location: str) -> str | None:
         """From the repository's top, or None outside it."""
@@ -103,7 +107,16 @@ def signature(location: str) -> str:
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def plain(name: str) -> str:
+def slug(name: str) -> str:
     """Any text as a part of a file's name."""
     letters = (one if one.isascii() and one.isalnum() else f"-{ord(one):x}" for one in name[-100:])
     return "".join(letters)[-150:]
+
+
+def text_on_disk(location: str) -> str:
+    if not os.path.isfile(location):
+        return ""
+    from soulkeep.files import read_if_present
+    from soulkeep.text.decode import decode
+
+    return decode(read_if_present(location) or b"")

@@ -6,14 +6,14 @@ This only spares work: what changed is always read from git.
 import os
 
 from soulkeep.harness.runtime.digest import Digest
-from soulkeep.harness.runtime.site import Site, first_line, is_within, signature
+from soulkeep.harness.runtime.site import POLICY, Site, first_line, is_within, signature
 
 _RECORDS = (".soulkeep/proofs", ".soulkeep/approvals")
 
 
 def files_mark(site: Site, digest: Digest) -> bytes:
     """Differs when a file that could have a role does."""
-    rows = [signature(os.path.join(site.top, ".soulkeep.yaml"))]
+    rows = [signature(os.path.join(site.top, POLICY))]
     rows += [signature(os.path.join(site.top, one)) for one in _RECORDS]
     numbers: list[int] = []
     folders = [(site.folder, "." in digest.folders)]

@@ -31,8 +31,3 @@ def latest(location: str, *marks: bytes, most: int = _TAIL_BYTES) -> "Iterator[d
                 yield as_object(loads(line))
             except (ValueError, RecursionError):
                 continue
-
-
-def total(counts: object, *names: str) -> int:
-    values = map(as_object(counts).get, names)
-    return sum(value for value in values if isinstance(value, int))

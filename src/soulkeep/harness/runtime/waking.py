@@ -9,6 +9,7 @@ from soulkeep.harness.runtime.overlap import overlap
 from soulkeep.harness.runtime.quick_json import text_at
 from soulkeep.harness.runtime.session import Session, forget_old_sessions
 from soulkeep.session.boot.wake import boot
+from soulkeep.workspace.budget import loaded_size
 
 _LEAD = "This is `soulkeep boot`, run for you: who you are and what you know. Do not run it again."
 _GATE = "Here, an edit outside your logs and memory needs `soulkeep task start` first."
@@ -47,16 +48,12 @@ def boot_text(call: Call) -> str:
         return lead + result.text, bool(result.left_out)
 
     text, is_cut = fitted(client.boot_cap)
-    if is_cut and client.counts_characters and _units(text) < 0.9 * len(text.encode()):
+    if is_cut and client.counts_characters and loaded_size(text) < 0.9 * len(text.encode()):
         # A budget is in bytes, and Chinese has three of them to a character.
-        budget = client.boot_cap * len(text.encode()) // _units(text)
+        budget = client.boot_cap * len(text.encode()) // loaded_size(text)
         for share in (100, 90, 75):
             longer = fitted(max(client.boot_cap, budget * share // 100))[0]
-            if _units(longer) <= client.boot_cap:
+            # The size leaves out the last line end.
+            if loaded_size(longer) < client.boot_cap:
                 return longer
     return text
-
-
-def _units(text: str) -> int:
-    """As JavaScript counts."""
-    return len(text.encode("utf-16-le", "replace")) // 2

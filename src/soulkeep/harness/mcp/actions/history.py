@@ -1,10 +1,10 @@
 """`diff`, `log` and `score`, cut down to the one agent."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.walk import resolve_range
+from soulkeep.harness.mcp.bounds import FINDING_FIELDS, picked
 from soulkeep.harness.mcp.confinement import Confinement, revision
 from soulkeep.history.difference import difference_of
 from soulkeep.history.growth import growth_report
@@ -22,7 +22,7 @@ from soulkeep.workspace.layout import ROOT
 from soulkeep.workspace.roles import has_wildcard
 
 _CHANGE = ("path", "section", "kind", "boundary", "before", "after")
-_FINDING = ("rule", "severity", "path", "line", "message", "hint", "commit", "settled")
+_FINDING = (*FINDING_FIELDS, "commit", "settled")
 _CHECK = ("id", "category", "status", "value", "evidence", "fix")
 
 
@@ -52,7 +52,7 @@ def log(within: Confinement, since: str, until: str, paths: list[str], limit: in
     lists = {
         "changes": _own(within, found["changes"], ("commit", "date", *_CHANGE, "reason")),
         "findings": _own(within, found["findings"], _FINDING),
-        "scores": [_picked(one, ("date", "commit", "score")) for one in reversed(ours)],
+        "scores": [picked(one, ("date", "commit", "score")) for one in reversed(ours)],
     }
     return {name: rows[:limit] for name, rows in lists.items()} | {
         "caveats": list(found["caveats"]),
@@ -70,8 +70,8 @@ def score(within: Confinement, at: str) -> Json:
             "this agent has no files in that commit", "Name a later one, or `save`."
         )
     found = scores_json(ours)
-    checks = [_picked(check, _CHECK) for check in found["checks"]]
-    return _picked(found, ("score", "raw", "coefficient", "grade")) | {"checks": checks}
+    checks = [picked(check, _CHECK) for check in found["checks"]]
+    return picked(found, ("score", "raw", "coefficient", "grade")) | {"checks": checks}
 
 
 def _timeline(within: Confinement, at: str) -> Timeline:
@@ -86,9 +86,5 @@ def _own(within: Confinement, rows: Iterable[Json], fields: Sequence[str]) -> li
         if is_ours and within.owns(row["path"] or row["workspace"] or ROOT):
             if row.get("from_path") and not within.owns(row["from_path"]):
                 row = row | {"before": None, "how": "added"}
-            kept.append(_picked(row, fields))
+            kept.append(picked(row, fields))
     return kept
-
-
-def _picked(row: Json, fields: Sequence[str]) -> dict[str, Any]:
-    return {name: row[name] for name in fields}

@@ -3,6 +3,7 @@
 from typing import Any
 
 from soulkeep.errors import SoulkeepError
+from soulkeep.harness.mcp.bounds import picked
 from soulkeep.harness.mcp.confinement import Confinement
 from soulkeep.workspace.layout import join
 
@@ -23,4 +24,4 @@ def search(within: Confinement, query: str, limit: int, history: bool) -> dict[s
 
     found = hits_json(find.search(within.home, query, limit, history=history))
     fields = ("path", "line", "end_line", "section", "text", "score", "forgotten")
-    return found | {"hits": [{name: hit[name] for name in fields} for hit in found["hits"]]}
+    return found | {"hits": [picked(hit, fields) for hit in found["hits"]]}

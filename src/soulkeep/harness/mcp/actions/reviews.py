@@ -37,9 +37,8 @@ def review(
 
 
 def answer(within: Confinement, task: str, issue: str, why: str) -> Json:
-    return _result(
-        within, reviewing.answer_finding(within.home, own_task(within, task), issue, why)
-    )
+    chosen = own_task(within, task)
+    return _result(within, reviewing.answer_finding(within.home, chosen, issue, why))
 
 
 def _briefs(within: Confinement, task: Task, reviewers: list[str]) -> str:

@@ -7,19 +7,19 @@ from typing import Any
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.git.write import CommitRefusedError
+from soulkeep.harness.mcp.bounds import FINDING_FIELDS, picked
 from soulkeep.harness.mcp.confinement import Confinement, plain_message
 from soulkeep.keep import save as keeping
 from soulkeep.keep.committing import RefusedError
 from soulkeep.keep.sorting import Scope
 from soulkeep.receipts.message import is_filled_in, one_line
-from soulkeep.report.findings import finding_lines
+from soulkeep.report.findings import finding_lines, unpainted
 from soulkeep.report.json_form import finding_json
 from soulkeep.report.keeping import saved_lines
 from soulkeep.rules.model import Finding
 from soulkeep.workspace.layout import contains
 from soulkeep.workspace.roles import DERIVED
 
-_FINDING = ("rule", "severity", "path", "line", "message", "hint")
 _MOST_FINDINGS = 20
 _HOW_TO_DISCLOSE = 'To disclose, call this tool again with disclose=[{"path": …, "reason": …}].'
 _HOW_TO_CLAIM = "Describe the edit without claiming a result, or deliver it with task_finish."
@@ -34,9 +34,13 @@ def save(
     with refusals_explained():
         saved = keeping.save(within.repository, keeping.Request(Scope(changed), message, lines))
     if saved.held:
-        told = saved_lines(saved, lambda text, _: text)
+        told = saved_lines(saved, unpainted)
         raise RefusalError("\n".join([*_ways_forward(saved.errors), *told]))
-    return {"commit": saved.commit, "saved": list(saved.paths), "findings": rows(saved.findings)}
+    return {
+        "commit": saved.commit,
+        "saved": list(saved.paths),
+        "findings": finding_rows(saved.findings),
+    }
 
 
 def _changed(within: Confinement, wanted: Sequence[str]) -> list[str]:
@@ -61,8 +65,8 @@ def disclosure_lines(within: Confinement, disclose: Sequence[dict[str, str]]) ->
     return [f"{within.path(one['path'])}: {one_line(one['reason'])}" for one in disclose]
 
 
-def rows(findings: Sequence[Finding]) -> list[dict[str, Any]]:
-    return [{name: row[name] for name in _FINDING} for row in map(finding_json, findings)]
+def finding_rows(findings: Sequence[Finding]) -> list[dict[str, Any]]:
+    return [picked(row, FINDING_FIELDS) for row in map(finding_json, findings)]
 
 
 @contextmanager
@@ -79,7 +83,7 @@ def refusals_explained() -> Iterator[None]:
 
 
 def refusal_lines(errors: Sequence[Finding]) -> list[str]:
-    return [*_ways_forward(errors), *finding_lines(errors[:_MOST_FINDINGS], lambda text, _: text)]
+    return [*_ways_forward(errors), *finding_lines(errors[:_MOST_FINDINGS], unpainted)]
 
 
 def _ways_forward(errors: Sequence[Finding]) -> Iterator[str]:

@@ -8,9 +8,9 @@ from soulkeep.errors import RefusalError
 from soulkeep.git.worktree import uncommitted_paths, visible_paths
 from soulkeep.harness.mcp.actions.saving import (
     disclosure_lines,
+    finding_rows,
     refusal_lines,
     refusals_explained,
-    rows,
 )
 from soulkeep.harness.mcp.confinement import Confinement, plain_message
 from soulkeep.report.json_form import Json
@@ -99,7 +99,7 @@ def finish(
         "left": list(filter(within.owns, finished.left)),
         "confirmed": finished.audit.confirmed,
         "own_statements": finished.audit.own_statements,
-        "findings": rows(committed.verdict.findings),
+        "findings": finding_rows(committed.verdict.findings),
     }
 
 
