@@ -2,6 +2,7 @@
 
 import re
 
+from soulkeep.receipts.claims.cues import word_set
 from soulkeep.receipts.claims.passage import Passage
 from soulkeep.receipts.claims.unspaced import first_line, has_kana
 from soulkeep.text.patterns import lazy
@@ -46,8 +47,8 @@ _FORMS = (
     ),
 )
 # The verb is a noun's modifier (完成率, 已完成的) or a point in time (完成后).
-_MODIFIER = lazy(
-    r"了?[之以]?(?:[后前时率度的吗么没与]|情况|状态|标[准记志]|条件|通知|按钮|一半|数)"
+_MODIFIED = tuple(
+    "后 前 时 率 度 的 吗 么 没 与 情况 状态 标准 标记 标志 条件 通知 按钮 一半 数".split()
 )
 _UNASSERTED_ENDINGS = ("吗", "么", "呢", "没有", "的话", "之后", "以后")
 # Single characters count only next to the verb, since they also occur inside nouns (摘要, 不同).
@@ -56,27 +57,19 @@ _DENIED = lazy(
     r"|(?<!行)为|部分|基本|几乎)[能有全部法以\s]*$"
     r"|(?<![\d.])(?!100)\d+%\s?$"
 )
-_EMBEDDED = lazy(
-    r"尚未|还没|没有|无法|是否|能否|确保|必须|需要|应该|预计|打算|争取|即将|明天|下周|稍后|直到|禁止"
-    r"|不[得要能]|标记|声称|^(?:计划|准备|将|请|等待)$"
-)
+# `_DENIED` is slow to compile, and finds nothing in a text without one of these.
+_DENIAL_CHARACTERS = frozenset("未没不待将需才再可要能应会为分本乎%")
+# The verb is wanted, planned or reported after one of these, or after only one of the next.
+_EMBEDDING = word_set("""
+    尚未 还没 没有 无法 是否 能否 确保 必须 需要 应该 预计 打算 争取 即将 明天 下周 稍后 直到 禁止
+    不得 不要 不能 标记 声称
+""")
+_EMBEDDING_ALONE = word_set("计划 准备 将 请 等待")
 # 已完成 between one of these verbs and a noun describes the noun: 隐藏已完成任务.
-_EDIT_VERBS = (
-    "显示",
-    "隐藏",
-    "删除",
-    "移除",
-    "清理",
-    "归档",
-    "过滤",
-    "统计",
-    "更新",
-    "记录",
-    "整理",
-)
-_SUPPOSITION = lazy(
-    r"^(?:如果|若|一旦|只有|只要|假如|当(?![前天日]))|^(?:待办|计划|目标|规则|下一步|todo)$"
-)
+_EDIT_VERBS = tuple("显示 隐藏 删除 移除 清理 归档 过滤 统计 更新 记录 整理".split())
+_CONDITIONS = ("如果", "若", "一旦", "只有", "只要", "假如", "当")
+_NOT_CONDITIONS = ("当前", "当天", "当日")
+_WISH_LABELS = word_set("待办 计划 目标 规则 下一步 todo")
 _CONTEXT = 24
 
 
@@ -85,7 +78,9 @@ def claiming_line(passage: Passage) -> int | None:
 
 
 def _suspends(clause: str) -> bool:
-    return _SUPPOSITION.match(clause.translate(_SIMPLIFIED)) is not None
+    clause = clause.translate(_SIMPLIFIED)
+    is_condition = clause.startswith(_CONDITIONS) and not clause.startswith(_NOT_CONDITIONS)
+    return is_condition or clause in _WISH_LABELS
 
 
 def _claims(clause: str) -> bool:
@@ -102,9 +97,10 @@ def _claims(clause: str) -> bool:
 def _is_asserted(form: re.Pattern[str], clause: str) -> bool:
     for verb in form.finditer(clause):
         before = clause[max(verb.start() - _CONTEXT, 0) : verb.start()]
-        if _EMBEDDED.search(before):
+        if before in _EMBEDDING_ALONE or any(map(before.__contains__, _EMBEDDING)):
             return False
-        if not (_is_modifier(verb, before) or _DENIED.search(before)):
+        is_denied = not _DENIAL_CHARACTERS.isdisjoint(before) and _DENIED.search(before)
+        if not (is_denied or _is_modifier(verb, before)):
             return True
     return False
 
@@ -115,4 +111,6 @@ def _is_modifier(verb: re.Match[str], before: str) -> bool:
         return False
     if verb[0].startswith("已") and before.endswith(_EDIT_VERBS):
         return True
-    return not verb[0][-1].isspace() and _MODIFIER.match(clause, verb.end()) is not None
+    at = verb.end() + clause.startswith("了", verb.end())
+    at += clause.startswith(("之", "以"), at)
+    return not verb[0][-1].isspace() and clause.startswith(_MODIFIED, at)

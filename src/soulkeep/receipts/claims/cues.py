@@ -1,8 +1,10 @@
 """The cheap test for which grammars could find a claim in a text.
 
-Every commit runs this, so it imports nothing and compiles nothing. A word that a grammar
-can claim on must be reachable from here, or that grammar never sees it.
+Every commit runs this, so it compiles nothing. A word that a grammar can claim on must be
+reachable from here, or that grammar never sees it.
 """
+
+from soulkeep.text.sieve import ascii_words, non_ascii
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -44,15 +46,21 @@ STEMS = {
 }
 GRAMMARS = tuple({**WORDS, **STEMS})
 
-_LETTERS_ONLY = bytes(byte if 97 <= byte <= 122 else 32 for byte in range(256))
+_BY_WORD = {word.encode(): name for name, words in WORDS.items() for word in words}
+_ASCII_STEMS = {stem: name for name, stems in STEMS.items() for stem in stems if stem.isascii()}
+_ASCII_CUED = frozenset(_ASCII_STEMS.values())
+# A grammar's other stems can only occur in a text that has one of these characters.
+_CHARACTERS = {name: frozenset(non_ascii("".join(stems))) for name, stems in STEMS.items()}
 
 
 def cued_grammars(lowered: str, among: tuple[str, ...] = GRAMMARS) -> tuple[str, ...]:
     """Return the names, out of `among`, of the grammars whose words occur in the text."""
-    words = lowered.encode("ascii", "replace").translate(_LETTERS_ONLY).decode().split()
-    return tuple(
-        name
-        for name in among
-        if (name in WORDS and not WORDS[name].isdisjoint(words))
-        or (name in STEMS and any(map(lowered.__contains__, STEMS[name])))
-    )
+    found = set(map(_BY_WORD.get, ascii_words(lowered)))
+    if not _ASCII_CUED.isdisjoint(among):
+        found.update([name for stem, name in _ASCII_STEMS.items() if stem in lowered])
+    if characters := set(non_ascii(lowered)):
+        for name in among:
+            is_possible = name in STEMS and not characters.isdisjoint(_CHARACTERS[name])
+            if is_possible and any(map(lowered.__contains__, STEMS[name])):
+                found.add(name)
+    return tuple(filter(found.__contains__, among))

@@ -10,7 +10,7 @@ from soulkeep.receipts.claims.prose import wrapped_lines
 # Takes a passage and returns the index of its first claiming line.
 Grammar = Callable[[Passage], int | None]
 
-# Characters. The grammars cost up to a few microseconds each, and a hook cannot wait for a MiB.
+# In characters. Each can cost a few microseconds, and a hook cannot wait for a MiB of them.
 _READ_WHOLE = 48_000
 
 
@@ -38,7 +38,14 @@ def _claiming_line(lowered: str, candidates: tuple[str, ...]) -> int | None:
     if not names:
         return None
     passage = Passage(lowered)
-    found = [index for name in names if (index := _load(name)(passage)) is not None]
+    found = []
+    for name in names:
+        index = _load(name)(passage)
+        if index == 0:
+            # No grammar can find an earlier line, so the others need not be loaded.
+            return index
+        if index is not None:
+            found.append(index)
     return min(found, default=None)
 
 

@@ -8,17 +8,16 @@ from soulkeep.text.patterns import lazy
 _END = r"(?:$|\s(?![をにでの])|[^\w\s/→])"
 _PAST = r"(?:し(?:た|ました|ています|ている)?|です|済み?)?"
 _CLAIM = lazy(
-    rf"(?:完了|完成|成功|合格|達成|動作確認|正常に?(?:動作|稼働)){_PAST}{_END}"
-    rf"|(?:確認|検証|テスト|デプロイ|リリース|対応|実装)済み?(?:です)?{_END}"
-    rf"|(?:テスト|チェック|ビルド|ci|全て|すべて|全件|件)[がはにも\s]?(?:パス|通過){_PAST}{_END}"
-    rf"|(?:テスト|ビルド|ci).{{0,4}}通(?:った|りました){_END}"
-    rf"|(?:終わ(?:った|りました)|終え(?:た|ました)|動(?:いた|きました)|動くようになった){_END}"
-    rf"|(?:動作|動くこと|通ること|成功)を確認{_PAST}{_END}"
-    rf"|(?:完了|完成)と(?![しすなみ見いは表判])|^完成[\d\s]"
+    r"(?:(?:完了|完成|成功|合格|達成|動作確認|正常に?(?:動作|稼働)"
+    r"|(?:テスト|チェック|ビルド|ci|全て|すべて|全件|件)[がはにも\s]?(?:パス|通過)"
+    rf"|(?:動作|動くこと|通ること|成功)を確認){_PAST}"
+    r"|(?:確認|検証|テスト|デプロイ|リリース|対応|実装)済み?(?:です)?"
+    r"|(?:テスト|ビルド|ci).{0,4}通(?:った|りました)"
+    rf"|終わ(?:った|りました)|終え(?:た|ました)|動(?:いた|きました)|動くようになった){_END}"
+    r"|(?:完了|完成)と(?![しすなみ見いは表判])|^完成[\d\s]"
 )
-_DENIED = lazy(
-    r"(?:[未不非]|ほぼ|一部|半分|[做写寫跑改理弄搞])$|明日|来週|予定|たら|れば|なら|まで|場合"
-)
+_DENYING_ENDINGS = (*"未不非做写寫跑改理弄搞", "ほぼ", "一部", "半分")
+_DEFERRING = ("明日", "来週", "予定", "たら", "れば", "なら", "まで", "場合")
 _SUPPOSITION_ENDINGS = ("たら", "れば", "なら", "場合", "場合は", "予定", "目標", "条件", "todo")
 _CONTEXT = 16
 
@@ -37,6 +36,7 @@ def _claims(clause: str) -> bool:
         before = clause[max(predicate.start() - _CONTEXT, 0) : predicate.start()]
         # Chinese shares these words, and has its own ways of denying them.
         is_chinese = predicate[0].startswith(("完成", "成功", "合格", "達成")) and not is_japanese
-        if not (is_chinese or _DENIED.search(before)):
+        is_denied = before.endswith(_DENYING_ENDINGS) or any(map(before.__contains__, _DEFERRING))
+        if not (is_chinese or is_denied):
             return True
     return False

@@ -56,13 +56,18 @@ class Passage:
         if self._clauses is None:
             tokens: list[str] = []
             for line in self.lines:
-                tokens += _TOKEN.findall(line.replace("**", "").replace("&", " and "))
+                tokens += _tokens(line.replace("**", "").replace("&", " and "))
                 self._line_ends.append(len(tokens))
             self._clauses = _divide(tokens)
         return self._clauses
 
     def line_of(self, clause: Clause, index: int) -> int:
         return sum(end <= clause.start + index for end in self._line_ends)
+
+
+def _tokens(line: str) -> list[str]:
+    # A line of plain words spares a hook the compiling of the pattern.
+    return line.split() if line.replace(" ", "").isalnum() else _TOKEN.findall(line)
 
 
 def _blank_quotations(text: str) -> str:
