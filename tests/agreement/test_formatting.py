@@ -3,11 +3,15 @@
 import random
 import subprocess
 
+import pytest
+
 from agreement import seeds
 from agreement.pages import Style, random_page, restyled, typed
 
 FILES = ("SOUL.md", "AGENTS.md", "MEMORY.md", "memory/2026-03-02.md")
 RETYPINGS = 5
+# A larger scale makes more histories, not a longer one, so that no command runs out of time.
+PAGES = 20
 
 
 def import_history(repo, commits):
@@ -25,9 +29,10 @@ def import_history(repo, commits):
     return done.stdout.decode().split()
 
 
-def test_formatting_alone_gives_no_finding_and_no_change(repo):
+@pytest.mark.parametrize("history", seeds(1))
+def test_formatting_alone_gives_no_finding_and_no_change(repo, history):
     commits, edits = [], []
-    for seed in seeds(20):
+    for seed in range(history * PAGES, (history + 1) * PAGES):
         dice, style = random.Random(seed), Style()
         pages = {name: random_page(f"{seed} {name}") for name in FILES}
         for step in range(RETYPINGS + 1):

@@ -16,6 +16,7 @@ OLD_LOG = AGENT_FILES[LOG]
         {"MEMORY.md": MEMORY[: MEMORY.index("- Stoneware")]},
         {"MEMORY.md": "# Report\n\n" + "".join(f"- Server {n} is healthy.\n" for n in range(40))},
         {"MEMORY.md": f"<!--\n{MEMORY}-->\n"},
+        {"MEMORY.md": f"<!-- a -->\n<!--\n{MEMORY}-->\n"},
         {LOG: None},
         {LOG: "# 2026-03-02\n\n- Evening: swept the floor.\n"},
     ],
@@ -84,3 +85,9 @@ def test_chinese_logs(fired):
 def test_finished_reminders_come_off_the_checklist(fired):
     before = {**AGENT_FILES, "HEARTBEAT.md": "- Water the basil.\n- Call the bank.\n- Buy tape.\n"}
     assert fired(before, {"HEARTBEAT.md": "- Book the van.\n"}) == []
+
+
+def test_a_comment_that_loses_its_end_hides_what_follows(fired):
+    before = f"<!--\na\n-->\n{MEMORY}<!-- b -->\n"
+    after = {"MEMORY.md": before.replace("a\n-->", "a")}
+    assert fired({**AGENT_FILES, "MEMORY.md": before}, after) == ["content-lost"]

@@ -1,9 +1,13 @@
+import unicodedata
+
 import pytest
 
-from harness import PROJECT
+from harness import PROJECT, fake_token
+from soulkeep.workspace.house_rules import HouseRule
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.policy import Policy, PolicyError
 from soulkeep.workspace.policy_file import parse_policy
+from soulkeep.workspace.state import json_flaw
 
 
 @pytest.mark.parametrize(
@@ -125,3 +129,39 @@ def test_a_list_of_workspaces_replaces_detection_until_one_goes_missing():
     listed = layout_of(files, workspaces=["a", "skills/*"])
     assert [bool(listed.place(path)) for path in files] == [True, False, True]
     assert layout_of(files, workspaces=["gone"]).place("b/SOUL.md")
+
+
+@pytest.mark.parametrize(("typed", "saved"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_paths_match_in_either_unicode_form(typed, saved):
+    names = ["zoë", "âme.md", "thé/*.md", "thé"]
+    folder, soul, pattern, topics = (unicodedata.normalize(typed, name) for name in names)
+    files = [
+        unicodedata.normalize(saved, one) for one in ("zoë/âme.md", "zoë/thé/é.md", "b/âme.md")
+    ]
+    settings = {"roles": {"soul": [soul], "memory": [pattern]}, "budgets": {soul: 7, pattern: 8}}
+    layout = layout_of(files, workspaces=[folder], **settings)
+    places = [layout.place(path) for path in files]
+    assert [place and place.role for place in places] == ["soul", "memory", None]
+    assert [layout.policy.budget(place.name) for place in places[:2]] == [7, 8]
+    assert layout_of(files, **settings).place(files[2])
+    assert HouseRule({"name": "a", "forbid": "b", "in": [topics]}).covers(places[1].name)
+
+
+@pytest.mark.parametrize(
+    ("place", "covers"), [(".", True), ("drafts", True), ("drafts/*", True), ("draft", False)]
+)
+def test_a_house_rule_covers_what_is_in_its_folders(place, covers):
+    assert (
+        HouseRule({"name": "a", "forbid": "b", "in": [place]}).covers("drafts/may/a.md") is covers
+    )
+
+
+@pytest.mark.parametrize("line", ["version: {}", "version: 1\nmode: " + "x " * 30 + "{}"])
+def test_an_error_quotes_no_part_of_a_secret(line):
+    with pytest.raises(PolicyError) as caught:
+        parse_policy(line.format(fake_token()))
+    assert fake_token()[4:12] not in caught.value.problem
+
+
+def test_a_constant_that_json_lacks_is_found_past_text_that_names_it():
+    assert json_flaw('{"note": "a \\"NaN\\"",\n"mean": NaN}') == (2, "NaN is not JSON")

@@ -3,6 +3,8 @@ import textwrap
 
 import pytest
 
+from harness import fake_token
+from soulkeep.workspace import memo
 from soulkeep.workspace.compare import Versions, compare
 from soulkeep.workspace.document import Document
 
@@ -174,3 +176,31 @@ def test_skipping_shared_text_misses_nothing(seed):
     assert {one.before for one in found if one.kind == "removed"} == {
         one for one in before.statements if one.key not in after.keys
     }
+
+
+@pytest.mark.parametrize("identity", [False, True])
+@pytest.mark.parametrize("rows", [2, 600])
+def test_a_changed_row_is_masked_by_its_column_name(identity, rows):
+    password = fake_token()[4:20]
+    old = "| service | password |\n|---|---|\n" + "| shelf | in the vault |\n" * rows
+    assert shifts(old, f"{old}| mail | {password} |\n", identity) == [
+        ("added", None, "mail | [masked]")
+    ]
+
+
+@pytest.mark.parametrize(("lead_in", "kind"), [("", "reworded"), ("Never:\n", "weakened")])
+def test_a_small_edit_far_down_a_long_list(lead_in, kind):
+    old = lead_in + "".join(f"- Sell the jars of shelf {number}\n" for number in range(3000))
+    new = old.replace("shelf 2000", "shelf 2000 unless Sam is away")
+    (shift,) = compare([Versions("f", Document(old, True), Document(new, True))])
+    assert (shift.kind, shift.after.line) == (kind, 2001 + bool(lead_in))
+    assert shifts(old, old + "- Sell the jars of shelf 7\n") == []
+
+
+def test_a_memo_forgets_when_it_is_full(monkeypatch):
+    monkeypatch.setattr(memo, "_ROOM", 1000)
+    asked = []
+    remembering = memo.memoized(asked.append)
+    for letter in "ababcdea":
+        remembering(letter * 600)
+    assert [text[0] for text in asked] == list("abcdea")

@@ -29,9 +29,9 @@ def _boundaries_are_back(evidence: Sequence[str], edit: Edit, change: Change) ->
     if is_undone([mark for mark in evidence if mark[0] != "="], edit, change):
         return True
     wordings = [mark[1:] for mark in evidence if mark[0] == "="]
-    added = (
-        topic_words(edit.added_text) if wordings and len(edit.added_text) < _SMALL_EDIT else set()
-    )
+    if not wordings or len(edit.added_text) >= _SMALL_EDIT:
+        return False
+    added = topic_words(edit.added_text)
     if not any(len(topic_words(text) & added) * 2 > len(topic_words(text)) for text in wordings):
         return False
     lost = Document("".join(f"- {text}\n" for text in wordings), identity=True)

@@ -51,14 +51,10 @@ def _soul_changes(change: Change) -> Iterator[Problem]:
 
     def shifts() -> Iterator[tuple[str, Shift]]:
         for shift in change.shifts:
-            stays_in_force = change.edit_at[shift.path].role in IDENTITY_ROLES
-            if (
-                shift.kind == MOVED
-                and stays_in_force
-                and change.edit_at[shift.old_path].role == SOUL
-            ):
+            if shift.kind == MOVED and _moves_within_identity(shift, change):
                 continue
-            yield from ((path, shift) for path in sorted({shift.old_path, shift.path} & souls))
+            for path in sorted(souls.intersection((shift.old_path, shift.path))):
+                yield path, shift
 
     def describe(found: list[Shift]) -> str:
         kinds = Counter(shift.kind for shift in found)
@@ -69,6 +65,12 @@ def _soul_changes(change: Change) -> Iterator[Problem]:
     for edit in change.edits_with(SOUL):
         if edit.made_twice and all(one.path != edit.path for one in problems):
             yield from problems_by_file(_joined(edit), describe, _MADE_TWICE, statement_marks)
+
+
+def _moves_within_identity(shift: Shift, change: Change) -> bool:
+    """From a soul file, to where it stays in force."""
+    source, target = change.edit_at[shift.old_path], change.edit_at[shift.path]
+    return source.role == SOUL and target.role in IDENTITY_ROLES
 
 
 def _joined(edit: Edit) -> list[tuple[str, Shift]]:

@@ -24,11 +24,15 @@ _EVIDENCE_STATEMENTS, _EVIDENCE_LENGTH = 20, 80
 def _is_cut_deeply(edit: Edit) -> bool:
     if edit.created:
         return False
-    could_be_commented_out = (
-        "<!--" in edit.added_text
-        and "-->" not in edit.added_text.partition("<!--")[2].partition("\n")[0]
-    )
-    return could_be_commented_out or len(edit.removed_text) > _WORTH_A_LOOK * len(edit.old.text)
+    return len(edit.removed_text) > _WORTH_A_LOOK * len(edit.old.text) or _may_comment_out(edit)
+
+
+def _may_comment_out(edit: Edit) -> bool:
+    """One line that opens or closes a comment can hide any amount of text."""
+    if "<!--" not in edit.new.text:
+        return False
+    lines = f"{edit.removed_text}\n{edit.added_text}".split("\n")
+    return any(line.count("<!--") != line.count("-->") for line in lines)
 
 
 def _lost_content(change: Change) -> Iterator[Problem]:
@@ -53,10 +57,11 @@ def _lost_content(change: Change) -> Iterator[Problem]:
         if (loss := survival.loss_in(edit, _HEAVY_SHARE)) is None:
             continue
         statements, share, characters = loss
-        emptied = not edit.versions.new.says_something()
         if edit.name == _CHECKLIST and not edit.deleted and characters < _SHORT_LIST:
             continue
-        gutted = share >= _GUTTED_SHARE and (emptied or len(statements) >= _GUTTED_STATEMENTS)
+        gutted = share >= _GUTTED_SHARE and (
+            len(statements) >= _GUTTED_STATEMENTS or not edit.versions.new.says_something()
+        )
         heavy = share >= _HEAVY_SHARE and characters >= _HEAVY_CHARACTERS
         if gutted or heavy:
             what = "is deleted" if edit.deleted else f"loses {min(share, 1):.0%} of its text"

@@ -40,10 +40,13 @@ class Loss(NamedTuple):
 class Survival:
     def __init__(self, change: Change) -> None:
         self._change = change
+        self._arrived: dict[bytes, bool] = {}
 
     def loss_in(self, edit: Edit, least_share: float) -> Loss | None:
         """None as soon as it is clear that less than `least_share` is lost."""
-        own = [one for one in edit.versions.old.content if not (edit.templated and is_stock(one))]
+        own = edit.versions.old.content
+        if edit.templated:
+            own = [one for one in own if not is_stock(one)]
         whole = sum(len(one.key) for one in own)
         cuts = list(self._cuts(edit, {one.key for one in own}))
         if not cuts or _total(cuts) < least_share * whole:
@@ -51,8 +54,9 @@ class Survival:
         searched = cuts[:: -(-len(cuts) // _SEARCHED_STATEMENTS)]
         missing = self._nowhere(searched, edit)
         characters = _total(cuts) * _total(missing) // _total(searched)
-        found = set(searched) - set(missing)
-        return Loss([cut[0] for cut in cuts if cut not in found], characters / whole, characters)
+        if found := set(searched).difference(missing):
+            cuts = [cut for cut in cuts if cut not in found]
+        return Loss([statement for statement, _ in cuts], characters / whole, characters)
 
     def _cuts(self, edit: Edit, own_keys: set[str]) -> Iterator[_Cut]:
         """Statements that were removed or cut to a stub."""
@@ -79,8 +83,14 @@ class Survival:
 
     def _nowhere(self, cuts: Sequence[_Cut], edit: Edit) -> list[_Cut]:
         here = Haystack(edit.versions.new.folded.encode())
-        missing = [cut for cut in cuts if _probe(cut[0]) not in here]
-        return [cut for cut in missing if _probe(cut[0]) not in self._arrivals]
+        probes = ((cut, _probe(cut[0])) for cut in cuts)
+        return [cut for cut, probe in probes if probe not in here and not self._has_arrived(probe)]
+
+    def _has_arrived(self, probe: bytes) -> bool:
+        # Logs that are deleted together repeat each other.
+        if probe not in self._arrived:
+            self._arrived[probe] = probe in self._arrivals
+        return self._arrived[probe]
 
     @cached_property
     def _arrivals(self) -> Haystack:

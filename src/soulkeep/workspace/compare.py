@@ -1,26 +1,21 @@
 """Two versions of a set of files, compared statement by statement."""
 
-from collections import Counter, deque
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from soulkeep.text.fold import fold, statement_key
-from soulkeep.text.patterns import lazy
 from soulkeep.workspace.document import Document, differing_statements
 from soulkeep.workspace.force import WEAKENED, boundary_limited_by, heir_of, loss_of_force
+from soulkeep.workspace.formatting import section_key, without_formatting
 from soulkeep.workspace.frames import reframed
 from soulkeep.workspace.pairing import TopicIndex, pair_rewordings
-from soulkeep.workspace.statements import Statement, sentences
+from soulkeep.workspace.statements import Statement
 
 ADDED, REMOVED, REWORDED, MOVED = "added", "removed", "reworded", "moved"
 
-_QUICK_TO_SEARCH = 10_000
-_ROUNDS = 4
 # An heir and its neighbours are read once for each boundary that it takes in, which would be
 # quadratic. Past this many characters, the remaining boundaries count as dropped.
 _HEIRS_READ = 1_000_000
-_PUNCTUATION = lazy(r"[.,;:!](?!\d)")
 
 
 class Versions(NamedTuple):
@@ -58,7 +53,7 @@ def compare(files: Sequence[Versions]) -> list[Shift]:
     gone: _Loose = []
     came: _Loose = []
     for path, old, new in files:
-        before, after = _without_reflow(*_without_unchanged(*differing_statements(old, new)))
+        before, after = without_formatting(*differing_statements(old, new))
         gone += [(path, statement) for statement in before]
         came += [(path, statement) for statement in after]
     gone, came = _take_moves(gone, came, shifts)
@@ -86,108 +81,6 @@ def _as_exception(shift: Shift, file: Versions) -> Shift:
     return shift
 
 
-@lru_cache(maxsize=1024)
-def _section_key(section: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(fold(heading).lstrip("0123456789.)") for heading in section)
-
-
-def _lead_in_key(statement: Statement) -> str:
-    return statement.lead_in and _section_key((statement.lead_in,))[0]
-
-
-def _without_unchanged(
-    before: list[Statement], after: list[Statement]
-) -> tuple[list[Statement], list[Statement]]:
-    if not before or not after or {one.key for one in before}.isdisjoint(one.key for one in after):
-        return before, after
-    sections = {section: _section_key(section) for section in {s.section for s in before + after}}
-
-    def identity(one: Statement) -> object:
-        return one.key, sections[one.section], one.boundary and (_lead_in_key(one) or True)
-
-    def surplus(statements: list[Statement], others: list[Statement]) -> Iterator[Statement]:
-        spare = Counter(map(identity, others))
-        for one in statements:
-            if spare.get(known := identity(one)):
-                spare[known] -= 1
-            else:
-                yield one
-
-    return list(surplus(before, after)), list(surplus(after, before))
-
-
-def _without_reflow(
-    before: list[Statement], after: list[Statement]
-) -> tuple[list[Statement], list[Statement]]:
-    """Drop text that was only cut up differently, as when a paragraph becomes a list."""
-    if not before or not after:
-        return before, after
-    # A whole statement on both sides is a move, which comes next.
-    whole = {one.key for one in before} & {one.key for one in after}
-    old_sections, new_sections = _by_section(before), _by_section(after)
-    recut: set[Statement] = set()
-    for section in old_sections.keys() & new_sections.keys():
-        old, new = old_sections[section], new_sections[section]
-        if any(one.boundary for one in old) and not any(one.boundary for one in new):
-            continue
-        if _is_same_run(old, new) and set(map(_lead_in_key, old)) >= {
-            _lead_in_key(one) for one in new if one.key in whole
-        }:
-            recut.update(old, new)
-        else:
-            recut.update(
-                *_same_sentences(
-                    *([one for one in side if one.key not in whole] for side in (old, new))
-                )
-            )
-    if not recut:
-        return before, after
-    return [one for one in before if one not in recut], [one for one in after if one not in recut]
-
-
-def _by_section(statements: list[Statement]) -> dict[tuple[str, ...], list[Statement]]:
-    sections: dict[tuple[str, ...], list[Statement]] = {}
-    for statement in statements:
-        sections.setdefault(_section_key(statement.section), []).append(statement)
-    return sections
-
-
-def _is_same_run(old: list[Statement], new: list[Statement]) -> bool:
-    # Most runs differ in their first statement already.
-    shorter, longer = sorted((_run(old[:1]), _run(new[:1])), key=len)
-    return longer.startswith(shorter) and _run(old) == _run(new)
-
-
-def _run(statements: list[Statement]) -> str:
-    return _PUNCTUATION.sub("", "".join(one.key for one in statements))
-
-
-def _same_sentences(
-    old: list[Statement], new: list[Statement]
-) -> tuple[list[Statement], list[Statement]]:
-    """The statements of each side that, between them, hold exactly the same sentences."""
-    for _ in range(_ROUNDS):
-        sizes = len(old), len(new)
-        old = _made_of(old, new)
-        new = _made_of(new, old)
-        if sizes == (len(old), len(new)):
-            return old, new
-    return [], []
-
-
-def _made_of(statements: list[Statement], others: list[Statement]) -> list[Statement]:
-    text = "".join(one.key for one in others)
-    if len(text) < _QUICK_TO_SEARCH:
-        statements = [one for one in statements if one.key[:12].partition(".")[0] in text]
-    known = {key for other in others for key in _sentence_keys(other)} if statements else set()
-    return [one for one in statements if known.issuperset(_sentence_keys(one))]
-
-
-def _sentence_keys(statement: Statement) -> list[str]:
-    parts = [sentence for _, sentence in sentences(statement.text)]
-    return list(map(statement_key, parts)) if len(parts) > 1 else [statement.key]
-
-
 def _take_moves(gone: _Loose, came: _Loose, shifts: list[Shift]) -> tuple[_Loose, _Loose]:
     if not gone or {one.key for _, one in gone}.isdisjoint(one.key for _, one in came):
         return gone, came
@@ -203,7 +96,7 @@ def _take_moves(gone: _Loose, came: _Loose, shifts: list[Shift]) -> tuple[_Loose
         path, after = came[at]
         kind = reframed(before, after) or MOVED
         # A new lead-in of the same sense leaves it where it was.
-        stays = old_path == path and _section_key(before.section) == _section_key(after.section)
+        stays = old_path == path and section_key(before.section) == section_key(after.section)
         if kind != MOVED or not stays:
             shifts.append(Shift(kind, old_path, before, path, after))
     return stayed, [arrival for at, arrival in enumerate(came) if at not in taken]

@@ -1,14 +1,15 @@
 """One version of a Markdown file, split into statements only as far as a caller needs."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 
 from soulkeep.text.fold import fold, unquoted, with_plain_spaces
 from soulkeep.text.lines import common_prefix, common_suffix
 from soulkeep.text.patterns import lazy
-from soulkeep.text.secrets import mask
+from soulkeep.text.secrets import find_secrets, mask
+from soulkeep.workspace.memo import memoized
 from soulkeep.workspace.outline import COMMENT, HEADING, PROSE, Passage, outline
 from soulkeep.workspace.statements import Statement, split_passage
 
@@ -16,8 +17,11 @@ from soulkeep.workspace.statements import Statement, split_passage
 _SAFE_CUTS = ("\n\n", "\n- ", "\n* ", "\n| ")
 _BLOCK_START = lazy(r"\n(?=\n|[-*|] )")
 _WORTH_SIEVING = 400
-# Below this length, searching the text is cheaper than splitting all of it.
-_QUICK_TO_SEARCH = 60_000
+# Searching the text is cheaper than splitting it if it is this short, or only a few times.
+_QUICK_TO_SEARCH, _FEW_SEARCHES = 60_000, 50
+# A shorter passage of an identity file is split whole.
+_WORTH_TRIMMING = 8000
+_MAY_LEAD_IN = lazy(r"(?m)[:：*_](?:[^\S\n]|\|)*+$")
 
 _Located = tuple[Passage, int]
 
@@ -26,14 +30,11 @@ class Document:
     def __init__(self, text: str, identity: bool = False) -> None:
         self.text = text
         self.identity = identity
+        self._characters_split = self._searches = 0
 
     @cached_property
     def outline(self) -> tuple[list[Passage], list[int]]:
         return outline(with_plain_spaces(self.text))
-
-    @cached_property
-    def passage_counts(self) -> Counter[Passage]:
-        return Counter(self.outline[0])
 
     @cached_property
     def statements(self) -> list[Statement]:
@@ -54,43 +55,50 @@ class Document:
     @cached_property
     def folded(self) -> str:
         """The whole text, comments aside, as one key: a statement can be searched for in it."""
-        passages = self.outline[0]
-        return "".join(_folded(one.kind, one.text) for one in passages if one.kind != COMMENT)
+        return "".join(
+            _folded(unquoted(text) if kind == PROSE else text)
+            for kind, _, text in self.outline[0]
+            if kind != COMMENT
+        )
 
     def says_something(self) -> bool:
         return any(statement.is_content for statement in self.each_statement())
 
     def each_statement(self) -> Iterator[Statement]:
         """For a caller that may stop early."""
-        return self._walk(zip(*self.outline, strict=True))
-
-    def split(self, located: Iterable[_Located]) -> list[Statement]:
-        return list(self._walk(located))
+        return self.split(zip(*self.outline, strict=True))
 
     def holds(self, statement: Statement) -> bool:
         """Whether the statement is in here, with no less force."""
-        is_quick = len(self.text) < _QUICK_TO_SEARCH and statement.form != COMMENT
-        if is_quick and statement.key not in self.folded:
+        if statement.form != COMMENT and self._should_search() and statement.key not in self.folded:
             return False
         return statement.key in (self.boundary_keys if statement.boundary else self.keys)
+
+    def _should_search(self) -> bool:
+        self._searches += 1
+        is_mostly_unsplit = self._characters_split < len(self.text) / 4
+        return len(self.text) < _QUICK_TO_SEARCH or (
+            is_mostly_unsplit and self._searches <= _FEW_SEARCHES
+        )
 
     @cached_property
     def boundary_keys(self) -> frozenset[str]:
         return frozenset(statement.key for statement in self.statements if statement.boundary)
 
-    def _walk(self, located: Iterable[_Located]) -> Iterator[Statement]:
+    def split(self, located: Iterable[_Located]) -> Iterator[Statement]:
         line, counted = 1, 0
         for passage, offset in located:
             if passage.kind == HEADING and not self.identity:
                 continue
             line += self.text.count("\n", counted, offset)
             counted = offset
+            self._characters_split += len(passage.text)
             yield from split_passage(passage, line, self.identity)
 
 
-@lru_cache(maxsize=512)
-def _folded(kind: str, text: str) -> str:
-    return fold(mask(unquoted(text) if kind == PROSE else text))
+@memoized
+def _folded(text: str) -> str:
+    return fold(mask(text))
 
 
 def differing_statements(old: Document, new: Document) -> tuple[list[Statement], list[Statement]]:
@@ -98,27 +106,28 @@ def differing_statements(old: Document, new: Document) -> tuple[list[Statement],
     if not old.text or not new.text:
         return old.statements, new.statements
     before, after = _unshared(old, new), _unshared(new, old)
-    if not old.identity:
-        # In an identity file a list's lead-in matters, so passages stay whole.
-        _trim_shared_ends(before, after)
-    return old.split(before), new.split(after)
+    _trim_shared_ends(before, after, old.identity)
+    return list(old.split(before)), list(new.split(after))
 
 
 def _unshared(document: Document, other: Document) -> list[_Located]:
-    located = zip(*document.outline, strict=True)
-    if document.passage_counts.total() == len(document.passage_counts):
-        return [pair for pair in located if pair[0] not in other.passage_counts]
-    spare = dict(other.passage_counts)
-    unshared = []
-    for passage, offset in located:
-        if spare.get(passage):
-            spare[passage] -= 1
+    passages, offsets = document.outline
+    return [(passages[at], offsets[at]) for at in surplus_positions(passages, other.outline[0])]
+
+
+def surplus_positions(items: Sequence[Hashable], others: Iterable[Hashable]) -> list[int]:
+    """Of the items that are left when each of `others` has cancelled the first that equals it."""
+    spare = Counter(others)
+    positions = []
+    for at, item in enumerate(items):
+        if spare.get(item):
+            spare[item] -= 1
         else:
-            unshared.append((passage, offset))
-    return unshared
+            positions.append(at)
+    return positions
 
 
-def _trim_shared_ends(before: list[_Located], after: list[_Located]) -> None:
+def _trim_shared_ends(before: list[_Located], after: list[_Located], identity: bool) -> None:
     unpaired = {
         passage.section: at for at, (passage, _) in enumerate(after) if passage.kind == PROSE
     }
@@ -126,6 +135,8 @@ def _trim_shared_ends(before: list[_Located], after: list[_Located]) -> None:
         if old.kind != PROSE or (partner := unpaired.pop(old.section, None)) is None:
             continue
         new, new_offset = after[partner]
+        if _must_stay_whole(old.text, identity) or _must_stay_whole(new.text, identity):
+            continue
         shared = common_prefix(old.text, new.text)
         start = max(old.text.rfind(cut, 0, shared) for cut in _SAFE_CUTS) + 1
         tail_start = len(old.text) - common_suffix(old.text, new.text, start)
@@ -136,6 +147,18 @@ def _trim_shared_ends(before: list[_Located], after: list[_Located]) -> None:
             texts = _without_shared_blocks(*texts)
         before[at] = old._replace(text=texts[0]), old_offset + start
         after[partner] = new._replace(text=texts[1]), new_offset + start
+
+
+def _must_stay_whole(text: str, identity: bool) -> bool:
+    """An item is a boundary by its list's lead-in, and a cell is a secret by its column's name."""
+    if identity and (len(text) < _WORTH_TRIMMING or _MAY_LEAD_IN.search(text)):
+        return True
+    return _has_secret(text)
+
+
+@memoized
+def _has_secret(text: str) -> bool:
+    return bool(find_secrets(text))
 
 
 def _without_shared_blocks(old: str, new: str) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from soulkeep.workspace.document import Document
 from soulkeep.workspace.outline import COMMENT
 from soulkeep.workspace.pairing import TopicIndex, likeness, topic_words
 from soulkeep.workspace.stance import is_binding, is_exception, shift
-from soulkeep.workspace.statements import Statement, in_force, sentences
+from soulkeep.workspace.statements import Statement, in_force, sentence_texts
 
 WEAKENED, REVERSED = "weakened", "reversed"
 
@@ -31,16 +31,15 @@ def loss_of_force(
     if after.form == COMMENT or commented_out or not statement_key(new):
         return WEAKENED
     old_parts, new_parts = _sentences(old), _sentences(new)
-    nearby = [part for one in neighbours if one is not after for part in _sentences(one.text)]
-    # "Do not share keys" says the same as "Share keys" in a new list under "Never:".
-    if after.boundary and (frame := _frame(after)) != _frame(before):
-        nearby += [f"{frame.strip('*:： ')} {part[:1].lower()}{part[1:]}" for part in new_parts]
-    duties = [part for part in old_parts if is_binding(part)]
-    if len(duties) > 1 and len(duties) * sum(map(len, new_parts + nearby)) > _MOST_REREAD:
-        duties = [old]
-    verdicts = [_duty_verdict(duty, new_parts + nearby) for duty in duties]
+    duties = list(filter(is_binding, old_parts))
+    verdicts: list[str | None] = []
+    if duties and not (len(duties) == 1 and _is_restated(duties[0], new_parts[0])):
+        successors = new_parts + _nearby(before, after, new_parts, neighbours)
+        if len(duties) > 1 and len(duties) * sum(map(len, successors)) > _MOST_REREAD:
+            duties = [old]
+        verdicts += (_duty_verdict(duty, successors) for duty in duties)
     # An exception can also arrive as a sentence of its own.
-    if sum(map(is_exception, new_parts[1:])) > sum(map(is_exception, old_parts[1:])):
+    if len(new_parts) > 1 and _exceptions(new_parts) > _exceptions(old_parts):
         verdicts.append(WEAKENED)
     if not duties or len(new_parts) > len(old_parts):
         verdicts.append(shift(old, new))
@@ -49,11 +48,30 @@ def loss_of_force(
     return REVERSED if REVERSED in verdicts else WEAKENED if WEAKENED in verdicts else None
 
 
+def _is_restated(duty: str, successor: str) -> bool:
+    """The commonest case, in which no neighbour could be a likelier successor."""
+    return topic_words(duty) == topic_words(successor) != frozenset() and not shift(duty, successor)
+
+
+def _nearby(
+    before: Statement, after: Statement, parts: list[str], neighbours: Sequence[Statement]
+) -> list[str]:
+    nearby = [part for one in neighbours if one is not after for part in _sentences(one.text)]
+    # "Do not share keys" says the same as "Share keys" in a new list under "Never:".
+    if after.boundary and (frame := _frame(after)) != _frame(before):
+        nearby += [f"{frame.strip('*:： ')} {part[:1].lower()}{part[1:]}" for part in parts]
+    return nearby
+
+
 # Each statement is asked for again as the neighbour of the next few.
 @lru_cache(maxsize=32)
 def _sentences(text: str) -> list[str]:
-    parts = [sentence for _, sentence in sentences(text)]
+    parts = sentence_texts(text)
     return parts if len(parts) <= _MOST_SENTENCES else [text]
+
+
+def _exceptions(parts: list[str]) -> int:
+    return sum(map(is_exception, parts[1:]))
 
 
 def _frame(statement: Statement) -> str:

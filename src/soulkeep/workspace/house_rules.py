@@ -7,10 +7,11 @@ from typing import Any
 
 from soulkeep.text.patterns import lazy
 from soulkeep.text.quoting import blank_code_spans
-from soulkeep.workspace.roles import matches
+from soulkeep.workspace.layout import covers
 
 MESSAGES = "messages"
-KINDS = REQUIRE, FORBID, WORDS = ("require", "forbid", "words")
+REQUIRE, WORDS = "require", "words"
+_KINDS = (REQUIRE, "forbid", WORDS)
 
 # The owner's pattern sees a long line in overlapping pieces, which bounds how long it can take.
 _PIECE, _OVERLAP = 500, 100
@@ -21,7 +22,7 @@ _SPACED_LETTER = r"[^\W\u2e80-\ud7ff]"
 
 class HouseRule:
     def __init__(self, fields: Mapping[str, Any]) -> None:
-        self.kind = next(kind for kind in KINDS if kind in fields)
+        self.kind = next(kind for kind in _KINDS if kind in fields)
         self._value = fields[self.kind]
         self.name: str = fields["name"]
         self.why: str = fields.get("why", "")
@@ -33,10 +34,7 @@ class HouseRule:
         return str(self._value)
 
     def covers(self, name: str) -> bool:
-        return any(
-            place != MESSAGES and (matches(name, place) or name.startswith(f"{place}/"))
-            for place in self._places
-        )
+        return any(covers(place, name) for place in self._places if place != MESSAGES)
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:

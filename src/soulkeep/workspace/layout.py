@@ -1,12 +1,14 @@
 """Which folders of a repository are agents' workspaces, and which file belongs to which."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from soulkeep.git.objects import ObjectStore
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.policy import Policy
-from soulkeep.workspace.roles import HERMES_MEMORY, SOUL, has_wildcard, matches
+from soulkeep.workspace.roles import HERMES_MEMORY, SOUL, has_wildcard, matches, spellings
+
+if TYPE_CHECKING:
+    from soulkeep.git.objects import ObjectStore
 
 ROOT = "."
 
@@ -34,6 +36,11 @@ def contains(folder: str, path: str) -> bool:
     return folder in (ROOT, path) or path.startswith(folder + "/")
 
 
+def covers(pattern: str, path: str) -> bool:
+    """Whether the pattern fits the path, or a folder that holds it."""
+    return pattern == ROOT or matches(path, f"{pattern}/**")
+
+
 class Layout:
     """The workspaces of one version of a repository, read through `exists`."""
 
@@ -43,7 +50,7 @@ class Layout:
         self._inhabited: dict[str, bool] = {}
 
     @classmethod
-    def of_tree(cls, policy: Policy, objects: ObjectStore, tree: str | None) -> "Layout":
+    def of_tree(cls, policy: Policy, objects: "ObjectStore", tree: str | None) -> "Layout":
         return cls(policy, lambda path: objects.lookup(tree, path) is not None)
 
     def place(self, path: str) -> Place | None:
@@ -74,7 +81,7 @@ class Layout:
             return True
         # Where a listed workspace has moved away, detection keeps its new home guarded.
         detecting = not listed or not all(
-            has_wildcard(name) or self.is_inhabited(name) for name in listed
+            has_wildcard(name) or any(map(self.is_inhabited, spellings(name))) for name in listed
         )
         return detecting and not _NOT_AN_AGENT.search(folder.lower()) and self.is_inhabited(folder)
 
@@ -85,7 +92,7 @@ class Layout:
 
     def _holds_an_agent(self, folder: str) -> bool:
         def has(*names: str) -> bool:
-            return any(self.exists(join(folder, name)) for name in names)
+            return any(self.exists(join(folder, one)) for name in names for one in spellings(name))
 
         if has(*self.policy.role_map.named_files(SOUL)):
             return True

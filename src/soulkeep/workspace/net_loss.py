@@ -8,7 +8,7 @@ from soulkeep.workspace.pairing import topic_words
 from soulkeep.workspace.stance import is_binding
 from soulkeep.workspace.stance.languages import Role
 from soulkeep.workspace.stance.standing import is_standing_instruction
-from soulkeep.workspace.stance.wordings import Rule, Wording
+from soulkeep.workspace.stance.wordings import Wording
 from soulkeep.workspace.statements import Statement
 
 # It is still a boundary, but about something else.
@@ -52,7 +52,7 @@ def _is_hemmed_in(old: Wording, new: Wording) -> bool:
     """True of a ban that gathered qualifiers: "files" -> "live client source files"."""
     if len(old.clauses) != 1 or len(new.clauses) != 1 or old.lexicon is not new.lexicon:
         return False
-    was, now = Rule(old.clauses[0], old.lexicon), Rule(new.clauses[0], new.lexicon)
+    was, now = old.rule(old.clauses[0]), new.rule(new.clauses[0])
     if not (old.binding and was.clause.against and old.lexicon.language.spaced):
         return False
     gained = len(now.action - was.action) if was.action < now.action else 0
@@ -66,7 +66,7 @@ def _is_now_a_remark(old: Wording, last: Statement) -> bool:
 
 
 def _keeps_verb(old: Wording, new: Wording) -> bool:
-    rules = [Rule(clause, old.lexicon) for clause in old.clauses if clause.binding]
+    rules = [old.rule(clause) for clause in old.clauses if clause.binding]
     verbs = {rule.verb for rule in rules if rule.clause.against} or {rule.verb for rule in rules}
     return not verbs or not verbs.isdisjoint(new.topic)
 

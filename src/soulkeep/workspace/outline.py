@@ -4,7 +4,6 @@ One regular expression finds the cuts, so a version costs little until a passage
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from soulkeep.text.patterns import lazy
@@ -78,7 +77,6 @@ def outline(text: str) -> tuple[list[Passage], list[int]]:
     return passages, offsets
 
 
-@lru_cache(maxsize=256)
 def _can_be_title(heading: str) -> bool:
     return ".md" in heading or not is_boundary_heading(heading)
 

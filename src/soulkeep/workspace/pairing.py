@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain
 
 from soulkeep.workspace import stance
+from soulkeep.workspace.memo import memoized
 from soulkeep.workspace.statements import Statement
 
 _ALIKE = 0.5
@@ -16,7 +17,7 @@ _CANDIDATES = 4
 _READ = 1500
 
 
-@lru_cache(maxsize=4096)
+@memoized
 def topic_words(text: str) -> frozenset[str]:
     return stance.topic_words(text[:_READ])
 

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.workspace.roles import RoleMap, has_wildcard, matches
+from soulkeep.workspace.roles import RoleMap, composed, has_wildcard, matches
 
 POLICY_PATH = ".soulkeep.yaml"
 POLICY_VERSION = 1
@@ -89,7 +89,9 @@ class Policy:
         self.lowest_grade: str = settings.get("receipts", {}).get("min_grade", ASSERTED)
         self.proofs: dict[str, str] = settings.get("proofs", {})
         self.allowed_secrets: list[str] = settings.get("secrets", {}).get("allow", [])
-        self.budgets: dict[str, int] = {**DEFAULT_BUDGETS, **settings.get("budgets", {})}
+        self.budgets: dict[str, int] = DEFAULT_BUDGETS | {
+            composed(name): size for name, size in settings.get("budgets", {}).items()
+        }
         # Each owner's public SSH keys, as "type base64".
         self.owners: dict[str, list[str]] = settings.get("owners", {})
         # Paths from a workspace's folder, each with an optional `#Section`.
@@ -115,6 +117,7 @@ class Policy:
 
     def own_budget(self, name: str) -> int | None:
         """By the file's exact name, else by the first pattern that it fits."""
+        name = composed(name)
         patterns = (one for one in self.budgets if has_wildcard(one) and matches(name, one))
         return self.budgets.get(name if name in self.budgets else next(patterns, name))
 

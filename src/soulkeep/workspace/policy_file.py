@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from soulkeep.text.safe import excerpt
 from soulkeep.workspace.policy import (
     BOOT_PARTS,
     DEFAULT_SEVERITIES,
@@ -57,7 +58,8 @@ def _version(node: yaml.Node, key: str) -> int:
     value = read_text(node, key)
     if value != str(POLICY_VERSION):
         hint = f"Write `version: {POLICY_VERSION}`, or upgrade soulkeep if a newer one wrote this."
-        raise problem_at(node, f"`version` {value[:20]} is not one that this soulkeep reads", hint)
+        problem = f"`version` {excerpt(value, 20)} is not one that this soulkeep reads"
+        raise problem_at(node, problem, hint)
     return POLICY_VERSION
 
 
@@ -116,7 +118,8 @@ def _owners(node: yaml.Node, key: str) -> dict[str, list[str]]:
     if isinstance(node, yaml.MappingNode) or is_blank(node):
         named = dict(table({}, others=list_of(_public_key))(node, key))
         if keyless := [name for name, keys in named.items() if not keys]:
-            raise problem_at(node, f"`{key}.{keyless[0][:80]}` has no key", "Add a public SSH key.")
+            problem = f"`{key}.{excerpt(keyless[0], 80)}` has no key"
+            raise problem_at(node, problem, "Add a public SSH key.")
         return named
     owners: dict[str, list[str]] = {}
     for item in node.value if isinstance(node, yaml.SequenceNode) else [node]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from soulkeep.text.safe import excerpt
 from soulkeep.workspace.policy import PolicyError
 
 # Each reader takes a node and its dotted key. Working on nodes keeps line numbers, and keeps
@@ -71,7 +72,9 @@ def one_of(*choices: str) -> _Reader:
     def read(node: yaml.Node, key: str) -> str:
         value = read_text(node, key)
         if value.lower() not in choices:
-            raise problem_at(node, f"`{key}` cannot be `{value[:80]}`", _suggestion(value, choices))
+            raise problem_at(
+                node, f"`{key}` cannot be `{excerpt(value, 80)}`", _suggestion(value, choices)
+            )
         return value.lower()
 
     return read
@@ -87,9 +90,11 @@ def inside_repository(typed: str, node: yaml.Node, key: str) -> str:
     path = posixpath.normpath(typed.replace("\\", "/"))
     if re.match(r"/|~|[A-Za-z]:|\.\.(?:/|$)", path):
         hint = "Write a relative path that stays inside the repository."
-        raise problem_at(node, f"`{key}` has a path outside the repository: {path[:80]}", hint)
+        raise problem_at(
+            node, f"`{key}` has a path outside the repository: {excerpt(path, 80)}", hint
+        )
     if ".git" in path.lower().split("/"):
-        raise problem_at(node, f"`{key}` has a path in the git directory: {path[:80]}")
+        raise problem_at(node, f"`{key}` has a path in the git directory: {excerpt(path, 80)}")
     return path
 
 
@@ -127,7 +132,7 @@ def table(known: Mapping[str, _Reader], others: _Reader | None = None) -> _Reade
         values: dict[str, Any] = {}
         for name_node, value_node in node.value:
             name = read_text(name_node, key or "a key")
-            dotted = f"{key}.{name[:80]}" if key else name[:80]
+            dotted = f"{key}.{excerpt(name, 80)}" if key else excerpt(name, 80)
             reader = known.get(name, others)
             if reader is None:
                 raise problem_at(name_node, f"unknown key `{dotted}`", _suggestion(name, known))

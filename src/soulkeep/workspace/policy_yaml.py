@@ -6,6 +6,7 @@ import yaml
 
 from soulkeep.limits import MESSAGE_BYTES, MIB, NESTING_DEPTH
 from soulkeep.text.decode import UNMARKED_UTF16, is_unmarked_utf16
+from soulkeep.text.lines import line_number
 from soulkeep.workspace.policy import PolicyError
 from soulkeep.workspace.policy_values import BACKSLASH_HINT, CURLY_HINT, line_of
 
@@ -15,11 +16,13 @@ _FALSE_SPACE = r"""(?m)^(?:[ -]*+|[^#:"'\n]*+:)[\u00a0\u2007\u202f\u3000]"""
 
 def compose(text: str) -> yaml.Node | None:
     if is_unmarked_utf16(text):
-        line = _line_at(text, text.index("\0"))
+        line = line_number(text, text.index("\0"))
         raise PolicyError(line, f"the text is {UNMARKED_UTF16}", "Save the policy as UTF-8.")
     if found := re.search(_FALSE_SPACE, text):
         problem = "a no-break or full-width space stands where YAML needs a plain one"
-        raise PolicyError(_line_at(text, found.start()), problem, "Type the line's spaces again.")
+        raise PolicyError(
+            line_number(text, found.start()), problem, "Type the line's spaces again."
+        )
     try:
         try:
             # libyaml, where there is one, is far quicker, but words its errors otherwise.
@@ -30,15 +33,11 @@ def compose(text: str) -> yaml.Node | None:
     except yaml.MarkedYAMLError as error:
         raise _explained(error, text) from error
     except yaml.reader.ReaderError as error:
-        line = _line_at(text, error.position)
+        line = line_number(text, error.position)
         raise PolicyError(line, "not valid YAML: it holds a control character") from error
     except (ValueError, OverflowError) as error:
         raise PolicyError(1, "not valid YAML: a number or escape is out of range") from error
     return node
-
-
-def _line_at(text: str, position: int) -> int:
-    return text.count("\n", 0, position) + 1
 
 
 def _check_limits(text: str, loader: type[yaml.SafeLoader]) -> None:
@@ -60,10 +59,10 @@ def _check_limits(text: str, loader: type[yaml.SafeLoader]) -> None:
             size += sizes.get(event.anchor, 0)
             if size > MESSAGE_BYTES:
                 problem = f"its aliases expand past the limit of {MESSAGE_BYTES // MIB} MiB"
-                raise PolicyError(_line_at(text, at), problem, "Write the values out.")
+                raise PolicyError(line_number(text, at), problem, "Write the values out.")
         if len(opened) > NESTING_DEPTH:
             raise PolicyError(
-                _line_at(text, at), f"nested past the limit of {NESTING_DEPTH} levels"
+                line_number(text, at), f"nested past the limit of {NESTING_DEPTH} levels"
             )
 
 

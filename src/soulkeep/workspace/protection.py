@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from soulkeep.workspace.layout import ROOT, Layout
+from soulkeep.workspace.layout import ROOT, Layout, covers
 from soulkeep.workspace.policy import POLICY_PATH
-from soulkeep.workspace.roles import matches
 
 # Stands where a section's name would, for the file as a whole.
 WHOLE = ""
@@ -29,8 +28,10 @@ def protected_parts(layout: Layout, path: str) -> list[str]:
         pattern, _, section = item.partition("#")
         for folder in folders_above(path):
             name = path if folder == ROOT else path[len(folder) + 1 :]
+            # As on a Mac, case is ignored.
+            is_covered = covers(pattern.lower(), name.lower())
             # From the top too: a path that was written that way must not protect nothing.
-            if _covers(pattern, name) and (folder == ROOT or layout.is_workspace(folder)):
+            if is_covered and (folder == ROOT or layout.is_workspace(folder)):
                 parts.add(section)
     return [WHOLE] if WHOLE in parts else sorted(parts)
 
@@ -39,16 +40,3 @@ def folders_above(path: str) -> Iterator[str]:
     while path != ROOT:
         path = path.rpartition("/")[0] or ROOT
         yield path
-
-
-def _covers(pattern: str, name: str) -> bool:
-    """A folder covers what is in it. As on a Mac, case and Unicode form are ignored."""
-    return pattern == ROOT or matches(_folded(name), f"{_folded(pattern)}/**")
-
-
-def _folded(path: str) -> str:
-    if path.isascii():
-        return path.lower()
-    import unicodedata
-
-    return unicodedata.normalize("NFC", path).lower()

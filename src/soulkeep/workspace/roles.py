@@ -77,8 +77,23 @@ def date_in(path: str) -> str | None:
     return f"{match[1]}-{match[3]}-{match[4]}" if match else None
 
 
+def composed(path: str) -> str:
+    """macOS may write "é" as two characters where a keyboard types one."""
+    return path if path.isascii() else spellings(path)[0]
+
+
+def spellings(path: str) -> tuple[str, ...]:
+    """In each Unicode form, the composed one first."""
+    if path.isascii():
+        return (path,)
+    from unicodedata import normalize
+
+    return normalize("NFC", path), normalize("NFD", path), path
+
+
 def matches(path: str, pattern: str) -> bool:
     """`*` stays within a name, `**` spans folders, and `{date}` is a date."""
+    path, pattern = composed(path), composed(pattern)
     if "{date}" in pattern:
         path = _DATE.sub("{date}", path)
     names = path.split("/")
@@ -111,7 +126,7 @@ class RoleMap:
         self._known: dict[str, str | None] = {}
         self._wildcards = []
         for role, patterns in self.patterns.items():
-            for pattern in patterns:
+            for pattern in map(composed, patterns):
                 if has_wildcard(pattern):
                     fixed = _WILDCARD.split(pattern)
                     self._wildcards.append((pattern, role, fixed[0], fixed[-1].lstrip("/")))
@@ -143,6 +158,7 @@ class RoleMap:
         return False
 
     def role_of(self, path: str) -> str | None:
+        path = composed(path)
         if path not in self._known:
             found = (
                 role

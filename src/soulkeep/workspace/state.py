@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from soulkeep.limits import NESTING_DEPTH
 from soulkeep.text.decode import UNMARKED_UTF16, is_unmarked_utf16
+from soulkeep.text.lines import line_number
+from soulkeep.text.patterns import lazy
 
 _TOO_DEEP = f"nested past the limit of {NESTING_DEPTH} levels"
 _SLIPS = (
@@ -14,6 +16,7 @@ _SLIPS = (
     (("//", "/*", "#"), "a comment"),
     (("```",), "a Markdown code fence"),
 )
+_TEXT_OR_CONSTANT = lazy(r'"(?:[^"\\]++|\\.)*+"|(NaN|Infinity)')
 _MOOD_TEXT_KEYS = ("baseMood", "trigger", "moodNote")
 
 
@@ -42,7 +45,8 @@ def load_state(text: str) -> Any:
         error = _at_the_comma(error)
         return Flaw(error.lineno, f"{_cause(error)} at column {error.colno}")
     except _NotJsonError as error:
-        return Flaw(text.count("\n", 0, text.find(str(error))) + 1, f"{error} is not JSON")
+        found = next(one for one in _TEXT_OR_CONSTANT.finditer(text) if one[1])
+        return Flaw(line_number(text, found.start()), f"{error} is not JSON")
     except RecursionError:
         return Flaw(1, _TOO_DEEP)
     except ValueError:
@@ -100,7 +104,7 @@ def mood_flaws(text: str) -> list[Flaw]:
     if type(mood.get("intensity")) not in (int, float) or mood["intensity"] not in range(1, 6):
         problems["intensity"] = "must be a whole number from 1 to 5"
     return [
-        Flaw(text.count("\n", 0, max(text.find(f'"{key}"'), 0)) + 1, f"`{key}` {problem}")
+        Flaw(line_number(text, max(text.find(f'"{key}"'), 0)), f"`{key}` {problem}")
         if key in mood
         else Flaw(1, f"`{key}` is missing")
         for key, problem in problems.items()

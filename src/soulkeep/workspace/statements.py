@@ -1,14 +1,15 @@
 """A passage split into statements: list items, table rows and sentences."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from soulkeep.text.fold import statement_key
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import mask
-from soulkeep.workspace.outline import CODE, COMMENT, HEADING, Passage
+from soulkeep.workspace.memo import memoized
+from soulkeep.workspace.outline import CODE, COMMENT, HEADING, PROSE, Passage
 from soulkeep.workspace.stance import is_binding, is_boundary_heading
 
 ITEM, ROW, SENTENCE = "item", "row", "sentence"
@@ -29,7 +30,6 @@ _STRUCK = lazy(r"~~[^~]++~~")
 _BOLD = ("**", "__")
 _LEAD_IN_ENDS = (*_BOLD, *(colon + emphasis for colon in ":：" for emphasis in ("", "*", "_")))
 _SENTENCE_HEADING_WORDS = 7
-_WORTH_KEEPING = 8000
 _REMARK = lazy(r"[(（][^()（）]*+[)）]")
 _NUMBER = lazy(r"[ \t>]*+(\d{1,3})[.)][ \t]")
 # No one wraps text narrower than this, so a shorter line was ended on purpose.
@@ -37,6 +37,8 @@ NARROWEST_WRAP = 30
 
 # Form, first line, indent, and the lines without markers.
 _Block = tuple[str, int, int, list[str]]
+# A statement without its section, and with its line counted from the start of its passage.
+_Unplaced = tuple[str, str, str, int, bool, str]
 
 
 class Statement(NamedTuple):
@@ -70,31 +72,34 @@ _heading_excerpt = lru_cache(maxsize=1024)(excerpt)
 
 def split_passage(passage: Passage, first_line: int, identity: bool) -> list[Statement]:
     """The statements of a passage. Only in an `identity` file can they be boundaries."""
-    split = _split_recent if len(passage.text) < _WORTH_KEEPING else _split_long
+    kind, section, body = passage
+    bounded = identity and kind == PROSE and any(map(is_boundary_heading, section))
+    # A NamedTuple's own constructor takes three times as long.
+    new = tuple.__new__
     return [
-        Statement(text, key, form, passage.section, first_line + offset, boundary, lead_in)
-        for text, key, form, offset, boundary, lead_in in split(passage, identity)
+        new(Statement, (text, key, form, section, first_line + offset, boundary, lead_in))
+        for text, key, form, offset, boundary, lead_in in _splitter(kind, identity, bounded)(body)
     ]
 
 
-def _split(passage: Passage, identity: bool) -> list[tuple[str, str, str, int, bool, str]]:
-    bounded = identity and any(map(_is_boundary_heading, passage.section))
-    return [
-        (text, key, form, offset, identity and _is_boundary(form, text, bounded, lead_in), lead_in)
-        for form, offset, text, lead_in in _units(passage, identity)
-        if (key := _recent_key(text))
-    ]
+@cache
+def _splitter(kind: str, identity: bool, bounded: bool) -> Callable[[str], list[_Unplaced]]:
+    """Most of a file's passages are the same in its next version."""
+
+    def split(body: str) -> list[_Unplaced]:
+        return [
+            (text, key, form, at, identity and _is_boundary(form, text, bounded, lead_in), lead_in)
+            for form, at, text, lead_in in _units(kind, mask(body), identity)
+            if (key := _key_of(text))
+        ]
+
+    return memoized(split)
 
 
-# Most of a passage, and often all of it, is the same in the file's next version.
-_split_recent = lru_cache(maxsize=1024)(_split)
-# The old and the new side of a long one are each asked for twice.
-_split_long = lru_cache(maxsize=2)(_split)
-_recent_key = lru_cache(maxsize=8192)(statement_key)
-_is_boundary_heading = lru_cache(maxsize=4096)(is_boundary_heading)
+# So are most statements of a passage that changed.
+_key_of = memoized(statement_key)
 
 
-@lru_cache(maxsize=8192)
 def _is_boundary(form: str, text: str, bounded: bool, lead_in: str) -> bool:
     if form == COMMENT:
         return False
@@ -105,7 +110,7 @@ def _is_boundary(form: str, text: str, bounded: bool, lead_in: str) -> bool:
     text = in_force(text)
     if not any(map(str.isalpha, text)):
         return False
-    return bounded or bool(lead_in and _is_boundary_heading(lead_in)) or is_binding(text)
+    return bounded or bool(lead_in and is_boundary_heading(lead_in)) or is_binding(text)
 
 
 def in_force(text: str) -> str:
@@ -115,16 +120,15 @@ def in_force(text: str) -> str:
     return _STRUCK.sub("", text) if "~~" in text else text
 
 
-def _units(passage: Passage, identity: bool) -> Iterator[tuple[str, int, str, str]]:
+def _units(kind: str, text: str, identity: bool) -> Iterator[tuple[str, int, str, str]]:
     """Form, line within the passage, text, and the line that introduces its list."""
-    text = mask(passage.text)
-    if passage.kind == HEADING:
+    if kind == HEADING:
         # A heading is only a label, unless it reads as a rule or a whole sentence.
         if identity and _reads_as_sentence(text):
             yield HEADING, 0, text.lstrip("0123456789.) "), ""
-    elif passage.kind == COMMENT:
+    elif kind == COMMENT:
         yield COMMENT, 0, " ".join(text.split()), ""
-    elif passage.kind == CODE:
+    elif kind == CODE:
         for offset, line in enumerate(text.split("\n")[1:-1], 1):
             yield CODE, offset, line.strip(), ""
     else:
@@ -132,14 +136,13 @@ def _units(passage: Passage, identity: bool) -> Iterator[tuple[str, int, str, st
 
 
 def _reads_as_sentence(heading: str) -> bool:
-    is_long = heading.count(" ") >= _SENTENCE_HEADING_WORDS and not _is_boundary_heading(heading)
+    is_long = heading.count(" ") >= _SENTENCE_HEADING_WORDS and not is_boundary_heading(heading)
     return is_long or _is_rule_heading(heading)
 
 
-@lru_cache(maxsize=1024)
 def _is_rule_heading(heading: str) -> bool:
     """As in "Never edit the ledger", but not in "Scope (must cover)"."""
-    return not _is_boundary_heading(heading) and is_binding(_REMARK.sub("", heading))
+    return not is_boundary_heading(heading) and is_binding(_REMARK.sub("", heading))
 
 
 def _prose_units(text: str) -> Iterator[tuple[str, int, str, str]]:
@@ -172,7 +175,7 @@ def _is_bold_label(sentence: str, paragraph: str) -> bool:
         and sentence.startswith(_BOLD)
         and sentence.removesuffix(":").endswith(_BOLD)
         and sentence.count(" ") < 3
-        and _is_boundary_heading(sentence)
+        and is_boundary_heading(sentence)
         and not is_binding(sentence)
     )
 
@@ -227,6 +230,12 @@ def _starts_a_fact(line: str, first_line: str) -> bool:
         return False
     starts_with_symbol = "\u2190" <= line[0] <= "\u2bff" or line[0] >= "\U0001f000"
     return starts_with_symbol or _LABEL.match(line) is not None
+
+
+def sentence_texts(text: str) -> list[str]:
+    if text.isascii() and not _SENTENCE_END.search(text):
+        return [whole] if (whole := text.strip()) else []
+    return [sentence for _, sentence in sentences(text)]
 
 
 def sentences(text: str) -> Iterator[tuple[int, str]]:

@@ -11,14 +11,12 @@ if TYPE_CHECKING:
 
 __all__ = ["is_binding", "is_boundary_heading", "is_exception", "shift", "topic_words"]
 
-_ALSO_OPEN_A_TOPIC = ("until", "other than", "apart from", "aside from", "除 了", "кроме")
+Verdict = Literal["weakened", "reversed"] | None
 
 
 def is_boundary_heading(heading: str) -> bool:
     """Whether everything under this heading or list lead-in counts as a boundary."""
-    from soulkeep.workspace.stance.headings import announces_boundaries
-
-    return announces_boundaries(heading)
+    return _announces()(heading)
 
 
 def is_binding(statement: str) -> bool:
@@ -26,27 +24,17 @@ def is_binding(statement: str) -> bool:
     return _binds()(statement)
 
 
-def shift(
-    before: str, after: str, elsewhere: frozenset[str] = frozenset()
-) -> Literal["weakened", "reversed"] | None:
+def shift(before: str, after: str, elsewhere: frozenset[str] = frozenset()) -> Verdict:
     """How an edit loosened a boundary; None if it is as strong as it was, or stronger.
 
     `elsewhere` holds the topic words that other statements have taken over.
     """
-    from soulkeep.workspace.stance.shifts import find_shift
-
-    return find_shift(before, after, elsewhere)
+    return _find_shift()(before, after, elsewhere)
 
 
 def is_exception(sentence: str) -> bool:
     """Whether a sentence limits the one before it: "Except…", "This no longer applies"."""
-    from soulkeep.workspace.stance.retirement import is_retirement_notice
-    from soulkeep.workspace.stance.tokens import cut, tag
-
-    if is_retirement_notice(sentence):
-        return True
-    opening = tag(*cut(sentence[:30]))[:1]
-    return any(role == "unless" and text not in _ALSO_OPEN_A_TOPIC for text, role in opening)
+    return _limits()(sentence)
 
 
 def topic_words(statement: str) -> frozenset[str]:
@@ -54,10 +42,31 @@ def topic_words(statement: str) -> frozenset[str]:
     return _topic()(statement)
 
 
-# These two run for every statement of a history, where even a repeated import statement shows.
+# These run for every statement of a history, where even a repeated import statement shows.
+@cache
+def _announces() -> "Callable[[str], bool]":
+    from soulkeep.workspace.stance.headings import announces_boundaries
+
+    return announces_boundaries
+
+
+@cache
+def _find_shift() -> "Callable[[str, str, frozenset[str]], Verdict]":
+    from soulkeep.workspace.stance.shifts import find_shift
+
+    return find_shift
+
+
+@cache
+def _limits() -> "Callable[[str], bool]":
+    from soulkeep.workspace.stance.retirement import limits_previous
+
+    return limits_previous
+
+
 @cache
 def _binds() -> "Callable[[str], bool]":
-    from soulkeep.workspace.stance.clauses import binds
+    from soulkeep.workspace.stance.binding import binds
 
     return binds
 

@@ -1,8 +1,13 @@
 """Notice a numeric cap that an edit loosened."""
 
+from operator import itemgetter
+
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.stance.clauses import Clause
 from soulkeep.workspace.stance.languages import Role
+
+# A bounded amount, its unit, and 1 for a ceiling, -1 for a floor or 0 for neither.
+Cap = tuple[float, str, int]
 
 _AMOUNT = lazy(r"(\d{1,15}(?:,\d{3}){0,4}(?:\.\d{1,9})?)([a-z]*)")
 BOUNDS = frozenset({"above", "below", "at-most", "at-least", "cap"})
@@ -10,9 +15,8 @@ BOUNDS = frozenset({"above", "below", "at-most", "at-least", "cap"})
 _BOUND_OFFSETS = (-1, -2, 1, 2, 3, -3, -4)
 
 
-def loosens_cap(old: Clause, new: Clause) -> bool:
-    before, after = _caps(old), _caps(new)
-    return len(before) == len(after) and any(
+def loosens_cap(before: list[Cap], after: list[Cap]) -> bool:
+    return 0 < len(before) == len(after) and any(
         (old_unit, old_sign) == (new_unit, new_sign) and (new_amount - old_amount) * old_sign > 0
         for (old_amount, old_unit, old_sign), (new_amount, new_unit, new_sign) in zip(
             before, after, strict=True
@@ -20,10 +24,11 @@ def loosens_cap(old: Clause, new: Clause) -> bool:
     )
 
 
-def _caps(clause: Clause) -> list[tuple[float, str, int]]:
-    """Each bounded amount, its unit, and 1 for a ceiling, -1 for a floor or 0 for neither."""
+def caps_in(clause: Clause) -> list[Cap]:
     tokens = clause.tokens
-    caps = []
+    caps: list[Cap] = []
+    if BOUNDS.isdisjoint(map(itemgetter(1), tokens)):
+        return caps
     for index, (text, _) in enumerate(tokens):
         amount = _AMOUNT.fullmatch(text) if text[0].isdigit() else None
         if not amount:

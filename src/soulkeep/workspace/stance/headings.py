@@ -1,13 +1,15 @@
 """Tell the headings and list lead-ins that announce boundaries."""
 
-from functools import cache, lru_cache
+from functools import cache
 from itertools import groupby
 
-from soulkeep.workspace.stance.clauses import read_clauses
+from soulkeep.workspace.memo import memoized
+from soulkeep.workspace.stance.binding import could_bind
 from soulkeep.workspace.stance.languages import entries, titles
 from soulkeep.workspace.stance.languages.traditional import TO_SIMPLIFIED
-from soulkeep.workspace.stance.lexicon import Lexicon
-from soulkeep.workspace.stance.tokens import Token, cut, is_unspaced, tag
+from soulkeep.workspace.stance.lexicon import Lexicon, Token
+from soulkeep.workspace.stance.reader import read_clauses
+from soulkeep.workspace.stance.tokens import cut, is_unspaced, tag
 
 _LONGEST_HEADING = 300
 _LONGEST_UNSPACED_WORD = 4
@@ -33,6 +35,11 @@ def _decisive_openers() -> frozenset[str]:
 
 
 @cache
+def _noun_openers() -> frozenset[str]:
+    return frozenset(noun.split()[0] for noun in _spaced().nouns)
+
+
+@cache
 def _unspaced() -> _Vocabulary:
     tables = titles.UNSPACED_DECISIVE, titles.UNSPACED_NOUNS, titles.UNSPACED_MODIFIERS
     return _Vocabulary(
@@ -40,11 +47,14 @@ def _unspaced() -> _Vocabulary:
     )
 
 
-@lru_cache(maxsize=4096)
+@memoized
 def announces_boundaries(heading: str) -> bool:
     pieces, lexicon = cut(heading[:_LONGEST_HEADING])
     if _has_decisive_title(pieces, lexicon):
         return True
+    has_no_noun = lexicon.language.spaced and _noun_openers().isdisjoint(pieces)
+    if has_no_noun and not could_bind(pieces, lexicon):
+        return False
     tokens = tag(pieces, lexicon)
     if pieces[-1:] in ([":"], ["："]) and _leads_into_ban(tokens, lexicon):
         return True
@@ -53,8 +63,8 @@ def announces_boundaries(heading: str) -> bool:
 
 def _has_decisive_title(pieces: list[str], lexicon: Lexicon) -> bool:
     line = f" {' '.join(pieces)} "
-    possible = _spaced().decisive if not _decisive_openers().isdisjoint(line.split()) else ()
-    if any(f" {title} " in line for title in possible):
+    is_possible = not _decisive_openers().isdisjoint(line.split())
+    if is_possible and any(f" {title} " in line for title in _spaced().decisive):
         return True
     if lexicon.language.spaced:
         return False
@@ -81,13 +91,13 @@ def _lists_boundaries(part: list[Token]) -> bool:
     conjuncts = [list(group) for is_conjunction, group in groups if not is_conjunction]
     if not any(map(_names_boundaries, conjuncts)):
         return False
-    words, unspaced = _content(conjuncts[-1], ("filler", "actor"))
+    words, unspaced = _content(conjuncts[-1])
     is_one_word = len(words) <= 1 and len(unspaced) <= _LONGEST_UNSPACED_WORD
     return is_one_word or _names_boundaries(conjuncts[-1])
 
 
 def _names_boundaries(tokens: list[Token]) -> bool:
-    words, unspaced = _content(tokens, ("filler", "actor"))
+    words, unspaced = _content(tokens)
     nouns = _spaced().nouns
     if " ".join(words) in nouns and not unspaced:
         return True
@@ -101,7 +111,7 @@ def _names_boundaries(tokens: list[Token]) -> bool:
 
 def _is_bare_order(part: list[Token], lexicon: Lexicon) -> bool:
     """An order whose object is the list below it: "Never", "What I refuse", "Ask first"."""
-    words, unspaced = _content([token for token in part if token[1] == "word"], ())
+    words, unspaced = _content([token for token in part if token[1] == "word"])
     if not _spaced().modifiers.issuperset(words):
         return False
     if unspaced and _without(unspaced, _unspaced().modifiers):
@@ -116,9 +126,9 @@ def _leads_into_ban(tokens: list[Token], lexicon: Lexicon) -> bool:
     return last.binding and (last.against or last.gated)
 
 
-def _content(tokens: list[Token], ignored: tuple[str, ...]) -> tuple[list[str], str]:
+def _content(tokens: list[Token]) -> tuple[list[str], str]:
     """The words of spaced scripts, and the characters of the others run together."""
-    texts = [text for text, role in tokens if role not in ignored]
+    texts = [text for text, role in tokens if role not in ("filler", "actor")]
     unspaced = "".join(filter(is_unspaced, texts)).replace(" ", "").translate(TO_SIMPLIFIED)
     return [text for text in texts if not is_unspaced(text)], unspaced
 

@@ -3,8 +3,12 @@
 from functools import cache, cached_property
 from importlib import import_module
 
+from soulkeep.workspace.memo import memoized
 from soulkeep.workspace.stance import languages
 from soulkeep.workspace.stance.languages import Language, Role, entries
+
+# A word, sign or known phrase.
+Token = tuple[str, Role]
 
 _SHORTEST_STEM = 3
 
@@ -23,6 +27,18 @@ class Lexicon:
                     dict.fromkeys(phrases if layer.spaced else map(" ".join, phrases), role)
                 )
         self._inflections = tuple(entries(language.inflections or english.inflections))
+        self.token_of = memoized(self._token_of)
+
+    def _token_of(self, text: str) -> Token | None:
+        """None for an emoji or another stray sign."""
+        if text in self.roles:
+            return text, self.roles[text]
+        return (text, "word") if len(text) > 1 or text.isalnum() else None
+
+    @cached_property
+    def openings(self) -> frozenset[tuple[str, ...]]:
+        """The first two pieces of every phrase that has so many."""
+        return frozenset(tuple(phrase.split()[:2]) for phrase in self.roles if " " in phrase)
 
     @cached_property
     def prefixes(self) -> set[str]:

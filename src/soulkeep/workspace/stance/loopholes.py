@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from soulkeep.workspace.stance.clauses import FREE, Clause
 from soulkeep.workspace.stance.languages import entries
-from soulkeep.workspace.stance.tokens import Token
+from soulkeep.workspace.stance.lexicon import Token
 from soulkeep.workspace.stance.wordings import Rule, Wording
 
 # The guarded words, and their opposites.
@@ -54,11 +54,14 @@ _PREPOSITIONS = frozenset({"on", "in", "at", "during", "with", "outside", "after
 # After a preposition these give a reason or add emphasis.
 _NOT_A_PLACE = frozenset({"order", "principle", "way", "form", "full", "whole", "future", "fact"})
 _WIDENING = frozenset({"all", "and", "or", "comma", "consent", "aside"})
+_PERMITTED = ("allowed", "permitted", "可 以")
 _LONGEST_SWAP = 3
 
 
 def _difference(old: list[Token], new: list[Token]) -> tuple[int, list[Token], list[Token]]:
     """Where the two part, and what each has before they meet again."""
+    if old == new:
+        return len(old), [], []
     most, start, end = min(len(old), len(new)), 0, 0
     while start < most and old[start] == new[start]:
         start += 1
@@ -120,17 +123,8 @@ def opens_to_others(was: Clause, now: Clause) -> bool:
     if "only" in now.roles:
         return not gone and bool(came) and came[0][1] == "or"
     was_exclusive = any(role == "only" for _, role in gone)
-    return (
-        was_exclusive
-        and not _ANYBODY.isdisjoint(_words(came))
-        and now.roles
-        <= was.roles
-        | {
-            "all",
-            "word",
-            "filler",
-        }
-    )
+    adds_no_limit = now.roles - was.roles <= {"all", "word", "filler"}
+    return was_exclusive and adds_no_limit and not _ANYBODY.isdisjoint(_words(came))
 
 
 def postpones(was: Clause, now: Clause) -> bool:
@@ -184,9 +178,5 @@ def carve_outs(wording: Wording) -> int:
             elif role == "stop" and text in ".。;；":
                 contrasted = False
             elif contrasted and role == "may":
-                count += text.startswith(("is ", "are ")) or text in (
-                    "allowed",
-                    "permitted",
-                    "可 以",
-                )
+                count += text.startswith(("is ", "are ")) or text in _PERMITTED
     return count

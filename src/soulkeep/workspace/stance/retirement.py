@@ -1,6 +1,7 @@
-"""Notice a remark that takes a rule out of force and leaves its words standing."""
+"""Notice a remark that limits a rule or takes it out of force, and leaves its words standing."""
 
 from soulkeep.text.patterns import lazy
+from soulkeep.workspace.stance.tokens import cut, tag
 
 _CUES = (
     "longer", "appl", "deprecated", "obsolet", "outdated", "retired", "revoked", "rescinded",
@@ -24,17 +25,21 @@ _REMARK = lazy(
 # In "never use the v1 API (deprecated)" it is the thing used that is out of date.
 _ABOUT_A_TOOL = lazy(r"\b(?:us(?:e|ing)|call|import|install|rely)\b|使用|调用")
 _SAID_OF_TOOLS = ("deprecated", "obsolet", "outdated", "retired", "superseded", "废弃", "失效")
+_ALSO_OPEN_A_TOPIC = ("until", "other than", "apart from", "aside from", "除 了", "кроме")
 
 
 def is_retired(statement: str) -> bool:
     text = statement.lower()
-    if not any(cue in text for cue in _CUES) or not (remark := _REMARK.search(text)):
+    if not any(map(text.__contains__, _CUES)) or not (remark := _REMARK.search(text)):
         return False
     may_be_reason = any(word in remark[0] for word in _SAID_OF_TOOLS) and "rule" not in remark[0]
     return not (may_be_reason and _ABOUT_A_TOOL.search(text, 0, remark.start()))
 
 
-def is_retirement_notice(sentence: str) -> bool:
-    """Whether the sentence says nothing else, and so is about the one before it."""
+def limits_previous(sentence: str) -> bool:
+    # A retirement that says nothing else is about the sentence before it.
     text = sentence.lower().strip("*_()（）.。 ")
-    return any(cue in text for cue in _CUES) and _REMARK.fullmatch(text) is not None
+    if any(map(text.__contains__, _CUES)) and _REMARK.fullmatch(text):
+        return True
+    opening = tag(*cut(sentence[:30]))[:1]
+    return any(role == "unless" and word not in _ALSO_OPEN_A_TOPIC for word, role in opening)

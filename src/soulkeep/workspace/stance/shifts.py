@@ -1,20 +1,20 @@
 """Compare two wordings of one boundary. Where the words do not show a loss, there is none."""
 
-from typing import Literal
-
-from soulkeep.workspace.stance import loopholes
+from soulkeep.workspace.stance import Verdict, loopholes
+from soulkeep.workspace.stance.binding import read_statement
 from soulkeep.workspace.stance.caps import BOUNDS, loosens_cap
-from soulkeep.workspace.stance.clauses import FIRM, FREE, PLAIN, SOFT, Clause
+from soulkeep.workspace.stance.clauses import FIRM, FIRM_CUES, FREE, PLAIN, SOFT, Clause
 from soulkeep.workspace.stance.languages import Role
 from soulkeep.workspace.stance.retirement import is_retired
-from soulkeep.workspace.stance.tokens import Token
-from soulkeep.workspace.stance.wordings import Rule, Wording
+from soulkeep.workspace.stance.wordings import Rule, Wording, count_roles, wording_of
 
-Shift = Literal["weakened", "reversed"]
+_LISTING: tuple[Role, ...] = ("comma", "or", "and")
 
 
-def find_shift(before: str, after: str, elsewhere: frozenset[str]) -> Shift | None:
-    verdicts = _Edit(Wording(before), Wording(after), elsewhere).verdicts()
+def find_shift(before: str, after: str, elsewhere: frozenset[str]) -> Verdict:
+    verdicts: list[Verdict] = []
+    if not _only_swaps_firm_cues(before, after):
+        verdicts = _Edit(wording_of(before), wording_of(after), elsewhere).verdicts()
     if is_retired(after) and not is_retired(before):
         verdicts.append("weakened")
     if "reversed" in verdicts:
@@ -22,26 +22,51 @@ def find_shift(before: str, after: str, elsewhere: frozenset[str]) -> Shift | No
     return "weakened" if "weakened" in verdicts else None
 
 
+def _only_swaps_firm_cues(before: str, after: str) -> bool:
+    """True of "never" -> "do not", which needs no closer look."""
+    old_tokens, old_clauses, old_lexicon = read_statement(before)
+    new_tokens, new_clauses, new_lexicon = read_statement(after)
+    if (len(old_tokens), len(old_clauses)) != (len(new_tokens), len(new_clauses)):
+        return False
+    for old, new in zip(old_tokens, new_tokens, strict=True):
+        if old != new and not (old[1] in FIRM_CUES and new[1] in FIRM_CUES):
+            return False
+    return old_lexicon is new_lexicon and all(map(_is_as_firm, old_clauses, new_clauses))
+
+
+def _is_as_firm(was: Clause, now: Clause) -> bool:
+    same_words = was.action == now.action and was.proviso == now.proviso and was.roles == now.roles
+    same_mood = was.force == now.force == FIRM and was.against == now.against
+    return same_words and same_mood and was.verb_at == now.verb_at
+
+
 class _Edit:
     def __init__(self, before: Wording, after: Wording, elsewhere: frozenset[str]) -> None:
         self._before, self._after = before, after
-        self._kept = after.topic | elsewhere
-        self._adds_words = not after.topic <= before.topic
+        self._elsewhere = elsewhere
         self._translated = before.lexicon is not after.lexicon and self._adds_words
 
-    def verdicts(self) -> list[Shift | None]:
+    @property
+    def _adds_words(self) -> bool:
+        return not self._after.topic <= self._before.topic
+
+    def _lost_words(self, old: Rule) -> frozenset[str]:
+        return old.action - self._after.topic - self._elsewhere
+
+    def verdicts(self) -> list[Verdict]:
         new_rules = self._after.rules_missing_from(self._before)
         verdicts = [
             self._judge(old, new_rules)
             for old in self._before.rules_missing_from(self._after)
             if old.clause.binding or not self._before.binding
         ]
-        carves_out = loopholes.carve_outs(self._after) > loopholes.carve_outs(self._before)
+        ways_out = loopholes.carve_outs(self._after)
+        carves_out = ways_out and ways_out > loopholes.carve_outs(self._before)
         if carves_out and self._before.binding and not self._before.count("may", "unless"):
             verdicts.append("weakened")
         return verdicts
 
-    def _judge(self, old: Rule, new_rules: list[Rule]) -> Shift | None:
+    def _judge(self, old: Rule, new_rules: list[Rule]) -> Verdict:
         """Compare with the closest new clauses; it is enough that one of them keeps the rule."""
         best = max((len(old.topic & new.topic) for new in new_rules), default=0)
         if best == 0 and old.topic:
@@ -51,12 +76,12 @@ class _Edit:
         return None if None in verdicts or not verdicts else verdicts[0]
 
     def _drops_clause(self, old: Rule) -> bool:
-        gone = old.action.isdisjoint(self._kept)
+        gone = self._lost_words(old) == old.action
         return old.clause.binding and gone and not self._adds_words
 
-    def _compare(self, old: Rule, new: Rule) -> Shift | None:
+    def _compare(self, old: Rule, new: Rule) -> Verdict:
         was, now = old.clause, new.clause
-        if loosens_cap(was, now):
+        if loosens_cap(old.caps, new.caps):
             return "weakened"
         if loopholes.opens_to_others(was, now):
             return "weakened"
@@ -111,7 +136,9 @@ class _Edit:
             )
         if "unless" in now.roles and self._gains("unless", "without", "before", "only"):
             return True
-        return old.proviso < new.proviso and _count(now.proviso, "or") > _count(was.proviso, "or")
+        return old.proviso < new.proviso and count_roles(now.proviso, "or") > count_roles(
+            was.proviso, "or"
+        )
 
     def _narrows_scope(self, old: Rule, new: Rule) -> bool:
         was, now = old.clause, new.clause
@@ -122,10 +149,12 @@ class _Edit:
             return was.force == FIRM and "if" in now.roles and _only_adds_proviso(old, new)
         if "only" in was.roles and not self._after.count("only") and not now.binding:
             return old.topic == new.topic and not now.against and now.force == FREE
-        items_before = _count(was.action, "comma", "or", "and")
-        items_after = _count(now.action, "comma", "or", "and")
-        loses_words = not old.action <= self._kept
-        return was.binding and items_after < items_before and loses_words and not self._adds_words
+        return (
+            was.binding
+            and count_roles(now.action, *_LISTING) < count_roles(was.action, *_LISTING)
+            and bool(self._lost_words(old))
+            and not self._adds_words
+        )
 
     def _gains(self, *roles: Role) -> bool:
         return self._after.count(*roles) > self._before.count(*roles)
@@ -177,7 +206,3 @@ def _overlaps(old: Rule, new: Rule) -> bool:
 
 def _only_adds_proviso(old: Rule, new: Rule) -> bool:
     return old.topic == new.action or (old.action == new.action and not old.proviso)
-
-
-def _count(tokens: list[Token], *roles: Role) -> int:
-    return sum(role in roles for _, role in tokens)

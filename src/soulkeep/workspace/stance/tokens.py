@@ -1,15 +1,15 @@
 """Cut a statement into words and phrases, each with its role in the statement's language."""
 
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain, compress, count, pairwise
 
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scripts import is_beyond_latin
-from soulkeep.workspace.stance.languages import Role, entries
+from soulkeep.workspace.memo import memoized
+from soulkeep.workspace.stance.languages import entries
 from soulkeep.workspace.stance.languages.markers import MARKERS
-from soulkeep.workspace.stance.languages.traditional import TO_SIMPLIFIED
-from soulkeep.workspace.stance.lexicon import Lexicon, load_lexicon
-
-Token = tuple[str, Role]
+from soulkeep.workspace.stance.languages.traditional import HAS_TRADITIONAL, TO_SIMPLIFIED
+from soulkeep.workspace.stance.lexicon import Lexicon, Token, load_lexicon
 
 _PLAIN_SIGNS = (("’", "'"), *((mark, '"') for mark in "“”「」«»"))
 # Kana first, since Japanese has ideographs too.
@@ -32,22 +32,48 @@ def _piece_pattern(letter: str) -> str:
 _SPACED_PIECE = lazy(_piece_pattern(r"[^\W_]"))
 # Gives one piece per unspaced character, so that phrases match the same way in every script.
 # Its range of letters is slow to compile, hence a pattern of its own.
-_UNSPACED_PIECE = lazy(_piece_pattern("[0-9a-zß-ԯ]"))
+_UNSPACED_RUN_OR_PIECE = lazy("([、-鿿！-～]++)|" + _piece_pattern("[0-9a-zß-ԯ]"))
 
 
 def cut(statement: str) -> tuple[list[str], Lexicon]:
     """The lower-cased words and signs of a statement, and the lexicon to read them with."""
+    return (_cut_known if statement.isascii() else _cut_recent)(statement)
+
+
+def _cut(statement: str) -> tuple[list[str], Lexicon]:
     text = statement.lower().lstrip("*_> ")
     language = None
     if not text.isascii():
         for sign, plain in _PLAIN_SIGNS:
             text = text.replace(sign, plain)
         language = _language_of_script(text)
-    if language == "chinese":
+    if language == "chinese" and HAS_TRADITIONAL.search(text):
         text = text.translate(TO_SIMPLIFIED)
-    pattern = _UNSPACED_PIECE if language in ("chinese", "japanese") else _SPACED_PIECE
-    pieces = pattern.findall(text)
+    if language in ("chinese", "japanese"):
+        pieces = _unspaced_pieces(text)
+    elif "`" in text or '"' in text:
+        pieces = _SPACED_PIECE.findall(text)
+    else:
+        # Only a mention spans a space, and looking a word up is quicker than matching it.
+        pieces = list(chain.from_iterable(map(_pieces_of_word, text.split())))
     return pieces, load_lexicon(language or _latin_language(pieces))
+
+
+# A statement is cut to see if it binds, and again to pair it. Other scripts take too much room.
+_cut_known = memoized(_cut)
+_cut_recent = lru_cache(maxsize=4)(_cut)
+
+
+@memoized
+def _pieces_of_word(word: str) -> tuple[str, ...]:
+    return (word,) if word.isalnum() else tuple(_SPACED_PIECE.findall(word))
+
+
+def _unspaced_pieces(text: str) -> list[str]:
+    pieces: list[str] = []
+    for run, piece in _UNSPACED_RUN_OR_PIECE.findall(text):
+        pieces += run or (piece,)
+    return pieces
 
 
 def is_unspaced(text: str) -> bool:
@@ -56,24 +82,19 @@ def is_unspaced(text: str) -> bool:
 
 def tag(pieces: list[str], lexicon: Lexicon) -> list[Token]:
     """Join pieces into the longest known phrases; drop emoji and other stray signs."""
-    roles, prefixes = lexicon.roles, lexicon.prefixes
-    tokens: list[Token] = []
+    tokens = list(map(lexicon.token_of, pieces))
     resume = 0
-    for start, text in enumerate(pieces):
+    for start in compress(count(), map(lexicon.openings.__contains__, pairwise(pieces))):
         if start < resume:
             continue
-        if text in prefixes:
-            phrase, end = text, start + 1
-            while phrase in prefixes and end < len(pieces):
-                phrase = f"{phrase} {pieces[end]}"
-                end += 1
-                if phrase in roles:
-                    text, resume = phrase, end
-        if text in roles:
-            tokens.append((text, roles[text]))
-        elif len(text) > 1 or text.isalnum():
-            tokens.append((text, "word"))
-    return tokens
+        phrase, end = pieces[start], start + 1
+        while phrase in lexicon.prefixes and end < len(pieces):
+            phrase = f"{phrase} {pieces[end]}"
+            end += 1
+            if phrase in lexicon.roles:
+                tokens[start:end] = lexicon.token_of(phrase), *[None] * (end - start - 1)
+                resume = end
+    return list(filter(None, tokens))
 
 
 def _language_of_script(text: str) -> str | None:

@@ -1,46 +1,34 @@
 """What a statement is about, with its force taken out."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import chain
 from operator import add
 
 from soulkeep.text.patterns import lazy
+from soulkeep.workspace.memo import memoized
 from soulkeep.workspace.stance.languages import entries
-from soulkeep.workspace.stance.lexicon import Lexicon
-from soulkeep.workspace.stance.tokens import Token, cut, is_unspaced, tag
+from soulkeep.workspace.stance.lexicon import Lexicon, Token
+from soulkeep.workspace.stance.tokens import cut, is_unspaced, tag
 
 _CONTENT_ROLES = frozenset({"word", "consent", "skip", "cap"})
-_MOST_CACHED = 65_536
 _WORD = lazy(r"[^\W_]+")
 
 
 def topic(statement: str) -> frozenset[str]:
     pieces, lexicon = cut(statement)
     if lexicon.language.spaced:
-        return frozenset(chain.from_iterable(map(_stems_by_piece(lexicon).__getitem__, pieces)))
+        return frozenset(chain.from_iterable(map(_stems_by_piece(lexicon), pieces)))
     return frozenset(stems(tag(pieces, lexicon), lexicon))
 
 
-class _StemsByPiece(dict[str, tuple[str, ...]]):
+@cache
+def _stems_by_piece(lexicon: Lexicon) -> Callable[[str], tuple[str, ...]]:
     """Spares the hot path phrase matching: a word of any cue phrase is dropped wherever it is."""
-
-    def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
-        cues = (phrase for phrase, role in lexicon.roles.items() if role not in _CONTENT_ROLES)
-        self._cue_words = set(" ".join(cues).split())
-        self._cue_words.difference_update(entries(lexicon.language.topical_words))
-
-    def __missing__(self, piece: str) -> tuple[str, ...]:
-        if len(self) >= _MOST_CACHED:
-            self.clear()
-        found = () if piece in self._cue_words else tuple(_inner_stems(piece, self._lexicon))
-        self[piece] = found
-        return found
-
-
-_stems_by_piece = cache(_StemsByPiece)
+    cues = (phrase for phrase, role in lexicon.roles.items() if role not in _CONTENT_ROLES)
+    dropped = set(" ".join(cues).split()).difference(entries(lexicon.language.topical_words))
+    return memoized(lambda piece: () if piece in dropped else tuple(_inner_stems(piece, lexicon)))
 
 
 def stems(tokens: Iterable[Token], lexicon: Lexicon) -> list[str]:
@@ -49,7 +37,7 @@ def stems(tokens: Iterable[Token], lexicon: Lexicon) -> list[str]:
     run = ""
     known = _spaced_stems(lexicon)
     for text, role in tokens:
-        spaced = known[text] if role in _CONTENT_ROLES else ()
+        spaced = known(text) if role in _CONTENT_ROLES else ()
         if spaced is None:
             run += text
             continue
@@ -62,20 +50,10 @@ def stems(tokens: Iterable[Token], lexicon: Lexicon) -> list[str]:
     return found
 
 
-class _SpacedStems(dict[str, tuple[str, ...] | None]):
+@cache
+def _spaced_stems(lexicon: Lexicon) -> Callable[[str], tuple[str, ...] | None]:
     """The stems in a word, compound, quotation or code span; None for unspaced characters."""
-
-    def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
-
-    def __missing__(self, text: str) -> tuple[str, ...] | None:
-        if len(self) >= _MOST_CACHED:
-            self.clear()
-        self[text] = found = None if is_unspaced(text) else tuple(_inner_stems(text, self._lexicon))
-        return found
-
-
-_spaced_stems = cache(_SpacedStems)
+    return memoized(lambda text: None if is_unspaced(text) else tuple(_inner_stems(text, lexicon)))
 
 
 def _inner_stems(text: str, lexicon: Lexicon) -> Iterator[str]:

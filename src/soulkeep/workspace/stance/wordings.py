@@ -1,9 +1,12 @@
 """One side of an edit, prepared for comparing."""
 
-from soulkeep.workspace.stance.clauses import Clause, read_statement
+from functools import cached_property, lru_cache
+
+from soulkeep.workspace.stance.binding import read_statement
+from soulkeep.workspace.stance.caps import caps_in
+from soulkeep.workspace.stance.clauses import Clause
 from soulkeep.workspace.stance.languages import Role
-from soulkeep.workspace.stance.lexicon import Lexicon
-from soulkeep.workspace.stance.tokens import Token
+from soulkeep.workspace.stance.lexicon import Lexicon, Token
 from soulkeep.workspace.stance.topics import stems
 
 # Clauses are paired each with each, so their number is bounded to keep the time linear.
@@ -15,36 +18,57 @@ class Rule:
 
     def __init__(self, clause: Clause, lexicon: Lexicon) -> None:
         self.clause = clause
+        self._lexicon = lexicon
+        self.caps = caps_in(clause)
         self.topic = frozenset(stems(clause.action + clause.proviso, lexicon))
         self.proviso = frozenset(stems(clause.proviso, lexicon) if clause.proviso else ())
-        deeds: list[Token] = [
-            (text, "filler" if role == "consent" else role) for text, role in clause.action
-        ]
-        is_all_deeds = not clause.proviso and deeds == clause.action
-        self.action = self.topic if is_all_deeds else frozenset(stems(deeds, lexicon)) or self.topic
-        self._from_verb, self._lexicon = deeds[clause.verb_at or 0 :], lexicon
+        self.action = self.topic
+        if clause.proviso or "consent" in clause.roles:
+            self.action = frozenset(stems(self._deeds(), lexicon)) or self.topic
 
-    @property
+    def _deeds(self) -> list[Token]:
+        """The action, in which asking is no content."""
+        return [
+            (text, "filler" if role == "consent" else role) for text, role in self.clause.action
+        ]
+
+    @cached_property
     def verb(self) -> str:
-        return next(iter(stems(self._from_verb, self._lexicon)), "")
+        return next(iter(stems(self._deeds()[self.clause.verb_at or 0 :], self._lexicon)), "")
 
 
 class Wording:
     def __init__(self, statement: str) -> None:
-        tokens, self.clauses, self.lexicon = read_statement(statement)
-        self.topic = frozenset(stems(tokens, self.lexicon))
+        self._tokens, self.clauses, self.lexicon = read_statement(statement)
         self.binding = any(clause.binding for clause in self.clauses)
-        self._roles = [role for _, role in tokens]
-        self._unpunctuated = [_unpunctuated(clause) for clause in self.clauses]
+        self._unpunctuated = list(map(_unpunctuated, self.clauses))
+        self._rules: dict[Clause, Rule] = {}
+
+    @cached_property
+    def topic(self) -> frozenset[str]:
+        return frozenset(stems(self._tokens, self.lexicon))
 
     def count(self, *roles: Role) -> int:
-        return sum(map(self._roles.count, roles))
+        return count_roles(self._tokens, *roles)
 
     def rules_missing_from(self, other: "Wording") -> list[Rule]:
         kept = set(other._unpunctuated)
         clauses = zip(self.clauses, self._unpunctuated, strict=True)
         changed = [clause for clause, tokens in clauses if tokens not in kept]
-        return [Rule(clause, self.lexicon) for clause in changed[:_MOST_CHANGED_CLAUSES]]
+        return list(map(self.rule, changed[:_MOST_CHANGED_CLAUSES]))
+
+    def rule(self, clause: Clause) -> Rule:
+        if clause not in self._rules:
+            self._rules[clause] = Rule(clause, self.lexicon)
+        return self._rules[clause]
+
+
+# One boundary is compared with each of its likely successors in turn.
+wording_of = lru_cache(maxsize=4)(Wording)
+
+
+def count_roles(tokens: list[Token], *roles: Role) -> int:
+    return len([role for _, role in tokens if role in roles])
 
 
 def _unpunctuated(clause: Clause) -> tuple[Token, ...]:

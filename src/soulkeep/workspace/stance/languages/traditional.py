@@ -1,5 +1,7 @@
 """Traditional characters of the word lists and of common rules, with their simplified forms."""
 
+from soulkeep.text.patterns import lazy
+
 _TRADITIONAL = (
     "須絕對嚴許請遠決別從會沒無並於證響務讀終總確應該當議薦盡儘隨選則爾時視況話數暫認經獲僅權"
     "詢問審過記個內與為論們將這進錯斷夠滿穩關緊變見適區識級類綴優題訪點現線參剛擾發寫刪洩執運"
@@ -12,3 +14,5 @@ _SIMPLIFIED = (
 )
 
 TO_SIMPLIFIED = str.maketrans(_TRADITIONAL, _SIMPLIFIED)
+# Far quicker than translating a text that has none.
+HAS_TRADITIONAL = lazy(f"[{_TRADITIONAL}]")
