@@ -2,6 +2,7 @@
 
 import shutil
 
+from forked import cold_start
 from harness import AGENTS, LOG, MEMORY, PROJECT, SOUL, Repo, fake_token
 
 BROKEN = {"session-state.json": "{"}
@@ -165,6 +166,7 @@ def test_bare_shallow_and_replaced_histories(lived_in, tmp_path):
     assert "needs a working tree" in Repo(tmp_path / "bare").soulkeep("check").err
 
 
+@cold_start
 def test_it_writes_nothing(guarded):
     """So it works on a read-only repository, which a test run as root cannot make."""
 
@@ -201,3 +203,13 @@ def test_what_cannot_run_gets_one_line(folder):
     folder.commit("Begin")
     assert "nowhere is not a commit" in said("verify", "nowhere..HEAD")
     assert "content-lost" in said("verify", "--rule", "content-lots")
+
+
+def test_an_unknown_revision_gets_the_hint_that_fits(lived_in, tmp_path):
+    lived_in.commit("Note", {"notes.txt": "x"})
+    lived_in.git("clone", "-q", "--bare", "--depth=1", lived_in.path.as_uri(), "../shallow")
+    shallow = Repo(tmp_path / "shallow")
+    assert "--unshallow" in shallow.soulkeep("verify", "HEAD~..").err
+    for repo in (lived_in, shallow):
+        assert "is a path" in repo.soulkeep("verify", "SOUL.md").err
+    assert "Give a branch" in lived_in.soulkeep("verify", "HEAD~5").err

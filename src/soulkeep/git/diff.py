@@ -1,10 +1,8 @@
 """Which files differ between trees, and three-way merges of one file."""
 
-import os
 from typing import NamedTuple
 
 from soulkeep.git.objects import TREE_MODE, Entry, ObjectStore
-from soulkeep.git.process import run_git
 from soulkeep.git.repository import Repository
 
 
@@ -45,25 +43,17 @@ def find_renames(repository: Repository, base: str, tip: str) -> dict[str, str]:
 
 def merge_texts(repository: Repository, base: str, ours: str, theirs: str) -> str:
     """git's line merge. Where the sides conflict, both versions are kept."""
+    from soulkeep.git.marked import merge_with_markers
+
     texts = [text.encode("utf-8", "replace") for text in (base, ours, theirs)]
-    merged = _merge_file(repository, texts, "--union")
+    merged = merge_with_markers(repository, *texts, options=["--union"])
     # git refuses text with a NUL in it.
-    return f"{ours}\n{theirs}" if merged is None else merged.decode("utf-8", "replace")
+    return merged[0].decode("utf-8", "replace") if merged else f"{ours}\n{theirs}"
 
 
 def merge_cleanly(repository: Repository, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     """git's line merge, or None if it has a conflict."""
-    return _merge_file(repository, [base, ours, theirs])
+    from soulkeep.git.marked import merge_with_markers
 
-
-def _merge_file(repository: Repository, texts: list[bytes], *options: str) -> bytes | None:
-    import tempfile
-
-    with tempfile.TemporaryDirectory() as scratch:
-        base, ours, theirs = files = [os.path.join(scratch, name) for name in "bot"]
-        for name, text in zip(files, texts, strict=True):
-            with open(name, "wb") as file:
-                file.write(text)
-        arguments = ["merge-file", "-p", *options, ours, base, theirs]
-        result = run_git(arguments, repository.folder, repository.reading_environment)
-    return None if result.returncode else result.stdout
+    merged = merge_with_markers(repository, base, ours, theirs)
+    return merged[0] if merged and merged[1] else None

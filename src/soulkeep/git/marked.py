@@ -1,6 +1,7 @@
 """git's own line merge, with its conflict markers."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from soulkeep.git.process import run_git
@@ -11,11 +12,11 @@ _MOST_CONFLICTS = 127
 
 
 def merge_with_markers(
-    repository: Repository, base: bytes, ours: bytes, theirs: bytes
+    repository: Repository, base: bytes, ours: bytes, theirs: bytes, *, options: Sequence[str] = ()
 ) -> tuple[bytes, bool] | None:
     """The result and whether it is clean, or None for binary files."""
     with tempfile.TemporaryDirectory() as scratch:
-        arguments = ["merge-file", "-p"]
+        arguments = ["merge-file", "-p", *options]
         for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):
             Path(scratch, name).write_bytes(data)
             arguments += ["-L", name, str(Path(scratch, name))]

@@ -3,7 +3,8 @@
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property
+from itertools import filterfalse
 from typing import TYPE_CHECKING, NamedTuple
 
 from soulkeep.errors import SoulkeepError
@@ -22,8 +23,11 @@ GITLINK_MODE = "160000"
 
 NO_LIMIT = 1 << 62
 _CACHED_TREES = 64
-# Mode, name and raw id, by the length of an id in hex.
-_TREE_ROWS = {size: lazy(rb"0*(\d+) ([^\0]+)\0((?s:.){%d})" % (size // 2)) for size in (40, 64)}
+# Up to this many lookups in one tree, searching it is quicker than indexing it.
+_SEARCHES_BEFORE_INDEX = 6
+# A tree's row is "MODE NAME", a NUL and a raw id. These are by the length of an id in hex.
+_ROW = {size: lazy(rb"(?s)([^\0]++\0.{%d})|.+" % (size // 2)) for size in (40, 64)}
+_ROWS_THEN_MODE = {size: lazy(rb"(?s)(?:[^\0]++\0.{%d})*(\d+)" % (size // 2)) for size in (40, 64)}
 
 
 class UnreadableObjectError(SoulkeepError):
@@ -51,6 +55,49 @@ class Commit(NamedTuple):
     message: str
 
 
+class _Tree:
+    """One folder, parsed only as far as is needed. Of a name listed twice, the last counts."""
+
+    def __init__(self, data: bytes, id_length: int) -> None:
+        self._data = data
+        self._id_length = id_length
+        self._found: dict[bytes, Entry | None] = {}
+        self._searches = 0
+
+    @cached_property
+    def rows(self) -> list[bytes]:
+        """Up to the first that is malformed."""
+        return list(filter(None, _ROW[self._id_length].findall(self._data)))
+
+    @cached_property
+    def _index(self) -> dict[bytes, bytes]:
+        end = -1 - self._id_length // 2
+        return {row[:end].partition(b" ")[2]: row for row in self.rows}
+
+    def find(self, name: bytes) -> Entry | None:
+        if name not in self._found:
+            self._found[name] = self._search(name)
+        return self._found[name]
+
+    def _search(self, name: bytes) -> Entry | None:
+        if self._searches < _SEARCHES_BEFORE_INDEX:
+            if (start := self._data.rfind(b" %s\0" % name)) < 0:
+                return None
+            self._searches += 1
+            # The same bytes can end a longer name, or lie inside an id.
+            if mode := _ROWS_THEN_MODE[self._id_length].fullmatch(self._data, 0, start):
+                end = start + len(name) + 2 + self._id_length // 2
+                return _parse_row(self._data[mode.start(1) : end])[1]
+        row = self._index.get(name)
+        return _parse_row(row)[1] if row else None
+
+
+def _parse_row(row: bytes) -> tuple[bytes, Entry]:
+    header, _, raw_id = row.partition(b"\0")
+    mode, _, name = header.partition(b" ")
+    return name, Entry(decode_path(mode.lstrip(b"0")), raw_id.hex())
+
+
 class ObjectStore:
     """Objects through one long-lived `git cat-file`, which opens every kind of repository."""
 
@@ -58,8 +105,7 @@ class ObjectStore:
         self._folder = folder
         self._environment = environment
         self._reader: subprocess.Popen[bytes] | None = None
-        self._trees: dict[str, bytes] = {}
-        self._indexes: dict[str, dict[bytes, tuple[bytes, ...]]] = {}
+        self._trees: dict[str, _Tree] = {}
         self.libgit2: Libgit2 | None = None
         self._unwritten: dict[str, tuple[str, object]] = {}
 
@@ -120,10 +166,10 @@ class ObjectStore:
 
     def differing_entries(self, tree_id: str | None, other_id: str | None) -> dict[str, Entry]:
         """The entries of one folder that another version of it does not have."""
-        others = set(self._rows(other_id))
-        return {
-            decode_path(row[1]): _entry(row) for row in self._rows(tree_id) if row not in others
-        }
+        others = set(self._tree(other_id).rows if other_id else ())
+        rows = self._tree(tree_id).rows if tree_id else ()
+        named = map(_parse_row, filterfalse(others.__contains__, rows))
+        return {decode_path(name): entry for name, entry in named}
 
     def lookup(self, tree_id: str | None, path: str) -> Entry | None:
         """The entry at `path`, where "" is the tree itself."""
@@ -131,38 +177,15 @@ class ObjectStore:
         for name in filter(None, path.split("/")):
             if entry is None or entry.mode != TREE_MODE:
                 return None
-            entry = self._child(entry.id, encode_path(name))
+            entry = self._tree(entry.id).find(encode_path(name))
         return entry
 
-    def _child(self, tree_id: str, name: bytes) -> Entry | None:
-        data = self._tree(tree_id)
-        if b" " + name + b"\0" not in data:
-            return None
-        if tree_id not in self._indexes:
-            self._indexes[tree_id] = {row[1]: row for row in self._rows(tree_id)}
-        row = self._indexes[tree_id].get(name)
-        return _entry(row) if row else None
-
-    def _rows(self, tree_id: str | None) -> list[tuple[bytes, ...]]:
-        return _parsed(self._tree(tree_id), len(tree_id)) if tree_id else []
-
-    def _tree(self, tree_id: str) -> bytes:
+    def _tree(self, tree_id: str) -> _Tree:
         if tree_id not in self._trees:
             if len(self._trees) >= _CACHED_TREES:
                 self._trees.clear()
-                self._indexes.clear()
-            self._trees[tree_id] = self.read(tree_id, NO_LIMIT)
+            self._trees[tree_id] = _Tree(self.read(tree_id, NO_LIMIT), len(tree_id))
         return self._trees[tree_id]
-
-
-# Two versions of a folder are compared in both directions.
-@lru_cache(maxsize=4)
-def _parsed(tree: bytes, id_length: int) -> list[tuple[bytes, ...]]:
-    return _TREE_ROWS[id_length].findall(tree)
-
-
-def _entry(row: tuple[bytes, ...]) -> Entry:
-    return Entry(row[0].decode(), row[2].hex())
 
 
 def parse_commit(commit_id: str, data: bytes) -> Commit:

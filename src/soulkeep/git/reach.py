@@ -4,13 +4,13 @@ import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 
-from soulkeep.git.process import start_git
+from soulkeep.git.process import encode_path, start_git
 from soulkeep.git.repository import Repository
-from soulkeep.git.walk import Graph
+from soulkeep.git.walk import Graph, parse_graph
 
 
 def _lines(items: Iterable[str]) -> bytes:
-    return "".join(f"{item}\n" for item in items).encode("utf-8", "surrogateescape")
+    return encode_path("".join(f"{item}\n" for item in items))
 
 
 def object_kinds(repository: Repository, names: Iterable[str]) -> dict[str, str]:
@@ -26,8 +26,7 @@ def graph_between(repository: Repository, tips: Sequence[str], known: Sequence[s
     """The commits behind `tips` but not behind `known`. Their parents may have no entry."""
     request = _lines([*tips, *(f"^{one}" for one in known)])
     options = ("--topo-order", "--reverse", "--parents", "--ignore-missing", "--stdin")
-    rows = repository.read("rev-list", *options, stdin=request).decode().splitlines()
-    return {ids[0]: tuple(ids[1:]) for ids in map(str.split, rows)}
+    return parse_graph(repository.read("rev-list", *options, stdin=request))
 
 
 def peel(repository: Repository, object_id: str) -> tuple[list[tuple[str, str]], str, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from soulkeep.git.objects import Entry
+from soulkeep.git.objects import NO_LIMIT, Entry
 from soulkeep.git.process import encode_path
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import write
@@ -30,6 +30,6 @@ def set_index_entries(repository: Repository, entries: Mapping[str, Entry]) -> N
 def tree_with_entry(repository: Repository, tree: str, old: Entry, name: str, blob: str) -> str:
     """`tree`, with another content for the file `name` at its top."""
     row = b" " + encode_path(name) + b"\0"
-    data = repository.objects.read(tree, 1 << 62)
+    data = repository.objects.read(tree, NO_LIMIT)
     data = data.replace(row + bytes.fromhex(old.id), row + bytes.fromhex(blob))
     return store(repository, "tree", data)

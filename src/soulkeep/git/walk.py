@@ -42,10 +42,18 @@ def _no_head(repository: Repository) -> SoulkeepError:
 def _must_resolve(repository: Repository, revision: str) -> str:
     commit_id = repository.resolve(revision)
     if commit_id is None:
-        raise SoulkeepError(
-            f"{revision} is not a commit in this repository", "Put `--` before file paths."
-        )
+        problem = f"{revision} is not a commit in this repository"
+        raise SoulkeepError(problem, _hint_for_unknown(repository, revision))
     return commit_id
+
+
+def _hint_for_unknown(repository: Repository, revision: str) -> str:
+    in_head = repository.ask("rev-parse", "-q", "--verify", f"HEAD:{revision}")
+    if revision and (in_head or os.path.lexists(revision)):
+        return "It is a path. Commands that take paths want them after `--`."
+    if shallow_commits(repository):
+        return "This clone is shallow, and `git fetch --unshallow` gets the older commits."
+    return "Give a branch, a tag or an id that `git log` shows."
 
 
 def commit_graph(repository: Repository, tips: Sequence[str]) -> Graph:
@@ -54,6 +62,11 @@ def commit_graph(repository: Repository, tips: Sequence[str]) -> Graph:
         rows = repository.read("rev-list", "--date-order", "--reverse", "--parents", *tips, "--")
     except GitError:
         return _readable_graph(repository, tips)
+    return parse_graph(rows)
+
+
+def parse_graph(rows: bytes) -> Graph:
+    """From the output of `git rev-list --parents`."""
     return {ids[0]: tuple(ids[1:]) for ids in map(str.split, rows.decode().splitlines())}
 
 
@@ -75,9 +88,11 @@ def _readable_graph(repository: Repository, tips: Sequence[str]) -> Graph:
     return graph
 
 
-def ancestors(graph: Mapping[str, Sequence[str]], tips: Sequence[str]) -> set[str]:
-    """The tips and everything behind them."""
-    found, stack = set(), list(tips)
+def ancestors(
+    graph: Mapping[str, Sequence[str]], tips: Sequence[str], found: set[str] | None = None
+) -> set[str]:
+    """The tips and everything behind them, added to an earlier answer if that is `found`."""
+    found, stack = set() if found is None else found, list(tips)
     while stack:
         commit_id = stack.pop()
         if commit_id not in found:
@@ -120,7 +135,7 @@ def _stream(
     import tempfile
 
     with tempfile.TemporaryFile() as requests:
-        requests.writelines((" ".join((id, *graph[id][:1])) + "\n").encode() for id in commits)
+        requests.writelines(f"{' '.join((one, *graph[one][:1]))}\n".encode() for one in commits)
         requests.seek(0)
         process = start_git(
             ["diff-tree", "--stdin", "--always", "--root", *_RAW_DIFF],
