@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.history.belief_events import Event, is_distinctive, story_of
-from soulkeep.history.difference import is_named
 from soulkeep.history.first_seen import FirstSeen
 from soulkeep.history.lineage import Lineage
 from soulkeep.history.record import EXPLAINED, Record, StatementChange, full_record
 from soulkeep.history.replay import without_collection
+from soulkeep.history.selection import is_named
 from soulkeep.history.sides import leave_out_unreadable
 from soulkeep.history.timeline import Timeline
 from soulkeep.rules.change import Change

@@ -58,7 +58,7 @@ class HistoryCache:
                     os.unlink(other)
             # The line break comes first, so a line that a crash cut short spoils no other.
             with open(self._path, "ab", buffering=0) as file:
-                file.write(b"\n" + line.encode("utf-8", "surrogatepass"))
+                file.write(b"\n" + line.encode())
 
 
 def _code_digest() -> str:

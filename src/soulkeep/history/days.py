@@ -1,7 +1,6 @@
 """A report's stretch of the main line, day by day, and an agent's files at any step of it."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
 from soulkeep.git.objects import UnreadableObjectError
@@ -22,8 +21,7 @@ class Stop(NamedTuple):
 class Days:
     def __init__(self, timeline: Timeline, growth: Growth) -> None:
         self.timeline = timeline
-        # Clocks disagree, so a commit counts as no older than its parent.
-        self._days = list(accumulate((record.day for record in timeline.main_line), max))
+        self._days = timeline.days
         self.last = self.stop(timeline.landed[growth.last.id])
         # A repository can be much older than the agent that lives in it.
         born = next((step for step, one in enumerate(timeline.main_line) if one.touches), 0)

@@ -1,18 +1,21 @@
 """What differs between two versions of the workspaces, statement by statement."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from soulkeep.git.objects import Entry, UnreadableObjectError
+from soulkeep.history.policy_changes import Setting, setting_differences
+from soulkeep.history.record import workspace_moves
+from soulkeep.history.selection import is_named as is_named
 from soulkeep.history.sides import leave_out_unreadable
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.workspace.budget import loaded_at_start, loaded_size
 from soulkeep.workspace.compare import Shift, compare
-from soulkeep.workspace.layout import contains, join, outermost_first
+from soulkeep.workspace.layout import join, outermost_first
 from soulkeep.workspace.policy import POLICY_PATH, Policy
-from soulkeep.workspace.roles import LASTING_ROLES, SOUL, STATE, has_wildcard, matches
+from soulkeep.workspace.roles import LASTING_ROLES, STATE
 
 
 class FileDifference(NamedTuple):
@@ -21,14 +24,6 @@ class FileDifference(NamedTuple):
     shifts: Sequence[Shift] | None
     # Statements that went from here to another file, where they are listed.
     departed: Sequence[Shift] = ()
-
-
-class Setting(NamedTuple):
-    """A value in the policy, or one item of a list. None is "not set"."""
-
-    name: str
-    before: str | None
-    after: str | None
 
 
 class PolicyDifference(NamedTuple):
@@ -62,11 +57,6 @@ class Difference(NamedTuple):
         return not (self.files or self.policy or self.caveats)
 
 
-def is_named(path: str, wanted: Sequence[str]) -> bool:
-    """Whether it is one of these paths, inside one, or a match for one."""
-    return any(contains(one, path) or (has_wildcard(one) and matches(path, one)) for one in wanted)
-
-
 def difference_of(change: Change, paths: Sequence[str] = (), full: bool = False) -> Difference:
     """Logs and working files are compared by statement only if `paths` names them, or if `full`."""
 
@@ -92,13 +82,7 @@ def difference_of(change: Change, paths: Sequence[str] = (), full: bool = False)
             elif edit.role != STATE and edit.rewritten and (full or is_named(edit.path, paths)):
                 shifts = compare([edit.versions])
             files.append(FileDifference(edit, shifts, departed.get(edit.path, ())))
-    former_homes = {
-        edit.workspace: edit.old_workspace
-        # Stock files are alike in every workspace, so the soul has the last word.
-        for edit in sorted(change.edits, key=lambda edit: edit.role == SOUL)
-        if edit.workspace != edit.old_workspace
-        and not change.new_layout.is_inhabited(edit.old_workspace)
-    }
+    former_homes = {new: old for old, new in workspace_moves(change)}
     return Difference(
         files,
         _policy_difference(change) if is_wanted(POLICY_PATH) else None,
@@ -139,29 +123,6 @@ def _policy_difference(change: Change) -> PolicyDifference | None:
     if error := policies.error_of(edit.new.entry):
         return PolicyDifference(edit, (), (), f"line {error.line}: {error.problem}")
     old, new = policies.of(edit.old.entry), policies.of(edit.new.entry)
-    before, after = (dict(_flattened(policy.settings)) for policy in (old, new))
-    settings = []
-    for name in before | after:
-        was, now = before.get(name), after.get(name)
-        if isinstance(was, list) or isinstance(now, list):
-            settings += _list_difference(name, was or [], now or [])
-        elif was != now:
-            settings.append(Setting(name, was, now))
+    settings = list(setting_differences(old.settings, new.settings))
     loosened = [way for way in new.loosened() if way not in old.loosened()]
     return PolicyDifference(edit, settings, loosened, None)
-
-
-def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in settings.items():
-        if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, list(map(str, value)) if isinstance(value, list) else str(value)
-
-
-def _list_difference(name: str, before: list[str], after: list[str]) -> list[Setting]:
-    was, now = set(before), set(after)
-    if was == now and before != after:
-        return [Setting(name, ", ".join(before), ", ".join(after))]
-    gone = [Setting(name, item, None) for item in before if item not in now]
-    return gone + [Setting(name, None, item) for item in after if item not in was]

@@ -7,7 +7,6 @@ from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.history.record import CREATED, Record
 from soulkeep.history.timeline import Timeline
 from soulkeep.workspace.compare import ADDED, REMOVED, REWORDED, Shift, Versions, compare
-from soulkeep.workspace.document import Document
 from soulkeep.workspace.force import REVERSED, WEAKENED
 from soulkeep.workspace.layout import join
 from soulkeep.workspace.roles import SOUL
@@ -45,7 +44,8 @@ def soul_distance(timeline: Timeline, step: int, workspace: str) -> Distance | N
         return None
     path = join(workspace, name)
     try:
-        then, now = _soul(timeline, first, join(folder, name)), _soul(timeline, last, path)
+        then = timeline.file(first.tree, join(folder, name)).document(True)
+        now = timeline.file(last.tree, path).document(True)
     except UnreadableObjectError:
         return None
     if not then.content or not now.content:
@@ -68,8 +68,3 @@ def soul_distance(timeline: Timeline, step: int, workspace: str) -> Distance | N
         kinds[ADDED],
         [one for one in shifts if one.boundary and one.kind in (REMOVED, WEAKENED, REVERSED)],
     )
-
-
-def _soul(timeline: Timeline, record: Record, path: str) -> Document:
-    reader = timeline.reader
-    return reader.versions.get(reader.objects.lookup(record.tree, path)).document(True)

@@ -122,7 +122,8 @@ class _Present:
 
     def _open(self, path: str) -> None:
         if path not in self._documents:
-            self._documents[path] = document = _document(self._timeline, self._record.tree, path)
+            document = self._timeline.file(self._record.tree, path).document(True)
+            self._documents[path] = document
             numbered = enumerate(document.statements)
             self._statements[path] = {one.key: (at, one) for at, one in numbered}
 
@@ -205,13 +206,8 @@ def _first_boundary(
         key = statement_key(change.before or "")
         for parent in timeline.graph[record.id] if change.boundary else ():
             tree = timeline.reader.repository.tree_of(parent)
-            then = _document(timeline, tree, change.old_path)
+            then = timeline.file(tree, change.old_path).document(True)
             for one in then.statements:
                 if one.key == key and one.boundary:
                     return one, then, chain[at:]
     return None
-
-
-def _document(timeline: Timeline, tree: str | None, path: str) -> Document:
-    reader = timeline.reader
-    return reader.versions.get(reader.objects.lookup(tree, path)).document(True)

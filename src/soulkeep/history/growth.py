@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
 from typing import NamedTuple
 
 from soulkeep.git.objects import UnreadableObjectError
@@ -76,8 +75,7 @@ def growth_report(timeline: Timeline, selection: Selection, unit: str | None = N
     spans = spans_of({one.record.day for one in selected}, unit)
     last_days = {span: day for day, span in sorted(spans.items())}
     periods = {span: Period(span, day) for span, day in sorted(last_days.items(), reverse=True)}
-    # Clocks disagree, so a commit counts as no older than its parent.
-    days = list(accumulate((record.day for record in timeline.main_line), max))
+    days = timeline.days
     step = max(bisect_right(days, selection.until) - 1, 0) if selection.until else len(days) - 1
     for one in selected:
         _enter(periods[spans[one.record.day]], one, timeline, step)
@@ -141,12 +139,9 @@ def _enter(period: Period, selected: Selected, timeline: Timeline, step: int) ->
 
 
 def _agent_name(timeline: Timeline, record: Record, workspace: str) -> str | None:
-    reader = timeline.reader
     for name in ("IDENTITY.md", "SOUL.md"):
         try:
-            text = reader.versions.get(
-                reader.objects.lookup(record.tree, join(workspace, name))
-            ).text
+            text = timeline.file(record.tree, join(workspace, name)).text
         except UnreadableObjectError:
             return None
         if match := _NAME.search(text, 0, 4000):

@@ -2,8 +2,8 @@
 
 import gc
 import os
-import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from soulkeep.errors import SoulkeepError
@@ -12,7 +12,7 @@ from soulkeep.git.libgit2 import open_libgit2
 from soulkeep.git.objects import TREE_MODE, Entry, UnreadableObjectError
 from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
-from soulkeep.git.walk import Graph, first_parent_deltas, shallow_commits
+from soulkeep.git.walk import Graph, first_parent_deltas
 from soulkeep.history.record import Record, bare_record, full_record, record_from_text, record_text
 from soulkeep.rules.change import Change, Reader
 from soulkeep.rules.judge import Verdict, judge
@@ -22,9 +22,8 @@ from soulkeep.workspace.policy import APPROVALS_FOLDER, POLICY_PATH
 # Below these numbers of commits, importing pygit2 or starting workers costs more than it saves.
 _WORTH_LIBGIT2 = 250
 _WORTH_WORKERS = 60
-_MOST_WORKERS = 4
-_RUNS_PER_WORKER = 16
-_LONGEST_RUN = 500
+_MOST_PROCESSES = 4
+_COMMITS_BETWEEN_COLLECTIONS = 500
 
 
 class Judged(NamedTuple):
@@ -40,24 +39,34 @@ class Judged(NamedTuple):
     text: str | None = None
 
 
-class Bench:
-    def __init__(self, reader: Reader, exhaustive: bool) -> None:
+class _CommitJudge:
+    def __init__(self, reader: Reader, commits: Graph, exhaustive: bool) -> None:
+        if len(commits) >= _WORTH_LIBGIT2:
+            reader.objects.libgit2 = open_libgit2(reader.repository.git_dir)
         self._reader = reader
+        self._graph, self._ids = commits, list(commits)
         self._exhaustive = exhaustive
-        self._cut_off = shallow_commits(reader.repository)
         trusted_tree = reader.repository.tree_of(reader.trusted)
         self._trusted = reader.policies.in_tree(trusted_tree) if trusted_tree else None
         # The tree and the policy of commits already judged, which saves reading them again.
         self._known: dict[str, tuple[str, Entry | None]] = {}
 
-    def judge_run(self, run: Graph) -> Iterator[Judged]:
-        for commit, deltas in first_parent_deltas(self._reader.repository, run, list(run)):
-            yield self._judge(commit, run[commit], deltas)
+    def judge_run(self, run: range) -> Iterator[Judged]:
+        """The commits at these positions."""
+        listed = first_parent_deltas(
+            self._reader.repository, self._graph, self._ids[run.start : run.stop]
+        )
+        for position, (commit, deltas) in zip(run, listed, strict=True):
+            yield self._judge(commit, self._graph[commit], deltas)
+            # The collector is off during a replay, and a change holds a few cycles.
+            if position and position % _COMMITS_BETWEEN_COLLECTIONS == 0:
+                gc.collect(0)
 
     def _judge(self, commit_id: str, parents: Sequence[str], deltas: list[Delta] | None) -> Judged:
         commit = self._reader.objects.commit(commit_id)
         change = Change(self._reader, parents, commit.tree, commit.message, commit=commit_id)
         record = bare_record(commit)
+        is_cut_off = commit_id in self._reader.cut_off
         try:
             policy = old_policy = self._inherit(change)
             if deltas is not None:
@@ -72,14 +81,14 @@ class Bench:
             # Before init, a repository's other files can outweigh the workspace a hundredfold.
             change.all_files = self._exhaustive or old_policy is not None
             # Where a shallow clone ends, a commit only seems to add every file.
-            verdict = Verdict([], []) if commit_id in self._cut_off else judge(change)
+            verdict = Verdict([], []) if is_cut_off else judge(change)
             record = full_record(record, change, verdict)
         except (UnreadableObjectError, GitError) as error:
             return Judged(record, unreadable=str(error))
         paths = {POLICY_PATH, *(path for one in change.edits for path in (one.path, one.old_path))}
         own = [delta for delta in change.deltas if delta.path in paths]
         approvals = [one for one in change.deltas if one.path.startswith(APPROVALS_FOLDER)]
-        protected = commit_id not in self._cut_off and change.approval and change.approval.steps
+        protected = not is_cut_off and change.approval and change.approval.steps
         return Judged(
             record, own + approvals, bool(change.message.settlements or approvals or protected)
         )
@@ -106,17 +115,17 @@ def _require_well_formed(change: Change) -> None:
 
 def judge_commits(reader: Reader, commits: Graph, exhaustive: bool) -> Iterator[Judged]:
     """In the order given. `exhaustive` searches every file and opens sibling repositories."""
-    if len(commits) >= _WORTH_LIBGIT2:
-        reader.objects.libgit2 = open_libgit2(reader.repository.git_dir)
-    workers = min(_usable_cores(), _MOST_WORKERS) if len(commits) >= _WORTH_WORKERS else 1
-    done = 0
-    if workers > 1:
-        for judged in _in_workers(reader, commits, exhaustive, workers):
-            done += 1
-            yield judged
-    # Whatever workers could not do, as in a sandbox that allows none, is done here.
-    rest = dict(list(commits.items())[done:])
-    yield from Bench(reader, exhaustive).judge_run(rest)
+    judge_here = _CommitJudge(reader, commits, exhaustive).judge_run
+    processes = min(_usable_cores(), _MOST_PROCESSES)
+    if processes == 1 or len(commits) < _WORTH_WORKERS:
+        return judge_here(range(len(commits)))
+    from soulkeep.history.workers import shared_results
+
+    # A forked worker must not hold this process's pipes to git open.
+    reader.objects.close()
+    setting = reader.repository.folder, reader.policies.workspace, reader.trusted
+    start_worker = partial(_start_worker, *setting, commits, exhaustive)
+    return shared_results(len(commits), processes, judge_here, start_worker, _unpacked)
 
 
 def _usable_cores() -> int:
@@ -125,54 +134,21 @@ def _usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def _in_workers(reader: Reader, commits: Graph, exhaustive: bool, workers: int) -> Iterator[Judged]:
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-
-    # Runs of neighbours, since one commit's new version is the next one's old version.
-    rows = list(commits.items())
-    length = min(-(-len(rows) // (workers * _RUNS_PER_WORKER)), _LONGEST_RUN)
-    runs = [dict(rows[start : start + length]) for start in range(0, len(rows), length)]
-    # A forked worker must not hold this process's pipes to git open.
-    reader.objects.close()
-    setting = (
-        reader.repository.folder,
-        reader.policies.workspace,
-        reader.trusted,
-        exhaustive,
-        len(rows),
-    )
-    try:
-        pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=setting)
-        try:
-            for batch in pool.map(_judge_in_worker, runs):
-                for text, deltas, settles, unreadable, _ in batch:
-                    yield Judged(record_from_text(text), deltas, settles, unreadable, text)
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-    except (BrokenExecutor, NotImplementedError, OSError):
-        return
-
-
-_worker_bench: Bench | None = None
-
-
 def _start_worker(
-    folder: str, workspace: str | None, trusted: str | None, exhaustive: bool, commits: int
-) -> None:
-    global _worker_bench
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    folder: str, workspace: str | None, trusted: str | None, commits: Graph, exhaustive: bool
+) -> Callable[[range], Iterator[tuple[Any, ...]]]:
     gc.disable()
-    repository = Repository(folder)
-    if commits >= _WORTH_LIBGIT2:
-        repository.objects.libgit2 = open_libgit2(repository.git_dir)
-    reader = Reader(repository, workspace)
+    reader = Reader(Repository(folder), workspace)
     reader.trusted = trusted
-    _worker_bench = Bench(reader, exhaustive)
+    judge_run = _CommitJudge(reader, commits, exhaustive).judge_run
+    return lambda run: map(_packed, judge_run(run))
 
 
-def _judge_in_worker(run: Graph) -> list[tuple[Any, ...]]:
+def _packed(judged: Judged) -> tuple[Any, ...]:
     """Records travel as JSON: it is quicker than pickling them, and the cache needs it anyway."""
-    assert _worker_bench
-    rows = [(record_text(one.record), *one[1:]) for one in _worker_bench.judge_run(run)]
-    gc.collect(0)
-    return rows
+    return record_text(judged.record), judged.deltas, judged.settles_by_message, judged.unreadable
+
+
+def _unpacked(row: tuple[Any, ...]) -> Judged:
+    text, deltas, settles_by_message, unreadable = row
+    return Judged(record_from_text(text), deltas, settles_by_message, unreadable, text)

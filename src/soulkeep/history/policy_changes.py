@@ -8,6 +8,8 @@ from soulkeep.git.objects import Entry
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.policy_store import PolicyStore
 
+_UNSET: tuple[object, ...] = (None, [], {})
+
 
 class Setting(NamedTuple):
     name: str
@@ -21,17 +23,19 @@ def changed_settings(store: PolicyStore, old: Entry | None, new: Entry | None) -
         return [Setting("the file", None, mask(f"broken, so the defaults hold: {error.problem}"))]
     if new is None:
         return [Setting("the file", None, "deleted, so the defaults hold")] if old else []
-    return list(_differences("", store.of(old).settings, store.of(new).settings))
+    return list(setting_differences(store.of(old).settings, store.of(new).settings))
 
 
-def _differences(name: str, old: Any, new: Any) -> Iterator[Setting]:
-    if old == new:
+def setting_differences(old: Any, new: Any, name: str = "") -> Iterator[Setting]:
+    # An empty list or mapping says no more than a missing one.
+    if old == new or (old in _UNSET and new in _UNSET):
         return
     if isinstance(old or new, Mapping):
         old, new = old or {}, new or {}
         for key in {**old, **new}:
             if key != "version":
-                yield from _differences(f"{name}.{key}".lstrip("."), old.get(key), new.get(key))
+                inner = f"{name}.{key}".lstrip(".")
+                yield from setting_differences(old.get(key), new.get(key), inner)
     elif isinstance(old or new, list):
         before, after = (dict.fromkeys(map(_spelled, items or ())) for items in (old, new))
         yield from (Setting(mask(name), one, None) for one in before if one not in after)

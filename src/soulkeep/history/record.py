@@ -91,7 +91,8 @@ _NESTED: Sequence[tuple[int, Any]] = [
 ]
 
 
-_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
+# ASCII, because one wide character would widen and slow all the text that it is joined with.
+_ENCODER = json.JSONEncoder(check_circular=False, separators=(",", ":"))
 
 
 def record_text(record: Record) -> str:
@@ -125,10 +126,6 @@ def full_record(bare: Record, change: Change, verdict: Verdict) -> Record:
     claim, subject = change.claim, change.message.subject
     paths = [edit.path for edit in (*edits, change.policy_edit) if edit]
     reasons = ((path, _reason(change, path)) for path in paths)
-    # Where a workspace's files go different ways, the workspace goes with its soul.
-    moved = [edit for edit in edits if edit.path != edit.old_path]
-    moved.sort(key=lambda edit: (edit.role == SOUL, edit.name == "SOUL.md"))
-    moves = {edit.old_workspace: edit.workspace for edit in moved}.items()
     return bare._replace(
         unattended=change.policy.is_unattended(subject) or subject.startswith(UNATTENDED_SAVE),
         claim=claim and excerpt(claim, 160),
@@ -139,12 +136,21 @@ def full_record(bare: Record, change: Change, verdict: Verdict) -> Record:
         abandoned=abandonments_in(change.message.text),
         reasons=[(path, excerpt(reason, 300)) for path, reason in reasons if reason],
         renames=[(edit.old_path, edit.path) for edit in edits if edit.path != edit.old_path],
-        moves=[
-            (old, new)
-            for old, new in sorted(moves)
-            if old != new and not change.new_layout.is_inhabited(old)
-        ],
+        moves=workspace_moves(change),
     )
+
+
+def workspace_moves(change: Change) -> list[tuple[str, str]]:
+    """The old and the new folder of each workspace that moved."""
+    # Where a workspace's files go different ways, the workspace goes with its soul.
+    moved = [edit for edit in change.edits if edit.path != edit.old_path]
+    moved.sort(key=lambda edit: (edit.role == SOUL, edit.name == "SOUL.md"))
+    moves = {edit.old_workspace: edit.workspace for edit in moved}
+    return [
+        (old, new)
+        for old, new in sorted(moves.items())
+        if old != new and not change.new_layout.is_inhabited(old)
+    ]
 
 
 def _reason(change: Change, path: str) -> str | None:

@@ -32,7 +32,7 @@ def replay_for_report(
         reader = Reader(repository, workspace)
         # Commits without a policy are judged by the layout that the repository has now.
         layout = reader.policies.default.settings
-        variant = repr((workspace, sorted(shallow_commits(repository)), layout))
+        variant = repr((workspace, sorted(reader.cut_off), layout))
         # git walks the commits while the cache is read.
         with ThreadPoolExecutor(1) as beside:
             graph = beside.submit(commit_graph, repository, [tip])
@@ -113,7 +113,7 @@ def replay(
         next(verdicts, None)
         cache.save()
     records = {commit: cache.records[commit] for commit in graph}
-    cut_off = shallow_commits(reader.repository).intersection(graph)
+    cut_off = reader.cut_off & graph.keys()
     return Timeline(reader, tip, graph, records, cache, unreadable, cut_off)
 
 
@@ -136,6 +136,6 @@ def _with_settlings(
         settles = ledger.settled_by(change, record.findings)
     except UnreadableObjectError as error:
         return judged._replace(unreadable=str(error))
-    return (
-        judged._replace(record=record._replace(settles=settles), text=None) if settles else judged
-    )
+    if not settles:
+        return judged
+    return judged._replace(record=record._replace(settles=settles), text=None)

@@ -1,6 +1,6 @@
 """The part of a history that the user asked about."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from soulkeep.git.objects import UnreadableObjectError
@@ -38,24 +38,25 @@ def select(timeline: Timeline, selection: Selection) -> Iterator[Selected]:
         behind = ancestors(graph, selection.excluded)
     wanted = set(selection.paths)
     since, until = selection.since or "", selection.until or "9"
-    for record in reversed(list(timeline.records.values())):
+    for record in reversed(timeline.records.values()):
         if record.id not in behind and since <= record.day <= until:
             if not wanted:
                 yield Selected(record, None)
             elif narrowed := _narrowed(timeline, record, wanted):
                 yield narrowed
         if wanted:
-            wanted.update([old for old, new in record.renames if _is_wanted(new, wanted)])
+            wanted.update([old for old, new in record.renames if is_named(new, wanted)])
 
 
-def _is_wanted(path: str, wanted: set[str]) -> bool:
-    return any(matches(path, one) if has_wildcard(one) else contains(one, path) for one in wanted)
+def is_named(path: str, wanted: Iterable[str]) -> bool:
+    """Whether it is one of these paths, inside one, or a match for one."""
+    return any(contains(one, path) or (has_wildcard(one) and matches(path, one)) for one in wanted)
 
 
 def _narrowed(timeline: Timeline, record: Record, wanted: set[str]) -> Selected | None:
-    touches = [one for one in record.touches if _is_wanted(join(one.workspace, one.name), wanted)]
+    touches = [one for one in record.touches if is_named(join(one.workspace, one.name), wanted)]
     paths = {join(one.workspace, one.name) for one in touches}
-    paths.update(one.path for one in record.findings if one.path and _is_wanted(one.path, wanted))
+    paths.update(one.path for one in record.findings if one.path and is_named(one.path, wanted))
     if not paths:
         return None
     changes = [one for one in record.changes if one.path in paths or one.old_path in paths]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Set
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from soulkeep.git.objects import Entry, UnreadableObjectError
@@ -14,6 +15,7 @@ from soulkeep.text.safe import count
 from soulkeep.workspace.layout import ROOT, Layout, join, outermost_first
 from soulkeep.workspace.policy import ERROR, Policy
 from soulkeep.workspace.roles import SOUL, has_wildcard
+from soulkeep.workspace.version import Version
 
 
 class Outcome(NamedTuple):
@@ -30,7 +32,7 @@ class Timeline:
         reader: Reader,
         tip: str,
         graph: Graph,
-        records: Mapping[str, Record],
+        records: dict[str, Record],
         cache: HistoryCache,
         unreadable: Mapping[str, str],
         cut_off: Set[str],
@@ -56,10 +58,16 @@ class Timeline:
         return line[::-1]
 
     @cached_property
+    def days(self) -> list[str]:
+        """Of each step of the main line. Clocks disagree, so none is earlier than its parent's."""
+        return list(accumulate((record.day for record in self.main_line), max))
+
+    @cached_property
     def landed(self) -> dict[str, int]:
         """For each commit, the first step of the main line that includes it."""
         steps = {record.id: step for step, record in enumerate(self.main_line)}
-        for record in self.main_line:
+        merges = (record for record in self.main_line if len(self.graph[record.id]) > 1)
+        for record in merges:
             stack = list(self.graph[record.id][1:])
             while stack:
                 commit = stack.pop()
@@ -84,6 +92,9 @@ class Timeline:
             return self.reader.policies.of(Entry(*record.policy) if record.policy else None)
         except UnreadableObjectError:
             return self.reader.policies.default
+
+    def file(self, tree: str | None, path: str) -> Version:
+        return self.reader.versions.get(self.reader.objects.lookup(tree, path))
 
     @cached_property
     def _settlings(self) -> dict[tuple[str, int], list[tuple[str, str, str]]]:
@@ -113,7 +124,7 @@ class Timeline:
         last = self.landed[self.main_line[step].id]
         return [
             outcome
-            for record in reversed(list(self.records.values()))
+            for record in reversed(self.records.values())
             if record.findings and self.is_since_init(record) and self.landed[record.id] <= last
             for outcome in self.outcomes(record, step)
             if outcome.how is None and outcome.finding.severity == ERROR
@@ -123,7 +134,7 @@ class Timeline:
     def _homes(self) -> dict[str, Mapping[str, str]]:
         homes: dict[str, Mapping[str, str]] = {}
         current: Mapping[str, str] = {}
-        for record in reversed(list(self.records.values())):
+        for record in reversed(self.records.values()):
             if current:
                 homes[record.id] = current
             if record.moves:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from soulkeep.git.objects import UnreadableObjectError
+from soulkeep.git.walk import ancestors
 from soulkeep.history.acknowledgements import Acknowledgement, Acknowledgements
 from soulkeep.history.record import Record, StatementChange
 from soulkeep.history.steps import Disclosure, Item, PolicyChange, retraced, step_of
@@ -76,16 +77,8 @@ class Unread:
                 one := self.known.verified(stored)
             ):
                 self._counted.append(one)
-                self._behind(one.commit, self._seen.setdefault(one.workspace, set()))
+                ancestors(graph, [one.commit], self._seen.setdefault(one.workspace, set()))
         return orphans
-
-    def _behind(self, commit: str, found: set[str]) -> set[str]:
-        stack = [commit]
-        while stack:
-            if (commit := stack.pop()) not in found:
-                found.add(commit)
-                stack.extend(self._timeline.graph.get(commit, ()))
-        return found
 
     def _items(self, record: Record) -> Iterator[Item]:
         roles: dict[str, str] = {}
@@ -141,7 +134,7 @@ class Unread:
                 self._clear(carrier, [step for one in counted for step in one.steps])
 
     def _clear(self, carrier: str, shown: Sequence[str]) -> None:
-        behind = self._behind(carrier, set())
+        behind = ancestors(self._timeline.graph, [carrier])
         places = [
             (commit, item)
             for commit, items in self.items.items()

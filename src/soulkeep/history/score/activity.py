@@ -12,7 +12,7 @@ from soulkeep.workspace.backups import RUNS_TO_BE_A_JOB
 ANY, WORK, JOBS, NOTABLE = "<any>", "<work>", "<jobs>", "<notable>"
 
 
-def _is_the_owners(record: Record) -> bool:
+def _acknowledges_a_review(record: Record) -> bool:
     """To read what the agent did is no work of the agent's."""
     return not record.touches and record.subject.startswith("chore: acknowledge review")
 
@@ -33,7 +33,7 @@ class Activity:
             if is_job:
                 streams[None, JOBS].append(record)
             # A backup is no sign of work, and neither is the commit that set soulkeep up.
-            is_work = not (is_job or record is timeline.init or _is_the_owners(record))
+            is_work = not (is_job or record is timeline.init or _acknowledges_a_review(record))
             keys: set[tuple[str | None, str]] = {(None, ANY), (None, WORK if is_work else ANY)}
             for workspace, role, name, how in record.touches:
                 home = timeline.home(record, workspace)

@@ -5,8 +5,7 @@ from contextlib import suppress
 from soulkeep.errors import SoulkeepError
 from soulkeep.history.score.model import Reading, less
 from soulkeep.history.score.standing import Standing
-from soulkeep.session.boot.times import CACHE_MINUTES
-from soulkeep.session.boot.times import time_in as time_in
+from soulkeep.session.boot.times import CACHE_MINUTES, time_in
 from soulkeep.text.safe import count
 from soulkeep.workspace.roles import CONTEXT_CACHE, GROWTH_LOG, SELF_MODEL, WARMUP_LETTER
 
@@ -56,14 +55,11 @@ def self_model(standing: Standing) -> Reading:
 
 
 def _not_taken_in(standing: Standing) -> list[str]:
-    from soulkeep.session.home import Home
     from soulkeep.session.journal.past_models import new_material_at
     from soulkeep.session.journal.staleness import new_material
 
     if standing.present:
-        repository = standing.timeline.reader.repository
-        home = Home(repository, standing.record.id, standing.layout, standing.workspace)
         # A file that is too large or unreadable is another check's business.
         with suppress(SoulkeepError, OSError):
-            return new_material(home)
+            return new_material(standing.session_home)
     return new_material_at(standing)

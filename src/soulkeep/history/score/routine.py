@@ -9,8 +9,6 @@ from soulkeep.history.score.activity import ANY, JOBS
 from soulkeep.history.score.model import Reading, less
 from soulkeep.history.score.standing import Standing, summarise
 from soulkeep.session.boot.times import DAY, time_of
-from soulkeep.session.home import Home
-from soulkeep.session.jobs.runs import job_health
 from soulkeep.text.safe import count, listing
 from soulkeep.workspace.roles import HEARTBEAT_STATE, WEEKLY_AUDIT, date_in
 from soulkeep.workspace.state import load_state
@@ -36,9 +34,9 @@ def scheduled_jobs(standing: Standing) -> Reading:
 def _runs(standing: Standing) -> Iterator[tuple[bool, str]]:
     if not standing.present:
         return
-    repository = standing.timeline.reader.repository
-    home = Home(repository, standing.record.id, standing.layout, standing.workspace)
-    if jobs := list(job_health(home)):
+    from soulkeep.session.jobs.runs import job_health
+
+    if jobs := list(job_health(standing.session_home)):
         ailing = [job for job in jobs if not job[0]]
         yield from ailing or [(True, f"{count(len(jobs), 'job')} of the schedule ran on time")]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from soulkeep.git.objects import Entry
 from soulkeep.history.record import Record
@@ -14,6 +14,9 @@ from soulkeep.rules.model import Finding
 from soulkeep.workspace.layout import ROOT, Layout, join
 from soulkeep.workspace.roles import LASTING_ROLES
 from soulkeep.workspace.version import NOTHING, Version
+
+if TYPE_CHECKING:
+    from soulkeep.session.home import Home
 
 _Result = TypeVar("_Result")
 
@@ -61,14 +64,21 @@ class Standing:
         self._shared = shared
         self._homes = {self._home, *(timeline.home(self.record, name) for name in shared)}
 
+    @property
+    def session_home(self) -> "Home":
+        """The workspace as the commands of a session see it."""
+        from soulkeep.session.home import Home
+
+        return Home(self.timeline.reader.repository, self.record.id, self.layout, self.workspace)
+
     def path(self, name: str) -> str:
         return join(self.workspace, name)
 
     def file(self, name: str) -> Version:
-        reader, path = self.timeline.reader, self.path(name)
+        path = self.path(name)
         if self.present and path in self.present.files:
-            return reader.versions.get(self.present.files[path])
-        return reader.versions.get(reader.objects.lookup(self.record.tree, path))
+            return self.timeline.reader.versions.get(self.present.files[path])
+        return self.timeline.file(self.record.tree, path)
 
     def has(self, name: str) -> bool:
         return self.file(name) is not NOTHING
@@ -99,10 +109,9 @@ class Standing:
 
     def is_kept_out_of_git(self, name: str) -> bool:
         """Whether the owner ignores this file or folder by name, as many do for privacy."""
-        reader = self.timeline.reader
         for folder in {ROOT, self.workspace}:
-            entry = reader.objects.lookup(self.record.tree, join(folder, ".gitignore"))
-            lines = {line.strip("/* ") for line in reader.versions.get(entry).text.split("\n")}
+            ignored = self.timeline.file(self.record.tree, join(folder, ".gitignore"))
+            lines = {line.strip("/* ") for line in ignored.text.split("\n")}
             if not lines.isdisjoint((name, self.path(name), f"{name}/*.md")):
                 return True
         return False
