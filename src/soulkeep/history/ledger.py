@@ -9,7 +9,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from soulkeep.git.walk import Graph
+from soulkeep.history.rebased import new_id_of
 from soulkeep.history.record import EXPLAINED, REPAIRED, Record, Settling
+from soulkeep.receipts.message import Settlement
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
@@ -31,6 +33,7 @@ class Ledger:
         self._first_number: dict[str, int] = {}
         self._trees: dict[str, str] = {}
         self._by_short_id: dict[str, int] = {}
+        self._by_rule: dict[str, int] = {}
         # By path, then by rule and evidence: one look at an edit answers for the whole group.
         self._repairable: dict[str, dict[tuple[str, tuple[str, ...]], int]] = {}
         # The findings that wait for an owner.
@@ -112,6 +115,7 @@ class Ledger:
                 alone = record.id if finding.path == POLICY_PATH else None
                 like = (finding.path, alone, *record.policy, *finding.evidence[:2])
                 self._waiting[like] = self._waiting.get(like, 0) | 1 << first + position
+            self._by_rule[finding.rule] = self._by_rule.get(finding.rule, 0) | 1 << first + position
             self._findings.append((position, finding))
         members = (1 << len(self._findings)) - (1 << first)
         self._by_short_id[record.id[:7]] = self._by_short_id.get(record.id[:7], 0) | members
@@ -148,12 +152,22 @@ class Ledger:
     def _explained(self, change: Change, still_open: int) -> dict[int, Settling]:
         explained = {}
         for line in change.message.settlements:
-            for number in _numbers(self._by_short_id.get(line.commit[:7], 0) & still_open):
+            named = self._by_short_id.get(line.commit[:7], 0) & still_open
+            if not named and (moved := self._rebased_commit(line, change, still_open)):
+                line, named = line._replace(commit=moved), self._by_short_id[moved[:7]] & still_open
+            for number in _numbers(named):
                 finding = self._findings[number][1]
                 reason = line.reason_for(finding.commit or "", finding.rule, finding.path)
                 if reason and _can_be_explained(finding, reason, change):
                     explained[number] = self._settling(number, EXPLAINED, excerpt(reason, 300))
         return explained
+
+    def _rebased_commit(self, line: Settlement, change: Change, still_open: int) -> str | None:
+        """The new id of the commit that `line` names, if a rebase has changed it."""
+        members = self._by_rule.get(line.rule, 0) & still_open
+        findings = (self._findings[number][1] for number in _numbers(members))
+        alike = {one.commit for one in findings if line.reason_for(line.commit, one.rule, one.path)}
+        return new_id_of(change, line.commit, filter(None, alike)) if alike else None
 
     def _with_approvals(
         self, change: Change, still_open: int, explained: dict[int, Settling]
