@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from forked import cold_start
 from harness import AGENT_FILES, LOG, MEMORY, SOUL, Repo, fake_token
 from soulkeep.git.libgit2 import open_libgit2
 from soulkeep.git.repository import Repository
@@ -31,6 +32,7 @@ def log(repo, *arguments):
     return repo.soulkeep("log", "--json", *arguments).ok().json()
 
 
+@cold_start
 def test_the_story_in_order(life):
     text = life.soulkeep("log").ok().out
     parts = [

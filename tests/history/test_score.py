@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
+from forked import cold_start
 from harness import AGENT_FILES, MEMORY, SOUL, Repo, fake_token
 from soulkeep.history.score.model import Check, Reading, Score, grade
 from soulkeep.workspace.stock import starter_text
@@ -48,6 +49,7 @@ def test_the_arithmetic():
     assert [grade(n) for n in (90, 89, 80, 70, 60, 59)] == list("ABBCDF")
 
 
+@cold_start
 def test_a_sound_workspace(guarded):
     result = score(guarded)
     assert (result["schema"], result["score"], result["grade"], result["coefficient"]) == (

@@ -4,6 +4,7 @@ import random
 import pytest
 from click.testing import CliRunner
 
+from forked import cold_start
 from harness import AGENT_FILES, AGENTS, LOG, MEMORY, SOUL, Repo, fake_token
 from soulkeep.cli.main import cli
 from soulkeep.errors import SoulkeepError
@@ -238,6 +239,7 @@ def test_the_pieces_spell_both_wordings(length, vocabulary):
         assert sum(len(text) for kind, text in pieces if kind == "same") >= len(before) * 0.6
 
 
+@cold_start
 def test_a_damaged_object_hides_only_its_own_file(lived_in, diff):
     blob = lived_in.git("rev-parse", "HEAD:MEMORY.md")
     (lived_in.path / ".git" / "objects" / blob[:2] / blob[2:]).unlink()

@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
+from forked import cold_start
 from harness import AGENT_FILES, LOG, MEMORY, SOUL, fake_token
 from soulkeep.git.repository import Repository
 from soulkeep.history.pull_request import pull_request
@@ -163,6 +164,7 @@ def test_a_huge_branch_fits_in_one_comment(branch):
         assert part in page.text
 
 
+@cold_start
 def test_histories_that_cannot_be_compared_are_no_pass(branch):
     branch.git("checkout", "-q", "--orphan", "stranger")
     branch.commit("Begin again")

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from forked import cold_start
 from harness import AGENT_FILES, MEMORY, SOUL, Repo, at, fake_token, ssh_key
 from soulkeep.git.repository import Repository
 from soulkeep.git.signatures import sign
@@ -256,6 +257,7 @@ def test_what_a_shallow_clone_cannot_show_is_not_acknowledged_by_accident(set_up
     assert "Acknowledged" in clone.soulkeep("review", "--ack", "--anyway").ok().out
 
 
+@cold_start
 def test_an_edited_cache_hides_nothing_from_review(set_up):
     believe(set_up, "I like a tidy shelf.")
     ack(set_up)
