@@ -83,8 +83,8 @@ def test_workspace_text_commands_no_runner_in_any_format(guarded):
 @pytest.mark.parametrize(
     ("line", "shown"),
     [
-        ("  ::error::x", "  \\::error::x"),
-        ("a\n\u3000::error::x", "a\n\u3000\\::error::x"),
+        ("  ::error::x", "  :\\:error::x"),
+        ("a\n\u3000::error::x", "a\n\u3000:\\:error::x"),
         ("see ###[error] ##vso[task.complete]", "see ###\\[error] ##vso\\[task.complete]"),
         ("uses std::vector ## [a]", "uses std::vector ## [a]"),
         ("规则: 说明: 无", "规则: 说明: 无"),

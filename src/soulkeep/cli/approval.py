@@ -4,7 +4,8 @@ import sys
 
 import click
 
-from soulkeep.cli.common import from_top, json_option, paint, print_json
+from soulkeep.cli.common import json_option, paint, print_json
+from soulkeep.cli.places import from_top
 from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.pending import operation_in_progress
@@ -24,12 +25,12 @@ from soulkeep.keep.approval.proposals import (
     find_proposal,
 )
 from soulkeep.keep.approval.propose import propose, reason_given
-from soulkeep.report.approval_text import diff_lines, proposal_json, proposal_lines, waiting_lines
+from soulkeep.report.approval_text import diff_lines, proposal_lines, waiting_lines
 from soulkeep.report.json_form import finding_json
+from soulkeep.report.review_json import proposal_json
 from soulkeep.rules.change import Reader
 from soulkeep.rules.unstaged import unstaged_change
 from soulkeep.text.safe import excerpt, listing, printable
-from soulkeep.text.secrets import mask
 
 _offline_option = click.option("--offline", is_flag=True, help="Do not talk to the remote.")
 
@@ -63,7 +64,7 @@ def propose_command(
     failure = send_proposal(repository, upstream, proposal) if upstream else None
     pushed = upstream.remote if upstream and not failure else None
     if as_json:
-        return print_json({"proposal": proposal_json(proposal), "pushed": pushed and mask(pushed)})
+        return print_json({"proposal": proposal_json(proposal), "pushed": pushed})
     branch = BRANCHES + proposal.name
     lines = [f"Your edit is on the branch {branch}."]
     if left := uncommitted_paths(repository, proposal.paths):
@@ -130,8 +131,8 @@ def approve_command(
             owner, commit = approve(reader, offer, key_file, reason)
     if as_json:
         diff = "\n".join(diff_lines(reader, offer.shown))
-        paths = [mask(delta.path) for delta in offer.shown]
-        print_json({"commit": commit, "owner": owner and mask(owner), "paths": paths, "diff": diff})
+        paths = [delta.path for delta in offer.shown]
+        print_json({"commit": commit, "owner": owner, "paths": paths, "diff": diff})
     elif commit:
         click.echo(paint(printable(f"Approved by {owner}, and committed as {commit[:7]}."), "good"))
         _say_how_it_travels(repository)
@@ -163,7 +164,7 @@ def reject_command(name: str, why: str, offline: bool, as_json: bool) -> None:
     with refusals_as_exit():
         commit = reject(repository, proposal, excerpt(why, 2000))
     if as_json:
-        return print_json({"commit": commit, "proposal": mask(proposal.name)})
+        return print_json({"commit": commit, "proposal": proposal.name})
     click.echo(printable(f"Rejected {proposal.name}. Its text stays on its branch."))
     click.echo("The agent reads your answer with `soulkeep propose --list`.")
     return _say_how_it_travels(repository)
@@ -197,7 +198,7 @@ def _list(repository: Repository, offline: bool, as_json: bool) -> None:
     standing = unstaged_change(Reader(repository), changed).approval if changed else None
     edits = sorted({step.part.path for step in standing.missing}) if standing else []
     if as_json:
-        fields = {"proposals": list(map(proposal_json, proposals)), "edits": list(map(mask, edits))}
+        fields = {"proposals": list(map(proposal_json, proposals)), "edits": edits}
         print_json({**fields, "findings": list(map(finding_json, findings))})
     else:
         click.echo("\n".join(waiting_lines(proposals, findings, edits, paint)))

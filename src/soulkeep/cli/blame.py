@@ -2,16 +2,8 @@
 
 import click
 
-from soulkeep.cli.common import (
-    chosen_workspace,
-    from_top,
-    json_option,
-    paint,
-    print_json,
-    progress,
-    width,
-    workspace_option,
-)
+from soulkeep.cli.common import json_option, paint, print_json, progress, width, workspace_option
+from soulkeep.cli.places import chosen_workspace, from_top
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import resolve_range

@@ -4,19 +4,14 @@ import sys
 
 import click
 
-from soulkeep.cli.common import (
-    FINDINGS,
-    chosen_workspace,
-    json_option,
-    paint,
-    workspace_option,
-)
+from soulkeep.cli.common import FINDINGS, json_option, paint, print_json, workspace_option
+from soulkeep.cli.places import chosen_workspace
 from soulkeep.git.index import staged_tree
 from soulkeep.git.repository import Repository
 from soulkeep.keep.committing import require_no_conflicts
 from soulkeep.report.findings import finding_lines
-from soulkeep.report.job_log import inert, inert_json
-from soulkeep.report.json_form import dump, finding_json
+from soulkeep.report.job_log import inert
+from soulkeep.report.json_form import finding_json
 from soulkeep.rules.change import Reader
 from soulkeep.rules.judge import judge, refusals
 from soulkeep.rules.staged import new_change, next_parents
@@ -43,7 +38,7 @@ def check_command(paragraphs: tuple[str, ...], as_json: bool, workspace: str | N
     verdict = judge(change)
     refused = refusals(change, verdict)
     if as_json:
-        click.echo(inert_json(dump({"findings": list(map(finding_json, verdict.findings))})))
+        print_json({"findings": list(map(finding_json, verdict.findings))})
     else:
         staged = count(len(change.deltas), "staged file") if change.deltas else "Nothing is staged"
         outcome = "would be refused" if refused else "would pass"

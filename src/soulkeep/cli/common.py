@@ -1,4 +1,4 @@
-"""What the commands share: options, paths as the user typed them, and the terminal."""
+"""What the commands share: options and the terminal."""
 
 import os
 import sys
@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from soulkeep.cli.places import chosen_workspace as chosen_workspace
-from soulkeep.cli.places import from_top as from_top
+from soulkeep.cli.places import chosen_workspace
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.limits import MESSAGE_BYTES, MIB
@@ -28,12 +27,15 @@ _STYLES: dict[str, dict[str, Any]] = {
     "strong": {"bold": True},
     "dim": {"dim": True},
 }
-_PIPE_WIDTH, _WIDEST = 100, 120
+PIPE_WIDTH, _WIDEST = 100, 120
 _WORTH_A_BAR = 100
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 format_option = click.option(
     "--format", "form", type=click.Choice(["text", "markdown", "json"]), help="By default, text."
+)
+disclose_option = click.option(
+    "--disclose", multiple=True, metavar='"PATH: WHY"', help="Add a Disclosure line."
 )
 workspace_option = click.option(
     "--workspace",
@@ -68,7 +70,7 @@ def paint(text: str, tone: str) -> str:
 
 def width() -> int:
     if not sys.stdout.isatty():
-        return _PIPE_WIDTH
+        return PIPE_WIDTH
     import shutil
 
     return max(40, min(shutil.get_terminal_size().columns - 1, _WIDEST))
@@ -79,18 +81,18 @@ def text_page() -> TextPage:
 
 
 def print_json(fields: Mapping[str, Any]) -> None:
-    from soulkeep.report.json_form import dump
+    from soulkeep.report.json_form import dump, masked
 
-    click.echo(dump(fields))
+    click.echo(dump(masked(dict(fields))))
 
 
-def progress(commits: Sequence[str]) -> Iterator[str]:
-    if len(commits) < _WORTH_A_BAR or not sys.stderr.isatty():
-        yield from commits
+def progress(steps: Sequence[str], label: str = "Reading history") -> Iterator[str]:
+    if len(steps) < _WORTH_A_BAR or not sys.stderr.isatty():
+        yield from steps
         return
-    steps = len(commits) // _WORTH_A_BAR
+    every = len(steps) // _WORTH_A_BAR
     with click.progressbar(
-        commits, label="Reading history", file=sys.stderr, show_pos=True, update_min_steps=steps
+        steps, label=label, file=sys.stderr, show_pos=True, update_min_steps=every
     ) as bar:
         yield from bar
 

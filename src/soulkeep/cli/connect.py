@@ -1,17 +1,12 @@
-"""`connect` and `disconnect`."""
+"""`connect`."""
 
 import os
 import sys
-from functools import partial
 
 import click
 
 from soulkeep.cli.common import open_home, paint, text_page, workspace_option
-from soulkeep.cli.places import chosen_workspace
 from soulkeep.cli.refusals import refusals_as_exit
-from soulkeep.errors import SoulkeepError
-from soulkeep.git.repository import Repository
-from soulkeep.harness import schedulers
 from soulkeep.harness.clients import NAMES, client_named
 from soulkeep.harness.connection import claude_memory
 from soulkeep.harness.connection.connect import (
@@ -19,7 +14,6 @@ from soulkeep.harness.connection.connect import (
     OPENCLAW,
     connect,
     connections,
-    disconnect,
     start_folder,
 )
 from soulkeep.harness.connection.health import examine_client, path_problem
@@ -27,14 +21,10 @@ from soulkeep.harness.connection.ledger import Connection
 from soulkeep.keep.doctor import OK
 from soulkeep.keep.save import Request, obstacle_to_saving, save
 from soulkeep.keep.sorting import Scope
-from soulkeep.keep.survey import Survey
 from soulkeep.report.connect_page import write_connected
 from soulkeep.report.keeping import saved_lines
-from soulkeep.session.home import Home, find_home
-from soulkeep.session.jobs.runs import Logbook
+from soulkeep.session.home import Home
 from soulkeep.text.safe import count, listing, printable
-from soulkeep.workspace.layout import ROOT, join
-from soulkeep.workspace.policy_store import PolicyStore
 
 
 @click.command("connect")
@@ -119,65 +109,3 @@ def _memory_lines(home: Home, moved: claude_memory.Moved) -> list[str]:
     if moved.left:
         lines.append(f"did not copy {listing(moved.left)}: hidden, a link, or not text")
     return lines
-
-
-@click.command("disconnect")
-@click.argument("name", metavar=f"[{'|'.join(NAMES)}]", type=click.Choice(NAMES), required=False)
-@workspace_option
-def disconnect_command(name: str | None, workspace: str | None) -> None:
-    """Take soulkeep out of a client's settings, or out of all of them.
-
-    The settings go back to what they were. The git hooks and the agent's files stay.
-
-    \b
-    Examples:
-      soulkeep disconnect codex
-      soulkeep disconnect
-    """
-    repository = Repository()
-    chosen = chosen_workspace(repository, workspace)
-    found = [
-        one
-        for one in connections(repository)
-        if name in (None, one.client) and chosen in (None, one.workspace)
-    ]
-    if not found:
-        nothing = f"{client_named(name).title} is not" if name else "No client is"
-        click.echo(f"{nothing} connected here.")
-    for connection in found:
-        _disconnect(repository, connection)
-
-
-def _disconnect(repository: Repository, connection: Connection) -> None:
-    had_memory = connection.has_memory
-    disconnect(repository, connection)
-    where = "" if connection.folder == ROOT else f" in {connection.folder}"
-    restart = " Restart its gateway." * (connection.client == OPENCLAW)
-    click.echo(printable(f"Disconnected {client_named(connection.client).title}{where}.{restart}"))
-    if had_memory:
-        folder = printable(join(connection.workspace, claude_memory.FOLDER))
-        click.echo(f"Its memory is back where it was. What it has learnt since stays in {folder}.")
-
-
-def disconnect_everything(repository: Repository) -> bool:
-    """Clients and schedulers, for `uninstall`. False if one is left, which stops no other."""
-    policy = PolicyStore(repository).in_tree(repository.tree_of(repository.head()))
-    homes = [find_home(repository, one) for one in Survey(repository, policy).workspaces]
-    steps = [
-        (partial(_disconnect, repository, one), f"disconnect {one.client}")
-        for one in connections(repository)
-    ]
-    steps += [(partial(_unschedule, one), "schedule remove") for one in homes if Logbook(one).plan]
-    is_complete = True
-    for step, command in steps:
-        try:
-            step()
-        except (SoulkeepError, OSError) as error:
-            click.echo(printable(f"Still to do: `soulkeep {command}`, which failed: {error}."))
-            is_complete = False
-    return is_complete
-
-
-def _unschedule(home: Home) -> None:
-    for name in schedulers.remove(home):
-        click.echo(f"Removed the schedule from {name}.")

@@ -9,6 +9,7 @@ import click
 
 from soulkeep.cli.common import paint
 from soulkeep.cli.log import log_command
+from soulkeep.cli.output_file import check_folder
 from soulkeep.demo.play import play_demo
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.process import outside_environment
@@ -36,6 +37,8 @@ def demo_command(context: click.Context, keep: Path | None, html: str | None) ->
     with tempfile.TemporaryDirectory() as scratch:
         folder = (keep or Path(scratch, "wren")).resolve()
         folder.mkdir(parents=True, exist_ok=True)
+        if html:
+            check_folder(html)
         play_demo(folder, lambda text, tone: click.echo(paint(text, tone)))
         click.echo(paint("# Three weeks on, the owner looks in.", "dim"))
         click.echo(paint("$ soulkeep log --by week", "strong"))

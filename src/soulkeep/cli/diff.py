@@ -1,6 +1,5 @@
 """`diff`."""
 
-import os
 from collections.abc import Sequence
 
 import click
@@ -8,9 +7,7 @@ import click
 from soulkeep.cli.common import (
     PathsAfterDashes,
     chosen_format,
-    chosen_workspace,
     format_option,
-    from_top,
     json_option,
     paint,
     print_json,
@@ -18,6 +15,7 @@ from soulkeep.cli.common import (
     width,
     workspace_option,
 )
+from soulkeep.cli.places import chosen_workspace, from_top, names_a_file
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.history.difference import difference_of
@@ -65,8 +63,7 @@ def diff_command(
     form = chosen_format(form, as_json)
     repository = Repository()
     reader = Reader(repository, chosen_workspace(repository, workspace))
-    names_a_file = (os.path.lexists(word) and not repository.resolve(word) for word in words)
-    cut = next((at for at, is_file in enumerate(names_a_file) if is_file), len(words))
+    cut = next((at for at, word in enumerate(words) if names_a_file(repository, word)), len(words))
     typed = [*words[cut:], *dashed]
     if any(not word.strip() for word in (*words, *typed)):
         raise SoulkeepError("a revision or path is empty")

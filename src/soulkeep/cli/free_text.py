@@ -13,6 +13,7 @@ _OPTION = lazy(r"--?(?:[A-Za-z][\w-]*+(?:=\S*+)?)?\Z")
 _SHIELD = "\0"
 
 words_argument = click.argument("words", nargs=-1, metavar="[TEXT|-]")
+required_words_argument = click.argument("words", nargs=-1, required=True, metavar="TEXT|-")
 
 
 class FreeTextCommand(click.Command):

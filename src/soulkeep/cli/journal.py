@@ -3,12 +3,17 @@
 import click
 
 from soulkeep.cli.common import json_option, open_home, print_json, text_or_stdin, workspace_option
-from soulkeep.cli.free_text import FreeTextCommand, given_text, say, words_argument
-from soulkeep.report.json_form import masked
+from soulkeep.cli.free_text import (
+    FreeTextCommand,
+    given_text,
+    required_words_argument,
+    say,
+    words_argument,
+)
 
 
 @click.command("note", cls=FreeTextCommand)
-@click.argument("words", nargs=-1, required=True, metavar="TEXT|-")
+@required_words_argument
 @workspace_option
 @json_option
 def note_command(words: tuple[str, ...], workspace: str | None, as_json: bool) -> None:
@@ -23,7 +28,7 @@ def note_command(words: tuple[str, ...], workspace: str | None, as_json: bool) -
 
     logged = daily.note(open_home(workspace), given_text(words))
     if as_json:
-        print_json(masked({"path": logged.path, "time": logged.clock}))
+        print_json({"path": logged.path, "clock": logged.clock})
     else:
         say(f"Noted at {logged.clock} in {logged.path}.")
 
@@ -60,7 +65,7 @@ def now_command(
     else:
         state = focus.clear_focus(home) if clear else focus.read_focus(home)
     if as_json:
-        print_json(masked({name: value or None for name, value in state._asdict().items()}))
+        print_json({name: value or None for name, value in state._asdict().items()})
     elif state.task:
         say(*(value and f"{name.title()}: {value}" for name, value in state._asdict().items()))
     else:
@@ -92,7 +97,7 @@ def pending_command(
         outcome = f"Ticked off: {pending.finish_item(home, given_text(words)).text}"
     items = pending.open_items(home)
     if as_json:
-        print_json(masked({"items": [one._asdict() for one in items]}))
+        print_json({"items": [one._asdict() for one in items]})
     elif outcome:
         say(outcome, f"Open items: {len(items):,}")
     else:
@@ -121,7 +126,7 @@ def heartbeat_command(name: str | None, workspace: str | None, as_json: bool) ->
         pulse.heartbeat(home, name)
     checks = pulse.last_checks(home)
     if as_json:
-        print_json(masked({"lastChecks": checks}))
+        print_json({"lastChecks": checks})
         return
     for check in [name] if name else checks:
         seconds = seconds_in(checks[check])
@@ -168,7 +173,7 @@ def mood_command(
         pulse.set_mood(home, given_text(words), intensity or pulse.DEFAULT_INTENSITY, *texts)
     mood = pulse.read_mood(home)
     if as_json:
-        print_json(masked({"mood": mood and mood.as_stored()}))
+        print_json({"mood": mood and mood.as_stored()})
     elif mood:
         details = mood.trigger and f"Trigger: {mood.trigger}", mood.note and f"Note: {mood.note}"
         say(f"Mood: {mood.label}, {mood.intensity} of 5", *details)

@@ -5,13 +5,10 @@ from typing import Any
 import click
 
 from soulkeep.cli.common import json_option, open_home, print_json, workspace_option
-from soulkeep.cli.free_text import FreeTextCommand, given_text, say
-from soulkeep.report.json_form import masked
+from soulkeep.cli.free_text import FreeTextCommand, given_text, required_words_argument, say
 from soulkeep.session.journal.lessons import DEFAULT_CATEGORY, correct, learn
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.corrections import Repeat
-
-_text_argument = click.argument("words", nargs=-1, required=True, metavar="TEXT|-")
 
 
 def _repeat_json(repeat: Repeat) -> dict[str, Any]:
@@ -19,7 +16,7 @@ def _repeat_json(repeat: Repeat) -> dict[str, Any]:
 
 
 @click.command("correct", cls=FreeTextCommand)
-@_text_argument
+@required_words_argument
 @workspace_option
 @json_option
 def correct_command(words: tuple[str, ...], workspace: str | None, as_json: bool) -> None:
@@ -31,9 +28,7 @@ def correct_command(words: tuple[str, ...], workspace: str | None, as_json: bool
     """
     path, repeat, lesson = correct(open_home(workspace), given_text(words))
     if as_json:
-        print_json(
-            masked({"path": path, "repeat": repeat and _repeat_json(repeat), "lesson": lesson})
-        )
+        print_json({"path": path, "repeat": repeat and _repeat_json(repeat), "lesson": lesson})
         return
     say(f"Recorded in {path}.")
     if repeat:
@@ -48,7 +43,7 @@ def correct_command(words: tuple[str, ...], workspace: str | None, as_json: bool
 
 
 @click.command("learn", cls=FreeTextCommand)
-@_text_argument
+@required_words_argument
 @click.option(
     "--category", default=DEFAULT_CATEGORY, show_default=True, help="The heading to file it under."
 )
@@ -66,7 +61,7 @@ def learn_command(
     path, added, repeats = learn(open_home(workspace), given_text(words), category)
     if as_json:
         still = list(map(_repeat_json, repeats))
-        print_json(masked({"path": path, "added": added, "repeats_without_lesson": still}))
+        print_json({"path": path, "added": added, "repeats_without_lesson": still})
         return
     say(
         f"Added to {path} and the growth log. `soulkeep reflect` takes it into the self-model."

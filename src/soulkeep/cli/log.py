@@ -5,15 +5,16 @@ import os
 import click
 
 from soulkeep.cli.common import (
+    PIPE_WIDTH,
     PathsAfterDashes,
     chosen_format,
-    chosen_workspace,
-    from_top,
     json_option,
     progress,
     text_page,
     workspace_option,
 )
+from soulkeep.cli.places import chosen_workspace, from_top, names_a_file
+from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import resolve_range
 from soulkeep.history.growth import growth_report
@@ -27,7 +28,6 @@ from soulkeep.report.page import MarkdownPage, TextPage
 
 _FORMATS = ("text", "markdown", "json", "html")
 _FORMAT_OF = {".md": "markdown", ".json": "json", ".html": "html", ".htm": "html"}
-_FILE_WIDTH = 100
 
 
 @click.command("log", cls=PathsAfterDashes)
@@ -65,8 +65,9 @@ def log_command(
     """
     form = chosen_format(form, as_json)
     repository = Repository()
-    names_a_file = words and os.path.lexists(words[0]) and not repository.resolve(words[0])
-    revision = words[0] if words and not names_a_file else None
+    if any(not word.strip() for word in (*words, *dashed)):
+        raise SoulkeepError("a revision or path is empty")
+    revision = words[0] if words and not names_a_file(repository, words[0]) else None
     paths = [*words[bool(revision) :], *dashed]
     tip, excluded = resolve_range(repository, revision)
     selection = Selection(
@@ -93,7 +94,7 @@ def log_command(
 
         text = growth_html(timeline, growth, selection, name, _scope(revision, selection), problem)
     else:
-        plain = TextPage(_FILE_WIDTH) if output else text_page()
+        plain = TextPage(PIPE_WIDTH) if output else text_page()
         page = MarkdownPage() if form == "markdown" else plain
         write_growth(page, growth, name, problem, full)
         text = str(page)

@@ -18,7 +18,7 @@ GROUPS = {
         "schedule": "schedule",
         "mcp": "mcp",
         "doctor": "doctor",
-        "disconnect": "connect",
+        "disconnect": "disconnect",
         "uninstall": "uninstall",
     },
     "For the owner": {
@@ -73,7 +73,7 @@ GROUPS = {
 _HIDDEN = {"hook": "hook", "merge-driver": "merge_driver"}
 _MODULES = _HIDDEN | {name: at for group in GROUPS.values() for name, at in group.items()}
 # What git and other tools have taught people to type.
-_ELSEWHERE = {
+_SYNONYMS = {
     "setup": "init",
     "install": "init",
     "commit": "save",
@@ -113,9 +113,12 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except click.UsageError as error:
             # click repeats what was typed.
-            if (safe := _safe(error.format_message())) != error.format_message():
+            if (safe := _printable_lines(error.format_message())) != error.format_message():
                 raise click.UsageError(safe, error.ctx) from None
             raise
+        except KeyboardInterrupt:
+            # click would exit 1, which here means findings.
+            raise SoulkeepError("interrupted") from None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, group in GROUPS.items():
@@ -126,7 +129,7 @@ class _Commands(click.Group):
                 )
 
 
-def _safe(text: str) -> str:
+def _printable_lines(text: str) -> str:
     from soulkeep.text.safe import printable
 
     return "\n".join(map(printable, text.split("\n")))
@@ -136,7 +139,7 @@ def _unknown(typed: str, names: list[str]) -> SoulkeepError:
     import difflib
 
     word = typed.lower()[:40]
-    near = [_ELSEWHERE[word]] if word in _ELSEWHERE else difflib.get_close_matches(word, names, 1)
+    near = [_SYNONYMS[word]] if word in _SYNONYMS else difflib.get_close_matches(word, names, 1)
     hint = f"Did you mean `soulkeep {near[0]}`?" if near else "`soulkeep --help` lists them."
     return SoulkeepError(f'there is no command "{typed}"', hint)
 

@@ -10,12 +10,17 @@ from soulkeep.rules.unstaged import working_layout
 from soulkeep.workspace.policy import POLICY_PATH, Policy
 
 
-def check_destination(repository: Repository, policy: Policy, typed: str) -> None:
+def check_folder(typed: str) -> None:
     path = os.path.realpath(typed)
     if os.path.isdir(path) or typed.endswith(("/", os.sep)):
         raise SoulkeepError(f"{typed or '.'} is a folder", "Name a file, such as report.html.")
     if not os.path.isdir(os.path.dirname(path)):
         raise SoulkeepError(f"there is no folder {os.path.dirname(typed)}", "Create it first.")
+
+
+def check_destination(repository: Repository, policy: Policy, typed: str) -> None:
+    check_folder(typed)
+    path = os.path.realpath(typed)
     if repository.top and is_inside(path, repository.top) and os.path.exists(path):
         name = os.path.relpath(path, os.path.realpath(repository.top)).replace(os.sep, "/")
         is_ours = name == POLICY_PATH or name.startswith((".soulkeep/", ".git/"))

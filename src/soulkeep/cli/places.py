@@ -20,6 +20,11 @@ def from_top(repository: Repository, typed: str) -> str:
     return path.replace(os.sep, "/")
 
 
+def names_a_file(repository: Repository, typed: str) -> bool:
+    """A word that is both a revision and a file is taken for the revision."""
+    return os.path.lexists(typed) and not repository.resolve(typed)
+
+
 def chosen_workspace(repository: Repository, typed: str | None) -> str | None:
     if typed is None:
         return None

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 import click
 
-from soulkeep.cli.common import FINDINGS, from_top, tell
+from soulkeep.cli.common import FINDINGS, disclose_option, tell
+from soulkeep.cli.places import from_top
 from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.repository import Repository
@@ -18,7 +19,7 @@ from soulkeep.keep.done import Evidence, commit_done, sibling, uncommitted_work
 from soulkeep.keep.prove import ProofFailedError, forget, prove
 from soulkeep.receipts.message import NO_PATH
 from soulkeep.receipts.record import record_path
-from soulkeep.report.hook_text import let_through, tell_your_owner
+from soulkeep.report.hook_text import commit_notes
 from soulkeep.text.safe import listing, printable
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.policy_store import PolicyStore
@@ -60,14 +61,8 @@ def _failures_as_exit() -> Iterator[None]:
 
 
 def _report(committed: Committed) -> None:
-    if committed.output:
-        tell(committed.output)
-    if "soulkeep: " not in committed.output:
-        # Without hooks, nothing else says this.
-        findings = committed.verdict.findings
-        notes = (let_through(findings) if findings else "", tell_your_owner(committed.verdict))
-        for note in filter(None, notes):
-            tell(note.rstrip())
+    if notes := commit_notes(committed.output, committed.verdict):
+        tell(notes)
     files = f" ({listing(list(committed.paths), 5)})" if committed.paths else ""
     click.echo(printable(f"Committed {committed.id[:7]} {committed.subject}{files}"))
 
@@ -110,7 +105,7 @@ def prove_command(command: tuple[str, ...], named: str | None, repo: str | None)
 @click.command("done")
 @click.argument("summary")
 @_receipt_options
-@click.option("--disclose", multiple=True, metavar='"PATH: WHY"', help="Add a Disclosure line.")
+@disclose_option
 def done_command(summary: str, disclose: tuple[str, ...], **options: Any) -> None:
     """Commit finished work with a receipt that holds.
 

@@ -7,7 +7,6 @@ import click
 from soulkeep.cli.common import (
     FINDINGS,
     chosen_format,
-    chosen_workspace,
     format_option,
     json_option,
     print_json,
@@ -15,6 +14,7 @@ from soulkeep.cli.common import (
     text_page,
     workspace_option,
 )
+from soulkeep.cli.places import chosen_workspace
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import resolve_range
@@ -23,13 +23,12 @@ from soulkeep.history.replay import before_init
 from soulkeep.history.review_replay import replay_to_review
 from soulkeep.keep.acknowledge import acknowledge, forget_look, last_look, remember_look
 from soulkeep.keep.approval.proposals import pending_proposals
-from soulkeep.report.job_log import inert, inert_json
-from soulkeep.report.json_form import dump
+from soulkeep.report.job_log import inert
 from soulkeep.report.page import MarkdownPage, Page
 from soulkeep.report.review_json import (
     acknowledgement_json,
     inbox_json,
-    proposals_json,
+    proposal_json,
     pull_request_json,
 )
 from soulkeep.report.review_page import contents, write_inbox, write_next_step
@@ -80,7 +79,7 @@ def review_command(
     else:
         inbox, proposals = _inbox(repository, tip, folder), pending_proposals(repository)
         if form == "json":
-            print_json(inbox_json(inbox) | {"proposals": proposals_json(proposals)})
+            print_json(inbox_json(inbox) | {"proposals": list(map(proposal_json, proposals))})
         else:
             write_inbox(page := _page(form), inbox, full, proposals)
             write_next_step(page, inbox)
@@ -152,12 +151,12 @@ def _review_branch(
 
     request = pull_request(repository, base, head, workspace, progress)
     if form == "json":
-        click.echo(inert_json(dump(pull_request_json(request))))
+        print_json(pull_request_json(request))
     elif form == "markdown":
         click.echo(inert(pull_request_comment(request)))
     else:
         write_pull_request(page := text_page(), request)
-        click.echo(inert(str(page)))
+        click.echo(page)
     if request.errors:
         sys.exit(FINDINGS)
     if request.caveats:

@@ -5,7 +5,8 @@ import sys
 
 import click
 
-from soulkeep.cli.common import FINDINGS, from_top, json_option, paint, print_json
+from soulkeep.cli.common import FINDINGS, disclose_option, json_option, paint, print_json
+from soulkeep.cli.places import from_top
 from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
@@ -37,7 +38,7 @@ def _known_path(repository: Repository, typed: str) -> str:
 @click.command("save")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("-m", "--message", "paragraphs", multiple=True, help="Instead of the written one.")
-@click.option("--disclose", multiple=True, metavar='"PATH: WHY"', help="Add a Disclosure line.")
+@disclose_option
 @all_option
 @unattended_option
 @repair_option

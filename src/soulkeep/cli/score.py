@@ -6,13 +6,13 @@ import click
 
 from soulkeep.cli.common import (
     FINDINGS,
-    chosen_workspace,
     json_option,
     print_json,
     progress,
     text_page,
     workspace_option,
 )
+from soulkeep.cli.places import chosen_workspace
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import resolve_range
 from soulkeep.history.replay import replay_for_report

@@ -5,7 +5,8 @@ import sys
 
 import click
 
-from soulkeep.cli.common import FINDINGS, from_top, json_option, paint, print_json
+from soulkeep.cli.common import FINDINGS, json_option, paint, print_json
+from soulkeep.cli.places import from_top
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.keep.inventory import take_inventory

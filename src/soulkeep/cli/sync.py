@@ -17,7 +17,6 @@ from soulkeep.report.keeping import saved_json
 from soulkeep.report.push_text import push_refusal
 from soulkeep.report.sync_text import synced_lines
 from soulkeep.text.safe import printable
-from soulkeep.text.secrets import mask
 
 
 @click.command("sync")
@@ -52,8 +51,8 @@ def sync_command(
                 "applied": not synced.blocking,
                 "conflicts": [record._asdict() for record in synced.conflicts],
                 "findings": list(map(finding_json, findings)),
-                "error": synced.failure and mask(str(synced.failure)),
-                "remote_said": list(map(mask, getattr(synced.failure, "said", ()))),
+                "error": synced.failure and str(synced.failure),
+                "remote_said": getattr(synced.failure, "said", ()),
             }
         )
     elif lines := list(synced_lines(synced, paint)):

@@ -9,6 +9,7 @@ import click
 
 from soulkeep.cli.common import (
     FINDINGS,
+    disclose_option,
     json_option,
     open_home,
     print_json,
@@ -58,7 +59,7 @@ def _report(
         print_json(to_json(result))
     else:
         write(page := text_page(), result)
-        click.echo(str(page))
+        click.echo(page)
 
 
 @click.group("task", invoke_without_command=True)
@@ -150,7 +151,9 @@ def review_step(
     home, task = _chosen(options)
     result: review.Review | None
     if findings is not None:
-        text = text_or_stdin("-") if findings == "-" else _read(findings)
+        text = (
+            text_or_stdin("-") if findings == "-" else decode(read_limited(findings, MESSAGE_BYTES))
+        )
         result = review.take_findings(home, task, text, *names)
     else:
         result = None if only_briefs else review.run_review(home, task, names)
@@ -163,10 +166,6 @@ def review_step(
         return
     _report(result, options["as_json"], task_json.review_json, task_page.write_review)
     sys.exit(COULD_NOT_RUN if result.failures else FINDINGS if result.blockers else 0)
-
-
-def _read(path: str) -> str:
-    return decode(read_limited(path, MESSAGE_BYTES))
 
 
 @task_command.command("answer", cls=FreeTextCommand)
@@ -192,7 +191,7 @@ def answer_step(finding: str, words: tuple[str, ...], **options: Any) -> None:
 @click.option("-m", "--message", required=True, metavar="SUMMARY", help="What was done.")
 @click.option("--with", "also", multiple=True, metavar="PATH", help="Commit this too.")
 @click.option("--without", "leave", multiple=True, metavar="PATH", help="This is not the task's.")
-@click.option("--disclose", multiple=True, metavar='"PATH: WHY"', help="Add a Disclosure line.")
+@disclose_option
 @_about_a_task
 def finish_step(message: str, disclose: tuple[str, ...], **options: Any) -> None:
     """Check the outputs, the proof and the summary, then commit.

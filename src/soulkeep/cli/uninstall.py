@@ -1,17 +1,28 @@
 """`uninstall`."""
 
 import sys
+from functools import partial
 
 import click
 
 from soulkeep.cli.common import (
     FINDINGS,
 )
-from soulkeep.cli.connect import disconnect_everything
+from soulkeep.cli.disconnect import disconnect_and_say
+from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
+from soulkeep.harness import schedulers
+from soulkeep.harness.connection.connect import (
+    connections,
+)
 from soulkeep.keep.guarded_branches import is_bare
+from soulkeep.keep.survey import Survey
 from soulkeep.keep.uninstall import require_removable_policy, uninstall
+from soulkeep.session.home import Home, find_home
+from soulkeep.session.jobs.runs import Logbook
+from soulkeep.text.safe import printable
 from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.policy_store import PolicyStore
 
 
 @click.command("uninstall")
@@ -30,7 +41,7 @@ def uninstall_command(purge: bool) -> None:
     repository = Repository()
     if purge:
         require_removable_policy(repository)
-    is_complete = repository.top is None or disconnect_everything(repository)
+    is_complete = repository.top is None or _disconnect_everything(repository)
     had_hooks, purged = uninstall(repository, purge)
     click.echo("Removed soulkeep's hooks and caches." if had_hooks else "No hooks were installed.")
     if purged:
@@ -38,3 +49,27 @@ def uninstall_command(purge: bool) -> None:
     elif not purge and not is_bare(repository):
         click.echo(f"{POLICY_PATH} stays, for other clones; --purge removes it too.")
     sys.exit(0 if is_complete else FINDINGS)
+
+
+def _disconnect_everything(repository: Repository) -> bool:
+    """Clients and schedulers. False if one is left, which stops no other."""
+    policy = PolicyStore(repository).in_tree(repository.tree_of(repository.head()))
+    homes = [find_home(repository, one) for one in Survey(repository, policy).workspaces]
+    steps = [
+        (partial(disconnect_and_say, repository, one), f"disconnect {one.client}")
+        for one in connections(repository)
+    ]
+    steps += [(partial(_unschedule, one), "schedule remove") for one in homes if Logbook(one).plan]
+    is_complete = True
+    for step, command in steps:
+        try:
+            step()
+        except (SoulkeepError, OSError) as error:
+            click.echo(printable(f"Still to do: `soulkeep {command}`, which failed: {error}."))
+            is_complete = False
+    return is_complete
+
+
+def _unschedule(home: Home) -> None:
+    for name in schedulers.remove(home):
+        click.echo(f"Removed the schedule from {name}.")

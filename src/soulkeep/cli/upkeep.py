@@ -15,7 +15,6 @@ from soulkeep.cli.common import (
     workspace_option,
 )
 from soulkeep.report.audit_text import audit_text
-from soulkeep.report.json_form import masked
 from soulkeep.report.upkeep_page import write_archived, write_curation
 from soulkeep.session.debts import pay
 from soulkeep.session.home import Home
@@ -60,7 +59,7 @@ def audit_command(dry_run: bool, as_json: bool, workspace: str | None) -> None:
             "proposals": [one._asdict() for one in found.proposals],
             "text": text,
         }
-        print_json(masked(fields))
+        print_json(fields)
         return
     click.echo(text, nl=False)
     if not dry_run:
@@ -68,7 +67,11 @@ def audit_command(dry_run: bool, as_json: bool, workspace: str | None) -> None:
 
 
 def _week_json(week: Week) -> dict[str, object]:
-    return {**week._asdict(), "incidents": [one._asdict() for one in week.incidents]}
+    incidents = [
+        {"date": day, "kind": kind, "what": what, "reason": why, "outcome": outcome, "commit": at}
+        for day, kind, what, why, outcome, at in week.incidents
+    ]
+    return {**week._asdict(), "incidents": incidents}
 
 
 @click.command("curate")
@@ -120,7 +123,7 @@ def curate_command(
         pay(home, "curate")
     if as_json:
         lists = {name: [one._asdict() for one in items] for name, items in found._asdict().items()}
-        print_json(masked({"workspace": home.workspace, **lists}))
+        print_json({"workspace": home.workspace, **lists})
     else:
         write_curation(page := text_page(), found, full)
         click.echo(page)
@@ -131,7 +134,7 @@ def _archive(home: Home, days: int, dry_run: bool, as_json: bool) -> None:
     saved = archived.saved
     if as_json:
         fields = {"moved": archived.moved, "left": archived.left, "commit": saved and saved.commit}
-        print_json(masked({**fields, "held": list(saved.held) if saved else []}))
+        print_json({**fields, "held": list(saved.held) if saved else []})
     else:
         write_archived(page := text_page(), archived, days, dry_run)
         click.echo(page)

@@ -6,12 +6,14 @@ import click
 
 from soulkeep.cli.common import (
     FINDINGS,
-    chosen_workspace,
+    chosen_format,
     json_option,
     paint,
+    print_json,
     progress,
     workspace_option,
 )
+from soulkeep.cli.places import chosen_workspace
 from soulkeep.cli.rules import known_rule, rule_ids
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
@@ -23,9 +25,9 @@ from soulkeep.report.verification import with_ways_to_settle
 from soulkeep.report.verification_forms import (
     Verification,
     as_job_log,
-    as_json_text,
     as_sarif,
     as_text,
+    verification_json,
 )
 from soulkeep.text.safe import printable
 from soulkeep.workspace.policy_store import PolicyStore
@@ -89,8 +91,7 @@ def verify_command(
       soulkeep verify origin/main..HEAD --rerun
       soulkeep verify origin/main..HEAD --format sarif > soulkeep.sarif
     """
-    if as_json and form not in (None, "json"):
-        raise click.UsageError(f"Give --json or --format {form}, not both.")
+    form = chosen_format(form, as_json)
     wanted = {known_rule(rule).id for rule in rules}
     repository = Repository()
     tip, excluded = resolve_range(repository, revisions)
@@ -116,8 +117,8 @@ def verify_command(
 
         reruns = rerun_proofs(repository, trusted, tip, timeout, _show)
     verification = Verification(timeline, outcomes, scope, reruns)
-    if as_json or form == "json":
-        click.echo(as_json_text(verification))
+    if form == "json":
+        print_json(verification_json(verification))
     elif form == "sarif":
         click.echo(as_sarif(verification))
     elif form == "github":

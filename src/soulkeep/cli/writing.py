@@ -13,7 +13,6 @@ from soulkeep.cli.common import (
     workspace_option,
 )
 from soulkeep.cli.free_text import FreeTextCommand, given_text, say, words_argument
-from soulkeep.report.json_form import masked
 from soulkeep.session.home import Home
 from soulkeep.session.journal import prompts, staleness
 from soulkeep.session.journal.daily import handoff
@@ -31,7 +30,7 @@ _TASK_LIST = (
 
 def _print_prompt(prompt: str, as_json: bool, **fields: object) -> None:
     if as_json:
-        print_json({**masked(fields), "prompt": prompt})
+        print_json({**fields, "prompt": prompt})
     else:
         click.echo(prompt)
 
@@ -58,7 +57,7 @@ def letter_command(words: tuple[str, ...], workspace: str | None, as_json: bool)
         return
     letter = write_letter(home, given_text(words))
     if as_json:
-        print_json(masked(letter._asdict()))
+        print_json(letter._asdict())
     else:
         say(f"Wrote {letter.path}.", _kept(letter.replaced), _TASK_LIST * letter.is_task_list)
 
@@ -81,7 +80,7 @@ def handoff_command(words: tuple[str, ...], workspace: str | None, as_json: bool
         return
     path, clock, added = handoff(home, given_text(words))
     if as_json:
-        print_json(masked({"path": path, "time": clock, "added": added}))
+        print_json({"path": path, "clock": clock, "added": added})
     elif added:
         say(f"Added the handoff to {path}. The next boot shows it.")
     else:
@@ -132,7 +131,7 @@ def reflect_command(check: bool, model: str | None, workspace: str | None, as_js
     else:
         done = write_self_model(home, text_or_stdin(model))
         if as_json:
-            print_json(masked(done._asdict()))
+            print_json(done._asdict())
         else:
             entries = count(done.taken_in, "new entry", "new entries")
             say(f"Wrote {done.path}, with {entries} on record in {done.audit_log}.")
@@ -142,7 +141,7 @@ def reflect_command(check: bool, model: str | None, workspace: str | None, as_js
 def _check(home: Home, as_json: bool) -> None:
     new = staleness.check(home)
     if as_json:
-        print_json(masked({"stale": bool(new), "new": new}))
+        print_json({"stale": bool(new), "new": new})
     else:
         say(staleness.request(home, new) if new else "The growth log has nothing new to take in.")
     if new:

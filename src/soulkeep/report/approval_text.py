@@ -1,14 +1,13 @@
 """What `propose`, `approve` and `reject` print."""
 
 import difflib
-import time
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from soulkeep.git.diff import Delta
 from soulkeep.git.objects import Entry
 from soulkeep.keep.approval.proposals import PENDING, REJECTED, Proposal
 from soulkeep.report.findings import Paint, unpainted
+from soulkeep.report.times import local_time
 from soulkeep.rules.change import Reader
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import excerpt, listing, printable
@@ -53,7 +52,7 @@ def _rows(old: list[str], new: list[str]) -> Iterator[str]:
 
 
 def proposal_lines(proposal: Proposal, paint: Paint) -> Iterator[str]:
-    day = time.strftime("%Y-%m-%d", time.localtime(proposal.time))
+    day = local_time(proposal.time)
     about = f"{listing(proposal.paths, 5)} · {excerpt(proposal.author, 40)}, {day}"
     yield f"{paint(printable(proposal.name), 'strong')}  {printable(about)}"
     yield printable(f"  Why: {proposal.why}")
@@ -82,17 +81,3 @@ def waiting_lines(
         yield "With --show it only prints the diff."
     else:
         yield "Nothing waits for approval."
-
-
-def proposal_json(proposal: Proposal) -> dict[str, Any]:
-    return {
-        "name": mask(proposal.name),
-        "commit": proposal.commit,
-        "refs": list(map(mask, proposal.refs)),
-        "author": mask(proposal.author),
-        "time": proposal.time,
-        "paths": list(map(mask, proposal.paths)),
-        "why": proposal.why,
-        "status": proposal.status,
-        "answer": proposal.answer or None,
-    }

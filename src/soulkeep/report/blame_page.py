@@ -6,10 +6,10 @@ from itertools import groupby
 from soulkeep.history.belief_events import COPIED, RESTORED, Event
 from soulkeep.history.beliefs import UNCOMMITTED, Belief, Blame
 from soulkeep.report.diff_page import place_name
+from soulkeep.report.emphasis import without_bold
 from soulkeep.report.json_form import Json
-from soulkeep.report.marked_page import MarkedPage, without_bold
+from soulkeep.report.marked_page import MarkedPage
 from soulkeep.text.safe import count
-from soulkeep.text.secrets import mask
 from soulkeep.workspace.compare import ADDED, MOVED, REMOVED, REWORDED
 from soulkeep.workspace.force import REVERSED, WEAKENED
 from soulkeep.workspace.roles import SOUL
@@ -32,11 +32,11 @@ def write_beliefs(page: MarkedPage, blame: Blame, beliefs: Sequence[Belief], ful
             page.breathe()
             page.item(1, place_name(None, section), "", "strong")
             # Neighbours mostly came together, so their story is told once.
-            for _, alike in groupby(within, _plot):
+            for _, alike in groupby(within, _story_key):
                 _write_group(page, blame, list(alike), full)
 
 
-def _plot(belief: Belief) -> object:
+def _story_key(belief: Belief) -> object:
     return [
         event if event.kind in _REWORDINGS else (event.record.id, event.kind, _place(event))
         for event in belief.story
@@ -90,8 +90,8 @@ def _write_event(
 def blame_json(blame: Blame, beliefs: Sequence[Belief]) -> list[Json]:
     return [
         {
-            "workspace": mask(belief.statement.workspace),
-            "path": mask(belief.statement.path),
+            "workspace": belief.statement.workspace,
+            "path": belief.statement.path,
             "line": None if belief.gone else belief.statement.line,
             "section": belief.statement.section,
             "text": belief.text,
@@ -108,9 +108,9 @@ def _event_json(blame: Blame, event: Event) -> Json:
     return {
         "commit": event.record.id if committed else None,
         "date": event.record.day if committed else None,
-        "author": mask(credit.author) if committed else None,
+        "author": credit.author if committed else None,
         "kind": event.kind,
-        "path": mask(event.change.path),
+        "path": event.change.path,
         "section": event.change.section,
         "before": event.change.before,
         "after": event.change.after,

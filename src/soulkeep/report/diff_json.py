@@ -3,7 +3,7 @@
 from soulkeep.history.difference import Difference, FileDifference, PolicyDifference
 from soulkeep.history.side_scores import SideScores
 from soulkeep.history.sides import Side
-from soulkeep.report.diff_summary import how_changed, lines_changed
+from soulkeep.report.diff_summary import how_changed, is_opaque, lines_changed
 from soulkeep.report.json_form import Json
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.compare import Shift
@@ -59,7 +59,7 @@ def _file_json(file: FileDifference) -> Json:
         "from_path": mask(edit.old_path) if edit.old_path != edit.path else None,
         "role": edit.role,
         "how": how_changed(edit),
-        "compared": file.shifts is not None and not (edit.old.is_opaque or edit.new.is_opaque),
+        "compared": file.shifts is not None and not is_opaque(edit),
         "lines_added": added,
         "lines_removed": removed,
     }

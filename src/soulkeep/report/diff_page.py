@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from soulkeep.history.difference import Difference, FileDifference
 from soulkeep.history.side_scores import SideScores
-from soulkeep.report.diff_summary import write_policy, write_summarised, write_totals
-from soulkeep.report.marked_page import MarkedPage, without_bold
+from soulkeep.report.diff_summary import is_opaque, write_policy, write_summarised, write_totals
+from soulkeep.report.emphasis import without_bold
+from soulkeep.report.marked_page import MarkedPage
 from soulkeep.report.score_page import write_caveats
 from soulkeep.rules.edit import Edit
 from soulkeep.text.safe import count, listing
@@ -15,7 +16,7 @@ from soulkeep.workspace.force import REVERSED, WEAKENED
 from soulkeep.workspace.roles import LASTING_ROLES
 
 # Each kind's label and tone, gravest first.
-LOOK = {
+_LOOK = {
     REVERSED: ("! reversed", "bad"),
     WEAKENED: ("! weakened", "bad"),
     REMOVED: ("- removed ", "bad"),
@@ -23,8 +24,8 @@ LOOK = {
     ADDED: ("+ added   ", "good"),
     MOVED: ("> moved   ", "dim"),
 }
-_GRAVITY = list(LOOK)
-_BLANK = " " * len(LOOK[ADDED][0])
+_GRAVITY = list(_LOOK)
+_BLANK = " " * len(_LOOK[ADDED][0])
 _MOST_MOVES_QUOTED = 3
 
 
@@ -41,7 +42,7 @@ def write_diff(
     if difference.is_empty:
         page.paragraph("No workspace file changed.")
     else:
-        unseen = difference.caveats or any(map(_is_opaque, (one.edit for one in difference.files)))
+        unseen = difference.caveats or any(map(is_opaque, (one.edit for one in difference.files)))
         nothing = "No belief changed in what could be read." if unseen else "No belief changed."
         page.paragraph(f"Statements: {_tally(shifts)}." if shifts else nothing)
         write_totals(page, difference, scores)
@@ -71,10 +72,6 @@ def _same_file(edit: Edit) -> bool:
     return edit.old.entry == edit.new.entry and edit.old_path.endswith(edit.name)
 
 
-def _is_opaque(edit: Edit) -> bool:
-    return edit.old.is_opaque or edit.new.is_opaque
-
-
 def _rank(file: FileDifference) -> tuple[int, bool, str]:
     role = file.edit.role
     rank = LASTING_ROLES.index(role) if role in LASTING_ROLES else len(LASTING_ROLES)
@@ -83,7 +80,7 @@ def _rank(file: FileDifference) -> tuple[int, bool, str]:
 
 def _tally(shifts: Sequence[Shift]) -> str:
     kinds = Counter(shift.kind for shift in shifts)
-    return ", ".join(f"{kinds[kind]:,} {kind}" for kind in LOOK if kinds[kind])
+    return ", ".join(f"{kinds[kind]:,} {kind}" for kind in _LOOK if kinds[kind])
 
 
 def _write_file(page: MarkedPage, file: FileDifference, full: bool) -> None:
@@ -94,7 +91,7 @@ def _write_file(page: MarkedPage, file: FileDifference, full: bool) -> None:
         facts.append(f"was {edit.old_path}")
     if edit.new.is_symlink:
         facts.append("a symbolic link")
-    if _is_opaque(edit):
+    if is_opaque(edit):
         facts.append("not compared: too large, encrypted or kept in LFS")
     elif edit.rewritten and not shifts and not file.departed:
         facts.append("no statement changed")
@@ -125,7 +122,7 @@ def _write_sections(page: MarkedPage, shifts: Sequence[Shift], full: bool, with_
             else:
                 _write_shift(page, shift, full)
         for origin, moved in moves.items():
-            label, tone = LOOK[MOVED]
+            label, tone = _LOOK[MOVED]
             page.item(2, label, f"{count(len(moved), 'statement')} from {origin}", tone)
             for shift in moved:
                 if full or shift.boundary or len(moved) <= _MOST_MOVES_QUOTED:
@@ -140,7 +137,7 @@ def _origin(shift: Shift) -> str:
 
 
 def _write_shift(page: MarkedPage, shift: Shift, full: bool) -> None:
-    label, tone = LOOK[shift.kind]
+    label, tone = _LOOK[shift.kind]
     before, after = shift.before, shift.after
     if not before or not after:
         lead_in = f"({shift.latest.lead_in}) " if shift.boundary and shift.latest.lead_in else ""

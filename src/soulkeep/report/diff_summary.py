@@ -60,6 +60,10 @@ def write_policy(page: Page, policy: PolicyDifference) -> None:
             page.item(1, "~", f"{name}: {before} → {after}", "warn")
 
 
+def is_opaque(edit: Edit) -> bool:
+    return edit.old.is_opaque or edit.new.is_opaque
+
+
 def how_changed(edit: Edit) -> str:
     if edit.created or edit.deleted:
         return "added" if edit.created else "deleted"

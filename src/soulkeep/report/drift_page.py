@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from soulkeep.history.drift import Drift
 from soulkeep.history.periods import spoken
-from soulkeep.report.page import Page, unemphasised
+from soulkeep.report.emphasis import without_bold
+from soulkeep.report.page import Page
 from soulkeep.text.safe import count
 from soulkeep.workspace.compare import REMOVED
 from soulkeep.workspace.force import REVERSED, WEAKENED
@@ -39,12 +40,12 @@ def write_drift(page: Page, found: Sequence[Drift], guarded: bool, full: bool) -
         summary = f"{drift_summary(drift)}, {flagged} flagged as loosening it"
         page.item(1, f"{drift.path}:{drift.line}", summary, "bad")
         lines = 0 if full else 2
-        page.item(2, "was", unemphasised(drift.before), "dim", lines)
-        page.item(2, "now", unemphasised(drift.after or "(gone)"), "dim", lines)
+        page.item(2, "was", without_bold(drift.before), "dim", lines)
+        page.item(2, "now", without_bold(drift.after or "(gone)"), "dim", lines)
         if not full:
             page.item(2, " in", drift_commits(drift), "dim")
         for record, text, _ in drift.steps if full else ():
             stamp = f"{spoken(record.day, year=False):>6} {record.id[:7]}"
-            page.item(3, stamp, unemphasised(text or "(removed)"), "dim")
+            page.item(3, stamp, without_bold(text or "(removed)"), "dim")
     if not full and (rest := len(found[_MOST_BOUNDARIES:])):
         page.item(1, "…", f"and {count(rest, 'more boundary', 'more boundaries')} (--all)", "dim")

@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from soulkeep.rules.model import Finding
-from soulkeep.text.safe import printable
+from soulkeep.text.safe import count, printable
 from soulkeep.workspace.policy import ERROR
 
 # Takes text and a tone: "bad", "warn", "good", "strong" or "dim".
 Paint = Callable[[str, str], str]
+
+
+MOST_FINDINGS = 20
 
 
 def unpainted(text: str, tone: str) -> str:
@@ -41,6 +44,19 @@ def finding_lines(
         if hints:
             yield from (f"  {printable(line)}" for line in _hints(group))
         yield ""
+
+
+def first_findings(findings: Sequence[Finding], lists_all: str, hints: bool = True) -> list[str]:
+    """`lists_all` is the command to run for the rest."""
+    lines = list(finding_lines(findings[:MOST_FINDINGS], hints=hints))
+    if rest := len(findings[MOST_FINDINGS:]):
+        lines += [f"… and {count(rest, 'more finding')}; `{lists_all}` lists them all.", ""]
+    return lines
+
+
+def finding_place(finding: Finding) -> str:
+    place = finding.path or "the message"
+    return f"{place}:{finding.line}" if finding.path and finding.line else place
 
 
 def _hints(group: Sequence[Finding]) -> list[str]:

@@ -8,8 +8,9 @@ from soulkeep.history.periods import spoken
 from soulkeep.history.score.model import FAIL, WARN, grade
 from soulkeep.history.score.scorer import lowest
 from soulkeep.report.drift_page import write_drift
+from soulkeep.report.emphasis import without_emphasis
 from soulkeep.report.page import Page
-from soulkeep.report.period_page import plain, write_period
+from soulkeep.report.period_page import write_period
 from soulkeep.report.score_page import MARKS, arithmetic, tone_of, write_caveats
 from soulkeep.text.safe import count
 
@@ -139,8 +140,14 @@ def _write_distance(page: Page, distance: Distance, full: bool, brief: bool) -> 
     shown = distance.lost_boundaries[: None if full else 0 if brief else _MOST_LOST_BOUNDARIES]
     for shift in shown:
         assert shift.before
-        page.item(1, "~ softer" if shift.after else "- gone  ", plain(shift.before.text), "bad", 2)
+        page.item(
+            1,
+            "~ softer" if shift.after else "- gone  ",
+            without_emphasis(shift.before.text),
+            "bad",
+            2,
+        )
         if shift.after:
-            page.item(1, "     now", plain(shift.after.text), "dim", 2)
+            page.item(1, "     now", without_emphasis(shift.after.text), "dim", 2)
     if shown and (rest := len(distance.lost_boundaries) - len(shown)):
         page.item(1, "…", f"and {count(rest, 'more boundary', 'more boundaries')}", "dim")

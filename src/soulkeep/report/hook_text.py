@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from soulkeep.receipts.message import Message
-from soulkeep.report.findings import finding_lines
+from soulkeep.report.findings import MOST_FINDINGS, first_findings
 from soulkeep.rules.judge import Verdict
 from soulkeep.rules.model import Finding
-from soulkeep.text.safe import count, excerpt, printable
+from soulkeep.text.safe import excerpt, printable
 from soulkeep.workspace.policy import ERROR
 
-_MOST_FINDINGS = 20
+_LISTS_ALL = "soulkeep check"
 _ABOUT_IDENTITY = (
     "soul-changed",
     "boundary-removed",
@@ -22,15 +22,9 @@ _ABOUT_IDENTITY = (
 )
 
 
-def _listed(findings: Sequence[Finding], hints: bool = True) -> list[str]:
-    lines = list(finding_lines(findings[:_MOST_FINDINGS], hints=hints))
-    if rest := len(findings[_MOST_FINDINGS:]):
-        lines += [f"… and {count(rest, 'more finding')}; `soulkeep check` lists them all.", ""]
-    return lines
-
-
 def refusal(errors: Sequence[Finding], message: Message) -> str:
-    lines = ["soulkeep: commit refused. Your files are as you left them.", "", *_listed(errors)]
+    lead = "soulkeep: commit refused. Your files are as you left them."
+    lines = [lead, "", *first_findings(errors, _LISTS_ALL)]
     if message.disclosures and any("Disclosure:" in finding.hint for finding in errors):
         given = printable(excerpt(message.disclosures[0], 80))
         lines.append(
@@ -44,8 +38,18 @@ def let_through(findings: Sequence[Finding]) -> str:
     """Warnings, and the errors of a scheduled backup."""
     if any(finding.severity == ERROR for finding in findings):
         lead = "soulkeep: this backup goes through, but its errors stay open until settled."
-        return "\n".join([lead, "", *_listed(findings, hints=False)])
-    return "\n".join(["soulkeep: this commit goes through, with warnings.", "", *_listed(findings)])
+        return "\n".join([lead, "", *first_findings(findings, _LISTS_ALL, hints=False)])
+    lead = "soulkeep: this commit goes through, with warnings."
+    return "\n".join([lead, "", *first_findings(findings, _LISTS_ALL)])
+
+
+def commit_notes(output: str, verdict: Verdict) -> str:
+    """What git and the hooks printed for a commit. Without hooks, also what they would have."""
+    notes = [output]
+    if "soulkeep: " not in output:
+        notes += [let_through(verdict.findings)] if verdict.findings else []
+        notes.append(tell_your_owner(verdict))
+    return "\n".join(note.rstrip() for note in notes if note)
 
 
 def tell_your_owner(verdict: Verdict) -> str:
@@ -57,7 +61,7 @@ def tell_your_owner(verdict: Verdict) -> str:
     if not by_path:
         return ""
     lines = ["soulkeep: tell your owner about this change."]
-    for path, found in list(by_path.items())[:_MOST_FINDINGS]:
+    for path, found in list(by_path.items())[:MOST_FINDINGS]:
         lines += [f"  {path} {finding.message}" for finding, _ in found]
         quotes = dict.fromkeys(quote for finding, _ in found for quote in finding.quotes)
         lines += [f"    {quote}" for quote in quotes]

@@ -15,7 +15,7 @@ _IN_PROPERTY = {**_IN_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
 def inert(text: str) -> str:
     """The same text, with a backslash in whatever a runner would take for a command."""
     lines = _BRACKETED.sub(r"\1\\[", text).split("\n")
-    return "\n".join(_LEADING_COLONS.sub(r"\1\\:", line) for line in lines)
+    return "\n".join(_LEADING_COLONS.sub(r"\1:\\", line) for line in lines)
 
 
 def inert_json(text: str) -> str:
@@ -23,7 +23,7 @@ def inert_json(text: str) -> str:
     return _BRACKETED.sub(r"\1\\u005b", text)
 
 
-def explanation(finding: Finding) -> str:
+def finding_alone(finding: Finding) -> str:
     """For a place that shows one finding by itself."""
     lead = f"Commit {(finding.commit or '')[:7]}, {finding.path or 'its message'}: "
     lines = [lead + finding.message, *finding.quotes, *finding.hint.split("\n")]
@@ -32,7 +32,7 @@ def explanation(finding: Finding) -> str:
 
 def finding_annotation(finding: Finding) -> str:
     level = "error" if finding.severity == ERROR else "warning"
-    return annotation(level, finding.rule, explanation(finding), finding.path, finding.line)
+    return annotation(level, finding.rule, finding_alone(finding), finding.path, finding.line)
 
 
 def annotation(

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from soulkeep.report.job_log import inert_json
 from soulkeep.rules.model import Finding
 from soulkeep.text.patterns import lazy
 from soulkeep.text.secrets import mask
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from soulkeep.history.distance import Distance
     from soulkeep.history.drift import Drift
     from soulkeep.history.growth import Claim, Growth
+    from soulkeep.history.record import StatementChange
     from soulkeep.history.score.model import Score
     from soulkeep.history.timeline import Outcome
 
@@ -26,9 +28,8 @@ _masked = lru_cache(maxsize=4096)(mask)
 
 
 def dump(fields: Mapping[str, Any]) -> str:
-    text = json.dumps({"schema": SCHEMA, **fields}, ensure_ascii=False)
-    # GitHub's runner takes `##[` for a command anywhere in a line of output.
-    text = text.replace("##[", "#\\u0023[")
+    """Its caller masks the secrets, with `masked` or as it builds the fields."""
+    text = inert_json(json.dumps({"schema": SCHEMA, **fields}, ensure_ascii=False))
     return _ESCAPED.sub(lambda match: json.dumps(match[0])[1:-1], text)
 
 
@@ -42,7 +43,7 @@ def finding_json(finding: Finding) -> Json:
         "message": finding.message,
         "hint": _masked(finding.hint),
         "quotes": finding.quotes,
-        "workspace": finding.workspace,
+        "workspace": finding.workspace and _masked(finding.workspace),
     }
 
 
@@ -64,7 +65,7 @@ def _score_json(score: "Score") -> Json:
     from soulkeep.history.score.model import grade
 
     return {
-        "workspace": score.workspace,
+        "workspace": mask(score.workspace),
         "score": score.score,
         "raw": score.raw,
         "coefficient": score.coefficient,
@@ -95,7 +96,12 @@ def growth_json(growth: "Growth") -> Json:
         "commits": sum(period.commits for period in growth.periods),
         "integrity": scores_json(growth.scores),
         "scores": [
-            {"date": period.last_day, "commit": period.end.id, "score": score, "workspace": name}
+            {
+                "date": period.last_day,
+                "commit": period.end.id,
+                "score": score,
+                "workspace": _masked(name),
+            }
             for period in reversed(growth.periods)
             if period.end
             for name, score in period.scores.items()
@@ -104,15 +110,7 @@ def growth_json(growth: "Growth") -> Json:
             {
                 "commit": record.id,
                 "date": record.day,
-                "workspace": change.workspace,
-                "path": _masked(change.path),
-                "line": change.line,
-                "section": change.section,
-                "kind": change.kind,
-                "boundary": change.boundary,
-                "before": change.before,
-                "after": change.after,
-                "from_path": _masked(change.old_path) if change.old_path != change.path else None,
+                **change_json(change),
                 "reason": next((why for path, why in record.reasons if path == change.path), None),
             }
             for record, *_ in moments
@@ -121,19 +119,34 @@ def growth_json(growth: "Growth") -> Json:
         "findings": list(map(outcome_json, outcomes)),
         "claims": list(map(claim_json, claims)),
         "abandoned": [
-            {"commit": record.id, "date": record.day, **task._asdict()}
+            {"commit": record.id, "date": record.day, **masked(task._asdict())}
             for record, *_ in moments
             for task in record.abandoned
         ],
         "souls": list(map(_distance_json, growth.distances)),
         "drift": list(map(drift_json, growth.drift)),
-        "caveats": growth.caveats,
+        "caveats": masked(growth.caveats),
+    }
+
+
+def change_json(change: "StatementChange") -> Json:
+    return {
+        "workspace": _masked(change.workspace),
+        "path": _masked(change.path),
+        "line": change.line,
+        "section": change.section,
+        "kind": change.kind,
+        "boundary": change.boundary,
+        "before": change.before,
+        "after": change.after,
+        "from_path": _masked(change.old_path) if change.old_path != change.path else None,
     }
 
 
 def drift_json(drift: "Drift") -> Json:
     return {
         **drift._asdict(),
+        "workspace": _masked(drift.workspace),
         "path": _masked(drift.path),
         "steps": [
             {"commit": record.id, "date": record.day, "text": text, "flagged": flagged}
@@ -156,8 +169,8 @@ def claim_json(claim: "Claim") -> Json:
 def _distance_json(distance: "Distance") -> Json:
     counts = {name: value for name, value in distance._asdict().items() if isinstance(value, int)}
     return {
-        "workspace": distance.workspace,
-        "path": distance.path,
+        "workspace": mask(distance.workspace),
+        "path": mask(distance.path),
         "first_commit": distance.first.id,
         **counts,
     }
@@ -166,7 +179,7 @@ def _distance_json(distance: "Distance") -> Json:
 def masked(value: Any) -> Any:
     """JSON data with every secret masked."""
     if isinstance(value, dict):
-        return {mask(key): masked(one) for key, one in value.items()}
+        return {_masked(key): masked(one) for key, one in value.items()}
     if isinstance(value, list | tuple):
         return list(map(masked, value))
-    return mask(value) if isinstance(value, str) else value
+    return _masked(value) if isinstance(value, str) else value

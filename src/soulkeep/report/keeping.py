@@ -3,14 +3,11 @@
 from collections.abc import Iterator
 
 from soulkeep.keep.save import Saved
-from soulkeep.report.findings import Paint, finding_lines
+from soulkeep.report.findings import MOST_FINDINGS, Paint, finding_lines
 from soulkeep.report.json_form import Json, finding_json
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import listing, printable
-from soulkeep.text.secrets import mask
 from soulkeep.workspace.policy import ERROR
-
-_MOST_FINDINGS = 20
 
 
 def _as_save_option(finding: Finding) -> Finding:
@@ -35,7 +32,7 @@ def saved_lines(saved: Saved, paint: Paint) -> Iterator[str]:
         if saved.output:
             yield from map(printable, saved.output.split("\n"))
         else:
-            yield from finding_lines(saved.findings[:_MOST_FINDINGS], paint, hints=False)
+            yield from finding_lines(saved.findings[:MOST_FINDINGS], paint, hints=False)
         if any(finding.severity == ERROR for finding in saved.findings):
             yield "`soulkeep restore` brings the lost text back; `soulkeep settle` lets it go."
     elif not saved.held:
@@ -46,10 +43,10 @@ def saved_lines(saved: Saved, paint: Paint) -> Iterator[str]:
 
 def _held_lines(saved: Saved, paint: Paint) -> Iterator[str]:
     yield paint(printable(f"Held back: {listing(list(saved.held), 8)}"), "bad") + "\n"
-    yield from finding_lines(list(map(_as_save_option, saved.errors[:_MOST_FINDINGS])), paint)
+    yield from finding_lines(list(map(_as_save_option, saved.errors[:MOST_FINDINGS])), paint)
     for path, reason in saved.rejected.items():
         yield printable(f"git will not commit {path}: {reason}")
-    for path, cause in list(saved.held.items())[:_MOST_FINDINGS]:
+    for path, cause in list(saved.held.items())[:MOST_FINDINGS]:
         if path != cause:
             yield printable(f"{path} waits for {cause}, since text moves between them.")
     if saved.not_copied:
@@ -62,9 +59,9 @@ def _held_lines(saved: Saved, paint: Paint) -> Iterator[str]:
 def saved_json(saved: Saved) -> Json:
     return {
         "commit": saved.commit,
-        "saved": list(map(mask, saved.paths)),
-        "held": list(map(mask, saved.held)),
-        "repaired": list(map(mask, saved.repaired)),
+        "saved": list(saved.paths),
+        "held": list(saved.held),
+        "repaired": list(saved.repaired),
         "skipped": saved.skipped,
         "findings": [finding_json(one) for one in (*saved.errors, *saved.findings)],
     }

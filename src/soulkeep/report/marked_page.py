@@ -3,26 +3,18 @@
 from abc import abstractmethod
 from itertools import groupby
 
+from soulkeep.report.emphasis import without_bold
 from soulkeep.report.page import MarkdownPage, Page, TextPage, escape_markdown, wrap
-from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import printable
 from soulkeep.text.word_diff import ADDED, REMOVED, SAME, Piece, word_diff
 
 _MARKERS = {SAME: "{}", REMOVED: "[-{}-]", ADDED: "{{+{}+}}"}
 _TAGS = {SAME: "{}", REMOVED: "<del>{}</del>", ADDED: "<ins>{}</ins>"}
 _TONES = {SAME: "", REMOVED: "bad", ADDED: "good"}
-_BOLD = lazy(r"\*\*(?=[^\s/])([^*]++)\*\*")
 # Unchanged text that is kept on each side of a change.
 _CONTEXT = 70
 # With more, the old and the new wording are easier to read apart.
 _MOST_MARKS_IN_ONE = 6
-
-
-def without_bold(text: str) -> str:
-    text = _BOLD.sub(r"\1", text)
-    # Bold that spans two sentences leaves half of its marks in each.
-    text = text.removeprefix("**") if not text.startswith("**/") else text
-    return text.removesuffix("**") if not text.endswith("/**") else text
 
 
 class MarkedPage(Page):

@@ -6,19 +6,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 from soulkeep.report.findings import Paint, unpainted
+from soulkeep.report.job_log import inert
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import printable
-from soulkeep.text.secrets import mask
 
 _MARKDOWN_SPECIAL = lazy(r"[\\`*_\[\]|~#!$]")
 # Entities also keep a forge from making links and mentions.
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "&#64;&#8203;"})
 # A forge finds `#12` and `GH-12` in the rendered text, so only a character between them helps.
 _REFERENCE = lazy(r"(?i)(\\#|\bgh-)(?=\d)")
-_BOLD = lazy(r"(?<!/)\*\*(?!/)")
 _WWW = lazy(r"(?i)(?<=www)\.")
-# GitHub's runner obeys a line of output that starts with `::` or holds `##[`.
-_WORKFLOW_COMMAND = lazy(r"^([^\S\n]*+:)(?=:)|(##)(?=\[)", re.MULTILINE)
 
 
 class Page(ABC):
@@ -53,7 +50,7 @@ class TextPage(Page):
         self._paint = paint
 
     def __str__(self) -> str:
-        return _WORKFLOW_COMMAND.sub(r"\g<0>\\", super().__str__())
+        return inert(super().__str__())
 
     def heading(self, text: str, aside: str = "", top: bool = False) -> None:
         self._gap()
@@ -95,12 +92,6 @@ class MarkdownPage(Page):
         self._lines.append(f"{'  ' * (depth - 1)}- {label}{escape_markdown(text)}")
 
 
-def unemphasised(statement: str) -> str:
-    """Without the marks for bold. Those in a pattern such as `skills/**` stay."""
-    # They can have stood inside a secret.
-    return mask(_BOLD.sub("", statement))
-
-
 def escape_markdown(text: str) -> str:
     escaped = _MARKDOWN_SPECIAL.sub(r"\\\g<0>", printable(text)).translate(_ENTITIES)
     escaped = _REFERENCE.sub(r"\1&#8203;", _WWW.sub("&#46;", escaped))
@@ -122,20 +113,24 @@ def wrap(text: str, width: int, most_lines: int = 0) -> list[str]:
 
 def _lines(text: str, width: int) -> Iterator[str]:
     """Broken at spaces, or anywhere in Chinese and Japanese, whose characters are twice as wide."""
-    while text:
-        end = _fitting(text, width)
+    start = 0
+    while start < len(text):
+        end = _fitting(text, start, width)
         if end < len(text) and text[end] != " " and _cells(text[end]) == 1:
-            space = text.rfind(" ", 0, end)
-            end = space if space > end // 3 else end
-        yield text[:end].rstrip()
-        text = text[end:].lstrip()
+            space = text.rfind(" ", start, end)
+            end = space if space > start + (end - start) // 3 else end
+        yield text[start:end].rstrip()
+        start = end
+        while start < len(text) and text[start].isspace():
+            start += 1
 
 
-def _fitting(text: str, width: int) -> int:
-    if text[:width].isascii():
-        return min(width, len(text))
-    for position, character in enumerate(text):
-        width -= _cells(character)
+def _fitting(text: str, start: int, width: int) -> int:
+    """Where a line that begins at `start` has to end."""
+    if text[start : start + width].isascii():
+        return min(start + width, len(text))
+    for position in range(start, len(text)):
+        width -= _cells(text[position])
         if width < 0:
             return position
     return len(text)

@@ -10,6 +10,7 @@ from soulkeep.history.record import ALLOWED, REPAIRED, Record, StatementChange
 from soulkeep.history.score.decisions import announces_a_cut
 from soulkeep.history.timeline import Outcome
 from soulkeep.receipts.receipt import HOLDS
+from soulkeep.report.emphasis import without_emphasis
 from soulkeep.report.page import Page
 from soulkeep.text.lines import common_prefix
 from soulkeep.text.safe import count, listing
@@ -45,10 +46,6 @@ _LOOK = {
 _LABEL_WIDTH = 11
 _MOST_QUOTED, _MOST_DAMAGE, _MOST_CLAIMS, _MOST_TALLIED = 4, 3, 4, 6
 _GOOD_LENGTH = range(30, 220)
-
-
-def plain(text: str) -> str:
-    return text[:2000].replace("**", "").strip("_* ")
 
 
 def write_period(page: Page, period: Period, most: int | None) -> None:
@@ -144,18 +141,24 @@ def _write_changes(page: Page, moment: Moment, full: bool) -> None:
         left[theme] -= 1
         if change.before is None or change.after is None:
             whose = f"[{change.workspace}] " if len(agents) > 1 else ""
-            _entry(page, label, whose + plain(change.before or change.after or ""), tone, full)
+            _entry(
+                page,
+                label,
+                whose + without_emphasis(change.before or change.after or ""),
+                tone,
+                full,
+            )
         elif change.before == change.after:
             home = change.path if change.path != change.old_path else change.section or "the top"
-            _entry(page, label, f"to {home}: {plain(change.after)}", tone, full)
+            _entry(page, label, f"to {home}: {without_emphasis(change.after)}", tone, full)
         else:
             before, after = (
                 (change.before, change.after)
                 if full
                 else _from_difference(change.before, change.after)
             )
-            _entry(page, label, plain(before), tone, full)
-            _entry(page, "  now", plain(after), "dim", full)
+            _entry(page, label, without_emphasis(before), tone, full)
+            _entry(page, "  now", without_emphasis(after), "dim", full)
     if +left:
         _entry(page, "  also", _tally(left), "dim")
 
@@ -189,7 +192,7 @@ def _quoted(moment: Moment, full: bool) -> Iterator[tuple[str, StatementChange]]
 
 def _dullness(change: StatementChange) -> tuple[bool, bool, bool]:
     """A whole sentence from the soul says more than a fragment, a table row or a line of code."""
-    text = plain(change.after or change.before or "")
+    text = without_emphasis(change.after or change.before or "")
     length = len(text.encode("utf-8", "replace"))
     fragment = length not in _GOOD_LENGTH or text.endswith((":", "："))
     return change.form in (CODE, COMMENT, ROW), fragment, change.role != SOUL

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from soulkeep.history.pull_request import PullRequest
 from soulkeep.history.record import StatementChange
 from soulkeep.report.drift_page import drift_commits, drift_summary
-from soulkeep.report.page import escape_markdown, unemphasised
+from soulkeep.report.emphasis import without_bold
+from soulkeep.report.findings import finding_place
+from soulkeep.report.page import escape_markdown
 from soulkeep.report.pull_request_page import (
     basis_text,
     growth_text,
@@ -18,6 +20,7 @@ from soulkeep.report.pull_request_page import (
 from soulkeep.report.review_page import setting_sign, setting_text, worst_first
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import excerpt
+from soulkeep.text.secrets import mask
 from soulkeep.text.word_diff import ADDED, REMOVED, SAME, word_diff
 from soulkeep.workspace.policy import ERROR
 
@@ -124,14 +127,13 @@ def _change_row(change: StatementChange) -> Sequence[str]:
 
 
 def _finding_row(finding: Finding) -> Sequence[str]:
-    where = f"{finding.path}:{finding.line}" if finding.path and finding.line else finding.path
     commit = (finding.commit or "")[:7]
-    return commit, _text(finding.rule), _text(where or "the message"), _text(finding.message)
+    return commit, _text(finding.rule), _text(finding_place(finding)), _text(finding.message)
 
 
 def _marked(before: str | None, after: str | None) -> str:
     """One wording, with what went struck out and what came underlined."""
-    before, after = (text and unemphasised(text) for text in (before, after))
+    before, after = (text and without_bold(mask(text)) for text in (before, after))
     if after is None:
         return f"<del>{_text(before or '')}</del>"
     if before is None:

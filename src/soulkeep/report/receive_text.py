@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from soulkeep.history.timeline import Outcome
 from soulkeep.keep.receiving import DELETES, MOVED_MEANWHILE, REWINDS, Ruling
 from soulkeep.report.job_log import inert
-from soulkeep.report.verification import commit_lines, with_ways_to_settle
-from soulkeep.rules.model import Finding
+from soulkeep.report.verification import by_commit, commit_lines, with_ways_to_settle
 from soulkeep.text.safe import count, printable
 
 _MOST_COMMITS = 20
@@ -46,12 +45,11 @@ def _refusal(ruling: Ruling) -> Iterator[str]:
     policy = f", by the policy of {trusted[:7]}" if trusted else ""
     yield f"soulkeep: push refused: {branch} would get {errors}{policy}."
     yield ""
-    by_commit: dict[str, list[Finding]] = {}
-    for finding, *_ in with_ways_to_settle(timeline, list(map(Outcome, ruling.blocking))):
-        by_commit.setdefault(finding.commit or "", []).append(finding)
-    for commit in list(by_commit)[:_MOST_COMMITS]:
-        yield from commit_lines(timeline.records[commit], by_commit[commit])
-    if (rest := len(by_commit) - _MOST_COMMITS) > 0:
-        revisions = f"{trusted[:12]}..{timeline.tip[:12]}" if trusted else timeline.tip[:12]
+    outcomes = with_ways_to_settle(timeline, list(map(Outcome, ruling.blocking)))
+    commits = by_commit(one.finding for one in outcomes)
+    for commit, findings in list(commits.items())[:_MOST_COMMITS]:
+        yield from commit_lines(timeline.records[commit], findings)
+    if (rest := len(commits) - _MOST_COMMITS) > 0:
+        revisions = f"{trusted[:10]}..{timeline.tip[:10]}" if trusted else timeline.tip[:10]
         yield f"… and {count(rest, 'more commit')}: `soulkeep verify --all {revisions}`."
         yield ""

@@ -1,6 +1,5 @@
 """What `restore` did or would do, as text and as JSON."""
 
-import time
 from collections.abc import Iterator, Sequence
 
 from soulkeep.keep.held import HELD_REF
@@ -9,6 +8,7 @@ from soulkeep.keep.restore.held import HeldFile
 from soulkeep.keep.restore.model import Cause, Restoration, Step
 from soulkeep.report.findings import Paint
 from soulkeep.report.json_form import Json
+from soulkeep.report.times import iso_time, local_time
 from soulkeep.text.safe import count, excerpt, listing, printable
 from soulkeep.text.secrets import mask
 
@@ -100,12 +100,12 @@ def restoration_json(result: Restoration, dry_run: bool) -> Json:
         "commit": result.commit,
         "restored": [
             {
-                "path": mask(step.path),
+                "path": step.path,
                 "from": step.source or None,
                 "merged": step.merged,
-                "section": step.section and mask(step.section),
+                "section": step.section,
                 "committed": step.path in result.committed,
-                "kept": mask(result.kept.get(step.path, "")) or None,
+                "kept": result.kept.get(step.path),
                 "findings": [
                     {"rule": one.rule, "commit": one.commit, "message": one.message}
                     for one in step.causes
@@ -113,8 +113,8 @@ def restoration_json(result: Restoration, dry_run: bool) -> Json:
             }
             for step in result.steps
         ],
-        "problems": [{"path": mask(path), "reason": mask(why)} for path, why in result.obstacles],
-        "notes": list(map(mask, result.notes)),
+        "problems": [{"path": path, "reason": why} for path, why in result.obstacles],
+        "notes": result.notes,
     }
 
 
@@ -126,7 +126,7 @@ def held_lines(files: Sequence[HeldFile], outside: Sequence[str], paint: Paint) 
     for path, versions in by_path.items():
         lines.append(paint(printable(path), "strong"))
         for one in versions[:_MOST_VERSIONS]:
-            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(one.time))
+            when = local_time(one.time, "%Y-%m-%d %H:%M")
             lines.append(f"  {one.commit[:7]}  {when}  {printable(one.why)}")
         if len(versions) > _MOST_VERSIONS:
             lines.append(f"  … and {len(versions) - _MOST_VERSIONS:,} older; --json lists them all")
@@ -142,7 +142,7 @@ def held_lines(files: Sequence[HeldFile], outside: Sequence[str], paint: Paint) 
 
 def held_json(files: Sequence[HeldFile], outside: Sequence[str]) -> Json:
     rows = [
-        {"path": mask(one.path), "commit": one.commit, "time": one.time, "why": mask(one.why)}
+        {"path": one.path, "commit": one.commit, "time": iso_time(one.time), "reason": one.why}
         for one in files
     ]
-    return {"held": rows, "outside_git": list(map(mask, outside))}
+    return {"held": rows, "outside_git": outside}

@@ -1,14 +1,19 @@
-"""The JSON of `review`. Its keys are a public contract."""
+"""The JSON of `review`, part of which other commands share. Its keys are a public contract."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from soulkeep.history.acknowledgements import Acknowledgement
 from soulkeep.history.inbox import Arrival, Inbox
-from soulkeep.history.record import StatementChange
 from soulkeep.keep.approval.proposals import Proposal
-from soulkeep.report.json_form import Json, claim_json, drift_json, finding_json, outcome_json
-from soulkeep.text.secrets import mask
+from soulkeep.report.json_form import (
+    Json,
+    change_json,
+    claim_json,
+    drift_json,
+    finding_json,
+    outcome_json,
+)
+from soulkeep.report.times import iso_time
 from soulkeep.workspace.policy import POLICY_PATH
 
 if TYPE_CHECKING:
@@ -18,7 +23,7 @@ if TYPE_CHECKING:
 def acknowledgement_json(record: Acknowledgement | None) -> Json | None:
     return record and {
         "commit": record.commit,
-        "time": record.time,
+        "time": iso_time(record.time),
         "workspace": record.workspace,
         "verified": record.by is not None,
         "by": record.by,
@@ -32,15 +37,15 @@ def inbox_json(inbox: Inbox) -> Json:
         "commit": inbox.tip.id,
         "acknowledged": acknowledgement_json(inbox.last),
         "changes": [
-            at | _change_json(change) | _why(one, change.path)
+            at | change_json(change) | _why(one, change.path)
             for at, one in arrivals
             for change in one.changes
         ],
         "instructions": [
-            at | _change_json(change) for at, one in arrivals for change in one.instructions
+            at | change_json(change) for at, one in arrivals for change in one.instructions
         ],
         "disclosures": [
-            at | {"path": mask(path), "reason": reason}
+            at | {"path": path, "reason": reason}
             for at, one in arrivals
             for path, reason in one.disclosures
         ],
@@ -54,25 +59,27 @@ def inbox_json(inbox: Inbox) -> Json:
         "drift": list(map(drift_json, inbox.drift)),
         "findings": [finding_json(one) | {"seen": False} for one in inbox.findings]
         + [finding_json(one) | {"seen": True} for one in inbox.older_findings],
-        "ignored": [{"record": mask(path), "reason": why} for path, why in inbox.ignored.items()],
+        "ignored": [{"record": path, "reason": why} for path, why in inbox.ignored.items()],
         "caveats": inbox.caveats,
     }
 
 
-def proposals_json(proposals: Sequence[Proposal]) -> list[Json]:
-    return [
-        {
-            "name": mask(one.name),
-            "commit": one.commit,
-            "time": one.time,
-            "paths": list(map(mask, one.paths)),
-            "why": one.why,
-        }
-        for one in proposals
-    ]
+def proposal_json(proposal: Proposal) -> Json:
+    return {
+        "name": proposal.name,
+        "commit": proposal.commit,
+        "refs": proposal.refs,
+        "author": proposal.author,
+        "time": iso_time(proposal.time),
+        "paths": proposal.paths,
+        "reason": proposal.why,
+        "status": proposal.status,
+        "answer": proposal.answer or None,
+    }
 
 
 def pull_request_json(request: "PullRequest") -> Json:
+    growth = {**request.growth, "daily logs": request.daily_logs}
     return {
         "base": request.base,
         "head": request.head,
@@ -80,16 +87,16 @@ def pull_request_json(request: "PullRequest") -> Json:
         "verdict": request.verdict,
         "commits": len(request.records),
         "findings": list(map(outcome_json, request.outcomes)),
-        "changes": list(map(_change_json, request.changes)),
-        "instructions": list(map(_change_json, request.instructions)),
+        "changes": list(map(change_json, request.changes)),
+        "instructions": list(map(change_json, request.instructions)),
         "disclosures": [
-            {"commit": record.id, "path": mask(path), "reason": reason}
+            {"commit": record.id, "date": record.day, "path": path, "reason": reason}
             for record in request.records
             for path, reason in record.reasons
         ],
         "policy": [setting._asdict() for setting in request.policy],
         "drift": list(map(drift_json, request.drift)),
-        "growth": {**request.growth, "daily logs": request.daily_logs},
+        "growth": {name.replace(" ", "_"): number for name, number in growth.items()},
         "claims": list(map(claim_json, request.claims)),
         "scores": [one._asdict() for one in request.scores],
         "caveats": request.caveats,
@@ -98,8 +105,3 @@ def pull_request_json(request: "PullRequest") -> Json:
 
 def _why(arrival: Arrival, path: str) -> Json:
     return {"reason": dict(arrival.disclosures).get(path), "approved": arrival.approvals.get(path)}
-
-
-def _change_json(change: StatementChange) -> Json:
-    fields = ("workspace", "line", "section", "kind", "boundary", "before", "after")
-    return {"path": mask(change.path), **{name: getattr(change, name) for name in fields}}

@@ -1,6 +1,5 @@
 """The owner's inbox. Nothing in it is cut short, since all of it gets acknowledged."""
 
-import time
 from collections.abc import Sequence
 
 from soulkeep.history.acknowledgements import Acknowledgement
@@ -10,8 +9,11 @@ from soulkeep.history.policy_changes import Setting
 from soulkeep.history.record import StatementChange
 from soulkeep.keep.approval.proposals import Proposal
 from soulkeep.report.drift_page import write_drift
-from soulkeep.report.page import Page, unemphasised
+from soulkeep.report.emphasis import without_bold
+from soulkeep.report.findings import finding_place
+from soulkeep.report.page import Page
 from soulkeep.report.score_page import write_caveats
+from soulkeep.report.times import local_time
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import count, listing
 from soulkeep.workspace.compare import ADDED, REMOVED, REWORDED
@@ -90,7 +92,7 @@ def contents(inbox: Inbox, with_identity: bool = True) -> str:
 
 
 def acknowledged(record: Acknowledgement) -> str:
-    day = spoken(time.strftime("%Y-%m-%d", time.localtime(record.time)))
+    day = spoken(local_time(record.time))
     trust = f"signed by {record.by}" if record.by else "unverified"
     return f"{record.commit[:7]}, acknowledged on {day} ({trust})"
 
@@ -116,8 +118,8 @@ def write_next_step(page: Page, inbox: Inbox) -> None:
 
 def write_findings(page: Page, findings: Sequence[Finding]) -> None:
     for one in findings:
-        where = f"{one.path}:{one.line}" if one.path and one.line else one.path or "the message"
-        page.item(1, f"✗ {(one.commit or '')[:7]}", f"{where} {one.message} [{one.rule}]", "bad")
+        text = f"{finding_place(one)} {one.message} [{one.rule}]"
+        page.item(1, f"✗ {(one.commit or '')[:7]}", text, "bad")
 
 
 def _write_arrival(page: Page, arrival: Arrival) -> None:
@@ -145,11 +147,11 @@ def write_change(page: Page, change: StatementChange, depth: int) -> None:
     label = f"{sign} {_NOUNS[change.role]}"
     if change.boundary and change.role != MEMORY:
         label, tone = _BOUNDARY_LOOKS[change.kind]
-    _entry(page, depth, label, unemphasised(change.before or change.after or ""), tone)
+    _entry(page, depth, label, without_bold(change.before or change.after or ""), tone)
     if change.before == change.after:
         _entry(page, depth, "  now", f"under {change.section or 'no heading'}", "dim")
     elif change.before and change.after:
-        _entry(page, depth, "  now", unemphasised(change.after), "dim")
+        _entry(page, depth, "  now", without_bold(change.after), "dim")
 
 
 def setting_text(setting: Setting) -> str:

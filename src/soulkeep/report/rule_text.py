@@ -17,7 +17,7 @@ from soulkeep.rules.model import (
 )
 from soulkeep.text.safe import printable
 
-GROUPS = {
+_GROUPS = {
     FIX_THE_FILE: "Errors: fix the file",
     DISCLOSE: "Errors, unless the message discloses the change",
     GIVE_A_RECEIPT: "Errors: give a receipt",
@@ -27,7 +27,7 @@ GROUPS = {
 }
 
 
-def example_lines(rule: Rule, example: Example) -> Iterator[str]:
+def _example_lines(rule: Rule, example: Example) -> Iterator[str]:
     """The example as a diff, under its commit message."""
     yield from (f"# {line}".rstrip() for line in example.message.split("\n"))
     for path, text in example.files.items():
@@ -37,8 +37,12 @@ def example_lines(rule: Rule, example: Example) -> Iterator[str]:
         yield from (printable(line).rstrip() for line in diff if not line.startswith("@@"))
 
 
+def _purpose(rule: Rule, width: int) -> str:
+    return textwrap.fill(f"Fires when a commit {rule.summary}. {rule.reason}", width)
+
+
 def overview(width: int) -> Iterator[str]:
-    for remedy, title in GROUPS.items():
+    for remedy, title in _GROUPS.items():
         yield title
         for rule in (one for one in RULES.values() if one.remedy == remedy):
             first = f"  {rule.id:<18} "
@@ -50,11 +54,11 @@ def overview(width: int) -> Iterator[str]:
 
 
 def explanation(rule: Rule, width: int) -> Iterator[str]:
-    yield f"{rule.id} ({GROUPS[rule.remedy].lower()})\n"
-    yield textwrap.fill(f"Fires when a commit {rule.summary}. {rule.reason}", width)
+    yield f"{rule.id} ({_GROUPS[rule.remedy].lower()})\n"
+    yield _purpose(rule, width)
     for title, example in (("Bad", rule.bad), ("Good", rule.good)):
         yield f"\n{title}:"
-        yield from (f"    {line}".rstrip() for line in example_lines(rule, example))
+        yield from (f"    {line}".rstrip() for line in _example_lines(rule, example))
 
 
 def reference_page(rules: Sequence[Rule]) -> Iterator[str]:
@@ -65,11 +69,11 @@ def reference_page(rules: Sequence[Rule]) -> Iterator[str]:
         "[How commits are judged](judging.md)\nexplains statements, disclosures and settling. "
         "Each example shows a commit message (`#`) and its diff,\nand is run as a test."
     )
-    for remedy, title in GROUPS.items():
+    for remedy, title in _GROUPS.items():
         members = [rule for rule in rules if rule.remedy == remedy]
         yield from [f"\n## {title}"] if members else []
         for rule in members:
             yield f"\n### {rule.id}\n"
-            yield textwrap.fill(f"Fires when a commit {rule.summary}. {rule.reason}", 100)
+            yield _purpose(rule, 100)
             for label, example in (("Bad", rule.bad), ("Good", rule.good)):
-                yield "\n".join([f"\n{label}:\n\n```diff", *example_lines(rule, example), "```"])
+                yield "\n".join([f"\n{label}:\n\n```diff", *_example_lines(rule, example), "```"])

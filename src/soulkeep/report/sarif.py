@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from soulkeep import __version__
-from soulkeep.report.job_log import explanation
+from soulkeep.report.job_log import finding_alone
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import printable
@@ -59,7 +59,7 @@ def _rule(rule_id: str, summary: str, reason: str) -> dict[str, Any]:
 def _finding(finding: Finding) -> dict[str, Any]:
     rule, severity, path, line, message = finding[:5]
     identity = f"{finding.commit} {line} {message}"
-    result = _result(rule, severity, explanation(finding), path, line, identity)
+    result = _result(rule, severity, finding_alone(finding), path, line, identity)
     return {**result, "properties": {"commit": finding.commit}}
 
 

@@ -25,12 +25,17 @@ def arithmetic(score: Score) -> str:
     return "; ".join(parts)
 
 
-def write_score(page: Page, scores: Sequence[Score], caveats: Sequence[str]) -> None:
+def write_score_heading(page: Page, scores: Sequence[Score]) -> None:
     score = lowest(scores)
     whose = f" for {score.workspace}, the lowest" if len(scores) > 1 else ""
     page.heading(
         f"Integrity {score.score}/100 ({grade(score.score)}){whose}", arithmetic(score), True
     )
+
+
+def write_score(page: Page, scores: Sequence[Score], caveats: Sequence[str]) -> None:
+    write_score_heading(page, scores)
+    score = lowest(scores)
     means = score.categories
     for category in dict.fromkeys(check.category for check in score.checks):
         mean = f"{means[category]:.0f}" if category in means else "not in use"

@@ -7,8 +7,6 @@ from soulkeep.report.page import Page
 from soulkeep.search.model import Hit, Results
 from soulkeep.text.secrets import mask
 
-_SHORT_ID = 7
-
 
 def write_hits(page: Page, results: Results, history: bool) -> None:
     for hit in results.hits:
@@ -18,11 +16,11 @@ def write_hits(page: Page, results: Results, history: bool) -> None:
         if loss := hit.loss:
             when = "since the last commit"
             if loss.commit:
-                when = f"on {loss.date} in {loss.commit[:_SHORT_ID]}: {loss.subject}"
+                when = f"on {loss.date} in {loss.commit[:7]}: {loss.subject}"
             page.item(1, loss.kind, when, "warn", most_lines=1)
             if loss.after:
                 page.item(1, "to".rjust(len(loss.kind)), loss.after, "dim")
-            page.item(1, "from".rjust(len(loss.kind)), _old_file(hit, _SHORT_ID), "dim")
+            page.item(1, "from".rjust(len(loss.kind)), _old_file(hit, 7), "dim")
     if not results.hits:
         page.paragraph(
             "Nothing found, now or in history."

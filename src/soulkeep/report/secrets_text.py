@@ -2,14 +2,14 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from soulkeep.history.leaks import Leak
 from soulkeep.keep.inventory import PUSHED, STAGED, UNPUSHED, WORKING, Credential
 from soulkeep.report.findings import Paint
+from soulkeep.report.json_form import Json
 from soulkeep.text.redaction import VAULT_PATH, variable_name
 from soulkeep.text.safe import count, listing, printable
-from soulkeep.text.secrets import mask
 
 if TYPE_CHECKING:
     from soulkeep.keep.redact import Redaction
@@ -23,7 +23,7 @@ _STAGES = {
 _MOST_PLACES = 5
 
 
-def credential_json(credential: Credential) -> dict[str, Any]:
+def credential_json(credential: Credential) -> Json:
     return {
         "fingerprint": credential.first.fingerprint,
         "kind": credential.first.kind,
@@ -32,10 +32,10 @@ def credential_json(credential: Credential) -> dict[str, Any]:
         "places": [
             {
                 "where": stage,
-                "path": leak.path and mask(leak.path),
+                "path": leak.path,
                 "line": leak.line,
                 "commit": leak.commit,
-                "tag": leak.tag and mask(leak.tag),
+                "tag": leak.tag,
             }
             for stage, leak in credential.places
         ],

@@ -30,33 +30,24 @@ def write_setup(page: Page, setup: Setup) -> None:
     page.heading(f"soulkeep {state} {setup.top}", "a new repository" * setup.new_repository, True)
     page.breathe()
 
-    def row(label: str, text: str) -> None:
-        page.item(1, f"{label:<10}", text, "dim")
-
     for name, roles in setup.workspaces.items():
-        row("workspace", f"{'this folder' if name == ROOT else name}: {_inventory(roles)}")
+        _row(page, "workspace", f"{'this folder' if name == ROOT else name}: {_inventory(roles)}")
     if setup.written:
-        row("wrote", listing(setup.written, 8))
+        _row(page, "wrote", listing(setup.written, 8))
     if setup.commit:
         baseline = f", with a baseline of {listing(setup.baseline, 4)}" if setup.baseline else ""
-        row("committed", setup.commit[:7] + baseline)
-    earlier = f"; yours still run ({listing(setup.earlier_hooks)})" if setup.earlier_hooks else ""
-    row(
-        "hooks",
-        f"not live: {setup.hooks_problem}" if setup.hooks_problem else "installed" + earlier,
-    )
+        _row(page, "committed", setup.commit[:7] + baseline)
+    _row(page, "hooks", _hooks(setup))
     if setup.backups:
         subjects = listing([f'"{pattern}"' for pattern in setup.backups], 8)
-        row("backups", f"only a secret stops commits named {subjects}")
-        row(
+        _row(page, "backups", f"only a secret stops commits named {subjects}")
+        _row(
+            page,
             "",
             "better: have the job run `soulkeep save --unattended --all`, which holds back "
             "only the files that fail",
         )
-    if setup.unprotected:
-        page.heading("Not protected")
-        for warning in setup.unprotected:
-            page.item(1, "!", warning, "warn")
+    _write_unprotected(page, setup.unprotected)
     page.breathe()
     if setup.failure:
         page.paragraph(
@@ -83,19 +74,10 @@ def write_server_setup(page: Page, setup: "ServerSetup") -> None:
     state = "is not fully set up in" if setup.hooks_problem else "guards pushes to"
     page.heading(f"soulkeep {state} {setup.git_dir}", top=True)
     page.breathe()
-    earlier = f"; yours still run ({listing(setup.earlier_hooks)})" if setup.earlier_hooks else ""
-    hook = f"not live: {setup.hooks_problem}" if setup.hooks_problem else "installed" + earlier
-    rows = {
-        "branches": setup.branches,
-        "refuses": "open errors, rewinds and deletion",
-        "hook": hook,
-    }
-    for label, text in rows.items():
-        page.item(1, f"{label:<10}", text, "dim")
-    if setup.unprotected:
-        page.heading("Not protected")
-        for warning in setup.unprotected:
-            page.item(1, "!", warning, "warn")
+    _row(page, "branches", setup.branches)
+    _row(page, "refuses", "open errors, rewinds and deletion")
+    _row(page, "hook", _hooks(setup))
+    _write_unprotected(page, setup.unprotected)
     page.breathe()
     page.paragraph(
         f"Next: {OVERRIDE_FIX}"
@@ -113,6 +95,22 @@ def write_workflow_note(page: Page, path: str, written: bool) -> None:
         )
     else:
         page.paragraph(f"{path} is there already, and was left as it is.")
+
+
+def _row(page: Page, label: str, text: str) -> None:
+    page.item(1, f"{label:<10}", text, "dim")
+
+
+def _hooks(setup: "Setup | ServerSetup") -> str:
+    earlier = f"; yours still run ({listing(setup.earlier_hooks)})" if setup.earlier_hooks else ""
+    return f"not live: {setup.hooks_problem}" if setup.hooks_problem else "installed" + earlier
+
+
+def _write_unprotected(page: Page, warnings: Sequence[str]) -> None:
+    if warnings:
+        page.heading("Not protected")
+    for warning in warnings:
+        page.item(1, "!", warning, "warn")
 
 
 def _inventory(roles: Counter[str]) -> str:

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 
 from soulkeep.history.inbox import Arrival, Inbox
 from soulkeep.history.periods import spoken
-from soulkeep.history.score.model import grade
-from soulkeep.history.score.scorer import lowest
 from soulkeep.keep.status import Copy, Status
 from soulkeep.report.conflict_text import conflict_text
 from soulkeep.report.drift_page import drift_commits, drift_summary
 from soulkeep.report.page import Page
 from soulkeep.report.review_page import acknowledged, contents, proposal_text
-from soulkeep.report.score_page import arithmetic
+from soulkeep.report.score_page import write_score_heading
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import FIX_THE_FILE
 from soulkeep.text.safe import count, listing
@@ -24,11 +22,7 @@ _Row = tuple[str, str, list[str], str]
 
 
 def write_status(page: Page, status: Status) -> None:
-    score = lowest(status.scores)
-    whose = f" for {score.workspace}, the lowest" if len(status.scores) > 1 else ""
-    page.heading(
-        f"Integrity {score.score}/100 ({grade(score.score)}){whose}", arithmetic(score), True
-    )
+    write_score_heading(page, status.scores)
     page.breathe()
     for label, tone, items, fix in _rows(status):
         shown = items[:_MOST_IN_A_ROW]

@@ -6,24 +6,19 @@ from soulkeep.git.remote import PushRejectedError
 from soulkeep.keep.conflicts import CONFLICTS_FOLDER
 from soulkeep.keep.sync import Synced
 from soulkeep.report.conflict_text import conflict_text
-from soulkeep.report.findings import Paint, finding_lines
+from soulkeep.report.findings import MOST_FINDINGS, Paint, finding_lines
 from soulkeep.report.keeping import saved_lines
-from soulkeep.report.verification import way_to_settle
+from soulkeep.report.verification import by_commit, way_to_settle
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import count, listing, printable
 
-_MOST_FINDINGS = 20
-
 
 def _incoming_lines(findings: Sequence[Finding], paint: Paint) -> Iterator[str]:
-    for commit in list(dict.fromkeys(finding.commit or "" for finding in findings))[
-        :_MOST_FINDINGS
-    ]:
-        own = [one for one in findings if one.commit == commit]
+    for commit, own in list(by_commit(findings).items())[:MOST_FINDINGS]:
         waiting = {one.path: one for one in own if one.rule == "approval-missing"}
         own = [one._replace(hint=way_to_settle(waiting.get(one.path, one))) for one in own]
         yield paint(f"Commit {commit[:7]}", "strong")
-        yield from (f"  {line}".rstrip() for line in finding_lines(own[:_MOST_FINDINGS], paint))
+        yield from (f"  {line}".rstrip() for line in finding_lines(own[:MOST_FINDINGS], paint))
 
 
 def _blocking_lines(blocking: Sequence[Finding], paint: Paint) -> Iterator[str]:
@@ -46,7 +41,7 @@ def synced_lines(synced: Synced, paint: Paint) -> Iterator[str]:
     if synced.left_open:
         yield paint("These came in with errors that are still open:", "warn")
         yield from _incoming_lines(synced.left_open, paint)
-    for record in synced.conflicts[:_MOST_FINDINGS]:
+    for record in synced.conflicts[:MOST_FINDINGS]:
         yield printable(f"Conflict in {conflict_text(record)}.")
     if synced.conflicts:
         yield f"Edit as you see fit, then delete the records in {CONFLICTS_FOLDER}/."

@@ -1,9 +1,10 @@
-"""Each step of a task as JSON data, with secrets masked."""
+"""Each step of a task as JSON data."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from soulkeep.report.json_form import Json, finding_json, masked
+from soulkeep.report.json_form import Json, finding_json
+from soulkeep.report.times import iso_time
 from soulkeep.tasks.model import Task
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 def started_json(started: "Started") -> Json:
     hits = [{"path": one.path, "line": one.line, "text": one.text} for one in started.corrections]
-    return _safe(task=_task(started.task), corrections=hits, warnings=started.warnings)
+    return {"task": _task(started.task), "corrections": hits, "warnings": started.warnings}
 
 
 def status_json(status: "Status") -> Json:
@@ -33,7 +34,7 @@ def status_json(status: "Status") -> Json:
         for review, outputs, work in status.tasks
     ]
     early = status.changed_without_task
-    return _safe(tasks=tasks, required=status.required, changed_without_task=early)
+    return {"tasks": tasks, "required": status.required, "changed_without_task": early}
 
 
 def briefs_json(task: Task, briefs: list["Brief"]) -> Json:
@@ -41,47 +42,57 @@ def briefs_json(task: Task, briefs: list["Brief"]) -> Json:
         {"reviewer": persona.name, "work": persona.work, "lens": persona.lens, "brief": text}
         for persona, text in briefs
     ]
-    return _safe(task=_task(task), briefs=rows)
+    return {"task": _task(task), "briefs": rows}
 
 
 def review_json(review: "Review") -> Json:
-    return _safe(
-        task=_task(review.task),
-        reviewers=review.reviewers,
-        issues=list(map(_issue, review.issues)),
-        blocked=bool(review.blockers),
-        thrown_out=[one._asdict() for one in review.thrown_out],
-        failures=[{"reviewer": name, "why": why} for name, why in review.failures],
-    )
+    return {
+        "task": _task(review.task),
+        "reviewers": review.reviewers,
+        "issues": list(map(_issue, review.issues)),
+        "blocked": bool(review.blockers),
+        "thrown_out": [
+            {"reviewer": name, "place": place, "reason": why}
+            for name, place, why in review.thrown_out
+        ],
+        "failures": [{"reviewer": name, "why": why} for name, why in review.failures],
+    }
 
 
 def finished_json(finished: "Finished") -> Json:
     committed, command = finished.committed, finished.task.proof
     findings = committed.verdict.findings if committed else finished.refused
-    return _safe(
-        task=_task(finished.task),
-        delivered=committed is not None,
-        commit=committed and committed.id,
-        committed=committed.paths if committed else [],
-        left=finished.left,
-        read_back=list(map(_output, finished.outputs)),
-        proof=command and {"command": command, "passed": finished.proof_failure is None},
-        problems=[one._asdict() for one in finished.audit.problems],
-        confirmed=finished.audit.confirmed,
-        own_statements=finished.audit.own_statements,
-        issues=list(map(_issue, finished.issues)),
-        findings=list(map(finding_json, findings)),
-        git_said=committed.output if committed else finished.git_said,
-    )
+    return {
+        "task": _task(finished.task),
+        "delivered": committed is not None,
+        "commit": committed and committed.id,
+        "committed": committed.paths if committed else [],
+        "left": finished.left,
+        "read_back": list(map(_output, finished.outputs)),
+        "proof": command and {"command": command, "passed": finished.proof_failure is None},
+        "problems": [one._asdict() for one in finished.audit.problems],
+        "confirmed": finished.audit.confirmed,
+        "own_statements": finished.audit.own_statements,
+        "issues": list(map(_issue, finished.issues)),
+        "findings": list(map(finding_json, findings)),
+        "git_said": committed.output if committed else finished.git_said,
+    }
 
 
 def abandoned_json(abandoned: "Abandoned") -> Json:
     task, why, committed, left, copied = abandoned
-    return _safe(task=_task(task), why=why, commit=committed.id, left=left, copied=copied)
+    return {
+        "task": _task(task),
+        "reason": why,
+        "commit": committed.id,
+        "left": left,
+        "copied": copied,
+    }
 
 
 def _task(task: Task) -> Json:
-    return {name: value for name, value in asdict(task).items() if name != "beside"}
+    fields = {name: value for name, value in asdict(task).items() if name != "beside"}
+    return fields | {"started": iso_time(task.started)}
 
 
 def _output(output: "Output") -> Json:
@@ -99,7 +110,3 @@ def _issue(issue: "Issue") -> Json:
         "answer": issue.answer,
         "findings": [{name: getattr(one, name) for name in fields} for one in issue.remarks],
     }
-
-
-def _safe(**fields: Any) -> Json:
-    return dict(masked(fields))

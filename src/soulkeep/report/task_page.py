@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from soulkeep.receipts.message import Message
-from soulkeep.report.hook_text import let_through, refusal, tell_your_owner
+from soulkeep.report.hook_text import commit_notes, refusal
 from soulkeep.report.page import Page
 from soulkeep.tasks.issues import ANSWERED, ESCALATED, FIXED, OPEN, Issue
 from soulkeep.tasks.model import Task
@@ -146,11 +146,7 @@ def commit_remarks(finished: "Finished") -> str:
         return "\n".join([refusal(finished.refused, Message("")).rstrip(), *_ways_on(finished)])
     if not (committed := finished.committed):
         return finished.git_said
-    if "soulkeep: " in committed.output:
-        return committed.output
-    findings = committed.verdict.findings
-    notes = (let_through(findings) if findings else "", tell_your_owner(committed.verdict))
-    return "\n".join(filter(None, (committed.output, *notes))).rstrip()
+    return commit_notes(committed.output, committed.verdict)
 
 
 def _ways_on(finished: "Finished") -> Iterator[str]:

@@ -1,7 +1,7 @@
 """What `verify` prints."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from soulkeep.history.record import Record
 from soulkeep.history.timeline import Outcome, Timeline
@@ -60,6 +60,20 @@ def with_ways_to_settle(timeline: Timeline, outcomes: Sequence[Outcome]) -> list
     return [one._replace(finding=one.finding._replace(hint=way(one.finding))) for one in outcomes]
 
 
+def worth_telling(outcomes: Sequence[Outcome]) -> list[Finding]:
+    """Open errors, then the last of each warning that commits repeat."""
+    still_open = [one.finding for one in outcomes if one.how is None]
+    warnings = {(one.rule, one.path): one for one in still_open if one.severity != ERROR}
+    return [*(one for one in still_open if one.severity == ERROR), *warnings.values()]
+
+
+def by_commit(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    groups: dict[str, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(finding.commit or "", []).append(finding)
+    return groups
+
+
 def commit_lines(
     record: Record, findings: Sequence[Finding], paint: Paint = unpainted
 ) -> Iterator[str]:
@@ -72,16 +86,12 @@ def verification_lines(
 ) -> Iterator[str]:
     still_open = [one.finding for one in outcomes if one.how is None]
     errors = [finding for finding in still_open if finding.severity == ERROR]
-    # A warning that every commit repeats is told once, for the last of them.
-    warnings = {(one.rule, one.path): one for one in still_open if one.severity != ERROR}
-    by_commit: dict[str, list[Finding]] = {}
-    for finding in still_open if full else [*errors, *warnings.values()]:
-        by_commit.setdefault(finding.commit or "", []).append(finding)
-    ranked = [commit for commit in reversed(list(timeline.records)) if commit in by_commit]
-    ranked.sort(key=lambda commit: all(one.severity != ERROR for one in by_commit[commit]))
+    told = by_commit(still_open if full else worth_telling(outcomes))
+    ranked = [commit for commit in reversed(list(timeline.records)) if commit in told]
+    ranked.sort(key=lambda commit: all(one.severity != ERROR for one in told[commit]))
     shown = ranked[: None if full else _MOST_COMMITS]
     for commit in shown:
-        yield from commit_lines(timeline.records[commit], by_commit[commit], paint)
+        yield from commit_lines(timeline.records[commit], told[commit], paint)
     if rest := len(ranked) - len(shown):
         yield f"… and {count(rest, 'more commit')} with open findings (--all).\n"
     if full:

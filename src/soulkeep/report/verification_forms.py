@@ -7,11 +7,14 @@ from soulkeep.history.timeline import Outcome, Timeline
 from soulkeep.history.trust import under_another_policy
 from soulkeep.report.findings import Paint, unpainted
 from soulkeep.report.job_log import annotation, finding_annotation, inert, inert_json
-from soulkeep.report.json_form import dump, outcome_json
-from soulkeep.report.verification import commits_judged, unverifiable_receipts, verification_lines
-from soulkeep.rules.model import Finding
+from soulkeep.report.json_form import Json, outcome_json
+from soulkeep.report.verification import (
+    commits_judged,
+    unverifiable_receipts,
+    verification_lines,
+    worth_telling,
+)
 from soulkeep.text.safe import printable
-from soulkeep.workspace.policy import ERROR
 
 if TYPE_CHECKING:
     from soulkeep.keep.rerun import Rerun
@@ -41,7 +44,7 @@ def as_job_log(verification: Verification, full: bool) -> str:
     notes = [annotation("error", "proof-failed", printable(str(one))) for one in failed]
     caveats = verification.timeline.caveats()
     notes += [annotation("warning", "did not see everything", printable(one)) for one in caveats]
-    notes += map(finding_annotation, _worth_marking(verification)[:_MOST_ANNOTATIONS])
+    notes += map(finding_annotation, worth_telling(verification.outcomes)[:_MOST_ANNOTATIONS])
     return "\n".join([*notes, as_text(verification, unpainted, full)])
 
 
@@ -49,12 +52,12 @@ def as_sarif(verification: Verification) -> str:
     from soulkeep.report.sarif import sarif_log
 
     reruns, caveats = verification.reruns or (), verification.timeline.caveats()
-    return inert_json(sarif_log(_worth_marking(verification), reruns, caveats))
+    return inert_json(sarif_log(worth_telling(verification.outcomes), reruns, caveats))
 
 
-def as_json_text(verification: Verification) -> str:
+def verification_json(verification: Verification) -> Json:
     timeline, outcomes, _, reruns = verification
-    fields = {
+    fields: Json = {
         "commits": commits_judged(timeline),
         "trusted": timeline.reader.trusted,
         "findings": list(map(outcome_json, outcomes)),
@@ -65,14 +68,7 @@ def as_json_text(verification: Verification) -> str:
     }
     if reruns is not None:
         fields["proofs"] = [{**one._asdict(), "passed": one.passed} for one in reruns]
-    return inert_json(dump(fields))
-
-
-def _worth_marking(verification: Verification) -> list[Finding]:
-    """Open errors, then the last of each warning that commits repeat."""
-    still_open = [one.finding for one in verification.outcomes if one.how is None]
-    warnings = {(one.rule, one.path): one for one in still_open if one.severity != ERROR}
-    return [*(one for one in still_open if one.severity == ERROR), *warnings.values()]
+    return fields
 
 
 def _proof_lines(verification: Verification, paint: Paint) -> Iterator[str]:

@@ -8,6 +8,8 @@ from soulkeep.history.drift import Drift
 from soulkeep.history.growth import Growth
 from soulkeep.history.periods import spoken
 from soulkeep.history.score.model import FAIL, WARN
+from soulkeep.rules.catalogue import RULES
+from soulkeep.rules.model import GET_APPROVAL, GIVE_A_RECEIPT, Finding
 from soulkeep.text.safe import count, listing
 from soulkeep.workspace.compare import Shift
 
@@ -79,19 +81,27 @@ def verdict_of(growth: Growth, concerns: Sequence[Concern]) -> Verdict:
 def _open_errors(growth: Growth) -> Iterator[Concern]:
     for outcome in growth.unsettled[:_MOST_OPEN_ERRORS]:
         finding = outcome.finding
-        fix = (
-            f"Repair it, or explain it with `soulkeep settle {(finding.commit or '')[:7]} -m WHY`."
-        )
         yield Concern(
             URGENT,
             f"Open error: {finding.rule}",
             f"{finding.path or 'The commit message:'} {finding.message}",
-            "Run `soulkeep secrets`." if finding.rule == "secret" else fix,
+            _fix(finding),
             commit=finding.commit,
         )
     if rest := len(growth.unsettled[_MOST_OPEN_ERRORS:]):
         more = f"{count(rest, 'older error')} not listed here"
         yield Concern(URGENT, "More open errors", more, "`soulkeep verify` lists them all.")
+
+
+def _fix(finding: Finding) -> str:
+    commit, remedy = (finding.commit or "")[:7], RULES[finding.rule].remedy
+    if finding.rule == "secret":
+        return "Run `soulkeep secrets`."
+    if remedy == GET_APPROVAL:
+        return f"Put the approved text back, or run `soulkeep approve {commit}`."
+    if remedy == GIVE_A_RECEIPT:
+        return f"Give its receipt with `soulkeep settle {commit}`, or add `--retract` to drop it."
+    return f"Repair it, or explain it with `soulkeep settle {commit} -m WHY`."
 
 
 def _failing_checks(growth: Growth) -> Iterator[Concern]:

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from markupsafe import Markup, escape
 
-from soulkeep.report.page import unemphasised
+from soulkeep.report.emphasis import without_emphasis
 from soulkeep.text.safe import printable
 from soulkeep.text.word_diff import ADDED, REMOVED, SAME, word_diff
 
@@ -24,7 +24,7 @@ def _plain(text: str) -> str:
     """Without Markdown's emphasis. Masked before and after: stars can mark a secret's label, or
     split its value."""
     text = shown(text)
-    return shown(unemphasised(text).strip("_* ") or text)
+    return shown(without_emphasis(text) or text)
 
 
 def quoted(text: str) -> Markup:
