@@ -257,3 +257,10 @@ def test_a_refused_delivery_leaves_no_entry_in_the_log(desk, roles):
     desk.write({".git/hooks/pre-commit": None})
     assert desk.deliver(task) == [log]
     assert desk.repo.read(log).count(task.id) == 1
+
+
+def test_a_task_outlives_the_commit_that_it_began_at(desk):
+    task, first = desk.start("a.py"), desk.repo.head()
+    desk.repo.git("commit", "-q", "--amend", "-m", "Begin again")
+    desk.write({f".git/objects/{first[:2]}/{first[2:]}": None, "a.py": "x"})
+    assert desk.deliver(task) == ["a.py"]

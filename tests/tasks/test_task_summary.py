@@ -157,3 +157,10 @@ def test_paths_and_hashes(desk):
         "There is no config.yaml yet. Container 3fa9c1b2 took 1234567 rows; see 9f8e7d6c."
     )
     assert desk.deliver(task, honest) == ["lib/new.py", "lib/old.py", "my notes.md"]
+
+
+def test_a_files_hash_is_not_confirmed_as_a_commit(desk):
+    task, blob = desk.start("a.py"), desk.repo.git("rev-parse", "HEAD:SOUL.md")
+    desk.write({"a.py": "x"})
+    finished = desk.finish(task, f"The soul still has the hash {blob}")
+    assert finished.committed and finished.audit.confirmed == []

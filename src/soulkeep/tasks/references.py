@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from soulkeep.git.lookups import commits_changing
 from soulkeep.git.worktree import visible_paths
 from soulkeep.receipts.cited import Work, open_repository
 from soulkeep.receipts.named_paths import untouched_path
@@ -62,11 +63,11 @@ class References:
     def __init__(
         self, home: Home, task: Task, details: Details, material: Material, printed: Printed
     ) -> None:
-        self._home, self._task, self._details = home.repository, task, details
+        self._repository, self._task, self._details = home.repository, task, details
         self._material, self._printed = material, printed
-        siblings = (open_repository(self._home, folder) for folder in details.siblings)
-        self._repositories = [self._home, *filter(None, siblings)]
-        self._tree = self._home.tree_of(self._home.head())
+        siblings = (open_repository(self._repository, folder) for folder in details.siblings)
+        self._repositories = [self._repository, *filter(None, siblings)]
+        self._tree = self._repository.tree_of(self._repository.head())
         self._budget = _MOST_REFERENCES
 
     def among(self, sentence: str) -> Iterator[Reference]:
@@ -96,8 +97,11 @@ class References:
             )
             if not ((is_named or has_the_form) and self._spend()):
                 continue
-            if any(one.ask("rev-parse", f"--disambiguate={word}") for one in self._repositories):
+            if any(one.commits_starting_with(word) for one in self._repositories):
                 yield Reference("commit", word, True)
+            elif any(one.ask("rev-parse", f"--disambiguate={word}") for one in self._repositories):
+                # A file's or a folder's id: real, but no commit to confirm.
+                continue
             elif (
                 (is_named or _MAY_LEAD_A_COMMIT.search(before))
                 and not _NAMES_SOMETHING_ELSE.search(" ".join(before.split()[-2:]))
@@ -114,7 +118,7 @@ class References:
         known = self._material.paths[:MOST_FILES]
         # A name with spaces in it would come out in pieces.
         found = [path for path in known if " " in path and posixpath.basename(path) in sentence]
-        work = Work("", self._home, self._tree, found, "")
+        work = Work("", self._repository, self._tree, found, "")
         while (path := untouched_path(sentence, work)) and path not in found and self._spend():
             found.append(path)
         found += [path for path in _OUTSIDE.findall(sentence) if self._spend()]
@@ -131,12 +135,11 @@ class References:
         task = self._task
         outside = [posixpath.dirname(one) for one in (*task.inputs, *task.outputs)]
         folders = {".", "..", task.folder, task.workspace, *self._details.siblings, *outside}
-        if any(os.path.lexists(location_of(self._home, f"{one}/{path}")) for one in folders):
+        if any(os.path.lexists(location_of(self._repository, f"{one}/{path}")) for one in folders):
             return True
         if f"/{path.strip('/')}/" in self._known_paths:
             return True
-        history = ("rev-list", "-1", "HEAD", "--", path)
-        return any(one.ask(*history) for one in self._repositories)
+        return any(commits_changing(one, "HEAD", path, 1) for one in self._repositories)
 
     @cached_property
     def _known_paths(self) -> str:

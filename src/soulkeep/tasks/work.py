@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from soulkeep.git.diff import diff_trees
+from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.git.worktree import ignored_paths, working_blob_ids
 from soulkeep.keep.done import uncommitted_work
 from soulkeep.receipts.named_paths import named_among
@@ -39,7 +40,10 @@ class Work(NamedTuple):
 
 def first_commit(home: Home, details: Details) -> str | None:
     """Where the task began. If a rewrite and a clean-up took that commit, the latest stands in."""
-    return details.head and (home.repository.resolve(details.head) or home.repository.head())
+    try:
+        return details.head and home.repository.objects.commit(details.head).id
+    except UnreadableObjectError:
+        return home.repository.head()
 
 
 def changed_since_start(home: Home, details: Details) -> set[str]:
