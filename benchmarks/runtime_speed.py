@@ -85,7 +85,7 @@ def one_round(folder: Path, has_task: bool) -> dict[tuple[str, int | None], floa
         ("before an edit of source", TOOL): write("feed.py", speaks=not has_task),
         ("end of turn, nothing to do", IDLE): stop(),
         ("beside a protected section", None): edit("As you work", "At work", speaks=not has_task),
-        ("refusing a protected file", TOOL): write("SOUL.md", speaks=True),
+        ("refusing a protected file", None): write("SOUL.md", speaks=True),
         ("refusing a protected section", None): edit("- No.", "- Yes.", speaks=True),
     }
     with (folder / log).open("a") as file:

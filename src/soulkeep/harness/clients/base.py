@@ -3,8 +3,9 @@
 import os
 
 from soulkeep.harness.runtime.call import Call, MalformedPayloadError, Write
-from soulkeep.harness.runtime.quick_json import as_object, text_at
+from soulkeep.harness.runtime.quick_json import text_at
 from soulkeep.harness.runtime.site import RUNTIME_FOLDER, Site
+from soulkeep.text.json_values import as_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

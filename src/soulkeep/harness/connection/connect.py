@@ -25,10 +25,11 @@ from soulkeep.harness.connection.ledger import (
 from soulkeep.harness.connection.settings import Settings
 from soulkeep.harness.connection.skill import install_skill, remove_skill, skill_of
 from soulkeep.harness.runtime.faults import forget_faults
-from soulkeep.harness.runtime.quick_json import as_object, list_at
+from soulkeep.harness.runtime.quick_json import list_at
 from soulkeep.harness.runtime.site import Site
 from soulkeep.keep.local import refuse_tracked_link
 from soulkeep.session.home import Home
+from soulkeep.text.json_values import as_object
 from soulkeep.workspace.layout import ROOT
 from soulkeep.workspace.policy import POLICY_PATH
 

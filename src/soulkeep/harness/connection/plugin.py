@@ -12,8 +12,9 @@ from soulkeep.harness.clients import openclaw
 from soulkeep.harness.clients.openclaw import CLIENT, PLUGIN_ID
 from soulkeep.harness.connection.launcher import launcher_of
 from soulkeep.harness.connection.settings import Settings
-from soulkeep.harness.runtime.quick_json import as_object, read_object
+from soulkeep.harness.runtime.quick_json import read_object
 from soulkeep.harness.runtime.site import Site
+from soulkeep.text.json_values import as_object
 
 _REGISTRY, _FAULT = "workspaces.json", "fault.json"
 _PATHS = ("plugins", "load", "paths")

@@ -17,8 +17,8 @@ from soulkeep.harness.connection.json_text import (
     removed,
     replaced,
 )
-from soulkeep.harness.runtime.quick_json import as_object
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
+from soulkeep.text.json_values import as_object
 
 Keys = tuple[str, ...]
 # What stood at each place before soulkeep wrote there: its text, or None for nothing.

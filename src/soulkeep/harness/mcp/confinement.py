@@ -62,8 +62,8 @@ class Confinement:
                 "Ask your owner to start this server in the agent's new folder.",
             )
         # An agent that the policy or --workspace leaves out is still another agent.
-        layout = self.home.layout
-        listed = self.home.policy if not named else _committed_policy(self.repository)
+        layout, tree = found.layout, self.repository.tree_of(found.head)
+        listed = PolicyStore(self.repository, on_disk=True).in_tree(tree) if named else found.policy
         self._layouts = layout, Layout(listed, layout.exists), Layout(Policy(), layout.exists)
 
     def owns(self, path: str) -> bool:
@@ -106,10 +106,6 @@ class Confinement:
         except ValueError:
             # Another drive.
             return ".."
-
-
-def _committed_policy(repository: Repository) -> Policy:
-    return PolicyStore(repository, on_disk=True).in_tree(repository.tree_of(repository.head()))
 
 
 def revision(given: str) -> str:

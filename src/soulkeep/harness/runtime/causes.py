@@ -8,9 +8,9 @@ from typing import NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.harness.runtime.call import STOP, Call
+from soulkeep.harness.runtime.change_marks import head_mark, remember_check
 from soulkeep.harness.runtime.faults import record_fault
 from soulkeep.harness.runtime.session import Session
-from soulkeep.harness.runtime.stillness import head_mark, remember_check
 from soulkeep.rules.model import Finding
 from soulkeep.session.debts import owed, pay
 from soulkeep.session.home import Home

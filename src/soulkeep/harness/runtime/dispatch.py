@@ -13,7 +13,7 @@ from soulkeep.harness.runtime.call import (
     Call,
     MalformedPayloadError,
 )
-from soulkeep.harness.runtime.quick_json import loads
+from soulkeep.harness.runtime.quick_json import loads, quoted
 from soulkeep.harness.runtime.site import Site
 
 
@@ -74,15 +74,10 @@ def _handle(event: str, call: Call) -> str:
 
 def _blocking(reason: str) -> str:
     """The one form that every client obeys. Codex ignores it if it has one more key."""
-    return _dumps({"decision": "block", "reason": reason}) if reason else ""
+    return f'{{"decision": "block", "reason": {quoted(reason)}}}' if reason else ""
 
 
 def _telling(call: Call, event: str, text: str) -> str:
-    told = {"hookEventName": call.client.events[event], "additionalContext": text}
-    return _dumps({"hookSpecificOutput": told}) if text else ""
-
-
-def _dumps(value: object) -> str:
-    import json
-
-    return json.dumps(value)
+    name = quoted(call.client.events[event])
+    told = f'{{"hookEventName": {name}, "additionalContext": {quoted(text)}}}'
+    return f'{{"hookSpecificOutput": {told}}}' if text else ""

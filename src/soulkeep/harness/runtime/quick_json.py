@@ -1,4 +1,6 @@
-"""Reading JSON through the standard library's C scanner, without the `re` that `json` imports."""
+"""JSON through the standard library's C helpers, without the `re` that `json` imports."""
+
+from soulkeep.text.json_values import as_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +29,15 @@ def loads(data: bytes) -> "Any":
     return json.loads(text)
 
 
+def quoted(text: str) -> str:
+    """As a JSON string, in ASCII."""
+    try:
+        from _json import encode_basestring_ascii
+    except ImportError:
+        from json.encoder import encode_basestring_ascii
+    return encode_basestring_ascii(text)
+
+
 def read_object(path: str) -> "dict[str, Any]":
     """Empty if the file is missing or damaged."""
     try:
@@ -34,10 +45,6 @@ def read_object(path: str) -> "dict[str, Any]":
             return as_object(loads(file.read()))
     except (OSError, ValueError, RecursionError):
         return {}
-
-
-def as_object(value: object) -> "dict[str, Any]":
-    return value if isinstance(value, dict) else {}
 
 
 def dig(value: object, *keys: str) -> "Any":

@@ -5,8 +5,9 @@ import time
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.harness.runtime.call import Call
-from soulkeep.harness.runtime.quick_json import as_object, read_object, text_at
+from soulkeep.harness.runtime.quick_json import read_object, text_at
 from soulkeep.harness.runtime.site import LOCAL, Site, slug
+from soulkeep.text.json_values import as_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,7 +2,8 @@
 
 import os
 
-from soulkeep.harness.runtime.quick_json import as_object, loads
+from soulkeep.harness.runtime.quick_json import loads
+from soulkeep.text.json_values import as_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

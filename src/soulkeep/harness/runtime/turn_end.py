@@ -1,10 +1,10 @@
 """The end of a turn: save, and send the agent back for what it owes, but never for ever."""
 
 from soulkeep.harness.runtime.call import Call
+from soulkeep.harness.runtime.change_marks import files_mark, standing_causes
 from soulkeep.harness.runtime.context_use import handoff_request
 from soulkeep.harness.runtime.digest import Digest
 from soulkeep.harness.runtime.session import MOST_BLOCKS, Session
-from soulkeep.harness.runtime.stillness import files_mark, standing_causes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
