@@ -106,6 +106,7 @@ class ObjectStore:
         self._environment = environment
         self._reader: subprocess.Popen[bytes] | None = None
         self._trees: dict[str, _Tree] = {}
+        self._tree_ids: dict[str, str] = {}
         self.libgit2: Libgit2 | None = None
         self._unwritten: dict[str, tuple[str, object]] = {}
 
@@ -156,7 +157,14 @@ class ObjectStore:
             self._reader = None
 
     def commit(self, commit_id: str) -> Commit:
-        return parse_commit(commit_id, self.read(commit_id, NO_LIMIT))
+        commit = parse_commit(commit_id, self.read(commit_id, NO_LIMIT))
+        # A name such as HEAD can move.
+        if len(commit_id) == len(commit.tree) and commit_id.isalnum():
+            self._tree_ids[commit_id] = commit.tree
+        return commit
+
+    def tree_of(self, commit_id: str) -> str:
+        return self._tree_ids.get(commit_id) or self.commit(commit_id).tree
 
     def merge_base(self, ours: str, theirs: str) -> str | None:
         if self.libgit2 and (base := self.libgit2.merge_base(ours, theirs)):

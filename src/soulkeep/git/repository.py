@@ -87,7 +87,7 @@ class Repository:
         return self.ask("config", "--get", name)
 
     def tree_of(self, commit_id: str | None) -> str | None:
-        return self.objects.commit(commit_id).tree if commit_id else None
+        return self.objects.tree_of(commit_id) if commit_id else None
 
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:
         return self.objects.merge_base(ancestor, descendant) == ancestor

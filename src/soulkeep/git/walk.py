@@ -2,13 +2,13 @@
 
 import os
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import IO
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.diff import Delta, diff_trees
 from soulkeep.git.objects import Entry, UnreadableObjectError
-from soulkeep.git.process import GitError, decode_path, start_git
+from soulkeep.git.process import decode_path, start_git
 from soulkeep.git.repository import Repository
 
 # Each commit's parents, with parents listed before their children.
@@ -58,11 +58,22 @@ def _hint_for_unknown(repository: Repository, revision: str) -> str:
 
 def commit_graph(repository: Repository, tips: Sequence[str]) -> Graph:
     """Everything reachable. A parent that cannot be read is named but has no entry."""
-    try:
-        rows = repository.read("rev-list", "--date-order", "--reverse", "--parents", *tips, "--")
-    except GitError:
-        return _readable_graph(repository, tips)
-    return parse_graph(rows)
+    return start_commit_graph(repository, tips)()
+
+
+def start_commit_graph(repository: Repository, tips: Sequence[str]) -> Callable[[], Graph]:
+    """git walks the commits while the caller does something else, and then asks for the graph."""
+    arguments = ["rev-list", "--date-order", "--reverse", "--parents", *tips, "--"]
+    environment = {**repository.reading_environment, "GIT_FLUSH": "0"}
+    process = start_git(
+        arguments, repository.folder, environment, subprocess.DEVNULL, subprocess.DEVNULL
+    )
+
+    def finish() -> Graph:
+        rows = process.communicate()[0]
+        return _readable_graph(repository, tips) if process.returncode else parse_graph(rows)
+
+    return finish
 
 
 def parse_graph(rows: bytes) -> Graph:

@@ -77,8 +77,9 @@ def growth_report(timeline: Timeline, selection: Selection, unit: str | None = N
     periods = {span: Period(span, day) for span, day in sorted(last_days.items(), reverse=True)}
     days = timeline.days
     step = max(bisect_right(days, selection.until) - 1, 0) if selection.until else len(days) - 1
+    period_of = {day: periods[span] for day, span in spans.items()}
     for one in selected:
-        _enter(periods[spans[one.record.day]], one, timeline, step)
+        _enter(period_of[one.record.day], one, timeline, step)
     scorer = Scorer(timeline)
     scores = scorer.at(step)
     last = timeline.main_line[step]

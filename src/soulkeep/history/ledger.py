@@ -7,6 +7,7 @@ inherits its parents' sets, so a commit can only settle what lies in its own anc
 import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from soulkeep.git.walk import Graph
 from soulkeep.history.rebased import new_id_of
@@ -26,7 +27,7 @@ RETRACTED = "retracted"
 class Ledger:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._children_to_come = Counter(parent for parents in graph.values() for parent in parents)
+        self._children_to_come = Counter(chain.from_iterable(graph.values()))
         # For each commit that still has children to come: findings seen, and findings settled.
         self._sets: dict[str, tuple[int, int]] = {}
         self._findings: list[tuple[int, Finding]] = []
@@ -77,6 +78,8 @@ class Ledger:
         return any(map((seen & ~settled).__and__, groups))
 
     def enter(self, record: Record) -> None:
+        if not self._findings and not record.findings:
+            return
         seen, settled = self._inherited(record.id)
         moved = (*record.renames, *self._moved_along(record)) if record.moves else record.renames
         for old, new in moved:

@@ -77,6 +77,7 @@ class Record(NamedTuple):
     abandoned: Sequence[Abandonment] = ()
 
 
+_FIELDS, _FIRST_LIST = len(Record._fields), Record._fields.index("touches")
 _NESTED: Sequence[tuple[int, Any]] = [
     # `_make` without its length check, which costs more than the rest of loading a record.
     (Record._fields.index(field), partial(tuple.__new__, kind))
@@ -96,7 +97,11 @@ _ENCODER = json.JSONEncoder(check_circular=False, separators=(",", ":"))
 
 
 def record_text(record: Record) -> str:
-    return _ENCODER.encode(record)
+    """Without the empty lists at its end, which most records have many of."""
+    length = len(record)
+    while length > _FIRST_LIST and not record[length - 1]:
+        length -= 1
+    return _ENCODER.encode(record[:length])
 
 
 def record_from_text(text: str) -> Record:
@@ -104,6 +109,9 @@ def record_from_text(text: str) -> Record:
 
 
 def record_from_row(row: list[Any]) -> Record:
+    if len(row) < _FIRST_LIST:
+        raise ValueError("not a record")
+    row += [()] * (_FIELDS - len(row))
     for position, make in _NESTED:
         if row[position]:
             row[position] = list(map(make, row[position]))

@@ -3,10 +3,11 @@
 import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.git.repository import Repository
-from soulkeep.git.walk import Graph, ancestors, commit_graph, shallow_commits
+from soulkeep.git.walk import Graph, ancestors, commit_graph, shallow_commits, start_commit_graph
 from soulkeep.history.cache import HistoryCache
 from soulkeep.history.judging import Judged, judge_commits
 from soulkeep.history.ledger import Ledger
@@ -26,18 +27,14 @@ def replay_for_report(
     repository: Repository, tip: str, workspace: str | None = None, progress: Progress = iter
 ) -> Timeline:
     """All of history, through the cache. It opens no other repository."""
-    from concurrent.futures import ThreadPoolExecutor
-
     with without_collection():
+        finish_graph = start_commit_graph(repository, [tip])
         reader = Reader(repository, workspace)
         # Commits without a policy are judged by the layout that the repository has now.
         layout = reader.policies.default.settings
         variant = repr((workspace, sorted(reader.cut_off), layout))
-        # git walks the commits while the cache is read.
-        with ThreadPoolExecutor(1) as beside:
-            graph = beside.submit(commit_graph, repository, [tip])
-            cache = HistoryCache(repository.cache_dir, variant)
-        return replay(reader, tip, graph.result(), cache, progress, exhaustive=False)
+        cache = HistoryCache(repository.cache_dir, variant)
+        return replay(reader, tip, finish_graph(), cache, progress, exhaustive=False)
 
 
 def replay_to_verify(
@@ -117,6 +114,26 @@ def replay(
     return Timeline(reader, tip, graph, records, cache, unreadable, cut_off)
 
 
+class _JudgedChange(Change):
+    """A commit that is looked at again. Its record spares comparing it a second time."""
+
+    def __init__(
+        self, reader: Reader, parents: Sequence[str], message: str, judged: Judged
+    ) -> None:
+        self._record = record = judged.record
+        super().__init__(reader, parents, record.tree, message, commit=record.id)
+        self.receipts = list(record.receipts)
+        if len(parents) < 2:
+            self.deltas = judged.deltas
+
+    @cached_property
+    def touched_statements(self) -> set[str]:
+        changes = self._record.changes
+        beliefs = (one for one in changes if one.role in IDENTITY_ROLES or one.kind == MOVED)
+        texts = {text for one in beliefs for text in (one.before, one.after) if text}
+        return {digest(statement_key(text)) for text in texts}
+
+
 def _with_settlings(
     reader: Reader, ledger: Ledger, parents: Sequence[str], judged: Judged
 ) -> Judged:
@@ -125,13 +142,7 @@ def _with_settlings(
     if not judged.settles_by_message and not ledger.has_open(record.id, paths):
         return judged
     message = reader.objects.commit(record.id).message if judged.settles_by_message else ""
-    change = Change(reader, parents, record.tree, message, commit=record.id)
-    change.receipts = list(record.receipts)
-    if len(parents) < 2:
-        change.deltas = judged.deltas
-    beliefs = (one for one in record.changes if one.role in IDENTITY_ROLES or one.kind == MOVED)
-    texts = (text for one in beliefs for text in (one.before, one.after) if text)
-    change.touched_statements = {digest(statement_key(text)) for text in texts}
+    change = _JudgedChange(reader, parents, message, judged)
     try:
         settles = ledger.settled_by(change, record.findings)
     except UnreadableObjectError as error:

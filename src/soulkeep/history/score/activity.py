@@ -24,24 +24,29 @@ class Activity:
         self._streams: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
         self.names: dict[str, dict[str, str]] = defaultdict(dict)
         streams = self._streams
-        runs: Counter[str | None] = Counter()
-        for record in sorted(timeline.records.values(), key=lambda one: self._landed[one.id]):
+        runs: Counter[str] = Counter()
+        ordered = sorted(timeline.records.values(), key=lambda one: self._landed[one.id])
+        streams[None, ANY] = ordered
+        for record in ordered:
             if record.findings or record.claim or record.receipts:
                 streams[None, NOTABLE].append(record)
-            runs[record.job] += 1
+            if record.job:
+                runs[record.job] += 1
             is_job = record.unattended or (record.job and runs[record.job] >= RUNS_TO_BE_A_JOB)
             if is_job:
                 streams[None, JOBS].append(record)
             # A backup is no sign of work, and neither is the commit that set soulkeep up.
             is_work = not (is_job or record is timeline.init or _acknowledges_a_review(record))
-            keys: set[tuple[str | None, str]] = {(None, ANY), (None, WORK if is_work else ANY)}
+            if is_work:
+                streams[None, WORK].append(record)
             for workspace, role, name, how in record.touches:
                 home = timeline.home(record, workspace)
                 self.names[home][name] = role
                 if how not in (UNCHANGED, DELETED):
-                    keys.update(((home, role), (home, name), (home, WORK if is_work else ANY)))
-            for key in keys:
-                streams[key].append(record)
+                    for key in (role, name, WORK) if is_work else (role, name):
+                        stream = streams[home, key]
+                        if not stream or stream[-1] is not record:
+                            stream.append(record)
 
     def backwards(self, workspace: str | None, stream: str, step: int) -> Iterator[Record]:
         """A stream's commits up to a step of the main line, newest first."""

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from datetime import date
 from itertools import islice, pairwise
-from statistics import median
 
 from soulkeep.history.score.activity import ANY, JOBS
 from soulkeep.history.score.model import Reading, less
@@ -45,6 +44,8 @@ def _backups(standing: Standing) -> Iterator[tuple[bool, str]]:
     runs = list(islice(standing.commits(JOBS, shared=True), _RUNS_READ))
     has_rhythm = len(runs) == _RUNS_READ or len({run.day for run in runs}) >= _DAYS_FOR_A_RHYTHM
     if has_rhythm and runs[0].day > standing.first_day:
+        from statistics import median
+
         rhythm = median(newer.time - older.time for newer, older in pairwise(runs))
         # A job that commits only what changed is silent while nothing happens.
         busy = standing.present and standing.present.uncommitted
