@@ -1,19 +1,10 @@
 """Bytes to text and back without loss, so that a merge leaves the file's form as it was."""
 
-import codecs
 from typing import NamedTuple
 
+from soulkeep.text.decode import exact_codec
 from soulkeep.workspace.merging.model import pick
 
-# UTF-32 first: its little-endian mark starts with UTF-16's.
-_CODECS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-    b"": "utf-8",
-}
 _MIXED = "mixed"
 
 
@@ -35,7 +26,7 @@ def decode_with_form(data: bytes) -> tuple[str, Form]:
 def decode_sides(base: bytes, ours: bytes, theirs: bytes) -> tuple[list[str], Form]:
     """The three texts, and the form that their merge is to be written in."""
     sides = base, ours, theirs
-    marks = [next(filter(data.startswith, _CODECS)) for data in sides]
+    marks = [byte_order_mark(data) for data in sides]
     texts = [
         data[len(mark) :].decode(*_codec(mark)) for data, mark in zip(sides, marks, strict=True)
     ]
@@ -49,8 +40,14 @@ def decode_sides(base: bytes, ours: bytes, theirs: bytes) -> tuple[list[str], Fo
     return plain, Form(mark, line_end)
 
 
+def byte_order_mark(data: bytes) -> bytes:
+    mark = "\ufeff".encode(exact_codec(data)[0])
+    return mark if data.startswith(mark) else b""
+
+
 def _codec(mark: bytes) -> tuple[str, str]:
-    return _CODECS[mark], "surrogateescape" if _CODECS[mark] == "utf-8" else "strict"
+    encoding, errors = exact_codec(mark)
+    return encoding, errors if encoding == "utf-8" else "strict"
 
 
 def _line_end(text: str) -> str | None:

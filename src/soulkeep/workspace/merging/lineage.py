@@ -17,11 +17,11 @@ _COMMON = 12
 _CANDIDATES = 4
 
 
-def trace(base: Sequence[Piece], side: Sequence[Piece], wary: bool) -> dict[int, Piece]:
+def trace(base: Sequence[Piece], side: Sequence[Piece], passages: bool) -> dict[int, Piece]:
     """Give the pieces of `side` their ids in `base`, whether kept, moved or reworded.
 
     Returns the new pieces that stand exactly where an old one was, by the id of the old one:
-    lone ones, or if `wary` whole passages too.
+    lone ones, or with `passages` runs of them too.
     """
     found: dict[int, int] = {}
 
@@ -57,7 +57,7 @@ def trace(base: Sequence[Piece], side: Sequence[Piece], wary: bool) -> dict[int,
             if i in found or side[j].id >= 0 or not _comparable(base[i], side[j]):
                 break
             if base[i].kind != HEADING:
-                if wary or len(old) == len(new) == 1:
+                if passages or len(old) == len(new) == 1:
                     replaced[i] = side[j]
             elif found.get(i + 1) == j + 1 and base[i + 1].heading is base[i]:
                 # A new name over the same text.

@@ -1,8 +1,8 @@
 """The merge of Markdown: what becomes of each statement."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain, islice
 
 from soulkeep.text.fold import fold, statement_key, unquoted
 from soulkeep.text.secrets import mask
@@ -10,14 +10,14 @@ from soulkeep.workspace.document import Document
 from soulkeep.workspace.merging.lineage import trace
 from soulkeep.workspace.merging.model import Conflict, pick
 from soulkeep.workspace.merging.order import arrange
-from soulkeep.workspace.merging.pieces import CONTINUING, RULE, TABLE_RULE, Page, Piece
+from soulkeep.workspace.merging.pieces import RULE, TABLE_RULE, Page, Piece
 from soulkeep.workspace.merging.spacing import join
 from soulkeep.workspace.merging.times import any_time
 from soulkeep.workspace.merging.twins import number_additions
 from soulkeep.workspace.roles import CONDUCT, DAILY, DERIVED, IDENTITY_ROLES, SOUL, WORKING
-from soulkeep.workspace.statements import ITEM
+from soulkeep.workspace.statements import ITEM, sentences
 
-_CROWDED_LINE = 50
+_MOST_SEARCHED = 50
 
 
 def merge_markdown(role: str, base: str, ours: str, theirs: str) -> tuple[str, list[Conflict]]:
@@ -34,6 +34,7 @@ class _Merge:
         self._role = role
         self._pages = base, ours, theirs
         self._boundaries = cache(_boundaries)
+        self._section_name = cache(_section_name)
         _identify(role, base.pieces, ours.pieces, theirs.pieces)
         self._old, self._ours, self._theirs = (
             {one.id: one for one in page.pieces} for page in self._pages
@@ -62,7 +63,8 @@ class _Merge:
             return [theirs if ours.key == old.key else ours]
         both_kept = not self._is_guarded(old, ours, theirs)
         texts = (one.text.strip() if one else "" for one in (ours, theirs))
-        self.conflicts.append(Conflict(present[0].section, next(texts), next(texts), both_kept))
+        where = self._section_name(present[0].heading)
+        self.conflicts.append(Conflict(where, next(texts), next(texts), both_kept))
         return present if both_kept else [ours] if ours else []
 
     def _is_guarded(self, *versions: Piece | None) -> bool:
@@ -118,22 +120,34 @@ def _same_day(ours: Piece, theirs: Piece) -> bool:
     return days[0] == days[1] or not all(days)
 
 
-def _holds_any(piece: Piece, boundaries: dict[int, set[str]]) -> bool:
-    text = mask(piece.text)
-    folded, own_key = fold(unquoted(text)), statement_key(text)
-    for line in range(piece.line, piece.line + piece.text.count("\n") + 1):
-        keys = boundaries.get(line, ())
-        # On a line of very many sentences, each piece is one of them and need not try the rest.
-        is_crowded = len(keys) > _CROWDED_LINE and piece.depth == CONTINUING
-        if own_key in keys or (not is_crowded and any(key in folded for key in keys)):
-            return True
-    return False
+def _section_name(heading: Piece | None) -> str:
+    """This heading and those above it, without the file's title."""
+    names = []
+    while heading and not heading.is_title:
+        names.append(heading.key.strip("# "))
+        heading = heading.heading
+    return " > ".join(reversed(names))
 
 
-def _boundaries(text: str) -> dict[int, set[str]]:
-    """The keys of the boundaries that start on each line."""
-    found = defaultdict(set)
+def _holds_any(piece: Piece, boundaries: dict[int, dict[str, None]]) -> bool:
+    lines = range(piece.line, piece.line + piece.text.count("\n") + 1)
+    nearby = [boundaries[line] for line in lines if line in boundaries]
+    if not nearby:
+        return False
+    text = unquoted(mask(piece.text))
+    own = {statement_key(one) for _, one in sentences(" ".join(text.split()))}
+    own.add(statement_key(text))
+    if any(not keys.keys().isdisjoint(own) for keys in nearby):
+        return True
+    # The judge can cut the text elsewhere. To search for every boundary would be quadratic.
+    folded = fold(text)
+    return any(key in folded for key in islice(chain(*nearby), _MOST_SEARCHED))
+
+
+def _boundaries(text: str) -> dict[int, dict[str, None]]:
+    """The keys of the boundaries that start on each line, in order."""
+    found: dict[int, dict[str, None]] = {}
     for statement in Document(text, identity=True).statements:
         if statement.boundary:
-            found[statement.line].add(statement.key)
+            found.setdefault(statement.line, {})[statement.key] = None
     return found

@@ -55,15 +55,6 @@ class Piece:
         match = _LABEL.match(self.text)
         return match[1] if match else None
 
-    @property
-    def section(self) -> str:
-        """The headings above it, without the file's title."""
-        names, above = [], self.heading
-        while above and not above.is_title:
-            names.append(above.key.strip("# "))
-            above = above.heading
-        return " > ".join(reversed(names))
-
 
 class Page:
     def __init__(self, text: str, earlier: "Page | None" = None) -> None:
@@ -71,6 +62,8 @@ class Page:
         self.text = text
         self.pieces: list[Piece] = []
         self._last_lines: set[str] = set()
+        # One string for each key in all versions, so that comparing two long ones costs nothing.
+        self._keys: dict[str, str] = earlier._keys if earlier else {}
         lines = text.split("\n")
         starts = [0]
         for line in lines:
@@ -108,7 +101,7 @@ class Page:
                 kind, key, depth = TABLE_RULE, "|-" * key.count("|"), CONTINUING - 1
         elif kind == FRONT_MATTER:
             depth = CONTINUING
-        piece = Piece(kind, lead, text, key, line, depth)
+        piece = Piece(kind, lead, text, self._keys.setdefault(key, key), line, depth)
         if depth == 1 and (not above or above.kind == FRONT_MATTER):
             time = any_time(key)
             piece.is_title = not (time and time.clock)

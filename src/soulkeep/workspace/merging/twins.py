@@ -17,6 +17,7 @@ class _Side:
         self.ids = {one.id for one in pieces} - {-1}
         self.is_new = [one.id < 0 or one.key != base[one.id].key for one in pieces]
         self.headings = Counter(_place(one) for one in pieces if one.kind == HEADING)
+        self._bodies: dict[int, set[str]] = {}
 
     def written(self, other: "_Side") -> Iterator[tuple[int, list[Hashable]]]:
         """Each new or reworded piece, and where to seek its like: by parent and by position."""
@@ -36,10 +37,13 @@ class _Side:
                 anchor = piece.id
 
     def body(self, at: int) -> set[str]:
-        end = at + 1
-        while end < len(self.pieces) and self.pieces[end].depth > self.pieces[at].depth:
-            end += 1
-        return {one.key for one in self.pieces[at:end]}
+        """The keys of a section. Kept, since many headings can be tried against one long one."""
+        if at not in self._bodies:
+            end = at + 1
+            while end < len(self.pieces) and self.pieces[end].depth > self.pieces[at].depth:
+                end += 1
+            self._bodies[at] = {one.key for one in self.pieces[at:end]}
+        return self._bodies[at]
 
     def new_after(self, at: int) -> str | None:
         return self.pieces[at + 1].key if any(self.is_new[at + 1 : at + 2]) else None
