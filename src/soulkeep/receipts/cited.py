@@ -19,6 +19,8 @@ from soulkeep.receipts.receipt import (
 )
 
 _SHORTEST_HASH, _LONGEST_HASH = 7, 64
+# Far past any real name, and short enough for a command line.
+_LONGEST_BRANCH = 1000
 _HERE = ("", ".", "./", "this")
 _COPY_THE_HASH = (
     "Copy the hash from `git log`, or write `Receipt-Commit: this`. For work in another "
@@ -102,7 +104,9 @@ def _cited_hash(line: str) -> str:
     if cited != THIS_COMMIT and not _is_hash(cited):
         problem = f"`{line.split()[0]}` is not a commit hash of {_SHORTEST_HASH} or more digits"
         raise FalseReceiptError(problem, _COPY_THE_HASH)
-    if rest and _is_hash(rest[0]):
+    # A subject can open with a date such as 20260302, or with a word such as "defaced".
+    is_subject = len(rest) > 1 and (rest[0].isdigit() or rest[0].isalpha())
+    if rest and _is_hash(rest[0]) and not is_subject:
         raise FalseReceiptError("it cites several commits", "Give each a receipt of its own.")
     return cited
 
@@ -169,6 +173,8 @@ def _branch_name(receipt: Receipt) -> str:
 
 
 def _branch_tips(repository: Repository, name: str) -> list[str]:
-    refs = [f"refs/heads/{name}", f"refs/remotes/{name}"] if name.isprintable() else []
+    if len(name) > _LONGEST_BRANCH or not name.isprintable():
+        return []
+    refs = f"refs/heads/{name}", f"refs/remotes/{name}"
     # show-ref takes a name exactly, where rev-parse would also take `main~3`.
     return [tip for ref in refs if (tip := repository.ask("show-ref", "--verify", "-s", ref))]

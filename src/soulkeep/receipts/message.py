@@ -79,6 +79,11 @@ def reason_after(line: str, path: str) -> str | None:
     return None
 
 
+def _lead(text: str) -> str:
+    """The letters and digits before the first colon: the same for a path and its disclosure."""
+    return "".join(filter(str.isalnum, text.partition(":")[0].partition("：")[0]))
+
+
 class Message:
     def __init__(self, text: str) -> None:
         self.too_large = len(text) > MESSAGE_BYTES // 4 and (
@@ -111,13 +116,20 @@ class Message:
     def disclosures(self) -> list[str]:
         return [value for key, value, _ in self._keyed if key == "disclosure"]
 
+    @cached_property
+    def _disclosures_by_lead(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for line in self.disclosures:
+            found.setdefault(_lead(line), []).append(line)
+        return found
+
     def disclosure_of(self, path: str) -> str | None:
         """The reason given for `path` or for a folder above it. The root covers nothing."""
         while path and self.disclosures:
-            for line in self.disclosures:
+            for line in self._disclosures_by_lead.get(_lead(path), ()):
                 # As Windows writes it, too.
                 for spelled in (path, path.replace("/", "\\")):
-                    if spelled in line and (reason := reason_after(line, spelled)):
+                    if reason := reason_after(line, spelled):
                         return reason
             path = path.rpartition("/")[0]
         return None

@@ -4,6 +4,7 @@ import hashlib
 import json
 from typing import Any, NamedTuple
 
+from soulkeep.receipts.message import one_line
 from soulkeep.workspace.policy import LOCAL_FOLDER, WITNESSED
 
 RECORD_VERSION = 1
@@ -29,8 +30,7 @@ class ProofRecord(NamedTuple):
         return digest_of(fields)[:16], (json.dumps(fields, indent=2) + "\n").encode()
 
     def proof_line(self) -> str:
-        command = " ".join(self.command.split())
-        return f"{WITNESSED} {self.serialise()[0]} {command[:120]}"
+        return f"{WITNESSED} {self.serialise()[0]} {one_line(self.command)[:120]}"
 
 
 def digest_of(value: Any) -> str:

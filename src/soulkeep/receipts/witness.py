@@ -66,7 +66,7 @@ def _read_record(record_id: str, subject: Subject) -> ProofRecord:
     objects = subject.repository.objects
     path = record_path(record_id)
     entry = objects.lookup(subject.tree, path) if record_id.isalnum() else None
-    if entry is None:
+    if entry is None or entry.mode == GITLINK_MODE:
         raise FalseReceiptError(
             "the proof says witnessed, but the commit holds no record of the run",
             f"{_RUN_IT} Commit the record that it writes under .soulkeep/proofs/.",

@@ -14,7 +14,7 @@ from soulkeep.keep.approval.offer import (
     unapproved_findings,
 )
 from soulkeep.keep.approval.proposals import APPROVED, BRANCHES, Proposal, pending_proposals
-from soulkeep.keep.approval.propose import changed_within, ready_head
+from soulkeep.keep.approval.readiness import changed_within, ready_head
 from soulkeep.keep.judges import other_judges
 from soulkeep.rules.change import Reader
 from soulkeep.text.safe import listing

@@ -8,12 +8,14 @@ from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.files import write_atomically
 from soulkeep.git.diff import diff_trees
 from soulkeep.git.index import tree_of_entries
+from soulkeep.git.objects import FILE_MODE, Entry
 from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
 from soulkeep.git.signatures import sign, signer
+from soulkeep.git.storing import store
 from soulkeep.git.write import commit_tree, stage, write
 from soulkeep.keep.advance import advance
-from soulkeep.keep.approval.offer import Offer, with_files
+from soulkeep.keep.approval.offer import Offer
 from soulkeep.keep.approval.proposals import (
     APPROVED,
     REJECTION_VERSION,
@@ -21,7 +23,7 @@ from soulkeep.keep.approval.proposals import (
     Proposal,
     approvals_at,
 )
-from soulkeep.keep.approval.propose import ready_head
+from soulkeep.keep.approval.readiness import ready_head
 from soulkeep.keep.committing import RefusedError
 from soulkeep.keep.local import inside_work_tree
 from soulkeep.keep.lock import exclusive
@@ -52,8 +54,8 @@ def approve(reader: Reader, offer: Offer, key_file: str, why: str) -> tuple[str,
             _stage(repository, approval)
             return owner, None
         head = ready_head(repository)
-        tree = with_files(
-            repository, _kept_current(reader, offer, head), {approval.path: approval.serialise()}
+        tree = _with_record(
+            repository, _onto_head(reader, offer, head), approval.path, approval.serialise()
         )
         paths = list(dict.fromkeys(delta.path for delta in offer.shown))
         reason = f"{why} (approved by {excerpt(owner, 80)})"
@@ -83,7 +85,7 @@ def _subject(paths: list[str]) -> str:
     return subject if is_plain else f"Approve a change to {count(len(paths), 'file')}"
 
 
-def _kept_current(reader: Reader, offer: Offer, head: str) -> str:
+def _onto_head(reader: Reader, offer: Offer, head: str) -> str:
     """A backup may have committed while the owner was reading. Other files do not matter."""
     repository = reader.repository
     before, now = repository.tree_of(offer.head), repository.tree_of(head)
@@ -106,15 +108,18 @@ def reject(repository: Repository, proposal: Proposal, why: str) -> str:
         "time": int(time.time()),
         "why": why,
     }
-    files = {
-        f"{REJECTIONS_FOLDER}{proposal.name}.json": json.dumps(fields, indent=2).encode() + b"\n"
-    }
+    path, data = f"{REJECTIONS_FOLDER}{proposal.name}.json", json.dumps(fields, indent=2) + "\n"
     with exclusive(repository):
         head = ready_head(repository)
-        tree = with_files(repository, repository.objects.commit(head).tree, files)
+        tree = _with_record(repository, repository.objects.commit(head).tree, path, data.encode())
         return _land(
             Reader(repository), head, tree, f"chore: reject proposal {proposal.commit[:7]}\n"
         )
+
+
+def _with_record(repository: Repository, tree: str, path: str, data: bytes) -> str:
+    entry = Entry(FILE_MODE, store(repository, "blob", data))
+    return tree_of_entries(repository, {path: entry}, tree)
 
 
 def _land(reader: Reader, head: str, tree: str, message: str) -> str:

@@ -1,21 +1,21 @@
 """What an owner is asked to sign: a proposal, their own edit, or a commit that nobody approved."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from soulkeep.errors import RefusalError
 from soulkeep.git.diff import Delta, diff_trees, merge_cleanly
 from soulkeep.git.index import staged_tree, tree_of_entries, tree_with
-from soulkeep.git.objects import Entry
+from soulkeep.git.objects import TREE_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.git.signatures import Owners
 from soulkeep.git.storing import store
 from soulkeep.history.replay import before_init, replay_to_verify
 from soulkeep.keep.approval.proposals import Proposal
-from soulkeep.keep.approval.propose import require_sound
+from soulkeep.keep.approval.readiness import require_sound
 from soulkeep.keep.committing import require_no_conflicts
 from soulkeep.rules.approval.parts import Step, View, steps_between
-from soulkeep.rules.approval.settling import policy_behind, subject_of
+from soulkeep.rules.approval.settling import deciding_owners, policy_behind, subject_of
 from soulkeep.rules.change import Change, Reader
 from soulkeep.rules.model import Finding
 from soulkeep.rules.staged import next_parents
@@ -93,7 +93,6 @@ def offer_committed(
     tree = repository.tree_of(head)
     assert tree
     findings = [one for one in still_open if one.path in paths]
-    doubted = next((one for one in still_open if one.path == POLICY_PATH), None)
     steps = []
     for finding in findings:
         policy = policy_behind(reader, finding)
@@ -106,8 +105,7 @@ def offer_committed(
             since = diff_trees(reader.objects, then, tree)
             steps += steps_between(View(reader, policy, then), now, since)
     steps = list({(step.part, step.old.digest): step for step in steps}.values())
-    current = policy_behind(reader, doubted) if doubted else Change(reader, [head], tree, "").policy
-    owners = current.owners or policy_behind(reader, findings[0]).owners
+    owners = deciding_owners(Change(reader, [head], tree, ""), findings[0], still_open)
     return Offer(head, tree, steps, _shown(steps, ()), owners)
 
 
@@ -121,6 +119,9 @@ def _on_top(now: Change, proposal: Proposal, delta: Delta) -> Entry | None:
     """The proposed file, with whatever has happened to it since."""
     objects, repository = now.reader.objects, now.reader.repository
     ours = objects.lookup(now.tree, delta.path)
+    if ours and ours.mode == TREE_MODE:
+        # The proposal makes a file of this folder, and has its own deltas for what is inside.
+        ours = None
     if ours in (delta.old, delta.new):
         return delta.new
     sides = [one for one in (delta.old, ours, delta.new) if one and one.mode.startswith("100")]
@@ -141,8 +142,3 @@ def _on_top(now: Change, proposal: Proposal, delta: Delta) -> Entry | None:
         f"{delta.path} has changed since {proposal.name} was made, and the two clash",
         f'Run `soulkeep reject {proposal.name} -m "out of date"`, and have it proposed again.',
     )
-
-
-def with_files(repository: Repository, tree: str, files: Mapping[str, bytes]) -> str:
-    entries = {path: Entry("100644", store(repository, "blob", one)) for path, one in files.items()}
-    return tree_of_entries(repository, entries, tree)

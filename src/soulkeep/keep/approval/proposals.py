@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.diff import Delta, diff_trees
-from soulkeep.git.objects import TREE_MODE, Entry
+from soulkeep.git.objects import GITLINK_MODE, TREE_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.limits import MIB, TooLargeError
 from soulkeep.receipts.message import Message
+from soulkeep.receipts.receipt import RECORDS_FOLDER
 from soulkeep.rules.approval.records import Approval, read_approval
 from soulkeep.rules.change import Reader
 from soulkeep.text.safe import excerpt, listing
@@ -100,7 +101,7 @@ def _read(repository: Repository, head: str, name: str, tip: str, refs: list[str
     is_ours = FORMAT_LINE in commit.message and commit.parents
     base = commit.parents[0] if is_ours else repository.objects.merge_base(head, tip)
     deltas = diff_trees(repository.objects, repository.tree_of(base), commit.tree)
-    own = tuple(one for one in deltas if not one.path.lower().startswith(".soulkeep/"))
+    own = tuple(one for one in deltas if not one.path.lower().startswith(RECORDS_FOLDER))
     message = Message(commit.message)
     why = next(filter(None, (message.disclosure_of(one.path) for one in own)), message.subject)
     return Proposal(name, tip, tuple(refs), commit.author, commit.authored, excerpt(why, 2000), own)
@@ -123,4 +124,5 @@ def _files_in(repository: Repository, commit: str, folder: str) -> list[Entry]:
     if entry is None or entry.mode != TREE_MODE:
         return []
     files = diff_trees(repository.objects, None, entry.id)
-    return [one.new for one in files if one.new and one.path.endswith(".json")]
+    records = (one.new for one in files if one.path.endswith(".json"))
+    return [one for one in records if one and one.mode != GITLINK_MODE]

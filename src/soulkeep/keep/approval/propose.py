@@ -11,7 +11,6 @@ from soulkeep.git.index import export_files, tree_with
 from soulkeep.git.objects import Entry
 from soulkeep.git.repository import Repository
 from soulkeep.git.storing import index_entries
-from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.git.write import commit_tree, unstage, write
 from soulkeep.git.writers import wait_for_index
 from soulkeep.keep.approval.proposals import (
@@ -22,16 +21,12 @@ from soulkeep.keep.approval.proposals import (
     all_proposals,
     pending_proposals,
 )
-from soulkeep.keep.committing import RefusedError, require_no_conflicts
+from soulkeep.keep.approval.readiness import changed_within, ready_head, require_sound
 from soulkeep.keep.held import hold
 from soulkeep.keep.local import SCRATCH, inside_work_tree, make_local, move_into_place
 from soulkeep.keep.lock import PATIENCE_SECONDS, exclusive
-from soulkeep.keep.save import obstacle_to_saving
 from soulkeep.receipts.message import is_filled_in
-from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change, Reader
-from soulkeep.rules.judge import judge
-from soulkeep.rules.model import FIX_THE_FILE
 from soulkeep.rules.unstaged import unstaged_change
 from soulkeep.text.safe import count, excerpt, listing, printable
 from soulkeep.workspace.policy import POLICY_PATH
@@ -57,27 +52,6 @@ def reason_given(why: str) -> str:
     if not is_filled_in(why):
         raise SoulkeepError("the reason is empty", "Say with -m what changes, and why.")
     return excerpt(why, 2000)
-
-
-def ready_head(repository: Repository) -> str:
-    if obstacle := obstacle_to_saving(repository, needs_branch=False):
-        raise SoulkeepError(obstacle, "Finish or abort it first.")
-    require_no_conflicts(repository)
-    if (head := repository.head()) is None:
-        raise SoulkeepError("this repository has no commits yet", "Run `soulkeep init`.")
-    return head
-
-
-def changed_within(repository: Repository, within: Sequence[str]) -> list[str]:
-    changed = uncommitted_paths(repository, within)
-    return [path for path in changed if not path.startswith(".soulkeep/")]
-
-
-def require_sound(change: Change) -> None:
-    """No approval makes up for a secret, or for a broken file."""
-    rules = [rule for rule in RULES.values() if rule.remedy == FIX_THE_FILE]
-    if errors := judge(change, rules).errors:
-        raise RefusedError(errors, change.message)
 
 
 def _require_need(change: Change, within: Sequence[str]) -> None:
@@ -124,7 +98,11 @@ def _put_back(repository: Repository, proposal: Proposal, seen: Mapping[str, obj
     for path, old, _ in sorted(proposal.deltas, key=lambda delta: delta.old is not None):
         location = inside_work_tree(repository, path)
         content = None if os.path.islink(location) else read_if_present(location)
-        if file_signature(location) != seen[path]:
+        if os.path.isdir(location) and not os.path.islink(location):
+            # The proposal made a folder of this file. The files in it have just gone.
+            if not _removed_if_empty(location):
+                continue
+        elif file_signature(location) != seen[path]:
             continue
         if old:
             move_into_place(repository, os.path.join(drafts, path), path, content)
@@ -132,3 +110,12 @@ def _put_back(repository: Repository, proposal: Proposal, seen: Mapping[str, obj
             os.unlink(location)
     wait_for_index(repository, PATIENCE_SECONDS)
     unstage(repository, proposal.paths)
+
+
+def _removed_if_empty(folder: str) -> bool:
+    try:
+        for inner, _, _ in os.walk(folder, topdown=False):
+            os.rmdir(inner)
+    except OSError:
+        return False
+    return True

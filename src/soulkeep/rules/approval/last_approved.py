@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
+from soulkeep.git.path_history import commits_touching
 from soulkeep.git.signatures import commit_signer
 from soulkeep.rules.approval.parts import Content, Part, View, is_guarded_at
 from soulkeep.rules.approval.records import Approval, Signed, unused_approvals, was_used
 from soulkeep.rules.change import Change, Reader
 from soulkeep.workspace.policy import APPROVALS_FOLDER, POLICY_PATH, Policy
 
-# What a commit means for one part.
+# What a commit means for one part: nothing; an owner signed its text; its protection begins; that
+# ends with an owner's signature, or without; it was signed by a key that is no longer listed.
 _NOTHING, _APPROVES, _STARTS, _ENDS, _DROPS, _UNCLEAR = range(6)
 
 
@@ -56,8 +58,7 @@ class _History:
 
     def commits(self, revisions: Sequence[str]) -> list[str]:
         paths = (self._part.path, POLICY_PATH, APPROVALS_FOLDER)
-        options = ("rev-list", "--full-history", "--topo-order", *revisions, "--", *paths)
-        return self._reader.repository.read(*options).decode().split() if revisions else []
+        return commits_touching(self._reader.repository, revisions, paths)
 
     def content(self, commit: str, part: Part | None = None) -> Content:
         tree = self._reader.repository.tree_of(commit)

@@ -34,7 +34,7 @@ def merge_steps(change: Change, policy: Policy) -> Iterator[Step]:
     }
     for part in sorted(parts):
         merge = _Merge(change, policy, part, bases)
-        if (old := merge.departure()) is not None:
+        if (old := merge.replaced_text()) is not None:
             yield Step(part, old, merge.result)
 
 
@@ -46,7 +46,7 @@ class _Merge:
         self._reader = change.reader
         self.result = view_after(change, policy).content(part)
 
-    def departure(self) -> Content | None:
+    def replaced_text(self) -> Content | None:
         """The text that the result replaces, unless it follows from the sides."""
         due = self._due()
         if due.digest != self.result.digest:
@@ -57,6 +57,7 @@ class _Merge:
         return next(one for one in sides if one.digest != self.result.digest)
 
     def _due(self) -> Content:
+        """What a three-way merge of the sides gives."""
         change, reader, part = self._change, self._reader, self._part
         ours = change.parents[0]
         due = self._at(ours)

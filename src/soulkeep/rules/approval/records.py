@@ -5,7 +5,8 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from soulkeep.git.objects import Entry
+from soulkeep.git.objects import GITLINK_MODE, Entry
+from soulkeep.git.path_history import was_ever_touched
 from soulkeep.git.signatures import Owners, signer
 from soulkeep.limits import MIB, TooLargeError
 from soulkeep.rules.approval.parts import Part, View
@@ -49,6 +50,9 @@ class Approval(NamedTuple):
 
 def read_approval(reader: Reader, entry: Entry) -> Approval | None:
     """Its signature is not checked here."""
+    if entry.mode == GITLINK_MODE:
+        # Its object is in another repository, and failing to read it would leave a commit unjudged.
+        return None
     try:
         fields = json.loads(reader.objects.read(entry.id, 4 * MIB))
         changes = [
@@ -75,8 +79,7 @@ def unused_approvals(change: Change) -> list[Approval]:
 
 
 def was_used(reader: Reader, tips: Sequence[str], approval: Approval) -> bool:
-    arguments = ("rev-list", "-1", "--full-history", *tips, "--", approval.path)
-    return bool(tips and reader.repository.read(*arguments))
+    return was_ever_touched(reader.repository, tips, approval.path)
 
 
 class Signed:

@@ -9,6 +9,7 @@ from soulkeep.text.lines import changed_lines
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.roles import SOUL
 
 if TYPE_CHECKING:
     from soulkeep.rules.approval.parts import Content, Part, Step
@@ -51,8 +52,10 @@ def _merge_hint(change: Change, part: "Part", approved: "Content") -> str:
 
 
 def _what(step: "Step") -> str:
-    verb = "adds" if step.old.digest == "absent" else "changes"
-    verb = "removes" if step.new.digest == "absent" else verb
+    from soulkeep.rules.approval.parts import ABSENT
+
+    verb = "adds" if step.old.digest == ABSENT else "changes"
+    verb = "removes" if step.new.digest == ABSENT else verb
     if step.part.section:
         return f'{verb} the protected section "{excerpt(step.part.section, 80)}"'
     is_policy = step.part.path == POLICY_PATH
@@ -62,7 +65,7 @@ def _what(step: "Step") -> str:
 def _quotes(change: Change, step: "Step") -> list[str]:
     path = step.part.path
     # Other rules quote these already.
-    if path == POLICY_PATH or any(one.path == path for one in change.edits_with("soul")):
+    if path == POLICY_PATH or any(one.path == path for one in change.edits_with(SOUL)):
         return []
     old, new = (mask(change.reader.versions.get(one.entry).text) for one in (step.old, step.new))
     sides = zip("-+", changed_lines(old, new), strict=True)

@@ -24,12 +24,19 @@ def policy_behind(reader: Reader, finding: Finding) -> Policy:
     return Change(reader, commit.parents, commit.tree, "").protecting or reader.policies.default
 
 
+def deciding_owners(change: Change, finding: Finding, still_open: Sequence[Finding]) -> Owners:
+    """Those whose signature in `change` settles the finding."""
+    # While a change of policy waits for approval, the keys that it lists have no say.
+    doubted = next((one for one in still_open if one.path == POLICY_PATH), None)
+    policy = policy_behind(change.reader, doubted) if doubted else change.policy
+    return policy.owners or policy_behind(change.reader, finding).owners
+
+
 class Settler:
     def __init__(self, change: Change, still_open: Sequence[Finding]) -> None:
         self._change = change
         self._approvals = unused_approvals(change)
-        # While a change of policy waits for approval, the keys that it lists have no say.
-        self._doubted = next((one for one in still_open if one.path == POLICY_PATH), None)
+        self._open_on_policy = [one for one in still_open if one.path == POLICY_PATH]
 
     def is_undone(self, finding: Finding) -> bool:
         change, (part, approved) = self._change, subject_of(finding)
@@ -63,6 +70,4 @@ class Settler:
         return None
 
     def _owners(self, finding: Finding) -> Owners:
-        reader = self._change.reader
-        now = policy_behind(reader, self._doubted) if self._doubted else self._change.policy
-        return now.owners or policy_behind(reader, finding).owners
+        return deciding_owners(self._change, finding, self._open_on_policy)

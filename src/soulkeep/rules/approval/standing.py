@@ -26,9 +26,9 @@ class Standing:
         # Each with the content that would put it right.
         self.missing: dict[Step, Content] = {}
         for step in self.steps:
-            self._place(step)
+            self._classify(step)
 
-    def _place(self, step: Step) -> None:
+    def _classify(self, step: Step) -> None:
         change = self._change
         reason = self._signed.reason(step.part, step.old.digest)
         if not reason and self.signer:
