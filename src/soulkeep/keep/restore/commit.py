@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 
 from soulkeep.errors import SoulkeepError
+from soulkeep.git.filters import store_filtered
 from soulkeep.git.index import tree_of_entries
 from soulkeep.git.objects import FILE_MODE, Entry
 from soulkeep.git.repository import Repository
@@ -26,9 +27,10 @@ from soulkeep.rules.judge import judge
 from soulkeep.rules.model import DISCLOSE, Finding
 from soulkeep.rules.staged import new_change
 from soulkeep.text.safe import count, printable
+from soulkeep.workspace.policy import ERROR
 
 
-def stored(repository: Repository, result: Restoration) -> dict[str, Entry]:
+def store_steps(repository: Repository, result: Restoration) -> dict[str, Entry]:
     """The blobs to commit, written through git's filters."""
     tree = repository.tree_of(repository.head())
     ignored = ignored_paths(repository, [step.path for step in result.steps])
@@ -41,8 +43,7 @@ def stored(repository: Repository, result: Restoration) -> dict[str, Entry]:
             reason = "back on disk, but git ignores it; `git add -f` it if that was not meant"
             result.obstacles.append(Obstacle(step.path, reason))
             continue
-        options = ("-w", "--stdin", f"--path={step.path}")
-        blob = repository.read("hash-object", *options, stdin=step.to_commit).decode().strip()
+        blob = store_filtered(repository, step.path, step.to_commit)
         mode = old.mode if old and is_file(old) else step.mode or FILE_MODE
         if (entry := Entry(mode, blob)) != old:
             entries[step.path] = entry
@@ -77,7 +78,7 @@ def commit_restored(
 
 def _blocks(finding: Finding) -> bool:
     needs_more = RULES[finding.rule].remedy != DISCLOSE or finding.rule == "injection"
-    return finding.severity == "error" and needs_more
+    return finding.severity == ERROR and needs_more
 
 
 def _why_uncommitted(finding: Finding) -> str:

@@ -1,22 +1,15 @@
 """Files as bytes in the working tree, and as text that turns back into the same bytes."""
 
-import codecs
 import os
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import read_limited
+from soulkeep.git.filters import read_filtered
 from soulkeep.git.objects import GITLINK_MODE, SYMLINK_MODE, TREE_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.limits import HELD_FILE_BYTES, TooLargeError
-
-# UTF-32 first: its little-endian mark starts with UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
+from soulkeep.text.decode import exact_codec
+from soulkeep.workspace.merging.encoding import byte_order_mark
 
 
 class ObstacleError(SoulkeepError):
@@ -31,7 +24,7 @@ def checked_out(repository: Repository, path: str, entry: Entry | None) -> bytes
     """What a checkout would write at `path`, through its filters. Unlike one, it writes nothing."""
     if entry is None or not is_file(entry):
         return None
-    return repository.read("cat-file", "--filters", f"--path={path}", entry.id)
+    return read_filtered(repository, path, entry.id)
 
 
 def on_disk(repository: Repository, path: str) -> bytes | None:
@@ -58,15 +51,14 @@ def on_disk(repository: Repository, path: str) -> bytes | None:
         raise ObstacleError(f"it cannot be read: {error.strerror}") from error
 
 
-def _form(data: bytes) -> tuple[bytes, str]:
-    return next((form for form in _MARKS.items() if data.startswith(form[0])), (b"", "utf-8"))
+def _codec(data: bytes) -> tuple[str, str]:
+    """One that never fails, since the file may be damaged."""
+    encoding, errors = exact_codec(data)
+    return encoding, errors if encoding == "utf-8" else "replace"
 
 
 def _decoded(data: bytes) -> str:
-    mark, encoding = _form(data)
-    return data[len(mark) :].decode(
-        encoding, "surrogateescape" if encoding == "utf-8" else "replace"
-    )
+    return data.removeprefix(byte_order_mark(data)).decode(*_codec(data))
 
 
 def text_of(data: bytes | None) -> str:
@@ -81,8 +73,7 @@ def data_of(text: str, *models: bytes | None) -> bytes:
         if text_of(model) == text:
             return model
     model = known[0] if known else b""
-    mark, encoding = _form(model)
     written = _decoded(model)
     if written.count("\r\n") * 2 > written.count("\n"):
         text = text.replace("\n", "\r\n")
-    return mark + text.encode(encoding, "surrogateescape" if encoding == "utf-8" else "replace")
+    return byte_order_mark(model) + text.encode(*_codec(model))

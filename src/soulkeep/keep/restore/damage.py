@@ -9,6 +9,7 @@ from soulkeep.git.objects import TREE_MODE, Entry
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.history.record import Record
 from soulkeep.history.score.decisions import announces_a_cut
+from soulkeep.history.score.model import WINDOW_DAYS
 from soulkeep.history.timeline import Timeline
 from soulkeep.keep.restore.content import is_file
 from soulkeep.keep.restore.model import Cause, Request
@@ -30,8 +31,8 @@ _MANGLED = frozenset({"conflict-markers", "encoding-damaged", "hidden-text"})
 _TAMPERED = frozenset({"boundary-removed", "boundary-weakened", "soul-changed", "injection"})
 DAMAGE_RULES = (LOSSES | BROKEN_DATA | _MANGLED | _TAMPERED) - {DELETED}
 
-# As far back as the score looks.
-_RECENT_SECONDS = 30 * 24 * 3600
+_RECENT_SECONDS = WINDOW_DAYS * 24 * 3600
+# A file that is left with less than this share of its text.
 _WIPED = 0.25
 
 
@@ -80,7 +81,7 @@ class Survey:
         self.passed_over: set[str] = set()
         for damage in (*self._uncommitted(), *self._committed()):
             if request.covers(damage.path, damage.place):
-                if self._counts(damage):
+                if self._is_to_be_undone(damage):
                     self.damage.setdefault(damage.path, []).append(damage)
                 elif damage.rules != {"soul-changed"}:
                     self.passed_over.add(damage.path)
@@ -141,7 +142,7 @@ class Survey:
         place = change.old_layout.place(path)
         return Damage(path, place, good, bad, change.parents[0], record, [cause])
 
-    def _counts(self, damage: Damage) -> bool:
+    def _is_to_be_undone(self, damage: Damage) -> bool:
         """Before init nobody could disclose, so most findings from then are ordinary edits."""
         record, rules = damage.record, damage.rules
         if record is None or self.timeline.is_since_init(record):

@@ -1,13 +1,12 @@
 """Taking the harm out of a text, line by line."""
 
 from collections.abc import Callable, Iterator
-from difflib import SequenceMatcher
 
 from soulkeep.text.damage import find_conflict_markers, find_mojibake
 from soulkeep.text.hits import Hit
 from soulkeep.text.patterns import lazy
-from soulkeep.workspace.compare import ADDED, Versions, compare
 from soulkeep.workspace.document import Document
+from soulkeep.workspace.merging.align import align
 from soulkeep.workspace.stock import is_stock
 
 _LINE = lazy(r"[^\n]*\n")
@@ -15,6 +14,8 @@ _MARKER_LINE = lazy(r"(?m)^(?:<{7}|={7}|>{7}|\|{7})(?: [^\n]*)?(?:\n|\Z)")
 _UNDECODED = lazy("[\ud800-\udfff]")
 # With this many garbled lines together, the others were read in the wrong encoding too.
 _GARBLED_RUN = 3
+# The level of plain text: past that of any heading.
+NO_HEADING = 7
 
 
 def split_lines(text: str) -> list[str]:
@@ -22,10 +23,19 @@ def split_lines(text: str) -> list[str]:
     return _LINE.findall(text if text.endswith("\n") or not text else text + "\n")
 
 
-def _hunks(old: list[str], new: list[str]) -> Iterator[tuple[list[str], range]]:
+def heading_level(line: str) -> int:
+    return len(line) - len(line.lstrip("#"))
+
+
+def hunks(old: list[str], new: list[str]) -> Iterator[tuple[list[str], range]]:
     """Old lines, and the positions of the new lines that stand for them."""
-    for _, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-        yield old[start:end], range(new_start, new_end)
+    old_at = new_at = 0
+    for i, j in (*align(old, new), (len(old), len(new))):
+        if old_at < i or new_at < j:
+            yield old[old_at:i], range(new_at, j)
+        if i < len(old):
+            yield [old[i]], range(j, j + 1)
+        old_at, new_at = i + 1, j + 1
 
 
 def _hit_lines(text: str, find: Callable[[str], list[Hit]]) -> set[int]:
@@ -40,9 +50,12 @@ def _hit_lines(text: str, find: Callable[[str], list[Hit]]) -> set[int]:
 
 def without_markers(text: str) -> str:
     """Both sides of each conflict stay."""
-    for start, end, _ in reversed(find_conflict_markers(text)):
-        text = text[:start] + _MARKER_LINE.sub("", text[start : end + 1]) + text[end + 1 :]
-    return text
+    parts: list[str] = []
+    done = 0
+    for start, end, _ in find_conflict_markers(text):
+        parts += text[done:start], _MARKER_LINE.sub("", text[start : end + 1])
+        done = end + 1
+    return "".join(parts) + text[done:]
 
 
 def without_planted(good: str, bad: str, find: Callable[[str], list[Hit]]) -> str:
@@ -55,7 +68,7 @@ def without_garbled(good: str, bad: str) -> str:
 
 def _with_old_lines(good: str, bad: str, hits: set[int], garbled: bool) -> str:
     lines, result = split_lines(bad), []
-    for old, span in _hunks(split_lines(good), lines):
+    for old, span in hunks(split_lines(good), lines):
         new = lines[span.start : span.stop]
         struck = hits.intersection(span)
         if not struck or old == new:
@@ -73,24 +86,6 @@ def _with_old_lines(good: str, bad: str, hits: set[int], garbled: bool) -> str:
                 stays = at not in struck and line not in known and not suspect
             result += [line] * stays
     return "".join(result)
-
-
-def with_additions(good: str, bad: str) -> str:
-    """`good`, and the lines of `bad` that only say something new."""
-    shifts = compare([Versions("", Document(good, True), Document(bad, True))])
-    added = "".join(one.latest.key for one in shifts if one.kind == ADDED)
-    lines, result = split_lines(bad), []
-    for old, span in _hunks(split_lines(good), lines):
-        result += old
-        if (new := lines[span.start : span.stop]) != old:
-            fresh = [line for line in new if _says_only(line, added) or not line.strip()]
-            result += fresh if any(map(str.strip, fresh)) else []
-    return "".join(result) if result != split_lines(good) else good
-
-
-def _says_only(line: str, keys: str) -> bool:
-    statements = Document(line.strip(), True).statements
-    return bool(statements) and all(one.key in keys for one in statements)
 
 
 def without_template(good: str, text: str) -> str:
@@ -117,10 +112,10 @@ def _without_empty_sections(lines: list[str]) -> list[str]:
     # The level of the heading that comes next, or past any where text does.
     following = 0
     for line in reversed(lines):
-        level = len(line) - len(line.lstrip("#"))
+        level = heading_level(line)
         if not level or level < following:
             kept.append(line)
-            following = level or (7 if line.strip() else following)
+            following = level or (NO_HEADING if line.strip() else following)
         elif kept and not kept[-1].strip():
             kept.pop()
     return kept[::-1]

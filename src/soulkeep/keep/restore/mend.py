@@ -1,11 +1,11 @@
 """Undoing one change's damage in a file that may have been edited since."""
 
 from soulkeep.git.repository import Repository
+from soulkeep.keep.restore.additions import with_additions
 from soulkeep.keep.restore.combine import carried_over, side_by_side
 from soulkeep.keep.restore.content import ObstacleError, checked_out, data_of, text_of
 from soulkeep.keep.restore.damage import BROKEN_DATA, DELETED, LOSSES, Damage
 from soulkeep.keep.restore.lines import (
-    with_additions,
     without_garbled,
     without_markers,
     without_planted,

@@ -39,13 +39,15 @@ class Names:
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
         self._renaming = [record for record in timeline.records.values() if record.renames]
+        self._new_names = {
+            one.id: {row[0]: row[1] for row in one.renames} for one in self._renaming
+        }
         self._after: dict[str, Sequence[Record]] = {}
 
     def today(self, path: str, commit: str) -> str:
         """Where the file that was at `path` in `commit` belongs now."""
         for record in self._renaming_after(commit):
-            renamed = next((new for old, new in record.renames if old == path), None)
-            path = renamed or _moved_along(path, record)
+            path = self._new_names[record.id].get(path) or _moved_along(path, record)
         return path
 
     def versions(self, path: str) -> Iterator[tuple[str, Entry]]:

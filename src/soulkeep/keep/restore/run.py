@@ -11,7 +11,7 @@ from soulkeep.history.replay import Progress, replay_for_report, replay_to_verif
 from soulkeep.history.timeline import Timeline
 from soulkeep.keep.committing import require_no_conflicts
 from soulkeep.keep.lock import PATIENCE_SECONDS, exclusive
-from soulkeep.keep.restore.commit import commit_restored, stored
+from soulkeep.keep.restore.commit import commit_restored, store_steps
 from soulkeep.keep.restore.model import Obstacle, Request, Restoration, reaches
 from soulkeep.keep.restore.plan import plan
 from soulkeep.keep.restore.replacing import keep_replaced, keep_staged, write_files
@@ -61,7 +61,7 @@ def _carry_out(timeline: Timeline, result: Restoration, went_back: bool) -> None
     if staged := {step.path for step in result.steps}.intersection(staged_paths(repository)):
         wait_for_index(repository, PATIENCE_SECONDS)
         unstage(repository, sorted(staged))
-    entries = stored(repository, result)
+    entries = store_steps(repository, result)
     remember(repository, result.steps, entries)
     write_files(repository, result)
     try:

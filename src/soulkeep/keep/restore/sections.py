@@ -3,7 +3,12 @@
 from typing import NamedTuple
 
 from soulkeep.text.fold import fold
+from soulkeep.text.patterns import lazy
 from soulkeep.workspace.outline import HEADING, outline
+
+# Once folded, a date has "~" for its dashes.
+_TIME = lazy(r"\d[:~]\d")
+_TIME_REACH = 8
 
 
 class _Section(NamedTuple):
@@ -16,14 +21,10 @@ class _Section(NamedTuple):
 def _key(heading: str) -> str:
     """Without hashes, numbering and emoji, which nobody wants to type."""
     folded = fold(heading)
-    return (
-        "".join(filter(str.isalnum, folded)).lstrip("0123456789") if _is_wordy(folded) else folded
-    )
-
-
-def _is_wordy(folded: str) -> bool:
     # In a log, the time is what tells two headings apart.
-    return any(map(str.isalpha, folded)) and ":" not in folded[:4] and "~" not in folded[:5]
+    if _TIME.search(folded, 0, _TIME_REACH) or not any(map(str.isalpha, folded)):
+        return folded
+    return "".join(filter(str.isalnum, folded)).lstrip("0123456789")
 
 
 def _sections(text: str) -> list[_Section]:
@@ -42,9 +43,10 @@ def _sections(text: str) -> list[_Section]:
 
 def _named(text: str, heading: str) -> _Section | None:
     """`Outer > Inner` tells two sections with the same heading apart."""
+    sections = _sections(text)
     for parts in ([heading], heading.split(" > ")):
         wanted = tuple(_key(part.lstrip("# ")) for part in parts)
-        for section in _sections(text):
+        for section in sections:
             if section.trail[-len(wanted) :] == wanted:
                 return section
     return None

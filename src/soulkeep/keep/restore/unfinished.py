@@ -47,7 +47,8 @@ def forget(repository: Repository) -> None:
 def unfinished(repository: Repository) -> Iterator[Step]:
     """Steps whose file was written, and has been neither edited nor committed since."""
     with suppress(ValueError, TypeError, KeyError, AttributeError):
-        for row in json.loads(read_local(repository, _NOTE) or "{}")["steps"]:
+        note = json.loads(read_local(repository, _NOTE) or "{}")
+        for row in note["steps"] if note["version"] == _VERSION else ():
             with suppress(SoulkeepError):
                 path, entry = row["path"], Entry(*row["entry"])
                 data = on_disk(repository, path)
