@@ -18,6 +18,7 @@ import traceback
 import soulkeep
 from soulkeep.cli.entry import main
 from soulkeep.harness.runtime.dispatch import answer
+from soulkeep.text.patterns import lazy
 
 
 def watch(folder, record):
@@ -72,10 +73,19 @@ def run(words, stdin, request):
     return status, output.read().decode(errors="replace"), touched.read().decode()
 
 
+def compile_patterns():
+    """Once, where each command would compile those that it uses."""
+    kind = type(lazy(""))
+    for pattern in [one for one in gc.get_objects() if type(one) is kind]:
+        for name in ("match", "fullmatch", "search", "finditer", "findall", "sub", "split"):
+            getattr(pattern, name)
+
+
 if __name__ == "__main__":
     for module in pkgutil.walk_packages(soulkeep.__path__, "soulkeep."):
         if not re.search("mcp|__main__|entry|encoder|vectors", module.name):
             importlib.import_module(module.name)
+    compile_patterns()
     gc.freeze()
     # Not through sys.stdin, whose buffer the commands would inherit.
     with open(os.dup(0)) as requests:

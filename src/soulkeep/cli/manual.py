@@ -29,7 +29,10 @@ below.
 | `-m`, `--message` | The commit's message, or the reason to record |
 
 Colour and progress show only on a terminal, `NO_COLOR` is honoured, and nothing prompts without a
-terminal."""
+terminal.
+
+In JSON, a `commit` is a full id, a `date` is like `2026-03-02`, a `time` is ISO 8601 with its zone,
+and secrets are masked."""
 _WIDTH = 100
 
 
