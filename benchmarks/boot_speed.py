@@ -6,7 +6,6 @@ One workspace has a commit a day, the other ten. The rounds are interleaved, and
 compared. `--cpu` counts processor time, git's included, which a busy machine disturbs less.
 """
 
-import resource
 import statistics
 import subprocess
 import sys
@@ -64,10 +63,8 @@ def workspace(folder: Path, commits_a_day: int) -> Path:
 
 
 def seconds(command: list[str], folder: Path) -> float:
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    wall = timed(command, folder).seconds
-    used = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    return used if "--cpu" in sys.argv else wall
+    run = timed(command, folder)
+    return run.processor if "--cpu" in sys.argv else run.seconds
 
 
 def one_round(folder: Path, number: int) -> dict[str, float]:

@@ -9,7 +9,6 @@ medians compared. --cpu counts processor time, which is steadier on a busy machi
 import argparse
 import os
 import random
-import resource
 import statistics
 import sys
 import tempfile
@@ -61,11 +60,8 @@ def main() -> None:
     options = parser.parse_args()
 
     def seconds(command: list[str]) -> float:
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        wall = timed(command, folder).seconds
-        return (
-            sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before if options.cpu else wall
-        )
+        run = timed(command, folder)
+        return run.processor if options.cpu else run.seconds
 
     def add_note() -> None:
         with open(folder / f"memory/{FIRST_DAY + timedelta(DAYS - 1)}.md", "a") as log:

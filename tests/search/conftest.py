@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from soulkeep.git.repository import Repository
@@ -9,14 +11,17 @@ from soulkeep.session.home import find_home
 def results(repo):
     """Searches `repo` in this process."""
 
-    def run(query, limit=10, workspace=None, **options):
-        repository = Repository(str(repo.path))
-        try:
-            return search(find_home(repository, workspace, str(repo.path)), query, limit, **options)
-        finally:
-            repository.objects.close()
+    # One for each thread, since opening it for each query would cost more than the search.
+    opened = {}
 
-    return run
+    def run(query, limit=10, workspace=None, **options):
+        if (thread := threading.get_ident()) not in opened:
+            opened[thread] = Repository(str(repo.path))
+        return search(find_home(opened[thread], workspace, str(repo.path)), query, limit, **options)
+
+    yield run
+    for repository in opened.values():
+        repository.objects.close()
 
 
 @pytest.fixture

@@ -30,7 +30,6 @@ def test_the_command(lived_in):
 
 def test_the_way_in_without_click_leaves_what_it_cannot_read(lived_in, monkeypatch, capsys):
     monkeypatch.chdir(lived_in.path)
-    monkeypatch.setattr("gc.disable", lambda: None)
     for arguments in ([], ["--help"], ["kiln", "-n", "0"], ["kiln", "-n", "x"], ["kiln", "-n"]):
         assert run_quickly(arguments, None) is None
     assert run_quickly(["clay", "-n", "1", "kilos"], None) == 0

@@ -1,6 +1,5 @@
 """`boot` without click."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -25,9 +24,7 @@ def run_quickly(arguments: Sequence[str], workspace: str | None) -> int | None:
     budget = last.get("--budget")
     if budget is not None and not (budget.isdecimal() and len(budget) < 19 and int(budget)):
         return None
-    # Nothing here lives long enough for a collection to pay.
-    gc.disable()
-    status = run_boot(
+    return run_boot(
         last.get("--workspace") or workspace,
         int(budget) if budget else None,
         "--shared" in options,
@@ -36,9 +33,6 @@ def run_quickly(arguments: Sequence[str], workspace: str | None) -> int | None:
         last.get("--context"),
         "--json" in options,
     )
-    # Not even the one that Python makes on its way out.
-    gc.freeze()
-    return status
 
 
 def run_boot(

@@ -1,6 +1,5 @@
 """`search` without click."""
 
-import gc
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -28,9 +27,6 @@ def run_quickly(arguments: Sequence[str], workspace: str | None) -> int | None:
     if limits[1:] or not all(one.isdecimal() and len(one) < 10 and int(one) for one in limits):
         return None
     history, as_json, semantic = (flag in options for flag in _FLAGS)
-    if not history and not semantic:
-        # Nothing here lives long enough for a collection to pay.
-        gc.disable()
     limit = int(limits[0]) if limits else DEFAULT_LIMIT
     workspace = options.get("--workspace", [""])[-1] or workspace
     run_search(" ".join(words), limit, history, semantic, as_json, workspace)

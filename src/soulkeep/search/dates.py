@@ -61,7 +61,7 @@ class Period(NamedTuple):
         return 1 if later == 0 else _BEFORE if -_DAYS_BEFORE <= later < 0 else 0
 
 
-class Dated(NamedTuple):
+class DatedQuery(NamedTuple):
     periods: list[Period]
     # How a text could spell them.
     spellings: list[str]
@@ -69,7 +69,7 @@ class Dated(NamedTuple):
     rest: str
 
 
-def dates_in(query: str, today: Callable[[], date]) -> Dated:
+def dates_in(query: str, today: Callable[[], date]) -> DatedQuery:
     periods: list[Period] = []
     spellings: list[str] = []
 
@@ -95,7 +95,7 @@ def dates_in(query: str, today: Callable[[], date]) -> Dated:
         rest = _WRITTEN.sub(take, rest)
     if any(word in rest for word in _DAYS_AGO):
         rest = _RELATIVE.sub(take, rest)
-    return Dated(periods, spellings, rest)
+    return DatedQuery(periods, spellings, rest)
 
 
 def _is_part_of_quotation(match: re.Match[str]) -> bool:

@@ -10,7 +10,7 @@ from soulkeep.search.index import refresh
 from soulkeep.search.model import Hit, Progress, Results, silently
 from soulkeep.search.ranking import Ranked, rank
 from soulkeep.search.store import Database, transaction, using
-from soulkeep.search.tables import cache_of, file_name
+from soulkeep.search.tables import IDS_PER_FILE, cache_of, file_name
 from soulkeep.session.home import Home
 
 DEFAULT_LIMIT = 10
@@ -92,7 +92,7 @@ def _ranked(
 
 
 def _hit(database: Database, home: Home, one: Ranked) -> Hit:
-    path = home.path(file_name(database, one.id))
+    path = home.path(file_name(database, one.id // IDS_PER_FILE))
     return Hit(path, one.line, one.end_line, one.text, one.score, one.section)
 
 

@@ -20,48 +20,43 @@ _SETTLING_SECONDS = 2
 def refresh(database: Database, home: Home, progress: Progress) -> list[str]:
     """Returns what could not be read."""
     sources = Sources(home)
-    on_disk = {os.fsencode(name): status for name, status in sources.candidates().items()}
+    on_disk = sources.candidates()
     caveats = [f"{folder} was not searched: permission denied" for folder in sources.unreadable]
-    signatures = {name: _signature(status) for name, status in on_disk.items()}
-    if dict(database.execute("SELECT name, signature FROM files")) == signatures:
+    signatures = set(zip(map(os.fsencode, on_disk), map(_signature, on_disk.values()), strict=True))
+    differing = signatures.symmetric_difference(
+        database.execute("SELECT name, signature FROM files")
+    )
+    if not differing:
         return caveats
     with transaction(database, writing=True):
-        rows = database.execute("SELECT name, id, signature, digest FROM files")
-        known = {name: rest for name, *rest in rows}
-        for gone in known.keys() - on_disk.keys():
-            drop_file(database, known.pop(gone)[0])
-        changed = [one for one in on_disk if one not in known or known[one][1] != signatures[one]]
-        for name in progress(sorted(map(os.fsdecode, changed)), "Indexing"):
-            status = on_disk[os.fsencode(name)]
-            age = time.time() - max(status.st_mtime, status.st_ctime)
-            signature = None if abs(age) < _SETTLING_SECONDS else _signature(status)
-            try:
-                data = (home.data(name) or b"") if sources.has_role(name) else b""
-            except (OSError, SoulkeepError) as error:
-                reason = getattr(error, "strerror", None) or error.__cause__ or error
-                caveats.append(f"{home.path(name)} was not searched: {reason}")
-                data, signature = b"", None
-            if not holds_text(data):
-                caveats.append(f"{home.path(name)} was not searched: it is not text")
-                data, signature = b"", None
-            file_id, _, digest = known.get(os.fsencode(name), (None, None, None))
-            _update(database, name, data, signature, file_id, digest)
+        for name in progress(sorted({os.fsdecode(name) for name, _ in differing}), "Indexing"):
+            if problem := _refresh_file(database, home, sources, name, on_disk.get(name)):
+                caveats.append(f"{home.path(name)} was not searched: {problem}")
     return caveats
 
 
-def _signature(status: os.stat_result) -> str:
+def _signature(status: os.stat_result) -> int:
     """The change time gives away an edit that keeps the size and puts the mtime back."""
-    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    # Unlike that of a string, the hash of numbers is the same in every process.
+    return hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
-def _update(
-    database: Database,
-    name: str,
-    data: bytes,
-    signature: str | None,
-    file_id: int | None,
-    old_digest: str | None,
-) -> None:
+def _refresh_file(
+    database: Database, home: Home, sources: Sources, name: str, status: os.stat_result | None
+) -> str | None:
+    """`status` is None for a file that is gone. Returns why the file cannot be searched."""
+    query = "SELECT id, signature, digest FROM files WHERE name = ?"
+    row = database.execute(query, (os.fsencode(name),)).fetchone()
+    file_id, old_signature, old_digest = row or (None, None, None)
+    if status is None:
+        if file_id is not None:
+            drop_file(database, file_id)
+        return None
+    if old_signature == _signature(status):
+        # Another search has read it meanwhile.
+        return None
+    is_settled = abs(time.time() - max(status.st_mtime, status.st_ctime)) >= _SETTLING_SECONDS
+    data, problem = _content(home, name) if sources.has_role(name) else (b"", None)
     # Enough to tell a file from its own last version, and hashlib is slow to import.
     digest = f"{len(data)} {zlib.crc32(data)} {zlib.adler32(data)}"
     if digest != old_digest:
@@ -73,5 +68,17 @@ def _update(
         if len(entries) > 1 and entries[0].text == f"# {date_in(name)}":
             del entries[0]
         file_id, _ = add_file(database, name, entries)
+    # Without a signature it is read again by the next search.
+    signature = _signature(status) if is_settled and not problem else None
     query = "UPDATE files SET signature = ?, digest = ? WHERE id = ?"
     database.execute(query, (signature, digest, file_id))
+    return problem
+
+
+def _content(home: Home, name: str) -> tuple[bytes, str | None]:
+    """The file's bytes, or none and the reason."""
+    try:
+        data = home.data(name) or b""
+    except (OSError, SoulkeepError) as error:
+        return b"", str(getattr(error, "strerror", None) or error.__cause__ or error)
+    return (data, None) if holds_text(data) else (b"", "it is not text")

@@ -12,7 +12,7 @@ from soulkeep.search.entries import Entry
 from soulkeep.search.model import Loss, Progress
 from soulkeep.search.removals import Removals
 from soulkeep.search.store import Cache, Database, OutdatedError, transaction
-from soulkeep.search.tables import PLACE_BITS, add_file, cache_of, drop_file, span_of
+from soulkeep.search.tables import IDS_PER_FILE, add_file, cache_of, drop_file, span_of
 from soulkeep.session.home import Home
 from soulkeep.text.safe import count, excerpt
 from soulkeep.workspace.compare import REMOVED, REWORDED, Shift
@@ -37,7 +37,7 @@ def loss_of(database: Database, home: Home, entry_id: int) -> tuple[str, float, 
     key, kind, after = database.execute(query, (entry_id,)).fetchone()
     query = "SELECT commit_id, time, subject, last_in FROM changes WHERE file = ?"
     commit, seconds, subject, last_in = database.execute(
-        query, (entry_id >> PLACE_BITS,)
+        query, (entry_id // IDS_PER_FILE,)
     ).fetchone()
     date = home.moment(seconds).date().isoformat() if commit else None
     return (

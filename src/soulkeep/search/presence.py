@@ -3,7 +3,7 @@
 from soulkeep.errors import SoulkeepError
 from soulkeep.search.model import Hit
 from soulkeep.search.store import Database
-from soulkeep.search.tables import PLACE_BITS, file_name, matching
+from soulkeep.search.tables import IDS_PER_FILE, file_name, matching
 from soulkeep.search.terms import words_of
 from soulkeep.session.home import Home
 from soulkeep.workspace.document import Document
@@ -26,8 +26,8 @@ class Presence:
         for some in (words[:30], words[:_OPENING_WORDS]):
             if some and not entries:
                 entries = matching(self._index, " AND ".join(f'"{word}"' for word in some))
-        files = sorted({entry >> PLACE_BITS for entry in entries})[:_MOST_FILES]
-        names = (file_name(self._index, file_id << PLACE_BITS) for file_id in files)
+        files = sorted({entry // IDS_PER_FILE for entry in entries})[:_MOST_FILES]
+        names = (file_name(self._index, file_id) for file_id in files)
         return any(key in self._document(name).keys for name in names)
 
     def _document(self, name: str) -> Document:

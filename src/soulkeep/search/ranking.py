@@ -10,10 +10,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from soulkeep.search.dated import DatedEntries, dated_entries
-from soulkeep.search.dates import Dated
+from soulkeep.search.dated_entries import DatedEntries, dated_entries
+from soulkeep.search.dates import DatedQuery
 from soulkeep.search.store import Database
-from soulkeep.search.tables import PLACE_BITS, matching
+from soulkeep.search.tables import IDS_PER_FILE, matching
 from soulkeep.search.terms import Term, terms_of
 
 # The share of a word's weight that an entry gets when the word is...
@@ -51,7 +51,7 @@ class _Word(NamedTuple):
 
 def rank(
     database: Database,
-    query: Dated,
+    query: DatedQuery,
     wanted: int,
     files: Collection[int] | None = None,
     meaning: Mapping[int, float] | None = None,
@@ -72,7 +72,7 @@ def rank(
         if required is not None:
             scores = {one: scores[one] for one in required & scores.keys()}
         if files is not None:
-            scores = {one: score for one, score in scores.items() if one >> PLACE_BITS in files}
+            scores = {one: score for one, score in scores.items() if one // IDS_PER_FILE in files}
         return _best(scores, max(_SHORTLIST, wanted), order)
 
     ids = {entry + step for entry in shortlist(rough) for step in (0, *_NEARBY)}
@@ -95,15 +95,15 @@ def rank(
     best = max(own.values(), default=0) or 1
     # Scores from two indexes can be compared only if each says how much of the query it met.
     coverage = min(1, best / sum(word.weight for word in words)) if words else 1
-    by_file = _file_scores(words, {one >> PLACE_BITS for one in ids}, len(sizes))
+    by_file = _file_scores(words, {one // IDS_PER_FILE for one in ids}, len(sizes))
     ranked = []
     for entry in ids:
-        score = own[entry] / best + _FILE * by_file.get(entry >> PLACE_BITS, 0)
+        score = own[entry] / best + _FILE * by_file.get(entry // IDS_PER_FILE, 0)
         score += _DATE * dated.nearness(entry)
         score *= 1 + _LABEL_GAIN * (entry in labelled)
         score = score + _MEANING * _closeness(meaning, entry) if meaning else score * coverage
         ranked.append(Ranked(round(score, 4), *rows[entry]))
-    return sorted(ranked, key=lambda one: (-one.score, order[one.id >> PLACE_BITS], one.id))
+    return sorted(ranked, key=lambda one: (-one.score, order[one.id // IDS_PER_FILE], one.id))
 
 
 def _closeness(meaning: Mapping[int, float], entry: int) -> float:
@@ -131,7 +131,7 @@ def _file_scores(words: list[_Word], files: set[int], file_count: int) -> dict[i
     """BM25 of each of these files as a whole, as a share of the best."""
     scores: dict[int, float] = defaultdict(float)
     for word in words:
-        counts = Counter([entry >> PLACE_BITS for entry in word.exact])
+        counts = Counter([entry // IDS_PER_FILE for entry in word.exact])
         weight = _weight(len(counts), file_count)
         for file_id in files & counts.keys():
             scores[file_id] += weight * counts[file_id] / (counts[file_id] + _SATURATION)
@@ -148,9 +148,8 @@ def _rough_scores(words: list[_Word], dated: DatedEntries) -> dict[int, float]:
             (word.similar, word.similar_weight),
             (word.under - word.exact - word.similar, _heading_weight(word)),
         ):
-            raised = {entry: scores[entry] + weight for entry in scores.keys() & entries}
-            scores |= dict.fromkeys(entries, weight)
-            scores |= raised
+            for entry in entries:
+                scores[entry] = scores.get(entry, 0) + weight
     if near := dated.spelled | (scores.keys() & dated.near):
         gain = _DATE * (max(scores.values()) or 1)
         for entry in near:
@@ -163,7 +162,7 @@ def _best(scores: Mapping[int, float], size: int, order: dict[int, int]) -> list
         return list(scores)
     least = sorted(scores.values())[-size]
     good = [entry for entry, score in scores.items() if score >= least]
-    return sorted(good, key=lambda one: (-scores[one], order[one >> PLACE_BITS], one))[:size]
+    return sorted(good, key=lambda one: (-scores[one], order[one // IDS_PER_FILE], one))[:size]
 
 
 def _heading_weight(word: _Word) -> float:

@@ -106,7 +106,8 @@ class Sources:
 
     def _add_indirect(self, names: set[str], found: dict[str, os.stat_result]) -> None:
         """A link counts if it leads to a file that is no other agent's and is not found already."""
-        targets = [(name, path) for name in sorted(names) if (path := self._real_path(name))]
+        present = (name for name in sorted(names) if os.path.lexists(self._home.location(name)))
+        targets = [(name, path) for name in present if (path := self._real_path(name))]
         prefix = self._home.path("")
         taken: set[str] = set()
         for name, path in sorted(targets, key=lambda pair: pair[1] != prefix + pair[0]):

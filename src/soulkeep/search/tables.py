@@ -1,5 +1,6 @@
 """The tables that ranking reads. An entry's id is its file's id, then its place in that file."""
 
+import json
 import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -14,13 +15,16 @@ from soulkeep.workspace.roles import date_in
 if TYPE_CHECKING:
     from soulkeep.search.entries import Entry
 
-FORMAT = 1
-PLACE_BITS = 24
+_FORMAT = 2
+# More than the largest file needs. With a power of two, all files' ids would share their low bits
+# and collide in every set.
+IDS_PER_FILE = 20_000_003
 # Entries whose ids are further apart than this are not each other's context.
-REACH = 2
+_REACH = 2
 
 _SCHEMA = (
     "CREATE TABLE files(id INTEGER PRIMARY KEY, name, day, size, signature, digest)",
+    "CREATE INDEX files_by_name ON files(name)",
     "CREATE TABLE entries(id INTEGER PRIMARY KEY, line, end_line, text, section)",
     "CREATE VIRTUAL TABLE words USING fts5(body, columnsize=0, "
     "tokenize='porter unicode61 remove_diacritics 2')",
@@ -35,7 +39,7 @@ _NUMBERS = lazy(r"\d+")
 def cache_of(home: Home, kind: str, *more_tables: str, stamp: str = "") -> Cache:
     """A new release may mask more, and a new policy may give other files a role."""
     roles = sorted((role, list(names)) for role, names in home.policy.role_map.patterns.items())
-    stamp = f"{FORMAT} {__version__} {roles} {stamp}"
+    stamp = f"{_FORMAT} {__version__} {roles} {stamp}"
     return Cache(kind, home.workspace, stamp, (*_SCHEMA, *more_tables))
 
 
@@ -52,9 +56,9 @@ def add_file(
     title = mask(os.path.splitext(name.removeprefix("memory/"))[0])
     title = _NUMBERS.sub(" ", title) if day else title
     rows, words, frames = [], [], []
-    entry_id = file_id << PLACE_BITS
+    entry_id = file_id * IDS_PER_FILE
     for entry in entries:
-        entry_id += 1 if related and not entry.is_heading else REACH + 1
+        entry_id += 1 if related and not entry.is_heading else _REACH + 1
         # A log's own date says nothing that its name does not.
         section = " > ".join(heading for heading in entry.section if heading != day)
         label = None if entry.is_heading else _LABEL.match(entry.text)
@@ -77,16 +81,16 @@ def drop_file(database: Database, file_id: int) -> None:
 
 
 def span_of(file_id: int) -> tuple[int, int]:
-    return file_id << PLACE_BITS, ((file_id + 1) << PLACE_BITS) - 1
+    return file_id * IDS_PER_FILE, (file_id + 1) * IDS_PER_FILE - 1
 
 
 def matching(database: Database, expression: str, table: str = "words") -> set[int]:
     query = f"SELECT group_concat(rowid) FROM {table} WHERE {table} MATCH ?"
     # One string is much quicker to fetch than a row for each id.
     (ids,) = database.execute(query, (expression,)).fetchone()
-    return set(map(int, ids.split(","))) if ids else set()
+    return set(json.loads(f"[{ids or ''}]"))
 
 
-def file_name(database: Database, entry_id: int) -> str:
+def file_name(database: Database, file_id: int) -> str:
     query = "SELECT name FROM files WHERE id = ?"
-    return os.fsdecode(database.execute(query, (entry_id >> PLACE_BITS,)).fetchone()[0])
+    return os.fsdecode(database.execute(query, (file_id,)).fetchone()[0])

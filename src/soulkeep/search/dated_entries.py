@@ -4,9 +4,9 @@ from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-from soulkeep.search.dates import Dated
+from soulkeep.search.dates import DatedQuery
 from soulkeep.search.store import Database
-from soulkeep.search.tables import PLACE_BITS, matching, span_of
+from soulkeep.search.tables import IDS_PER_FILE, matching, span_of
 from soulkeep.search.terms import phrase, words_of
 
 
@@ -21,10 +21,10 @@ class DatedEntries(NamedTuple):
     spelled: set[int]
 
     def nearness(self, entry: int) -> float:
-        return 1 if entry in self.spelled else self.logs.get(entry >> PLACE_BITS, 0)
+        return 1 if entry in self.spelled else self.logs.get(entry // IDS_PER_FILE, 0)
 
 
-def dated_entries(database: Database, query: Dated) -> DatedEntries:
+def dated_entries(database: Database, query: DatedQuery) -> DatedEntries:
     found = DatedEntries({}, set(), set(), set())
     if not query.periods:
         return found
@@ -41,7 +41,9 @@ def dated_entries(database: Database, query: Dated) -> DatedEntries:
     return found
 
 
-def _add_log(database: Database, query: Dated, found: DatedEntries, log: int, day: date) -> None:
+def _add_log(
+    database: Database, query: DatedQuery, found: DatedEntries, log: int, day: date
+) -> None:
     if nearness := max(period.nearness(day) for period in query.periods):
         found.logs[log] = nearness
         rows = database.execute("SELECT id FROM entries WHERE id BETWEEN ? AND ?", span_of(log))
