@@ -6,6 +6,7 @@ from datetime import datetime
 
 import pytest
 
+from forked import cold_start
 from harness import AGENT_FILES, LOG, MEMORY, SOUL, Repo, at, fake_token, ssh_key
 from soulkeep.git.repository import Repository
 from soulkeep.keep.lock import exclusive
@@ -94,6 +95,7 @@ def test_a_cold_session_gets_everything_in_order(guarded):
     assert LOG in small.left_out and "USER.md" not in small.text
 
 
+@cold_start
 def test_the_quick_way_in_needs_no_click_and_agrees_with_it(guarded):
     quick = guarded.run(
         sys.executable, "-X", "importtime", "-m", "soulkeep", "-C", "memory", "boot", "--shared"
@@ -202,6 +204,7 @@ def test_secrets_hidden_text_and_planted_instructions(guarded):
     assert not any(fake_token() in one.read_text() for one in caches)
 
 
+@cold_start
 def test_boot_gives_an_identity_whatever_else_is_wrong(folder):
     folder.write(AGENT_FILES)
     assert BOUNDARY in folder.soulkeep("boot").ok().out

@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from forked import cold_start
 from harness import fake_token
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
@@ -20,6 +21,7 @@ def home(lived_in, monkeypatch):
     return find_home(Repository())
 
 
+@cold_start
 def test_a_letter_that_was_never_committed_can_be_had_back(home, lived_in):
     owe(home, "letter", "Write it.")
     assert write_letter(home, "I was slow today.").replaced is None and owed(home) == []

@@ -22,6 +22,7 @@ def commits_after(repository: Repository, tip: str, known: list[str]) -> dict[st
     # The usual case needs no process of its own.
     if known and [*repository.objects.commit(tip).parents] == known:
         return {tip: tuple(known)}
+    from soulkeep.git.walk import parse_graph
+
     order = ("--date-order", "--reverse", "--parents")
-    rows = repository.read("rev-list", *order, tip, "--not", *known, "--").decode()
-    return {ids[0]: tuple(ids[1:]) for ids in map(str.split, rows.splitlines())}
+    return parse_graph(repository.read("rev-list", *order, tip, "--not", *known, "--"))

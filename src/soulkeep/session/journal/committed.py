@@ -1,5 +1,6 @@
 """A workspace file as a commit has it."""
 
+from soulkeep.git.filters import read_filtered
 from soulkeep.session.home import Home
 from soulkeep.text.decode import decode, is_filtered
 
@@ -9,5 +10,5 @@ def committed_text(home: Home, commit: str | None, name: str) -> str:
     entry = repository.objects.lookup(repository.tree_of(commit), path)
     data = repository.objects.read(entry.id) if entry else b""
     if entry and is_filtered(data):
-        data = repository.read("cat-file", "--filters", f"--path={path}", entry.id)
+        data = read_filtered(repository, path, entry.id)
     return decode(data)
