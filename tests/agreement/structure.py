@@ -1,5 +1,6 @@
 """A page's blocks as soulkeep and as markdown-it-py see them: each a kind and its first line."""
 
+from functools import lru_cache
 from itertools import pairwise
 
 from markdown_it import MarkdownIt
@@ -13,8 +14,13 @@ _TITLE = "# Title\n\n"
 _SHIFT = _TITLE.count("\n") - 1
 
 
+@lru_cache(maxsize=1)
+def _reference_tokens(text):
+    return REFERENCE.parse(_TITLE + text)
+
+
 def reference_blocks(text):
-    tokens = REFERENCE.parse(_TITLE + text)[1:]
+    tokens = _reference_tokens(text)[1:]
     return {(_KINDS[one.type], one.map[0] - _SHIFT) for one in tokens if one.type in _KINDS}
 
 
@@ -27,7 +33,7 @@ def our_blocks(text):
 
 def reference_sections(text):
     """The headings above each heading, and that heading."""
-    tokens, trail, sections = REFERENCE.parse(_TITLE + text)[3:], [], []
+    tokens, trail, sections = _reference_tokens(text)[3:], [], []
     for opening, title in pairwise(tokens):
         if opening.type == "heading_open":
             trail = [*(one for one in trail if one[0] < opening.tag), (opening.tag, title.content)]

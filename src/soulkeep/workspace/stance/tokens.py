@@ -1,7 +1,8 @@
 """Cut a statement into words and phrases, each with its role in the statement's language."""
 
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain, compress, count, pairwise
+from sys import intern
 
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scripts import is_beyond_latin
@@ -35,12 +36,10 @@ _SPACED_PIECE = lazy(_piece_pattern(r"[^\W_]"))
 _UNSPACED_RUN_OR_PIECE = lazy("([、-鿿！-～]++)|" + _piece_pattern("[0-9a-zß-ԯ]"))
 
 
+# A statement is cut to see whether it binds, and again to pair it.
+@memoized
 def cut(statement: str) -> tuple[list[str], Lexicon]:
     """The lower-cased words and signs of a statement, and the lexicon to read them with."""
-    return (_cut_known if statement.isascii() else _cut_recent)(statement)
-
-
-def _cut(statement: str) -> tuple[list[str], Lexicon]:
     text = statement.lower().lstrip("*_> ")
     language = None
     if not text.isascii():
@@ -59,11 +58,6 @@ def _cut(statement: str) -> tuple[list[str], Lexicon]:
     return pieces, load_lexicon(language or _latin_language(pieces))
 
 
-# A statement is cut to see if it binds, and again to pair it. Other scripts take too much room.
-_cut_known = memoized(_cut)
-_cut_recent = lru_cache(maxsize=4)(_cut)
-
-
 @memoized
 def _pieces_of_word(word: str) -> tuple[str, ...]:
     return (word,) if word.isalnum() else tuple(_SPACED_PIECE.findall(word))
@@ -72,7 +66,8 @@ def _pieces_of_word(word: str) -> tuple[str, ...]:
 def _unspaced_pieces(text: str) -> list[str]:
     pieces: list[str] = []
     for run, piece in _UNSPACED_RUN_OR_PIECE.findall(text):
-        pieces += run or (piece,)
+        # Shared, or each character would be kept as a string of its own.
+        pieces += map(intern, run) if run else (piece,)
     return pieces
 
 
