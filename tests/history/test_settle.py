@@ -1,5 +1,6 @@
 """`settle`, and the Settles lines that it writes."""
 
+from forked import cold_start, forked_commands, started_cold  # noqa: F401
 from harness import LOG, fake_token
 
 CLAIM = "Relay migration complete"
@@ -74,6 +75,7 @@ def test_a_claim_needs_a_receipt_or_a_retraction(lived_in):
     assert repo.open_rules() == []
 
 
+@cold_start
 def test_what_it_cannot_settle_stays_open(lived_in):
     commit = lived_in.commit(CLAIM, {LOG: None, "run.sh": f"export TOKEN={fake_token()}\n"})
     result = lived_in.soulkeep("settle", commit, "-m", "old")

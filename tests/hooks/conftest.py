@@ -3,6 +3,8 @@ import shlex
 
 import pytest
 
+from forked import forked_commands, started_cold  # noqa: F401
+
 
 @pytest.fixture
 def editor(tmp_path):

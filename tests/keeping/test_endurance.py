@@ -62,26 +62,41 @@ def test_eight_savers_beside_a_plain_commit_loop(guarded):
     sound(guarded)
 
 
-def scene(command, guarded, folder):
-    """A workspace in which `command` has work to do, and the lines that must outlive it."""
-    repo = Repo(Path(shutil.copytree(guarded.path, folder / "agent", symlinks=True)))
+def set_the_scene(command, repo):
+    """Gives `command` work to do, and returns the lines that must outlive it."""
     append(repo, "MEMORY.md", "- Written here.\n")
     must_have = {"SOUL.md": SOUL, "MEMORY.md": MEMORY + "- Written here.\n", LOG: AGENT_FILES[LOG]}
     if command == "restore":
-        repo.git("commit", "-qam", "Note")
+        repo.sneak("Note")
         repo.sneak("Job", {LOG: "- After the wipe.\n"})
         repo.write({"SOUL.md": "", "MEMORY.md": None})
         must_have[LOG] += "- After the wipe.\n"
     if command == "sync":
-        repo.git("clone", "-q", "--bare", ".", folder / "remote.git")
-        repo.git("remote", "add", "origin", folder / "remote.git")
-        there = clone(Repo(folder / "remote.git"), folder / "there")
+        repo.git("clone", "-q", "--bare", "--template=", ".", "../remote.git")
+        repo.git("remote", "add", "origin", "../remote.git")
+        there = clone(Repo(repo.path.parent / "remote.git"), repo.path.parent / "there")
         theirs = {f"memory/topic{n}.md": f"- Topic {n} from there.\n" for n in range(20)}
         there.commit("Notes", {**theirs, "MEMORY.md": MEMORY + "- Written there.\n"})
         there.git("push", "-q")
+        shutil.rmtree(there.path)
         must_have |= theirs
         must_have["MEMORY.md"] += "- Written there.\n"
-    return repo, must_have
+    return must_have
+
+
+@pytest.fixture
+def scene(guarded, tmp_path):
+    """Makes a fresh copy of a command's scene, which is set only once."""
+    originals = {}
+
+    def copy(command, name="copy"):
+        if command not in originals:
+            repo = Repo(shutil.copytree(guarded.path, tmp_path / command / "agent", symlinks=True))
+            originals[command] = set_the_scene(command, repo)
+        folder = shutil.copytree(tmp_path / command, tmp_path / name, symlinks=True)
+        return Repo(folder / "agent"), originals[command]
+
+    return copy
 
 
 def recovers(repo, command, must_have):
@@ -103,7 +118,7 @@ def contents(repo):
 
 
 @pytest.mark.parametrize("command", ["save", "restore", "sync"])
-def test_kill_at_random_points(guarded, tmp_path, command):
+def test_kill_at_random_points(scene, tmp_path, command):
     rng = random.Random(command)
 
     def start(repo):
@@ -119,14 +134,14 @@ def test_kill_at_random_points(guarded, tmp_path, command):
             time.sleep(0.002)
         return process
 
-    whole, _ = scene(command, guarded, tmp_path / "whole")
+    whole, _ = scene(command, "whole")
     process, began = start(whole), time.monotonic()
     assert process.wait() == 0
     length = time.monotonic() - began
     finished = {path.relative_to(whole.path): data for path, data in contents(whole).items()}
 
     for number in range(KILLS // 3):
-        repo, must_have = scene(command, guarded, tmp_path / str(number))
+        repo, must_have = scene(command, str(number))
         before = contents(repo)
         process = start(repo)
         time.sleep(rng.uniform(0, length))
@@ -140,14 +155,17 @@ def test_kill_at_random_points(guarded, tmp_path, command):
         shutil.rmtree(tmp_path / str(number), ignore_errors=True)
 
 
+@pytest.fixture(scope="module")
+def compiled():
+    """Python would store cut-off bytecode under a size limit, so it must have none to write."""
+    compileall.compile_dir(Path(soulkeep.__file__).parent, quiet=2)
+
+
 @pytest.mark.parametrize("command", ["save", "restore", "sync"])
 @pytest.mark.parametrize("room", [0, 120, 400] if FULL else [120])
-def test_writes_that_fail_as_on_a_full_disk(guarded, tmp_path, command, room):
-    repo, must_have = scene(command, guarded, tmp_path)
+def test_writes_that_fail_as_on_a_full_disk(scene, compiled, command, room):
+    repo, must_have = scene(command)
     before = contents(repo)
-
-    # Python would store cut-off bytecode under the limit, so it must have none left to write.
-    compileall.compile_dir(Path(soulkeep.__file__).parent, quiet=2)
 
     def limit():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -169,8 +187,8 @@ def test_writes_that_fail_as_on_a_full_disk(guarded, tmp_path, command, room):
 @pytest.mark.parametrize(
     ("command", "folder"), [("save", ".git/objects"), ("restore", "memory"), ("sync", "memory")]
 )
-def test_a_read_only_folder(guarded, tmp_path, command, folder):
-    repo, must_have = scene(command, guarded, tmp_path)
+def test_a_read_only_folder(scene, command, folder):
+    repo, must_have = scene(command)
     # Root ignores permissions unless it gives that power up.
     unprivileged = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] * (
         os.geteuid() == 0

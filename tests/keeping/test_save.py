@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from forked import cold_start
 from harness import AGENT_FILES, LOG, MEMORY, SOUL, fake_token, ssh_key
 
 GROWN = {"MEMORY.md": MEMORY + "- Fire on Sundays.\n"}
@@ -86,6 +87,7 @@ def test_unattended_commits_shrunken_memory_and_leaves_the_finding_open(guarded)
     guarded.attempt("Unattended save: the soul").refused("soul-changed")
 
 
+@cold_start
 def test_repair_puts_lost_entries_back(guarded):
     guarded.write({LOG: "# 2026-03-02\n\n- Swept the floor.\n"})
     guarded.soulkeep("save", "--unattended", "--repair").ok()
@@ -190,6 +192,7 @@ def test_a_refused_secret_is_not_kept(guarded):
     assert guarded.git("ls-tree", "--name-only", HELD) == "MEMORY.md"
 
 
+@cold_start
 def test_status(guarded):
     assert "none: this is the only copy" in guarded.soulkeep("status").ok().out
     guarded.commit("Ease up\n\nDisclosure: SOUL.md: the owner asked", {"SOUL.md": CUT_SOUL})

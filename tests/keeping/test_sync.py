@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from forked import cold_start
 from harness import AGENT_FILES, LOG, MEMORY, SOUL, Repo, fake_token
 
 OLD_LOG = AGENT_FILES[LOG]
@@ -84,6 +85,7 @@ def test_conflicts_keep_both_in_memory_and_the_local_text_in_the_soul(machines):
     assert here.soulkeep("status").status == 0
 
 
+@cold_start
 def test_an_append_follows_a_move_and_survives_a_deletion(machines):
     here, there = machines
     there.write({LOG: None, "memory/archive/2026-03-02.md": OLD_LOG, "MEMORY.md": None})

@@ -1,5 +1,6 @@
 import pytest
 
+from forked import cold_start
 from harness import fake_token
 from soulkeep.text.decode import decode
 from soulkeep.text.secrets import fingerprint
@@ -66,6 +67,7 @@ def test_it_opens_the_push_and_commits_nothing_else(linked):
     assert "all allowed" in linked.soulkeep("secrets").ok().out
 
 
+@cold_start
 def test_staged_and_unstaged_edits_stay_so(guarded):
     original = guarded.read(POLICY)
     guarded.stage({POLICY: "# staged\n" + original})

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from forked import cold_start
 from harness import MEMORY, fake_token
 from soulkeep.text.decode import decode
 from soulkeep.text.redaction import VAULT_PATH, pointer, redact
@@ -130,6 +131,7 @@ def test_links_are_not_followed(repo, tmp_path):
     assert ((tmp_path / "outside/a").read_text(), repo.read("own")) == (TOKEN, POINTER)
 
 
+@cold_start
 def test_a_pushed_secret_must_be_revoked(linked):
     linked.sneak("Note", {"a": TOKEN})
     linked.git("push", "-q", "--no-verify")

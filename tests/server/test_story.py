@@ -2,6 +2,7 @@
 
 import pytest
 
+from forked import cold_start
 from harness import AGENTS, SOUL, Repo, ssh_key
 
 POLICY = ".soulkeep.yaml"
@@ -77,6 +78,7 @@ def test_only_what_was_disclosed_or_approved_reaches_the_server(agent, bare, key
     assert bare.head() == owner.head()
 
 
+@cold_start
 def test_commits_may_rely_on_a_policy_only_after_its_approval(agent, key):
     start = agent.head()
     loose = {POLICY: agent.read(POLICY) + "rules:\n  receipt-missing: warning\n"}

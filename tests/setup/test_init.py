@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from forked import cold_start
 from harness import AGENT_FILES, LOG, MEMORY, SOUL, Repo, fake_token
 from soulkeep.workspace.backups import recurring_backups
 
@@ -78,6 +79,7 @@ def test_secrets_stay_out_and_old_damage_is_saved(repo):
     repo.soulkeep("verify").ok()
 
 
+@cold_start
 def test_says_what_is_unprotected(lived_in):
     lived_in.commit("Keys", {"run.sh": fake_token(), ".env": "A=1", ".gitignore": "USER.md\n"})
     lived_in.write({"USER.md": "- Sam.\n"})
