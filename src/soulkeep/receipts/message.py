@@ -50,13 +50,21 @@ class Settlement(NamedTuple):
     def reason_for(self, commit: str, rule: str, path: str | None) -> str | None:
         if rule != self.rule or not commit.startswith(self.commit):
             return None
-        return reason_after(self.rest, path or NO_PATH) or (
-            None if path else reason_after(self.rest, "")
-        )
+        first, second = (path, as_written(path)) if path else (NO_PATH, "")
+        return reason_after(self.rest, first) or reason_after(self.rest, second)
 
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def as_written(path: str) -> str:
+    """A line cannot hold a line break or invalid UTF-8, so those are spelled as in any output."""
+    if path.isprintable():
+        return path
+    from soulkeep.text.safe import printable
+
+    return printable(path)
 
 
 def without_placeholders(text: str) -> str:
@@ -125,6 +133,9 @@ class Message:
 
     def disclosure_of(self, path: str) -> str | None:
         """The reason given for `path` or for a folder above it. The root covers nothing."""
+        return self._disclosure_of(path) or self._disclosure_of(as_written(path))
+
+    def _disclosure_of(self, path: str) -> str | None:
         while path and self.disclosures:
             for line in self._disclosures_by_lead.get(_lead(path), ()):
                 # As Windows writes it, too.

@@ -20,7 +20,7 @@ from soulkeep.keep.restore.content import is_file
 from soulkeep.keep.restore.damage import open_findings
 from soulkeep.keep.restore.model import Obstacle, Restoration, Step
 from soulkeep.keep.restore.past import Names
-from soulkeep.receipts.message import Message
+from soulkeep.receipts.message import Message, as_written
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
@@ -70,7 +70,11 @@ def commit_restored(
         return
     by_path = {step.path: step for step in steps}
     disclosed = {one.path for one in findings if RULES[one.rule].remedy == DISCLOSE}
-    lines = [f"Disclosure: {one.path}: {_reason(one)}" for one in steps if one.path in disclosed]
+    lines = [
+        f"Disclosure: {as_written(one.path)}: {_reason(one)}"
+        for one in steps
+        if one.path in disclosed
+    ]
     lines += _settlements(timeline, change, by_path, went_back, result)
     _commit(repository, "\n".join([_subject(steps), "", *dict.fromkeys(lines)]), chosen, change)
     result.commit, result.committed = repository.head(), list(chosen)
@@ -133,7 +137,8 @@ def _settlements(
             if edit and rule.repaired_by and rule.repaired_by(finding.evidence, edit, change):
                 continue
             if went_back or (rule.remedy == DISCLOSE and rule.id != "injection"):
-                yield f"Settles: {record.id[:12]} {rule.id} {finding.path}: {_reason(step)}"
+                path = as_written(finding.path or "")
+                yield f"Settles: {record.id[:12]} {rule.id} {path}: {_reason(step)}"
             elif timeline.is_since_init(record):
                 reason = f"some of [{rule.id}] from {record.id[:7]} remains; correct it by hand"
                 result.obstacles.append(Obstacle(step.path, reason))

@@ -6,13 +6,7 @@ from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.git.process import GitError
 from soulkeep.git.worktree import ignored_paths
 from soulkeep.history.timeline import Timeline
-from soulkeep.keep.restore.content import (
-    ObstacleError,
-    checked_out,
-    data_of,
-    on_disk,
-    text_of,
-)
+from soulkeep.keep.restore.content import ObstacleError, checked_out, data_of, on_disk, text_of
 from soulkeep.keep.restore.damage import Survey
 from soulkeep.keep.restore.model import Obstacle, Request, Restoration, Step
 from soulkeep.keep.restore.sections import section_text, with_section

@@ -6,12 +6,7 @@ from functools import partial
 from soulkeep.git.diff import diff_trees
 from soulkeep.git.objects import Entry
 from soulkeep.keep.restore.combine import side_by_side
-from soulkeep.keep.restore.content import (
-    checked_out,
-    data_of,
-    is_file,
-    text_of,
-)
+from soulkeep.keep.restore.content import checked_out, data_of, is_file, text_of
 from soulkeep.keep.restore.draft import Draft, may_go_along
 from soulkeep.keep.restore.model import Obstacle, Step, reaches
 from soulkeep.workspace.layout import Layout, Place

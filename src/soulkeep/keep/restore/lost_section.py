@@ -3,11 +3,7 @@
 from functools import partial
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.keep.restore.content import (
-    checked_out,
-    is_file,
-    text_of,
-)
+from soulkeep.keep.restore.content import checked_out, is_file, text_of
 from soulkeep.keep.restore.draft import Draft
 from soulkeep.keep.restore.model import Step
 from soulkeep.keep.restore.sections import section_text

@@ -7,9 +7,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.path_history import is_in_any_history
 from soulkeep.history.timeline import Timeline
 from soulkeep.keep.restore.approved import Unapproved
-from soulkeep.keep.restore.content import (
-    ObstacleError,
-)
+from soulkeep.keep.restore.content import ObstacleError
 from soulkeep.keep.restore.damage import Damage
 from soulkeep.keep.restore.draft import Draft, may_go_along
 from soulkeep.keep.restore.going_back import go_back
