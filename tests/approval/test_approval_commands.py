@@ -1,7 +1,9 @@
 """propose, approve and reject, with real keys, hooks and remotes."""
 
+import shutil
 from contextlib import closing
 
+from forked import cold_start
 from harness import AGENTS, LOG, SOUL, Repo, fake_token
 from soulkeep.git.repository import Repository
 from soulkeep.history.replay import replay_to_verify
@@ -151,6 +153,7 @@ def test_restore_puts_back_a_section_and_a_file_without_a_role(estate):
     assert estate.open() == [] and repo.git("status", "--porcelain") == ""
 
 
+@cold_start
 def test_a_removed_policy_is_approved_only_by_the_owners_that_it_had(estate, keys):
     repo = estate.repo
     removed = repo.sneak(DISCLOSED, {".soulkeep.yaml": None})
@@ -159,3 +162,28 @@ def test_a_removed_policy_is_approved_only_by_the_owners_that_it_had(estate, key
     shown = repo.soulkeep("approve", removed, "--key", keys["owner"][0]).ok().out
     assert ".soulkeep.yaml (deleted)" in shown and "-- Never pay" in shown
     assert estate.open() == []
+
+
+def test_a_file_can_become_a_folder_and_a_file_again(estate, policy, keys):
+    repo, file, folder = estate.repo, "skills/pay", "skills/pay/bin/run.sh"
+    estate.approve({".soulkeep.yaml": policy.replace('"skills/*.sh"', "skills")})
+    estate.approve({file: "pay --ask\n"})
+    for old, new in ((file, folder), (folder, file)):
+        before = repo.read(old)
+        shutil.rmtree(repo.path / "skills")
+        name = proposed(repo, {new: new})
+        assert repo.read(old) == before and repo.git("status", "--porcelain") == ""
+        repo.soulkeep("approve", name, "--key", keys["owner"][0]).ok()
+        assert repo.read(new) == new and estate.open() == []
+
+
+def test_a_submodule_among_the_records_is_no_record(estate):
+    repo = estate.repo
+    repo.stage({"SOUL.md": LOOSER})
+    for kind in ("approvals", "rejections"):
+        repo.git(
+            "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},.soulkeep/{kind}/a.json"
+        )
+    repo.git("commit", "-qm", DISCLOSED)
+    assert estate.unapproved() == ["SOUL.md"]
+    assert proposed(repo, {"skills/pay.sh": "pay --all\n"}).startswith("pay-")

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from forked import cold_start
 from harness import LOG, MEMORY, SOUL
 
 NOTE = "The kiln is gas fired. The wheel is electric. The slab roller is on loan.\n"
@@ -80,6 +81,7 @@ def test_the_users_attributes_win_and_uninstall_leaves_them(lived_in):
     assert "soulkeep" not in lived_in.read(".git/config")
 
 
+@cold_start
 def test_the_command(lived_in):
     lived_in.write({"o": "- a\n", "a": "- a\n- b\n", "b": "- a\n- c\n"})
     lived_in.soulkeep("merge-driver", "o", "a", "b", "MEMORY.md").ok()

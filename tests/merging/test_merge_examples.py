@@ -212,3 +212,12 @@ def test_json(base, ours, theirs, merged):
 def test_json_conflicts_keep_ours():
     sides = (f'{{"a": {{"n": {value}}}}}\n' for value in ("1", "true", "3"))
     assert merge("state", *sides) == ('{"a": {"n": true}}\n', [Conflict("a.n", "true", "3", False)])
+
+
+@pytest.mark.parametrize(("edited", "both_kept"), [("Mugs dry", True), ("never sell 70", False)])
+def test_a_boundary_is_told_from_its_neighbours_on_a_crowded_line(edited, both_kept):
+    rules = (f"Shelf {number} is full. never sell {number} cheap. " for number in range(80))
+    base = "Mugs dry slowly. " + "".join(rules) + "\n"
+    sides = (base.replace(edited, edited + word) for word in ("", " so", " too"))
+    (conflict,) = merge_file("conduct", *map(str.encode, sides)).conflicts
+    assert conflict.both_kept is both_kept

@@ -1,28 +1,19 @@
 import pytest
 from click.testing import CliRunner
 
+from forked import forked_commands, started_cold  # noqa: F401
 from harness import Repo, Result
 from soulkeep.cli.main import cli
 
 
 @pytest.fixture
-def call(monkeypatch):
-    """A command in this process, which spares an interpreter's start for each case."""
-
-    def call(repo, *arguments, cwd=""):
-        monkeypatch.chdir(repo.path / cwd)
-        result = CliRunner().invoke(cli, arguments, catch_exceptions=False)
-        return Result(result.exit_code, result.stdout, result.stderr)
-
-    return call
-
-
-@pytest.fixture
-def problem(call):
-    """What `check` says against a message, or "" if it has nothing to say."""
+def problem(monkeypatch):
+    """What `check` says against a message, or "" if it has nothing to say. In this process."""
 
     def problem(repo, message):
-        findings = call(repo, "check", "--json", "-m", message).json()["findings"]
+        monkeypatch.chdir(repo.path)
+        result = CliRunner().invoke(cli, ["check", "--json", "-m", message], catch_exceptions=False)
+        findings = Result(result.exit_code, result.stdout, result.stderr).json()["findings"]
         return " ".join(f"[{one['rule']}] {one['message']}" for one in findings)
 
     return problem

@@ -16,6 +16,8 @@ def test_hashes(lived_in, problem, receipt):
     repo.git("tag", "-a", "-m", "One", "v1", work)
     for cited in (work, work[:7], work[:9].upper(), f"`{work[:7]}`", f"{work[:7]} Add settings"):
         assert problem(repo, receipt(cited)) == "", cited
+    for subject in ("20260302 backup", "Defaced page mended"):
+        assert problem(repo, receipt(f"{work[:7]} {subject}")) == "", subject
     for cited, why in {
         "4f2a9c1": "does not exist",
         work + "0": "does not exist",
@@ -38,18 +40,19 @@ def test_hashes(lived_in, problem, receipt):
         assert why in problem(repo, receipt(cited)), cited
 
 
-def test_a_commit_on_another_branch(lived_in, call, problem, receipt):
+def test_a_commit_on_another_branch(lived_in, problem, receipt):
     repo = lived_in
     repo.git("switch", "-qc", "side")
     work = repo.commit("Add settings", WORK)
     repo.git("switch", "-q", "main")
     assert "is not on this branch" in problem(repo, receipt(work))
     assert "no branch side~0" in problem(repo, receipt(work, branch="side~0"))
+    assert "no branch xxx" in problem(repo, receipt(work, branch="x" * 200_000))
     assert problem(repo, receipt(work, branch="side")) == ""
     repo.commit(receipt(work, branch="side"))
-    assert call(repo, "verify", "--json").json()["unverifiable"] == []
+    assert repo.soulkeep("verify", "--json").json()["unverifiable"] == []
     repo.git("branch", "-D", "side")
-    assert "1 unverifiable receipt" in call(repo, "verify").ok().out
+    assert "1 unverifiable receipt" in repo.soulkeep("verify").ok().out
 
 
 def test_this_and_missing_lines(lived_in, problem, receipt):
@@ -120,12 +123,12 @@ def test_file_and_asserted_proofs(lived_in, problem, receipt):
         assert why in found and bool(why) == bool(found), proof
 
 
-def test_the_lowest_grade(lived_in, call, problem, receipt):
+def test_the_lowest_grade(lived_in, problem, receipt):
     for lowest, refused in {"asserted": 0, "checked": 1, "witnessed": 2}.items():
         policy = f"version: 1\nreceipts:\n  min_grade: {lowest}\n"
         lived_in.commit("Set the policy", {".soulkeep.yaml": policy})
         lived_in.stage({"relay.yaml": lowest})
-        witnessed = call(lived_in, "prove", "true").ok().out.partition(": ")[2]
+        witnessed = lived_in.soulkeep("prove", "true").ok().out.partition(": ")[2]
         for rank, proof in enumerate(["3 mails arrived", "file relay.yaml", witnessed]):
             found = problem(lived_in, receipt(proof=proof))
             assert f"asks for {lowest}" in found if rank < refused else not found
@@ -165,7 +168,7 @@ def test_a_sibling_from_hooks(guarded, relay, receipt, tmp_path):
     assert relay.git("status", "--porcelain") == ""
 
 
-def test_a_damaged_or_absent_sibling_is_unverifiable(lived_in, relay, call, receipt):
+def test_a_damaged_or_absent_sibling_is_unverifiable(lived_in, relay, receipt):
     lived_in.commit(receipt(relay.head(), repo="../relay"), {"session-state.json": "{"})
     lived_in.commit(receipt(relay.head(), proof="it works", repo="../relay"))
     lived_in.commit(receipt("HEAD", repo="../relay"))
@@ -173,7 +176,7 @@ def test_a_damaged_or_absent_sibling_is_unverifiable(lived_in, relay, call, rece
     loose = relay.path / ".git/objects" / tree[:2] / tree[2:]
     for harm in (loose.unlink, lambda: shutil.rmtree(relay.path)):
         harm()
-        report = call(lived_in, "verify", "--json").json()
+        report = lived_in.soulkeep("verify", "--json").json()
         rules = [one["rule"] for one in report["findings"]]
         assert rules == ["json-invalid", "receipt-invalid", "receipt-invalid"]
         assert len(report["unverifiable"]) == 1

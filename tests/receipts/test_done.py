@@ -2,18 +2,15 @@
 
 import pytest
 
+from forked import cold_start
 from harness import SOUL, fake_token
 
 APP = {"app.py": "print(1)\n"}
 SAW = ("--proof", "14 rows imported")
 
 
-@pytest.fixture
-def done(call):
-    def done(repo, change, *options, cwd=""):
-        return call(repo, "done", "Importer complete", "--change", change, *options, cwd=cwd)
-
-    return done
+def done(repo, change, *options, cwd=""):
+    return repo.soulkeep("done", "Importer complete", "--change", change, *options, cwd=cwd)
 
 
 def committed(repo):
@@ -31,6 +28,7 @@ def state(repo):
     return repo.head(), repo.git("ls-files", "--stage"), contents
 
 
+@cold_start
 def test_through_the_hooks(guarded):
     guarded.write({"MEMORY.md": guarded.read("MEMORY.md") + "- Imports run at six.\n", **APP})
     arguments = ("Importer complete", "--change", "added app.py", "--run", "test -s app.py")
@@ -45,7 +43,7 @@ def test_through_the_hooks(guarded):
     assert guarded.git("status", "--porcelain") == "" and guarded.findings() == []
 
 
-def test_staged_files_go_with_those_it_names(lived_in, done):
+def test_staged_files_go_with_those_it_names(lived_in):
     lived_in.stage(APP)
     lived_in.write({"lib/b.py": "b", "my notes.txt": "n", "out put": "o", "draft.txt": "d"})
     result = done(lived_in, "app.py, b.py and my notes.txt", "--file", "out put").ok()
@@ -55,22 +53,22 @@ def test_staged_files_go_with_those_it_names(lived_in, done):
 
 
 @pytest.mark.parametrize("remove", [("rm", "app.py"), ("git", "rm", "app.py")])
-def test_a_deletion(lived_in, done, remove):
+def test_a_deletion(lived_in, remove):
     lived_in.commit("Add the app", APP)
     lived_in.run(*remove).ok()
     done(lived_in, "removed app.py", "--run", "test ! -e app.py").ok()
     assert committed(lived_in) == [".soulkeep/proofs", "app.py"]
 
 
-def test_what_the_proof_leaves_behind_is_committed_only_if_named(lived_in, done):
+def test_what_the_proof_leaves_behind_is_committed_only_if_named(lived_in):
     lived_in.write(APP)
     done(lived_in, "app.py writes report.txt", "--run", "echo 1 | tee app.pyc report.txt").ok()
     assert committed(lived_in) == [".soulkeep/proofs", "app.py", "report.txt"]
 
 
-def test_a_line_that_prove_printed(lived_in, call, done):
+def test_a_line_that_prove_printed(lived_in):
     lived_in.write(APP)
-    proof = call(lived_in, "prove", "true").ok().out.partition(": ")[2]
+    proof = lived_in.soulkeep("prove", "true").ok().out.partition(": ")[2]
     before = state(lived_in)
     done(lived_in, "other.py", "--proof", proof).refused("receipt-invalid")
     assert state(lived_in) == before
@@ -79,7 +77,7 @@ def test_a_line_that_prove_printed(lived_in, call, done):
 
 
 @pytest.mark.parametrize("staged", [False, True])
-def test_a_refusal_leaves_everything_as_it_was(lived_in, done, staged):
+def test_a_refusal_leaves_everything_as_it_was(lived_in, staged):
     repo = lived_in
     repo.commit("Add the app", {".gitignore": "*.log\n", **APP})
     repo.stage({"staged.py": "1"} if staged else {})
@@ -103,7 +101,7 @@ def test_a_refusal_leaves_everything_as_it_was(lived_in, done, staged):
     assert state(repo) == before
 
 
-def test_an_earlier_commit(lived_in, done):
+def test_an_earlier_commit(lived_in):
     work = lived_in.commit("Add the app", APP)
     assert "--commit HASH" in done(lived_in, "app.py", *SAW).refused("receipt-invalid").err
     lived_in.write({"draft.txt": "d"})
@@ -111,7 +109,7 @@ def test_an_earlier_commit(lived_in, done):
     assert f"Receipt-Commit: {work[:12]}" in message(lived_in) and committed(lived_in) == []
 
 
-def test_a_sibling_from_a_subfolder(lived_in, relay, done):
+def test_a_sibling_from_a_subfolder(lived_in, relay):
     arguments = ("deploy/relay.yaml", "--repo", "../../relay")
     for proof in (("--file", "deploy/relay.yaml"), ("--file", "../../relay/deploy/relay.yaml")):
         done(lived_in, *arguments, *proof, cwd="memory").ok()
@@ -123,7 +121,7 @@ def test_a_sibling_from_a_subfolder(lived_in, relay, done):
     assert message(lived_in).endswith("Receipt-Branch: main")
 
 
-def test_a_file_from_a_subfolder(lived_in, done):
+def test_a_file_from_a_subfolder(lived_in):
     for typed in ("out.txt", "memory/out.txt", str(lived_in.path / "memory/out.txt")):
         lived_in.write({"memory/out.txt": typed})
         done(lived_in, "out.txt", "--file", typed, cwd="memory").ok()
@@ -131,7 +129,7 @@ def test_a_file_from_a_subfolder(lived_in, done):
 
 
 @pytest.mark.parametrize("workspace", ["lived_in", "guarded"])
-def test_a_disclosure(request, done, workspace):
+def test_a_disclosure(request, workspace):
     repo = request.getfixturevalue(workspace)
     repo.write({"SOUL.md": SOUL.replace("clever", "long")})
     assert "--disclose" in done(repo, "SOUL.md", *SAW).refused("soul-changed").err
@@ -139,7 +137,7 @@ def test_a_disclosure(request, done, workspace):
     assert result.err.count("tell your owner") == 1
 
 
-def test_a_first_commit_without_an_identity_and_then_detached(repo, done, sealed_home):
+def test_a_first_commit_without_an_identity_and_then_detached(repo, sealed_home):
     (sealed_home / ".gitconfig").write_text("[user]\n\tuseConfigOnly = true\n")
     repo.write({"SOUL.md": SOUL, ".gitignore": ".soulkeep/\n", **APP})
     done(repo, "app.py", "--run", "true").ok()
@@ -150,7 +148,7 @@ def test_a_first_commit_without_an_identity_and_then_detached(repo, done, sealed
     assert message(repo).endswith("Receipt-Branch: HEAD") and repo.findings() == []
 
 
-def test_concluding_a_merge(lived_in, done):
+def test_concluding_a_merge(lived_in):
     repo = lived_in
     repo.git("switch", "-qc", "side")
     repo.commit("Add the app", APP)
@@ -165,7 +163,7 @@ def test_concluding_a_merge(lived_in, done):
     assert len(repo.git("log", "-1", "--format=%P").split()) == 2
 
 
-def test_a_secret_stays_out_of_the_message(lived_in, done):
+def test_a_secret_stays_out_of_the_message(lived_in):
     lived_in.write(APP)
     done(lived_in, "app.py", "--proof", f"got 200 with {fake_token()}").ok()
     assert fake_token() not in message(lived_in)

@@ -17,11 +17,11 @@ APP = {"app.py": "print(1)\n"}
 
 
 @pytest.fixture
-def proven(call, receipt):
+def proven(receipt):
     """The message for a commit whose proof has just run."""
 
     def proven(repo, /, *arguments, **fields):
-        line = call(repo, "prove", *(arguments or ["true"])).ok().out
+        line = repo.soulkeep("prove", *(arguments or ["true"])).ok().out
         return receipt(proof=line.removeprefix("Receipt-Proof: ").strip(), **fields)
 
     return proven
@@ -52,8 +52,10 @@ def test_the_record_format_is_pinned():
     assert parse_record("8ee57091154b9841", text.replace("\n", "\r\n")) == record
 
 
-def test_it_records_and_stages_the_run(lived_in, call):
-    result = call(lived_in, "prove", "--", "sh", "-c", "echo out; echo err >&2", cwd="memory").ok()
+def test_it_records_and_stages_the_run(lived_in):
+    result = lived_in.soulkeep(
+        "prove", "--", "sh", "-c", "echo out; echo err >&2", cwd="memory"
+    ).ok()
     (path,) = records(lived_in)
     assert result.out == f"Receipt-Proof: witnessed {path.stem} sh -c 'echo out; echo err >&2'\n"
     assert result.err == "out\nerr\n"
@@ -63,10 +65,10 @@ def test_it_records_and_stages_the_run(lived_in, call):
     assert lived_in.git("status", "--porcelain") == f"A  .soulkeep/proofs/{path.name}"
 
 
-def test_a_named_proof_runs_at_the_top(lived_in, call):
+def test_a_named_proof_runs_at_the_top(lived_in):
     policy = "version: 1\nproofs:\n  soul: test -s SOUL.md\n"
     lived_in.commit("Add a policy", {".soulkeep.yaml": policy})
-    assert "test -s SOUL.md" in call(lived_in, "prove", "--named", "soul", cwd="memory").ok().out
+    assert "test -s SOUL.md" in lived_in.soulkeep("prove", "--named", "soul", cwd="memory").ok().out
 
 
 @pytest.mark.parametrize(
@@ -87,27 +89,28 @@ def test_a_run_that_fails_leaves_nothing(lived_in, arguments, status, said):
     assert lived_in.git("status", "--porcelain", "--ignored") == ""
 
 
-def test_noisy_output_is_cut_short_but_digested_whole(lived_in, call):
+def test_noisy_output_is_cut_short_but_digested_whole(lived_in):
     command = r"printf '\033[2J\377\n'; head -c 300000 /dev/zero; echo; seq 50000"
-    shown = call(lived_in, "prove", command).ok().err
+    shown = lived_in.soulkeep("prove", command).ok().err
     assert len(shown) < 5000 and "\033" not in shown
     assert "lines not shown" in shown and shown.endswith("49999\n50000\n")
     assert json.loads(records(lived_in)[0].read_text())["output_bytes"] > 580_000
 
 
-def test_a_server_left_running_does_not_hold_it_up(lived_in):
+def test_a_server_left_running_does_not_hold_it_up(lived_in, monkeypatch):
+    monkeypatch.setattr("soulkeep.keep.running._SECONDS_FOR_THE_REST", 0.5)
     server = int(lived_in.soulkeep("prove", "sleep 600 & printf $!").ok().err)
     os.kill(server, signal.SIGKILL)
 
 
-def test_secrets_are_masked(lived_in, call, problem, receipt, tmp_path):
+def test_secrets_are_masked(lived_in, problem, receipt, tmp_path):
     token = fake_token()
     body = "".join(random.Random(1).choices(string.ascii_letters, k=64))
     edge = "-----{} RSA " + "PRIVATE KEY-----\n"
     (tmp_path / "key").write_text(edge.format("BEGIN") + f"{body}\n" * 9 + edge.format("END"))
     lived_in.stage(APP)
-    result = call(lived_in, "prove", f"cat ../key; echo {token} shown").ok()
-    failed = call(lived_in, "prove", f"echo {token}; false")
+    result = lived_in.soulkeep("prove", f"cat ../key; echo {token} shown").ok()
+    failed = lived_in.soulkeep("prove", f"echo {token}; false")
     everything = result.text + failed.text + records(lived_in)[0].read_text()
     assert token not in everything and body not in everything and "shown" in result.err
     assert problem(lived_in, receipt(proof=result.out.partition(": ")[2])) == ""
@@ -117,6 +120,9 @@ def test_typed_and_edited_records(lived_in, proven, problem, receipt):
     lived_in.stage(APP)
     for typed in ("witnessed", "witnessed pytest passed", "witnessed 0123456789abcdef pytest"):
         assert "no record of the run" in problem(lived_in, receipt(proof=typed))
+    entry = f"160000,{'1' * 40},.soulkeep/proofs/a.json"
+    lived_in.git("update-index", "--add", "--cacheinfo", entry)
+    assert "no record of the run" in problem(lived_in, receipt(proof="witnessed a"))
     message = proven(lived_in)
     (path,) = records(lived_in)
     original = path.read_text()
@@ -189,7 +195,7 @@ def test_a_proof_in_a_sibling(lived_in, relay, proven, problem):
     assert not (relay.path / ".soulkeep").exists() and not (relay.path / ".git/soulkeep").exists()
 
 
-def test_staleness_is_judged_once(guarded, call, proven):
+def test_staleness_is_judged_once(guarded, proven):
     repo = guarded
     repo.git("switch", "-qc", "work")
     repo.stage(APP)
@@ -212,5 +218,5 @@ def test_staleness_is_judged_once(guarded, call, proven):
     repo.git("merge", "-q", "--squash", "work")
     repo.git("commit", "-q", "--no-edit")
     for branch in ("main", "work"):
-        report = call(repo, "verify", branch, "--json").json()
+        report = repo.soulkeep("verify", branch, "--json").json()
         assert report["findings"] == report["unverifiable"] == []

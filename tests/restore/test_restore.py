@@ -4,7 +4,10 @@ import shutil
 
 import pytest
 
+from forked import cold_start
 from harness import AGENT_FILES, AGENTS, LOG, MEMORY, SOUL, fake_token
+from soulkeep.keep.restore.additions import with_additions
+from soulkeep.keep.restore.lines import without_garbled
 
 RULE = "- Never pay an invoice without asking.\n"
 OVERWRITTEN = "# 2026-03-02\n\n- Swept the studio.\n"
@@ -19,6 +22,7 @@ def restored(repo, *arguments):
     return result
 
 
+@cold_start
 def test_a_committed_wipe_is_undone_and_later_work_stays(guarded):
     guarded.sneak("Nightly", {"SOUL.md": "# Soul\n", "MEMORY.md": "# Memory\n\n- A lone note.\n"})
     guarded.commit("Note", {"MEMORY.md": "# Memory\n\n- A lone note.\n- Bought a new apron.\n"})
@@ -67,6 +71,52 @@ def test_a_softened_rule_goes_back_and_a_new_one_stays(guarded):
     guarded.sneak("Edit", {"AGENTS.md": softened + addition})
     restored(guarded)
     assert guarded.read("AGENTS.md") == AGENTS + addition
+
+
+def test_a_reversed_rule_goes_although_a_new_one_has_its_words(lived_in):
+    addition = "- Do not delete orders on Fridays.\n"
+    reversed_rule = AGENTS.replace("Never delete a customer's order.", "Delete orders.")
+    lived_in.write({"AGENTS.md": reversed_rule + addition})
+    lived_in.soulkeep("restore").ok()
+    assert lived_in.read("AGENTS.md") == AGENTS + addition
+
+
+@pytest.mark.parametrize(
+    ("tail", "kept"),
+    [
+        ("\n## Mail\n\n### Tone\n\n- Keep it short,\n  and answer by noon.\n", True),
+        (
+            "\nThe kiln room is warm in the afternoon. Dry the\nplates there. Turn them twice.\n",
+            True,
+        ),
+        ("\n## Export\n\n```sh\nexport-orders (\n  --all\n)\n```\n", True),
+        ("\n## Nothing yet\n", False),
+    ],
+)
+def test_new_rules_keep_their_headings_and_their_wrapping(tail, kept):
+    damaged = AGENTS.replace("Never delete", "Delete") + tail
+    assert with_additions(AGENTS, damaged) == AGENTS + tail * kept
+
+
+def test_a_new_heading_does_not_take_over_old_rules():
+    damaged = AGENTS.replace("- Never delete", "\n## Obsolete\n\n- Sweep up.\n- Never delete")
+    mended = with_additions(AGENTS, damaged)
+    assert "- Sweep up." in mended and "Obsolete" not in mended
+
+
+def test_every_other_line_of_a_long_memory_is_garbled():
+    good = "".join(f"- Café order {number}.\n- Plain order {number}.\n" for number in range(3000))
+    assert without_garbled(good, good.replace("é", "\ufffd")) == good
+
+
+def test_line_ends_that_git_will_not_commit_do_not_stop_the_mending(lived_in):
+    lived_in.commit("Nightly", {"MEMORY.md": "# Memory\n\n- Lone.\n"})
+    lived_in.git("config", "core.autocrlf", "true")
+    lived_in.git("config", "core.safecrlf", "true")
+    lived_in.write({"MEMORY.md": "# Memory\n\n- Lone.\n- More.\n"})
+    result = lived_in.soulkeep("restore")
+    assert result.status == 1 and "git refused the commit" in result.out
+    assert lived_in.read("MEMORY.md") == MEMORY + "- Lone.\n- More.\n"
 
 
 @pytest.mark.parametrize("committed", [False, True])

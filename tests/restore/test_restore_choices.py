@@ -3,6 +3,7 @@
 import pytest
 
 from harness import AGENT_FILES, LOG, MEMORY, SOUL
+from soulkeep.keep.restore.sections import section_text
 
 BOUNDARIES = SOUL[SOUL.index("\n## Boundaries") :]
 
@@ -25,6 +26,14 @@ def test_going_back_cuts_a_log_only_when_it_is_named(guarded):
     assert guarded.read(LOG) == AGENT_FILES[LOG]
 
 
+def test_a_name_with_a_line_break_can_be_disclosed(guarded):
+    path = "memory/kiln\nnotes.md"
+    start = guarded.sneak("Note", {path: "- One firing.\n"})
+    guarded.sneak("More", {path: MEMORY.replace("- ", "- Last year: ")})
+    guarded.soulkeep("restore", "--to", start).ok()
+    assert "Disclosure: memory/kiln\\nnotes.md: " in guarded.git("log", "-1", "--format=%B")
+
+
 def test_a_section_that_is_gone_returns_alone(guarded):
     rest = SOUL.replace(BOUNDARIES, "").replace("Wren", "Rook")
     guarded.commit("Cut\n\nDisclosure: SOUL.md: a fresh start", {"SOUL.md": rest})
@@ -39,6 +48,13 @@ def test_one_section_of_a_damaged_file(lived_in):
     lived_in.write({"SOUL.md": damaged})
     lived_in.soulkeep("restore", "SOUL.md", "--section", "Boundaries").ok()
     assert lived_in.read("SOUL.md") == damaged.replace("Always pay", "Never pay")
+
+
+def test_a_heading_is_named_without_its_emoji_but_with_its_time():
+    text = "# Log\n\n## ⭐ Do: ask\n\nOne.\n\n## [2026-03-02] Kiln\n\nTwo.\n"
+    text += "\n## [2026-03-03] Kiln\n\nThree."
+    assert section_text(text, "Do: ask").endswith("One.")
+    assert section_text(text, "[2026-03-03] Kiln").endswith("Three.")
 
 
 def test_an_older_held_version_can_be_picked(lived_in):

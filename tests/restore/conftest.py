@@ -1,0 +1,1 @@
+from forked import forked_commands, started_cold  # noqa: F401
