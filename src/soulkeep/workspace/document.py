@@ -8,10 +8,9 @@ from itertools import pairwise
 from soulkeep.text.fold import fold, unquoted, with_plain_spaces
 from soulkeep.text.lines import common_prefix, common_suffix
 from soulkeep.text.patterns import lazy
-from soulkeep.text.secrets import find_secrets, mask
 from soulkeep.workspace.memo import memoized
 from soulkeep.workspace.outline import COMMENT, HEADING, PROSE, Passage, outline
-from soulkeep.workspace.statements import Statement, split_passage
+from soulkeep.workspace.statements import Statement, masked_passage, split_passage
 
 # A statement never continues past these, so a passage can be cut there.
 _SAFE_CUTS = ("\n\n", "\n- ", "\n* ", "\n| ")
@@ -98,7 +97,7 @@ class Document:
 
 @memoized
 def _folded(text: str) -> str:
-    return fold(mask(text))
+    return fold(masked_passage(text))
 
 
 def differing_statements(old: Document, new: Document) -> tuple[list[Statement], list[Statement]]:
@@ -153,12 +152,7 @@ def _must_stay_whole(text: str, identity: bool) -> bool:
     """An item is a boundary by its list's lead-in, and a cell is a secret by its column's name."""
     if identity and (len(text) < _WORTH_TRIMMING or _MAY_LEAD_IN.search(text)):
         return True
-    return _has_secret(text)
-
-
-@memoized
-def _has_secret(text: str) -> bool:
-    return bool(find_secrets(text))
+    return masked_passage(text) != text
 
 
 def _without_shared_blocks(old: str, new: str) -> tuple[str, str]:

@@ -70,6 +70,10 @@ def _section_name(section: tuple[str, ...]) -> str:
 _heading_excerpt = lru_cache(maxsize=1024)(excerpt)
 
 
+# A passage is masked to be trimmed, split and searched.
+masked_passage = memoized(mask)
+
+
 def split_passage(passage: Passage, first_line: int, identity: bool) -> list[Statement]:
     """The statements of a passage. Only in an `identity` file can they be boundaries."""
     kind, section, body = passage
@@ -89,7 +93,7 @@ def _splitter(kind: str, identity: bool, bounded: bool) -> Callable[[str], list[
     def split(body: str) -> list[_Unplaced]:
         return [
             (text, key, form, at, identity and _is_boundary(form, text, bounded, lead_in), lead_in)
-            for form, at, text, lead_in in _units(kind, mask(body), identity)
+            for form, at, text, lead_in in _units(kind, masked_passage(body), identity)
             if (key := _key_of(text))
         ]
 
