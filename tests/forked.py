@@ -42,8 +42,8 @@ def forked_commands(request, monkeypatch):
 def _preload():
     top = Path(soulkeep.__file__).parent
     for package in _PRELOADED:
-        for path in (top / package).glob("[!_]*.py"):
-            importlib.import_module(f"soulkeep.{package}.{path.stem}")
+        for path in (top / package).rglob("[!_]*.py"):
+            importlib.import_module(".".join(path.relative_to(top.parent).with_suffix("").parts))
 
 
 def _forked(repo, *arguments, env=None, cwd="", stdin=""):

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -11,14 +12,14 @@ HEAVY = {"jinja2", "pygit2", "multiprocessing", "importlib.metadata", "asyncio",
 SHARED = {"entry", "main", "common", "places", "free_text", "refusals", "rules"}
 # Modules of ours that each command must do without.
 SPARED = {
-    "status": "keep.sync keep.save history.growth history.pull_request report.verification",
-    "save": "keep.sync keep.done keep.prove keep.settle history.replay report.hook_text",
-    "init": "keep.server keep.uninstall keep.workflow",
-    "verify": "keep.rerun report.sarif report.rule_text history.growth",
+    "status": "keep.syncing.sync keep.saving.save history.growth history.pull_request",
+    "save": "keep.syncing.sync keep.proofs keep.settle history.replay report.hook_text",
+    "init": "keep.server.install keep.setup.uninstall keep.setup.workflow",
+    "verify": "keep.proofs.rerun report.sarif report.rule_text history.growth",
     "check": "history.replay report.verification report.rule_text",
     "note fired": "history.replay session.journal.focus session.journal.pulse",
-    "log": "keep.save report.html",
-    "score": "keep.save history.growth",
+    "log": "keep.saving.save report.html",
+    "score": "keep.saving.save history.growth",
     "task": "tasks.finish tasks.abandon history.replay",
 }
 
@@ -31,6 +32,7 @@ def test_what_a_command_imports(guarded, line):
     ours = {name.removeprefix("soulkeep.") for name in imported if name.startswith("soulkeep.")}
 
     assert "git.repository" in ours
+    assert all(find_spec(f"soulkeep.{name}") for name in SPARED[line].split())
     assert imported & HEAVY == set()
     assert ours & set(SPARED[line].split()) == set()
     # Python does not list the command's own module, which importlib loads.

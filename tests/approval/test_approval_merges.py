@@ -8,9 +8,9 @@ import pytest
 from harness import AGENTS, SOUL
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.keep.incoming import judge_incoming
-from soulkeep.keep.save import Request
-from soulkeep.keep.sync import sync
+from soulkeep.keep.saving.save import Request
+from soulkeep.keep.syncing.incoming import judge_incoming
+from soulkeep.keep.syncing.sync import sync
 
 POLICY = ".soulkeep.yaml"
 PUNS, TEA = SOUL + "- I like puns.\n", SOUL + "- I like tea.\n"

@@ -98,7 +98,7 @@ def test_noisy_output_is_cut_short_but_digested_whole(lived_in):
 
 
 def test_a_server_left_running_does_not_hold_it_up(lived_in, monkeypatch):
-    monkeypatch.setattr("soulkeep.keep.running._SECONDS_FOR_THE_REST", 0.5)
+    monkeypatch.setattr("soulkeep.keep.proofs.running._SECONDS_FOR_THE_REST", 0.5)
     server = int(lived_in.soulkeep("prove", "sleep 600 & printf $!").ok().err)
     os.kill(server, signal.SIGKILL)
 

@@ -263,7 +263,7 @@ def test_before_init_only_the_last_wipe_is_undone(lived_in):
 
 def test_repair_logs_touches_only_overwritten_logs(lived_in):
     from soulkeep.git.repository import Repository
-    from soulkeep.keep.log_repair import repair_logs
+    from soulkeep.keep.saving.log_repair import repair_logs
 
     lived_in.write({LOG: OVERWRITTEN, "MEMORY.md": "# Memory\n"})
     repository = Repository(str(lived_in.path))

@@ -5,7 +5,7 @@ import pytest
 
 from harness import Repo, fake_token
 from soulkeep.git.repository import Repository
-from soulkeep.keep.unpushed import unpushed_secrets
+from soulkeep.keep.secrets.unpushed import unpushed_secrets
 from soulkeep.text.secrets import fingerprint
 
 TOKEN = fake_token()

@@ -2,7 +2,7 @@ import pytest
 
 from forked import forked_commands, started_cold  # noqa: F401
 from harness import Repo
-from soulkeep.keep.server import set_up_server
+from soulkeep.keep.server.install import set_up_server
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """`doctor` sees each way in which the guard breaks, and its advice mends it."""
 
-from soulkeep.keep.shims import HOOKS
+from soulkeep.keep.setup.shims import HOOKS
 
 
 def broken(repo):

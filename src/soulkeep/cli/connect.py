@@ -18,9 +18,9 @@ from soulkeep.harness.connection.connect import (
 )
 from soulkeep.harness.connection.health import examine_client, path_problem
 from soulkeep.harness.connection.ledger import Connection
-from soulkeep.keep.doctor import OK
-from soulkeep.keep.save import Request, obstacle_to_saving, save
-from soulkeep.keep.sorting import Scope
+from soulkeep.keep.saving.save import Request, obstacle_to_saving, save
+from soulkeep.keep.saving.sorting import Scope
+from soulkeep.keep.setup.doctor import OK
 from soulkeep.report.connect_page import write_connected
 from soulkeep.report.keeping import saved_lines
 from soulkeep.session.home import Home

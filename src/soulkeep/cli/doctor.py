@@ -11,8 +11,8 @@ from soulkeep.cli.common import (
     text_page,
 )
 from soulkeep.git.repository import Repository
-from soulkeep.keep.doctor import BROKEN, examine
-from soulkeep.keep.guarded_branches import is_bare
+from soulkeep.keep.server.guarded_branches import is_bare
+from soulkeep.keep.setup.doctor import BROKEN, examine
 from soulkeep.report.doctor_page import (
     write_diagnoses,
 )
@@ -32,7 +32,7 @@ def doctor_command(as_json: bool) -> None:
     """
     repository = Repository()
     if is_bare(repository):
-        from soulkeep.keep.server import examine_server
+        from soulkeep.keep.server.install import examine_server
 
         diagnoses = list(examine_server(repository))
     else:

@@ -14,7 +14,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.harness.clients import NAMES
 from soulkeep.harness.connection.ledger import recorded_connections
 from soulkeep.harness.runtime.site import Site
-from soulkeep.keep.install import initialise
+from soulkeep.keep.setup.install import initialise
 from soulkeep.report.setup_page import (
     write_connect_note,
     write_server_setup,
@@ -57,14 +57,14 @@ def init_command(
         raise click.UsageError("--server takes neither --ci nor --workspace.")
     page = text_page()
     if server:
-        from soulkeep.keep.server import set_up_server
+        from soulkeep.keep.server.install import set_up_server
 
         served = set_up_server(".", guard)
         write_server_setup(page, served)
         click.echo(page)
         sys.exit(FINDINGS if served.hooks_problem else 0)
     if ci:
-        from soulkeep.keep.workflow import WORKFLOW_PATH, action_address, add_workflow
+        from soulkeep.keep.setup.workflow import WORKFLOW_PATH, action_address, add_workflow
 
         # First, so that nothing is half done if there is no address.
         address = action_address(action)

@@ -21,7 +21,7 @@ from soulkeep.history.growth import growth_report
 from soulkeep.history.periods import UNITS, parse_day, spoken
 from soulkeep.history.replay import replay_for_report
 from soulkeep.history.selection import Selection
-from soulkeep.keep.hook_health import hooks_problem
+from soulkeep.keep.setup.hook_health import hooks_problem
 from soulkeep.report.growth_page import write_growth
 from soulkeep.report.json_form import dump, growth_json
 from soulkeep.report.page import MarkdownPage, TextPage

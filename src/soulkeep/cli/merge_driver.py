@@ -6,7 +6,7 @@ import click
 
 from soulkeep.cli.common import FINDINGS
 from soulkeep.git.repository import Repository
-from soulkeep.keep.merge_run import run_driver
+from soulkeep.hooks.merge import run_driver
 
 
 @click.command("merge-driver", hidden=True, context_settings={"ignore_unknown_options": True})

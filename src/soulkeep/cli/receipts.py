@@ -15,8 +15,8 @@ from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import stage
 from soulkeep.keep.committing import Committed
-from soulkeep.keep.done import Evidence, commit_done, sibling, uncommitted_work
-from soulkeep.keep.prove import ProofFailedError, forget, prove
+from soulkeep.keep.proofs.done import Evidence, commit_done, sibling, uncommitted_work
+from soulkeep.keep.proofs.prove import ProofFailedError, forget, prove
 from soulkeep.receipts.message import NO_PATH
 from soulkeep.receipts.record import record_path
 from soulkeep.report.hook_text import commit_notes

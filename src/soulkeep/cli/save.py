@@ -10,8 +10,8 @@ from soulkeep.cli.places import from_top
 from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.keep.save import Request, save
-from soulkeep.keep.sorting import Scope
+from soulkeep.keep.saving.save import Request, save
+from soulkeep.keep.saving.sorting import Scope
 from soulkeep.receipts.message import is_filled_in
 from soulkeep.report.keeping import saved_json, saved_lines
 

@@ -9,9 +9,9 @@ from soulkeep.cli.save import all_option, repair_option, unattended_option
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.remote import PushRejectedError
 from soulkeep.git.repository import Repository
-from soulkeep.keep.save import Request
-from soulkeep.keep.sorting import Scope
-from soulkeep.keep.sync import sync
+from soulkeep.keep.saving.save import Request
+from soulkeep.keep.saving.sorting import Scope
+from soulkeep.keep.syncing.sync import sync
 from soulkeep.report.json_form import finding_json
 from soulkeep.report.keeping import saved_json
 from soulkeep.report.push_text import push_refusal

@@ -15,9 +15,9 @@ from soulkeep.harness import schedulers
 from soulkeep.harness.connection.connect import (
     connections,
 )
-from soulkeep.keep.guarded_branches import is_bare
-from soulkeep.keep.survey import Survey
-from soulkeep.keep.uninstall import require_removable_policy, uninstall
+from soulkeep.keep.server.guarded_branches import is_bare
+from soulkeep.keep.setup.survey import Survey
+from soulkeep.keep.setup.uninstall import require_removable_policy, uninstall
 from soulkeep.session.home import Home, find_home
 from soulkeep.session.jobs.runs import Logbook
 from soulkeep.text.safe import printable

@@ -113,7 +113,7 @@ def verify_command(
     ]
     reruns = None
     if rerun and trusted:
-        from soulkeep.keep.rerun import rerun_proofs
+        from soulkeep.keep.proofs.rerun import rerun_proofs
 
         reruns = rerun_proofs(repository, trusted, tip, timeout, _show)
     verification = Verification(timeline, outcomes, scope, reruns)

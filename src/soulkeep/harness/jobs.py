@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.keep.lock import if_free
-from soulkeep.keep.refusals import causes_of
-from soulkeep.keep.save import Request, save
-from soulkeep.keep.sorting import Scope
-from soulkeep.keep.sync import sync
+from soulkeep.keep.saving.refusals import causes_of
+from soulkeep.keep.saving.save import Request, save
+from soulkeep.keep.saving.sorting import Scope
+from soulkeep.keep.syncing.sync import sync
 from soulkeep.receipts.message import one_line
 from soulkeep.report.audit_text import audit_text
 from soulkeep.report.page import TextPage

@@ -19,7 +19,7 @@ def note_path(repository: Repository, name: str) -> str:
 
 
 def refuse(change: Change, verdict: Verdict, errors: list[Finding]) -> int:
-    from soulkeep.keep.refusals import keep_refused
+    from soulkeep.keep.saving.refusals import keep_refused
     from soulkeep.report.hook_text import refusal
 
     say(refusal(errors, change.message))

@@ -7,7 +7,7 @@ from soulkeep.git.advertised import remote_tips
 from soulkeep.git.reach import graph_between
 from soulkeep.git.repository import Repository
 from soulkeep.hooks.stderr import say
-from soulkeep.keep.unpushed import secrets_in_push
+from soulkeep.keep.secrets.unpushed import secrets_in_push
 from soulkeep.rules.model import Finding
 from soulkeep.workspace.policy import ERROR
 

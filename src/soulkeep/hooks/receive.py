@@ -7,7 +7,7 @@ from soulkeep.git.process import decode_path
 from soulkeep.git.repository import Repository
 from soulkeep.hooks.output import REFUSED
 from soulkeep.hooks.stderr import say
-from soulkeep.keep.receiving import Update, rule_on_push
+from soulkeep.keep.server.receiving import Update, rule_on_push
 from soulkeep.report.receive_text import ruling_lines
 
 

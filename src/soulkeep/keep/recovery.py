@@ -59,7 +59,7 @@ def finish_interrupted_work(repository: Repository) -> None:
         wait_for_index(repository, PATIENCE_SECONDS)
         unstage(repository, note["paths"])
     elif "to" in note and head and head == note.get("from") and repository.resolve(note["to"]):
-        from soulkeep.keep.advance import advance
+        from soulkeep.keep.syncing.advance import advance
 
         advance(repository, head, note["to"], resuming=True)
         return

@@ -10,8 +10,8 @@ from soulkeep.git.walk import resolve_range
 from soulkeep.history.ledger import RETRACTED
 from soulkeep.history.replay import replay_to_verify
 from soulkeep.keep.committing import Committed, require_no_operation
-from soulkeep.keep.done import Draft, Evidence, commit_draft, write_receipt
 from soulkeep.keep.judges import other_judges
+from soulkeep.keep.proofs.done import Draft, Evidence, commit_draft, write_receipt
 from soulkeep.receipts.message import NO_PATH, Receipt, is_filled_in, one_line
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import GIVE_A_RECEIPT, Finding

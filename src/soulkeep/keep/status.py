@@ -11,12 +11,12 @@ from soulkeep.history.score.model import Score
 from soulkeep.history.score.scorer import Scorer
 from soulkeep.history.timeline import Timeline
 from soulkeep.keep.approval.proposals import Proposal, pending_proposals
-from soulkeep.keep.conflicts import ConflictRecord, open_conflicts
-from soulkeep.keep.held import HELD_REF
-from soulkeep.keep.hook_health import hooks_problem
-from soulkeep.keep.incoming import judge_incoming
-from soulkeep.keep.refusals import Refusals, recent_refusals
-from soulkeep.keep.sorting import Scope, Sorted, sort_changes
+from soulkeep.keep.saving.held import HELD_REF
+from soulkeep.keep.saving.refusals import Refusals, recent_refusals
+from soulkeep.keep.saving.sorting import Scope, Sorted, sort_changes
+from soulkeep.keep.setup.hook_health import hooks_problem
+from soulkeep.keep.syncing.conflicts import ConflictRecord, open_conflicts
+from soulkeep.keep.syncing.incoming import judge_incoming
 from soulkeep.rules.model import Finding
 
 

@@ -1,6 +1,6 @@
 """A merge conflict in one sentence, for `sync` and `status`."""
 
-from soulkeep.keep.conflicts import ConflictRecord
+from soulkeep.keep.syncing.conflicts import ConflictRecord
 from soulkeep.text.safe import excerpt
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from soulkeep.keep.doctor import Diagnosis
+from soulkeep.keep.setup.doctor import Diagnosis
 from soulkeep.report.page import Page
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from soulkeep.keep.doctor import BROKEN, NOTE, OK, Diagnosis
+from soulkeep.keep.setup.doctor import BROKEN, NOTE, OK, Diagnosis
 from soulkeep.report.page import Page
 
 _MARKS = {OK: ("✓", "good"), NOTE: ("!", "warn"), BROKEN: ("✗", "bad")}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from soulkeep.keep.save import Saved
+from soulkeep.keep.saving.save import Saved
 from soulkeep.report.findings import MOST_FINDINGS, Paint, finding_lines
 from soulkeep.report.json_form import Json, finding_json
 from soulkeep.rules.model import Finding

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from soulkeep.history.timeline import Outcome
-from soulkeep.keep.receiving import DELETES, MOVED_MEANWHILE, REWINDS, Ruling
+from soulkeep.keep.server.receiving import DELETES, MOVED_MEANWHILE, REWINDS, Ruling
 from soulkeep.report.job_log import inert
 from soulkeep.report.verification import by_commit, commit_lines, with_ways_to_settle
 from soulkeep.text.safe import count, printable

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from soulkeep.keep.held import HELD_REF
 from soulkeep.keep.restore.content import text_of
 from soulkeep.keep.restore.held import HeldFile
 from soulkeep.keep.restore.model import Cause, Restoration, Step
+from soulkeep.keep.saving.held import HELD_REF
 from soulkeep.report.findings import Paint
 from soulkeep.report.json_form import Json
 from soulkeep.report.times import iso_time, local_time

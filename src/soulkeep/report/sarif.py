@@ -15,7 +15,7 @@ from soulkeep.text.secrets import mask
 from soulkeep.workspace.policy import POLICY_PATH
 
 if TYPE_CHECKING:
-    from soulkeep.keep.rerun import Rerun
+    from soulkeep.keep.proofs.rerun import Rerun
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

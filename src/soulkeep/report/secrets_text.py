@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from soulkeep.history.leaks import Leak
-from soulkeep.keep.inventory import PUSHED, STAGED, UNPUSHED, WORKING, Credential
+from soulkeep.keep.secrets.inventory import PUSHED, STAGED, UNPUSHED, WORKING, Credential
 from soulkeep.report.findings import Paint
 from soulkeep.report.json_form import Json
 from soulkeep.text.redaction import VAULT_PATH, variable_name
 from soulkeep.text.safe import count, listing, printable
 
 if TYPE_CHECKING:
-    from soulkeep.keep.redact import Redaction
+    from soulkeep.keep.secrets.redact import Redaction
 
 _STAGES = {
     WORKING: "working tree",

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from soulkeep.keep.doctor import OVERRIDE_FIX
-from soulkeep.keep.install import Setup
+from soulkeep.keep.setup.doctor import OVERRIDE_FIX
+from soulkeep.keep.setup.install import Setup
 from soulkeep.report.page import Page
 from soulkeep.text.safe import count, listing
 from soulkeep.workspace.layout import ROOT
 from soulkeep.workspace.roles import CONDUCT, DAILY, MEMORY, NOTES, SOUL, STATE, WORKING
 
 if TYPE_CHECKING:
-    from soulkeep.keep.server import ServerSetup
+    from soulkeep.keep.server.install import ServerSetup
 
 _ROLE_NOUNS = {
     SOUL: "soul file",

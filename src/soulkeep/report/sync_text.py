@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from soulkeep.git.remote import PushRejectedError
-from soulkeep.keep.conflicts import CONFLICTS_FOLDER
-from soulkeep.keep.sync import Synced
+from soulkeep.keep.syncing.conflicts import CONFLICTS_FOLDER
+from soulkeep.keep.syncing.sync import Synced
 from soulkeep.report.conflict_text import conflict_text
 from soulkeep.report.findings import MOST_FINDINGS, Paint, finding_lines
 from soulkeep.report.keeping import saved_lines

@@ -17,7 +17,7 @@ from soulkeep.report.verification import (
 from soulkeep.text.safe import printable
 
 if TYPE_CHECKING:
-    from soulkeep.keep.rerun import Rerun
+    from soulkeep.keep.proofs.rerun import Rerun
 
 # GitHub shows no more than this for a job. The log has the rest as text.
 _MOST_ANNOTATIONS = 50

@@ -9,8 +9,8 @@ from soulkeep.files import read_limited
 from soulkeep.git.worktree import working_blob_ids
 from soulkeep.git.writers import wait_for_index
 from soulkeep.keep.committing import Committed, RefusedError, judged_commit
-from soulkeep.keep.held import hold_data
 from soulkeep.keep.lock import PATIENCE_SECONDS, exclusive
+from soulkeep.keep.saving.held import hold_data
 from soulkeep.limits import WORKSPACE_FILE_BYTES
 from soulkeep.receipts.message import is_filled_in
 from soulkeep.session.home import Home

@@ -6,8 +6,8 @@ from soulkeep.git.diff import Delta, diff_trees
 from soulkeep.git.index import tree_with
 from soulkeep.git.repository import Repository
 from soulkeep.keep.committing import Committed
-from soulkeep.keep.done import Draft, commit_draft
-from soulkeep.keep.prove import Proved, relative_to
+from soulkeep.keep.proofs.done import Draft, commit_draft
+from soulkeep.keep.proofs.prove import Proved, relative_to
 from soulkeep.keep.recovery import committing
 from soulkeep.receipts.cited import open_repository
 from soulkeep.receipts.message import Receipt, one_line

@@ -8,10 +8,10 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.write import CommitRefusedError, require_writable
 from soulkeep.git.writers import wait_for_index
 from soulkeep.keep.committing import Committed, RefusedError, require_no_conflicts
-from soulkeep.keep.done import uncommitted_work
 from soulkeep.keep.lock import PATIENCE_SECONDS, exclusive
-from soulkeep.keep.prove import ProofFailedError, Proved, forget, prove
-from soulkeep.keep.save import obstacle_to_saving
+from soulkeep.keep.proofs.done import uncommitted_work
+from soulkeep.keep.proofs.prove import ProofFailedError, Proved, forget, prove
+from soulkeep.keep.saving.save import obstacle_to_saving
 from soulkeep.rules.model import Finding
 from soulkeep.session.home import Home
 from soulkeep.tasks import store

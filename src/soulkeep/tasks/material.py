@@ -9,7 +9,7 @@ from soulkeep.files import is_in_work_tree, read_limited
 from soulkeep.git.objects import GITLINK_MODE, TREE_MODE
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths
-from soulkeep.keep.prove import relative_to
+from soulkeep.keep.proofs.prove import relative_to
 from soulkeep.limits import SCANNED_FILE_BYTES
 from soulkeep.receipts.cited import open_repository
 from soulkeep.session.home import Home

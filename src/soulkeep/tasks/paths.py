@@ -4,7 +4,7 @@ import os
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.keep.prove import relative_to
+from soulkeep.keep.proofs.prove import relative_to
 from soulkeep.receipts.cited import open_repository
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.worktree import ignored_paths, working_blob_ids
-from soulkeep.keep.done import uncommitted_work
-from soulkeep.keep.prove import relative_to
+from soulkeep.keep.proofs.done import uncommitted_work
+from soulkeep.keep.proofs.prove import relative_to
 from soulkeep.receipts.message import one_line
 from soulkeep.receipts.receipt import RECORDS_FOLDER
 from soulkeep.search.find import search

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.keep.local import replace_file
-from soulkeep.keep.prove import relative_to
+from soulkeep.keep.proofs.prove import relative_to
 from soulkeep.receipts.message import one_line
 from soulkeep.session.home import Home
 from soulkeep.session.journal.daily import note

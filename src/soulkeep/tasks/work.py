@@ -6,7 +6,7 @@ from typing import NamedTuple
 from soulkeep.git.diff import diff_trees
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.git.worktree import ignored_paths, working_blob_ids
-from soulkeep.keep.done import uncommitted_work
+from soulkeep.keep.proofs.done import uncommitted_work
 from soulkeep.receipts.named_paths import named_among
 from soulkeep.receipts.receipt import RECORDS_FOLDER
 from soulkeep.session.home import Home

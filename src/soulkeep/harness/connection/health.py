@@ -21,7 +21,7 @@ from soulkeep.harness.runtime.faults import Fault, recorded_faults
 from soulkeep.harness.runtime.quick_json import dig, read_object, text_at
 from soulkeep.harness.runtime.session import FOLDER
 from soulkeep.harness.runtime.site import Site
-from soulkeep.keep.doctor import BROKEN, NOTE, OK, Diagnosis
+from soulkeep.keep.setup.doctor import BROKEN, NOTE, OK, Diagnosis
 from soulkeep.session.boot.times import DAY, ago
 from soulkeep.text.safe import count, excerpt, listing
 from soulkeep.workspace.layout import ROOT

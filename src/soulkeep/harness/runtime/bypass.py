@@ -7,7 +7,7 @@ from soulkeep.harness.runtime.shell import UNKNOWN
 from soulkeep.harness.runtime.shell_effects import Run
 from soulkeep.harness.runtime.site import RUNTIME_FOLDER, Site, is_within, text_on_disk, top_of
 
-# A copy of what keep/shims.py installs, whose import a hook cannot afford. A test compares them.
+# A copy of the list in keep/setup/shims.py, too slow to import here. A test compares them.
 HOOK_FILES = (
     "pre-commit",
     "pre-merge-commit",

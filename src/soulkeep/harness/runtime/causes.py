@@ -71,7 +71,7 @@ def _save(home: Home) -> list[Finding] | None:
     changed = uncommitted_paths(repository)
     if not any(one.startswith(".soulkeep") or home.layout.place(one) for one in changed):
         return []
-    from soulkeep.keep.save import Request, obstacle_to_saving, save
+    from soulkeep.keep.saving.save import Request, obstacle_to_saving, save
 
     if obstacle_to_saving(repository, needs_branch=True):
         return None
@@ -128,7 +128,7 @@ def _names(findings: Sequence[Finding]) -> str:
 
 
 def _detail(errors: Sequence[Finding]) -> str:
-    from soulkeep.keep.save import Saved
+    from soulkeep.keep.saving.save import Saved
     from soulkeep.report.findings import unpainted
     from soulkeep.report.keeping import saved_lines
 

@@ -14,7 +14,6 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.signatures import sign, signer
 from soulkeep.git.storing import store
 from soulkeep.git.write import commit_tree, stage, write
-from soulkeep.keep.advance import advance
 from soulkeep.keep.approval.offer import Offer
 from soulkeep.keep.approval.proposals import (
     APPROVED,
@@ -27,6 +26,7 @@ from soulkeep.keep.approval.readiness import ready_head
 from soulkeep.keep.committing import RefusedError
 from soulkeep.keep.local import inside_work_tree
 from soulkeep.keep.lock import exclusive
+from soulkeep.keep.syncing.advance import advance
 from soulkeep.receipts.message import Message
 from soulkeep.rules.approval.records import NAMESPACE, Approval
 from soulkeep.rules.change import Reader

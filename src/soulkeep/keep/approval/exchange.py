@@ -5,7 +5,7 @@ from soulkeep.git.remote import Upstream, push, run_remote
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import write
 from soulkeep.keep.approval.proposals import BRANCHES, Proposal, pending_proposals
-from soulkeep.keep.unpushed import unpushed_secrets
+from soulkeep.keep.secrets.unpushed import unpushed_secrets
 from soulkeep.workspace.policy import ERROR
 
 _FETCH_SECONDS = 30

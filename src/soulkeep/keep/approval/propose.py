@@ -22,9 +22,9 @@ from soulkeep.keep.approval.proposals import (
     pending_proposals,
 )
 from soulkeep.keep.approval.readiness import changed_within, ready_head, require_sound
-from soulkeep.keep.held import hold
 from soulkeep.keep.local import SCRATCH, inside_work_tree, make_local, move_into_place
 from soulkeep.keep.lock import PATIENCE_SECONDS, exclusive
+from soulkeep.keep.saving.held import hold
 from soulkeep.receipts.message import is_filled_in
 from soulkeep.rules.change import Change, Reader
 from soulkeep.rules.unstaged import unstaged_change

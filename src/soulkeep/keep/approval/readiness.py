@@ -7,7 +7,7 @@ from soulkeep.git.objects import TREE_MODE
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.keep.committing import RefusedError, require_no_conflicts
-from soulkeep.keep.save import obstacle_to_saving
+from soulkeep.keep.saving.save import obstacle_to_saving
 from soulkeep.receipts.receipt import RECORDS_FOLDER
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change

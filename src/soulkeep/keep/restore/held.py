@@ -8,13 +8,13 @@ from typing import NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.objects import Entry
 from soulkeep.git.repository import Repository
-from soulkeep.keep.held import held_content
 from soulkeep.keep.local import is_own, local_path
 from soulkeep.keep.lock import exclusive
 from soulkeep.keep.restore.content import ObstacleError, checked_out, on_disk
 from soulkeep.keep.restore.model import Obstacle, Restoration, Step, reaches
 from soulkeep.keep.restore.past import last_moment
 from soulkeep.keep.restore.replacing import REPLACED_FOLDER, keep_replaced, write_files
+from soulkeep.keep.saving.held import held_content
 
 _SWAPPED_OUT = "Replaced by held content"
 _SEE_THE_LIST = "`soulkeep restore --held` lists what is held."

@@ -9,10 +9,10 @@ from soulkeep.files import write_atomically
 from soulkeep.git.objects import FILE_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths, staged_paths
-from soulkeep.keep.held import HELD_REF, hold_data
 from soulkeep.keep.local import make_local, replace_file
 from soulkeep.keep.restore.content import checked_out
 from soulkeep.keep.restore.model import Obstacle, Restoration, Step
+from soulkeep.keep.saving.held import HELD_REF, hold_data
 from soulkeep.workspace.policy import LOCAL_FOLDER
 
 REPLACED_FOLDER = "replaced"

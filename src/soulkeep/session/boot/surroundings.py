@@ -53,7 +53,7 @@ def _broken_policy(shelf: Shelf, digest: Digest) -> Iterator[Finding]:
     repository = shelf.home.repository
 
     def on_disk() -> tuple[int, str] | None:
-        from soulkeep.keep.survey import working_policy
+        from soulkeep.keep.setup.survey import working_policy
 
         try:
             working_policy(repository)
@@ -90,7 +90,7 @@ def _hooks_problem(shelf: Shelf) -> str | None:
     repository = shelf.home.repository
 
     def look() -> str | None:
-        from soulkeep.keep.hook_health import hooks_problem
+        from soulkeep.keep.setup.hook_health import hooks_problem
 
         return hooks_problem(repository)
 
@@ -114,7 +114,7 @@ def _stuck_saves(shelf: Shelf) -> Iterator[Finding]:
     # Refusals count only until a commit gets through, and reading them imports the judge.
     refused = read_local(home.repository, "refusals.jsonl") or b""
     if (home.head or "null").encode() in refused:
-        from soulkeep.keep.refusals import recent_refusals
+        from soulkeep.keep.saving.refusals import recent_refusals
 
         if refusals := recent_refusals(home.repository):
             yield warning(home, "saves-stuck", None, str(refusals), _SAVE)
@@ -133,7 +133,7 @@ def _stuck_saves(shelf: Shelf) -> Iterator[Finding]:
 def _conflicts(home: Home) -> Iterator[Finding]:
     if not os.path.isdir(os.path.join(home.repository.work_tree, ".soulkeep", "conflicts")):
         return
-    from soulkeep.keep.conflicts import open_conflicts
+    from soulkeep.keep.syncing.conflicts import open_conflicts
     from soulkeep.text.safe import excerpt
 
     for record, conflict in open_conflicts(home.repository).items():

@@ -6,9 +6,9 @@ from functools import partial
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.files import write_atomically
 from soulkeep.git.process import GitError
-from soulkeep.keep.held import hold_data
 from soulkeep.keep.local import make_local
 from soulkeep.keep.lock import exclusive
+from soulkeep.keep.saving.held import hold_data
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change, Reader
 from soulkeep.rules.edit import Edit

@@ -12,8 +12,8 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.worktree import ignored_paths, uncommitted_paths, visible_paths
 from soulkeep.keep.local import inside_work_tree
 from soulkeep.keep.lock import exclusive
-from soulkeep.keep.save import Request, Saved, obstacle_to_saving, save
-from soulkeep.keep.sorting import Scope
+from soulkeep.keep.saving.save import Request, Saved, obstacle_to_saving, save
+from soulkeep.keep.saving.sorting import Scope
 from soulkeep.session.boot.shelf import Shelf
 from soulkeep.session.home import Home
 from soulkeep.session.upkeep.dated_files import DatedFiles

@@ -9,7 +9,7 @@ from soulkeep.history.record import ALLOWED, REPAIRED, Record
 from soulkeep.history.score.decisions import LOSSES, announces_a_cut
 from soulkeep.history.score.scorer import Scorer
 from soulkeep.history.timeline import Outcome, Timeline
-from soulkeep.keep.held import held_content
+from soulkeep.keep.saving.held import held_content
 from soulkeep.receipts.receipt import HOLDS
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import FIX_THE_FILE

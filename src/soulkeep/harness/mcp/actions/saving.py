@@ -9,9 +9,9 @@ from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.git.write import CommitRefusedError
 from soulkeep.harness.mcp.bounds import FINDING_FIELDS, picked
 from soulkeep.harness.mcp.confinement import Confinement, plain_message
-from soulkeep.keep import save as keeping
 from soulkeep.keep.committing import RefusedError
-from soulkeep.keep.sorting import Scope
+from soulkeep.keep.saving import save as keeping
+from soulkeep.keep.saving.sorting import Scope
 from soulkeep.receipts.message import is_filled_in, one_line
 from soulkeep.report.findings import finding_lines, unpainted
 from soulkeep.report.json_form import finding_json

@@ -11,8 +11,9 @@ from soulkeep.git.pending import operation_in_progress
 from soulkeep.git.repository import Repository
 from soulkeep.git.storing import index_entries, set_index_entries, store
 from soulkeep.history.leaks import LeakSearch
-from soulkeep.keep.clean_copy import CleanCopy, Switch
-from soulkeep.keep.inventory import (
+from soulkeep.keep.lock import exclusive
+from soulkeep.keep.secrets.clean_copy import CleanCopy, Switch
+from soulkeep.keep.secrets.inventory import (
     PUSHED,
     STAGED,
     UNPUSHED,
@@ -23,9 +24,8 @@ from soulkeep.keep.inventory import (
     take_inventory,
     working_files,
 )
-from soulkeep.keep.lock import exclusive
-from soulkeep.keep.replacing import edit_file
-from soulkeep.keep.vault import deposit
+from soulkeep.keep.secrets.replacing import edit_file
+from soulkeep.keep.secrets.vault import deposit
 from soulkeep.text.decode import decode
 from soulkeep.text.redaction import CannotRedactError, redact
 from soulkeep.workspace.layout import contains

@@ -11,7 +11,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import staged_paths, uncommitted_paths
 from soulkeep.git.write import require_writable
 from soulkeep.keep.committing import Committed, RefusedError, judged_commit, require_no_conflicts
-from soulkeep.keep.prove import Proved, forget, prove, relative_to
+from soulkeep.keep.proofs.prove import Proved, forget, prove, relative_to
 from soulkeep.receipts.cited import open_repository
 from soulkeep.receipts.message import Receipt, one_line
 from soulkeep.receipts.named_paths import named_among

@@ -7,7 +7,7 @@ from importlib import metadata
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.keep.scaffold import create
+from soulkeep.keep.setup.scaffold import create
 
 WORKFLOW_PATH = ".github/workflows/soulkeep.yml"
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import NotARepositoryError, Repository
 from soulkeep.history.trust import needs_an_owner_to_change
-from soulkeep.keep.doctor import NOTE, OK, Diagnosis, examine_hooks
-from soulkeep.keep.guarded_branches import GuardedBranches, branch_pattern, is_bare
-from soulkeep.keep.hook_files import changing_setup, install_hooks
-from soulkeep.keep.hook_health import hooks_problem
-from soulkeep.keep.shims import SERVER_HOOKS
+from soulkeep.keep.server.guarded_branches import GuardedBranches, branch_pattern, is_bare
+from soulkeep.keep.setup.doctor import NOTE, OK, Diagnosis, examine_hooks
+from soulkeep.keep.setup.hook_files import changing_setup, install_hooks
+from soulkeep.keep.setup.hook_health import hooks_problem
+from soulkeep.keep.setup.shims import SERVER_HOOKS
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.policy_store import PolicyStore
 

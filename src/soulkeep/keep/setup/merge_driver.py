@@ -9,8 +9,8 @@ import soulkeep
 from soulkeep.files import read_if_present, write_atomically
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import write
-from soulkeep.keep.merge_attributes import attribute_lines
-from soulkeep.keep.merge_run import MARKERS_WRITTEN
+from soulkeep.hooks.merge import MARKERS_WRITTEN
+from soulkeep.keep.setup.merge_attributes import attribute_lines
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.policy import Policy
 
@@ -66,7 +66,7 @@ def _command() -> str:
     # -I keeps the workspace's own files off the import path; -S saves start-up time.
     start = (
         "import sys; sys.path.append(sys.argv.pop(1)); "
-        "from soulkeep.keep.merge_run import main; main()"
+        "from soulkeep.hooks.merge import main; main()"
     )
     words = sys.executable, "-I", "-S", "-c", start, str(Path(soulkeep.__file__).parent.parent)
     # Left to itself, a driver that fails leaves our text with no sign of theirs.

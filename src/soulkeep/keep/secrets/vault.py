@@ -9,7 +9,7 @@ from soulkeep.files import read_if_present, sync_folder
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths
 from soulkeep.history.leaks import Leak
-from soulkeep.keep.replacing import is_own_file
+from soulkeep.keep.secrets.replacing import is_own_file
 from soulkeep.text.redaction import VAULT_PATH, variable_name
 from soulkeep.text.safe import printable
 

@@ -14,7 +14,7 @@ from soulkeep.files import write_atomically
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.keep.local import inside_work_tree, make_local
-from soulkeep.keep.running import run_command
+from soulkeep.keep.proofs.running import run_command
 from soulkeep.receipts.record import ProofRecord, digest_of, manifest_path, record_path
 from soulkeep.receipts.witness import working_state
 from soulkeep.text.safe import excerpt

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.git.scratch import scratch_checkout
-from soulkeep.keep.running import run_command
+from soulkeep.keep.proofs.running import run_command
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.policy_store import PolicyStore

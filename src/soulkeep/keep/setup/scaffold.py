@@ -9,7 +9,7 @@ from typing import Any
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_in_work_tree, is_inside
 from soulkeep.git.repository import Repository
-from soulkeep.keep.survey import Survey, working_policy
+from soulkeep.keep.setup.survey import Survey, working_policy
 from soulkeep.workspace.layout import join
 from soulkeep.workspace.memfs import JOURNAL_INDEX, JOURNAL_INDEX_TEXT
 from soulkeep.workspace.policy import POLICY_PATH, Policy

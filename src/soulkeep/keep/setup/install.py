@@ -11,15 +11,20 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths, staged_paths, uncommitted_paths
 from soulkeep.git.write import CommitRefusedError, commit, has_identity
 from soulkeep.history.replay import Progress
-from soulkeep.keep.baseline import Baseline, choose_baseline
-from soulkeep.keep.hook_files import changing_setup, install_hooks, remove_hooks
-from soulkeep.keep.hook_health import hooks_problem
-from soulkeep.keep.ignore_rules import IGNORE_FILE, add_ignore_rules, git_reads, with_ignore_rules
-from soulkeep.keep.merge_driver import install_merge_driver
-from soulkeep.keep.past import Past, look_back
-from soulkeep.keep.placement import folder_from_top, open_or_create
-from soulkeep.keep.scaffold import write_policy, write_starter_files
-from soulkeep.keep.survey import Survey, working_policy
+from soulkeep.keep.setup.baseline import Baseline, choose_baseline
+from soulkeep.keep.setup.hook_files import changing_setup, install_hooks, remove_hooks
+from soulkeep.keep.setup.hook_health import hooks_problem
+from soulkeep.keep.setup.ignore_rules import (
+    IGNORE_FILE,
+    add_ignore_rules,
+    git_reads,
+    with_ignore_rules,
+)
+from soulkeep.keep.setup.merge_driver import install_merge_driver
+from soulkeep.keep.setup.past import Past, look_back
+from soulkeep.keep.setup.placement import folder_from_top, open_or_create
+from soulkeep.keep.setup.scaffold import write_policy, write_starter_files
+from soulkeep.keep.setup.survey import Survey, working_policy
 from soulkeep.rules.change import Reader
 from soulkeep.text.safe import listing
 from soulkeep.workspace.layout import ROOT

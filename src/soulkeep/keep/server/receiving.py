@@ -9,7 +9,7 @@ from soulkeep.history.record import Record
 from soulkeep.history.replay import replay_to_verify
 from soulkeep.history.timeline import Timeline
 from soulkeep.history.trust import open_errors, trusted_outcomes
-from soulkeep.keep.guarded_branches import BRANCH_PREFIX, GuardedBranches
+from soulkeep.keep.server.guarded_branches import BRANCH_PREFIX, GuardedBranches
 from soulkeep.rules.model import Finding
 from soulkeep.workspace.layout import join
 from soulkeep.workspace.roles import IDENTITY_ROLES

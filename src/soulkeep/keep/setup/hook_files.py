@@ -16,9 +16,9 @@ from pathlib import Path
 from soulkeep.files import read_if_present
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import ReadOnlyError, require_writable
-from soulkeep.keep import hook_overlay
-from soulkeep.keep.hook_overlay import OVERLAY
-from soulkeep.keep.shims import (
+from soulkeep.keep.setup import hook_overlay
+from soulkeep.keep.setup.hook_overlay import OVERLAY
+from soulkeep.keep.setup.shims import (
     HOOKS,
     SERVER_HOOKS,
     SHARED,

@@ -12,7 +12,7 @@ from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.git.write import commit, commit_tree, write
 from soulkeep.keep.committing import RefusedError, require_no_operation
 from soulkeep.keep.lock import exclusive
-from soulkeep.keep.replacing import edit_file, is_own_file
+from soulkeep.keep.secrets.replacing import edit_file, is_own_file
 from soulkeep.rules.change import Reader
 from soulkeep.rules.judge import judge
 from soulkeep.rules.staged import new_change

@@ -21,8 +21,6 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import working_blob_ids
 from soulkeep.git.write import unstage, write
 from soulkeep.git.writers import wait_for_index
-from soulkeep.keep.conflicts import ConflictRecord
-from soulkeep.keep.held import hold_data
 from soulkeep.keep.local import (
     SCRATCH,
     inside_work_tree,
@@ -32,6 +30,8 @@ from soulkeep.keep.local import (
 )
 from soulkeep.keep.lock import PATIENCE_SECONDS
 from soulkeep.keep.recovery import advancing
+from soulkeep.keep.saving.held import hold_data
+from soulkeep.keep.syncing.conflicts import ConflictRecord
 from soulkeep.text.safe import listing
 from soulkeep.workspace.layout import Layout, contains
 from soulkeep.workspace.merging import Merged, merge_file

@@ -15,13 +15,13 @@ from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.git.write import CommitRefusedError, commit
 from soulkeep.git.writers import wait_for_index
 from soulkeep.keep.committing import RefusedError, require_no_conflicts
-from soulkeep.keep.held import hold_data, hold_waiting
 from soulkeep.keep.local import inside_work_tree
 from soulkeep.keep.lock import PATIENCE_SECONDS, exclusive
 from soulkeep.keep.recovery import committing
-from soulkeep.keep.refusals import causes_of, remember_refusal
-from soulkeep.keep.save_message import save_message
-from soulkeep.keep.sorting import Scope, Sorted, sort_changes
+from soulkeep.keep.saving.held import hold_data, hold_waiting
+from soulkeep.keep.saving.refusals import causes_of, remember_refusal
+from soulkeep.keep.saving.save_message import save_message
+from soulkeep.keep.saving.sorting import Scope, Sorted, sort_changes
 from soulkeep.limits import HELD_FILE_BYTES
 from soulkeep.receipts.message import Message, one_line
 from soulkeep.rules.change import Change, Reader
@@ -78,7 +78,7 @@ def save(repository: Repository, request: Request) -> Saved:
         hold_waiting(repository)
         repaired: Sequence[str] = ()
         if request.repair:
-            from soulkeep.keep.log_repair import repair_logs
+            from soulkeep.keep.saving.log_repair import repair_logs
 
             repaired = repair_logs(repository, uncommitted_paths(repository, request.scope.paths))
         saved = _save_despite_races(repository, request)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.keep.held import hold
 from soulkeep.keep.local import make_local, read_local
+from soulkeep.keep.saving.held import hold
 from soulkeep.rules.change import Change
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import count, excerpt, listing

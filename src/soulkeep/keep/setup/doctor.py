@@ -6,10 +6,10 @@ from typing import NamedTuple
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import shallow_commits
 from soulkeep.git.write import has_identity
-from soulkeep.keep.hook_health import is_overridden, probe_hook
-from soulkeep.keep.merge_driver import merge_driver_problem
-from soulkeep.keep.shims import HOOKS
-from soulkeep.keep.survey import Survey, working_policy
+from soulkeep.keep.setup.hook_health import is_overridden, probe_hook
+from soulkeep.keep.setup.merge_driver import merge_driver_problem
+from soulkeep.keep.setup.shims import HOOKS
+from soulkeep.keep.setup.survey import Survey, working_policy
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
 from soulkeep.workspace.policy_store import PolicyStore
 

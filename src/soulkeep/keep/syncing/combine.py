@@ -9,7 +9,7 @@ from soulkeep.git.index import tree_of_entries
 from soulkeep.git.objects import FILE_MODE, GITLINK_MODE, SYMLINK_MODE, Entry
 from soulkeep.git.storing import store
 from soulkeep.git.write import commit_tree
-from soulkeep.keep.conflicts import CONFLICTS_FOLDER, ConflictRecord
+from soulkeep.keep.syncing.conflicts import CONFLICTS_FOLDER, ConflictRecord
 from soulkeep.receipts.message import Message
 from soulkeep.rules.change import Change, Reader
 from soulkeep.rules.judge import judge

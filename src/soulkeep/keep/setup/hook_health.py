@@ -9,8 +9,8 @@ from pathlib import Path
 from soulkeep.files import read_if_present
 from soulkeep.git.process import run_git
 from soulkeep.git.repository import Repository
-from soulkeep.keep.hook_files import active_folder, configured_folder
-from soulkeep.keep.shims import HOOKS, SHARED, is_ours, shim_location
+from soulkeep.keep.setup.hook_files import active_folder, configured_folder
+from soulkeep.keep.setup.shims import HOOKS, SHARED, is_ours, shim_location
 
 
 def is_overridden(repository: Repository) -> bool:

@@ -13,7 +13,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.storing import index_entries
 from soulkeep.git.worktree import staged_paths, visible_paths
 from soulkeep.history.leaks import Leak, LeakSearch, is_searched, leaks_in
-from soulkeep.keep.replacing import is_own_file
+from soulkeep.keep.secrets.replacing import is_own_file
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
 from soulkeep.rules.unstaged import working_layout
 from soulkeep.text.decode import decode

@@ -10,15 +10,15 @@ from soulkeep.git.advertised import remote_tips
 from soulkeep.git.remote import PushRejectedError, Upstream, fetch, push, upstream_of
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import CommitRefusedError, write
-from soulkeep.keep.advance import advance
 from soulkeep.keep.approval.exchange import exchange_proposals
 from soulkeep.keep.approval.proposals import Proposal
-from soulkeep.keep.combine import combine
-from soulkeep.keep.conflicts import ConflictRecord, open_conflicts
-from soulkeep.keep.incoming import judge_incoming
 from soulkeep.keep.lock import exclusive
-from soulkeep.keep.save import Request, Saved, obstacle_to_saving, save
-from soulkeep.keep.unpushed import unpushed_secrets
+from soulkeep.keep.saving.save import Request, Saved, obstacle_to_saving, save
+from soulkeep.keep.secrets.unpushed import unpushed_secrets
+from soulkeep.keep.syncing.advance import advance
+from soulkeep.keep.syncing.combine import combine
+from soulkeep.keep.syncing.conflicts import ConflictRecord, open_conflicts
+from soulkeep.keep.syncing.incoming import judge_incoming
 from soulkeep.rules.change import Reader
 from soulkeep.rules.model import Finding
 from soulkeep.workspace.policy import ERROR

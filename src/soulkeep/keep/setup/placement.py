@@ -8,7 +8,7 @@ from soulkeep.files import is_inside
 from soulkeep.git.repository import NotARepositoryError, Repository
 from soulkeep.git.worktree import ignored_paths
 from soulkeep.git.write import create_repository
-from soulkeep.keep.guarded_branches import is_bare
+from soulkeep.keep.server.guarded_branches import is_bare
 from soulkeep.workspace.layout import ROOT
 
 

@@ -9,9 +9,9 @@ from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.git.write import commit, write
 from soulkeep.history.trust import needs_an_owner_to_change
 from soulkeep.keep.committing import require_no_operation
-from soulkeep.keep.guarded_branches import forget_guards
-from soulkeep.keep.hook_files import changing_setup, remove_hooks
-from soulkeep.keep.merge_driver import remove_merge_driver
+from soulkeep.keep.server.guarded_branches import forget_guards
+from soulkeep.keep.setup.hook_files import changing_setup, remove_hooks
+from soulkeep.keep.setup.merge_driver import remove_merge_driver
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.policy_store import PolicyStore
 

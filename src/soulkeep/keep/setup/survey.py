@@ -10,10 +10,10 @@ from soulkeep.files import first_link, read_limited
 from soulkeep.git.objects import GITLINK_MODE
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths, visible_paths
-from soulkeep.keep.hook_files import ASIDE, active_folder, configured_folder
-from soulkeep.keep.ignore_rules import private_paths
 from soulkeep.keep.local import tracked_locally
-from soulkeep.keep.shims import is_pre_commits
+from soulkeep.keep.setup.hook_files import ASIDE, active_folder, configured_folder
+from soulkeep.keep.setup.ignore_rules import private_paths
+from soulkeep.keep.setup.shims import is_pre_commits
 from soulkeep.limits import MESSAGE_BYTES, TooLargeError
 from soulkeep.rules.unstaged import working_layout
 from soulkeep.text.decode import decode, is_filtered

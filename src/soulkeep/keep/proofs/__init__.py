@@ -1,0 +1,1 @@
+"""Running proofs, and the commits that carry their receipts."""

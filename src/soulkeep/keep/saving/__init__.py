@@ -1,0 +1,1 @@
+"""`save`: committing what passes, and keeping the rest safe."""

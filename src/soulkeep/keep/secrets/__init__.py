@@ -1,0 +1,1 @@
+"""Listing, allowing and redacting credentials, and keeping them off remotes."""

@@ -1,0 +1,1 @@
+"""Guarding the branches of a bare repository."""

@@ -1,0 +1,1 @@
+"""Installing the guard in a workspace, checking it, and taking it out."""

@@ -1,0 +1,1 @@
+"""`sync`: bringing the work of several machines together."""
