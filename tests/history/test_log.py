@@ -106,10 +106,11 @@ def test_users_text_stays_text(lived_in, form):
     nasty = (
         f"- <script>x</script> ![a](http://example.com/a) @someone \x1b[2J \x9b \u202e {token}\n"
     )
-    lived_in.commit(f"Note \x1b]0;title\x07 {token}", {"MEMORY.md": MEMORY + nasty})
+    files = {"MEMORY.md": MEMORY + nasty, "IDENTITY.md": f"- Name: {token}\n"}
+    lived_in.commit(f"Note \x1b]0;title\x07 {token}", files)
     text = lived_in.soulkeep("log", "--all", "--format", form).ok().out
     assert "script" in text and "[masked" in text
-    assert not [one for one in ("\x1b", "\x9b", "\u202e", token[4:]) if one in text]
+    assert not [one for one in ("\x1b", "\x9b", "\u202e", token[4:20]) if one in text]
     if form == "markdown":
         assert not [one for one in ("<script>", "![a]", "@someone", "http://") if one in text]
     assert token[4:].encode() not in b"".join(

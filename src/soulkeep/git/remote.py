@@ -102,11 +102,13 @@ def push(repository: Repository, upstream: Upstream, commit: str) -> bool:
 
 
 def _rejection(upstream: Upstream, lines: Sequence[str]) -> PushRejectedError:
+    from soulkeep.text.safe import excerpt
+
     said = [line[len("remote: ") :].rstrip() for line in lines if line.startswith("remote:")]
     is_long = len(said) > _BRIEF_LINES
     own = [line.strip() for line in lines if not line.startswith(("To ", "Done", "hint:"))]
     reason = said[0] if is_long else " ".join(own)
-    error = PushRejectedError(f"the push to {upstream.name} was rejected: {reason[:1000]}")
+    error = PushRejectedError(f"the push to {upstream.name} was rejected: {excerpt(reason, 1000)}")
     error.said = said if is_long else ()
     return error
 

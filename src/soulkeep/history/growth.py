@@ -20,9 +20,11 @@ from soulkeep.history.timeline import Outcome, Timeline
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import ADVICE, GIVE_A_RECEIPT
 from soulkeep.text.patterns import lazy
+from soulkeep.text.secrets import mask
 from soulkeep.workspace.layout import join
 from soulkeep.workspace.roles import DAILY
 
+_NAME_WITHIN = 4000
 _NAME = lazy(
     r"(?im)^[-* ]*+(?:name|名字|名称|姓名|名前|имя|nombre|nome|nom)\**+[:：][* ]*+"
     r"([^\W_][^\n(（,，|]{0,30})"
@@ -145,6 +147,7 @@ def _agent_name(timeline: Timeline, record: Record, workspace: str) -> str | Non
             text = timeline.file(record.tree, join(workspace, name)).text
         except UnreadableObjectError:
             return None
-        if match := _NAME.search(text, 0, 4000):
+        # Masked first, since a name is cut short and half a secret is no longer recognised.
+        if match := _NAME.search(mask(text[: 2 * _NAME_WITHIN]), 0, _NAME_WITHIN):
             return match[1].strip("* .")
     return None
