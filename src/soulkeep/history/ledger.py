@@ -207,7 +207,10 @@ class Ledger:
         for number in _numbers(members):
             finding = self._findings[number][1]
             others = self._by_short_id[(finding.commit or "")[:7]] & still_open & ~self._unapproved
-            yield from (at for at in _numbers(others) if self._findings[at][1].path == finding.path)
+            for at in _numbers(others):
+                other = self._findings[at][1]
+                if (other.commit, other.path) == (finding.commit, finding.path):
+                    yield at
 
     def _settling(self, number: int, how: str, reason: str) -> Settling:
         position, finding = self._findings[number]
