@@ -255,3 +255,10 @@ def test_a_folder_that_a_move_left_empty_is_no_workspace(repo):
         (repo.path / name).rename(repo.path / "wren" / name)
     layout = working_layout(Repository(str(repo.path)), Policy())
     assert layout.is_workspace("wren") and not layout.is_workspace(".")
+
+
+def test_diff_spells_settings_as_review_does(lived_in, diff):
+    lived_in.write({".soulkeep.yaml": "version: 1\nunattended: []\ntasks: {require: true}\n"})
+    assert diff(lived_in, "--json", "--no-score")["policy"]["settings"] == [
+        {"name": "tasks.require", "before": None, "after": "true"}
+    ]

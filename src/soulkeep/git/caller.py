@@ -36,8 +36,6 @@ class GitCall(NamedTuple):
     command: str
     # Options and their values; None where the system joins arguments beyond telling apart.
     options: dict[str, str] | None
-    # The value of each `-m`, which can be repeated.
-    paragraphs: tuple[str, ...] = ()
 
     @property
     def amends(self) -> bool | None:
@@ -100,9 +98,7 @@ def parse_call(arguments: list[str]) -> GitCall:
         elif not word.startswith("-"):
             command = word
             break
-    options = list(_options(words))
-    paragraphs = tuple(value for name, value in options if name in ("-m", "--message"))
-    return GitCall(command, dict(options), paragraphs)
+    return GitCall(command, dict(_options(words)))
 
 
 def _options(words: Iterator[str]) -> Iterator[tuple[str, str]]:

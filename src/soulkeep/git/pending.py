@@ -2,15 +2,12 @@
 
 import os
 
-from soulkeep.files import read_limited
 from soulkeep.git.caller import GitCall
 from soulkeep.git.objects import Commit
 from soulkeep.git.repository import Repository
-from soulkeep.limits import MESSAGE_BYTES
 
 _SCISSORS = " ------------------------ >8 ------------------------"
 _AUTO_COMMENT_CHARACTERS = "#;@!$%^&|:"
-_ADDS_TO_THE_MESSAGE = frozenset(("-s", "--signoff", "--trailer", "--fixup", "--squash"))
 
 
 def merged_heads(repository: Repository) -> list[str]:
@@ -43,21 +40,6 @@ def operation_in_progress(repository: Repository) -> str | None:
     }
     present = (name for name in markers if os.path.exists(os.path.join(repository.git_dir, name)))
     return next((markers[name] for name in present), None)
-
-
-def expected_message(call: GitCall) -> bytes | None:
-    """What commit-msg will probably be given, where `-m` or `-F FILE` tells. Only a guess."""
-    options = call.options or {}
-    if call.command != "commit" or call.wants_editor or _ADDS_TO_THE_MESSAGE & options.keys():
-        return None
-    text = "\n\n".join(call.paragraphs)
-    if name := options.get("-F") or options.get("--file"):
-        path = os.path.join(os.environ.get("GIT_PREFIX", ""), name)
-        # A pipe can be read only once, and that is for git to do.
-        if not os.path.isfile(path):
-            return None
-        text = os.fsdecode(read_limited(path, MESSAGE_BYTES))
-    return os.fsencode(_tidy(text.split("\n"))) or None
 
 
 def stored_message(repository: Repository, raw: str, call: GitCall | None) -> str:

@@ -2,7 +2,7 @@
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.history.beliefs import Belief, Blame, ever_in, ever_said
-from soulkeep.history.difference import is_named
+from soulkeep.history.selection import is_named
 from soulkeep.workspace.layout import ROOT
 from soulkeep.workspace.roles import LASTING_ROLES
 

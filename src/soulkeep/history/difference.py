@@ -7,7 +7,7 @@ from typing import NamedTuple
 from soulkeep.git.objects import Entry, UnreadableObjectError
 from soulkeep.history.policy_changes import Setting, setting_differences
 from soulkeep.history.record import workspace_moves
-from soulkeep.history.selection import is_named as is_named
+from soulkeep.history.selection import is_named
 from soulkeep.history.sides import leave_out_unreadable
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
