@@ -9,7 +9,7 @@ import pytest
 from harness import MEMORY
 
 HEAVY = {"jinja2", "pygit2", "multiprocessing", "importlib.metadata", "asyncio", "numpy", "mcp"}
-SHARED = {"entry", "main", "common", "places", "free_text", "refusals", "rules"}
+SHARED = {"entry", "main", "common", "places", "free_text", "refusals", "rules", "progress"}
 # Modules of ours that each command must do without.
 SPARED = {
     "status": "keep.syncing.sync keep.saving.save history.growth history.pull_request",
@@ -17,7 +17,7 @@ SPARED = {
     "init": "keep.server.install keep.setup.uninstall keep.setup.workflow",
     "verify": "keep.proofs.rerun report.sarif report.rule_text history.growth",
     "check": "history.replay report.verification report.rule_text",
-    "note fired": "history.replay session.journal.focus session.journal.pulse",
+    "note fired": "history.replay session.journal.focus session.journal.mood workspace.merging",
     "log": "keep.saving.save report.html",
     "score": "keep.saving.save history.growth",
     "task": "tasks.finish tasks.abandon history.replay",

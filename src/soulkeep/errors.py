@@ -8,6 +8,10 @@ class SoulkeepError(Exception):
         super().__init__(message)
         self.hint = hint
 
+    def with_hint(self) -> str:
+        """As one or two whole sentences."""
+        return f"{str(self).rstrip('.')}. {self.hint}".strip()
+
 
 class RefusalError(SoulkeepError):
     """soulkeep ran, and what it was given is at fault. The command exits 1, not 2."""

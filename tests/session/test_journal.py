@@ -13,7 +13,16 @@ from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.session.debts import owe, owed
 from soulkeep.session.home import find_home
-from soulkeep.session.journal import daily, focus, lessons, letter, pending, pulse, reflection
+from soulkeep.session.journal import (
+    checks,
+    daily,
+    focus,
+    lessons,
+    letter,
+    mood,
+    pending,
+    reflection,
+)
 from soulkeep.session.journal.json_state import with_members
 from soulkeep.workspace.outline import HEADING, outline
 
@@ -108,8 +117,8 @@ WRITERS = [
     focus.set_focus,
     lambda home, text: focus.set_focus(home, "Glaze", text),
     pending.add_item,
-    pulse.heartbeat,
-    lambda home, text: pulse.set_mood(home, "calm", note=text),
+    checks.heartbeat,
+    lambda home, text: mood.set_mood(home, "calm", note=text),
     lessons.correct,
     lessons.learn,
     letter.write_letter,
@@ -203,11 +212,11 @@ def test_a_heartbeat_follows_the_files_kind_of_time(home, lived_in):
     }
     for old, new in forms.items():
         lived_in.write({BEATS: json.dumps({"lastChecks": {"mail": None, "news": old}, "n": 1})})
-        pulse.heartbeat(home, "mail")
+        checks.heartbeat(home, "mail")
         assert home.text(BEATS) == json.dumps({"lastChecks": {"mail": new, "news": old}, "n": 1})
     lived_in.write({BEATS: '{"lastChecks": {"mail": {"unread": 3}}}'})
     with pytest.raises(RefusalError, match="more than a time"):
-        pulse.heartbeat(home, "mail")
+        checks.heartbeat(home, "mail")
 
 
 def test_pending_items_are_ticked_by_number_or_by_words(home, lived_in):
@@ -236,10 +245,10 @@ WRITER = """
 import sys
 from soulkeep.git.repository import Repository
 from soulkeep.session.home import find_home
-from soulkeep.session.journal import daily, pending, pulse
+from soulkeep.session.journal import checks, daily, pending
 home = find_home(Repository())
 for number in range(8):
-    for write in (daily.note, pending.add_item, pulse.heartbeat):
+    for write in (daily.note, pending.add_item, checks.heartbeat):
         write(home, f"entry {sys.argv[1]}{number}")
 """
 

@@ -66,7 +66,7 @@ def test_an_abandoned_task_is_in_every_log_and_is_no_claim(guarded, tmp_path, he
     log = ("-C", tmp_path / "clone", "log")
     here(guarded, *log).ok()  # The next ones read the cache.
     report = here(guarded, *log, "--json").json()
-    assert [(one["goal"], one["why"]) for one in report["abandoned"]] == [
+    assert [(one["goal"], one["reason"]) for one in report["abandoned"]] == [
         (goal, why.replace("\n", " "))
     ]
     assert report["claims"] == report["findings"] == []
@@ -94,5 +94,5 @@ def test_the_owners_command_reviews_and_one_failure_loses_no_other_reply(lived_i
     review = json.loads(result.out)
     assert result.status == 2 and review["blocked"]
     assert review["reviewers"] == ["carmack", "hickey"]
-    assert "out of credit" in review["failures"][0]["why"]
+    assert "out of credit" in review["failures"][0]["reason"]
     assert "F1 answered" in here(lived_in, "task", "answer", "f2", "load() drops empty days").out

@@ -2,8 +2,9 @@
 
 import click
 
-from soulkeep.cli.common import json_option, paint, print_json, progress, width, workspace_option
+from soulkeep.cli.common import json_option, paint, print_json, width, workspace_option
 from soulkeep.cli.places import chosen_workspace, from_top
+from soulkeep.cli.progress import progress
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import resolve_range

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -28,7 +28,6 @@ _STYLES: dict[str, dict[str, Any]] = {
     "dim": {"dim": True},
 }
 PIPE_WIDTH, _WIDEST = 100, 120
-_WORTH_A_BAR = 100
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 format_option = click.option(
@@ -84,17 +83,6 @@ def print_json(fields: Mapping[str, Any]) -> None:
     from soulkeep.report.json_form import dump, masked
 
     click.echo(dump(masked(dict(fields))))
-
-
-def progress(steps: Sequence[str], label: str = "Reading history") -> Iterator[str]:
-    if len(steps) < _WORTH_A_BAR or not sys.stderr.isatty():
-        yield from steps
-        return
-    every = len(steps) // _WORTH_A_BAR
-    with click.progressbar(
-        steps, label=label, file=sys.stderr, show_pos=True, update_min_steps=every
-    ) as bar:
-        yield from bar
 
 
 def text_or_stdin(typed: str) -> str:

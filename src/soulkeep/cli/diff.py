@@ -11,11 +11,11 @@ from soulkeep.cli.common import (
     json_option,
     paint,
     print_json,
-    progress,
     width,
     workspace_option,
 )
 from soulkeep.cli.places import chosen_workspace, from_top, names_a_file
+from soulkeep.cli.progress import progress
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.history.difference import difference_of

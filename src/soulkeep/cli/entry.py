@@ -100,7 +100,7 @@ def run_guarded(command: Callable[[], int]) -> NoReturn:
         sys.exit(REFUSED)
     except SoulkeepError as error:
         status = REFUSED if isinstance(error, RefusalError) else COULD_NOT_RUN
-        _fail(f"{str(error).rstrip('.')}. {error.hint}", status)
+        _fail(error.with_hint(), status)
     except OSError as error:
         _fail(f"{error.filename or 'cannot go on'}: {error.strerror or error}")
     except Exception as error:

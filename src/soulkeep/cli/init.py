@@ -4,12 +4,8 @@ import sys
 
 import click
 
-from soulkeep.cli.common import (
-    FINDINGS,
-    progress,
-    text_page,
-    workspace_option,
-)
+from soulkeep.cli.common import FINDINGS, text_page, workspace_option
+from soulkeep.cli.progress import progress
 from soulkeep.git.repository import Repository
 from soulkeep.harness.clients import NAMES
 from soulkeep.harness.connection.ledger import recorded_connections

@@ -118,13 +118,13 @@ def heartbeat_command(name: str | None, workspace: str | None, as_json: bool) ->
       soulkeep heartbeat
     """
     from soulkeep.session.boot.times import seconds_in
-    from soulkeep.session.journal import pulse
+    from soulkeep.session.journal.checks import heartbeat, last_checks
 
     home = open_home(workspace)
     if name is not None:
         name = " ".join(text_or_stdin(name).split())
-        pulse.heartbeat(home, name)
-    checks = pulse.last_checks(home)
+        heartbeat(home, name)
+    checks = last_checks(home)
     if as_json:
         print_json({"lastChecks": checks})
         return
@@ -162,7 +162,7 @@ def mood_command(
       soulkeep mood set wary --intensity 2 --trigger "two cracked pots"
       soulkeep mood
     """
-    from soulkeep.session.journal import pulse
+    from soulkeep.session.journal.mood import DEFAULT_INTENSITY, read_mood, set_mood
 
     if not action and (intensity, trigger, note) != (None, None, None):
         raise click.UsageError("Name the mood too: soulkeep mood set LABEL --intensity N")
@@ -170,8 +170,8 @@ def mood_command(
     home = open_home(workspace)
     if action:
         texts = text_or_stdin(trigger or ""), text_or_stdin(note or "")
-        pulse.set_mood(home, given_text(words), intensity or pulse.DEFAULT_INTENSITY, *texts)
-    mood = pulse.read_mood(home)
+        set_mood(home, given_text(words), intensity or DEFAULT_INTENSITY, *texts)
+    mood = read_mood(home)
     if as_json:
         print_json({"mood": mood and mood.as_stored()})
     elif mood:

@@ -9,11 +9,11 @@ from soulkeep.cli.common import (
     PathsAfterDashes,
     chosen_format,
     json_option,
-    progress,
     text_page,
     workspace_option,
 )
 from soulkeep.cli.places import chosen_workspace, from_top, names_a_file
+from soulkeep.cli.progress import progress
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import resolve_range

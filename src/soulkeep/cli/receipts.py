@@ -87,7 +87,7 @@ def prove_command(command: tuple[str, ...], named: str | None, repo: str | None)
     home.require_work_tree()
     target = sibling(home, repo)
     if named:
-        proofs = PolicyStore(home).in_tree(home.tree_of(home.head())).proofs
+        proofs = PolicyStore(home).committed().proofs
         if named not in proofs:
             raise SoulkeepError(f"{POLICY_PATH} has no proof named {named}")
         command = (proofs[named],)

@@ -4,8 +4,9 @@ import sys
 
 import click
 
-from soulkeep.cli.common import FINDINGS, json_option, paint, print_json, progress, workspace_option
+from soulkeep.cli.common import FINDINGS, json_option, paint, print_json, workspace_option
 from soulkeep.cli.places import chosen_workspace, from_top
+from soulkeep.cli.progress import progress
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.keep.restore.held import held_files, kept_outside_git, recover_held

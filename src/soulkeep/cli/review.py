@@ -10,11 +10,11 @@ from soulkeep.cli.common import (
     format_option,
     json_option,
     print_json,
-    progress,
     text_page,
     workspace_option,
 )
 from soulkeep.cli.places import chosen_workspace
+from soulkeep.cli.progress import progress
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import resolve_range

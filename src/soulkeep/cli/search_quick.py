@@ -1,10 +1,11 @@
 """`search` without click."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from soulkeep.cli.entry import read_options
 from soulkeep.cli.places import chosen_workspace
+from soulkeep.cli.progress import progress
 from soulkeep.git.repository import Repository
 from soulkeep.report.page import TextPage
 from soulkeep.report.search_page import hits_json, write_hits
@@ -13,7 +14,6 @@ from soulkeep.session.home import find_home
 
 _FLAGS = ("--history", "--json", "--semantic")
 _VALUED = ("-n", "--limit", "--workspace")
-_WORTH_A_BAR = 100
 # A program reads a pipe, and wants each hit's text on one line.
 _UNWRAPPED = 10_000
 
@@ -40,7 +40,7 @@ def run_search(
     query = query.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
     repository = Repository()
     home = find_home(repository, chosen_workspace(repository, workspace))
-    results = search(home, query, limit, history=history, semantic=semantic, progress=_progress)
+    results = search(home, query, limit, history=history, semantic=semantic, progress=progress)
     if as_json:
         from soulkeep.report.json_form import dump
 
@@ -56,16 +56,3 @@ def _page() -> TextPage:
     from soulkeep.cli.common import text_page
 
     return text_page()
-
-
-def _progress(steps: Sequence[str], label: str) -> Iterator[str]:
-    if len(steps) < _WORTH_A_BAR or not sys.stderr.isatty():
-        yield from steps
-        return
-    import click
-
-    every = len(steps) // _WORTH_A_BAR
-    with click.progressbar(
-        steps, label=label, file=sys.stderr, show_pos=True, update_min_steps=every
-    ) as bar:
-        yield from bar

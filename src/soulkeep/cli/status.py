@@ -4,15 +4,9 @@ import sys
 
 import click
 
-from soulkeep.cli.common import (
-    FINDINGS,
-    json_option,
-    print_json,
-    progress,
-    text_page,
-    workspace_option,
-)
+from soulkeep.cli.common import FINDINGS, json_option, print_json, text_page, workspace_option
 from soulkeep.cli.places import chosen_workspace
+from soulkeep.cli.progress import progress
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import resolve_range
 from soulkeep.history.replay import replay_for_report

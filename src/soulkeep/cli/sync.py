@@ -61,9 +61,10 @@ def sync_command(
         click.echo(push_refusal(synced.secrets), err=True)
     if synced.failure:
         hint = f"{synced.failure.hint} What is committed here is safe.".strip()
+        failure = SoulkeepError(str(synced.failure), hint)
         if not isinstance(synced.failure, PushRejectedError):
-            raise SoulkeepError(str(synced.failure), hint)
-        click.echo(printable(f"soulkeep: {str(synced.failure).rstrip('.')}. {hint}"), err=True)
+            raise failure
+        click.echo(printable(f"soulkeep: {failure.with_hint()}"), err=True)
     sys.exit(
         FINDINGS if synced.saved.held or synced.blocking or synced.secrets or synced.failure else 0
     )

@@ -53,7 +53,7 @@ def uninstall_command(purge: bool) -> None:
 
 def _disconnect_everything(repository: Repository) -> bool:
     """Clients and schedulers. False if one is left, which stops no other."""
-    policy = PolicyStore(repository).in_tree(repository.tree_of(repository.head()))
+    policy = PolicyStore(repository).committed()
     homes = [find_home(repository, one) for one in Survey(repository, policy).workspaces]
     steps = [
         (partial(disconnect_and_say, repository, one), f"disconnect {one.client}")

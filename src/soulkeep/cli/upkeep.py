@@ -10,10 +10,10 @@ from soulkeep.cli.common import (
     json_option,
     open_home,
     print_json,
-    progress,
     text_page,
     workspace_option,
 )
+from soulkeep.cli.progress import progress
 from soulkeep.report.audit_text import audit_text
 from soulkeep.report.upkeep_page import write_archived, write_curation
 from soulkeep.session.debts import pay
@@ -133,7 +133,12 @@ def _archive(home: Home, days: int, dry_run: bool, as_json: bool) -> None:
     archived = archive_logs(home, days, dry_run)
     saved = archived.saved
     if as_json:
-        fields = {"moved": archived.moved, "left": archived.left, "commit": saved and saved.commit}
+        fields = {
+            "moved": archived.moved,
+            "left": archived.left,
+            "relinked": archived.relinked,
+            "commit": saved and saved.commit,
+        }
         print_json({**fields, "held": list(saved.held) if saved else []})
     else:
         write_archived(page := text_page(), archived, days, dry_run)

@@ -10,10 +10,10 @@ from soulkeep.cli.common import (
     json_option,
     paint,
     print_json,
-    progress,
     workspace_option,
 )
 from soulkeep.cli.places import chosen_workspace
+from soulkeep.cli.progress import progress
 from soulkeep.cli.rules import known_rule, rule_ids
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository

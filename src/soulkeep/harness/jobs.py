@@ -57,7 +57,7 @@ def _run(home: Home, name: str) -> Run:
     try:
         ok, note = True, _JOBS[name](home)
     except SoulkeepError as error:
-        ok, note = False, f"{str(error).rstrip('.')}. {error.hint}".strip()
+        ok, note = False, error.with_hint()
     except Exception as error:
         # The other jobs must still run, and the owner must hear of this one.
         ok, note = False, f"internal error: {error!r}"

@@ -18,7 +18,7 @@ def run_hook(name: str, arguments: list[str]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except SoulkeepError as error:
-        say(printable(f"soulkeep: could not check this {what}: {error}. {error.hint}"))
+        say(printable(f"soulkeep: could not check this {what}: {error.with_hint()}"))
     except Exception as error:
         problem = printable(f"{type(error).__name__}: {error}")[:300]
         if name == "pre-receive":

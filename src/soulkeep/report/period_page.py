@@ -99,7 +99,7 @@ def _write_moment(page: Page, moment: Moment, full: bool) -> None:
     for task in record.abandoned:
         whose = f"[{task.workspace}] " * (task.workspace != ROOT)
         _entry(page, "- abandoned", whose + task.goal, "warn", full)
-        _entry(page, "  why", task.why, "dim", full)
+        _entry(page, "  why", task.reason, "dim", full)
     damage = [one for one in moment.outcomes if one.finding.rule not in SHOWN_AS_CHANGES]
     damage.sort(key=lambda outcome: outcome.how is not None)
     for outcome in damage[: None if full else _MOST_DAMAGE]:

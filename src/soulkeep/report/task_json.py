@@ -55,7 +55,7 @@ def review_json(review: "Review") -> Json:
             {"reviewer": name, "place": place, "reason": why}
             for name, place, why in review.thrown_out
         ],
-        "failures": [{"reviewer": name, "why": why} for name, why in review.failures],
+        "failures": [{"reviewer": name, "reason": why} for name, why in review.failures],
     }
 
 

@@ -61,6 +61,8 @@ def write_archived(page: Page, archived: Archived, days: int, dry_run: bool) -> 
         page.paragraph(f"{verb} {logs} to {', '.join(folders)}{committed}.")
     elif not archived.left:
         page.paragraph(f"No daily log is more than {count(days, 'day')} old.")
+    for path in archived.relinked:
+        page.item(1, path, "its links follow the move")
     for path, reason in archived.left.items():
         page.item(1, path, f"stays: {reason}", "warn")
     for path in archived.saved.held if archived.saved else ():

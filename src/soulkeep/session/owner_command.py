@@ -1,16 +1,13 @@
 """Handing a prompt to a command from the owner's git config, which no clone can bring along."""
 
-import os
-import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import IO
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.process import outside_environment
+from soulkeep.keep.proofs.running import end_with_children
 from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.session.home import Home
 from soulkeep.text.decode import decode
@@ -54,21 +51,12 @@ def ask(home: Home, setting: str, prompt: str, variables: Mapping[str, str]) -> 
             hint = f"git's {_TIMEOUT} sets the limit."
             raise SoulkeepError(f"{setting} gave no answer in {waited}", hint) from error
         finally:
-            _stop(process)
+            if process.poll() is None:
+                end_with_children(process)
         if status:
             said = (_read(complaints).strip() or _read(answer).strip()).rpartition("\n")[2]
             raise SoulkeepError(f"{setting} exited {status}: {excerpt(said) or 'no reason given'}")
         return _read(answer)
-
-
-def _stop(process: "subprocess.Popen[bytes]") -> None:
-    if process.poll() is None:
-        with suppress(OSError):
-            if sys.platform == "win32":
-                process.kill()
-            else:
-                os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
 
 
 def _read(file: IO[bytes]) -> str:

@@ -21,14 +21,14 @@ class Abandonment(NamedTuple):
     id: str
     workspace: str
     goal: str
-    why: str
+    reason: str
 
 
 def abandonment_message(task: Abandonment, unanswered: list[str]) -> str:
     """Each text is one line."""
     subject = f'Abandon task "{excerpt(task.goal, 60).translate(_PLAIN_QUOTES)}"'
     lines = [f"Abandon task {task.id}" if find_claim(subject) else subject, ""]
-    lines += [f"> Goal: {task.goal}", f"> Why: {task.why}"]
+    lines += [f"> Goal: {task.goal}", f"> Why: {task.reason}"]
     lines += [f"> Unanswered: {one}" for one in unanswered[:_MOST_UNANSWERED]]
     return "\n".join([*lines, "", f"{_KEY} {task.id}", f"Task-Workspace: {task.workspace}"])
 

@@ -12,7 +12,6 @@ from soulkeep.keep.proofs.done import uncommitted_work
 from soulkeep.keep.proofs.prove import relative_to
 from soulkeep.receipts.message import one_line
 from soulkeep.receipts.receipt import RECORDS_FOLDER
-from soulkeep.search.find import search
 from soulkeep.search.model import Hit
 from soulkeep.session.home import Home
 from soulkeep.session.journal.guard import accept
@@ -190,6 +189,8 @@ def _abandoned_details(home: Home, task_id: str) -> Details:
 
 
 def _corrections(home: Home, task: Task) -> list[Hit]:
+    from soulkeep.search.find import search
+
     names = [name for name in (CORRECTIONS, LEARNINGS) if os.path.isfile(home.location(name))]
     stems = (posixpath.splitext(posixpath.basename(path))[0] for path in task.outputs)
     # In a search, quotation marks would demand the very phrase.

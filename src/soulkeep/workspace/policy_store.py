@@ -8,11 +8,13 @@ from typing import Any
 
 from soulkeep import __version__
 from soulkeep.files import read_if_present, write_cache
-from soulkeep.git.objects import SYMLINK_MODE, Entry
+from soulkeep.git.objects import GITLINK_MODE, SYMLINK_MODE, TREE_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.limits import MESSAGE_BYTES, TooLargeError
 from soulkeep.text.decode import decode
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
+
+_NOT_FILES = {SYMLINK_MODE: "symlink", GITLINK_MODE: "submodule", TREE_MODE: "folder"}
 
 
 class PolicyStore:
@@ -40,6 +42,10 @@ class PolicyStore:
     def in_tree(self, tree: str | None) -> Policy:
         return self.of(self.entry_in(tree))
 
+    def committed(self) -> Policy:
+        """The one at HEAD."""
+        return self.in_tree(self._repository.tree_of(self._repository.head()))
+
     def of(self, entry: Entry | None) -> Policy:
         """The defaults stand in for a broken policy, so that its repair can be committed."""
         policy = self._load(entry) if entry else None
@@ -58,8 +64,8 @@ class PolicyStore:
         return self._parsed[entry]
 
     def _settings(self, entry: Entry) -> dict[str, Any]:
-        if entry.mode == SYMLINK_MODE:
-            raise PolicyError(1, "the policy is a symlink", "Replace it with the file itself.")
+        if kind := _NOT_FILES.get(entry.mode):
+            raise PolicyError(1, f"the policy is a {kind}", "Replace it with the file itself.")
         cache = os.path.join(self._repository.cache_dir, f"policy-{__version__}-{entry.id}.json")
         if self._on_disk and (cached := read_if_present(cache)):
             try:

@@ -1,6 +1,5 @@
 """Reading typed values out of YAML nodes, with errors that name the line and the key."""
 
-import difflib
 import posixpath
 import re
 import warnings
@@ -35,6 +34,8 @@ def problem_at(node: yaml.Node, problem: str, hint: str = "") -> PolicyError:
 
 
 def _suggestion(word: str, choices: Iterable[str]) -> str:
+    import difflib
+
     choices = list(choices)
     near = difflib.get_close_matches(word[:80].lower(), choices, n=1)
     return f"Did you mean `{near[0]}`?" if near else f"Use one of: {', '.join(choices)}."

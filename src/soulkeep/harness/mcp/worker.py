@@ -25,7 +25,7 @@ def answer(grant: Grant, action: str, arguments: dict[str, Any]) -> dict[str, An
         whole = {"text": result.pop("text")} if "text" in result else {}
         return {"result": whole | bounded(result)}
     except SoulkeepError as error:
-        problem = f"{str(error).rstrip('.')}. {error.hint}" if error.hint else str(error)
+        problem = error.with_hint()
     except OSError as error:
         problem = f"{error.filename or 'cannot go on'}: {error.strerror or error}"
     except KeyboardInterrupt:

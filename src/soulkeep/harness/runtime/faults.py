@@ -23,7 +23,7 @@ class Fault(NamedTuple):
 
 def record_fault(site: Site, client: str, event: str, error: Exception) -> None:
     if isinstance(error, SoulkeepError):
-        problem = f"{error}. {error.hint}"
+        problem = error.with_hint()
     elif isinstance(error, MalformedPayloadError):
         problem = f"malformed payload: {error}"
     else:

@@ -56,13 +56,13 @@ def run_command(
     finally:
         if timeout is not None:
             # In a session of its own, not even Ctrl-C reaches it.
-            _end_with_children(process)
+            end_with_children(process)
         reader.join(_SECONDS_FOR_THE_REST)
         digest, size = output.finish()
     return status, digest, size
 
 
-def _end_with_children(process: "subprocess.Popen[bytes]") -> None:
+def end_with_children(process: "subprocess.Popen[bytes]") -> None:
     with suppress(OSError):
         if hasattr(os, "killpg"):
             os.killpg(process.pid, signal.SIGKILL)

@@ -9,7 +9,7 @@ from soulkeep.git.objects import GITLINK_MODE, SYMLINK_MODE, TREE_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.limits import HELD_FILE_BYTES, TooLargeError
 from soulkeep.text.decode import exact_codec
-from soulkeep.workspace.merging.encoding import byte_order_mark
+from soulkeep.text.file_form import byte_order_mark
 
 
 class ObstacleError(SoulkeepError):

@@ -1,7 +1,5 @@
 """A restore from start to end, in an order that a kill at any point cannot spoil."""
 
-from soulkeep.errors import SoulkeepError
-from soulkeep.git.pending import operation_in_progress
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import resolve_range
 from soulkeep.git.worktree import staged_paths
@@ -9,7 +7,7 @@ from soulkeep.git.write import CommitRefusedError, unstage
 from soulkeep.git.writers import wait_for_index
 from soulkeep.history.replay import Progress, replay_for_report, replay_to_verify
 from soulkeep.history.timeline import Timeline
-from soulkeep.keep.committing import require_no_conflicts
+from soulkeep.keep.committing import require_no_conflicts, require_no_operation
 from soulkeep.keep.lock import PATIENCE_SECONDS, exclusive
 from soulkeep.keep.restore.commit import commit_restored, store_steps
 from soulkeep.keep.restore.model import Obstacle, Request, Restoration, reaches
@@ -24,8 +22,7 @@ def restore(
 ) -> Restoration:
     repository.require_work_tree()
     head, _ = resolve_range(repository, None)
-    if operation := operation_in_progress(repository):
-        raise SoulkeepError(f"a {operation} is in progress", "Finish or abort it first.")
+    require_no_operation(repository)
     require_no_conflicts(repository)
     if dry_run:
         # This replay writes no cache.

@@ -35,10 +35,6 @@ class Credential(NamedTuple):
         return any(stage in stages for stage, _ in self.places)
 
 
-def committed_policy(repository: Repository) -> Policy:
-    return PolicyStore(repository).in_tree(repository.tree_of(repository.head()))
-
-
 def pushed_tips(repository: Repository) -> list[str]:
     """As of the last fetch or push. A bare repository is itself where pushes go."""
     within = ["refs/remotes"] if repository.top else ["refs/heads", "refs/tags"]
@@ -46,7 +42,7 @@ def pushed_tips(repository: Repository) -> list[str]:
 
 
 def take_inventory(repository: Repository) -> list[Credential]:
-    policy = committed_policy(repository)
+    policy = PolicyStore(repository).committed()
     found: dict[str, Credential] = {}
     for stage, leak in dict.fromkeys(_places(repository, policy)):
         mark = leak.fingerprint

@@ -19,7 +19,6 @@ from soulkeep.keep.secrets.inventory import (
     UNPUSHED,
     WORKING,
     Credential,
-    committed_policy,
     pushed_tips,
     take_inventory,
     working_files,
@@ -30,6 +29,7 @@ from soulkeep.text.decode import decode
 from soulkeep.text.redaction import CannotRedactError, redact
 from soulkeep.workspace.layout import contains
 from soulkeep.workspace.policy import Policy
+from soulkeep.workspace.policy_store import PolicyStore
 
 
 @dataclass
@@ -49,7 +49,7 @@ def redact_secrets(repository: Repository, paths: Sequence[str], marks: Sequence
     local = [one for one in outcome.chosen if one.is_in(WORKING, STAGED, UNPUSHED)]
     if not local:
         return outcome
-    policy = committed_policy(repository)
+    policy = PolicyStore(repository).committed()
     search = LeakSearch(repository, policy)
     values = {one.first.value for one in local}
     anywhere = {one.first.value for one in local if not paths or one.first.fingerprint in marks}

@@ -100,7 +100,7 @@ def _set_up(
     install_merge_driver(repository, policy)
     setup.hooks_problem = hooks_problem(repository)
     # Spares the first commit the import of YAML.
-    Reader(repository, in_hook=True).policies.in_tree(repository.tree_of(repository.head()))
+    Reader(repository, in_hook=True).policies.committed()
     _take_stock(repository, survey, past, setup)
 
 

@@ -48,9 +48,7 @@ def require_removable_policy(repository: Repository) -> None:
         raise SoulkeepError(
             f"{POLICY_PATH} has changes that are not committed", "Commit or discard them first."
         )
-    if needs_an_owner_to_change(
-        PolicyStore(repository).in_tree(repository.tree_of(repository.head()))
-    ):
+    if needs_an_owner_to_change(PolicyStore(repository).committed()):
         raise RefusalError(
             f"{POLICY_PATH} lists owners, so only an owner can remove it. Nothing was changed",
             f"Delete the file, have an owner run `soulkeep approve {POLICY_PATH}`, "

@@ -57,7 +57,7 @@ def sync(repository: Repository, remote: str | None, request: Request) -> Synced
             return synced
         try:
             _exchange(repository, remote, synced)
-            policy = Reader(repository).policies.in_tree(repository.tree_of(repository.head()))
+            policy = Reader(repository).policies.committed()
             if synced.upstream and policy.owners:
                 synced.proposals = exchange_proposals(repository, synced.upstream)
         except SoulkeepError as error:

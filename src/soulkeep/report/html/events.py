@@ -128,7 +128,7 @@ def _event(timeline: Timeline, moment: Moment, share: Mapping[str, int]) -> Even
         excerpt(timeline.reader.objects.commit(record.id).author, 80),
         [(timeline.home(record, one.finding.workspace or ""), one) for one in damage],
         groups + list(_abandoned(timeline, record)),
-        list(dict.fromkeys([*reasons, *(task.why for task in record.abandoned)])),
+        list(dict.fromkeys([*reasons, *(task.reason for task in record.abandoned)])),
         min(silent, key=lambda one: one.how is not None) if silent and moment.since_init else None,
         len(record.changes) - sum(len(group.changes) for group in groups),
     )

@@ -5,8 +5,8 @@ from soulkeep.session.home import Home
 from soulkeep.session.journal.focus import read_focus
 from soulkeep.session.journal.last_day import LETTER_DAYS, LoggedDay, last_logged_day
 from soulkeep.session.journal.lessons import read_corrections, repeats_without_lesson
+from soulkeep.session.journal.mood import read_mood
 from soulkeep.session.journal.pending import open_items
-from soulkeep.session.journal.pulse import read_mood
 from soulkeep.session.journal.staleness import new_material
 from soulkeep.text.safe import count, printable
 from soulkeep.text.secrets import mask
@@ -97,7 +97,7 @@ def _state(home: Home) -> dict[str, str]:
         if mood := read_mood(home):
             lines.append(f"Mood: {mood.label}, {mood.intensity} of 5. {mood.trigger}")
     except RefusalError as error:
-        lines.append(f"{error}. {error.hint}")
+        lines.append(error.with_hint())
     pending = _listed([one.text for one in open_items(home)])
     return {"Now": "\n".join(filter(None, lines)), "Still open": pending}
 
