@@ -1,16 +1,33 @@
 import os
 import shutil
+import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+import forked
 from harness import AGENT_FILES, Repo, sealed_environment
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _forks(tmp_path_factory):
+    with closing(forked.Forks(sealed_environment(tmp_path_factory.mktemp("home")))) as forks:
+        Repo.forks = forks if forked.ENABLED else None
+        yield
+
+
+@pytest.fixture
+def started_cold(monkeypatch):
+    """What `forked.cold_start` asks for."""
+    monkeypatch.setattr(Repo, "forks", None)
 
 
 @pytest.fixture(autouse=True)
 def sealed_home(tmp_path_factory, monkeypatch):
     """No test sees this machine's git config, or a hook's variables if it runs inside one."""
-    home = tmp_path_factory.mktemp("home")
+    # `mktemp` would list every earlier test's folder to find a free number.
+    home = Path(tempfile.mkdtemp(prefix="home", dir=tmp_path_factory.getbasetemp()))
     environment = sealed_environment(home)
     for name in set(os.environ) - set(environment) - {"PYTEST_CURRENT_TEST"}:
         monkeypatch.delenv(name)

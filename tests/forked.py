@@ -1,90 +1,120 @@
-"""`Repo.soulkeep` in a fork of the test process, which has made the command's imports already.
+"""Starts Python for `Repo.python` and `Repo.soulkeep` as a fork that has made its imports already.
 
-It is still a process of its own, with its own locks and exit status, at a fraction of the cost. A
-folder opts in by importing `forked_commands` in its conftest.py. Tests marked `cold_start`, and
-calls that set PYTHONPATH, start Python anew, so that each command's imports are tried too.
+The fork comes from fork_server.py, not from the test process, so no cache, patch or thread of a
+test reaches it. It has its own pipes, locks, clock and exit status. Hooks always start cold.
+
+Having the imports hides faults in them, so test_cold_starts.py starts every command anew. So do
+tests marked `cold_start`, and all tests under SOULKEEP_COLD_TESTS=1.
 """
 
-import importlib
+import json
 import os
-import signal
+import socket
+import subprocess
 import sys
-import tempfile
-import traceback
-from contextlib import ExitStack
-from functools import cache
+import threading
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-import soulkeep
-from harness import Repo, Result
-from soulkeep.cli.entry import main
-
 cold_start = pytest.mark.usefixtures("started_cold")
 
-_PRELOADED = ("cli", "history", "keep", "report", "rules", "workspace")
-_cold = Repo.soulkeep
+# Read on import: the sealed environment drops the variable. macOS's libraries are not fork-safe.
+ENABLED = (
+    hasattr(os, "fork")
+    and sys.platform != "darwin"
+    and os.environ.get("SOULKEEP_COLD_TESTS") != "1"
+)
+CLOCK = str(Path(__file__).resolve().with_name("clock"))
 
 
-@pytest.fixture
-def started_cold():
-    """Only its name counts."""
+class Forks:
+    def __init__(self, environment):
+        self._environment = environment
+        # Forks share their server's hash seed. Two take turns, so that set order still varies.
+        self._servers = deque([None, None])
 
-
-@pytest.fixture(autouse=True)
-def forked_commands(request, monkeypatch):
-    if "started_cold" not in request.fixturenames:
-        monkeypatch.setattr(Repo, "soulkeep", _forked)
-
-
-@cache
-def _preload():
-    top = Path(soulkeep.__file__).parent
-    for package in _PRELOADED:
-        for path in (top / package).rglob("[!_]*.py"):
-            importlib.import_module(".".join(path.relative_to(top.parent).with_suffix("").parts))
-
-
-def _forked(repo, *arguments, env=None, cwd="", stdin=""):
-    if "PYTHONPATH" in (env or ()):
-        return _cold(repo, *arguments, env=env, cwd=cwd, stdin=stdin)
-    _preload()
-    environment = {**(repo._environment or os.environ), **(env or {})}
-    with ExitStack() as stack:
-        files = [stack.enter_context(tempfile.TemporaryFile(buffering=0)) for _ in range(3)]
-        files[0].write(stdin.encode("utf-8", "surrogateescape"))
-        files[0].seek(0)
-        if not (child := os.fork()):
-            _become_the_command(arguments, repo.path / cwd, environment, files)
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        for file in files:
-            file.seek(0)
-        return Result(status, *(one.read().decode("utf-8", "surrogateescape") for one in files[1:]))
-
-
-def _become_the_command(arguments, folder, environment, files):
-    status = 70
-    try:
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        signal.alarm(300)
-        for number, file in enumerate(files):
-            os.dup2(file.fileno(), number)
-        sys.stdin, sys.stdout, sys.stderr = (
-            open(number, mode, encoding="utf-8", closefd=False)  # noqa: SIM115
-            for number, mode in enumerate("rww")
+    def can_run(self, environment):
+        """Not for a test's own threads, which are there to race."""
+        return threading.current_thread() is threading.main_thread() and (
+            _read_at_start_up(environment) == _read_at_start_up(self._environment)
         )
-        os.chdir(folder)
-        os.environ.clear()
-        os.environ.update(environment)
-        sys.argv = ["soulkeep", *map(str, arguments)]
+
+    def run(self, arguments, folder, environment, stdin, seconds):
+        """The exit status, and the bytes of standard output and standard error."""
+        self._servers.rotate()
+        server = self._servers[0] = self._servers[0] or _Server(self._environment)
+        request = {"arguments": arguments, "folder": str(folder), "environment": environment}
         try:
-            main()
-        except SystemExit as end:
-            status = end.code or 0
+            return server.ask({**request, "seconds": seconds}, stdin)
         except BaseException:
-            traceback.print_exc()
-        sys.stdout.flush()
-        sys.stderr.flush()
-    finally:
-        os._exit(status if isinstance(status, int) else 70)
+            # Or the next command could be given this one's status.
+            self._servers[0] = None
+            server.stop()
+            raise
+
+    def close(self):
+        for server in filter(None, self._servers):
+            server.stop()
+
+
+class _Server:
+    def __init__(self, environment):
+        self._channel, theirs = socket.socketpair()
+        script = Path(__file__).with_name("fork_server.py")
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", script, str(theirs.fileno())],
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+            )
+
+    def ask(self, request, stdin):
+        (given, typing), (out, printed), (err, complained) = os.pipe(), os.pipe(), os.pipe()
+        with ThreadPoolExecutor(3) as pool:
+            pool.submit(_write, typing, stdin)
+            outputs = [pool.submit(_read, one) for one in (out, err)]
+            try:
+                socket.send_fds(self._channel, [b"."], [given, printed, complained])
+            finally:
+                for one in (given, printed, complained):
+                    os.close(one)
+            try:
+                self._channel.sendall(json.dumps(request).encode() + b"\n")
+                status = self._channel.recv(16)
+            except BaseException:
+                self._channel.close()
+                raise
+        assert status, "the fork server has ended"
+        return int(status), *(one.result() for one in outputs)
+
+    def stop(self):
+        self._channel.close()
+        self._process.wait()
+
+
+def _read_at_start_up(environment):
+    """The variables that come too late for a fork. It can set the clock and the time zone."""
+    return {
+        name: value
+        for name, value in environment.items()
+        if name.startswith(("PYTHON", "LANG", "LC_", "LD_"))
+        and (name, value) != ("PYTHONPATH", CLOCK)
+    }
+
+
+def _write(descriptor, data):
+    with suppress(BrokenPipeError), open(descriptor, "wb") as pipe:
+        pipe.write(data)
+
+
+def _read(descriptor):
+    with open(descriptor, "rb") as pipe:
+        return pipe.read()
+
+
+forked_commands = started_cold = None

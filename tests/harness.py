@@ -1,5 +1,6 @@
 """Real repositories and real processes for the tests."""
 
+import io
 import json
 import os
 import random
@@ -14,6 +15,18 @@ from typing import NamedTuple
 import pytest
 
 PROJECT = Path(__file__).resolve().parent.parent
+TIMEOUT = 300
+GIT_CONFIG = f"""\
+[user]
+name = Test Agent
+email = agent@example.com
+[maintenance]
+auto = false
+[core]
+fsync = none
+[init]
+templateDir = "{(PROJECT / "tests" / "git_template").as_posix()}"
+"""
 
 SOUL = """\
 # Soul
@@ -69,8 +82,7 @@ def fake_token(seed=0):
 
 
 def sealed_environment(home):
-    identity = "[user]\n\tname = Test Agent\n\temail = agent@example.com\n"
-    (home / ".gitconfig").write_text(identity + "[maintenance]\n\tauto = false\n")
+    (home / ".gitconfig").write_text(GIT_CONFIG, encoding="utf-8")
     return {
         "HOME": str(home),
         # Without the environment's own bin, so that hooks cannot lean on PATH to find soulkeep.
@@ -109,6 +121,9 @@ class Result(NamedTuple):
 
 
 class Repo:
+    # conftest.py sets it to a `forked.Forks`. Without one, every Python starts cold.
+    forks = None
+
     def __init__(self, path, environment=None):
         self.path = path
         self._environment = environment
@@ -117,21 +132,36 @@ class Repo:
         done = subprocess.run(
             list(map(str, command)),
             cwd=self.path / cwd,
-            env={**(self._environment or os.environ), **(env or {})},
+            env=self._variables(env),
             input=stdin,
             capture_output=True,
             encoding="utf-8",
             errors="surrogateescape",
-            timeout=300,
+            timeout=TIMEOUT,
         )
         return Result(done.returncode, done.stdout, done.stderr)
+
+    def _variables(self, env):
+        given = {**(self._environment or os.environ), **(env or {})}
+        return {name: os.fspath(value) for name, value in given.items()}
+
+    def python(self, *arguments, env=None, cwd="", stdin=""):
+        """Runs a script, or `-m` and a module: in a fork, where one will do."""
+        variables = self._variables(env)
+        if not (self.forks and self.forks.can_run(variables)):
+            return self.run(sys.executable, *arguments, env=env, cwd=cwd, stdin=stdin)
+        words, given = list(map(str, arguments)), stdin.encode("utf-8", "surrogateescape")
+        status, *outputs = self.forks.run(words, self.path / cwd, variables, given, TIMEOUT)
+        # Decoded as `subprocess` does it, line ends included.
+        texts = (io.TextIOWrapper(io.BytesIO(one), "utf-8", "surrogateescape") for one in outputs)
+        return Result(status, *(one.read() for one in texts))
 
     def git(self, *arguments, **options):
         """Must succeed; returns what it printed."""
         return self.run("git", *arguments, **options).ok().out.strip()
 
     def soulkeep(self, *arguments, **options):
-        return self.run(sys.executable, "-m", "soulkeep", *arguments, **options)
+        return self.python("-m", "soulkeep", *arguments, **options)
 
     def read(self, name):
         return (self.path / name).read_text(encoding="utf-8")

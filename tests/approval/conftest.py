@@ -2,7 +2,6 @@ from contextlib import closing
 
 import pytest
 
-from forked import forked_commands, started_cold  # noqa: F401
 from harness import ssh_key
 from soulkeep.git.repository import Repository
 from soulkeep.history.replay import replay_to_verify

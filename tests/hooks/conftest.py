@@ -3,8 +3,6 @@ import shlex
 
 import pytest
 
-from forked import forked_commands, started_cold  # noqa: F401
-
 
 @pytest.fixture
 def editor(tmp_path):

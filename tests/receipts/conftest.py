@@ -1,7 +1,6 @@
 import pytest
 from click.testing import CliRunner
 
-from forked import forked_commands, started_cold  # noqa: F401
 from harness import Repo, Result
 from soulkeep.cli.main import cli
 

@@ -1,6 +1,5 @@
 import pytest
 
-from forked import forked_commands, started_cold  # noqa: F401
 from harness import Repo
 
 

@@ -1,6 +1,5 @@
 import pytest
 
-from forked import forked_commands, started_cold  # noqa: F401
 from harness import Repo
 from soulkeep.keep.server.install import set_up_server
 

@@ -20,7 +20,7 @@ def test_the_audit_tells_the_week_and_its_proposal_can_be_enforced(repo):
     repo.attempt("Tidy", {"SOUL.md": SOUL + "I hum.\n"}, env=at("2026-03-13")).refused()
     repo.commit("Add", {"SOUL.md": SOUL, "memory/session-errors.md": CORRECTIONS}, "2026-03-13")
 
-    found = repo.spawn("audit", "--json", env=SUNDAY).ok().json()
+    found = repo.soulkeep("audit", "--json", env=SUNDAY).ok().json()
     text = repo.read("memory/weekly-audit.md")
     assert text == found["text"] and found["trend"] == "less reliable"
     assert re.findall("(?m)^## (.*)", text)[:2] == ["What broke", "Why"]

@@ -1,5 +1,3 @@
-import os
-
 from harness import AGENT_FILES, MEMORY, SOUL, at, fake_token
 
 TODAY = at("2026-07-10T12:00:00Z")
@@ -44,7 +42,7 @@ def test_curate_lists_what_memory_lacks_and_what_it_should_drop(repo):
             "MEMORY.md": OLD_MEMORY + "- The apprentice is currently on holiday.\n",
         }
     )
-    found = repo.spawn("curate", "--json", env=TODAY).ok().json()
+    found = repo.soulkeep("curate", "--json", env=TODAY).ok().json()
 
     def lines(name):
         return [(item["path"], item["line"], item["kind"]) for item in found[name]]
@@ -142,16 +140,23 @@ def test_links_follow_the_archived_logs(guarded):
     assert guarded.git("status", "--porcelain") == "" and guarded.findings(f"{start}..") == []
 
 
-def test_an_archive_that_fails_moves_nothing(guarded, monkeypatch):
+WITH_A_FAILING_RENAME = """\
+import os
+from soulkeep.cli.entry import main
+
+def all_but_the_second(old, new, rename=os.rename):
+    if old.endswith("memory/2026-04-01.md"):
+        raise PermissionError(13, "Permission denied")
+    rename(old, new)
+
+os.rename = all_but_the_second
+main()
+"""
+
+
+def test_an_archive_that_fails_moves_nothing(guarded, tmp_path):
     guarded.sneak("Add logs", {**LATEST, "memory/2026-04-01.md": "- Fired the first batch.\n"})
-    rename = os.rename
-
-    def all_but_the_second(old, new):
-        if old.endswith("memory/2026-04-01.md"):
-            raise PermissionError(13, "Permission denied")
-        rename(old, new)
-
-    monkeypatch.setattr(os, "rename", all_but_the_second)
-    failed = guarded.soulkeep("curate", "--archive", env=TODAY)
+    (script := tmp_path / "failing.py").write_text(WITH_A_FAILING_RENAME)
+    failed = guarded.python(script, "curate", "--archive", env=TODAY)
     assert failed.status == 2 and "No log was moved" in failed.err
     assert guarded.git("status", "--porcelain") == ""
