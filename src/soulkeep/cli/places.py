@@ -3,6 +3,7 @@
 import os
 
 from soulkeep.errors import SoulkeepError
+from soulkeep.git.lookups import is_in_any_history
 from soulkeep.git.repository import Repository
 
 
@@ -30,6 +31,6 @@ def chosen_workspace(repository: Repository, typed: str | None) -> str | None:
         return None
     folder = from_top(repository, typed)
     on_disk = repository.top and os.path.isdir(os.path.join(repository.top, folder))
-    if not on_disk and not repository.ask("rev-list", "-1", "--all", "--", folder):
+    if not on_disk and not is_in_any_history(repository, folder):
         raise SoulkeepError(f"there is no folder {typed} in this repository or its history")
     return folder

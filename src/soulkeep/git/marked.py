@@ -10,6 +10,9 @@ from soulkeep.git.repository import Repository
 # Up to here, the exit status counts conflicts.
 _MOST_CONFLICTS = 127
 
+# The merge driver's exit status. Not 1, with which a Python that cannot find soulkeep exits too.
+MARKERS_WRITTEN = 3
+
 
 def merge_with_markers(
     repository: Repository, base: bytes, ours: bytes, theirs: bytes, *, options: Sequence[str] = ()

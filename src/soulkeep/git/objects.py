@@ -120,6 +120,12 @@ class ObjectStore:
                 return self._read_stored(object_id, limit)
         return read_limited(path, limit)
 
+    def content(self, entry: Entry | None, limit: int = WORKSPACE_FILE_BYTES) -> bytes:
+        """What a path holds. A submodule's object is elsewhere, and must not seem to be damage."""
+        if entry is None or entry.mode in (GITLINK_MODE, TREE_MODE):
+            return b""
+        return self.read(entry.id, limit)
+
     def read_from_file(self, object_id: str, path: str) -> None:
         """Let a working file stand for the blob that it would become, to judge it unstaged."""
         self._unwritten[object_id] = path, file_signature(path)

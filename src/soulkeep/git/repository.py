@@ -73,6 +73,14 @@ class Repository:
         """The output of a command that was given `-z`."""
         return decode_path(self.read(*arguments)).split("\0")[:-1]
 
+    def tracked(self, *within: str) -> list[str]:
+        """The paths in the index: all, or those at or below the given ones."""
+        return self.paths("ls-files", "-z", "--", *within)
+
+    def hooks_folder(self) -> str:
+        """Where git looks for hooks now."""
+        return os.path.join(self.folder, self.ask("rev-parse", "--git-path", "hooks") or "")
+
     def resolve(self, revision: str) -> str | None:
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", revision + "^{commit}")
 

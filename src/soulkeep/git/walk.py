@@ -14,6 +14,7 @@ from soulkeep.git.repository import Repository
 # Each commit's parents, with parents listed before their children.
 Graph = dict[str, tuple[str, ...]]
 
+_FITS_A_PIPE = 512
 _RAW_DIFF = ("-r", "--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
 
 
@@ -143,11 +144,8 @@ def first_parent_deltas(
 def _stream(
     repository: Repository, graph: Graph, commits: Sequence[str]
 ) -> Iterator[tuple[str, list[Delta]]]:
-    import tempfile
-
-    with tempfile.TemporaryFile() as requests:
-        requests.writelines(f"{' '.join((one, *graph[one][:1]))}\n".encode() for one in commits)
-        requests.seek(0)
+    lines = (" ".join((one, *graph[one][:1])) + "\n" for one in commits)
+    with _as_input("".join(lines).encode()) as requests:
         process = start_git(
             ["diff-tree", "--stdin", "--always", "--root", *_RAW_DIFF],
             repository.folder,
@@ -172,6 +170,21 @@ def _stream(
                 return
         if current and process.wait() == 0:
             yield current, deltas
+
+
+def _as_input(data: bytes) -> IO[bytes]:
+    """A pipe holds a few lines unread, which spares a boot the import of tempfile."""
+    if len(data) <= _FITS_A_PIPE:
+        reading, writing = os.pipe()
+        os.write(writing, data)
+        os.close(writing)
+        return open(reading, "rb")
+    import tempfile
+
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    file.write(data)
+    file.seek(0)
+    return file
 
 
 def _parse_delta(header: bytes, path: bytes) -> Delta:

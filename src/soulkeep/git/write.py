@@ -10,6 +10,8 @@ from soulkeep.git.repository import Repository
 _FALLBACK_NAME = "soulkeep"
 _FALLBACK_EMAIL = "soulkeep@localhost"
 _PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
+# Our messages are UTF-8, whatever the user's own are set to be.
+_IN_UTF8 = ("-c", "i18n.commitEncoding=UTF-8")
 
 
 class CommitRefusedError(GitError):
@@ -78,7 +80,8 @@ def commit(repository: Repository, message: str, only: Sequence[str] | None = No
         message_file = os.path.join(scratch, "message")
         with open(message_file, "wb") as file:
             file.write(message.encode("utf-8", "replace"))
-        arguments = ["commit", "-q", "--allow-empty", "--cleanup=whitespace", "-F", message_file]
+        arguments = [*_IN_UTF8, "commit", "-q", "--allow-empty", "--cleanup=whitespace"]
+        arguments += ["-F", message_file]
         if only:
             # git trips over a file that became a folder. The files inside replace it anyway.
             folders = {path[:at] for path in only for at, sign in enumerate(path) if sign == "/"}
@@ -87,7 +90,7 @@ def commit(repository: Repository, message: str, only: Sequence[str] | None = No
                 for path in only
                 if path not in folders or not os.path.isdir(os.path.join(repository.folder, path))
             ]
-        untracked = sorted(set(only) - set(repository.paths("ls-files", "-z"))) if only else []
+        untracked = sorted(set(only) - set(repository.tracked())) if only else []
         untracked = [
             one for one in untracked if os.path.lexists(os.path.join(repository.folder, one))
         ]
@@ -109,7 +112,8 @@ def commit_tree(
 ) -> str:
     """A commit that no ref points to yet. It is `signed` only where the user's settings say so."""
     signs = signed and repository.ask("config", "--type=bool", "commit.gpgSign") == "true"
-    arguments = ["commit-tree", tree, *(word for parent in parents for word in ("-p", parent))]
+    arguments = [*_IN_UTF8, "commit-tree", tree]
+    arguments += [word for parent in parents for word in ("-p", parent)]
     environment = {**_environment(repository), **_missing_identity(repository)}
     text = message.encode("utf-8", "replace")
     result = run_git(arguments + ["-S"] * signs, repository.folder, environment, text)

@@ -121,7 +121,7 @@ class Acknowledgements:
 
     def _parse(self, entry: Entry) -> Acknowledgement | str:
         try:
-            fields = json.loads(decode(self._repository.objects.read(entry.id)))
+            fields = json.loads(decode(self._repository.objects.content(entry)))
         except (ValueError, RecursionError, TooLargeError, UnreadableObjectError):
             return "cannot be read"
         match fields:

@@ -6,16 +6,13 @@ from pathlib import Path
 from typing import NoReturn
 
 from soulkeep.files import write_atomically
-from soulkeep.git.marked import merge_with_markers
+from soulkeep.git.marked import MARKERS_WRITTEN, merge_with_markers
 from soulkeep.git.repository import Repository
 from soulkeep.text.safe import excerpt, printable
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.merging import Conflict, merge_file
 from soulkeep.workspace.merging.encoding import decode_sides
 from soulkeep.workspace.policy_store import PolicyStore
-
-# Not 1, which is also what a Python that cannot find soulkeep exits with.
-MARKERS_WRITTEN = 3
 
 _SHOWN = 5
 # A base that shares nothing with either side makes a conflict of every difference.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from soulkeep.git.lookups import count_commits
 from soulkeep.git.remote import upstream_of
 from soulkeep.git.repository import Repository
 from soulkeep.history.inbox import Inbox, inbox_of
@@ -79,7 +80,7 @@ def status_of(timeline: Timeline) -> Status:
         last,
         sort_changes(timeline.reader, Scope(), "", unattended=False),
         recent_refusals(repository),
-        int(repository.ask("rev-list", "--count", HELD_REF, "--") or 0),
+        count_commits(repository, HELD_REF),
         [outcome.finding for outcome in timeline.unsettled()],
         inbox_of(timeline) if timeline.init else None,
         pending_proposals(repository),

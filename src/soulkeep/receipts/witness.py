@@ -72,7 +72,7 @@ def _read_record(record_id: str, subject: Subject) -> ProofRecord:
             f"{_RUN_IT} Commit the record that it writes under .soulkeep/proofs/.",
         )
     try:
-        record = parse_record(record_id, decode(objects.read(entry.id, RECORD_BYTES)))
+        record = parse_record(record_id, decode(objects.content(entry, RECORD_BYTES)))
     except TooLargeError:
         record = None
     if record is None:

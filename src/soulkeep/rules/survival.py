@@ -113,7 +113,7 @@ def text_of(objects: ObjectStore, delta: Delta) -> str:
         return scannable_text(objects, delta.path, delta.new)
     # Old logs are often compressed where they lie.
     try:
-        packed = objects.read(delta.new.id, SCANNED_FILE_BYTES)
+        packed = objects.content(delta.new, SCANNED_FILE_BYTES)
         return decode(zlib.decompressobj(wbits=31).decompress(packed, SCANNED_FILE_BYTES))
     except (TooLargeError, zlib.error):
         return ""

@@ -58,7 +58,7 @@ class Files:
             if self._top and os.path.isfile(location) and is_in_work_tree(location, self._top):
                 return decode(read_limited(location, MESSAGE_BYTES))
             if entry := self._objects.lookup(self._tree, path):
-                return decode(self._objects.read(entry.id, MESSAGE_BYTES))
+                return decode(self._objects.content(entry, MESSAGE_BYTES))
         return ""
 
     def likely_homes(self) -> list[str]:

@@ -100,7 +100,7 @@ def connections(repository: Repository) -> list[Connection]:
     """Those on record, and those that only the settings tell of, as in a clone."""
     top = repository.work_tree
     found = recorded_connections(Site(top, ROOT))
-    tracked = repository.paths("ls-files", "-z")
+    tracked = repository.tracked()
     for client in (client_named(name) for name in NAMES if name != OPENCLAW):
         ending = f"/{client.settings_name}"
         folders = [one[: -len(ending)] for one in tracked if one.endswith(ending)]

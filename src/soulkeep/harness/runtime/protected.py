@@ -21,7 +21,7 @@ def refusal_of(write: Write, path: str, call: Call, layout: Layout) -> str:
 
 def _files(write: Write, path: str, call: Call) -> Iterator[str]:
     if write.removes and os.path.isdir(write.location) and not os.path.islink(write.location):
-        yield from call.site.home().repository.paths("ls-files", "-z", "--", path)
+        yield from call.site.home().repository.tracked(path)
     else:
         yield path
 

@@ -115,7 +115,7 @@ def approvals_at(reader: Reader, commit: str) -> Iterator[Approval]:
 def _rejections(repository: Repository, commit: str) -> Iterator[tuple[str, str]]:
     for entry in _files_in(repository, commit, REJECTIONS_FOLDER):
         with suppress(ValueError, TypeError, KeyError, RecursionError, TooLargeError):
-            fields = json.loads(repository.objects.read(entry.id, MIB))
+            fields = json.loads(repository.objects.content(entry, MIB))
             yield str(fields["proposal"]), excerpt(str(fields["why"]), 2000)
 
 

@@ -84,7 +84,7 @@ def prove(
 
 def forget(home: Repository, record_id: str) -> None:
     """A record that no commit cites would only be swept up by the next backup."""
-    if not home.paths("ls-files", "-z", "--", record_path(record_id)):
+    if not home.tracked(record_path(record_id)):
         for path in (record_path(record_id), manifest_path(record_id)):
             with suppress(OSError):
                 os.unlink(os.path.join(home.work_tree, path))

@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import partial
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.git.path_history import is_in_any_history
+from soulkeep.git.lookups import is_in_any_history
 from soulkeep.history.timeline import Timeline
 from soulkeep.keep.restore.approved import Unapproved
 from soulkeep.keep.restore.content import ObstacleError

@@ -66,7 +66,7 @@ def hold_data(repository: Repository, files: Mapping[str, bytes], why: str) -> l
 def _has_new_secret(repository: Repository, tree: str | None, path: str, data: bytes) -> bool:
     values = {secret.value for secret in find_secrets(f"{path}\n{decode(data)}")}
     entry = repository.objects.lookup(tree, path) if values else None
-    committed = decode(repository.objects.read(entry.id, NO_LIMIT)) if entry else ""
+    committed = decode(repository.objects.content(entry, NO_LIMIT))
     return any(value not in committed for value in values)
 
 

@@ -67,7 +67,7 @@ def _proposed(repository: Repository, head: str, tree: str, why: str) -> Refusal
 
 
 def _allowing(repository: Repository, entry: Entry, marks: list[str]) -> Entry:
-    data = with_allowed(repository.objects.read(entry.id), marks)
+    data = with_allowed(repository.objects.content(entry), marks)
     return Entry(entry.mode, store(repository, "blob", data))
 
 

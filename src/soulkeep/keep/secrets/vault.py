@@ -48,7 +48,7 @@ def _entry(leak: Leak, existing: bytes) -> bytes:
 
 
 def _ensure_ignored(repository: Repository) -> None:
-    if repository.paths("ls-files", "-z", "--", VAULT_PATH):
+    if repository.tracked(VAULT_PATH):
         raise SoulkeepError(
             f"git tracks {VAULT_PATH}, so no secret can go there",
             f"Run `git rm --cached {VAULT_PATH}`, and commit that.",

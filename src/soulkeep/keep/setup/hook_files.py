@@ -49,7 +49,7 @@ _FORWARDED_ON_A_SERVER = ("post-receive", "post-update", "pre-auto-gc", "update"
 
 def active_folder(repository: Repository) -> Path:
     """Where git looks for hooks now."""
-    return Path(repository.folder, repository.ask("rev-parse", "--git-path", "hooks") or "")
+    return Path(repository.hooks_folder())
 
 
 def configured_folder(repository: Repository) -> str | None:

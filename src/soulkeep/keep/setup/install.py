@@ -138,7 +138,7 @@ def _ignore_credentials(repository: Repository, hermes_homes: list[str], setup: 
         return []
     # By content, so that a repeat also commits the rules that a refused first run left behind.
     entry = repository.objects.lookup(repository.tree_of(repository.head()), IGNORE_FILE)
-    ours = with_ignore_rules(repository.objects.read(entry.id) if entry else b"", hermes_homes)
+    ours = with_ignore_rules(repository.objects.content(entry), hermes_homes)
     is_ours = location.read_bytes().splitlines() == ours.splitlines()
     if is_ours and IGNORE_FILE not in staged_paths(repository):
         return [IGNORE_FILE]

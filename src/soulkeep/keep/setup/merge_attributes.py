@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from soulkeep.files import first_link, read_if_present
 from soulkeep.git.repository import Repository
+from soulkeep.git.worktree import visible_paths
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.layout import join
 from soulkeep.workspace.policy import Policy
@@ -53,7 +54,7 @@ def _attribute_files(repository: Repository) -> Iterator[tuple[str, bytes | None
     settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     personal = repository.ask("config", "--type=path", "--get", "core.attributesFile")
     yield "", read_if_present(personal or os.path.join(settings, "git", "attributes"))
-    listed = repository.paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    listed = visible_paths(repository)
     paths = {path for path in listed if os.path.basename(path) == ".gitattributes"}
     for path in sorted(paths, key=lambda path: (path.count("/"), path)):
         # git does not follow a link to such a file either.

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import soulkeep
 from soulkeep.files import read_if_present, write_atomically
+from soulkeep.git.marked import MARKERS_WRITTEN
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import write
-from soulkeep.hooks.merge import MARKERS_WRITTEN
 from soulkeep.keep.setup.merge_attributes import attribute_lines
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.policy import Policy

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from soulkeep.git.lookups import count_commits
 from soulkeep.git.repository import Repository
 from soulkeep.history.replay import Progress, replay_for_report, replay_to_verify
 from soulkeep.rules.model import Finding
@@ -43,7 +44,7 @@ def look_back(repository: Repository, progress: Progress) -> Past:
     head = repository.head()
     if head is None:
         return Past()
-    in_full = int(repository.ask("rev-list", "--count", head) or 0) <= _SEARCHED_IN_FULL
+    in_full = count_commits(repository, head) <= _SEARCHED_IN_FULL
     if in_full:
         timeline = replay_to_verify(repository, head, (), progress=progress)
     else:

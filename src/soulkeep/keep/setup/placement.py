@@ -30,7 +30,7 @@ def open_or_create(folder: str, workspace: str | None) -> tuple[Repository, bool
             "`soulkeep init --server` guards what is pushed to it.",
         )
     here = folder_from_top(repository, folder)
-    if here == ROOT or workspace or repository.ask("ls-files", "--", here):
+    if here == ROOT or workspace or repository.tracked(here):
         return repository, False
     # A repository that merely lies around this folder, such as one for dotfiles, is not its own.
     around_home = os.path.realpath(Path.home()) == repository.work_tree

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 
 from soulkeep.files import first_link, read_limited
-from soulkeep.git.objects import GITLINK_MODE
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths, visible_paths
 from soulkeep.keep.local import tracked_locally
@@ -91,7 +90,7 @@ class Survey:
                 one for one in everyone.workspaces if not self._layout.is_workspace(one)
             ]:
                 yield f"{listing(unlisted)} looks like an agent: list it under `workspaces`."
-        if tracked := private_paths(self._repository.paths("ls-files", "-z"), self.hermes_homes):
+        if tracked := private_paths(self._repository.tracked(), self.hermes_homes):
             yield f"git tracks {listing(tracked)}; `git rm --cached` stops that, if it holds keys."
         if brought := tracked_locally(self._repository):
             yield (
@@ -132,8 +131,7 @@ class Survey:
                 continue
             # What is too large to read is no pointer file.
             with suppress(TooLargeError):
-                entry = objects.lookup(tree, path)
-                if entry and entry.mode != GITLINK_MODE and is_filtered(objects.read(entry.id)):
+                if is_filtered(objects.content(objects.lookup(tree, path))):
                     yield path
 
     def _runs_a_stashing_manager(self) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.advertised import remote_tips
+from soulkeep.git.lookups import count_commits
 from soulkeep.git.remote import PushRejectedError, Upstream, fetch, push, upstream_of
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import CommitRefusedError, write
@@ -118,7 +119,7 @@ def _take_in(repository: Repository, upstream: Upstream, theirs: str, synced: Sy
         synced.conflicts += [
             one for at, one in open_conflicts(repository).items() if at not in known
         ]
-    synced.received += _count(repository, theirs, head)
+    synced.received += count_commits(repository, theirs, head)
     synced.left_open += left_open
     return True
 
@@ -138,14 +139,10 @@ def _send(repository: Repository, upstream: Upstream, theirs: str | None, synced
             return True
         if not push(repository, upstream, head):
             return False
-        synced.sent = _count(repository, head, theirs)
+        synced.sent = count_commits(repository, head, theirs)
         write(repository, "update-ref", upstream.tracking_ref, head)
     branch = repository.branch()
     if head and not repository.config(f"branch.{branch}.remote"):
         write(repository, "config", f"branch.{branch}.merge", f"refs/heads/{upstream.branch}")
         write(repository, "config", f"branch.{branch}.remote", upstream.remote)
     return True
-
-
-def _count(repository: Repository, tip: str, known: str | None) -> int:
-    return int(repository.read("rev-list", "--count", tip, "--not", *filter(None, [known]), "--"))

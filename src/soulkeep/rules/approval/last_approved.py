@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from soulkeep.git.path_history import commits_touching
+from soulkeep.git.lookups import commits_touching
 from soulkeep.git.signatures import commit_signer
 from soulkeep.rules.approval.parts import Content, Part, View, is_guarded_at
 from soulkeep.rules.approval.records import Approval, Signed, unused_approvals, was_used

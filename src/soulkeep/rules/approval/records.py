@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from soulkeep.git.objects import GITLINK_MODE, Entry
-from soulkeep.git.path_history import was_ever_touched
+from soulkeep.git.lookups import was_ever_touched
+from soulkeep.git.objects import Entry
 from soulkeep.git.signatures import Owners, signer
 from soulkeep.limits import MIB, TooLargeError
 from soulkeep.rules.approval.parts import Part, View
@@ -50,11 +50,8 @@ class Approval(NamedTuple):
 
 def read_approval(reader: Reader, entry: Entry) -> Approval | None:
     """Its signature is not checked here."""
-    if entry.mode == GITLINK_MODE:
-        # Its object is in another repository, and failing to read it would leave a commit unjudged.
-        return None
     try:
-        fields = json.loads(reader.objects.read(entry.id, 4 * MIB))
+        fields = json.loads(reader.objects.content(entry, 4 * MIB))
         changes = [
             (str(one["path"]), str(one["section"]), str(one["old"]), str(one["new"]))
             for one in fields["changes"]

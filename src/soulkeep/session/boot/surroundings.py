@@ -95,9 +95,7 @@ def _hooks_problem(shelf: Shelf) -> str | None:
         return hooks_problem(repository)
 
     # As `hook_files.active_folder` does, whose import a boot with sound hooks is spared.
-    folder = os.path.join(
-        repository.folder, repository.ask("rev-parse", "--git-path", "hooks") or ""
-    )
+    folder = repository.hooks_folder()
     try:
         with os.scandir(folder) as entries:
             stats = [(one.name, one.stat()) for one in entries]

@@ -8,7 +8,7 @@ from soulkeep.text.decode import decode, is_filtered
 def committed_text(home: Home, commit: str | None, name: str) -> str:
     repository, path = home.repository, home.path(name)
     entry = repository.objects.lookup(repository.tree_of(commit), path)
-    data = repository.objects.read(entry.id) if entry else b""
+    data = repository.objects.content(entry)
     if entry and is_filtered(data):
         data = read_filtered(repository, path, entry.id)
     return decode(data)
