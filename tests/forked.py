@@ -115,6 +115,3 @@ def _write(descriptor, data):
 def _read(descriptor):
     with open(descriptor, "rb") as pipe:
         return pipe.read()
-
-
-forked_commands = started_cold = None

@@ -6,7 +6,6 @@ import pytest
 
 from agreement import seeds
 from agreement.histories import NO_HOOKS, Author
-from forked import forked_commands, started_cold  # noqa: F401
 
 
 class Rewriter(Author):

@@ -6,7 +6,6 @@ import pytest
 
 from agreement import seeds
 from agreement.histories import NO_HOOKS, Author
-from forked import forked_commands, started_cold  # noqa: F401
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import FIX_THE_FILE
 

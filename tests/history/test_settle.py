@@ -1,6 +1,6 @@
 """`settle`, and the Settles lines that it writes."""
 
-from forked import cold_start, forked_commands, started_cold  # noqa: F401
+from forked import cold_start
 from harness import LOG, fake_token
 
 CLAIM = "Relay migration complete"

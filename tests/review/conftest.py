@@ -1,1 +1,0 @@
-from forked import forked_commands, started_cold  # noqa: F401
