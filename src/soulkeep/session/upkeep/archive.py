@@ -13,7 +13,8 @@ from soulkeep.git.worktree import ignored_paths, uncommitted_paths, visible_path
 from soulkeep.keep.local import inside_work_tree
 from soulkeep.keep.lock import exclusive
 from soulkeep.keep.saving.save import Request, Saved, obstacle_to_saving, save
-from soulkeep.keep.saving.sorting import Scope
+from soulkeep.keep.saving.sorting import Scope, sort_changes
+from soulkeep.rules.change import Reader
 from soulkeep.session.boot.shelf import Shelf
 from soulkeep.session.home import Home
 from soulkeep.session.upkeep.dated_files import DatedFiles
@@ -112,12 +113,16 @@ def _reasons_to_stay(files: DatedFiles, moves: Mapping[str, str]) -> Iterator[tu
         for found in _FILE_NAME.findall(home.text(name))
     }
     needed = dict(_read_at_boot(home))
+    # Moved, a gutted log would be committed as a new file, and its old text left behind.
+    held = sort_changes(Reader(home.repository), Scope(list(moves)), "", unattended=False).held
     for old, new in moves.items():
         place = home.layout.place(new)
         if citing := cited.get(posixpath.basename(old)):
             yield old, f"{citing} refers to it"
         elif old in needed:
             yield old, needed[old]
+        elif old in held:
+            yield old, "it has changes that `soulkeep save` holds back"
         elif os.path.lexists(os.path.join(home.repository.work_tree, new)):
             yield old, f"{new} exists"
         elif (old in ignored) != (new in ignored):

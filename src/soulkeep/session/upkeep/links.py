@@ -11,13 +11,23 @@ from soulkeep.text.patterns import lazy
 from soulkeep.text.quoting import blank_code_spans, closed_fences
 from soulkeep.workspace.layout import ROOT
 
-# Inline links and images, reference definitions, HTML attributes and wiki links.
-_TARGET = lazy(
-    r"(?m)(?:\]\(|^ {0,3}\[(?!\^)[^\]\n]{1,200}+\]:)[ \t]*+"
-    r"(?:<(?P<bracketed>[^<>\n#?]++)|(?P<bare>(?:[^\s()<>#?]|\([^\s()]{0,100}+\)){1,500}+))"
-    r"|\b(?:href|src)=[\"'](?P<attribute>[^\"'\n#?]++)"
-    r"|\[\[(?P<wiki>[^\[\]\n#|\\]++)"
+_BRACKETED = r"[^<>\n#?]{1,500}+"
+_BARE = r"(?:[^\s()<>#?]|\([^\s()]{0,100}+\)){1,500}+"
+_CLOSING = r"(?=[^<>\n]{0,500}+>"
+_FRAGMENT = r"(?=(?:[#?][^\s()]{0,500}+)?+"
+_TITLE = r"""(?:[ \t]++(?:"[^"\n]{0,500}+"|'[^'\n]{0,500}+'|\([^()\n]{0,500}+\)))?+[ \t\r]*+"""
+_LABEL = r"^ {0,3}\[(?!\^)[^\]\n]{1,200}+\]:[ \t]*+"
+# Each must be whole, since prose such as `[Sam]: projects are late` begins the same way.
+_FORMS = (
+    rf"\]\([ \t]*+<(?P<inline_bracketed>{_BRACKETED}){_CLOSING}{_TITLE}\))",
+    rf"\]\([ \t]*+(?P<inline>{_BARE}){_FRAGMENT}{_TITLE}\))",
+    rf"{_LABEL}<(?P<definition_bracketed>{_BRACKETED}){_CLOSING}{_TITLE}$)",
+    # One word after a label is prose too, unless it has a dot or a slash.
+    rf"{_LABEL}(?=[\w-]{{0,500}}+[./%])(?P<definition>{_BARE}){_FRAGMENT}{_TITLE}$)",
+    r"<[A-Za-z][^<>]{0,500}?\s(?:href|src)=[\"'](?P<attribute>[^\"'\n#?]++)",
+    r"\[\[(?P<wiki>[^\[\]\n#|\\]++)",
 )
+_TARGET = lazy("(?m)" + "|".join(_FORMS))
 _SCHEME = lazy(r"[A-Za-z][\w+.-]*+:|//|~")
 
 
