@@ -7,6 +7,7 @@ from soulkeep.report.findings import MOST_FINDINGS, Paint, finding_lines
 from soulkeep.report.json_form import Json, finding_json
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import listing, printable
+from soulkeep.workspace.layout import contains
 from soulkeep.workspace.policy import ERROR
 
 
@@ -48,7 +49,9 @@ def _held_lines(saved: Saved, paint: Paint) -> Iterator[str]:
         yield printable(f"git will not commit {path}: {reason}")
     for path, cause in list(saved.held.items())[:MOST_FINDINGS]:
         if path != cause:
-            yield printable(f"{path} waits for {cause}, since text moves between them.")
+            swapped = contains(path, cause) or contains(cause, path)
+            why = "one takes the other's place" if swapped else "text moves between them"
+            yield printable(f"{path} waits for {cause}, since {why}.")
     if saved.not_copied:
         names = listing(list(saved.not_copied))
         yield printable(f"The only copy of {names} is in the working tree: git must not store it.")

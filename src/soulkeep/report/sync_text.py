@@ -42,7 +42,7 @@ def synced_lines(synced: Synced, paint: Paint) -> Iterator[str]:
         yield paint("These came in with errors that are still open:", "warn")
         yield from _incoming_lines(synced.left_open, paint)
     for record in synced.conflicts[:MOST_FINDINGS]:
-        yield printable(f"Conflict in {conflict_text(record)}.")
+        yield printable(f"Conflict: {conflict_text(record)}.")
     if synced.conflicts:
         yield f"Edit as you see fit, then delete the records in {CONFLICTS_FOLDER}/."
     if synced.blocking:

@@ -1,6 +1,6 @@
 """Sorting uncommitted files into those that can be committed and those that must wait."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from soulkeep.git.worktree import ignored_paths, uncommitted_paths
@@ -17,7 +17,7 @@ from soulkeep.workspace.roles import DERIVED, STATE
 
 # A shorter line turns up in two files by chance.
 _TELLING_LINE = 20
-# For each file, those that it exchanges text with, and so must be committed with.
+# For each file, those that it exchanges text or places with, and so must be committed with.
 _Links = dict[str, set[str]]
 
 
@@ -61,7 +61,7 @@ def sort_changes(
         # Text may have gone to a file that has no role, such as an archive.
         others = filter(may_hold_notes, changed)
         change = unstaged_change(reader, {*wanted, *own, *others}, disclosures)
-    links = _links(change)
+    links = _links([*_moves(change), *_replacements(changed)])
     remaining = set(_reached(wanted, links))
     errors: list[Finding] = []
     held = _to_hold(rejected, links, remaining)
@@ -111,12 +111,18 @@ def _workspace_paths(reader: Reader, paths: Sequence[str]) -> list[str]:
     ]
 
 
-def _links(change: Change) -> _Links:
+def _links(pairs: Iterable[tuple[str, str]]) -> _Links:
     links: _Links = {}
-    for source, target in _moves(change):
+    for source, target in pairs:
         links.setdefault(source, set()).add(target)
         links.setdefault(target, set()).add(source)
     return links
+
+
+def _replacements(changed: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Where a file and a folder trade places, git cannot commit the one without the other."""
+    files = set(changed)
+    return ((above, path) for path in changed for above in folders_above(path) if above in files)
 
 
 def _moves(change: Change) -> Iterator[tuple[str, str]]:

@@ -42,10 +42,13 @@ _ATTEMPTS = 20
 
 
 class InTheWayError(SoulkeepError):
-    def __init__(self, paths: list[str]) -> None:
+    def __init__(self, obstacles: dict[str, list[str]]) -> None:
+        incoming = sorted(obstacles)
+        local = sorted({path for paths in obstacles.values() for path in paths})
+        ours = "ones" if local == incoming else f"changes to {listing(local)}"
         super().__init__(
-            f"uncommitted changes to {listing(paths)} clash with what came in",
-            "Commit them with `soulkeep save --all`, or move them away, and sync again.",
+            f"incoming changes to {listing(incoming)} clash with uncommitted {ours}",
+            "Commit yours with `soulkeep save --all`, or move them away, and sync again.",
         )
 
 
@@ -100,14 +103,15 @@ class _WorkingFiles:
         # Not those with uncommitted changes, which stay.
         self._leaving = {one.path for one in files if one.new is None and self._is_untouched(one)}
 
-    def obstacles(self) -> list[str]:
-        return [delta.path for delta in self._files if self._is_obstructed(delta)]
+    def obstacles(self) -> dict[str, list[str]]:
+        """For each file that cannot come in, the paths here that keep it out."""
+        return {one.path: found for one in self._files if (found := self._obstacles_to(one))}
 
     def bring_in(self) -> None:
         self._keep_staged_text()
         for delta in self._files:
             try:
-                if self._is_reachable(delta.path) and not any(
+                if not self._in_the_way(delta.path) and not any(
                     self._take(delta) for _ in range(_ATTEMPTS)
                 ):
                     raise SoulkeepError(f"{delta.path} keeps changing", "Sync again.")
@@ -116,30 +120,31 @@ class _WorkingFiles:
                 raise SoulkeepError(f"cannot write {delta.path}: {error.strerror}", hint) from error
         shutil.rmtree(self._drafts, ignore_errors=True)
 
-    def _is_obstructed(self, delta: Delta) -> bool:
+    def _obstacles_to(self, delta: Delta) -> list[str]:
         if delta.new is None:
-            return False
-        if not self._is_reachable(delta.path):
-            return True
+            return []
+        if others := self._in_the_way(delta.path):
+            return others
         if self._role(delta.path) or self._is_untouched(delta) or self._has_arrived(delta):
-            return False
+            return []
         content = self._read(delta.path)
-        return content is not None and self._merged(delta, content) is None
+        return [delta.path] if content is not None and self._merged(delta, content) is None else []
 
-    def _is_reachable(self, path: str) -> bool:
-        """Whether nothing else stands where the file, or a folder above it, has to go."""
+    def _in_the_way(self, path: str) -> list[str]:
+        """What else stands where the file, or a folder above it, has to go."""
         top = self._repository.work_tree
         location = os.path.join(top, path)
         if os.path.isdir(location) and not os.path.islink(location):
             files = (
                 one for one in Path(location).rglob("*") if one.is_symlink() or not one.is_dir()
             )
-            return all(one.relative_to(top).as_posix() in self._leaving for one in files)
-        while path := path.rpartition("/")[0]:
-            folder = os.path.join(top, path)
+            return sorted({one.relative_to(top).as_posix() for one in files} - self._leaving)
+        above = path
+        while above := above.rpartition("/")[0]:
+            folder = os.path.join(top, above)
             if os.path.islink(folder) or os.path.isfile(folder):
-                return path in self._leaving
-        return is_inside(os.path.dirname(location), top)
+                return [] if above in self._leaving else [above]
+        return [] if is_inside(os.path.dirname(location), top) else [path]
 
     def _take(self, delta: Delta) -> bool:
         """False if the file changed meanwhile."""

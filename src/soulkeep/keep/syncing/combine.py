@@ -18,6 +18,7 @@ from soulkeep.workspace.merging import Conflict, merge_file
 from soulkeep.workspace.protection import folders_above
 
 _WHOLE_FILE = Conflict("", "", "", both_kept=False)
+_DELETED_THERE = Conflict("", "", "", both_kept=True)
 
 
 def combine(reader: Reader, ours: str, theirs: str, name: str) -> str:
@@ -116,7 +117,7 @@ class _TreeMerge:
         if not any(one and one.mode in (SYMLINK_MODE, GITLINK_MODE) for one in versions):
             merged = self._merged_text(path, versions)
         if merged is None:
-            self._note(path)
+            self._note(path, _WHOLE_FILE if theirs else _DELETED_THERE)
             return mine or theirs
         if not merged and not (mine and theirs):
             return None
