@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 
+from soulkeep.errors import SoulkeepError
 from soulkeep.files import read_if_present, write_cache
 from soulkeep.git.caller import GitCall, calling_gits
 from soulkeep.git.index import staged_tree
@@ -45,6 +46,18 @@ def check_files(repository: Repository, merging: bool) -> int:
 
 
 def check_message(repository: Repository, message_file: str) -> int:
+    try:
+        return _check_whole(repository, message_file)
+    except SoulkeepError:
+        raise
+    except Exception:
+        # An internal error lets the commit through, and pre-commit may not have seen its files.
+        if status := check_files(repository, merging=False):
+            return status
+        raise
+
+
+def _check_whole(repository: Repository, message_file: str) -> int:
     reader = Reader(repository, in_hook=True)
     call = next(calling_gits(), None)
     text, is_encoding_known = read_message(repository, message_file)
