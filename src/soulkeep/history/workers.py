@@ -8,11 +8,13 @@ taken, and then looks for another place. No lock guards the marks: a race only d
 import mmap
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, MutableSequence
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from queue import SimpleQueue
@@ -87,6 +89,7 @@ def shared_results(
             run_length = min(-(-tasks // (processes * _RUNS_PER_PROCESS)), _LONGEST_RUN)
             claims = Claims(_shared_bytes(tasks), run_length)
             own = claims.results(work)
+            start_worker = _made_small(start_worker)
             for _ in range(processes - 1):
                 workers.update([_start(claims, start_worker)])
         next_look = 0.0
@@ -116,6 +119,20 @@ def _shared_bytes(length: int) -> Any:
         # Spares the import of ctypes, and a file in /dev/shm.
         return mmap.mmap(-1, length)
     return multiprocessing.RawArray("B", length)
+
+
+def _made_small(start_worker: Callable[[], Work[Any]]) -> Callable[[], Work[Any]]:
+    """Spawning waits until a worker has read what does not fit a pipe: forever, if it has died."""
+    if multiprocessing.get_start_method() == "fork":
+        return start_worker
+    pickled = pickle.dumps(start_worker)
+    shared = _shared_bytes(len(pickled))
+    memoryview(shared).cast("B")[:] = pickled
+    return partial(_start_pickled, shared)
+
+
+def _start_pickled(shared: Any) -> Work[Any]:
+    return cast("Work[Any]", pickle.loads(bytes(shared))())
 
 
 def _start(claims: Claims, start_worker: Callable[[], Work[Any]]) -> tuple[Connection, BaseProcess]:
