@@ -48,7 +48,7 @@ class Ledger:
         still_open = seen & ~settled
         if not still_open:
             return []
-        explained = self._explained(change, still_open)
+        explained = self._explained(change, own, still_open)
         if still_open & self._unapproved:
             explained = self._with_approvals(change, still_open, explained)
         settlings = list(explained.values())
@@ -152,11 +152,13 @@ class Ledger:
             blob = earlier.pop(blob)
         return blob == wanted
 
-    def _explained(self, change: Change, still_open: int) -> dict[int, Settling]:
+    def _explained(
+        self, change: Change, own: Sequence[Finding], still_open: int
+    ) -> dict[int, Settling]:
         explained = {}
         for line in change.message.settlements:
             named = self._by_short_id.get(line.commit[:7], 0) & still_open
-            if not named and (moved := self._rebased_commit(line, change, still_open)):
+            if not named and (moved := self._rebased_commit(line, change, own, still_open)):
                 line, named = line._replace(commit=moved), self._by_short_id[moved[:7]] & still_open
             for number in _numbers(named):
                 finding = self._findings[number][1]
@@ -165,8 +167,13 @@ class Ledger:
                     explained[number] = self._settling(number, EXPLAINED, excerpt(reason, 300))
         return explained
 
-    def _rebased_commit(self, line: Settlement, change: Change, still_open: int) -> str | None:
+    def _rebased_commit(
+        self, line: Settlement, change: Change, own: Sequence[Finding], still_open: int
+    ) -> str | None:
         """The new id of the commit that `line` names, if a rebase has changed it."""
+        if any(line.reason_for(line.commit, one.rule, one.path) for one in own):
+            # The line may have been squashed into the very commit that it names.
+            return None
         members = self._by_rule.get(line.rule, 0) & still_open
         findings = (self._findings[number][1] for number in _numbers(members))
         alike = {one.commit for one in findings if line.reason_for(line.commit, one.rule, one.path)}

@@ -15,7 +15,10 @@ def new_id_of(settling: Change, old_id: str, candidates: Iterable[str]) -> str |
     repository = settling.reader.repository
     own = repository.objects.commit(settling.commit or "")
     commits = map(repository.objects.commit, candidates)
-    rewritten = [one.id for one in commits if _was_rewritten_since(one, own.authored)]
+    if (authored := settling.message.author_dates.get(old_id)) is not None:
+        rewritten = [one.id for one in commits if one.authored == authored]
+    else:
+        rewritten = [one.id for one in commits if _was_rewritten_since(one, own.authored)]
     if len(rewritten) != 1:
         return None
     named = repository.commits_starting_with(old_id)

@@ -14,9 +14,11 @@ _CHANGE, _PROOF = "receipt-change", "receipt-proof"
 # Anywhere in the message, indented or in a list, so that they survive a squash.
 _KEYED_LINE = lazy(
     r"(?im)^[ \t\xa0]*+(?:[-*][ \t\xa0]++)?"
-    r"(disclosure|settles|receipt-(?:commit|change|proof|repo|branch))[:：][ \t]*+(.*)$"
+    r"(disclosure|settles(?:-authored)?|receipt-(?:commit|change|proof|repo|branch))"
+    r"[:：][ \t]*+(.*)$"
 )
 _SETTLEMENT = lazy(r"([0-9a-fA-F]{7,64})[ \t\xa0]++([a-z-]++)(.*)")
+_AUTHORED = lazy(r"([0-9a-fA-F]{7,64})[ \t\xa0]++([0-9]{1,20})")
 _PLACEHOLDER = lazy(r"<(?!https?://)[^<>]*>")
 
 
@@ -52,6 +54,11 @@ class Settlement(NamedTuple):
             return None
         first, second = (path, as_written(path)) if path else (NO_PATH, "")
         return reason_after(self.rest, first) or reason_after(self.rest, second)
+
+
+def authored_line(commit: str, authored: int) -> str:
+    """Goes with a commit's `Settles` lines. A rebase changes its id and keeps this date."""
+    return f"Settles-Authored: {commit[:12]} {authored}"
 
 
 def one_line(text: str) -> str:
@@ -149,6 +156,12 @@ class Message:
     def settlements(self) -> list[Settlement]:
         matches = (_SETTLEMENT.match(value) for key, value, _ in self._keyed if key == "settles")
         return [Settlement(one[1].lower(), one[2], one[3].strip()) for one in matches if one]
+
+    @cached_property
+    def author_dates(self) -> dict[str, int]:
+        """Of the commits that it settles, by their ids as written."""
+        values = (value for key, value, _ in self._keyed if key == "settles-authored")
+        return {one[1].lower(): int(one[2]) for one in map(_AUTHORED.fullmatch, values) if one}
 
     @cached_property
     def receipts(self) -> list[Receipt]:
