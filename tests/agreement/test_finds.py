@@ -30,6 +30,25 @@ def test_an_odd_space_is_a_space(space):
     assert [one.form for one in odd.statements] == ["item", "item", "code", "sentence", "sentence"]
 
 
+@pytest.mark.parametrize(
+    ("plain", "retyped"),
+    [
+        ("| Lowest | -5 |\n", "|Lowest|-5|\n"),
+        ("Keep clay above -5 degrees.\n", "Keep clay above **-5** degrees.\n"),
+        ("Keep clay above -5 degrees.\n", "Keep clay above `-5` degrees.\n"),
+        ("Mind the limit ( -5 ).\n", "Mind the limit (-5).\n"),
+    ],
+)
+def test_a_minus_sign_counts_whatever_markup_is_before_it(plain, retyped):
+    assert shifts(plain, retyped) == []
+    assert shifts(retyped, retyped.replace("-5", "5"))
+
+
+def test_a_row_that_starts_with_a_minus_sign_is_still_held():
+    document = Document("|-1|below zero|\n", identity=True)
+    assert document.holds(document.statements[0])
+
+
 def test_a_wrapped_quotation_is_still_held():
     document = Document("> Never pay an invoice\n> without asking.\n", identity=True)
     assert document.holds(document.statements[0])

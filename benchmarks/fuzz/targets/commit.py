@@ -35,4 +35,5 @@ def check(data):
         assert "secret" in {one.rule for one in findings}
     # Judge the change, not the state: what was already broken survives other line ends.
     resaved = decode(new).replace("\n", "\r\n").encode("utf-16")
-    assert not judge(_change(path, new, resaved)).errors
+    # UTF-16 that starts with NUL has the very bytes of UTF-32's byte order mark.
+    assert decode(new).startswith("\0") or not judge(_change(path, new, resaved)).errors

@@ -4,10 +4,11 @@ import unicodedata
 
 from soulkeep.text.patterns import lazy
 
-_FORMATTING = b" \t\n\r\f\v\x1c\x1d\x1e\x1f*_`'\"-\\"
+_MARKUP = b"*_`'\"\\"
+_FORMATTING = _MARKUP + b" \t\n\r\f\v\x1c\x1d\x1e\x1f-"
 _LOWER_CASE = bytes.maketrans(bytes(range(65, 91)), bytes(range(97, 123)))
-# The dash in "3-5" or "-5" is part of the number.
-_NUMBER_DASH = lazy(rb"-(?=\d)(?<![^\s\d]-)")
+# The dash in "3-5", "-5" or the table cell "|-5|" is part of the number.
+_NUMBER_DASH = lazy(rb"-(?=\d)(?<![^\s\d|(]-)")
 
 # Editors and chat apps type these in place of a space.
 _SPACES = "\u00a0\u2002\u2003\u2007\u2009\u200a\u202f\u3000"
@@ -47,7 +48,7 @@ def fold(text: str) -> str:
             text = unicodedata.normalize("NFC", text).lower()
     data = text.encode("utf-8", "replace")
     if "-" in text:
-        data = _NUMBER_DASH.sub(b"~", data)
+        data = _NUMBER_DASH.sub(b"~", data.translate(None, _MARKUP))
     return data.translate(_LOWER_CASE, _FORMATTING).decode()
 
 
