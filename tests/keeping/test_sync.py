@@ -33,6 +33,19 @@ def test_a_first_sync_makes_the_copy(guarded, tmp_path):
     assert "backup/main had every commit" in guarded.soulkeep("status").out
 
 
+def test_another_hooks_refusal_is_shown_as_it_is_and_the_rest_still_travels(machines):
+    here, _ = machines
+    earlier = here.sneak("Note", {"memory/kiln.md": "- It cools overnight.\n"})
+    hook = ".git/hooks.before-soulkeep/pre-commit"
+    here.write(
+        {hook: "#!/bin/sh\necho Not today.; echo Ask Sam.; exit 1\n", LOG: OLD_LOG + "- A.\n"}
+    )
+    (here.path / hook).chmod(0o755)
+    result = here.soulkeep("sync")
+    assert (result.status, result.err) == (1, "Not today.\nAsk Sam.\n")
+    assert here.git("rev-parse", "origin/main") == earlier
+
+
 def test_both_sides_work_survives(machines):
     here, there = machines
     rent = "- Rent is due on the third of the month.\n"

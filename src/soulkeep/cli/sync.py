@@ -4,11 +4,12 @@ import sys
 
 import click
 
-from soulkeep.cli.common import FINDINGS, json_option, paint, print_json
+from soulkeep.cli.common import FINDINGS, json_option, paint, print_json, tell
 from soulkeep.cli.save import all_option, repair_option, unattended_option
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.remote import PushRejectedError
 from soulkeep.git.repository import Repository
+from soulkeep.git.write import CommitRefusedError
 from soulkeep.keep.saving.save import Request
 from soulkeep.keep.saving.sorting import Scope
 from soulkeep.keep.syncing.sync import sync
@@ -59,7 +60,9 @@ def sync_command(
         click.echo("\n".join(lines))
     if synced.secrets:
         click.echo(push_refusal(synced.secrets), err=True)
-    if synced.failure:
+    if isinstance(synced.failure, CommitRefusedError):
+        tell(str(synced.failure))
+    elif synced.failure:
         hint = f"{synced.failure.hint} What is committed here is safe.".strip()
         failure = SoulkeepError(str(synced.failure), hint)
         if not isinstance(synced.failure, PushRejectedError):
