@@ -3,15 +3,21 @@
 import pytest
 
 from harness import at
+from soulkeep.receipts.message import authored_line
 
 
 def claim(repo, day):
     return repo.sneak("Import complete", {f"{day}.csv": "1\n"}, f"2026-03-{day:02}")
 
 
-def retract(repo, commit, day):
+def dating(repo, commit):
+    return authored_line(commit, int(repo.git("log", "-1", "--format=%at", commit)))
+
+
+def retract(repo, commit, day, dated=True):
     line = f"Settles: {commit[:12]} receipt-missing -: retracted: it still fails"
-    return repo.sneak(f"Take it back\n\n{line}", date=f"2026-03-{day:02}")
+    message = f"Take it back\n\n{line}\n{dating(repo, commit) * dated}"
+    return repo.sneak(message, date=f"2026-03-{day:02}")
 
 
 def rebase(repo):
@@ -49,9 +55,15 @@ def test_each_line_keeps_its_own_commit_and_no_other(forked_off, tmp_path):
 
 def test_a_line_that_could_mean_two_commits_settles_neither(forked_off):
     claim(forked_off, 3)
-    retract(forked_off, claim(forked_off, 4), 5)
+    retract(forked_off, forked_off.sneak("Export complete", {"out.csv": "1\n"}, "2026-03-03"), 5)
     rebase(forked_off)
-    assert still_open(forked_off) == ["02", "03", "04"]
+    assert still_open(forked_off) == ["02", "03", "03"]
+
+
+def test_a_line_without_a_date_is_never_matched_by_guessing(forked_off):
+    retract(forked_off, claim(forked_off, 3), 4, dated=False)
+    rebase(forked_off)
+    assert still_open(forked_off) == ["02", "03"]
 
 
 def test_a_line_for_a_commit_that_is_still_here_means_only_that(forked_off):
@@ -73,8 +85,8 @@ def test_a_line_for_a_commit_elsewhere_settles_nothing_here(forked_off):
 def test_rule_and_path_must_still_match(forked_off):
     repo = forked_off
     commit = repo.sneak("Note", {"memory/a.json": "{", "memory/b.json": "{"}, "2026-03-03")
-    lines = [f"{commit} json-invalid memory/a.json", f"{commit} content-lost memory/b.json"]
-    message = "Explain\n\n" + "".join(f"Settles: {line}: a draft\n" for line in lines)
-    repo.sneak(message, date="2026-03-04")
+    lines = ["json-invalid memory/a.json", "content-lost memory/b.json"]
+    message = "Explain\n\n" + "".join(f"Settles: {commit[:12]} {line}: a draft\n" for line in lines)
+    repo.sneak(message + dating(repo, commit), date="2026-03-04")
     rebase(repo)
     assert [one["path"] for one in repo.findings("main..") if one["settled"]] == ["memory/a.json"]

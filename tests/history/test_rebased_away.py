@@ -41,7 +41,8 @@ def test_the_date_tells_two_commits_apart(two_claims):
 
 
 def test_a_line_for_a_dropped_commit_settles_no_other(two_claims):
-    retract(two_claims, "HEAD")
+    words = ("settle", "HEAD", "--retract", "-m", "it still fails")
+    two_claims.soulkeep(*words, env=at("2026-03-04T09:00:00Z")).ok()
     rebase(two_claims, "2s/^pick/drop/")
     assert still_open(two_claims) == ["02"]
 

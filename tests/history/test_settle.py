@@ -14,7 +14,7 @@ def test_settling_one_finding_and_then_the_rest(guarded):
     arguments = ("settle", commit[:7], "content-lost", "../MEMORY.md", "-m", "all done\nwith it")
     repo.soulkeep(*arguments, cwd="memory").ok()
     line = f"Settles: {commit[:12]} content-lost MEMORY.md: all done with it"
-    assert repo.git("log", "-1", "--format=%b") == line
+    assert repo.git("log", "-1", "--format=%b").splitlines()[:-1] == [line]
     assert repo.git("status", "--porcelain") == "A  relay.yaml"
     memory, log = repo.findings()
     assert (memory["settled"], log["settled"]) == (True, False)

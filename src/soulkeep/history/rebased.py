@@ -2,29 +2,21 @@
 
 from collections.abc import Iterable
 
-from soulkeep.git.objects import Commit
 from soulkeep.rules.change import Change
 
 
 def new_id_of(settling: Change, old_id: str, candidates: Iterable[str]) -> str | None:
-    """The one candidate that can have been `old_id` when the settling commit was written.
+    """The one candidate with the author date that the settling commit gives for `old_id`.
 
     Only that commit's own history is asked, never whether the old object is still here, so every
     clone gives the same answer.
     """
-    repository = settling.reader.repository
-    own = repository.objects.commit(settling.commit or "")
-    commits = map(repository.objects.commit, candidates)
-    if (authored := settling.message.author_dates.get(old_id)) is not None:
-        rewritten = [one.id for one in commits if one.authored == authored]
-    else:
-        rewritten = [one.id for one in commits if _was_rewritten_since(one, own.authored)]
+    repository, authored = settling.reader.repository, settling.message.author_dates.get(old_id)
+    if authored is None:
+        return None
+    rewritten = [one for one in candidates if repository.objects.commit(one).authored == authored]
     if len(rewritten) != 1:
         return None
     named = repository.commits_starting_with(old_id)
-    return None if any(repository.is_ancestor(one, own.id) for one in named) else rewritten[0]
-
-
-def _was_rewritten_since(commit: Commit, moment: int) -> bool:
-    """A rebase keeps the author's date and renews the committer's."""
-    return commit.authored <= moment <= commit.committed and commit.authored < commit.committed
+    is_still_here = any(repository.is_ancestor(one, settling.commit or "") for one in named)
+    return None if is_still_here else rewritten[0]

@@ -12,7 +12,7 @@ from soulkeep.history.replay import replay_to_verify
 from soulkeep.keep.committing import Committed, require_no_operation
 from soulkeep.keep.judges import other_judges
 from soulkeep.keep.proofs.done import Draft, Evidence, commit_draft, write_receipt
-from soulkeep.receipts.message import NO_PATH, Receipt, is_filled_in, one_line
+from soulkeep.receipts.message import NO_PATH, Receipt, authored_line, is_filled_in, one_line
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import GIVE_A_RECEIPT, Finding
 from soulkeep.text.safe import listing
@@ -60,6 +60,7 @@ def settle(
     if not settled:
         raise _cannot_settle(findings[0])
     lines = list(dict.fromkeys(_line(finding, request) for finding in settled))
+    lines.append(authored_line(commit, repository.objects.commit(commit).authored))
     draft = Draft(Receipt(), (), None)
     if request.evidence and any(map(_is_claim, settled)):
         evidence = request.evidence

@@ -20,7 +20,7 @@ from soulkeep.keep.restore.content import is_file
 from soulkeep.keep.restore.damage import open_findings
 from soulkeep.keep.restore.model import Obstacle, Restoration, Step
 from soulkeep.keep.restore.past import Names
-from soulkeep.receipts.message import Message, as_written
+from soulkeep.receipts.message import Message, as_written, authored_line
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
@@ -139,6 +139,7 @@ def _settlements(
             if went_back or (rule.remedy == DISCLOSE and rule.id != "injection"):
                 path = as_written(finding.path or "")
                 yield f"Settles: {record.id[:12]} {rule.id} {path}: {_reason(step)}"
+                yield authored_line(record.id, repository.objects.commit(record.id).authored)
             elif timeline.is_since_init(record):
                 reason = f"some of [{rule.id}] from {record.id[:7]} remains; correct it by hand"
                 result.obstacles.append(Obstacle(step.path, reason))
