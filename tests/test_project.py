@@ -14,7 +14,7 @@ LAYERS = [
     {"rules", "receipts"},
     {"workspace"},
     {"git"},
-    {"text", "files", "limits", "errors", "__init__"},
+    {"text", "files", "garbage", "limits", "errors", "__init__"},
 ]
 DEPTH = {package: depth for depth, layer in enumerate(LAYERS) for package in layer}
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from soulkeep.garbage import without_collection
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.history.belief_events import Event, is_distinctive, story_of
 from soulkeep.history.first_seen import FirstSeen
 from soulkeep.history.lineage import Lineage
 from soulkeep.history.record import EXPLAINED, Record, StatementChange, full_record
-from soulkeep.history.replay import without_collection
 from soulkeep.history.selection import is_named
 from soulkeep.history.sides import leave_out_unreadable
 from soulkeep.history.timeline import Timeline

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from soulkeep.garbage import without_collection
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.history.distance import Distance, soul_distance
 from soulkeep.history.drift import Drift, find_drift
 from soulkeep.history.moments import Moment, themes_of
 from soulkeep.history.periods import Span, spans_of
 from soulkeep.history.record import DELETED, UNCHANGED, Record
-from soulkeep.history.replay import without_collection
 from soulkeep.history.score.model import Score
 from soulkeep.history.score.scorer import Scorer
 from soulkeep.history.selection import Selected, Selection, select

@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+from soulkeep.garbage import without_collection
 from soulkeep.history.days import Days, thinned
 from soulkeep.history.file_growth import FileGrowth, changes_by_file, file_growth
 from soulkeep.history.growth import Growth
 from soulkeep.history.past_souls import PastSoul, past_souls
 from soulkeep.history.record import StatementChange
-from soulkeep.history.replay import without_collection
 from soulkeep.history.score.model import Score
 from soulkeep.history.score.scorer import Scorer
 from soulkeep.history.selection import Selection, select

@@ -1,10 +1,9 @@
 """Putting past commits before the judge."""
 
-import gc
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
+from soulkeep.garbage import without_collection
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import Graph, ancestors, commit_graph, shallow_commits, start_commit_graph
@@ -69,17 +68,6 @@ def before_init(repository: Repository, tip: str) -> list[str] | None:
     first = added.split()[0]
     is_cut_off = first in shallow_commits(repository)
     return [] if is_cut_off else list(repository.objects.commit(first).parents)
-
-
-@contextmanager
-def without_collection() -> Iterator[None]:
-    """Records hold no cycles, and the collector would scan them all again and again."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def replay(

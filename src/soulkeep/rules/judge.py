@@ -1,9 +1,9 @@
 """The one judge behind every hook, `check`, `verify` and `log`."""
 
-import gc
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from soulkeep.garbage import without_collection
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
 from soulkeep.rules.model import DISCLOSE, Finding, Rule
@@ -24,18 +24,8 @@ class Verdict(NamedTuple):
         return [finding for finding in self.findings if finding.severity == ERROR]
 
 
+@without_collection()
 def judge(change: Change, rules: Iterable[Rule] = RULES.values()) -> Verdict:
-    # Statements hold no cycles, and the collector would scan a large file's again and again.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return _verdict(change, rules)
-    finally:
-        if was_collecting:
-            gc.enable()
-
-
-def _verdict(change: Change, rules: Iterable[Rule]) -> Verdict:
     verdict = Verdict([], [])
     for rule in rules:
         severity = change.policy.severity(rule.id)

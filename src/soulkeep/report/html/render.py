@@ -12,10 +12,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from soulkeep import __version__
+from soulkeep.garbage import without_collection
 from soulkeep.history.growth import Claim, Growth
 from soulkeep.history.periods import spoken
 from soulkeep.history.portraits import portray
-from soulkeep.history.replay import without_collection
 from soulkeep.history.score.model import PENALTY, grade
 from soulkeep.history.selection import Selection
 from soulkeep.history.timeline import Timeline
