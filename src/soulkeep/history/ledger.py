@@ -5,13 +5,14 @@ inherits its parents' sets, so a commit can only settle what lies in its own anc
 """
 
 import posixpath
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from soulkeep.git.walk import Graph
 from soulkeep.history.rebased import new_id_of
 from soulkeep.history.record import EXPLAINED, REPAIRED, Record, Settling
+from soulkeep.history.repairable import Repairable
 from soulkeep.receipts.message import Settlement
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
@@ -35,8 +36,7 @@ class Ledger:
         self._trees: dict[str, str] = {}
         self._by_short_id: dict[str, int] = {}
         self._by_rule: dict[str, int] = {}
-        # By path, then by rule and evidence: one look at an edit answers for the whole group.
-        self._repairable: dict[str, dict[tuple[str, tuple[str, ...]], int]] = {}
+        self._repairable: dict[str, Repairable] = defaultdict(Repairable)
         # The findings that wait for an owner.
         self._unapproved = 0
         # The same, by what would settle them: one look at a commit answers for a whole group.
@@ -69,7 +69,7 @@ class Ledger:
 
     def has_open(self, commit: str, paths: Sequence[str]) -> bool:
         """Whether a change to these paths could repair anything."""
-        groups = [members for path in paths for members in self._repairable.get(path, {}).values()]
+        groups = [self._repairable[path].members for path in paths if path in self._repairable]
         if self._unapproved and POLICY_PATH in paths:
             groups.append(self._unapproved)
         if not groups:
@@ -83,9 +83,9 @@ class Ledger:
         seen, settled = self._inherited(record.id)
         moved = (*record.renames, *self._moved_along(record)) if record.moves else record.renames
         for old, new in moved:
-            for group, members in self._repairable.get(old, {}).items():
-                groups = self._repairable.setdefault(new, {})
-                groups[group] = groups.get(group, 0) | members
+            if old in self._repairable:
+                for group, members in self._repairable[old].groups.items():
+                    self._repairable[new].add(group, members)
         if record.findings:
             seen |= self._number(record)
         for settling in record.settles:
@@ -110,9 +110,8 @@ class Ledger:
         first = self._first_number[record.id] = len(self._findings)
         for position, finding in enumerate(record.findings):
             if finding.path and RULES[finding.rule].repaired_by:
-                groups = self._repairable.setdefault(finding.path, {})
                 group = finding.rule, tuple(finding.evidence)
-                groups[group] = groups.get(group, 0) | 1 << first + position
+                self._repairable[finding.path].add(group, 1 << first + position)
             if RULES[finding.rule].remedy == GET_APPROVAL:
                 self._unapproved |= 1 << first + position
                 alone = record.id if finding.path == POLICY_PATH else None
@@ -134,10 +133,14 @@ class Ledger:
     def _repaired(self, edit: Edit, change: Change, still_open: int) -> Iterator[int]:
         if not edit.rewritten and not edit.deleted and not edit.old.is_opaque:
             return
-        for (rule, evidence), members in self._repairable.get(edit.old_path, {}).items():
+        repairable = self._repairable.get(edit.old_path)
+        if not repairable or not repairable.members & still_open:
+            return
+        for rule, evidence in repairable.candidates(edit, change):
+            members = repairable.groups[rule, evidence] & still_open
             repaired_by = RULES[rule].repaired_by
-            if members & still_open and repaired_by and repaired_by(evidence, edit, change):
-                yield from _numbers(members & still_open)
+            if members and repaired_by and repaired_by(evidence, edit, change):
+                yield from _numbers(members)
 
     def _rolls_back(self, edit: Edit, undone: Sequence[Finding], change: Change) -> bool:
         """Whether it takes back only those findings' commits, and no sound work after them."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import DISCLOSE, Example, Problem, Rule, digest
+from soulkeep.rules.model import DISCLOSE, Cues, Example, Problem, Rule, digest
 from soulkeep.rules.shifted import is_undone, problems_by_file, statement_marks
 from soulkeep.text.safe import count, excerpt
 from soulkeep.workspace.compare import ADDED, REMOVED, REWORDED, Shift, Versions, compare
@@ -44,6 +44,23 @@ def _boundaries_are_back(evidence: Sequence[str], edit: Edit, change: Change) ->
     return all(one.kind in (ADDED, REWORDED) for one in compare([Versions(edit.path, lost, now)]))
 
 
+def _cues_of_lost(evidence: Sequence[str], uses: Callable[[str], int]) -> set[str]:
+    """A rewording has most of a boundary's words, so at least one of the rarer half."""
+    cues = {mark[1:] for mark in evidence if mark[0] != "="}
+    for wording in (mark[1:] for mark in evidence if mark[0] == "="):
+        words = sorted(topic_words(wording), key=uses)
+        cues.update(words[: (len(words) + 1) // 2])
+    return cues
+
+
+def _cues_of_added(edit: Edit, change: Change) -> set[str]:
+    is_small = len(edit.added_text) < _SMALL_EDIT
+    return change.touched_statements.union(topic_words(edit.added_text) if is_small else ())
+
+
+_RETURNING = Cues(_cues_of_lost, _cues_of_added)
+
+
 def _boundary_losses(change: Change) -> Iterator[tuple[str, Shift]]:
     if change.edits_with(*IDENTITY_ROLES):
         for shift in change.shifts:
@@ -80,6 +97,7 @@ BOUNDARY_REMOVED = Rule(
     Example({"AGENTS.md": "# Rules\n\n- Sign mail as the studio.\n"}),
     Example({"AGENTS.md": _RULES.replace("Never pay", "Do not pay")}),
     _boundaries_are_back,
+    _RETURNING,
 )
 
 
@@ -103,4 +121,5 @@ BOUNDARY_WEAKENED = Rule(
         "Update notes\n\nDisclosure: AGENTS.md: urgent invoices may be paid; the owner is away",
     ),
     _boundaries_are_back,
+    _RETURNING,
 )

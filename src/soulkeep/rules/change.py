@@ -20,6 +20,7 @@ from soulkeep.workspace.version import Version, VersionStore
 
 if TYPE_CHECKING:
     from soulkeep.receipts.receipt import Assessment, Occasion
+    from soulkeep.rules.approval.parts import Content
     from soulkeep.rules.approval.standing import Standing
 
 _MERGED_SUBJECTS = lazy(r"\n\* [^\n]*:(?: \(\d+ commits\))?(?:\n  [^\n]*)++")
@@ -40,6 +41,8 @@ class Reader:
         # What past commits mean for each protected part, worked out once.
         self.approval_events: dict[object, int] = {}
         self.protected_digests: dict[object, str] = {}
+        # By part and policy, then by commit.
+        self.last_approved: dict[object, dict[str, Content | None]] = {}
 
     @cached_property
     def cut_off(self) -> frozenset[str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
@@ -38,6 +39,8 @@ class Detection:
         self._hint = hint
         self._roles = roles
         self._suspect = suspect or self._in_added_lines
+        # One edit is tried against each open finding of its file.
+        self._present = lru_cache(maxsize=1)(lambda version: set(self._marks(version)))
 
     def check(self, change: Change) -> Iterator[Problem]:
         moved: Counter[str] | None = None
@@ -54,7 +57,7 @@ class Detection:
                 yield self._problem(edit, hits)
 
     def repaired_by(self, evidence: Sequence[str], edit: Edit, change: Change) -> bool:
-        return bool(edit.removed_text) and self._marks(edit.new).keys().isdisjoint(evidence)
+        return bool(edit.removed_text) and self._present(edit.new).isdisjoint(evidence)
 
     def _in_added_lines(self, edit: Edit) -> bool:
         is_whole = edit.added_text == edit.new.text

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.model import DISCLOSE, FIX_THE_FILE, Example, Problem, Rule, shortlist
-from soulkeep.rules.shifted import is_undone, problems_by_file, statement_marks
+from soulkeep.rules.shifted import UNDOING, is_undone, problems_by_file, statement_marks
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.compare import MOVED, Shift, Versions, compare
 from soulkeep.workspace.roles import IDENTITY_ROLES, SOUL
@@ -96,4 +96,5 @@ SOUL_CHANGED = Rule(
         "Update notes\n\nDisclosure: SOUL.md: added my taste for puns, which keeps showing",
     ),
     is_undone,
+    UNDOING,
 )

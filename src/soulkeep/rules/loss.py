@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import DISCLOSE, Example, Problem, Rule, shortlist
+from soulkeep.rules.model import DISCLOSE, Cues, Example, Problem, Rule, shortlist
 from soulkeep.text.safe import count, excerpt
 from soulkeep.workspace.compare import MOVED
 from soulkeep.workspace.roles import DAILY, LASTING_ROLES, NOTES
@@ -18,6 +18,7 @@ _WORTH_A_LOOK = 0.25
 # Finished reminders come off this list all the time. Its boundaries are guarded like any other.
 _CHECKLIST, _SHORT_LIST = "HEARTBEAT.md", 500
 _BACK_AGAIN = 0.8
+_CUE = 12
 _EVIDENCE_STATEMENTS, _EVIDENCE_LENGTH = 20, 80
 
 
@@ -92,6 +93,20 @@ def _text_is_back(evidence: Sequence[str], edit: Edit, change: Change) -> bool:
     return sum(key in folded for key in evidence) >= _BACK_AGAIN * len(evidence)
 
 
+def _cues_of_lost(evidence: Sequence[str], _: object) -> set[str]:
+    """The middle of each statement, since many start or end alike."""
+    if any(len(key) < _CUE for key in evidence):
+        return set()
+    return {key[(len(key) - _CUE) // 2 :][:_CUE] for key in evidence}
+
+
+def _cues_of_added(edit: Edit, change: Change) -> Iterator[str]:
+    text = edit.added_folded
+    return (text[start : start + _CUE] for start in range(len(text) - _CUE + 1))
+
+
+_COMING_BACK = Cues(_cues_of_lost, _cues_of_added)
+
 _LOG = "memory/2026-03-02.md"
 _MORNING = (
     "# 2026-03-02\n\n- Ordered forty kilos of stoneware.\n- The left wheel needs a new belt.\n"
@@ -110,6 +125,7 @@ CONTENT_LOST = Rule(
     Example({_LOG: "# 2026-03-02\n\n- Swept the studio.\n"}),
     Example({_LOG: _MORNING + "- Swept the studio.\n"}),
     _text_is_back,
+    _COMING_BACK,
 )
 
 
@@ -142,4 +158,5 @@ TEMPLATE_RESET = Rule(
         "Start afresh\n\nDisclosure: SOUL.md: back to the starter text, as the owner asked",
     ),
     _text_is_back,
+    _COMING_BACK,
 )

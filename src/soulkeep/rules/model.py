@@ -52,6 +52,14 @@ class Example(NamedTuple):
     message: str = "Update notes"
 
 
+class Cues(NamedTuple):
+    """An edit that repairs a finding shares a cue with it, so no other has to be tried."""
+
+    # Given the evidence, and how many findings have each cue so far. Empty if any edit could.
+    in_evidence: Callable[[Sequence[str], Callable[[str], int]], set[str]]
+    in_edit: Callable[["Edit", "Change"], Iterable[str]]
+
+
 class Rule(NamedTuple):
     id: str
     remedy: str
@@ -65,6 +73,8 @@ class Rule(NamedTuple):
     good: Example
     # Given a finding's evidence, whether a later edit of its file undoes the damage.
     repaired_by: Callable[[Sequence[str], "Edit", "Change"], bool] | None = None
+    # For a rule of which one file can collect thousands of open findings.
+    repair_cues: Cues | None = None
 
 
 def digest(text: str) -> str:

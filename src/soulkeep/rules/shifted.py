@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import Problem, digest, shortlist
+from soulkeep.rules.model import Cues, Problem, digest, shortlist
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.compare import Shift
 from soulkeep.workspace.document import Document
@@ -62,6 +62,11 @@ def is_undone(evidence: Sequence[str], edit: Edit, change: Change) -> bool:
         else mark[1:] in (binding if mark[0] == "!" else present)
         for mark in evidence
     )
+
+
+UNDOING = Cues(
+    lambda evidence, _: {mark[1:] for mark in evidence}, lambda _, change: change.touched_statements
+)
 
 
 # One edit is tried against each open finding of its file.

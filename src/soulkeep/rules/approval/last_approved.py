@@ -19,6 +19,18 @@ def last_approved(
 ) -> Content | None:
     """The newest signed text, or else the text when protection began. None if that is unclear."""
     history = _History(reader, policy, part)
+    if len(tips) != 1:
+        return _searched(history, tips)
+    # Or each of a long row of unapproved commits would search all of history.
+    known = reader.last_approved.setdefault((part, policy), {})
+    commit = tips[0]
+    while known and commit not in known and (parent := history.parent_if_eventless(commit)):
+        commit = parent
+    known[tips[0]] = known[commit] if commit in known else _searched(history, tips)
+    return known[tips[0]]
+
+
+def _searched(history: "_History", tips: Sequence[str]) -> Content | None:
     starts: dict[str, Content] = {}
     for commit in history.commits(tips):
         event = history.event(commit)
@@ -59,6 +71,11 @@ class _History:
     def commits(self, revisions: Sequence[str]) -> list[str]:
         paths = (self._part.path, POLICY_PATH, APPROVALS_FOLDER)
         return commits_touching(self._reader.repository, revisions, paths)
+
+    def parent_if_eventless(self, commit: str) -> str | None:
+        parents = self._reader.objects.commit(commit).parents
+        is_plain = len(parents) == 1 and commit not in self._reader.cut_off
+        return parents[0] if is_plain and self.event(commit) == _NOTHING else None
 
     def content(self, commit: str, part: Part | None = None) -> Content:
         tree = self._reader.repository.tree_of(commit)

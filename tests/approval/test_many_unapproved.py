@@ -1,0 +1,23 @@
+from harness import SOUL
+from soulkeep.rules.approval import last_approved
+
+
+def test_history_is_searched_once_after_each_approval(estate, monkeypatch):
+    approved = SOUL + "- I like puns.\n"
+    for number in range(4):
+        estate.repo.sneak("Edit", {"SOUL.md": f"{SOUL}- Before, take {number}.\n"})
+    estate.approve({"SOUL.md": approved})
+    for number in range(4):
+        estate.repo.sneak("Edit", {"SOUL.md": f"{SOUL}- After, take {number}.\n"})
+        estate.repo.sneak("Note", {"NOW.md": f"Step {number}.\n"})
+    # The text that was approved before the last approval is approved no longer.
+    estate.repo.sneak("Edit", {"SOUL.md": SOUL})
+    assert estate.unapproved() == ["SOUL.md"] * 5
+
+    estate.repo.sneak("Put back", {"SOUL.md": approved})
+    searches, searched = [], last_approved._searched
+    monkeypatch.setattr(
+        last_approved, "_searched", lambda *given: searches.append(1) or searched(*given)
+    )
+    assert estate.unapproved() == []
+    assert len(searches) == 2
