@@ -1,5 +1,10 @@
+from contextlib import closing
+
 from harness import SOUL
+from soulkeep.git.repository import Repository
 from soulkeep.rules.approval import last_approved
+from soulkeep.rules.approval.parts import Part
+from soulkeep.rules.change import Reader
 
 
 def test_history_is_searched_once_after_each_approval(estate, monkeypatch):
@@ -20,4 +25,19 @@ def test_history_is_searched_once_after_each_approval(estate, monkeypatch):
         last_approved, "_searched", lambda *given: searches.append(1) or searched(*given)
     )
     assert estate.unapproved() == []
+    assert len(searches) == 2
+
+
+def test_asking_from_the_newest_commit_back_searches_no_more(estate, monkeypatch):
+    commits = [estate.repo.sneak("Edit", {"SOUL.md": f"{SOUL}- Take {n}.\n"}) for n in range(6)]
+    searches, searched = [], last_approved._searched
+    monkeypatch.setattr(
+        last_approved, "_searched", lambda *given: searches.append(1) or searched(*given)
+    )
+    repository = Repository(str(estate.repo.path))
+    with closing(repository.objects):
+        reader, part = Reader(repository), Part("SOUL.md", "")
+        policy = reader.policies.committed()
+        found = [last_approved.last_approved(reader, policy, [one], part) for one in commits[::-1]]
+        assert {repository.objects.content(one.entry).decode() for one in found} == {SOUL}
     assert len(searches) == 2

@@ -23,11 +23,12 @@ def last_approved(
         return _searched(history, tips)
     # Or each of a long row of unapproved commits would search all of history.
     known = reader.last_approved.setdefault((part, policy), {})
-    commit = tips[0]
-    while known and commit not in known and (parent := history.parent_if_eventless(commit)):
-        commit = parent
-    known[tips[0]] = known[commit] if commit in known else _searched(history, tips)
-    return known[tips[0]]
+    row = [tips[0]]
+    while known and row[-1] not in known and (parent := history.parent_if_eventless(row[-1])):
+        row.append(parent)
+    found = known[row[-1]] if row[-1] in known else _searched(history, tips)
+    known.update(dict.fromkeys(row, found))
+    return found
 
 
 def _searched(history: "_History", tips: Sequence[str]) -> Content | None:
