@@ -1,5 +1,7 @@
 """What the fuzzers, the random pages and real identity files turned up."""
 
+import json
+
 import pytest
 
 from harness import fake_token
@@ -47,6 +49,12 @@ def test_a_minus_sign_counts_whatever_markup_is_before_it(plain, retyped):
 def test_a_row_that_starts_with_a_minus_sign_is_still_held():
     document = Document("|-1|below zero|\n", identity=True)
     assert document.holds(document.statements[0])
+
+
+def test_a_record_with_two_ids_does_not_push_its_neighbour_out_of_a_merge():
+    base, ours = b'[{"id": 1}]', b'[{"id": 1}, {"id": 5}]'
+    merged = merge_file("state", base, ours, b'[{"id": 1}, {"id": 2, "id": 3}, "kept"]')
+    assert json.loads(merged.data) == [{"id": 1}, {"id": 5}, {"id": 3}, "kept"]
 
 
 def test_a_wrapped_quotation_is_still_held():

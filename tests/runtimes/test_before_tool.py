@@ -98,6 +98,8 @@ def test_only_commands_that_really_disable_the_guard_are_refused(guarded, hooks)
     assert shell(message + " \\\n  --no-verify")
     assert shell("sh <<EOF\ngit commit -n\nEOF")
     assert not shell("$(" * 5000)
+    # Half a surrogate pair is valid in JSON, and in no path.
+    assert shell("echo > \ud80b; git commit -n")
 
 
 def test_settings_can_be_edited_but_not_so_that_the_hooks_go(guarded, hooks):

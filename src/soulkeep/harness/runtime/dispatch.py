@@ -37,9 +37,22 @@ def answer(arguments: list[str], given: bytes, start: str = ".") -> str:
             site.forget_home()
 
 
+def _well_formed(value: object) -> object:
+    """Half a surrogate pair becomes U+FFFD, as it does when the client runs or writes the text."""
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, list):
+        return [_well_formed(one) for one in value]
+    if isinstance(value, dict):
+        return {_well_formed(key): _well_formed(one) for key, one in value.items()}
+    return value
+
+
 def _payload(given: bytes) -> dict[str, object]:
     try:
         payload = loads(given)
+        if b"\\ud" in given or b"\\uD" in given:
+            payload = _well_formed(payload)
     except (ValueError, RecursionError) as error:
         raise MalformedPayloadError(f"it is not JSON ({error})") from error
     if not isinstance(payload, dict):

@@ -23,7 +23,9 @@ def identify(*lists: Sequence[Node]) -> list[Members]:
 
 
 def _by_name(nodes: Sequence[Node], key: str) -> Members:
-    return {one.value: node for node in nodes for one in node.children if one.name == key}
+    """Of a key that an object has twice, the last counts."""
+    fields = ({one.name: one.value for one in node.children} for node in nodes)
+    return {found[key]: node for node, found in zip(nodes, fields, strict=True) if key in found}
 
 
 def _traced(base: Sequence[Node], side: Sequence[Node]) -> Members:
