@@ -2,8 +2,9 @@
 
     python benchmarks/large_files.py [SHAPE...]
 
-Each figure is the processor time of a whole `soulkeep check`, start-up included. Growth is the
-cost of 1 MB over that of a quarter of it, less start-up: 4 is linear and 16 is quadratic.
+Each figure is the processor time of a whole `soulkeep check`, start-up included, and the least of
+three. Growth is the cost of 1 MB over that of a quarter of it, less start-up: 4 is linear and 16 is
+quadratic.
 """
 
 import random
@@ -146,7 +147,7 @@ def judging_time(folder: Path, name: str, old: str, new: str) -> float:
     git(folder, "commit", "-q", "--allow-empty", "-m", "Start")
     (folder / name).write_text(new, encoding="utf-8")
     git(folder, "add", name)
-    return timed([*SOULKEEP, "check"], folder, fine=(0, 1)).processor
+    return min(timed([*SOULKEEP, "check"], folder, fine=(0, 1)).processor for _ in range(3))
 
 
 def main(shapes: list[str]) -> None:

@@ -1,6 +1,6 @@
 """Time a first and a repeated `soulkeep log` against `git log -p -- '*.md'`.
 
-    python benchmarks/log_speed.py                    invented histories of 2,000 and 20,000 commits
+    python benchmarks/log_speed.py                    invented histories of up to 20,000 commits
     python benchmarks/log_speed.py FOLDER_OF_CLONES   real workspaces; their caches are deleted
 
 Start-up is a first `log` of a starter workspace, and is subtracted before the ratio is taken.
@@ -11,13 +11,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
 from timing import SOULKEEP, Run, clones_in, git, seal, timed
 
 COMMITS = 20_000
+NEGLECTED_COMMITS = 4_000
 COMMITS_A_DAY = 10
 FIRST_SECOND = 1_600_000_000
 WORDS = (
@@ -49,20 +50,40 @@ def invented_history(commits: int) -> Iterator[str]:
             soul[rng.randrange(len(soul))] = line()
             files["SOUL.md"] = f"# Soul\n\n{''.join(soul)}"
             message += "\n\nDisclosure: SOUL.md: a value changed"
-        yield f"commit refs/heads/main\ncommitter A <a@example.com> {second} +0000\n"
-        yield f"data {len(message)}\n{message}\n"
-        yield from (
-            f"M 644 inline {name}\ndata {len(text)}\n{text}\n" for name, text in files.items()
-        )
+        yield from imported(second, message, files)
 
 
-def invented_workspace(scratch: Path, commits: int) -> Path:
-    (folder := scratch / f"{commits}-commits").mkdir()
+def neglected_history(commits: int) -> Iterator[str]:
+    """Each commit swaps a boundary and overwrites the memory, and no finding is ever settled."""
+    rng = random.Random(1)
+    words = ["".join(rng.choices("abdefgiklmnoprstu", k=7)) for _ in range(3000)]
+
+    def line(opening: str) -> str:
+        return f"- {opening} {' '.join(rng.choices(words, k=7))}.\n"
+
+    soul = [line("Never sell the") for _ in range(20)]
+    for number in range(commits):
+        soul[rng.randrange(len(soul))] = line("Never sell the")
+        files = {"SOUL.md": "".join(soul), "MEMORY.md": "".join(line("The") for _ in range(8))}
+        yield from imported(FIRST_SECOND + number * 86_400 // COMMITS_A_DAY, "Edit", files)
+
+
+def imported(second: int, message: str, files: dict[str, str]) -> Iterator[str]:
+    """One commit, for `git fast-import`."""
+    yield f"commit refs/heads/main\ncommitter A <a@example.com> {second} +0000\n"
+    yield f"data {len(message)}\n{message}\n"
+    yield from (f"M 644 inline {name}\ndata {len(text)}\n{text}\n" for name, text in files.items())
+
+
+def invented_workspace(
+    scratch: Path, commits: int, history: Callable[[int], Iterator[str]] = invented_history
+) -> Path:
+    (folder := scratch / f"{commits}-{history.__name__.partition('_')[0]}").mkdir()
     git(folder, "init", "-q", "-b", "main")
     # Streamed, because a child's peak memory starts at its parent's.
     importing = ["git", "fast-import", "--quiet"]
     with subprocess.Popen(importing, cwd=folder, stdin=subprocess.PIPE, text=True) as importer:
-        importer.stdin.writelines(invented_history(commits))
+        importer.stdin.writelines(history(commits))
     git(folder, "repack", "-adfq")
     git(folder, "reset", "-q", "--hard")
     return folder
@@ -111,6 +132,14 @@ def main(clones: list[Path]) -> None:
         git(folder, "commit", "-qam", "Note one more thing")
         repeat = timed([*SOULKEEP, "log"], folder).seconds
         print(f"repeat after one more commit {repeat:.2f} s, {repeat / first:.3f} of the first")
+        short, long = (
+            compare(invented_workspace(scratch, commits, neglected_history), start_up, rounds=3)[1]
+            for commits in (NEGLECTED_COMMITS // 10, NEGLECTED_COMMITS)
+        )
+        print(
+            f"with every finding left open, ten times the history costs {long / short:.1f} times "
+            f"the time, or {(long - start_up) / (short - start_up):.1f} less start-up"
+        )
 
 
 if __name__ == "__main__":
