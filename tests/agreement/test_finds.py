@@ -124,6 +124,31 @@ def test_a_merge_keeps_one_version_of_a_boundary(page):
     assert merged.data == ours and [one.both_kept for one in merged.conflicts] == [False]
 
 
+@pytest.mark.parametrize(
+    ("old", "added", "rewritten"),
+    [
+        ("窑温很高。", "Order clay.", "窑温很高 at noon"),
+        ("窑温很高。", "明天开窑。", "窑温很高（中午）"),
+        ("The kiln is hot.", " Order clay.", "The kiln is hot at noon"),
+    ],
+)
+def test_a_merge_does_not_run_an_added_sentence_into_one_that_lost_its_stop(old, added, rewritten):
+    sides = (old + added).encode(), rewritten.encode()
+    for ours, theirs in (sides, sides[::-1]):
+        merged = merge_file("memory", old.encode(), ours, theirs)
+        assert merged.data.decode() == f"{rewritten}\n{added.strip()}"
+
+
+@pytest.mark.parametrize("indent", ["    ", "\u00a0", "\x1e"])
+def test_a_merge_keeps_additions_below_a_heading_that_one_side_indented_into_text(indent):
+    page = "The kiln is {}.\n\n{}## Glazes\n{}"
+    base, added = page.format("hot", "", "").encode(), "- Celadon\n"
+    sides = page.format("very hot", "", "").encode(), page.format("hot", indent, added).encode()
+    for ours, theirs in (sides, sides[::-1]):
+        merged = merge_file("memory", base, ours, theirs)
+        assert merged.data.decode() == page.format("very hot", indent, added)
+
+
 def test_a_statement_is_held_whatever_space_ends_its_line():
     for space in filter(str.isspace, map(chr, range(0x3001))):
         document = Document(f"Never pay{space}\ntwice.\n", identity=True)

@@ -82,7 +82,8 @@ def _runs(
             # By what follows, so that a new section does not take over statements moved here.
             placed.append((before[piece.id], new_sections))
             new_sections = []
-        section = piece.id if piece.kind == HEADING else section
+        # Not by its kind: what is a heading on one side can be indented into text on the other.
+        section = piece.id if sections[piece.id] == piece.id else section
         # An addition stays in its section, even if the other side moved its neighbour out.
         anchor = piece.id if sections[piece.id] == section else anchor
     for anchor, pieces in (*placed, (spine[-1] if spine else _START, new_sections)):

@@ -175,6 +175,14 @@ def _continues(kind: str, above: str, line: str, closed: Container[str]) -> bool
     return not (is_symbol or (not line[0].islower() and _LABEL.match(line)) or leading_time(line))
 
 
+def can_share_a_line(above: Piece, lead: str, piece: Piece) -> bool:
+    """Whether they would still be two statements with only `lead` between them."""
+    if not above.kind == piece.kind == SENTENCE:
+        return False
+    before = above.text + lead
+    return any(start == len(before) for start, _ in _sentences(before + piece.text))
+
+
 def _sentences(block: str) -> list[tuple[int, str]]:
     flat = block.replace("\n", " ").replace("\r", " ")
     # A line end of two characters must not make a lower-case word start a sentence.

@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from soulkeep.workspace.merging.model import pick
-from soulkeep.workspace.merging.pieces import CONTINUING, FRONT_MATTER, TABLE_RULE, Page, Piece
+from soulkeep.workspace.merging.pieces import (
+    CONTINUING,
+    FRONT_MATTER,
+    TABLE_RULE,
+    Page,
+    Piece,
+    can_share_a_line,
+)
 from soulkeep.workspace.outline import HEADING
 from soulkeep.workspace.statements import ITEM, ROW, SENTENCE
 
@@ -35,7 +42,7 @@ def join(pieces: Sequence[Piece], base: Page, ours: Page, theirs: Page) -> str:
         lead = mine.between.get(pair, other.between.get(pair))
         if lead is not None:
             lead = pick(old.between.get(pair), lead, other.between.get(pair, lead))
-        if lead is None or ("\n" not in lead and not above.kind == piece.kind == SENTENCE):
+        if lead is None or not ("\n" in lead or can_share_a_line(above, lead, piece)):
             follower = mine.after.get(above.id) or other.after.get(above.id)
             lead = _new_lead(above, piece, follower, line_end)
             if _ENTRY_MARK in (above.key, piece.key):
@@ -59,7 +66,7 @@ def _new_lead(above: Piece, piece: Piece, follower: Piece | None, line_end: str)
     """For two pieces that were neighbours on neither side."""
     own = piece.lead if "\n" in piece.lead else ""
     if above.kind == piece.kind == SENTENCE:
-        if piece.depth == CONTINUING and not above.key[-1].isalnum():
+        if piece.depth == CONTINUING and can_share_a_line(above, piece.lead, piece):
             return piece.lead
         return own if own and piece.id != above.id else line_end
     if above.kind == piece.kind == ITEM:
