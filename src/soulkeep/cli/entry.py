@@ -4,7 +4,6 @@ Importing click costs several times what Python takes to start, so the commands 
 session have a way in without it.
 """
 
-import gc
 import importlib
 import io
 import os
@@ -13,12 +12,11 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NoReturn
 
 from soulkeep.errors import RefusalError, SoulkeepError
+from soulkeep.garbage import one_command
 
 REFUSED, COULD_NOT_RUN = 1, 2
 # click derives this name from the program's.
 COMPLETION_VARIABLE = "_SOULKEEP_COMPLETE"
-# At Python's own threshold, the imports alone set off dozens of collections that free nothing.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 # Each module has `run_quickly(arguments, workspace)`. It returns the exit status, or None, having
 # done nothing, to leave the line to click: for help, and for whatever it cannot read.
@@ -29,12 +27,8 @@ _QUICK = {
 
 
 def main() -> NoReturn:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    try:
+    with one_command():
         run_guarded(_dispatch)
-    finally:
-        # Or Python searches all that is left for cycles on its way out.
-        gc.freeze()
 
 
 def _dispatch() -> int:

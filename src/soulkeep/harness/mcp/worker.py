@@ -11,6 +11,7 @@ import sys
 from typing import Any
 
 from soulkeep.errors import SoulkeepError
+from soulkeep.garbage import one_command
 from soulkeep.harness.mcp.bounds import bounded, safe_text
 from soulkeep.harness.mcp.confinement import Confinement, Grant
 
@@ -39,7 +40,7 @@ def main() -> None:
     # A server that was started in the background would pass on that it ignores this signal.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     grant, action, arguments = json.load(sys.stdin.buffer)
-    with os.fdopen(os.dup(1), "w", encoding="ascii") as channel:
+    with one_command(), os.fdopen(os.dup(1), "w", encoding="ascii") as channel:
         # What a hook or a proof prints can neither pass for the answer nor reach the client's log.
         nowhere = os.open(os.devnull, os.O_RDWR)
         for descriptor in (0, 1, 2):
