@@ -5,6 +5,7 @@ python benchmarks/merge_growth.py
 
 import time
 
+from soulkeep.garbage import one_command
 from soulkeep.workspace.merging import merge_file
 
 _SIZES, _RUNS = (1500, 6000), 3
@@ -50,4 +51,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    # The collector is set as it is for `sync`.
+    with one_command():
+        main()

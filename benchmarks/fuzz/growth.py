@@ -29,6 +29,10 @@ def _seconds(read, start, unit, end, size):
     return time.process_time() - began
 
 
+def _is_steep(times):
+    return times[-1] > max(_TOO_STEEP * times[-2], _LONG_ENOUGH)
+
+
 def _steep_times(read, shape, earlier):
     times = [_seconds(read, *shape, _BYTES)]
     bisect.insort(earlier, times[0])
@@ -36,9 +40,11 @@ def _steep_times(read, shape, earlier):
         return None
     for factor in (4, 16, 64):
         times.append(_seconds(read, *shape, _BYTES * factor))
-        is_steep = times[-1] > _TOO_STEEP * times[-2]
-        if is_steep and times[-1] > _LONG_ENOUGH:
-            return times
+        if _is_steep(times):
+            # Once more, since one pass of the cycle collector can look like growth.
+            times[-1] = min(times[-1], _seconds(read, *shape, _BYTES * factor + len(shape[1])))
+            if _is_steep(times):
+                return times
         if times[-1] < 6 * times[-2]:
             break
     return None

@@ -18,6 +18,11 @@ def read(data):
         merge_file(role, base, ours + b"\nOurs.\n", b"Theirs.\n" + theirs)
 
 
+def _words(page):
+    """Without the marks between Hermes's entries: a merge drops those that part nothing."""
+    return page.replace("§".encode(), b" ").decode("utf-8", "surrogateescape").split()
+
+
 def check(data):
     base, ours, theirs = sides = parts(data, 3)
     role = _ROLES[len(data) % len(_ROLES)]
@@ -40,4 +45,4 @@ def check(data):
     beside = merge_file(role, _OLD_START + base, _NEW_START + base, _OLD_START + theirs)
     if b"Quinces" not in data and b"door" not in data:
         assert not beside.conflicts
-        assert beside.data.split() == (_NEW_START + theirs).split()
+        assert _words(beside.data) == _words(_NEW_START + theirs)
