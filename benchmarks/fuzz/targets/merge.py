@@ -1,6 +1,7 @@
 """The merge of Markdown. Input: base, ours and theirs."""
 
 import re
+from itertools import groupby
 
 from inputs import parts
 
@@ -18,9 +19,10 @@ def read(data):
         merge_file(role, base, ours + b"\nOurs.\n", b"Theirs.\n" + theirs)
 
 
-def _words(page):
-    """Without the marks between Hermes's entries: a merge drops those that part nothing."""
-    return page.replace("§".encode(), b" ").decode("utf-8", "surrogateescape").split()
+def _entries(page):
+    """The words of each of Hermes's entries. A merge drops the marks that part nothing."""
+    runs = groupby(page.split(), "§".encode().__eq__)
+    return [list(words) for is_mark, words in runs if not is_mark]
 
 
 def check(data):
@@ -45,4 +47,4 @@ def check(data):
     beside = merge_file(role, _OLD_START + base, _NEW_START + base, _OLD_START + theirs)
     if b"Quinces" not in data and b"door" not in data:
         assert not beside.conflicts
-        assert _words(beside.data) == _words(_NEW_START + theirs)
+        assert _entries(beside.data) == _entries(_NEW_START + theirs)
