@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 CLIENTS = tests/clients
 
-.PHONY: demo test test-clients endurance fuzz lint docs clean
+.PHONY: demo test test-clients endurance properties fuzz lint docs clean
 
 demo: $(VENV)/.has-package
 	@$(BIN)/soulkeep demo
@@ -17,6 +17,9 @@ test-clients: $(VENV)/.has-test $(CLIENTS)/node_modules/.installed
 
 endurance: $(VENV)/.has-test
 	SOULKEEP_ENDURANCE=1 $(BIN)/pytest -q -n auto tests/keeping/test_endurance.py
+
+properties: $(VENV)/.has-test
+	SOULKEEP_PROPERTY_CASES=20000 $(BIN)/pytest -q -s tests/merging/test_*parents.py
 
 # Targets and options go in ARGS, as in `make fuzz ARGS="merge --seconds 600"`.
 fuzz: $(VENV)/.has-fuzz
