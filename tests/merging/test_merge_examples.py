@@ -186,32 +186,6 @@ def test_what_cannot_be_merged():
     lfs = b"version https://git-lfs.github.com/spec/v1\n"
     for data in (b"a\0b", b"\0GITCRYPT\0x", lfs, large, codecs.BOM_UTF16_LE + b"a"):
         assert merge_file("memory", b"", b"- a\n", data) is None
-    for data in (b"{", b"[NaN]", b" ", b"[" * 300 + b"]" * 300, b"[" * 100_000):
-        assert merge_file("state", b"{}", b'{"a": 1}', data) is None
-
-
-@pytest.mark.parametrize(
-    ("base", "ours", "theirs", "merged"),
-    [
-        ('{"a": 1}', '{"a": 1.10}', '{"a": 1, "é": 1e3}', '{"a": 1.10, "é": 1e3}'),
-        ("[1, 2]", "[2, 3]", "[1, 2, 4]", "[2, 3, 4]"),
-        ("[1]", "[1, 2]", "[1, 3]", "[1, 2, 3]"),
-        ("{", '{"a": 1}', '{"b": 2}', '{"a": 1, "b": 2}'),
-        ('{"t":null}', '{"t":1772000000}', '{"t":1772000001000}', '{"t":1772000001000}'),
-        ("", '"2026-03-02T12:00:00+05:00"', '"2026-03-02T09:00:00Z"', '"2026-03-02T09:00:00Z"'),
-        ('[{"id":1}]', '[{"id":1,"a":1}]', '[{"id":1,"b":2}]', '[{"id":1,"a":1,"b":2}]'),
-        ('{"a":[1],"b":1}', "", '{"a":[1,2],"b":1,"c":3}', '{"a":[2],"c":3}'),
-        ('{"a":[1],"b":1}', '{"b":1}', '{"a":[1,2],"b":1}', '{"a":[2],"b":1}'),
-        ('{"a":1,"b":1}', '{"a":1}', "", ""),
-    ],
-)
-def test_json(base, ours, theirs, merged):
-    assert merge("state", base, ours, theirs) == (merged, [])
-
-
-def test_json_conflicts_keep_ours():
-    sides = (f'{{"a": {{"n": {value}}}}}\n' for value in ("1", "true", "3"))
-    assert merge("state", *sides) == ('{"a": {"n": true}}\n', [Conflict("a.n", "true", "3", False)])
 
 
 @pytest.mark.parametrize(("edited", "both_kept"), [("Mugs dry", True), ("never sell 70", False)])

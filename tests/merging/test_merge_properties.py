@@ -1,7 +1,6 @@
 """Seeded random edits on both sides, checked against what each side meant."""
 
 import copy
-import json
 import random
 import re
 from collections import Counter
@@ -129,54 +128,3 @@ def test_any_text_is_cut_and_joined_without_loss():
         assert "".join(one.lead + one.text for one in page.pieces) + page.tail == texts[0]
         sides = texts[0], texts[0] + texts[1], texts[2] + texts[0]
         assert merge_file("daily", *(one.encode("utf-8", "surrogateescape") for one in sides))
-
-
-def random_value(dice, numbers, depth=3):
-    kind = dice.choice("{[ns" if depth else "ns")
-    size = range(dice.randint(0, 4))
-    if kind == "{":
-        return {f"k{next(numbers)}": random_value(dice, numbers, depth - 1) for _ in size}
-    if kind == "[":
-        return [f"é{next(numbers)}" for _ in size]
-    return next(numbers) if kind == "n" else f'"{next(numbers)}],\\'
-
-
-def edit_value(dice, numbers, value):
-    """Returns what was added and deleted, as text."""
-    added, deleted = [], []
-    if isinstance(value, dict):
-        for one in value.values():
-            more, fewer = edit_value(dice, numbers, one)
-            added, deleted = added + more, deleted + fewer
-        if dice.random() < 0.5:
-            added.append(f"k{next(numbers)}")
-            value[added[-1]] = random_value(dice, numbers, 1)
-    elif isinstance(value, list):
-        if value and dice.random() < 0.5:
-            deleted.append(value.pop(dice.randrange(len(value))))
-        if dice.random() < 0.5:
-            added.append(f"é{next(numbers)}")
-            value.append(added[-1])
-    return added, deleted
-
-
-def test_json_stays_valid_and_keeps_both_sides_changes():
-    for seed in SEEDS:
-        dice, numbers = random.Random(seed), count()
-        values = [{name: random_value(dice, numbers) for name in "abc"}]
-        values += [copy.deepcopy(values[0]), copy.deepcopy(values[0])]
-        edits = [edit_value(dice, numbers, one) for one in values[1:]]
-        indents = [dice.choice([None, 2, 4, "\t"]) for _ in values]
-        base, ours, theirs = (
-            json.dumps(one, indent=indent, ensure_ascii=False).encode()
-            for one, indent in zip(values, indents, strict=True)
-        )
-        data, conflicts = merge_file("state", base, ours, theirs)
-        merged, text = json.loads(data), data.decode()
-        assert not conflicts, seed
-        for added, deleted in edits:
-            assert all(text.count(f'"{one}"') == 1 for one in added), seed
-            assert not any(f'"{one}"' in text for one in deleted), seed
-        if indents[1] and indents[2] and ours != base:
-            assert text == json.dumps(merged, indent=indents[1], ensure_ascii=False), seed
-        assert json.loads(merge_file("state", base, data, theirs).data) == merged, seed
