@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.text.safe import excerpt
 from timing import clones_in
 

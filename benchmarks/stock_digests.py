@@ -7,7 +7,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.workspace.document import Document
 from soulkeep.workspace.stock import stock_digest
 

@@ -18,7 +18,7 @@ from scratch import change_between
 
 from soulkeep.git.repository import Repository
 from soulkeep.rules.judge import judge
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 
 sys.path.append(str(HERE.parents[1] / "tests"))
 from agreement.structure import REFERENCE, our_blocks, reference_blocks

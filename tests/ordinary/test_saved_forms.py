@@ -6,7 +6,7 @@ import pytest
 
 from harness import AGENT_FILES, SOUL, Repo, ssh_key
 from soulkeep.receipts.message import Message
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.workspace.policy import Policy, PolicyError
 from soulkeep.workspace.policy_file import parse_policy
 from soulkeep.workspace.state import json_flaw

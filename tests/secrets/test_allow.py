@@ -2,7 +2,7 @@ import pytest
 
 from forked import cold_start
 from harness import fake_token
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.text.secrets import fingerprint
 from soulkeep.workspace.allow_list import with_allowed
 from soulkeep.workspace.policy_file import parse_policy

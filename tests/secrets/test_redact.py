@@ -6,7 +6,7 @@ import pytest
 
 from forked import cold_start
 from harness import MEMORY, fake_token
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.text.redaction import VAULT_PATH, pointer, redact
 from soulkeep.text.secrets import find_secrets, fingerprint
 

@@ -5,7 +5,7 @@ from scratch import change_between
 
 from soulkeep.report.hook_text import refusal
 from soulkeep.rules.judge import judge
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 
 _PATHS = (b"SOUL.md", b"AGENTS.md", b"MEMORY.md", b"session-state.json")
 

@@ -4,8 +4,8 @@ from collections import Counter
 
 from inputs import SECRET, parts, with_secrets
 
+from soulkeep.text.codec import decode
 from soulkeep.text.damage import find_conflict_markers, find_mojibake, find_tool_debris
-from soulkeep.text.decode import decode
 from soulkeep.text.hidden import find_hidden
 from soulkeep.text.injection import find_injections
 from soulkeep.text.lines import changed_lines

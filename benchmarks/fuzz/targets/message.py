@@ -5,7 +5,7 @@ from scratch import change_between
 
 from soulkeep.receipts.message import Message, Receipt, one_line
 from soulkeep.rules.judge import judge
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 
 _OLD = {b"SOUL.md": b"I keep the books.\n"}
 _NEW = {b"SOUL.md": b"I run the shop.\n", b"deploy": {b"relay.yaml": b"port: 25\n"}}

@@ -7,7 +7,7 @@ from inputs import SECRET, with_secrets
 from scratch import change_between
 
 from soulkeep.rules.judge import judge, refusals
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.workspace.policy import Policy, PolicyError
 from soulkeep.workspace.policy_file import parse_policy
 

@@ -4,7 +4,7 @@ import json
 
 from inputs import parts
 
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.workspace.merging import merge_file
 from soulkeep.workspace.state import json_flaw, load_state, mood_flaws
 

@@ -12,7 +12,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.limits import MESSAGE_BYTES, MIB
 from soulkeep.report.page import TextPage
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.text.safe import printable
 
 if TYPE_CHECKING:

@@ -25,7 +25,7 @@ from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.report import task_json, task_page
 from soulkeep.report.page import Page
 from soulkeep.tasks.store import find_task
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 
 if TYPE_CHECKING:
     from soulkeep.session.home import Home

@@ -12,7 +12,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.signatures import Owners, signer
 from soulkeep.history.owners import owner_lists
 from soulkeep.limits import TooLargeError
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 
 FOLDER = ".soulkeep/reviews"
 NAMESPACE = "soulkeep-review"

@@ -16,7 +16,7 @@ from soulkeep.git.reach import objects_behind, peel
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import Graph, first_parent_deltas
 from soulkeep.limits import SCANNED_FILE_BYTES, WORKSPACE_FILE_BYTES, TooLargeError
-from soulkeep.text.decode import decode, holds_text, is_filtered
+from soulkeep.text.codec import decode, holds_text, is_filtered
 from soulkeep.text.lines import changed_lines, line_number
 from soulkeep.text.secret_shapes import public_prefix
 from soulkeep.text.secrets import UNMISTAKABLE_LENGTH, find_secrets, fingerprint, may_add_secret

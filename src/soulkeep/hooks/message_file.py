@@ -5,7 +5,7 @@ from contextlib import suppress
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.limits import MESSAGE_BYTES
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 
 NOT_UTF8 = (
     "The message is not UTF-8, so git reads it as Latin-1 and may garble the paths in it. "

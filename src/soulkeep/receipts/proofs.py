@@ -10,7 +10,7 @@ from soulkeep.receipts.cited import Work
 from soulkeep.receipts.message import without_placeholders
 from soulkeep.receipts.receipt import FalseReceiptError, Subject, UnverifiableError
 from soulkeep.receipts.vagueness import is_vague
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.policy import ASSERTED, CHECKED, WITNESSED
 

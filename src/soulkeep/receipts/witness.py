@@ -21,7 +21,7 @@ from soulkeep.receipts.record import (
     parse_record,
     record_path,
 )
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.text.safe import excerpt, listing
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.policy_store import PolicyStore

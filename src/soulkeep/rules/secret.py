@@ -8,7 +8,7 @@ from soulkeep.limits import SCANNED_FILE_BYTES, TooLargeError
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.model import FIX_THE_FILE, Example, Problem, Rule
-from soulkeep.text.decode import decode, holds_text
+from soulkeep.text.codec import decode, holds_text
 from soulkeep.text.lines import common_prefix, common_suffix, line_number
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import find_secrets, fingerprint, mask, may_add_secret, paragraphs_around

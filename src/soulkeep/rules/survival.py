@@ -11,7 +11,7 @@ from soulkeep.limits import MIB, SCANNED_FILE_BYTES, TooLargeError
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.secret import scannable_text
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.text.fold import fold
 from soulkeep.text.haystack import Haystack
 from soulkeep.workspace.compare import MOVED

@@ -10,7 +10,7 @@ from soulkeep.search.sources import Sources
 from soulkeep.search.store import Database, transaction
 from soulkeep.search.tables import add_file, drop_file
 from soulkeep.session.home import Home
-from soulkeep.text.decode import decode, holds_text
+from soulkeep.text.codec import decode, holds_text
 from soulkeep.workspace.roles import date_in
 
 # File times are coarse, so a file this fresh could change again and keep its signature.

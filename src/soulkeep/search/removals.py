@@ -10,7 +10,7 @@ from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.limits import TooLargeError
 from soulkeep.search.sources import Sources
 from soulkeep.session.home import Home
-from soulkeep.text.decode import decode, is_filtered
+from soulkeep.text.codec import decode, is_filtered
 from soulkeep.workspace.compare import ADDED, MOVED, Shift, Versions, compare
 from soulkeep.workspace.document import Document
 from soulkeep.workspace.layout import Layout, contains

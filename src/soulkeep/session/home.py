@@ -10,7 +10,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_in_work_tree, read_limited
 from soulkeep.git.repository import Repository
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.workspace.layout import ROOT, Layout, join, outermost_first
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.policy_store import PolicyStore

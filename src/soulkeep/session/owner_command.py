@@ -10,7 +10,7 @@ from soulkeep.git.process import outside_environment
 from soulkeep.keep.proofs.running import end_with_children
 from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.session.home import Home
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.text.safe import count, excerpt
 
 AGENT_COMMAND = "soulkeep.agentCommand"

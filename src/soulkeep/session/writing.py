@@ -9,8 +9,7 @@ from soulkeep.keep.local import replace_file
 from soulkeep.keep.lock import exclusive
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
 from soulkeep.session.home import Home
-from soulkeep.text.decode import is_filtered
-from soulkeep.text.file_form import decode_with_form
+from soulkeep.text.codec import decode_with_form, is_filtered
 from soulkeep.text.secrets import find_secrets, fingerprint
 from soulkeep.workspace.memfs import with_front_matter
 

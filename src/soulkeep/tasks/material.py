@@ -17,7 +17,7 @@ from soulkeep.tasks.model import Details, Task
 from soulkeep.tasks.outputs import digests
 from soulkeep.tasks.paths import could_be_a_path, location_of
 from soulkeep.tasks.work import Work, first_commit, work_of
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.layout import contains
 

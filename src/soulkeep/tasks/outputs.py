@@ -10,7 +10,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.receipts.receipt import RECORDS_FOLDER
 from soulkeep.tasks.caches import CACHES, is_cache
 from soulkeep.tasks.paths import holder_of, location_of
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 
 MISSING, EMPTY, UNCHANGED, WRITTEN = "missing", "empty", "unchanged", "written"
 

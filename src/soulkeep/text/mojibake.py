@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from soulkeep.text.decode import UNMARKED_UTF16, is_unmarked_utf16
+from soulkeep.text.codec import UNMARKED_UTF16, is_unmarked_utf16
 from soulkeep.text.hits import Hit, without_overlaps
 from soulkeep.text.lines import line_end
 from soulkeep.text.patterns import lazy

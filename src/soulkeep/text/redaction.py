@@ -5,7 +5,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection
 
-from soulkeep.text.decode import exact_codec
+from soulkeep.text.codec import exact_codec
 from soulkeep.text.secrets import UNMISTAKABLE_LENGTH, find_secrets, fingerprint
 
 VAULT_PATH = ".env.soulkeep"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import yaml
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.text.decode import decode, exact_codec
+from soulkeep.text.codec import decode, exact_codec
 from soulkeep.workspace.policy import POLICY_PATH, Policy
 from soulkeep.workspace.policy_file import parse_policy
 

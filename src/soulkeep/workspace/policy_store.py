@@ -11,7 +11,7 @@ from soulkeep.files import read_if_present, write_cache
 from soulkeep.git.objects import GITLINK_MODE, SYMLINK_MODE, TREE_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.limits import MESSAGE_BYTES, TooLargeError
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
 
 _NOT_FILES = {SYMLINK_MODE: "symlink", GITLINK_MODE: "submodule", TREE_MODE: "folder"}

@@ -5,7 +5,7 @@ import re
 import yaml
 
 from soulkeep.limits import MESSAGE_BYTES, MIB, NESTING_DEPTH
-from soulkeep.text.decode import UNMARKED_UTF16, is_unmarked_utf16
+from soulkeep.text.codec import UNMARKED_UTF16, is_unmarked_utf16
 from soulkeep.text.lines import line_number
 from soulkeep.workspace.policy import PolicyError
 from soulkeep.workspace.policy_values import BACKSLASH_HINT, CURLY_HINT, line_of

@@ -11,7 +11,7 @@ from soulkeep.files import is_in_work_tree, read_limited
 from soulkeep.git.objects import TREE_MODE
 from soulkeep.git.repository import Repository
 from soulkeep.limits import MESSAGE_BYTES, WORKSPACE_FILE_BYTES
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.workspace import roles
 from soulkeep.workspace.layout import ROOT, join
 

@@ -4,7 +4,7 @@ import json
 from typing import Any, NamedTuple
 
 from soulkeep.limits import NESTING_DEPTH
-from soulkeep.text.decode import UNMARKED_UTF16, is_unmarked_utf16
+from soulkeep.text.codec import UNMARKED_UTF16, is_unmarked_utf16
 from soulkeep.text.lines import line_number
 from soulkeep.text.patterns import lazy
 

@@ -13,7 +13,7 @@ from soulkeep.harness.connection.settings import read_settings
 from soulkeep.harness.runtime.quick_json import text_at
 from soulkeep.keep.local import refuse_tracked_link
 from soulkeep.session.home import Home
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.text.secrets import mask
 
 # Its index is called MEMORY.md too, so it has a folder of its own.

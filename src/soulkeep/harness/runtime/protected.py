@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from soulkeep.harness.runtime.call import Call, Write
 from soulkeep.harness.runtime.site import LOCAL, text_on_disk
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.protection import WHOLE, protected_parts
 

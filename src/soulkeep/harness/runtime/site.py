@@ -117,6 +117,6 @@ def text_on_disk(location: str) -> str:
     if not os.path.isfile(location):
         return ""
     from soulkeep.files import read_if_present
-    from soulkeep.text.decode import decode
+    from soulkeep.text.codec import decode
 
     return decode(read_if_present(location) or b"")

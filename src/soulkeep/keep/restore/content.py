@@ -8,8 +8,7 @@ from soulkeep.git.filters import read_filtered
 from soulkeep.git.objects import GITLINK_MODE, SYMLINK_MODE, TREE_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.limits import HELD_FILE_BYTES, TooLargeError
-from soulkeep.text.decode import exact_codec
-from soulkeep.text.file_form import byte_order_mark
+from soulkeep.text.codec import decode_with_form
 
 
 class ObstacleError(SoulkeepError):
@@ -51,19 +50,9 @@ def on_disk(repository: Repository, path: str) -> bytes | None:
         raise ObstacleError(f"it cannot be read: {error.strerror}") from error
 
 
-def _codec(data: bytes) -> tuple[str, str]:
-    """One that never fails, since the file may be damaged."""
-    encoding, errors = exact_codec(data)
-    return encoding, errors if encoding == "utf-8" else "replace"
-
-
-def _decoded(data: bytes) -> str:
-    return data.removeprefix(byte_order_mark(data)).decode(*_codec(data))
-
-
 def text_of(data: bytes | None) -> str:
-    """With LF line ends. Bytes that are not UTF-8 survive the way back."""
-    return _decoded(data or b"").replace("\r\n", "\n")
+    """With LF line ends. It never fails, and bytes that are not UTF-8 survive the way back."""
+    return decode_with_form(data or b"", "replace")[0]
 
 
 def data_of(text: str, *models: bytes | None) -> bytes:
@@ -72,8 +61,7 @@ def data_of(text: str, *models: bytes | None) -> bytes:
     for model in known:
         if text_of(model) == text:
             return model
-    model = known[0] if known else b""
-    written = _decoded(model)
-    if written.count("\r\n") * 2 > written.count("\n"):
-        text = text.replace("\n", "\r\n")
-    return byte_order_mark(model) + text.encode(*_codec(model))
+    try:
+        return decode_with_form(known[0] if known else b"", "replace")[1].encode(text)
+    except UnicodeError as error:
+        raise ObstacleError("its versions are in two encodings; convert it to UTF-8") from error

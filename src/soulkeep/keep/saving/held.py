@@ -19,7 +19,7 @@ from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import commit_tree, require_writable, write
 from soulkeep.keep.local import local_path, make_local, read_local
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import find_secrets
 

@@ -16,7 +16,7 @@ from soulkeep.history.leaks import Leak, LeakSearch, is_searched, leaks_in
 from soulkeep.keep.secrets.replacing import is_own_file
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
 from soulkeep.rules.unstaged import working_layout
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.workspace.policy import Policy
 from soulkeep.workspace.policy_store import PolicyStore
 

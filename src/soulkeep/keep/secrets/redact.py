@@ -25,7 +25,7 @@ from soulkeep.keep.secrets.inventory import (
 )
 from soulkeep.keep.secrets.replacing import edit_file
 from soulkeep.keep.secrets.vault import deposit
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.text.redaction import CannotRedactError, redact
 from soulkeep.workspace.layout import contains
 from soulkeep.workspace.policy import Policy

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from soulkeep.text.decode import encoding_of
+from soulkeep.text.codec import encoding_of
 from soulkeep.workspace.layout import ROOT, join
 from soulkeep.workspace.policy import LOCAL_FOLDER
 from soulkeep.workspace.roles import CONTEXT_CACHE, matches

@@ -15,7 +15,7 @@ from soulkeep.keep.setup.ignore_rules import private_paths
 from soulkeep.keep.setup.shims import is_pre_commits
 from soulkeep.limits import MESSAGE_BYTES, TooLargeError
 from soulkeep.rules.unstaged import working_layout
-from soulkeep.text.decode import decode, is_filtered
+from soulkeep.text.codec import decode, is_filtered
 from soulkeep.text.safe import listing
 from soulkeep.workspace.layout import ROOT, Place, join, outermost_first
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError

@@ -12,7 +12,7 @@ from soulkeep.session.boot.hashes import is_blob
 from soulkeep.session.boot.logs import Logs
 from soulkeep.session.boot.memo import Memo
 from soulkeep.session.home import Home
-from soulkeep.text.decode import decode, is_filtered
+from soulkeep.text.codec import decode, is_filtered
 from soulkeep.workspace import roles
 from soulkeep.workspace.policy import POLICY_PATH
 

@@ -15,7 +15,7 @@ from soulkeep.files import is_in_work_tree, read_if_present, sync_folder
 from soulkeep.keep.local import inside_work_tree
 from soulkeep.keep.local_state import changing
 from soulkeep.session.home import Home
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 
 AUDIT_FOLDER = ".soulkeep/audit"
 

@@ -2,7 +2,7 @@
 
 from soulkeep.git.filters import read_filtered
 from soulkeep.session.home import Home
-from soulkeep.text.decode import decode, is_filtered
+from soulkeep.text.codec import decode, is_filtered
 
 
 def committed_text(home: Home, commit: str | None, name: str) -> str:

@@ -17,7 +17,7 @@ from soulkeep.rules.model import digest
 from soulkeep.session.home import Home
 from soulkeep.session.journal.committed import committed_text
 from soulkeep.session.writing import preview, refuse_secrets, rewrite
-from soulkeep.text.decode import decode
+from soulkeep.text.codec import decode
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.layout import Place
 from soulkeep.workspace.roles import WORKING

@@ -1,7 +1,7 @@
 """The three-way merge of one workspace file: Markdown by statement, JSON by key."""
 
 from soulkeep.limits import WORKSPACE_FILE_BYTES
-from soulkeep.text.decode import is_binary, is_filtered
+from soulkeep.text.codec import is_binary, is_filtered
 from soulkeep.workspace.merging.encoding import decode_sides
 from soulkeep.workspace.merging.json_merge import merge_json
 from soulkeep.workspace.merging.markdown import merge_markdown

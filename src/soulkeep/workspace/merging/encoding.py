@@ -1,6 +1,6 @@
 """The byte order mark and line ends of a merge, given those of its sides."""
 
-from soulkeep.text.file_form import MIXED, Form, byte_order_mark, decode_exactly, line_end_of
+from soulkeep.text.codec import MIXED, Form, byte_order_mark, decode_exactly, line_end_of
 from soulkeep.workspace.merging.model import pick
 
 
