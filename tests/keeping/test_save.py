@@ -9,7 +9,7 @@ from harness import AGENT_FILES, LOG, MEMORY, SOUL, fake_token, ssh_key
 
 GROWN = {"MEMORY.md": MEMORY + "- Fire on Sundays.\n"}
 CUT_SOUL = SOUL.replace("- Never pay an invoice without asking.\n", "")
-HELD = "refs/soulkeep/held"
+HELD = "refs/soulkeep-held"
 
 
 def committed(repo):

@@ -311,7 +311,7 @@ def test_a_conflict_with_a_held_edit_is_parked_and_staged_text_is_kept(machines)
     here.stage({"MEMORY.md": MEMORY + "- Only staged.\n"})
     here.write({"SOUL.md": SOUL.replace("invoice", "invoice over ten euros"), "MEMORY.md": MEMORY})
     assert 'parked "' in here.soulkeep("sync").out
-    assert "Only staged" in here.git("log", "-p", "refs/soulkeep/held")
+    assert "Only staged" in here.git("log", "-p", "refs/soulkeep-held")
 
 
 def test_a_purge_on_the_remote_is_not_undone(machines):

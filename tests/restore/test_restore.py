@@ -39,7 +39,7 @@ def test_uncommitted_damage_is_kept_and_needs_no_commit(guarded):
     guarded.write({"SOUL.md": "# Soul\n\nI am a stranger.\n", "session-state.json": "{"})
     guarded.soulkeep("restore").ok()
     assert (guarded.head(), guarded.git("status", "--short")) == (head, "")
-    assert "staged stranger" in guarded.git("show", "refs/soulkeep/held~1:SOUL.md")
+    assert "staged stranger" in guarded.git("show", "refs/soulkeep-held~1:SOUL.md")
     for _ in range(2):
         guarded.soulkeep("restore", "--held", "SOUL.md").ok()
         assert guarded.read("SOUL.md") == "# Soul\n\nI am a stranger.\n"

@@ -38,7 +38,7 @@ def test_a_replaced_letter_with_a_secret_stays_out_of_git(home, lived_in):
     copy = write_letter(home, "I moved the key.").replaced.removeprefix("a copy is in ")
     assert fake_token() in lived_in.read(copy)
     assert lived_in.git("status", "--porcelain", "-uall") == f"?? {LETTER}"
-    assert lived_in.git("for-each-ref", "refs/soulkeep") == ""
+    assert lived_in.git("for-each-ref", "refs/soulkeep-held") == ""
 
 
 def test_only_soulkeep_dates_a_letter(home):

@@ -104,7 +104,7 @@ def test_a_lesson_in_the_same_commit_as_an_earlier_rewrite_is_new(home, lived_in
     assert new_material(at_home(lived_in)) == ["2026-03-03 (General): Let it cool"]
     assert _check(Scorer(replay_for_report(Repository(), lived_in.head())).at(1)) == 60
     assert [len(one.covers) for one in read_rewrites(home)] == [1, 1]
-    assert "I work quickly" in lived_in.git("show", f"refs/soulkeep/held:{MODEL}")
+    assert "I work quickly" in lived_in.git("show", f"refs/soulkeep-held:{MODEL}")
 
 
 def test_an_empty_or_unchanged_model_is_refused(home, lived_in):

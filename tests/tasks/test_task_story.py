@@ -60,7 +60,7 @@ def test_an_abandoned_task_is_in_every_log_and_is_no_claim(guarded, tmp_path, he
     assert guarded.soulkeep("task", "abandon", f"key {fake_token()}").status == 1
     here(guarded, "task", "abandon", why).ok()
     assert guarded.git("status", "--porcelain") == "?? relay.yaml"
-    assert guarded.git("show", "refs/soulkeep/held:relay.yaml") == "port: 25"
+    assert guarded.git("show", "refs/soulkeep-held:relay.yaml") == "port: 25"
 
     guarded.git("clone", "-q", ".", tmp_path / "clone")
     log = ("-C", tmp_path / "clone", "log")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from soulkeep.git.lookups import count_commits
 from soulkeep.git.remote import upstream_of
 from soulkeep.git.repository import Repository
 from soulkeep.history.inbox import Inbox, inbox_of
@@ -12,7 +11,7 @@ from soulkeep.history.score.model import Score
 from soulkeep.history.score.scorer import Scorer
 from soulkeep.history.timeline import Timeline
 from soulkeep.keep.approval.proposals import Proposal, pending_proposals
-from soulkeep.keep.saving.held import HELD_REF
+from soulkeep.keep.saving.held import held_commits
 from soulkeep.keep.saving.refusals import Refusals, recent_refusals
 from soulkeep.keep.saving.sorting import Scope, Sorted, sort_changes
 from soulkeep.keep.setup.hook_health import hooks_problem
@@ -80,7 +79,7 @@ def status_of(timeline: Timeline) -> Status:
         last,
         sort_changes(timeline.reader, Scope(), "", unattended=False),
         recent_refusals(repository),
-        count_commits(repository, HELD_REF),
+        len(held_commits(repository)),
         [outcome.finding for outcome in timeline.unsettled()],
         inbox_of(timeline) if timeline.init else None,
         pending_proposals(repository),

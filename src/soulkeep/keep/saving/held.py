@@ -23,7 +23,10 @@ from soulkeep.text.codec import decode
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import find_secrets
 
-HELD_REF = "refs/soulkeep/held"
+# One level deep, like refs/stash: no pattern of `git push` matches such a ref, not even --mirror.
+HELD_REF = "refs/soulkeep-held"
+# Where release 0.1 kept the chain. It is read until the next write moves it.
+_PUSHABLE_REF = "refs/soulkeep/held"
 _FORMAT_LINE = "Soulkeep-Held-Version: 1"
 _WAITING = "held-waiting.json"
 _WAITING_VERSION = 1
@@ -39,7 +42,33 @@ class Held(NamedTuple):
 
 def held_content(repository: Repository) -> Iterator[Held]:
     """Newest first."""
-    commit_id = repository.resolve(HELD_REF)
+    for ref in (_PUSHABLE_REF, HELD_REF):
+        yield from _chain(repository, ref)
+
+
+def held_commits(repository: Repository) -> set[str]:
+    """The id of every commit that holds something."""
+    listed = repository.read("rev-list", "--ignore-missing", HELD_REF, _PUSHABLE_REF, "--")
+    return set(listed.decode().split())
+
+
+def move_out_of_reach(repository: Repository) -> None:
+    """Move a chain that a mirror push would send to HELD_REF. If git refuses, it stays."""
+    if not (tip := repository.resolve(_PUSHABLE_REF)):
+        return
+    with suppress(GitError):
+        if not (current := repository.resolve(HELD_REF)):
+            write(repository, "update-ref", HELD_REF, tip, "")
+        elif not repository.is_ancestor(tip, current):
+            # Two installed versions have each kept a chain.
+            for held in reversed(list(_chain(repository, _PUSHABLE_REF))):
+                if not _append(repository, repository.objects.tree_of(held.commit), held.why):
+                    return
+        write(repository, "update-ref", "-d", _PUSHABLE_REF, tip)
+
+
+def _chain(repository: Repository, ref: str) -> Iterator[Held]:
+    commit_id = repository.resolve(ref)
     while commit_id:
         commit = repository.objects.commit(commit_id)
         deltas = diff_trees(repository.objects, None, commit.tree)
@@ -72,6 +101,7 @@ def _has_new_secret(repository: Repository, tree: str | None, path: str, data: b
 
 def hold(repository: Repository, entries: Mapping[str, Entry], why: str) -> None:
     """Keep blobs that are already stored. Holding the same again adds nothing."""
+    move_out_of_reach(repository)
     waiting = _waiting(repository)
     queue = (
         [*waiting, [tree_of_entries(repository, entries), excerpt(why, 300)]]
