@@ -70,8 +70,8 @@ run_soulkeep() {
 	[ "$1" != reference-transaction ] || return 0
 	mend="$python no longer has soulkeep. Install it again, then run: soulkeep init"
 	if [ "$1" = pre-push ]; then
-		printf 'soulkeep: this push was not checked for secrets: %s\n' "$mend" >&2
-		return 0
+		printf 'soulkeep: push refused: it was not checked for secrets: %s\n' "$mend" >&2
+		return 10
 	fi
 	if ! has_backup_job; then
 		printf 'soulkeep: commit refused: %s\n' "$mend" >&2

@@ -55,3 +55,23 @@ def test_two_chains_become_one(guarded):
     kept = guarded.git("log", "-p", HELD)
     assert "One draft." in kept and "Another draft." in kept
     assert guarded.git("for-each-ref", FIRST_PLACE) == ""
+
+
+def test_a_mirror_push_moves_the_chain_and_then_passes(guarded, mirror):
+    held = hold(guarded, "A refused draft.")
+    move_to_first_place(guarded)
+    assert "Push again" in guarded.run("git", "push", "--mirror", mirror.path).refused().err
+    guarded.git("push", "-q", "--mirror", mirror.path)
+    mirror.run("git", "cat-file", "-e", held).refused()
+    assert guarded.git("rev-parse", HELD) == held
+
+
+def test_it_is_not_pushed_under_another_name(guarded, mirror):
+    hold(guarded, "One draft.")
+    hold(guarded, "Another draft.")
+    guarded.git("tag", "-am", "Drafts", "drafts", f"{HELD}~")
+    above = guarded.git("commit-tree", "-p", HELD, "-m", "On top", "HEAD^{tree}")
+    for refspec in (HELD, f"{HELD}:refs/heads/b", "drafts", f"{above}:refs/heads/b"):
+        told = guarded.run("git", "push", mirror.path, "main", refspec).refused().err
+        assert "would send held content" in told
+    assert mirror.git("for-each-ref") == ""

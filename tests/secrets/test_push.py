@@ -1,9 +1,10 @@
 import os
 import shutil
+import sys
 
 import pytest
 
-from harness import Repo, fake_token
+from harness import PROJECT, Repo, fake_token
 from soulkeep.git.repository import Repository
 from soulkeep.keep.secrets.unpushed import unpushed_secrets
 from soulkeep.text.secrets import fingerprint
@@ -172,12 +173,70 @@ def test_lfs_that_came_later_still_uploads(linked):
     assert linked.read(".git/seen").startswith(f"pre-push\nrefs/heads/main {head}")
 
 
-def test_a_broken_install_lets_the_push_through(linked):
+def test_lfs_uploads_after_an_earlier_hook_that_does_not_call_it(linked):
+    script(linked, ".git/bin/git-lfs", "echo $1 >>.git/seen")
+    script(linked, ".git/hooks.before-soulkeep/pre-push", "echo mine >>.git/seen")
+    (linked.path / ".git/lfs/objects").mkdir(parents=True)
+    linked.sneak("Plain")
+    push(linked, env={"PATH": f"{linked.path}/.git/bin{os.pathsep}{os.environ['PATH']}"}).ok()
+    assert linked.read(".git/seen") == "mine\npre-push\n"
+
+
+def use_first_shim(repo):
+    """As release 0.1 installed it: only two statuses stop the push."""
+    body = 'here=${0%/*}\n. "$here/soulkeep.sh"\n(run_soulkeep pre-push "$@")\n'
+    script(repo, ".git/hooks/pre-push", body + "case $? in 10 | 130) exit 1 ;; esac")
+
+
+@pytest.mark.parametrize("first_shim", [False, True])
+def test_without_git_lfs_no_pointers_are_pushed(linked, first_shim, tmp_path):
+    for tool in ("git", "cat", "grep"):
+        (tmp_path / tool).symlink_to(shutil.which(tool))
+    bare = {"PATH": tmp_path}
+    if first_shim:
+        use_first_shim(linked)
+    (linked.path / ".git/lfs/objects").mkdir(parents=True)
+    linked.sneak("Plain")
+    assert "git-lfs is not on PATH" in push(linked, env=bare).refused().err
+    (linked.path / ".git/lfs").rename(linked.path / ".git/lfs.old")
+    push(linked, env=bare).ok()
+
+
+@pytest.mark.parametrize("python", ["/gone", shutil.which("false")])
+def test_without_soulkeep_a_push_is_refused_until_init_mends_the_hooks(linked, remote, python):
+    before = remote.head()
     shared = linked.read(".git/hooks/soulkeep.sh")
-    for python, words in (("/gone", "not checked"), (shutil.which("false"), "")):
-        linked.write({".git/hooks/soulkeep.sh": f"{shared}python={python}\n"})
-        linked.sneak("Plain")
-        assert words in push(linked).ok().err
+    linked.write({".git/hooks/soulkeep.sh": f"{shared}python={python}\n"})
+    linked.sneak("Plain")
+    told = push(linked).refused().err
+    assert "not checked" in told and "soulkeep init" in told and remote.head() == before
+    linked.soulkeep("init").ok()
+    push(linked).ok()
+
+
+@pytest.mark.parametrize(
+    ("module", "fault"),
+    [
+        ("__init__.py", "def ("),
+        ("hooks/dispatch.py", "import absent"),
+        ("hooks/push.py", "import absent"),
+        ("hooks/push.py", "raise SystemExit(3)"),
+        ("hooks/push.py", "import os; os.kill(os.getpid(), 9)"),
+        ("hooks/push.py", "from soulkeep.errors import SoulkeepError as E; raise E('no')"),
+    ],
+)
+def test_a_crash_stops_the_push_under_the_first_shim_too(linked, remote, tmp_path, module, fault):
+    package = tmp_path / "site" / "soulkeep"
+    shutil.copytree(PROJECT / "src/soulkeep", package, ignore=shutil.ignore_patterns("*.pyc"))
+    (package / module).write_text(fault, encoding="utf-8")
+    shared = linked.read(".git/hooks/soulkeep.sh")
+    values = f"python={sys.executable}\nentry={package}/hooks/entry.py\n"
+    linked.write({".git/hooks/soulkeep.sh": shared + values})
+    use_first_shim(linked)
+    before = remote.head()
+    linked.sneak("Plain")
+    told = push(linked).refused().err
+    assert "soulkeep: " in told and "check" in told and remote.head() == before
 
 
 def test_from_a_linked_worktree(linked, tmp_path):

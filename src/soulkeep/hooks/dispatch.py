@@ -8,6 +8,8 @@ from soulkeep.hooks.stderr import say
 from soulkeep.text.safe import printable
 
 COULD_NOT_RUN = 2
+# Beside INTERRUPTED, the only status on which the pre-push shim of every release stops.
+PUSH_REFUSED = 10
 INTERRUPTED = 130
 
 
@@ -25,10 +27,15 @@ def run_hook(name: str, arguments: list[str]) -> int:
             # Nothing comes after the server, and the pusher still has the commits.
             say(f"soulkeep: push refused: internal error on the server: {problem}")
             return COULD_NOT_RUN
+        if name == "pre-push":
+            # What has left the machine cannot be taken back.
+            say(f"soulkeep: push refused: internal error, so it was not checked: {problem}")
+            say("Install soulkeep again, run `soulkeep init`, and push again.")
+            return PUSH_REFUSED
         # A fault of soulkeep's own must not stop the backups; replay judges the commit later.
-        say(f"soulkeep: internal error, so this {what} was not checked: {problem}")
+        say(f"soulkeep: internal error, so this commit was not checked: {problem}")
         return 0
-    return COULD_NOT_RUN
+    return PUSH_REFUSED if name == "pre-push" else COULD_NOT_RUN
 
 
 def _run(name: str, arguments: list[str]) -> int:

@@ -1,40 +1,81 @@
-"""pre-push: a secret that the remote does not have yet stays here."""
+"""pre-push: held content, and a secret that the remote does not have yet, stay here."""
 
+import os
 import sys
 from contextlib import closing
 
+from soulkeep.files import read_if_present
 from soulkeep.git.advertised import remote_tips
 from soulkeep.git.reach import graph_between
 from soulkeep.git.repository import Repository
+from soulkeep.hooks.dispatch import PUSH_REFUSED
 from soulkeep.hooks.stderr import say
+from soulkeep.keep.saving.held import held_commits, move_out_of_reach
 from soulkeep.keep.secrets.unpushed import secrets_in_push
 from soulkeep.rules.model import Finding
+from soulkeep.text.safe import listing, printable
 from soulkeep.workspace.policy import ERROR
-
-# Not 1, so that the shim can tell a refusal from a Python that failed to start.
-HOLDS_A_SECRET = 10
 
 # Up to this many commits, searching them costs less than asking the remote what it has.
 _FEW_COMMITS = 200
 
 
 def check_push(remote: str, url: str) -> int:
+    """Judge the updates that git lists on standard input, and return the hook's status."""
     rows = [line.decode("utf-8", "replace").rsplit(None, 3) for line in sys.stdin.buffer]
-    updates = [(row[1], row[3]) for row in rows if len(row) == 4]
-    tips = [new for new, _ in updates if new.strip("0")]
+    updates = [row for row in rows if len(row) == 4]
+    tips = {ref: new for _, new, ref, _ in updates if new.strip("0")}
     if not tips:
         return 0
     repository = Repository()
     with closing(repository.objects):
-        known = [old for _, old in updates if old.strip("0")]
-        findings = _findings(repository, tips, known, remote, url)
+        known = [old for *_, old in updates if old.strip("0")]
+        if reason := _sends_held(repository, tips, known, remote, url) or _lacks_lfs(repository):
+            say(printable(f"soulkeep: push refused: {reason}"))
+            return PUSH_REFUSED
+        findings = _findings(repository, list(tips.values()), known, remote, url)
     if not findings:
         return 0
     from soulkeep.report.push_text import push_refusal, push_warning
 
     errors = [finding for finding in findings if finding.severity == ERROR]
     say(push_refusal(errors) if errors else push_warning(findings))
-    return HOLDS_A_SECRET if errors else 0
+    return PUSH_REFUSED if errors else 0
+
+
+def _sends_held(
+    repository: Repository, tips: dict[str, str], known: list[str], remote: str, url: str
+) -> str | None:
+    """The reason to refuse, if a pushed ref leads to held content that the remote lacks."""
+    held = held_commits(repository)
+    if not held or held.isdisjoint(graph_between(repository, list(tips.values()), known)):
+        return None
+    moved = move_out_of_reach(repository)
+    known = known + remote_tips(repository, remote, url)
+    refs = [ref for ref, tip in tips.items() if held & {*graph_between(repository, [tip], known)}]
+    if not refs:
+        return None
+    reason = f"{listing(refs)} would send held content, which stays on this machine."
+    if moved:
+        return f"{reason} It has been moved to a ref that a mirror leaves out. Push again."
+    return f"{reason} Push without it; `soulkeep restore --held` brings back a file to save."
+
+
+def _lacks_lfs(repository: Repository) -> str | None:
+    """The reason to refuse, if files kept in LFS would arrive as pointers to nothing."""
+    folder = os.path.join(repository.common_dir, "lfs")
+    if not os.path.isdir(os.path.join(folder, "objects")):
+        return None
+    import shutil
+
+    # An earlier hook that calls git-lfs may know where it is, and fails if it does not.
+    earlier = os.path.join(repository.common_dir, "hooks.before-soulkeep", "pre-push")
+    if shutil.which("git-lfs") or b"lfs pre-push" in (read_if_present(earlier) or b""):
+        return None
+    return (
+        "git-lfs is not on PATH, so only pointers to large files would be sent. Put it on PATH, "
+        f"or move {folder} away if this repository has stopped using LFS."
+    )
 
 
 def _findings(

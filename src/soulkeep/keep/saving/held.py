@@ -52,10 +52,10 @@ def held_commits(repository: Repository) -> set[str]:
     return set(listed.decode().split())
 
 
-def move_out_of_reach(repository: Repository) -> None:
-    """Move a chain that a mirror push would send to HELD_REF. If git refuses, it stays."""
+def move_out_of_reach(repository: Repository) -> bool:
+    """Move a chain that a mirror push would send to HELD_REF. Returns whether one was moved."""
     if not (tip := repository.resolve(_PUSHABLE_REF)):
-        return
+        return False
     with suppress(GitError):
         if not (current := repository.resolve(HELD_REF)):
             write(repository, "update-ref", HELD_REF, tip, "")
@@ -63,8 +63,10 @@ def move_out_of_reach(repository: Repository) -> None:
             # Two installed versions have each kept a chain.
             for held in reversed(list(_chain(repository, _PUSHABLE_REF))):
                 if not _append(repository, repository.objects.tree_of(held.commit), held.why):
-                    return
+                    return False
         write(repository, "update-ref", "-d", _PUSHABLE_REF, tip)
+        return True
+    return False
 
 
 def _chain(repository: Repository, ref: str) -> Iterator[Held]:

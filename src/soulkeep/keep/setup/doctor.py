@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from soulkeep.files import read_if_present
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import shallow_commits
 from soulkeep.git.write import has_identity
+from soulkeep.keep.setup.hook_files import active_folder
 from soulkeep.keep.setup.hook_health import is_overridden, probe_hook
 from soulkeep.keep.setup.merge_driver import merge_driver_problem
-from soulkeep.keep.setup.shims import HOOKS
+from soulkeep.keep.setup.shims import HOOKS, SHARED
 from soulkeep.keep.setup.survey import Survey, working_policy
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
 from soulkeep.workspace.policy_store import PolicyStore
@@ -16,6 +18,7 @@ from soulkeep.workspace.policy_store import PolicyStore
 OK, NOTE, BROKEN = "ok", "note", "broken"
 
 _OLDEST_GIT = (2, 36)
+_LETS_UNCHECKED_PUSHES_GO = b"this push was not checked"
 _RUN_INIT = "Run `soulkeep init`."
 OVERRIDE_FIX = (
     "Unset the core.hooksPath that `git config --show-origin core.hooksPath` shows, or move it "
@@ -33,6 +36,10 @@ class Diagnosis(NamedTuple):
 def examine(repository: Repository) -> Iterator[Diagnosis]:
     repository.require_work_tree()
     yield from examine_hooks(repository, HOOKS, _RUN_INIT)
+    shared = read_if_present(str(active_folder(repository) / SHARED)) or b""
+    if _LETS_UNCHECKED_PUSHES_GO in shared:
+        detail = "this hook is from release 0.1, and lets a push through if soulkeep is gone"
+        yield Diagnosis("pre-push", NOTE, detail, _RUN_INIT)
     yield from _examine_policy(repository)
 
 
