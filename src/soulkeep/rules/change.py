@@ -194,6 +194,17 @@ class Change:
             for shift in compare([edit.versions for edit in edits])
         ]
 
+    def shifts_from(self, path: str) -> Sequence[Shift]:
+        """The shifts of the statements that were in this file, and of those that are new in it."""
+        return self._shifts_by_old_path.get(path, ())
+
+    @cached_property
+    def _shifts_by_old_path(self) -> dict[str, list[Shift]]:
+        found: dict[str, list[Shift]] = {}
+        for shift in self.shifts:
+            found.setdefault(shift.old_path, []).append(shift)
+        return found
+
     @cached_property
     def touched_statements(self) -> set[str]:
         """Digests of the statements that came, went or changed."""

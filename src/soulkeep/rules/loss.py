@@ -133,7 +133,7 @@ def _template_resets(change: Change) -> Iterator[Problem]:
     for edit in change.edits_with(*LASTING_ROLES):
         if not edit.templated or edit.deleted or edit.created or not edit.removed_text:
             continue
-        shifts = (one for one in change.shifts if one.old_path == edit.path and one.kind != MOVED)
+        shifts = (one for one in change.shifts_from(edit.path) if one.kind != MOVED)
         if not (removed := {one.before.key for one in shifts if one.before}):
             continue
         from soulkeep.workspace.stock import lost_to_template

@@ -67,8 +67,8 @@ class Survival:
 
     def _fates(self, edit: Edit) -> Iterator[tuple[Statement, Statement | None]]:
         if edit.role in LASTING_ROLES:
-            for kind, old_path, before, _, after in self._change.shifts:
-                if before and old_path == edit.path and kind != MOVED:
+            for kind, _, before, _, after in self._change.shifts_from(edit.path):
+                if before and kind != MOVED:
                     yield before, after
             return
         if edit.deleted:
