@@ -10,6 +10,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.git.repository import Repository
 from soulkeep.session.home import Home, find_home
+from soulkeep.text.spelling import respelled_on_disk
 
 _FLAGS = ("--shared", "--json")
 _VALUED = ("--budget", "--without", "--model", "--context", "--workspace")
@@ -68,10 +69,12 @@ def run_boot(
 def _name_in(home: Home, given: str) -> str:
     """A file may be named from the workspace's folder, from the repository's top, or in full."""
     if os.path.isabs(given):
-        folder, name = os.path.split(given)
+        folder, name = os.path.split(respelled_on_disk(given))
         given = os.path.join(os.path.realpath(folder), name)
         given = given.removeprefix(os.path.join(home.repository.work_tree, ""))
-    return os.path.normpath(given).replace(os.sep, "/").removeprefix(f"{home.workspace}/")
+    name = os.path.normpath(given).replace(os.sep, "/")
+    name = home.layout.respelled(name).removeprefix(home.path(""))
+    return home.layout.respelled(home.path(name)).removeprefix(home.path(""))
 
 
 def _any_home(workspace: str | None) -> Home:

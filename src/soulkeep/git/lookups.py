@@ -1,9 +1,11 @@
 """Small questions about history, for callers that cannot wait for all of it to be walked."""
 
+import os
 from collections.abc import Sequence
 
 from soulkeep.git.objects import Commit
 from soulkeep.git.repository import Repository
+from soulkeep.text.spelling import names_on_disk, respelled, spellings
 
 
 def commits_touching(
@@ -21,6 +23,33 @@ def was_ever_touched(repository: Repository, tips: Sequence[str], path: str) -> 
 def is_in_any_history(repository: Repository, path: str) -> bool:
     """Behind any ref. False if git cannot read that far."""
     return bool(repository.ask("rev-list", "-1", "--all", "--", path))
+
+
+def stored_path(repository: Repository, path: str) -> str:
+    """A path from the top, in the Unicode form that it has on disk, at HEAD or else in history."""
+    if len(spellings(path)) == 1:
+        return path
+    top, objects, tree = repository.top, repository.objects, repository.tree_of(repository.head())
+    past: dict[str, set[str]] = {}
+
+    def exists(name: str) -> bool:
+        folder, slash, last = name.rpartition("/")
+        on_disk = top is not None and os.path.lexists(os.path.join(top, name))
+        return on_disk or last in past.get(folder + slash, ()) or bool(objects.lookup(tree, name))
+
+    def names_in(folder: str) -> list[str]:
+        on_disk = names_on_disk(os.path.join(top, folder)) if top else []
+        return [*on_disk, *objects.names_in(tree, folder), *past.get(folder, ())]
+
+    if exists(found := respelled(path, exists, names_in)) or tree is None:
+        return found
+    options = ("--all", "--format=", "--name-only", "-z", "--no-renames", "--diff-filter=A")
+    for added in repository.paths("log", "--root", "--no-show-signature", *options):
+        folder = ""
+        for step in added.split("/"):
+            past.setdefault(folder, set()).add(step)
+            folder += f"{step}/"
+    return respelled(path, exists, names_in)
 
 
 def commits_changing(

@@ -12,6 +12,7 @@ from soulkeep.files import file_signature, read_limited
 from soulkeep.git.process import decode_path, encode_path, run_git, start_git
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
 from soulkeep.text.patterns import lazy
+from soulkeep.text.spelling import respelled
 
 if TYPE_CHECKING:
     from soulkeep.git.libgit2 import Libgit2
@@ -193,6 +194,20 @@ class ObjectStore:
                 return None
             entry = self._tree(entry.id).find(encode_path(name))
         return entry
+
+    def names_in(self, tree_id: str | None, folder: str) -> list[str]:
+        """What a folder of the tree holds, or nothing if there is no such folder."""
+        entry = self.lookup(tree_id, folder)
+        is_folder = entry is not None and entry.mode == TREE_MODE
+        return list(self.differing_entries(entry.id, None)) if entry and is_folder else []
+
+    def respelled(self, tree_id: str | None, path: str) -> str:
+        """`path`, in the Unicode form that it has in the tree."""
+        return respelled(
+            path,
+            lambda name: self.lookup(tree_id, name) is not None,
+            lambda folder: self.names_in(tree_id, folder),
+        )
 
     def _tree(self, tree_id: str) -> _Tree:
         if tree_id not in self._trees:

@@ -7,13 +7,14 @@ inherits its parents' sets, so a commit can only settle what lies in its own anc
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 
 from soulkeep.git.walk import Graph
 from soulkeep.history.rebased import new_id_of
 from soulkeep.history.record import EXPLAINED, REPAIRED, Record, Settling
 from soulkeep.history.repairable import Repairable
-from soulkeep.receipts.message import Settlement
+from soulkeep.receipts.message import NO_PATH, Settlement, as_written, path_key
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
@@ -35,6 +36,8 @@ class Ledger:
         self._first_number: dict[str, int] = {}
         self._trees: dict[str, str] = {}
         self._by_short_id: dict[str, int] = {}
+        self._by_path_key: dict[str, int] = {}
+        self._paths: set[tuple[str, str | None]] = set()
         self._by_rule: dict[str, int] = {}
         self._repairable: dict[str, Repairable] = defaultdict(Repairable)
         # The findings that wait for an owner.
@@ -52,6 +55,9 @@ class Ledger:
         if still_open & self._unapproved:
             explained = self._with_approvals(change, still_open, explained)
         settlings = list(explained.values())
+        own_at = defaultdict(list)
+        for position, finding in enumerate(own):
+            own_at[finding.path].append((position, finding))
         for edit in filter(None, (*change.edits, change.policy_edit)):
             repaired = list(self._repaired(edit, change, still_open))
             numbers = (number for number in repaired if number not in explained)
@@ -59,9 +65,8 @@ class Ledger:
             undone = [self._findings[number][1] for number in repaired]
             settlings += [
                 Settling(change.commit, position, REPAIRED, "it restores what was there before")
-                for position, finding in enumerate(own)
+                for position, finding in own_at[edit.path]
                 if undone
-                and finding.path == edit.path
                 and RULES[finding.rule].remedy == DISCLOSE
                 and (_mirrors(finding, undone) or self._rolls_back(edit, undone, change))
             ]
@@ -118,6 +123,10 @@ class Ledger:
                 like = (finding.path, alone, *record.policy, *finding.evidence[:2])
                 self._waiting[like] = self._waiting.get(like, 0) | 1 << first + position
             self._by_rule[finding.rule] = self._by_rule.get(finding.rule, 0) | 1 << first + position
+            path = finding.path or NO_PATH
+            for key in {path_key(path), path_key(as_written(path))}:
+                self._by_path_key[key] = self._by_path_key.get(key, 0) | 1 << first + position
+            self._paths.add((record.id[:7], finding.path))
             self._findings.append((position, finding))
         members = (1 << len(self._findings)) - (1 << first)
         self._by_short_id[record.id[:7]] = self._by_short_id.get(record.id[:7], 0) | members
@@ -163,12 +172,16 @@ class Ledger:
             named = self._by_short_id.get(line.commit[:7], 0) & still_open
             if not named and (moved := self._rebased_commit(line, change, own, still_open)):
                 line, named = line._replace(commit=moved), self._by_short_id[moved[:7]] & still_open
-            for number in _numbers(named):
+            is_taken = partial(self._has_finding, line.commit)
+            for number in _numbers(named & self._by_path_key.get(path_key(line.rest), 0)):
                 finding = self._findings[number][1]
-                reason = line.reason_for(finding.commit or "", finding.rule, finding.path)
+                reason = line.reason_for(finding.commit or "", finding.rule, finding.path, is_taken)
                 if reason and _can_be_explained(finding, reason, change):
                     explained[number] = self._settling(number, EXPLAINED, excerpt(reason, 300))
         return explained
+
+    def _has_finding(self, commit: str, path: str) -> bool:
+        return (commit[:7], path) in self._paths
 
     def _rebased_commit(
         self, line: Settlement, change: Change, own: Sequence[Finding], still_open: int
@@ -178,6 +191,7 @@ class Ledger:
             # The line may have been squashed into the very commit that it names.
             return None
         members = self._by_rule.get(line.rule, 0) & still_open
+        members &= self._by_path_key.get(path_key(line.rest), 0)
         findings = (self._findings[number][1] for number in _numbers(members))
         alike = {one.commit for one in findings if line.reason_for(line.commit, one.rule, one.path)}
         return new_id_of(change, line.commit, filter(None, alike)) if alike else None

@@ -17,6 +17,7 @@ from soulkeep.receipts.receipt import (
     Subject,
     UnverifiableError,
 )
+from soulkeep.text.spelling import respelled_on_disk
 
 _SHORTEST_HASH, _LONGEST_HASH = 7, 64
 # Far past any real name, and short enough for a command line.
@@ -45,7 +46,8 @@ def open_repository(home: Repository, path: str) -> Repository | None:
     is_linked = home.git_dir != home.common_dir
     for start in [home.folder, *[os.path.dirname(home.common_dir)] * is_linked]:
         try:
-            found = Repository(os.path.join(start, os.path.expanduser(path)), foreign=True)
+            location = respelled_on_disk(os.path.join(start, os.path.expanduser(path)))
+            found = Repository(location, foreign=True)
         except (SoulkeepError, ValueError):
             continue
         if found.git_dir == home.git_dir:

@@ -1,10 +1,12 @@
 """The lines of a commit message that soulkeep reads: receipts, disclosures and settlements."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
 from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.text.patterns import lazy
+from soulkeep.text.spelling import composed
 
 NO_PATH = "-"
 
@@ -19,7 +21,12 @@ _KEYED_LINE = lazy(
 )
 _SETTLEMENT = lazy(r"([0-9a-fA-F]{7,64})[ \t\xa0]++([a-z-]++)(.*)")
 _AUTHORED = lazy(r"([0-9a-fA-F]{7,64})[ \t\xa0]++([0-9]{1,20})")
+_PATH_END = lazy(r"[/`\"':：\s]")
 _PLACEHOLDER = lazy(r"<(?!https?://)[^<>]*>")
+
+
+# Whether a spelling is the very name of another file, which then has the better claim to a line.
+IsTaken = Callable[[str], bool] | None
 
 
 class Receipt(NamedTuple):
@@ -49,11 +56,14 @@ class Settlement(NamedTuple):
     # "PATH: why", split only against a known path, since a path can hold a colon.
     rest: str
 
-    def reason_for(self, commit: str, rule: str, path: str | None) -> str | None:
+    def reason_for(
+        self, commit: str, rule: str, path: str | None, is_taken: IsTaken = None
+    ) -> str | None:
+        """The reason, if this line is about that finding."""
         if rule != self.rule or not commit.startswith(self.commit):
             return None
         first, second = (path, as_written(path)) if path else (NO_PATH, "")
-        return reason_after(self.rest, first) or reason_after(self.rest, second)
+        return reason_after(self.rest, first, is_taken) or reason_after(self.rest, second, is_taken)
 
 
 def authored_line(commit: str, authored: int) -> str:
@@ -83,8 +93,11 @@ def is_filled_in(text: str) -> bool:
     return any(map(str.isalnum, without_placeholders(text)))
 
 
-def reason_after(line: str, path: str) -> str | None:
-    """The reason in "PATH: why", if the line names exactly this path."""
+def reason_after(line: str, path: str, is_taken: IsTaken = None) -> str | None:
+    """The reason in "PATH: why", if the line names this path, in whichever Unicode form."""
+    written = _spelling_in(line, path)
+    if written != path and not (is_taken and is_taken(written.replace("\\", "/"))):
+        path = written
     for quote in ("", "`", '"', "'"):
         for spelled in (path, f"./{path}", f"{path}/", f"./{path}/"):
             if line.startswith(prefix := quote + spelled + quote):
@@ -94,9 +107,18 @@ def reason_after(line: str, path: str) -> str | None:
     return None
 
 
-def _lead(text: str) -> str:
+def _spelling_in(line: str, path: str) -> str:
+    if path.isascii():
+        return path
+    # No character decomposes into more than four.
+    start, wanted = line.lstrip("`\"'").removeprefix("./")[: 4 * len(path) + 1], composed(path)
+    candidates = (start[: end.start()] for end in _PATH_END.finditer(start))
+    return next((name for name in candidates if composed(name) == wanted), path)
+
+
+def path_key(text: str) -> str:
     """The letters and digits before the first colon: the same for a path and its disclosure."""
-    return "".join(filter(str.isalnum, text.partition(":")[0].partition("：")[0]))
+    return "".join(filter(str.isalnum, composed(text.partition(":")[0].partition("：")[0])))
 
 
 class Message:
@@ -132,22 +154,24 @@ class Message:
         return [value for key, value, _ in self._keyed if key == "disclosure"]
 
     @cached_property
-    def _disclosures_by_lead(self) -> dict[str, list[str]]:
+    def _disclosures_by_key(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for line in self.disclosures:
-            found.setdefault(_lead(line), []).append(line)
+            found.setdefault(path_key(line), []).append(line)
         return found
 
-    def disclosure_of(self, path: str) -> str | None:
+    def disclosure_of(self, path: str, is_taken: IsTaken = None) -> str | None:
         """The reason given for `path` or for a folder above it. The root covers nothing."""
-        return self._disclosure_of(path) or self._disclosure_of(as_written(path))
+        return self._disclosure_of(path, is_taken) or self._disclosure_of(
+            as_written(path), is_taken
+        )
 
-    def _disclosure_of(self, path: str) -> str | None:
+    def _disclosure_of(self, path: str, is_taken: IsTaken = None) -> str | None:
         while path and self.disclosures:
-            for line in self._disclosures_by_lead.get(_lead(path), ()):
+            for line in self._disclosures_by_key.get(path_key(path), ()):
                 # As Windows writes it, too.
                 for spelled in (path, path.replace("/", "\\")):
-                    if reason := reason_after(line, spelled):
+                    if reason := reason_after(line, spelled, is_taken):
                         return reason
             path = path.rpartition("/")[0]
         return None

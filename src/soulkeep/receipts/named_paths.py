@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from soulkeep.git.objects import TREE_MODE
+from soulkeep.git.objects import TREE_MODE, Entry
 from soulkeep.receipts.cited import Work
 from soulkeep.text.patterns import lazy
+from soulkeep.text.spelling import composed
 
 _URL = lazy(r"\b[a-z]{2,8}://\S+")
 # A word that a bracket follows is a call, as in `response.json()`.
@@ -35,16 +36,17 @@ _LONGEST_LINE, _LONGEST_PATH = 8000, 120
 
 def untouched_path(change: str, work: Work) -> str | None:
     """The first path that the line names and the commit leaves alone."""
-    change = _URL.sub(" ", change[:_LONGEST_LINE])
-    for path in work.touched:
+    change = _URL.sub(" ", composed(change[:_LONGEST_LINE]))
+    for path in map(composed, work.touched):
         # A name with spaces, brackets or Chinese in it does not come out as one word.
         if not _PLAIN_PATH.fullmatch(path):
             for ending in _endings(path):
                 if not _PLAIN_PATH.fullmatch(ending):
                     change = change.replace(ending, " ")
-    touched = "".join(f"/{path}/\n" for path in work.touched).lower()
+    touched = "".join(f"/{composed(path)}/\n" for path in work.touched).lower()
+    prefix = composed(work.prefix)
     for word in dict.fromkeys(_words(change, work)):
-        spellings = [word, word.partition(work.prefix)[2] or word] if work.prefix else [word]
+        spellings = [word, word.partition(prefix)[2] or word] if prefix else [word]
         is_touched = any(f"/{one.strip('/').lower()}/" in touched for one in spellings)
         if not is_touched and _is_path(word, work):
             return word
@@ -53,8 +55,10 @@ def untouched_path(change: str, work: Work) -> str | None:
 
 def named_among(change: str, paths: Sequence[str], staged: Iterable[str]) -> list[str]:
     """Those of `paths` that the line names: in full, or by an ending that fits nothing better."""
+    change = composed(change)
 
     def is_named(name: str) -> bool:
+        name = composed(name)
         alone = rf"(?<![A-Za-z0-9_./-])(?:\./)?{re.escape(name)}(?!\.?[A-Za-z0-9_/-])"
         return name in change and not _is_plain_word(name) and bool(re.search(alone, change))
 
@@ -67,6 +71,11 @@ def named_among(change: str, paths: Sequence[str], staged: Iterable[str]) -> lis
     ]
 
 
+def _entry(work: Work, path: str) -> Entry | None:
+    objects = work.repository.objects
+    return objects.lookup(work.tree, objects.respelled(work.tree, path))
+
+
 def _endings(path: str) -> list[str]:
     parts = path.split("/")
     return ["/".join(parts[start:]) for start in range(len(parts))]
@@ -75,13 +84,13 @@ def _endings(path: str) -> list[str]:
 def _words(change: str, work: Work) -> Iterator[str]:
     for groups in _QUOTED_OR_WORD.findall(change):
         word = "".join(groups)
-        if work.repository.objects.lookup(work.tree, word):
+        if _entry(work, word):
             yield word
             continue
         if not word.isascii() and (dotted := _DOTTED.match(word)):
             name = dotted[0][-_LONGEST_PATH:]
             tails = (name[start:] for start in range(len(name)) if not name[start].isascii())
-            yield from (one for one in tails if work.repository.objects.lookup(work.tree, one))
+            yield from (one for one in tails if _entry(work, one))
         if word != groups[2]:
             yield from _words(word, work)
             continue
@@ -102,14 +111,13 @@ def _is_path(word: str, work: Work) -> bool:
         or not set(word).isdisjoint("*?{}$")
     ):
         return False
-    objects = work.repository.objects
-    if entry := objects.lookup(work.tree, word):
+    if entry := _entry(work, word):
         return "/" in word or (entry.mode != TREE_MODE and not _is_plain_word(word))
     folder, _, name = word.rpartition("/")
     stem, _, extension = name.rpartition(".")
     if not stem:
         return False
-    if folder and objects.lookup(work.tree, folder):
+    if folder and _entry(work, folder):
         return _is_plain_word(extension)
     is_product = name.lower() in _NAMES or (not folder and extension == "js" and stem[0].isupper())
     is_address = "." in folder.partition("/")[0].lstrip(".")

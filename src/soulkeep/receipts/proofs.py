@@ -12,6 +12,7 @@ from soulkeep.receipts.receipt import FalseReceiptError, Subject, UnverifiableEr
 from soulkeep.receipts.vagueness import is_vague
 from soulkeep.text.codec import decode
 from soulkeep.text.patterns import lazy
+from soulkeep.text.spelling import respelled_on_disk
 from soulkeep.workspace.policy import ASSERTED, CHECKED, WITNESSED
 
 _FILE_PROOF = lazy(r"(?i)file:?\s+(.+)")
@@ -74,7 +75,7 @@ def _check_file(written: str, subject: Subject, work: Work) -> None:
             "Give its path from the repository's top, or run `soulkeep prove -- test -s PATH`.",
         )
     for repository, tree in ((work.repository, work.tree), (subject.repository, subject.tree)):
-        if entry := repository.objects.lookup(tree, path):
+        if entry := repository.objects.lookup(tree, repository.objects.respelled(tree, path)):
             if entry.mode in (GITLINK_MODE, SYMLINK_MODE, TREE_MODE):
                 raise FalseReceiptError(f"the proof {path} is not a plain file", "Name a file.")
             try:
@@ -90,7 +91,7 @@ def _check_file(written: str, subject: Subject, work: Work) -> None:
     if work.repository is subject.repository:
         raise FalseReceiptError(f"the proof file {path} is not in the commit", hint)
     # Another project's build output is rarely tracked, and may be gone by the next look.
-    location = os.path.join(work.repository.folder, path)
+    location = respelled_on_disk(os.path.join(work.repository.folder, path))
     present = is_inside(location, work.repository.folder) and os.path.isfile(location)
     if not present or not os.path.getsize(location):
         raise UnverifiableError(f"the proof file {path} is missing or empty", hint)

@@ -7,7 +7,8 @@ from soulkeep.garbage import without_collection
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
 from soulkeep.rules.model import DISCLOSE, Finding, Rule
-from soulkeep.workspace.layout import ROOT
+from soulkeep.text.spelling import composed
+from soulkeep.workspace.layout import ROOT, contains
 from soulkeep.workspace.policy import ERROR, OFF, POLICY_PATH
 
 # How the subjects of `soulkeep save --unattended` start.
@@ -68,8 +69,14 @@ def disclosed_reason(change: Change, path: str) -> str | None:
     workspaces = change.policy.workspaces
     if len(workspaces) == 1 and workspaces != [ROOT]:
         # The only agent works in a subfolder, and names its files from there.
-        spellings.append(path.removeprefix(workspaces[0] + "/"))
-    return next(filter(None, map(change.message.disclosure_of, spellings)), None)
+        spellings.append(composed(path).removeprefix(composed(workspaces[0]) + "/"))
+
+    def is_taken(name: str) -> bool:
+        is_another = not any(contains(name, own) for own in spellings)
+        return is_another and (change.old_layout.exists(name) or change.new_layout.exists(name))
+
+    reasons = (change.message.disclosure_of(name, is_taken) for name in spellings)
+    return next(filter(None, reasons), None)
 
 
 def _disclosure_hint(path: str, is_alternative: bool) -> str:

@@ -11,6 +11,7 @@ from soulkeep.files import is_in_work_tree, read_limited
 from soulkeep.git.repository import Repository
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
 from soulkeep.text.codec import decode
+from soulkeep.text.spelling import composed, names_on_disk
 from soulkeep.workspace.layout import ROOT, Layout, join, outermost_first
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.policy_store import PolicyStore
@@ -26,7 +27,7 @@ class Home:
         self.repository = repository
         self.head = head
         self.layout = layout
-        self.policy = layout.policy
+        self.policy = layout.policy_for(layout.policy, [workspace])
         self.workspace = workspace
         # Set where --workspace took the place of the policy's list.
         self.named_workspace: str | None = None
@@ -80,7 +81,8 @@ class Home:
         return sorted(name.rstrip("/") for name in found)
 
     def _fitting(self, folder: str, step: str) -> list[str]:
-        names = fnmatch.filter(self.listing(folder.rstrip("/")), step)
+        listed, step = self.listing(folder.rstrip("/")), composed(step)
+        names = (name for name in listed if fnmatch.fnmatch(composed(name), step))
         return [name for name in names if step.startswith(".") or not name.startswith(".")]
 
     def _is_plain_folder(self, name: str) -> bool:
@@ -131,7 +133,11 @@ def find_home(repository: Repository, workspace: str | None = None, start: str =
         on_disk = os.path.lexists(os.path.join(top, path))
         return on_disk or repository.objects.lookup(tree, path) is not None
 
-    layout = Layout(policy, exists)
+    def names_in(folder: str) -> list[str]:
+        on_disk = names_on_disk(os.path.join(top, folder))
+        return on_disk + repository.objects.names_in(tree, folder)
+
+    layout = Layout(policy, exists, names_in)
     here = os.path.relpath(os.path.realpath(start), top).replace(os.sep, "/")
     found = workspace or layout.home_of(join(here, "-")) or _only_workspace(repository, layout)
     home = Home(repository, head, layout, found)
@@ -142,8 +148,9 @@ def find_home(repository: Repository, workspace: str | None = None, start: str =
 def _only_workspace(repository: Repository, layout: Layout) -> str:
     from soulkeep.git.worktree import visible_paths
 
-    souls = tuple(layout.policy.role_map.named_files(SOUL))
-    places = (layout.place(path) for path in visible_paths(repository) if path.endswith(souls))
+    souls = tuple(map(composed, layout.policy.role_map.named_files(SOUL)))
+    paths = (path for path in visible_paths(repository) if composed(path).endswith(souls))
+    places = map(layout.place, paths)
     found = {place.workspace for place in places if place}
     found.update(name for name in layout.policy.workspaces if layout.exists(name))
     if len(found) > 1:

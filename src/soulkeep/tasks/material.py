@@ -19,6 +19,7 @@ from soulkeep.tasks.paths import could_be_a_path, location_of
 from soulkeep.tasks.work import Work, first_commit, work_of
 from soulkeep.text.codec import decode
 from soulkeep.text.secrets import mask
+from soulkeep.text.spelling import respelled_on_disk
 from soulkeep.workspace.layout import contains
 
 MOST_FILES = 200
@@ -53,7 +54,7 @@ class Material:
         # The last is for the `a/` and `b/` of a diff.
         unprefixed = cited[2:] if cited.startswith(("a/", "b/")) else cited
         for spelled in (cited, f"{workspace}/{cited}", unprefixed):
-            path = posixpath.normpath(spelled)
+            path = respelled_on_disk(posixpath.normpath(spelled), self._repository.work_tree)
             if path in self.paths or self.now(path) is not None:
                 return path
         return None

@@ -6,6 +6,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.keep.proofs.prove import relative_to
 from soulkeep.receipts.cited import open_repository
+from soulkeep.text.spelling import respelled_on_disk
 
 
 def location_of(repository: Repository, path: str) -> str:
@@ -24,6 +25,7 @@ def path_of(repository: Repository, typed: str, folder: str) -> str:
     if not could_be_a_path(typed):
         raise SoulkeepError("a path is empty, or holds a character that no path can")
     location = os.path.normpath(os.path.join(folder, os.path.expanduser(typed)))
+    location = respelled_on_disk(location)
     above, name = (location, "") if os.path.isdir(location) else os.path.split(location)
     return relative_to(repository, os.path.join(os.path.realpath(above), name))
 

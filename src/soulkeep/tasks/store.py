@@ -14,6 +14,7 @@ from soulkeep.session.home import Home
 from soulkeep.tasks.model import Details, Remark, Task
 from soulkeep.tasks.state import STATE_FILE, is_whole
 from soulkeep.text.safe import excerpt
+from soulkeep.text.spelling import respelled_on_disk
 from soulkeep.workspace.policy import LOCAL_FOLDER
 
 HOW_TO_START = 'Start one: soulkeep task start --goal "..." --output PATH --proof "COMMAND"'
@@ -21,7 +22,11 @@ HOW_TO_START = 'Start one: soulkeep task start --goal "..." --output PATH --proo
 
 def all_tasks(home: Home) -> list[Task]:
     """Of every workspace, oldest first."""
-    return _tasks_in(read_state(home.repository, STATE_FILE))
+    tasks = _tasks_in(read_state(home.repository, STATE_FILE))
+    for task in tasks:
+        # An output that did not exist at the start may have been written in another Unicode form.
+        task.outputs = [respelled_on_disk(path, home.repository.work_tree) for path in task.outputs]
+    return tasks
 
 
 def _tasks_in(state: dict[str, Any]) -> list[Task]:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from soulkeep.text.patterns import lazy
+from soulkeep.text.spelling import respelled
 from soulkeep.workspace.policy import Policy
-from soulkeep.workspace.roles import HERMES_MEMORY, SOUL, has_wildcard, matches, spellings
+from soulkeep.workspace.roles import HERMES_MEMORY, SOUL, has_wildcard, matches
 
 if TYPE_CHECKING:
     from soulkeep.git.objects import ObjectStore
@@ -44,14 +45,39 @@ def covers(pattern: str, path: str) -> bool:
 class Layout:
     """The workspaces of one version of a repository, read through `exists`."""
 
-    def __init__(self, policy: Policy, exists: Callable[[str], bool]) -> None:
-        self.policy = policy
+    def __init__(
+        self,
+        policy: Policy,
+        exists: Callable[[str], bool],
+        names_in: Callable[[str], Iterable[str]] | None = None,
+    ) -> None:
         self.exists = exists
+        self._names_in = names_in
+        self.policy = self.policy_for(policy, [*policy.workspaces, ROOT])
         self._inhabited: dict[str, bool] = {}
 
     @classmethod
     def of_tree(cls, policy: Policy, objects: "ObjectStore", tree: str | None) -> "Layout":
-        return cls(policy, lambda path: objects.lookup(tree, path) is not None)
+        def exists(path: str) -> bool:
+            return objects.lookup(tree, path) is not None
+
+        return cls(policy, exists, lambda folder: objects.names_in(tree, folder))
+
+    def respelled(self, path: str) -> str:
+        """A path from the repository's top, in the Unicode form that it has here."""
+        return respelled(path, self.exists, self._names_in)
+
+    def policy_for(self, policy: Policy, workspaces: Iterable[str]) -> Policy:
+        """`policy`, with its paths in the Unicode form that they have in these workspaces."""
+        if not policy.has_other_spellings:
+            return policy
+        folders = [self.respelled(folder) for folder in workspaces]
+
+        def file(name: str) -> str:
+            found = (self.respelled(join(at, name)).removeprefix(join(at, "")) for at in folders)
+            return next((spelled for spelled in found if spelled != name), name)
+
+        return policy.respelled(self.respelled, file)
 
     def place(self, path: str) -> Place | None:
         """The innermost workspace in which `path` has a role."""
@@ -81,7 +107,7 @@ class Layout:
             return True
         # Where a listed workspace has moved away, detection keeps its new home guarded.
         detecting = not listed or not all(
-            has_wildcard(name) or any(map(self.is_inhabited, spellings(name))) for name in listed
+            has_wildcard(name) or self.is_inhabited(name) for name in listed
         )
         return detecting and not _NOT_AN_AGENT.search(folder.lower()) and self.is_inhabited(folder)
 
@@ -92,7 +118,7 @@ class Layout:
 
     def _holds_an_agent(self, folder: str) -> bool:
         def has(*names: str) -> bool:
-            return any(self.exists(join(folder, one)) for name in names for one in spellings(name))
+            return any(self.exists(self.respelled(join(folder, name))) for name in names)
 
         if has(*self.policy.role_map.named_files(SOUL)):
             return True

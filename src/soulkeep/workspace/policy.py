@@ -1,12 +1,14 @@
 """The policy: what `.soulkeep.yaml` can say, and what holds when it says nothing."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.workspace.roles import RoleMap, composed, has_wildcard, matches
+from soulkeep.text.spelling import composed, spellings
+from soulkeep.workspace.roles import RoleMap, has_wildcard, matches
 
 POLICY_PATH = ".soulkeep.yaml"
 POLICY_VERSION = 1
@@ -124,6 +126,27 @@ class Policy:
     def within(self, workspace: str | None) -> "Policy":
         """The same policy for the one workspace that the user named."""
         return Policy({**self.settings, "workspaces": [workspace]}) if workspace else self
+
+    @cached_property
+    def has_other_spellings(self) -> bool:
+        """Whether it names a folder or a file that has more than one Unicode form."""
+        roles = self.settings.get("roles", {}).values()
+        lists = (self.workspaces, self.boot_order, self.boot_shared, *roles)
+        return any(len(spellings(name)) > 1 for names in lists for name in names)
+
+    def respelled(self, folder: Callable[[str], str], file: Callable[[str], str]) -> "Policy":
+        """The same policy, with its workspaces and their files spelled by these functions."""
+        roles = self.settings.get("roles", {})
+        boot = {"order": [*map(file, self.boot_order)], "shared": [*map(file, self.boot_shared)]}
+        spelled = {
+            "workspaces": [*map(folder, self.workspaces)],
+            "roles": {role: [*map(file, names)] for role, names in roles.items()},
+            "boot": {**self.settings.get("boot", {}), **boot},
+        }
+        policy = Policy({**self.settings, **spelled})
+        # Whoever compares two policies must see what was written.
+        policy.settings = self.settings
+        return policy
 
     def loosened(self) -> list[str]:
         """The ways in which this policy asks less than the defaults do."""

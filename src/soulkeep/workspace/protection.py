@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from soulkeep.text.spelling import composed
 from soulkeep.workspace.layout import ROOT, Layout, covers
 from soulkeep.workspace.policy import POLICY_PATH
 
@@ -29,7 +30,7 @@ def protected_parts(layout: Layout, path: str) -> list[str]:
         for folder in folders_above(path):
             name = path if folder == ROOT else path[len(folder) + 1 :]
             # As on a Mac, case is ignored.
-            is_covered = covers(pattern.lower(), name.lower())
+            is_covered = covers(composed(pattern).lower(), composed(name).lower())
             # From the top too: a path that was written that way must not protect nothing.
             if is_covered and (folder == ROOT or layout.is_workspace(folder)):
                 parts.add(section)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from soulkeep.text.patterns import lazy
+from soulkeep.text.spelling import composed
 
 SOUL = "soul"
 CONDUCT = "conduct"
@@ -75,20 +76,6 @@ def date_in(path: str) -> str | None:
     """The date in a log's path, as YYYY-MM-DD."""
     match = _DATE.search(path)
     return f"{match[1]}-{match[3]}-{match[4]}" if match else None
-
-
-def composed(path: str) -> str:
-    """macOS may write "é" as two characters where a keyboard types one."""
-    return path if path.isascii() else spellings(path)[0]
-
-
-def spellings(path: str) -> tuple[str, ...]:
-    """In each Unicode form, the composed one first."""
-    if path.isascii():
-        return (path,)
-    from unicodedata import normalize
-
-    return normalize("NFC", path), normalize("NFD", path), path
 
 
 def matches(path: str, pattern: str) -> bool:

@@ -6,11 +6,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from soulkeep.errors import RefusalError, SoulkeepError
+from soulkeep.git.lookups import stored_path
 from soulkeep.git.repository import Repository
 from soulkeep.receipts.message import Message
 from soulkeep.session.home import Home, find_home
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
+from soulkeep.text.spelling import respelled_on_disk
 from soulkeep.workspace.layout import ROOT, Layout, contains, join
 from soulkeep.workspace.policy import POLICY_PATH, Policy
 from soulkeep.workspace.policy_store import PolicyStore
@@ -86,12 +88,14 @@ class Confinement:
             raise SoulkeepError("a path is empty or holds a control character")
         name = given.replace("\\", "/")
         if os.path.isabs(name):
-            folder, last = os.path.split(name)
+            folder, last = os.path.split(respelled_on_disk(name))
             path = self._from_top(os.path.join(os.path.realpath(folder), last))
         else:
             path = posixpath.normpath(join(ours, name))
-            if contains(ours, name) and not self.home.layout.exists(path):
+            layout = self.home.layout
+            if contains(ours, layout.respelled(name)) and not layout.exists(layout.respelled(path)):
                 path = posixpath.normpath(name)
+        path = stored_path(self.repository, path)
         if not self.reaches(path):
             raise RefusalError(
                 f"{excerpt(given, 100)} is not one of this agent's files",

@@ -6,7 +6,7 @@ from soulkeep.harness.runtime.bypass import disabling_command, disabling_write
 from soulkeep.harness.runtime.call import Call, Write
 from soulkeep.harness.runtime.digest import Digest
 from soulkeep.harness.runtime.shell_effects import Effects, Run
-from soulkeep.harness.runtime.site import LOCAL, is_within
+from soulkeep.harness.runtime.site import LOCAL, comparable, is_within
 
 _OWNER_ONLY = (
     "soulkeep: refused, because {}. Only your owner turns the guard off. If a commit was refused, "
@@ -36,7 +36,11 @@ def before_tool(call: Call) -> str:
         return ""
     digest = Digest(call.site)
     proposed = _operands(effects.runs, "propose")
-    writes = [one for one in writes if not any(is_within(one.location, at) for at in proposed)]
+    writes = [
+        write
+        for write in writes
+        if not any(is_within(comparable(write.location), at) for at in proposed)
+    ]
     for write in writes if digest.protects else ():
         path = call.site.path_of(write.location)
         is_folder = write.removes and os.path.isdir(write.location)
@@ -67,7 +71,7 @@ def _resolved(write: Write) -> Write | None:
 def _operands(runs: list[Run], command: str) -> list[str]:
     own = [run for run in runs if run.program == "soulkeep" and run.arguments[:1] == [command]]
     found = (one for run in own for word in run.operands[1:] for one in run.locate(word))
-    return [os.path.realpath(one) for one in found]
+    return [comparable(os.path.realpath(one)) for one in found]
 
 
 def _opens_a_task(runs: list[Run]) -> bool:

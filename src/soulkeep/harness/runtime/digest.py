@@ -4,7 +4,7 @@ import os
 
 import soulkeep
 from soulkeep.harness.runtime.quick_json import read_object
-from soulkeep.harness.runtime.site import POLICY, TASKS, Site, signature
+from soulkeep.harness.runtime.site import POLICY, TASKS, Site, comparable, signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ class Digest:
         from soulkeep.git.worktree import uncommitted_paths
         from soulkeep.tasks.state import open_tasks
         from soulkeep.text.patterns import lazy
+        from soulkeep.text.spelling import spellings
         from soulkeep.workspace.policy import ERROR
 
         home = self._site.home()
@@ -48,6 +49,7 @@ class Digest:
         is_enforced = policy.owners and policy.severity("approval-missing") == ERROR
         protected = [POLICY, *policy.protect] if is_enforced else []
         patterns = [one for role in policy.role_map.patterns.values() for one in role]
+        patterns = [spelled for pattern in patterns for spelled in spellings(pattern)]
         varying = lazy(r"\[[^]]*\]|[*?]|\{date\}")
         return {
             "stamp": stamps[is_committed],
@@ -57,7 +59,7 @@ class Digest:
             "has_open_task": bool(open_tasks(self._site.top, home.workspace)),
             "protected": [
                 [piece.strip("/.") for piece in varying.split(one.partition("#")[0].lower())]
-                for one in protected
+                for one in map(comparable, protected)
             ],
             "folders": sorted({_first_folder(one) for one in patterns if "/" in one}),
             "suffixes": sorted({varying.split(one)[-1].rpartition("/")[2] for one in patterns}),
@@ -86,7 +88,7 @@ class Digest:
 
     def may_protect(self, path: str) -> bool:
         """A quick no: a protected path holds every fixed piece of some pattern."""
-        path = path.lower()
+        path = comparable(path).lower()
         return any(all(map(path.__contains__, pieces)) for pieces in self._stored["protected"])
 
     def is_journal(self, path: str) -> bool:
@@ -94,7 +96,7 @@ class Digest:
         known = self._stored["journal"]
         if path in known:
             return True
-        if not path.endswith(self.suffixes):
+        if not comparable(path).endswith(self.suffixes):
             return False
         from soulkeep.workspace.roles import IDENTITY_ROLES
 

@@ -90,6 +90,15 @@ def is_within(location: str, folder: str) -> bool:
     return (location + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
 
 
+def comparable(path: str) -> str:
+    """`spelling.composed`, which only a path that is not ASCII pays to import."""
+    if path.isascii():
+        return path
+    from soulkeep.text.spelling import composed
+
+    return composed(path)
+
+
 def first_line(location: str) -> str:
     try:
         with open(location, "rb") as file:

@@ -27,6 +27,7 @@ from soulkeep.keep.setup.scaffold import write_policy, write_starter_files
 from soulkeep.keep.setup.survey import Survey, working_policy
 from soulkeep.rules.change import Reader
 from soulkeep.text.safe import listing
+from soulkeep.text.spelling import composed
 from soulkeep.workspace.layout import ROOT
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
 from soulkeep.workspace.runtimes import Files, is_letta_memory
@@ -86,7 +87,7 @@ def _set_up(
         found = _find_workspaces(repository, chosen, folder_from_top(repository, folder))
         policy = write_policy(repository, found, past.backups)
         setup.written.append(POLICY_PATH)
-    elif chosen and chosen not in policy.workspaces:
+    elif chosen and composed(chosen) not in map(composed, policy.workspaces):
         setup.unprotected.append(f"{workspace} is not under `workspaces` in {POLICY_PATH}: add it.")
     before = Survey(repository, policy)
     written, deleted = write_starter_files(repository, before, head_tree)

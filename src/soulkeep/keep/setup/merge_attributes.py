@@ -7,6 +7,7 @@ from soulkeep.files import first_link, read_if_present
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import visible_paths
 from soulkeep.text.patterns import lazy
+from soulkeep.text.spelling import spellings
 from soulkeep.workspace.layout import join
 from soulkeep.workspace.policy import Policy
 
@@ -21,9 +22,10 @@ def attribute_lines(repository: Repository, policy: Policy, info_attributes: byt
     """info/attributes outranks every other file, so the user's own choices are said again."""
     names = [name for names in policy.role_map.patterns.values() for name in names]
     ours = [
-        _quoted("/" + _glob(join(workspace, name))) + " merge=soulkeep"
+        _quoted("/" + _glob(spelled)) + " merge=soulkeep"
         for workspace in policy.workspaces or ["**"]
         for name in names
+        for spelled in spellings(join(workspace, name))
     ]
     endings = {_ending(name) for name in names}
     filtered, merged = [], []

@@ -9,6 +9,7 @@ from soulkeep.git.repository import NotARepositoryError, Repository
 from soulkeep.git.worktree import ignored_paths
 from soulkeep.git.write import create_repository
 from soulkeep.keep.server.guarded_branches import is_bare
+from soulkeep.text.spelling import respelled_on_disk
 from soulkeep.workspace.layout import ROOT
 
 
@@ -40,7 +41,8 @@ def open_or_create(folder: str, workspace: str | None) -> tuple[Repository, bool
 
 
 def folder_from_top(repository: Repository, path: str) -> str:
-    relative = Path(os.path.relpath(os.path.realpath(path), repository.work_tree)).as_posix()
+    location = os.path.realpath(respelled_on_disk(path))
+    relative = Path(os.path.relpath(location, repository.work_tree)).as_posix()
     if relative == ".." or relative.startswith("../"):
         raise SoulkeepError(f"{path} is outside the repository at {repository.work_tree}")
     return relative

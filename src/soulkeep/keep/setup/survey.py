@@ -38,8 +38,8 @@ def working_policy(repository: Repository) -> Policy | None:
 class Survey:
     def __init__(self, repository: Repository, policy: Policy) -> None:
         self._repository = repository
-        self.policy = policy
         self._layout = working_layout(repository, policy)
+        self.policy = self._layout.policy
         self._top = Path(repository.work_tree)
 
     @cached_property
