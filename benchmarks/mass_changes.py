@@ -6,6 +6,7 @@ python benchmarks/mass_changes.py [--sizes 500 5000] [SHAPE ...]
 import argparse
 import random
 import shutil
+import string
 import tempfile
 from pathlib import Path
 
@@ -15,10 +16,10 @@ _ANY_VERDICT = (0, 1, 2)
 
 
 def _facts(chance, number):
-    return "".join(
-        f"- Customer c{chance.getrandbits(30)}x ordered glaze g{chance.getrandbits(30)}y.\n"
-        for _ in range(number)
-    )
+    def word():
+        return "".join(chance.choices(string.ascii_lowercase, k=7))
+
+    return "".join(f"- {word()} {word()} ordered {word()} {word()}.\n" for _ in range(number))
 
 
 def _start(folder, files):
