@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.garbage import one_command
+from soulkeep.text.spelling import respelled_on_disk
 
 REFUSED, COULD_NOT_RUN = 1, 2
 # click derives this name from the program's.
@@ -38,7 +39,7 @@ def _dispatch() -> int:
     if arguments and arguments[0] in _QUICK:
         start = os.getcwd() if "-C" in before else None
         if start:
-            os.chdir(before["-C"] or ".")
+            os.chdir(respelled_on_disk(before["-C"] or "."))
         module = importlib.import_module(_QUICK[arguments[0]])
         status: int | None = module.run_quickly(arguments[1:], before.get("--workspace"))
         if status is not None:

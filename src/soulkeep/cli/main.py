@@ -9,6 +9,7 @@ import click
 from soulkeep import __version__
 from soulkeep.cli.entry import run_guarded
 from soulkeep.errors import SoulkeepError
+from soulkeep.text.spelling import respelled_on_disk
 
 # Each command's module in this package. Only the one that runs is imported.
 GROUPS = {
@@ -173,7 +174,7 @@ def cli(context: click.Context, folder: str | None, workspace: str | None) -> No
         )
     context.obj = workspace
     if folder:
-        os.chdir(folder)
+        os.chdir(respelled_on_disk(folder))
 
 
 def main() -> NoReturn:

@@ -1,9 +1,11 @@
 """Undoing one change's damage in a file that may have been edited since."""
 
+from itertools import groupby
+
 from soulkeep.git.repository import Repository
 from soulkeep.keep.restore.additions import with_additions
 from soulkeep.keep.restore.combine import carried_over, side_by_side
-from soulkeep.keep.restore.content import ObstacleError, checked_out, data_of, text_of
+from soulkeep.keep.restore.content import ObstacleError, checked_out, data_of, is_file, text_of
 from soulkeep.keep.restore.damage import BROKEN_DATA, DELETED, LOSSES, Damage
 from soulkeep.keep.restore.lines import (
     without_garbled,
@@ -17,6 +19,10 @@ from soulkeep.workspace.document import Document
 from soulkeep.workspace.roles import DAILY, IDENTITY_ROLES, MEMORY, NOTES, SOUL, STATE
 from soulkeep.workspace.state import json_flaw
 from soulkeep.workspace.version import Version
+
+# A damage, and the data that the file had before it.
+_Undoable = tuple[Damage, bytes | None]
+_UNDONE_IN_TURN = 8
 
 
 def good_data(repository: Repository, damage: Damage) -> bytes | None:
@@ -62,6 +68,35 @@ def undo(
             text = carried_over(repository, role, broken, text, repaired)
     # Whatever overwrote the file is no guide to how it is meant to be saved.
     return data_of(text, *((good, current) if text == old or current == bad else (current, good)))
+
+
+def batched_losses(repository: Repository, damages: list[_Undoable]) -> list[_Undoable]:
+    """One file's damages, newest first, with each long run of committed losses joined into a few.
+
+    Every undoing merges all the text that is back so far, so one at a time would be quadratic.
+    """
+
+    def is_loss(pair: _Undoable) -> bool:
+        damage = pair[0]
+        is_cut = damage.rules == {"content-lost"} and damage.role in (MEMORY, DAILY)
+        return is_cut and damage.record is not None and is_file(damage.bad.entry)
+
+    def joined(run: list[_Undoable]) -> _Undoable:
+        newest, oldest = run[0][0], run[-1][0]
+        data = _data(repository, newest.path, newest.bad)
+        for damage, good in run:
+            data = undo(repository, damage, good, data)
+        causes = [cause for damage, _ in run for cause in damage.causes]
+        return newest._replace(good=oldest.good, source=oldest.source, causes=causes), data
+
+    result = []
+    for are_losses, group in groupby(damages, is_loss):
+        run = list(group)
+        while are_losses and len(run) > _UNDONE_IN_TURN:
+            starts = range(0, len(run), _UNDONE_IN_TURN)
+            run = [joined(run[start : start + _UNDONE_IN_TURN]) for start in starts]
+        result += run
+    return result
 
 
 def _is_written_over(old: str, new: str) -> bool:

@@ -12,7 +12,7 @@ from soulkeep.keep.restore.damage import Damage
 from soulkeep.keep.restore.draft import Draft, may_go_along
 from soulkeep.keep.restore.going_back import go_back
 from soulkeep.keep.restore.lost_section import find_lost_section
-from soulkeep.keep.restore.mend import good_data, undo
+from soulkeep.keep.restore.mend import batched_losses, good_data, undo
 from soulkeep.keep.restore.model import Request, Restoration, Step, reaches
 from soulkeep.keep.restore.past import commit_meant
 from soulkeep.text.safe import listing
@@ -62,7 +62,7 @@ def _mended(draft: Draft, path: str) -> Step | None:
     to_commit, data = head, found
     damages = [(one, good_data(draft.repository, one)) for one in draft.survey.damage[path]]
     used: list[Damage] = []
-    for damage, good in damages:
+    for damage, good in batched_losses(draft.repository, damages):
         before = to_commit, data
         data = undo(draft.repository, damage, good, data)
         if damage.record:
@@ -88,7 +88,7 @@ def _mended(draft: Draft, path: str) -> Step | None:
         data,
         None if to_commit == head else to_commit,
         oldest.source,
-        merged=data != next(good for one, good in damages if one is oldest),
+        merged=data != next(good for one, good in damages if one.good is oldest.good),
         mode=oldest.good.entry.mode if oldest.good.entry else None,
         causes=[cause for one in used for cause in one.causes],
     )
