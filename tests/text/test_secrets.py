@@ -1,3 +1,5 @@
+import base64
+import json
 import random
 import string
 import subprocess
@@ -279,3 +281,186 @@ def test_a_sentence_that_names_a_credential_and_then_quotes_it() -> None:
 def test_an_id_in_a_sentence_about_a_credential_passes(frame: str) -> None:
     assert find_secrets(frame.format(noise(28))) == []
     assert find_secrets(f"The API key was rotated (`{noise(40, HEX)}`).") == []
+
+
+def key_lines(label: str, *body: str) -> list[str]:
+    return [f"-----BEGIN {label}-----", *body, f"-----END {label}-----"]
+
+
+KEYS = {
+    "rsa": key_lines("RSA PRIVATE KEY", "MII" + noise(61), noise(64), noise(6) + "=="),
+    "one line": key_lines("PRIVATE KEY", "MC4" + noise(61)),
+    "openssh": key_lines("OPENSSH PRIVATE KEY", "b3Bl" + "A" * 20 + noise(46), noise(70), noise(4)),
+}
+FRAMES = [
+    *("{n:6}\t{}", "{n:6}→{}", "{n}|{}", "{n}: {}", "{n}:{}", "{n}-{}", "L{n}: {}", "| {n} | {} |"),
+    *("> {}", "> > {n}. {}", "# {}", "// {}", "; {}", "+{}", "+ {n}\t{}", "│ {n} │ {}", "`{}`"),
+    *('"{}\\n" +', "b'{}\\n'", "{}<br>", "deploy/id_backup:{n}:{}", "12:00:{n} INFO {}"),
+]
+
+
+@pytest.mark.parametrize("name", KEYS)
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize("saved", [str, json.dumps, lambda text: text.replace("\n", "\r\n")])
+def test_a_key_is_found_whatever_frames_its_lines(name, frame, saved) -> None:
+    lines = KEYS[name]
+    text = saved("\n".join(frame.format(line, n=n) for n, line in enumerate(lines, 8)))
+    assert {secret.kind for secret in find_secrets(text)} == {"private key"}
+    masked = mask(text)
+    assert not [line for line in lines[1:-1] if line[-8:] in masked]
+    assert lines[0] in masked and lines[-1] in masked
+    assert masked.count("\n") == text.count("\n")
+
+
+def test_a_numbered_key_with_encryption_headers_and_no_end() -> None:
+    headers = ["Proc-Type: 4,ENCRYPTED", f"DEK-Info: AES-128-CBC,{noise(32, HEX).upper()}", ""]
+    lines = key_lines("RSA PRIVATE KEY", *headers, noise(64), noise(64, seed=2))[:-1]
+    text = "".join(f"{n}\t{line}\n" for n, line in enumerate(lines, 1))
+    assert [secret.value for secret in find_secrets(text)] == [f"{lines[-2]}\n6\t{lines[-1]}"]
+
+
+GITHUB = noise(36)
+CUT_TOKENS = [
+    *(f"ghp{seam}{GITHUB}" for seam in ("\\_", "\\\\_", "_**", "_`", "**\\_", "&#95;", "%5F")),
+    *(
+        f"ghp_{GITHUB[:cut]}{seam}{GITHUB[cut:]}"
+        for seam in ("**", "*", "``", "~~", "</b>", "<wbr>", "\u200b", "\u00ad", '" + "', "\n  ")
+        for cut in (12, 18)
+    ),
+]
+
+
+@pytest.mark.parametrize("written", CUT_TOKENS, ids=range(len(CUT_TOKENS)))
+def test_a_token_in_pieces_is_the_plain_token(written: str) -> None:
+    text = f"{'Some notes. ' * 50}\n- Deploy: {written} (new)\n"
+    start = text.index(written)
+    assert find_secrets(text) == [("GitHub token", start, start + len(written), "ghp_" + GITHUB)]
+    assert mask(text).endswith("ghp_[masked]" + "\n" * written.count("\n") + " (new)\n")
+
+
+@pytest.mark.parametrize(("kind", "token"), TOKENS, ids=[kind for kind, _ in TOKENS])
+@pytest.mark.parametrize("marks", ["_", "_.+=-"])
+def test_every_vendor_token_is_found_when_escaped(kind: str, token: str, marks: str) -> None:
+    written = "".join("\\" + char if char in marks else char for char in token)
+    assert find_secrets(f"see {written} now") == [(kind, 4, 4 + len(written), token)]
+
+
+@pytest.mark.parametrize("frame", ["**{}**and more", "`{}`s", "{}\nnext line", "\\_{}\\_", "the{}"])
+def test_what_touches_a_token_is_no_part_of_it(frame: str) -> None:
+    for token in ("ghp_" + GITHUB, "sk-ant-api03-" + noise(95)):
+        assert [secret.value for secret in find_secrets(frame.format(token))] == [token]
+
+
+def test_an_escaped_label_counts() -> None:
+    value = f"{noise(12)}_{noise(14)}"
+    text = f"api_key: {value}".replace("_", "\\_")
+    assert [secret.value for secret in find_secrets(text)] == [value]
+
+
+LOGINS = [
+    *("- NAS login: admin / {}", "login: sam:{}", "Credentials: `sam` / `{}`", "creds sam/{}"),
+    *("Log in with sam / {}.", "**Login for the NAS:** sam / {}", "login/pw: sam / {}"),
+    *("Router: admin / {}", "ssh as root:{}", "Shop (sam@example.org / {})", "账号：sam / {}"),
+    *("login admin, password {}", "user sam pass {}", "The password for the NAS is {}.", "pw: {}"),
+    *("Contraseña: {}", "la contraseña del wifi es {}", "Clave: {}", "Senha: {}", "a senha é {}"),
+    *("Palavra-passe: {}", "WLAN-Passwort: {}", "Das Kennwort für den Router lautet {}"),
+    *("Mot de passe\u00a0: {}", "le mot de passe est « {} »", "la password è {}", "MDP : {}"),
+    *("Parola d'ordine: {}", "비밀번호: {}", "비밀번호는 {}입니다", "パスワードは「{}」です"),
+    *("密码{}", "Пароль от роутера — {}", "ПАРОЛЬ: {}", "Логин: sam / {}", "- NAS password - {}"),
+    *("| Dienst | Passwort |\n|---|---|\n| NAS | {} |", "| Mot de passe |\n|---|\n| {} |"),
+]
+PADDINGS = ["", "Some notes.\n" * 2000]
+
+
+@pytest.mark.parametrize("frame", LOGINS)
+@pytest.mark.parametrize("padding", PADDINGS, ids=["short", "long"])
+def test_a_password_in_prose(frame: str, padding: str) -> None:
+    for value in ("q7" + noise(10), "Heron" + "2031!"):
+        assert mask(padding + frame.format(value)) == padding + frame.format("[masked]")
+
+
+WORDS = "heron maple orbit canal tulip ember walnut ridge copper lunar fossil meadow".split()
+BASIC = base64.b64encode(f"sam:{noise(7)}".encode()).decode()
+
+
+@pytest.mark.parametrize(
+    ("frame", "value"),
+    [
+        ("- Wifi password: {}", " ".join(WORDS[:4])),
+        ("Passwort: {}, seit Mai", "-".join(WORDS[:3])),
+        ("- Wifi password: {}\n- Next", "sun" + "flower"),
+        ("The password is `{}` for guests", "sun" + "flower"),
+        ("password: {}", "bluewhale" + "42"),
+        ("Kennwort: {}", "Größe" + "2031!"),
+        ("Seed phrase: {}\nthen more", " ".join(WORDS)),
+        (
+            "**Recovery phrase**\n\n1. {}\n",
+            "".join(f"{w}\n{n}. " for n, w in enumerate(WORDS, 2))[:-5],
+        ),
+        ('{{"mnemonic": "{}"}}', " ".join(WORDS + WORDS[::-1])),
+        ("助记词：{}", " ".join(WORDS)),
+        ('{{"Authorization": "Basic {}"}}', BASIC),
+        ('{{"auths": {{"registry": {{"auth": "{}"}}}}}}', BASIC),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_words_and_encoded_logins_after_their_label(frame: str, value: str) -> None:
+    assert [secret.value for secret in find_secrets(frame.format(value))] == [value]
+    assert may_add_secret(frame.format(value))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "OID_KEY_USAGE = ExtensionOID.KEY_USAGE",
+        "SIGNING_KEY = x509.OID_X509V3_KEY_ID",
+        "api_key = settings.S3_B2B_API_KEY_V2",
+        "token = cfg.oauth2.v1beta1.idToken",
+        "private_key = kSecAttrKeyTypeECSECPrimeRandom",
+        "secret: TLS13_AES256GCM_SHA384_SECRET",
+        "password = DB2_PASSWORD_V2",
+        "password = Config::DB2_PASS_V2;",
+        "password = hunter2value",
+        'password = os.environ["NAS_PASSWORD_2"]',
+        "password: SecretStr",
+        '"password": "Contraseña"',
+        "Password: unchanged",
+        "Password: stored in 1Password",
+        "Password: ask the front desk",
+        "The password is incorrect",
+        "password hashing: argon2id",
+        "Password: Bitwarden",
+        "Passwort: unbekannt",
+        "Contraseña: pendiente",
+        "Пароль: неизвестен",
+        "Palabra clave: Marketing2026",
+        "Login: Google / GitHub",
+        "login: sam / see-the-vault",
+        "account: openai / gpt-4o-mini",
+        f"login fix: main / {noise(10, HEX)}",
+        "user: sam / 2026-03-02T10:00",
+        "chown root:www-data2 /srv",
+        "root:x:0:0:root:/root:/bin/bash",
+        "git@example.org:sam/Notes2026.git",
+        "Tests pass Python3.11 and later",
+        "Seed phrase: never write the words down here because anyone who reads them can take funds",
+        "mnemonic: " + "test " * 11 + "junk",
+        "Basic " + base64.b64encode(b"user:password").decode(),
+        "basic configuration",
+        f"task-proj-{noise(32, HEX)}",
+        f"{noise(60)}AIza{noise(35)}{noise(60, seed=2)}",
+        f"Keys open with -----BEGIN PRIVATE KEY-----, digest {noise(88)}",
+        "ghp\\_" + "x" * 36,
+    ],
+    ids=lambda text: text[:24],
+)
+@pytest.mark.parametrize("padding", PADDINGS, ids=["short", "long"])
+def test_code_and_talk_about_passwords_pass(text: str, padding: str) -> None:
+    assert find_secrets(padding + text) == []
+
+
+def test_a_long_transcript_gives_what_its_lines_give() -> None:
+    lines = [token for _, token in TOKENS] + [frame.format(value) for frame, value in IN_CONTEXT]
+    ids = "".join(f'{{"id": "msg_{noise(24, seed=n)}", "input_tokens": 9}}\n' for n in range(900))
+    expected = [secret.value for line in lines for secret in find_secrets(line)]
+    assert [secret.value for secret in find_secrets(ids + "\n".join(lines))] == expected

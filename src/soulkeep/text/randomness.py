@@ -1,5 +1,6 @@
 """Tell a generated credential from the names and placeholders that stand in for one."""
 
+import re
 from operator import sub
 
 from soulkeep.text.patterns import lazy
@@ -14,6 +15,12 @@ _SAMPLE = 64
 
 _LETTER_RUN = lazy(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}(?![a-z])")
 _PRONOUNCEABLE = lazy(r"(?:[^aeiouy]{0,4}+[aeiouy]{1,3}+)++[^aeiouy]{0,4}+")
+
+_NAME = lazy(r"[$@]?[A-Za-z_]\w*+(?:(?:[?!]?\.|::|->)[A-Za-z_]\w*+)*+", re.ASCII)
+_NAME_PART = lazy(r"[A-Za-z0-9]++")
+# Such as `X509V3`, `aes256gcm` and `Ed25519`.
+_ABBREVIATION = lazy(r"(?:[A-Z]*+\d*+){1,2}|[A-Z]?(?:[a-z]*+\d*+){1,2}")
+_LONGEST_ABBREVIATION = 10
 
 # Each character's class: lower case, upper case, digit, or anything else.
 _CLASSES = bytes(
@@ -37,6 +44,27 @@ def is_placeholder(value: str) -> bool:
 
 def looks_random(value: str) -> bool:
     return not is_placeholder(value) and not _is_made_of_words(value[:_SAMPLE])
+
+
+def is_mixed_case_noise(value: str) -> bool:
+    """A stricter `looks_random`, which digests, ids and slugs do not pass."""
+    return not value.islower() and not value.isupper() and looks_random(value)
+
+
+def is_code_name(value: str) -> bool:
+    """True for a constant or attribute in source code, such as `ExtensionOID.KEY_USAGE`."""
+    if not _NAME.fullmatch(value):
+        return False
+    parts = _NAME_PART.findall(value)
+    is_word = [len(part) > 2 and part[0].isalpha() and _is_made_of_words(part) for part in parts]
+    return (
+        len(parts) > 1
+        and any(is_word)
+        and all(
+            word or (len(part) <= _LONGEST_ABBREVIATION and _ABBREVIATION.fullmatch(part))
+            for part, word in zip(parts, is_word, strict=True)
+        )
+    )
 
 
 def _is_made_of_words(value: str) -> bool:

@@ -48,7 +48,7 @@ def redact(data: bytes, values: Collection[str]) -> bytes:
 def _spans(raw: str, values: Collection[str]) -> list[_Span]:
     # Values were found in text with LF line ends, which matters for a key of several lines.
     text = raw.replace("\r\n", "\n").replace("\r", "\n")
-    if not any(value in text for value in values):
+    if not values:
         return []
     wanted = set(values)
     found = [(one.start, one.end, one.value) for one in find_secrets(text)]

@@ -5,15 +5,18 @@ from collections.abc import Iterator
 
 from soulkeep.text.hits import Span
 from soulkeep.text.patterns import lazy
-from soulkeep.text.randomness import is_placeholder, looks_random
-from soulkeep.text.sieve import non_ascii
+from soulkeep.text.randomness import is_code_name, is_placeholder, looks_random
+from soulkeep.text.sieve import WORTH_COMPILING, non_ascii, occurrences
 
 _TOKEN_LABELS = ("key", "token", "secret", "credential")
 _PASSWORD_LABELS = ("pass", "pwd")
-_PASSWORD_HEADINGS = ("password", "passwd", "passphrase", "pwd")
+_PASSWORD_HEADINGS = (
+    "password", "passwd", "passphrase", "pwd", "passwort", "kennwort", "contraseña", "senha",
+    "passe", "비밀번호",
+)  # fmt: skip
 _FOREIGN_TOKEN_LABELS = (
     "密钥", "密鑰", "秘钥", "私钥", "令牌", "授权码", "秘密鍵", "キー", "トークン",
-    "ключ", "Ключ", "токен", "Токен",
+    "ключ", "Ключ", "токен", "Токен", "토큰",
 )  # fmt: skip
 _FOREIGN_PASSWORD_LABELS = ("密码", "密碼", "口令", "パスワード", "пароль", "Пароль")
 
@@ -39,8 +42,11 @@ _IDENTIFIER = lazy(r"[A-Za-z_:|/-]+")
 _BARE_VALUE = lazy(r""" {1,4}+["'`]?""" + TOKEN, re.ASCII)
 _URL_PASSWORD = lazy(r"""://[\w.%+@-]{0,64}+:([^\s/"'`<>]{3,256})@([\w.-]++)""", re.ASCII)
 
-# From this length on, compiling a pattern costs less than avoiding it.
-_WORTH_COMPILING = 20_000
+# A plural, or prose that goes on.
+_NO_VALUE = r"s| (?!is\b)[a-z]{1,15}+[ ,]"
+_TABLE_RULE = lazy(r"\n(?=[|: \t]*+-)[|: \t\r-]++(?=\n)")
+_HEADING_WORD = lazy(r"key|token|secret|credential|pass|pwd|senha|contrase|kennwort|[^\0-\x7f]")
+_CAMEL_CASE_NAME = lazy(r"(?:Key|Token|Secret|Password|Credential)s?(?![a-z])")
 _LINK_OPENERS = frozenset(":=：|是为は(（\"'`")
 _NAME_WORD = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NOT_A_LITERAL = lazy(
@@ -71,18 +77,16 @@ _PUBLIC_KINDS = frozenset({
     "spreadsheet", "obj", "cache", "idempotency", "fake", "mock", "example", "hashed", "offset",
     "link", "pagination",
 })  # fmt: skip
-_STOCK_PASSWORD = lazy(r"(?i)pass|pwd|secret|test|token|key|postgres|admin|guest|root|user")
+STOCK_PASSWORD = lazy(r"(?i)pass|pwd|secret|test|token|key|postgres|admin|guest|root|user")
 
 
 def labelled_secrets(text: str, lowered: str) -> list[Span]:
     """Find secrets by context. `lowered` is `text` in lower-case ASCII, with the same offsets."""
     spans: list[Span] = []
     for label in _TOKEN_LABELS:
-        if label in lowered:
-            spans += _tokens(text, lowered, label)
+        spans += _tokens(text, lowered, label)
     for label in _PASSWORD_LABELS:
-        if label in lowered:
-            spans += _passwords(text, lowered, label)
+        spans += _passwords(text, lowered, label)
     if foreign := non_ascii(text):
         for label in _FOREIGN_TOKEN_LABELS:
             if label in foreign:
@@ -90,14 +94,13 @@ def labelled_secrets(text: str, lowered: str) -> list[Span]:
         for label in _FOREIGN_PASSWORD_LABELS:
             if label in foreign:
                 spans += _passwords(text, text, label)
-    if "bearer" in lowered:
-        spans += _bare_tokens(text, lowered, "bearer")
+    spans += _bare_tokens(text, lowered, "bearer")
     if "authorization:" in lowered:
         spans += _bare_tokens(text, lowered, "authorization: basic")
         spans += _bare_tokens(text, lowered, "authorization: token")
-    if "|" in text and ("-|" in text or "- |" in text or "-:" in text):
+    if "|" in lowered and ("-|" in lowered or "- |" in lowered or "-:" in lowered):
         spans += _table_secrets(text)
-    if "@" in text and "://" in text:
+    if "@" in lowered and "://" in lowered:
         spans += _url_passwords(text)
     return spans
 
@@ -106,9 +109,11 @@ def _values(
     text: str, haystack: str, label: str, pattern: re.Pattern[str]
 ) -> Iterator[tuple[int, re.Match[str]]]:
     """Yield where each label starts and the value after it, never reading a value twice."""
-    is_short = len(text) < _WORTH_COMPILING
+    is_short = len(text) < WORTH_COMPILING
     position = 0
-    while (start := haystack.find(label, position)) >= 0:
+    for start in occurrences(haystack, label, _NO_VALUE if label.isascii() else ""):
+        if start < position:
+            continue
         position = start + len(label)
         if is_short and not _may_lead_to_value(text, position):
             continue
@@ -128,8 +133,19 @@ def _may_lead_to_value(text: str, position: int) -> bool:
 
 def _tokens(text: str, haystack: str, label: str) -> Iterator[Span]:
     for start, match in _values(text, haystack, label, _TOKEN_VALUE):
-        if names_credential(text, start, label) and is_token(match["value"]):
+        if (
+            names_credential(text, start, label)
+            and is_token(match["value"])
+            and not _is_variable(match)
+        ):
             yield trimmed_span(f"labelled {label if label.isascii() else 'key'}", match, ".")
+
+
+def _is_variable(match: re.Match[str]) -> bool:
+    """True for the right side of `key = rsaKeyForAES256V2`, which code would quote as a literal."""
+    value = match["value"].rstrip(AFTER_PASSWORD)
+    is_unquoted = match.string.endswith(" = ", 0, match.start("value"))
+    return is_unquoted and value.isidentifier() and bool(_CAMEL_CASE_NAME.search(value))
 
 
 def names_credential(text: str, start: int, label: str) -> bool:
@@ -146,7 +162,7 @@ def names_credential(text: str, start: int, label: str) -> bool:
 def is_token(value: str) -> bool:
     if "..." in value or _PUBLIC_VALUE.match(value) or _PATH.search(value):
         return False
-    return looks_random(value)
+    return looks_random(value) and not is_code_name(value.rstrip("."))
 
 
 def _passwords(text: str, haystack: str, label: str) -> Iterator[Span]:
@@ -154,15 +170,17 @@ def _passwords(text: str, haystack: str, label: str) -> Iterator[Span]:
         # Alone, "pass" is mostly a verb or a test result.
         if label == "pass" and not match["suffix"] and not _PASS_SETTING.match(text, start):
             continue
-        if is_password(match["value"].rstrip(AFTER_PASSWORD)):
+        if is_password(match["value"].rstrip(AFTER_PASSWORD)) and not _is_variable(match):
             yield trimmed_span("password", match, AFTER_PASSWORD)
 
 
 def is_password(value: str) -> bool:
     if len(value) not in _PASSWORD_LENGTHS or _NOT_A_LITERAL.search(value):
         return False
+    if STOCK_PASSWORD.search(value) and is_code_name(value):
+        return False
     if _MEMORABLE_PASSWORD.match(value):
-        return not _STOCK_PASSWORD.search(value) and not is_placeholder(value)
+        return not STOCK_PASSWORD.search(value) and not is_placeholder(value)
     if _IDENTIFIER.fullmatch(value) and not (value.isalpha() and len(value) >= 12):
         return False
     return looks_random(value)
@@ -177,17 +195,29 @@ def _bare_tokens(text: str, lowered: str, lead_in: str) -> Iterator[Span]:
 
 def _table_secrets(text: str) -> Iterator[Span]:
     """Values in a Markdown table whose column heading is the label."""
-    columns: dict[int, str] = {}
-    above, offset = "", 0
-    for line in text.split("\n"):
-        if "|" not in line:
-            columns = {}
-        elif "-" in line and not line.strip("|-: \t\r"):
-            kinds = map(_column_kind, above.split("|"))
-            columns = {at: kind for at, kind in enumerate(kinds) if kind}
-        elif columns:
-            yield from _row_secrets(line, offset, columns)
-        above, offset = line, offset + len(line) + 1
+    for rule in _TABLE_RULE.finditer(text):
+        headings = text[text.rfind("\n", 0, rule.start()) + 1 : rule.start()]
+        if "|" not in rule[0] or not _HEADING_WORD.search(headings.lower()):
+            continue
+        if columns := _secret_columns(headings):
+            offset = rule.end() + 1
+            while "|" in (row := _line_at(text, offset)) and not _is_rule(row):
+                yield from _row_secrets(row, offset, columns)
+                offset += len(row) + 1
+
+
+def _is_rule(row: str) -> bool:
+    return "-" in row and not row.strip("|-: \t\r")
+
+
+def _line_at(text: str, start: int) -> str:
+    end = text.find("\n", start)
+    return text[start:end] if end >= 0 else text[start:]
+
+
+def _secret_columns(headings: str) -> dict[int, str]:
+    kinds = map(_column_kind, headings.split("|"))
+    return {at: kind for at, kind in enumerate(kinds) if kind}
 
 
 def _column_kind(heading: str) -> str | None:
@@ -217,7 +247,7 @@ def _row_secrets(row: str, offset: int, columns: dict[int, str]) -> Iterator[Spa
 def _url_passwords(text: str) -> Iterator[Span]:
     for match in _URL_PASSWORD.finditer(text):
         value = match[1]
-        is_stock = _STOCK_PASSWORD.search(value) and not looks_random(value)
+        is_stock = STOCK_PASSWORD.search(value) and not looks_random(value)
         if not (is_stock or _NOT_A_LITERAL.search(value) or is_placeholder(value)):
             yield "password in a URL", *match.span(1)
 

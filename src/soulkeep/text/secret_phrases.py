@@ -48,6 +48,9 @@ _QUOTED_VALUE = lazy(
     r"(?:\(| is | was )`(?![0-9a-f-]++`)(?P<value>[\w+/-]{20,}+={0,2}+)`", re.ASCII
 )
 
+_LONG_QUOTE = lazy(r"`(?<=[( ]`)[\w+/-]{20,}+={0,2}+`", re.ASCII)
+_LONGEST_SENTENCE = 220
+
 _COOKIE_HEADER = lazy(r"cookie:[^\n]*+")
 _SESSION_COOKIE = lazy(r"(?:sess(?:ion(?:_?id)?|id|data)|\bsid|auth)=(?P<value>[\w%.+/-]{16,}+)")
 # As browser tools export them. Most are trackers, which scripts may read or whose names differ.
@@ -99,12 +102,21 @@ def _changed_values(text: str, lowered: str, label: str) -> Iterator[Span]:
 
 
 def _named_earlier(text: str) -> Iterator[Span]:
-    for sentence in _SENTENCE_ABOUT_ONE.finditer(text):
+    for sentence in _sentences_with_a_quote(text):
         other = _ANOTHER_SUBJECT.search(text, sentence.end("name"), sentence.end())
         end = other.start() if other else sentence.end()
         for match in _QUOTED_VALUE.finditer(text, sentence.end("name"), end):
             if is_token(match["value"]):
                 yield "labelled key", *match.span("value")
+
+
+def _sentences_with_a_quote(text: str) -> Iterator[re.Match[str]]:
+    # Long quotes are rare and quick to find, which the names of credentials are not.
+    for quote in _LONG_QUOTE.finditer(text):
+        first = max(quote.start() - _LONGEST_SENTENCE, 0)
+        first = max(first, text.rfind("\n", first, quote.start()))
+        if any(map(text[first : quote.start()].lower().__contains__, ("token", "key", "secret"))):
+            yield from _SENTENCE_ABOUT_ONE.finditer(text, first, quote.end())
 
 
 def _session_cookies(text: str, lowered: str) -> Iterator[Span]:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from soulkeep.text.hits import Span
 from soulkeep.text.patterns import lazy
-from soulkeep.text.randomness import is_placeholder, looks_random
+from soulkeep.text.randomness import is_mixed_case_noise, is_placeholder, looks_random
+from soulkeep.text.sieve import WORTH_COMPILING
 
 _ALNUM = "[A-Za-z0-9]"
 _URL_SAFE = "[A-Za-z0-9_-]"
@@ -28,6 +30,7 @@ _VENDORS = (
     ("Google OAuth token", "ya29.", r"(?:\w\.)?" + _URL_SAFE + "{30,}"),
     ("Google OAuth token", "1//0", _URL_SAFE + "{38,}"),
     ("AWS access key", "AKIA ASIA ABIA ACCA", "[A-Z0-9]{16}" + _END),
+    ("AWS access key", "AKIA", "[A-Z2-7]{16}(?=[a-z])"),
     ("Amazon Bedrock key", "ABSK", "[A-Za-z0-9+/]{100,}+={0,2}"),
     ("Stripe key", "sk_live_ sk_test_ rk_live_ rk_test_ whsec_", _ALNUM + "{20,}"),
     ("API key", "sk_", _ALNUM + "{32,}"),
@@ -79,6 +82,9 @@ _PREFIXED = [
     for kind, prefixes, body in _VENDORS
     for prefix in prefixes.split()
 ]
+_PREFIXES = tuple(prefix for prefix, _, _ in _PREFIXED)
+_PREFIX_ENDINGS = [lazy(rb"%s(?<=(...))" % mark) for mark in (b"_", b"-", rb"\.")]
+_QUOTED_UUID = lazy(rb'(?s).{11}"[0-9a-f]{8}-[0-9a-f-]{27}')
 
 _AZURE_SECRET = lazy(rb"(?:(?<![\w~.])|(?<=\\n))([\w~.-]{3}\dQ~[\w~.-]{31,34}+)(?![\w~-])")
 # Kind, a literal that must be present, and a pattern whose group is the secret.
@@ -90,7 +96,6 @@ _UNPREFIXED = (
     ),
     ("Discord webhook", b"/api/webhooks/", lazy(rb"/api/webhooks/\d{15,22}/([\w-]{40,})")),
     ("Feishu webhook", b"/bot/v2/hook/", lazy(rb"/bot/v2/hook/([0-9a-f-]{36})")),
-    ("Azure client secret", b"Q~", _AZURE_SECRET),
 )
 _MAILCHIMP_KEY = lazy(rb"[0-9a-f]{32}-us\d\d?(?![\w-])")
 _ZHIPU_KEY = lazy(rb"[0-9a-f]{32}\.(?=[a-z0-9]{0,15}+[A-Z])[A-Za-z0-9]{16}(?![\w-])")
@@ -98,42 +103,58 @@ _AIRTABLE_TOKEN = lazy(rb"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}(?![\w-])")
 _TELEGRAM_TOKEN = lazy(rb"\d(?<!\d\d)\d{7,10}+:(A[\w-]{32,36}+)(?![\w-])")
 _DISCORD_TOKEN = lazy(rb"[MNO][\w-]{22,27}+\.[\w-]{6}\.[\w-]{27,}")
 
-# Between the lines of a key: real or escaped newlines, string quotes, and quote or diff marks.
-_PEM_GAP = rb"""(?:\\{1,4}[nr]|[\s"'>,#*]|[+-](?![\w-])|(?<=\n)-(?!----[A-Z])){0,80}+"""
-_PEM_BODY = (
-    rb"(?:GAP[A-Za-z-]{4,12}: [^\n\\]{1,80}+){0,4}+GAP(LINE{32,}+(?:GAPLINE{32,}+)*+"
-    rb"(?:(?:GAPLINE++){1,2}(?=GAP(?:-{3,5} ?END|Private-MAC)))?)".replace(
-        b"GAP", _PEM_GAP
-    ).replace(b"LINE", rb"(?:[A-Za-z0-9+/=]|\\/)")
-)
-_PRIVATE_KEYS = (
-    (b"PRIVATE KEY", lazy(rb"PRIVATE KEY(?: BLOCK)?[ -]----" + _PEM_BODY)),
-    (b"Private-Lines:", lazy(rb"Private-Lines: \d{1,3}" + _PEM_BODY)),
-)
-
 # Room for what precedes a token's first long run, such as `ya29.` or a bot's id.
 _LEAD = 12
+_DOT = ord(".")
+# What a token needs to count in the middle of a word.
+_DISTINCT_PREFIX = 4
+_DISTINCT_BODY = 20
+_LONGEST_REREAD = 400
 _ESCAPE_BEFORE = lazy(rb"(?:\\[nrt]|%[0-9A-F]{2}|\\u[0-9a-fA-F]{4}|\[[0-9;]{1,4}m)\Z")
 
 
 def shaped_secrets(narrow: bytes, runs: list[tuple[int, int]]) -> list[Span]:
     """Find secrets by shape. `narrow` is the text with one byte per character."""
-    spans = [span for mark, key in _PRIVATE_KEYS if mark in narrow for span in _keys(narrow, key)]
+    spans: list[Span] = []
+    if b"PRIVATE KEY" in narrow or b"Private-Lines:" in narrow:
+        from soulkeep.text.secret_keys import private_keys
+
+        spans += private_keys(narrow)
     # Searching the long runs alone for each prefix is what keeps big files fast.
-    digest = b" ".join({narrow[start - _LEAD if start > _LEAD else 0 : end] for start, end in runs})
+    pieces = {narrow[start - _LEAD if start > _LEAD else 0 : end] for start, end in runs}
+    digest = b" ".join(pieces)
+    if len(digest) >= WORTH_COMPILING:
+        # A transcript has several UUIDs on each line.
+        digest = b" ".join(filterfalse(_QUOTED_UUID.fullmatch, pieces))
+    endings = _prefix_endings(digest)
     for prefix, kind, body in _PREFIXED:
+        if endings is not None and prefix[-1] in b"_-." and prefix[-3:] not in endings:
+            continue
         # Looking for one byte is many times faster, and rules most prefixes out of a short text.
         if prefix[-1] in digest and digest.find(prefix) >= 0:
             spans += _prefixed_tokens(narrow, prefix, kind, body)
     for kind, literal, pattern in _UNPREFIXED:
-        if literal in narrow:
+        if narrow.find(literal) >= 0:
             matches = pattern.finditer(narrow)
             spans += [(kind, *match.span(1)) for match in matches if _is_random(match[1])]
+    spans += _azure_secrets(narrow)
     if digest.find(b":A") >= 0:
-        spans += _telegram_tokens(narrow)
+        spans += _telegram_tokens(narrow, runs)
     spans += _discord_tokens(narrow, runs)
     spans += _two_part_tokens(narrow, runs)
     return spans
+
+
+def _prefix_endings(digest: bytes) -> set[bytes] | None:
+    """In a long digest, each `_`, `-` and `.` with the two bytes before it."""
+    if len(digest) < WORTH_COMPILING:
+        return None
+    return {ending for pattern in _PREFIX_ENDINGS for ending in set(pattern.findall(digest))}
+
+
+def has_vendor_prefix(word: bytes) -> bool:
+    """Whether a word starts as some vendor's tokens do."""
+    return word.startswith(_PREFIXES)
 
 
 def public_prefix(kind: str, value: str) -> str:
@@ -152,10 +173,33 @@ def _prefixed_tokens(
     position = 0
     while (start := narrow.find(prefix, position)) >= 0:
         position = start + len(prefix)
-        if _starts_word(narrow, start) and (match := body.match(narrow, position)):
-            position = match.end()
-            if _is_token_body(prefix, match[0]) and not _is_inside_blob(narrow, start):
-                yield kind, start, position
+        if _starts_word(narrow, start):
+            if match := body.match(narrow, position):
+                position = match.end()
+                if _is_token_body(prefix, match[0]) and not _is_inside_blob(narrow, start):
+                    yield kind, start, position
+        elif _may_be_glued(narrow, start, prefix) and (match := body.match(narrow, position)):
+            if (prefix == b"AKIA" and _is_random(match[0])) or _is_distinct_body(match[0]):
+                yield kind, start, match.end()
+                position = match.end()
+            elif len(match[0]) > _LONGEST_REREAD:
+                position = match.end()
+
+
+def _may_be_glued(narrow: bytes, start: int, prefix: bytes) -> bool:
+    """Whether a prefix counts straight after a letter: not a short one, and not in base64 data."""
+    if len(prefix) < _DISTINCT_PREFIX or (prefix.isupper() and narrow[start - 1 : start].isupper()):
+        return False
+    before = narrow[max(start - 24, 0) : start]
+    return not (
+        before.translate(None, b"+/_-").isalnum()
+        and len(before) == 24
+        and is_mixed_case_noise(before.decode())
+    )
+
+
+def _is_distinct_body(body: bytes) -> bool:
+    return len(body) >= _DISTINCT_BODY and is_mixed_case_noise(body.decode())
 
 
 def _is_token_body(prefix: bytes, body: bytes) -> bool:
@@ -181,10 +225,19 @@ def _is_inside_blob(narrow: bytes, start: int) -> bool:
     )
 
 
-def _telegram_tokens(narrow: bytes) -> Iterator[Span]:
-    for match in _TELEGRAM_TOKEN.finditer(narrow):
-        if _is_random(match[1]):
+def _telegram_tokens(narrow: bytes, runs: list[tuple[int, int]]) -> Iterator[Span]:
+    for start, end in [run for run in runs if narrow[run[0] - 1 : run[0] + 1] == b":A"]:
+        match = _TELEGRAM_TOKEN.search(narrow, max(start - _LEAD, 0), end + 1)
+        if match and _is_random(match[1]):
             yield "Telegram bot token", *match.span()
+
+
+def _azure_secrets(narrow: bytes) -> Iterator[Span]:
+    position = 4 if b"~" in narrow else len(narrow)
+    while (mark := narrow.find(b"Q~", position)) >= 0:
+        position = mark + 2
+        if (match := _AZURE_SECRET.match(narrow, mark - 4)) and _is_random(match[1]):
+            yield "Azure client secret", *match.span(1)
 
 
 def _discord_tokens(narrow: bytes, runs: list[tuple[int, int]]) -> Iterator[Span]:
@@ -197,7 +250,13 @@ def _discord_tokens(narrow: bytes, runs: list[tuple[int, int]]) -> Iterator[Span
 
 def _two_part_tokens(narrow: bytes, runs: list[tuple[int, int]]) -> Iterator[Span]:
     """Hex digits that only the short part beside them tells from a digest."""
-    for start, end in [run for run in runs if run[1] - run[0] >= 32]:
+    # Few runs have a dot or a region beside them, and a UUID has neither.
+    for start, end in [
+        (start, end)
+        for start, end in runs
+        if end - start >= 32
+        and (narrow[start - 1] == _DOT or narrow[end - 3] in b"us" or narrow[end : end + 1] == b".")
+    ]:
         if (region := narrow.find(b"-us", end - 5, end)) >= 0:
             kind, pattern, at = "Mailchimp API key", _MAILCHIMP_KEY, region - 32
         elif narrow.startswith(b"pat", start - 18):
@@ -209,12 +268,6 @@ def _two_part_tokens(narrow: bytes, runs: list[tuple[int, int]]) -> Iterator[Spa
         match = at >= 0 and _starts_word(narrow, at) and pattern.match(narrow, at)
         if match and _is_random(match[0]):
             yield kind, *match.span()
-
-
-def _keys(narrow: bytes, pattern: re.Pattern[bytes]) -> Iterator[Span]:
-    for match in pattern.finditer(narrow):
-        if not is_placeholder(match[1].decode()):
-            yield "private key", *match.span(1)
 
 
 def _is_random(body: bytes) -> bool:

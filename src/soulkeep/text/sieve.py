@@ -1,6 +1,13 @@
 """Reduce text to a smaller haystack in one pass, which beats searching all of it for each cue."""
 
+import re
+from collections.abc import Iterator
 from functools import lru_cache
+
+# From this length on, compiling a pattern costs less than avoiding it.
+WORTH_COMPILING = 20_000
+# Zero-width characters and the soft hyphen, which editors put into long words.
+INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
 
 _ASCII = bytes(range(128))
 _LOWER = b"abcdefghijklmnopqrstuvwxyz"
@@ -13,8 +20,8 @@ def _table(kept: bytes, shown_as: bytes) -> bytes:
 
 
 _LETTERS_ONLY = _table(_LOWER + _LOWER.upper(), _LOWER * 2)
-_TOKEN_BYTES = _LOWER + _LOWER.upper() + b"0123456789_-"
-_SILHOUETTE = _table(_TOKEN_BYTES, b"x" * len(_TOKEN_BYTES))
+TOKEN_BYTES = _LOWER + _LOWER.upper() + b"0123456789_-"
+_SILHOUETTE = _table(TOKEN_BYTES, b"x" * len(TOKEN_BYTES))
 
 
 def ascii_words(text: str) -> list[bytes]:
@@ -38,10 +45,32 @@ def foreign_characters(text: str) -> frozenset[str]:
     return frozenset(non_ascii(text))
 
 
+def occurrences(text: str, word: str, unless: str = "") -> Iterator[int]:
+    """Yield each offset of `word`.
+
+    `unless` is only for speed: in a long text, a word that this pattern follows is left out.
+    """
+    if len(text) >= WORTH_COMPILING:
+        pattern = re.escape(word) + (f"(?!{unless})" if unless else "")
+        yield from map(re.Match.start, re.finditer(pattern, text))
+        return
+    position = 0
+    while (start := text.find(word, position)) >= 0:
+        yield start
+        position = start + len(word)
+
+
+def has_long_run(data: bytes, shortest: int, ignored: bytes) -> bool:
+    """Whether `long_runs` would find one if the `ignored` bytes were taken out."""
+    return b"x" * shortest in data.translate(_SILHOUETTE, ignored)
+
+
 def long_runs(data: bytes, shortest: int) -> list[tuple[int, int]]:
     """Return the start and end of each long run of letters, digits, `_` and `-`."""
     silhouette = data.translate(_SILHOUETTE) + b" "
     needle = b"x" * shortest
+    if len(data) >= WORTH_COMPILING:
+        return list(map(re.Match.span, re.finditer(needle + b"x*+", silhouette)))
     runs = []
     end = 0
     while (start := silhouette.find(needle, end)) >= 0:

@@ -1,0 +1,232 @@
+"""Passwords as people write them in notes: in a sentence, beside a user's name, or in words."""
+
+import re
+from collections.abc import Iterator
+
+from soulkeep.text.hits import Span
+from soulkeep.text.patterns import lazy
+from soulkeep.text.randomness import is_code_name, is_placeholder, looks_random
+from soulkeep.text.secret_labels import STOCK_PASSWORD, is_password
+from soulkeep.text.sieve import WORTH_COMPILING, non_ascii, occurrences
+
+# How each label starts, in lower-case ASCII. `_LABEL` has the rest of it.
+_LABEL_CUES = ("pass", "pw", "senha", "contrase", "clave", "kennwort", "mdp", "parola d")
+_FOREIGN_LABELS = (
+    "密码", "密碼", "口令", "パスワード", "暗証番号", "비밀번호", "패스워드", "비번", "암호",
+    "пароль", "Пароль", "ПАРОЛЬ",
+)  # fmt: skip
+_LABEL = (
+    r"(?i:(?P<english>pass(?:word|phrase|wd|code))|passwort|kennwort|contrase(?:ñ|n\u0303?)a"
+    r"|(?:(?<=mot de )|(?<=palavra-))passe|parola d['’](?:ordine|accesso)"
+    r"|(?<![a-z])(?:senha|(?P<weak>pass|pw|mdp|(?<!palabra )(?<!palabras )clave)))(?![a-z])"
+)
+# As in "the password for the NAS is" and "Passwort für den Router:".
+_OF_WHAT = (
+    r"(?: (?:for|of|to|on|del?|d[oau]s?|des|della|di|para|pour|per|für|vom|zum|от|для|к)"
+    r"(?: [\w.@'’-]{1,32}+){1,4}?| ?\([^()\n]{1,30}+\))?"
+)
+_IS = r"(?:is now|is|was|es|é|è|ist|lautet|est|это|теперь)"
+_LINK = (
+    rf"""(?P<key>\\?["'])?[*_`]{{0,3}}+(?:{_OF_WHAT}[*_]{{0,2}}+"""
+    rf"(?P<link> {{0,4}}+(?:[:=：|]|是|为|為|は|는|은)[:：]?| (?:[—–→-]|->|{_IS}:?)(?= ))| )"
+    r"""[* \t]{0,8}+(?P<quote>\\?["'`«“「„] ?)?"""
+)
+# Printable ASCII but for quotes and backslashes, and Latin and Cyrillic letters.
+_VALUE = r"(?P<value>[!#-&(-\[\]-_a-~À-ÿЁ-ё]{6,128}+)"
+_AFTER_LABEL = lazy(_LABEL + _LINK + r"(?=\S{3})")
+_AFTER_FOREIGN_LABEL = lazy(f"(?P<english>)??(?P<weak>)??(?:{_LINK}|(?=[A-Za-z0-9]))")
+_ONE_VALUE = lazy(_VALUE)
+_CLOSERS = ".,;)*|"
+
+_WORDS = lazy(
+    r"(?P<value>[A-Za-z][a-z]{2,}+(?:[ ._-][A-Za-z][a-z]{2,}+){0,9}+[.-]?\d{0,6}+[!?#$]{0,3}+)"
+    r"""(?<!\.)(?:(?P<quote>\\?["'`»”」“])|[.*]{0,2}+[ \t|]*+(?=[\r\n]|\\n|\Z)|(?P<more>[,.;]? ))"""
+)
+# What people write where a password could stand, when they talk about it instead.
+_TALK = frozenset(
+    """
+    the and for with are was were not from your but has had its our their his her they them should
+    must does been than which please ask see use uses set get same none null nil true false yes via
+    per new old one any all only never always still also now here there this that what will can you
+    unknown unset empty blank missing hidden default optional required random strong weak long short
+    wrong invalid valid correctly incorrect secure private temporary pending available necessary
+    mandatory whatever something anything nothing somewhere elsewhere forgotten written given known
+    string text boolean undefined value field input prompt env environment variable config file
+    vault keychain keyring bitwarden dashlane manager credential credentials login reset change
+    check enter minimum min least characters chars hash bcrypt argon scrypt plaintext auth policy
+    rotation database current previous confirm confirmation ready later today tomorrow yesterday
+    """.split()
+)
+_GRAMMAR = frozenset(
+    "the and for with are was were not from your but has had its our their his her they them "
+    "should does been than which".split()
+)
+_DESCRIBES = ("ed", "ing", "able", "ible", "ly", "less", "tive", "tion", "ent")
+
+_LOGIN_CUES = ("log", "cred", "account", "user", "admin", "root", "usu", "zugang", "identifiant")
+_FOREIGN_LOGIN_CUES = (
+    "账号", "帐号", "帳號", "账户", "登录", "ログイン", "アカウント", "계정", "로그인",
+    "огин", "оступ",
+)  # fmt: skip
+_PAIR = (
+    r"""[`"']?(?P<user>[A-Za-z0-9][\w.@+\\-]{1,63}+)[`"'*]{0,2}+"""
+    r"""(?: ?/ ?|:)[`"'*]{0,2}+(?=[^\s/]{8})""" + _VALUE
+)
+_TO_PAIR = (
+    rf"(?: ?[/:&] ?[A-Za-z]{{2,10}}+)?[*_]{{0,2}}+{_OF_WHAT}[*_]{{0,2}}+"
+    rf"(?: ?[:=：|是为は]| (?:{_IS}|are|with|as|using|[—–→-]):?(?= ))?[* \t(]{{0,8}}+"
+)
+_LOGIN = lazy(
+    r"(?<![A-Za-z])(?i:log(?:ged |s | |-)?(?:in|on)s?(?: details)?|cred(?:s|en[tcz]ia[a-z]{1,3})"
+    rf"|account|user(?:name)?|usu[aá]rio|zugang(?:sdaten)?|identifiants?)(?![a-z]){_TO_PAIR}{_PAIR}"
+)
+_FOREIGN_LOGIN = lazy(r"(?:密码|密碼|信息|情報)?" + _TO_PAIR + _PAIR)
+# These names need no label, and nor does an address.
+_STOCK_USER = lazy(r"""(?<![\w/.:@-])(?:[Aa]dmin|root)[`*]{0,2}+(?: / |[:/])[`*]{0,2}+""" + _VALUE)
+_ADDRESS = lazy(r"""@(?<=\w@)[\w-]{1,40}+(?:\.[a-z]{2,20}+){1,3}+`? / `?""" + _VALUE)
+_NO_PASSWORD = lazy(r"[/:=]|@.*\.[a-z]{2}|\.[a-z]{1,5}$|^[0-9a-f-]++$|^[^a-zа-я]*+$|\d{4}-\d\d")
+
+_PHRASE_CUES = ("seed", "mnemoni", "phrase", "recovery words")
+_FOREIGN_PHRASE_CUES = ("助记词", "助記詞", "フレーズ", "ニーモニック", "니모닉", "фраза")
+_RECOVERY_PHRASE = lazy(
+    r"(?:[^\n:=]{0,40}?(?:[:=：]|\bis\b)|[^\n]{0,20}+(?=\n))(?:```\w*+|\\n|[\s*`\"'>\[\\-]){0,16}+"
+    r"(?:1[.)] ?)?(?P<value>[a-z]{3,8}+(?:[\s,\"'>]{1,8}+(?:\d\d?[.)] ?|- )?[a-z]{3,8}+\b){11,23}+)"
+)
+_WORD = lazy(r"[A-Za-z]++")
+
+_BASIC_CUES = ("basic ", 'auth"', "_auth=")
+_BASE64 = lazy(
+    r'(?:: ?")?(?P<value>(?:[A-Za-z0-9+/]{4}){2,200}+(?:[A-Za-z0-9+/]{2,3}={1,2})?)(?!\w)'
+)
+
+
+def login_secrets(text: str, lowered: str) -> Iterator[Span]:
+    """Find passwords in prose. `lowered` is `text` in lower-case ASCII, with the same offsets."""
+    foreign = non_ascii(text)
+
+    def after(cues: tuple[str, ...]) -> Iterator[int]:
+        for cue in filter(foreign.__contains__, cues):
+            yield from (at + len(cue) for at in occurrences(text, cue))
+
+    # A short text is read without a pattern where possible, since compiling one takes longer.
+    is_short = len(text) < WORTH_COMPILING
+    for cue in _LABEL_CUES:
+        for at in occurrences(lowered, cue, r"e[ds]|ing|[a-oq-vx-z]{2}" if cue == "pass" else ""):
+            is_verb = is_short and cue == "pass" and lowered[at + 4 : at + 5] not in ("w", "p")
+            if not is_verb or _may_hold_password(text, at):
+                yield from _labelled(text, _AFTER_LABEL.match(text, at))
+    for at in after(_FOREIGN_LABELS):
+        yield from _labelled(text, _AFTER_FOREIGN_LABEL.match(text, at))
+
+    for cue in _LOGIN_CUES:
+        pattern = _STOCK_USER if cue in ("admin", "root") else _LOGIN
+        for at in occurrences(lowered, cue, r"""["_.)]|(?![^\n/:]{0,80}+[/:])"""):
+            if not is_short or _may_hold_password(text, at):
+                yield from _paired(pattern.match(text, at))
+    for at in after(_FOREIGN_LOGIN_CUES):
+        yield from _paired(_FOREIGN_LOGIN.match(text, at))
+    if "@" in lowered and " / " in lowered:
+        for match in _ADDRESS.finditer(text):
+            yield from _paired(match)
+
+    ends = [at + len(cue) for cue in _PHRASE_CUES for at in occurrences(lowered, cue)]
+    for at in (*ends, *after(_FOREIGN_PHRASE_CUES)):
+        yield from _recovery_phrase(text, lowered, at)
+    for cue in _BASIC_CUES:
+        for at in occurrences(lowered, cue):
+            yield from _basic_login(_BASE64.match(text, at + len(cue)))
+
+
+def _may_hold_password(text: str, start: int) -> bool:
+    words = text[start : start + 160].partition("\n")[0].split()
+    return any(len(word) >= 8 and not word.strip(".,:;*`()").isalpha() for word in words)
+
+
+def _labelled(text: str, label: re.Match[str] | None) -> Iterator[Span]:
+    if not label:
+        return
+    start = label.end()
+    is_explicit = bool(label["link"] or label["quote"]) and not label["weak"]
+    # Unquoted after ` = `, it is a variable.
+    if label["link"] == " =" and not label["quote"]:
+        return
+    if match := _ONE_VALUE.match(text, start):
+        value = match["value"].rstrip(_CLOSERS)
+        if _is_strong(value) or (is_explicit and _is_explicit_password(value)):
+            yield "password", start, start + len(value)
+            return
+    if is_explicit and (words := _WORDS.match(text, start)) and _is_in_words(label, words):
+        yield "password", *words.span("value")
+
+
+def _is_explicit_password(value: str) -> bool:
+    return not _NO_PASSWORD.search(value) and any(map(str.isdigit, value)) and _is_password(value)
+
+
+def _is_password(value: str) -> bool:
+    # The tests of randomness know only ASCII, in which a foreign letter counts as a vowel.
+    return is_password("".join(c if c.isascii() else "aA"[c.isupper()] for c in value))
+
+
+def _is_strong(value: str) -> bool:
+    """Whether a value is a password even where only a hint says so."""
+    if not _is_explicit_password(value) or is_code_name(value.replace("-", "_")):
+        return False
+    return value.isalnum() or not value.islower() or not set(value).isdisjoint("!@#$%^&*")
+
+
+def _is_in_words(label: re.Match[str], match: re.Match[str]) -> bool:
+    """Whether plain words after a label are the password, and not a remark about it."""
+    value = match["value"]
+    words = [word.lower() for word in _WORD.findall(value)]
+    if len(value) < 7 or not _TALK.isdisjoint(words) or STOCK_PASSWORD.search(value):
+        return False
+    if is_placeholder(value) or bool(label["quote"]) != bool(match["quote"]):
+        return False
+    is_quoted = bool(label["quote"])
+    if " " not in value and (value[-1].isdigit() or (len(words) >= 3 and "-" in value)):
+        return True
+    # What follows a quoted key is as often a form's caption, and a name with `_` or `.` is code.
+    if label["key"] or match["more"] or "_" in value or "." in value:
+        return False
+    if is_quoted:
+        return bool(label["link"]) and (value.islower() or label["quote"] == "`")
+    # The words that are no password are known in English only.
+    if not label["english"] or not value.islower() or words[-1].endswith(_DESCRIBES):
+        return False
+    return len(words) >= 4 or (len(words) == 1 and label["link"] == ":")
+
+
+def _paired(match: re.Match[str] | None) -> Iterator[Span]:
+    if match and _is_strong(value := match["value"].rstrip(_CLOSERS)):
+        yield "password", match.start("value"), match.start("value") + len(value)
+
+
+def _recovery_phrase(text: str, lowered: str, start: int) -> Iterator[Span]:
+    if not (match := _RECOVERY_PHRASE.match(text, start)):
+        return
+    if lowered.endswith("phrase", 0, start):
+        kinds = ("seed", "recovery", "secret", "backup", "wallet", "mnemonic")
+        if not lowered.endswith(kinds, 0, start - len(" phrase")):
+            return
+    words = list(_WORD.finditer(text, *match.span("value")))
+    # No wallet's word list has these, and few sentences go twelve words without one.
+    length = next((at for at, word in enumerate(words) if word[0] in _GRAMMAR), len(words))
+    # Phrases have 12, 15, 18, 21 or 24 words, and test vectors repeat one.
+    words = words[: length - length % 3]
+    if len({word[0] for word in words}) >= 10:
+        yield "recovery phrase", words[0].start(), words[-1].end()
+
+
+def _basic_login(match: re.Match[str] | None) -> Iterator[Span]:
+    if match:
+        from binascii import Error, a2b_base64
+
+        try:
+            user, _, password = a2b_base64(match["value"]).decode().partition(":")
+        except (Error, UnicodeDecodeError):
+            return
+        is_stock = STOCK_PASSWORD.search(password) and not looks_random(password)
+        is_login = (user + password).isprintable() and " " not in password
+        if is_login and not is_stock and not is_placeholder(password):
+            yield "Basic login", *match.span("value")

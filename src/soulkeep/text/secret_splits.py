@@ -1,0 +1,119 @@
+"""Tokens that markup, an escape or a line break has cut into pieces."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+
+from soulkeep.text.hits import Span
+from soulkeep.text.patterns import lazy
+from soulkeep.text.randomness import is_mixed_case_noise
+from soulkeep.text.secret_shapes import has_vendor_prefix
+from soulkeep.text.sieve import INVISIBLE, TOKEN_BYTES, non_ascii
+
+# A kind, the start and end of the pieces, and the token that they make.
+Joined = tuple[str, int, int, str]
+# A start, an end, and the character that the text between them stands for, if any.
+_Seam = tuple[int, int, str]
+
+_TAG = r"/?(?:b|i|u|em|strong|code|span|mark|wbr)\b[^<>\n]{0,60}+>"
+_MARKUP = rf"(?:[*`]|~~|<{_TAG}){{0,8}}+"
+_GOES_ON = r"(?=[\w-]|\\++[_-])"
+_ENCODED = {"&#95;": "_", "&#x5f;": "_", "&lowbar;": "_", "&#45;": "-", "%5f": "_", "%2d": "-"}
+# Each opens with a literal, which is what makes a search fast.
+_ESCAPE = lazy(r"\\(?<=[\w*`-]\\)\\{0,3}+[_.+=-]")
+_ENCODINGS = (
+    ("&", lazy(r"&(?<=[\w-]&)(?:#95|#x5f|lowbar|#45);")),
+    ("%", lazy(r"%(?<=[\w-]%)(?:5f|2d)")),
+)
+_MARKS = (
+    ("*", lazy(rf"\*(?<=[\w-]{{2}}\*){_MARKUP}{_GOES_ON}")),
+    ("`", lazy(rf"`(?<=[\w-]{{2}}`){_MARKUP}{_GOES_ON}")),
+    ("~", lazy(rf"~(?<=[\w-]{{2}}~)~{_MARKUP}{_GOES_ON}")),
+    ("<", lazy(rf"<(?<=[\w-]{{2}}<){_TAG}{_MARKUP}{_GOES_ON}")),
+)
+_ADDED_STRING = lazy(r"""\+(?<=[\w-]["'] \+)\s{1,24}+["'](?=[\w-])""")
+_REST_OF_WORD = lazy(r"\S{0,4000}+")
+# Room for a label, or for the first piece of a long token.
+_BEFORE = 200
+_AFTER = 40
+
+_WRAP = lazy(rb"\n(?:(?<=[\w-]{19}[\w\r\\-]\n)|(?=[ \t>]*+[\w-]{20}))[ \t>]*+([\w-]++)")
+
+
+def marked_up_tokens(
+    text: str, lowered: str, search: Callable[[str], list[Span]]
+) -> Iterator[Joined]:
+    """Yield the tokens that `search` finds once the markup inside words is taken out."""
+    pieces: list[str] = []
+    # Where each piece starts in the plain text, and in `text`.
+    plain_starts: list[int] = []
+    starts: list[int] = []
+    joins: list[int] = []
+    length = 0
+
+    def add(piece: str, start: int) -> None:
+        nonlocal length
+        pieces.append(piece)
+        plain_starts.append(length)
+        starts.append(start)
+        length += len(piece)
+
+    position = stop = 0
+    for start, end, meaning in sorted(_seams(text, lowered)):
+        if start < position:
+            continue
+        if start - _BEFORE > stop:
+            add(text[position:stop] + "\n\n", position)
+            position = start - _BEFORE
+        add(text[position:start], position)
+        joins.append(length)
+        add(meaning, end - len(meaning))
+        position = end
+        if end + _AFTER > stop:
+            rest = _REST_OF_WORD.match(text, end + _AFTER)
+            stop = rest.end() if rest else len(text)
+    if not joins:
+        return
+    add(text[position:stop], position)
+    plain = "".join(pieces)
+
+    def original(offset: int) -> int:
+        at = bisect_right(plain_starts, offset) - 1
+        return starts[at] + offset - plain_starts[at]
+
+    for kind, start, end in search(plain):
+        # The seam is in the token or in its label. A password may hold any mark as it is.
+        is_cut = bisect_left(joins, start - _AFTER) < bisect_left(joins, end)
+        if is_cut and not kind.startswith(("password", "private key")):
+            yield kind, original(start), original(end - 1) + 1, plain[start:end]
+
+
+def _seams(text: str, lowered: str) -> Iterator[_Seam]:
+    if "\\" in lowered:
+        yield from ((*match.span(), match[0][-1]) for match in _ESCAPE.finditer(lowered))
+    for mark, pattern in _ENCODINGS:
+        if mark in lowered:
+            yield from ((*match.span(), _ENCODED[match[0]]) for match in pattern.finditer(lowered))
+    for mark, pattern in _MARKS:
+        if mark in lowered:
+            yield from ((*match.span(), "") for match in pattern.finditer(lowered))
+    if "+" in lowered:
+        # From the quote that closes the string before.
+        yield from ((m.start() - 2, m.end(), "") for m in _ADDED_STRING.finditer(lowered))
+    for mark in filter(non_ascii(text).__contains__, INVISIBLE):
+        inside_word = re.finditer(rf"{mark}(?<=[\w-]{{2}}{mark})(?=[\w-])", text, re.ASCII)
+        yield from ((*match.span(), "") for match in inside_word)
+
+
+def wrapped_tokens(narrow: bytes, search: Callable[[str], list[Span]]) -> Iterator[Joined]:
+    """Yield the vendor tokens that begin at the end of one line and end on the next."""
+    for wrap in _WRAP.finditer(narrow):
+        first = max(wrap.start() - _BEFORE, 0)
+        line = narrow[first : wrap.start()].rstrip(b"\r\\")
+        start = len(line.rstrip(TOKEN_BYTES))
+        if has_vendor_prefix(line[start:]):
+            token = (line[start:] + wrap[1]).decode()
+            if is_mixed_case_noise(token) and not wrap[1].istitle():
+                whole = (kind for kind, *span in search(token) if span == [0, len(token)])
+                if kind := next(whole, None):
+                    yield kind, first + start, wrap.end(), token
