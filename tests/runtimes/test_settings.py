@@ -3,8 +3,8 @@ import json
 import pytest
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.harness.connection.json_text import parse
 from soulkeep.harness.connection.settings import Settings
+from soulkeep.text.json_editor import parse
 
 OURS = {"command": "ours"}
 FILES = [

@@ -23,7 +23,7 @@ from soulkeep.session.journal import (
     pending,
     reflection,
 )
-from soulkeep.session.journal.json_state import with_members
+from soulkeep.text.json_editor import with_members
 from soulkeep.workspace.outline import HEADING, outline
 
 TODAY = "memory/2026-03-03.md"

@@ -53,7 +53,7 @@ class OpenClaw(Client):
         return [os.path.realpath(self.plugin_folder())]
 
     def loses_hooks(self, before: str, after: str | None) -> bool:
-        from soulkeep.harness.connection.json_text import JsonTextError, parse
+        from soulkeep.text.json_editor import JsonTextError, parse
 
         def works(text: str) -> bool:
             try:

@@ -9,15 +9,8 @@ from typing import Any
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import read_if_present, read_limited, write_atomically
-from soulkeep.harness.connection.json_text import (
-    JsonTextError,
-    Node,
-    appended,
-    parse,
-    removed,
-    replaced,
-)
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
+from soulkeep.text.json_editor import JsonTextError, Node, appended, parse, removed, replaced
 from soulkeep.text.json_values import as_object
 
 Keys = tuple[str, ...]
@@ -62,7 +55,7 @@ class Settings:
     def _find(self, keys: Keys) -> Node | None:
         node: Node | None = parse(self.text)
         for key in keys:
-            node = node and node.child(key)
+            node = node and node.members.get(key)
         return node
 
     def _container(self, keys: Keys, empty: object) -> Node:
@@ -73,51 +66,51 @@ class Settings:
         if type(node.value) is not type(empty):
             kind = "a list" if empty == [] else "an object"
             raise SoulkeepError(f"in {self.location}, {'.'.join(keys)} is not {kind}", _UNTOUCHED)
-        if keys and node.child("$include"):
+        if keys and node.members.get("$include"):
             hint = "Move that part into the file itself, then run the command again."
             raise SoulkeepError(f"{self.location} takes {'.'.join(keys)} from another file", hint)
         if not node.children:
-            self._earlier.setdefault(json.dumps(keys), self.text[node.start : node.end])
+            self._earlier.setdefault(json.dumps(keys), node.text)
         return node
 
     def put(self, keys: Keys, value: object) -> None:
         parent = self._container(keys[:-1], {})
-        node = parent.child(keys[-1])
+        node = parent.members.get(keys[-1])
         if node is None:
             self._earlier.setdefault(json.dumps(keys), None)
-            self.text = appended(self.text, parent, keys[-1], value)
+            self.text = appended(parent, keys[-1], value)
         elif node.value != value:
-            self._earlier.setdefault(json.dumps(keys), self.text[node.start : node.end])
-            self.text = replaced(self.text, node, value)
+            self._earlier.setdefault(json.dumps(keys), node.text)
+            self.text = replaced(node, value)
 
     def add(self, keys: Keys, item: object, is_ours: Callable[[Any], bool]) -> None:
         """At the end of a list, or where an older one of ours stands: Codex trusts by position."""
         parent = self._container(keys, [])
         node = next((one for one in parent.children if is_ours(one.value)), None)
         if node is None:
-            self.text = appended(self.text, parent, None, item)
+            self.text = appended(parent, None, item)
         elif node.value != item:
-            self.text = replaced(self.text, node, item)
+            self.text = replaced(node, item)
 
     def drop(self, keys: Keys, is_ours: Callable[[Any], bool], within: str = "") -> None:
         """Our items of a list, and ours in the list `within` each item that is not wholly ours."""
         while parent := self._find(keys):
-            lists = [parent, *filter(None, (one.child(within) for one in parent.children))]
+            lists = [parent, *filter(None, (one.members.get(within) for one in parent.children))]
             found = ((at, one) for at in lists for one in at.children if is_ours(one.value))
             if (place := next(found, None)) is None:
                 return
-            self.text = removed(self.text, *place)
+            self.text = removed(*place)
             self._tidy(keys)
 
     def take_back(self, keys: Keys) -> None:
         """Undo `put`."""
         parent, name = self._find(keys[:-1]), json.dumps(keys)
-        node = parent and parent.child(keys[-1])
+        node = parent and parent.members.get(keys[-1])
         if parent and node and name in self._earlier:
             if (text := self._earlier.pop(name)) is not None:
                 self.text = self.text[: node.start] + text + self.text[node.end :]
             else:
-                self.text = removed(self.text, parent, node)
+                self.text = removed(parent, node)
                 self._tidy(keys[:-1])
 
     def _tidy(self, keys: Keys) -> None:

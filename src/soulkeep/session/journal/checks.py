@@ -8,7 +8,8 @@ from soulkeep.receipts.message import one_line
 from soulkeep.session.boot.times import MILLISECONDS_FROM, seconds_in
 from soulkeep.session.home import Home
 from soulkeep.session.journal.guard import accept, write
-from soulkeep.session.journal.json_state import read_object, with_members
+from soulkeep.session.journal.json_state import read_object
+from soulkeep.text.json_editor import with_members
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.roles import HEARTBEAT_STATE
 

@@ -8,8 +8,9 @@ from soulkeep.keep.lock import exclusive
 from soulkeep.receipts.message import one_line
 from soulkeep.session.home import Home
 from soulkeep.session.journal.guard import accept, keep_uncommitted, write
-from soulkeep.session.journal.json_state import read_object, with_members
+from soulkeep.session.journal.json_state import read_object
 from soulkeep.session.journal.markup import appended
+from soulkeep.text.json_editor import with_members
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.roles import DAILY_THREAD, NOW, SESSION_STATE
 

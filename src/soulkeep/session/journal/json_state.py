@@ -1,13 +1,10 @@
-"""Reading a state file, and setting members without touching the rest of its text."""
+"""Reading a state file that the journal is about to change."""
 
-import json
-from collections.abc import Mapping
 from typing import Any
 
 from soulkeep.errors import RefusalError
 from soulkeep.session.home import Home
 from soulkeep.session.journal.committed import committed_text
-from soulkeep.workspace.merging.json_tree import OBJECT, Node, parse
 from soulkeep.workspace.state import Flaw, load_state
 
 
@@ -26,42 +23,3 @@ def read_object(home: Home, name: str, text: str | None = None) -> dict[str, Any
     if committed_text(home, home.head, name):
         hint = f"Correct it, or run `soulkeep restore {path}` for its last good version."
     raise RefusalError(f"{path}:{flaw.line} is broken, and was left as it is: {flaw.problem}", hint)
-
-
-def with_members(text: str, members: Mapping[str, Any]) -> str:
-    """A mapping among the values sets members of the object under that name."""
-    top = parse(text, {})
-    if not top or not top.children:
-        return json.dumps(members, indent=2, ensure_ascii=False) + "\n"
-    step = _spacing(top.children[0]).rpartition("\n")[2]
-    start = text.index(OBJECT)
-    return text[:start] + _updated(top, members, step) + text[start + len(top.text) :]
-
-
-def _updated(node: Node, members: Mapping[str, Any], step: str) -> str:
-    last = node.children[-1]
-    colon = last.lead[last.lead.rindex('"') + 1 :]
-    spacing = _spacing(last) or " " * colon.endswith(" ")
-
-    def written(value: Any, old: Node | None = None) -> str:
-        if old and old.kind == OBJECT and old.children and isinstance(value, Mapping):
-            return _updated(old, value, step)
-        if "\n" not in spacing:
-            return json.dumps(value, ensure_ascii=False, separators=("," + spacing, colon))
-        return json.dumps(value, ensure_ascii=False, indent=step).replace("\n", spacing)
-
-    parts = [
-        one.lead + (written(members[one.name], one) if one.name in members else one.text)
-        for one in node.children
-    ]
-    present = {one.name for one in node.children}
-    parts += [
-        spacing + written(name) + colon + written(value)
-        for name, value in members.items()
-        if name not in present
-    ]
-    return "{" + ",".join(parts) + node.tail + "}"
-
-
-def _spacing(member: Node) -> str:
-    return member.lead.partition('"')[0]

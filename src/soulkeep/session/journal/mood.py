@@ -6,7 +6,8 @@ from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.receipts.message import one_line
 from soulkeep.session.home import Home
 from soulkeep.session.journal.guard import accept, write
-from soulkeep.session.journal.json_state import read_object, with_members
+from soulkeep.session.journal.json_state import read_object
+from soulkeep.text.json_editor import with_members
 from soulkeep.workspace.roles import MOOD_STATE
 from soulkeep.workspace.state import mood_flaws
 

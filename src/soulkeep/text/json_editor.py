@@ -1,14 +1,16 @@
-"""Editing JSON, JSONC and JSON5 as text, so that all that is not edited stays byte for byte.
+"""Reading and editing JSON, JSONC and JSON5 as text: what is not edited stays byte for byte.
 
 No library for Python both reads JSON5 and keeps its layout.
 """
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-_DEEPEST = 200
+from soulkeep.limits import NESTING_DEPTH
+
 _SPACE = re.compile(r"(?:[\s\ufeff]++|//[^\n\r]*+|/\*.*?\*/)*+", re.DOTALL)
 _STRING = re.compile(r""""(?:[^"\\\n]++|\\\r\n|\\.)*+"|'(?:[^'\\\n]++|\\\r\n|\\.)*+'""", re.DOTALL)
 _BARE = re.compile(r"[\w$+.-]+")
@@ -18,11 +20,14 @@ _LITERALS = {"true": True, "false": False, "null": None}
 
 
 class JsonTextError(ValueError):
-    pass
+    """The text cannot be read; the message gives the line and the cause."""
 
 
-@dataclass
+@dataclass(slots=True, eq=False)
 class Node:
+    """A value, and where it is written in the text of its document."""
+
+    source: str = field(repr=False)
     value: Any
     start: int
     end: int
@@ -32,12 +37,19 @@ class Node:
     lead: int = 0
     comma: int | None = None
 
-    def child(self, key: str) -> "Node | None":
-        """Of two with the same key, the last counts."""
-        return next((one for one in reversed(self.children) if one.key == key), None)
+    @property
+    def text(self) -> str:
+        """The value as it is written."""
+        return self.source[self.start : self.end]
+
+    @property
+    def members(self) -> dict[str, "Node"]:
+        """An object's values by key. Of two with the same key, the last counts."""
+        return {child.key: child for child in self.children if child.key is not None}
 
 
 def parse(text: str) -> Node:
+    """The document's top value. Raises JsonTextError."""
     node = _value(text, _skip(text, 0), 0)
     if (end := _skip(text, node.end)) < len(text):
         raise _error(text, end, "text after the end")
@@ -55,18 +67,18 @@ def _error(text: str, at: int, problem: str) -> JsonTextError:
 
 def _value(text: str, start: int, depth: int) -> Node:
     if text.startswith(("{", "["), start):
-        if depth >= _DEEPEST:
-            raise _error(text, start, f"nested more than {_DEEPEST} deep")
+        if depth >= NESTING_DEPTH:
+            raise _error(text, start, f"nested more than {NESTING_DEPTH} deep")
         return _container(text, start, depth)
     if match := _STRING.match(text, start):
-        return Node(_unquoted(match[0]), start, match.end())
+        return Node(text, _unquoted(match[0]), start, match.end())
     if match := _BARE.match(text, start):
         word = match[0]
         if word in _LITERALS:
-            return Node(_LITERALS[word], start, match.end())
+            return Node(text, _LITERALS[word], start, match.end())
         for number in (lambda: int(word, 0), lambda: float(word)):
             try:
-                return Node(number(), start, match.end())
+                return Node(text, number(), start, match.end())
             except ValueError:
                 continue
     raise _error(text, start, "a value is missing or malformed")
@@ -77,6 +89,8 @@ def _unquoted(string: str) -> str:
         code = match[1]
         return chr(int(code[1:], 16)) if len(code) > 2 else _ESCAPED.get(code, code)
 
+    if "\\" not in string:
+        return string[1:-1]
     text = _ESCAPE.sub(meaning, string[1:-1])
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
@@ -100,21 +114,40 @@ def _container(text: str, start: int, depth: int) -> Node:
         if text.startswith(",", at):
             child.comma, at = at, _skip(text, at + 1)
         children.append(child)
-    members = {one.key: one.value for one in children}
-    value = members if closer == "}" else [one.value for one in children]
-    return Node(value, start, at + 1, children)
+    members = {child.key: child.value for child in children}
+    value = members if closer == "}" else [child.value for child in children]
+    return Node(text, value, start, at + 1, children)
 
 
-def appended(text: str, parent: Node, key: str | None, value: object) -> str:
-    """With one more member, laid out like its neighbours. `removed` undoes it exactly."""
+def with_members(text: str, members: Mapping[str, Any], keys: tuple[str, ...] = ()) -> str:
+    """The text with these members set in the object at `keys`, and likewise in objects below it."""
+    if not text.strip():
+        return json.dumps(members, indent=2, ensure_ascii=False) + "\n"
+    for key, value in members.items():
+        parent = parse(text)
+        for step in keys:
+            parent = parent.members[step]
+        if (node := parent.members.get(key)) is None:
+            text = appended(parent, key, value)
+        elif node.members and isinstance(value, Mapping):
+            text = with_members(text, value, (*keys, key))
+        else:
+            text = replaced(node, value)
+    return text
+
+
+def appended(parent: Node, key: str | None, value: object) -> str:
+    """The text with one more member, laid out like its neighbours. `removed` undoes it exactly."""
+    text = parent.source
     line_end = _line_end(text)
     end = len(text[: parent.end - 1].rstrip())
-    label = "" if key is None else f"{json.dumps(key)}: "
+    space = _space(text)
+    label = "" if key is None else f"{json.dumps(key, ensure_ascii=False)}:{space}"
     last = parent.children[-1] if parent.children else None
     rest_of_line = text[parent.end :].partition("\n")[0].lstrip(" ,")
     is_empty = end == parent.start + 1
-    if _is_one_line(text, parent) and (not is_empty or rest_of_line.startswith(("}", "]", '"'))):
-        member = f"{' ' * (not is_empty)}{label}{json.dumps(value, ensure_ascii=False)}"
+    if _is_one_line(parent) and (not is_empty or rest_of_line.startswith(("}", "]", '"'))):
+        member = f"{space * (not is_empty)}{label}{_on_one_line(text, value)}"
     else:
         outer = _margin(text, parent.start)
         is_own_line = last and "\n" in text[parent.start : last.lead]
@@ -127,14 +160,18 @@ def appended(text: str, parent: Node, key: str | None, value: object) -> str:
     return text[:end] + member + "," * bool(last) + text[end:]
 
 
-def _is_one_line(text: str, parent: Node) -> bool:
+def _is_one_line(parent: Node) -> bool:
     """Apart from what is inside its members."""
-    starts = [parent.start, *(one.end for one in parent.children)]
-    ends = [*(one.lead for one in parent.children), parent.end]
-    return not any("\n" in text[start:end] for start, end in zip(starts, ends, strict=True))
+    starts = [parent.start, *(child.end for child in parent.children)]
+    ends = [*(child.lead for child in parent.children), parent.end]
+    return not any(
+        "\n" in parent.source[start:end] for start, end in zip(starts, ends, strict=True)
+    )
 
 
-def removed(text: str, parent: Node, child: Node) -> str:
+def removed(parent: Node, child: Node) -> str:
+    """The text without this member and its comma."""
+    text = parent.source
     start, end = len(text[: child.lead].rstrip()), child.end
     if child.comma is not None:
         text = text[: child.comma] + text[child.comma + 1 :]
@@ -149,8 +186,30 @@ def removed(text: str, parent: Node, child: Node) -> str:
     return text
 
 
-def replaced(text: str, node: Node, value: object) -> str:
-    return text[: node.start] + _laid_out(text, value, _margin(text, node.lead)) + text[node.end :]
+def replaced(node: Node, value: object) -> str:
+    """The text with another value in this one's place."""
+    text = node.source
+    if "\n" in text.strip():
+        written = _laid_out(text, value, _margin(text, node.lead))
+    else:
+        written = _on_one_line(text, value)
+    return text[: node.start] + written + text[node.end :]
+
+
+def indent_of(text: str) -> str:
+    """One step of the text's indentation; empty if it has none."""
+    match = re.search(r"\n([ \t]++)[\"'\w{[-]", text)
+    return match[1] if match else ""
+
+
+def _space(text: str) -> str:
+    """What follows a colon or a comma on one line."""
+    return "" if re.match(r'[^:]*+(?<="):\S', text) else " "
+
+
+def _on_one_line(text: str, value: object) -> str:
+    space = _space(text)
+    return json.dumps(value, ensure_ascii=False, separators=(f",{space}", f":{space}"))
 
 
 def _laid_out(text: str, value: object, margin: str) -> str:
@@ -168,5 +227,4 @@ def _margin(text: str, at: int) -> str:
 
 
 def _unit(text: str) -> str:
-    match = re.search(r"\n([ \t]++)[\"'\w]", text)
-    return match[1] if match else "  "
+    return indent_of(text) or "  "
