@@ -31,8 +31,8 @@ def run_driver(repository: Repository, base: str, ours: str, theirs: str, path: 
     """Leaves the result in the file `ours`. False if it has conflicts to resolve."""
     old, mine, other = (Path(name).read_bytes() for name in (base, ours, theirs))
     role = _role(repository, path)
-    merged = merge_file(role, old, mine, other) if role else None
-    if not role or not merged:
+    merged = merge_file(role, old, mine, other, path=path)
+    if not merged:
         data, clean = _by_lines(repository, old, mine, other)
     elif all(one.both_kept for one in merged.conflicts):
         data, clean = merged.data, True
@@ -41,7 +41,7 @@ def run_driver(repository: Repository, base: str, ours: str, theirs: str, path: 
         data, clean = _by_lines(repository, old, mine, other)
         if clean:
             # The two edits are to one statement, but lines apart.
-            opposite = merge_file(role, old, other, mine) or merged._replace(data=other)
+            opposite = merge_file(role, old, other, mine, path=path) or merged._replace(data=other)
             data, clean = _by_lines(repository, None, merged.data, opposite.data)[0], False
     write_atomically(os.path.abspath(ours), data)
     return clean

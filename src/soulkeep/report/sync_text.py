@@ -43,6 +43,8 @@ def synced_lines(synced: Synced, paint: Paint) -> Iterator[str]:
         yield from _incoming_lines(synced.left_open, paint)
     for record in synced.conflicts[:MOST_FINDINGS]:
         yield printable(f"Conflict: {conflict_text(record)}.")
+    if (more := len(synced.conflicts) - MOST_FINDINGS) > 0:
+        yield f"And {count(more, 'more conflict')}."
     if synced.conflicts:
         yield f"Edit as you see fit, then delete the records in {CONFLICTS_FOLDER}/."
     if synced.blocking:

@@ -129,7 +129,7 @@ def _on_top(now: Change, proposal: Proposal, delta: Delta) -> Entry | None:
         base, mine, theirs = (objects.read(one.id) for one in sides)
         data = merge_cleanly(repository, base, mine, theirs)
         if data is None and (place := now.old_layout.place(delta.path)):
-            merged = merge_file(place.role, base, mine, theirs)
+            merged = merge_file(place.role, base, mine, theirs, path=delta.path)
             data = merged.data if merged and not merged.conflicts else None
         if data is not None:
             return Entry(sides[2].mode, store(repository, "blob", data))

@@ -1,4 +1,4 @@
-"""The attribute lines that send workspace files, and no others, to the merge driver."""
+"""The attribute lines that send workspace files and JSON Lines to the merge driver."""
 
 import os
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from soulkeep.git.worktree import visible_paths
 from soulkeep.text.patterns import lazy
 from soulkeep.text.spelling import spellings
 from soulkeep.workspace.layout import join
+from soulkeep.workspace.merging import JSON_LINES_ENDINGS
 from soulkeep.workspace.policy import Policy
 
 _LINE = lazy(r'(?m)^[ \t]*+("(?:[^"\\\n]|\\.)*+"|[^\s#]\S*+)(.*)')
@@ -27,7 +28,8 @@ def attribute_lines(repository: Repository, policy: Policy, info_attributes: byt
         for name in names
         for spelled in spellings(join(workspace, name))
     ]
-    endings = {_ending(name) for name in names}
+    ours += [f"*{ending} merge=soulkeep" for ending in JSON_LINES_ENDINGS]
+    endings = {*map(_ending, names), *JSON_LINES_ENDINGS}
     filtered, merged = [], []
     for pattern, words in _user_rules(repository, info_attributes):
         if None not in endings and _ending(pattern.rstrip('"')) not in (None, *endings):

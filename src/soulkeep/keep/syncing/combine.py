@@ -18,7 +18,7 @@ from soulkeep.workspace.merging import Conflict, merge_file
 from soulkeep.workspace.protection import folders_above
 
 _WHOLE_FILE = Conflict("", "", "", both_kept=False)
-_DELETED_THERE = Conflict("", "", "", both_kept=True)
+_EDITED_AND_DELETED = Conflict("", "", "", both_kept=True)
 
 
 def combine(reader: Reader, ours: str, theirs: str, name: str) -> str:
@@ -79,14 +79,14 @@ class _TreeMerge:
         self._result = {path: new for path, (_, new) in incoming.items() if path not in ours}
         renames = self._renames([(ours[path], incoming[path][1]) for path in contested])
         for path in contested:
-            (original, theirs), mine = incoming[path], ours[path]
+            (original, theirs), mine, their_path = incoming[path], ours[path], path
             # An edit that meets a deletion follows the file, if the deletion was a rename.
             if mine is None and (target := renames[0].get(path)) and target not in incoming:
                 path, mine = target, ours[target]
             elif theirs is None and (target := renames[1].get(path)) and target not in ours:
                 self._result[path] = None
-                path, theirs = target, incoming[target][1]
-            self._result[path] = self._merged(path, original, mine, theirs)
+                path, their_path, theirs = target, target, incoming[target][1]
+            self._result[path] = self._merged(path, their_path, original, mine, theirs)
         self._keep_our_side_of_folder_clashes(ours)
         for record in self.conflicts:
             path, data = record.serialise()
@@ -111,13 +111,14 @@ class _TreeMerge:
                 del self._result[path]
                 self._note(path)
 
-    def _merged(self, path: str, *versions: Entry | None) -> Entry | None:
+    def _merged(self, path: str, their_path: str, *versions: Entry | None) -> Entry | None:
         original, mine, theirs = versions
         merged = None
         if not any(one and one.mode in (SYMLINK_MODE, GITLINK_MODE) for one in versions):
             merged = self._merged_text(path, versions)
         if merged is None:
-            self._note(path, _WHOLE_FILE if theirs else _DELETED_THERE)
+            # Under their name for it, which is where `git show` finds their version.
+            self._note(their_path, _WHOLE_FILE if mine and theirs else _EDITED_AND_DELETED)
             return mine or theirs
         if not merged and not (mine and theirs):
             return None
@@ -130,10 +131,8 @@ class _TreeMerge:
         # Through the path's filters, so that git-crypt files merge as text.
         texts = [read_filtered(repository, path, one.id) if one else b"" for one in versions]
         place = next(filter(None, (layout.place(path) for layout in self._layouts)), None)
-        if place is None:
-            return merge_cleanly(repository, *texts) if all(versions[1:]) else None
-        if (merged := merge_file(place.role, *texts)) is None:
-            return None
+        if (merged := merge_file(place.role if place else None, *texts, path=path)) is None:
+            return merge_cleanly(repository, *texts) if not place and all(versions[1:]) else None
         for conflict in merged.conflicts:
             self._note(path, conflict)
         return merged.data

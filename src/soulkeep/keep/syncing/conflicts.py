@@ -16,9 +16,13 @@ from soulkeep.workspace.merging import Conflict
 
 CONFLICTS_FOLDER = ".soulkeep/conflicts"
 _VERSION = 1
+# A record must stay small enough to be read back. Longer texts are whole in the two commits.
+_LONGEST_TEXT = WORKSPACE_FILE_BYTES // 32
 
 
 class ConflictRecord(NamedTuple):
+    """One disagreement, with what was kept and where to find what was not."""
+
     path: str
     # The section or key; empty where the whole file could not be merged.
     where: str
@@ -31,10 +35,13 @@ class ConflictRecord(NamedTuple):
 
     @classmethod
     def of(cls, path: str, conflict: Conflict, other_commit: str) -> "ConflictRecord":
-        where, kept, other = map(mask, (conflict.where, conflict.kept, conflict.other))
+        """The record of a conflict, with its secrets masked."""
+        texts = conflict.where, conflict.kept, conflict.other
+        where, kept, other = (mask(text)[:_LONGEST_TEXT] for text in texts)
         return cls(path, where, kept, other, conflict.both_kept, other_commit)
 
     def serialise(self) -> tuple[str, bytes]:
+        """The path and content of the record's file."""
         text = json.dumps({"version": _VERSION, **self._asdict()}, indent=2, ensure_ascii=False)
         data = text.encode("utf-8", "backslashreplace") + b"\n"
         return f"{CONFLICTS_FOLDER}/{hashlib.sha256(data).hexdigest()[:12]}.json", data

@@ -1,31 +1,50 @@
-"""The three-way merge of one workspace file: Markdown by statement, JSON by key."""
+"""The three-way merge of one file: Markdown by statement, JSON by key, JSON Lines by line."""
+
+from collections.abc import Callable
+from functools import partial
 
 from soulkeep.limits import WORKSPACE_FILE_BYTES
 from soulkeep.text.codec import is_binary, is_filtered
 from soulkeep.workspace.merging.encoding import decode_sides
-from soulkeep.workspace.merging.json_merge import merge_json
+from soulkeep.workspace.merging.json_merge import merge_json, merge_json_lines
 from soulkeep.workspace.merging.markdown import merge_markdown
 from soulkeep.workspace.merging.model import Conflict, Merged
 from soulkeep.workspace.roles import STATE
 
-__all__ = ["Conflict", "Merged", "merge_file"]
+__all__ = ["JSON_LINES_ENDINGS", "Conflict", "Merged", "merge_file"]
+
+JSON_LINES_ENDINGS = (".jsonl", ".ndjson")
 
 
-def merge_file(role: str, base: bytes, ours: bytes, theirs: bytes) -> Merged | None:
-    """An absent file is b"". None if both sides changed a file that cannot be merged.
+def merge_file(
+    role: str | None, base: bytes, ours: bytes, theirs: bytes, *, path: str = ""
+) -> Merged | None:
+    """Merge two versions of a file, or give None if both changed one that cannot be merged.
 
-    The texts in a conflict are as written: mask them before showing them.
+    An absent file is b"". Of the files with no role, only those whose `path` names JSON or JSON
+    Lines are merged. The texts in a conflict are as written: mask them before showing them.
     """
+    merge: Callable[[str, str, str], tuple[str, list[Conflict]] | None]
+    if path.lower().endswith(JSON_LINES_ENDINGS):
+        merge = merge_json_lines
+    elif role == STATE or path.lower().endswith(".json"):
+        merge = merge_json
+    elif role:
+        merge = partial(merge_markdown, role)
+    else:
+        return None
     if theirs in (base, ours):
         return Merged(ours, [])
     if ours == base:
         return Merged(theirs, [])
     sides = base, ours, theirs
-    if any(len(one) > WORKSPACE_FILE_BYTES or is_binary(one) or is_filtered(one) for one in sides):
+    # Logs grow large, and are merged without being parsed.
+    is_too_large = merge is not merge_json_lines and max(map(len, sides)) > WORKSPACE_FILE_BYTES
+    if is_too_large or any(is_binary(side) or is_filtered(side) for side in sides):
         return None
     try:
         texts, form = decode_sides(*sides)
-        merged = merge_json(*texts) if role == STATE else merge_markdown(role, *texts)
+        merged = merge(*texts)
         return Merged(form.encode(merged[0]), merged[1]) if merged else None
     except UnicodeError:
         # Broken UTF-16, or invalid UTF-8 bytes that would have to go into a UTF-16 file.
