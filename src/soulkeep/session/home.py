@@ -15,7 +15,7 @@ from soulkeep.text.spelling import composed, names_on_disk
 from soulkeep.workspace.layout import ROOT, Layout, join, outermost_first
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.policy_store import PolicyStore
-from soulkeep.workspace.roles import DAILY, SOUL
+from soulkeep.workspace.roles import DAILY, IDENTITY_ROLES, SOUL
 
 
 class Home:
@@ -31,6 +31,8 @@ class Home:
         self.workspace = workspace
         # Set where --workspace took the place of the policy's list.
         self.named_workspace: str | None = None
+        # Set where what is read goes to people other than the owner.
+        self.is_shared = False
 
     def path(self, name: str) -> str:
         return join(self.workspace, name)
@@ -39,9 +41,11 @@ class Home:
         return os.path.join(self.repository.work_tree, self.path(name))
 
     def data(self, name: str) -> bytes | None:
-        """None where there is no such file, or where a link leads out of the repository."""
+        """None where there is no such file, or where a link is not to be followed."""
         location = self.location(name)
         if not os.path.isfile(location) or not self._stays_inside(name):
+            return None
+        if not self.may_follow(name):
             return None
         try:
             return read_limited(location, WORKSPACE_FILE_BYTES)
@@ -56,6 +60,31 @@ class Home:
             if step.lower() in ("", "..", ".git") or os.name == "nt" or os.path.islink(location):
                 return is_in_work_tree(self.location(name), top)
         return True
+
+    def may_follow(self, name: str) -> bool:
+        """False for a link that would pass a private file off as this one.
+
+        Any commit can bring a link. One to a file of the same name is how owners keep that file
+        elsewhere, and one to other Markdown is followed for the owner alone.
+        """
+        if not os.path.islink(self.location(name)):
+            return True
+        target = self._target(name)
+        is_namesake = os.path.basename(target) == os.path.basename(name)
+        if is_namesake or (target.endswith(".md") and not self.is_shared):
+            return True
+        place = self.layout.place(target) if self.is_shared else None
+        return not ((place and place.role not in IDENTITY_ROLES) or self.is_ignored(name))
+
+    def is_ignored(self, name: str) -> bool:
+        """Whether git ignores the file that the name leads to."""
+        from soulkeep.git.worktree import ignored_paths
+
+        return bool(ignored_paths(self.repository, [self._target(name)]))
+
+    def _target(self, name: str) -> str:
+        location = os.path.realpath(self.location(name))
+        return os.path.relpath(location, self.repository.work_tree).replace(os.sep, "/")
 
     def listing(self, folder: str) -> list[str]:
         """Empty where there is no such folder, or where a link leads out of the repository."""

@@ -55,7 +55,9 @@ class Shelf:
             if data and is_filtered(data):
                 self.unreadable[name] = "is still encrypted, or kept in LFS"
             elif data is None and os.path.lexists(self.home.location(name)):
-                self.unreadable[name] = "is no file, or a link that leads out of the repository"
+                self.unreadable[name] = (
+                    "is no file, or a link that leads out of the repository or to a private file"
+                )
             else:
                 return data
         return None

@@ -44,6 +44,7 @@ def boot(
     `without` names files, from the workspace's folder, that the client loads itself. `context` is
     how much of the context window is in use, in any words.
     """
+    home.is_shared = shared
     gate = Gate(home)
     order = _order(home, shared)
     is_private = not shared or "warnings" in order

@@ -13,7 +13,7 @@ from soulkeep.keep.status import local_trouble
 from soulkeep.session.home import Home
 from soulkeep.session.journal.guard import replace
 from soulkeep.session.journal.lessons import read_corrections, read_lessons
-from soulkeep.session.upkeep.week import CORRECTION, Week, week_of
+from soulkeep.session.upkeep.week import CORRECTION, Week, may_quote_corrections, week_of
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.corrections import Repeat, find_repeats
@@ -81,7 +81,7 @@ def _proposals(home: Home) -> Iterator[Proposal]:
     earliest = (home.now().date() - timedelta(WINDOW_DAYS)).isoformat()
     rules = home.policy.house_rules
     banned = {word.lower() for rule in rules for word in rule.get("words", ())}
-    repeats = find_repeats(read_corrections(home))
+    repeats = find_repeats(read_corrections(home) if may_quote_corrections(home) else [])
     lessons = read_lessons(home) if repeats else None
     for repeat in repeats:
         name = "-".join(_NAME_WORD.findall(repeat.text.lower()[:200])[:4])[:40] or "correction"

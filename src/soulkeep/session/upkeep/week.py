@@ -19,7 +19,7 @@ from soulkeep.session.journal.lessons import read_corrections
 from soulkeep.session.upkeep.keepers import WEEK_DAYS
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.policy import ERROR
-from soulkeep.workspace.roles import DAILY, date_in
+from soulkeep.workspace.roles import CORRECTIONS, DAILY, WEEKLY_AUDIT, date_in
 
 # Damage that got into history, a job that failed, a commit that was stopped, a mistake owned up to.
 FINDING, JOB, REFUSAL, CORRECTION = "finding", "job", "refusal", "correction"
@@ -72,6 +72,11 @@ def week_of(home: Home, timeline: Timeline, weeks_ago: int) -> Week:
         sum(bool(record.reasons) for record in records),
         sorted(incidents, key=lambda incident: incident.day),
     )
+
+
+def may_quote_corrections(home: Home) -> bool:
+    """Whether the audit can hold their words: what git ignores must not go where it does not."""
+    return not home.is_ignored(CORRECTIONS) or home.is_ignored(WEEKLY_AUDIT)
 
 
 def _day(home: Home, seconds: float) -> str:
@@ -133,8 +138,10 @@ def _local(home: Home, first_day: str) -> Iterator[Incident]:
         last = logbook.last.get(job)
         outcome = "it has run since" if last and last.ok else ""
         yield Incident(day, JOB, f"the {job} job failed", run.note, outcome)
+    may_quote = may_quote_corrections(home)
     for correction in read_corrections(home):
-        yield Incident(correction.date or "", CORRECTION, excerpt(correction.text), "", "noted")
+        what = excerpt(correction.text) if may_quote else f"see {CORRECTIONS}"
+        yield Incident(correction.date or "", CORRECTION, what, "", "noted")
     recent = takewhile(lambda one: _day(home, one.time) >= first_day, held_content(home.repository))
     stopped = {
         (_day(home, held.time), held.why.partition(": ")[2])
