@@ -38,6 +38,7 @@ def saved_lines(saved: Saved, paint: Paint) -> Iterator[str]:
             yield "`soulkeep restore` brings the lost text back; `soulkeep settle` lets it go."
     elif not saved.held:
         yield "Nothing to save."
+    yield from map(printable, saved.not_repaired)
     if saved.held:
         yield from _held_lines(saved, paint)
 

@@ -1,6 +1,7 @@
 """Changing a workspace file: under the lock, all or nothing, and in the file's own form."""
 
 import os
+import shlex
 from collections.abc import Callable
 
 from soulkeep.errors import RefusalError, SoulkeepError
@@ -9,11 +10,15 @@ from soulkeep.keep.local import replace_file
 from soulkeep.keep.lock import exclusive
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
 from soulkeep.session.home import Home
-from soulkeep.text.codec import decode_with_form, is_filtered
+from soulkeep.text.codec import UNMARKED_UTF16, decode_with_form, is_filtered, mixes_encodings
 from soulkeep.text.secrets import find_secrets, fingerprint
 from soulkeep.workspace.memfs import with_front_matter
 
 _ATTEMPTS = 50
+
+
+class MixedEncodingsError(RefusalError):
+    """The file is in an encoding that soulkeep cannot add this text to."""
 
 
 def refuse_secrets(home: Home, text: str) -> None:
@@ -52,10 +57,28 @@ def preview(home: Home, name: str, change: Callable[[str], str]) -> tuple[bytes 
         hint = f"Run `soulkeep restore {path}`."
         raise SoulkeepError(f"the encoding of {path} is damaged", hint) from error
     new = form.encode(with_front_matter(home.policy.role_map, name, change(text)))
+    if mixes_encodings(new, old or b""):
+        raise _two_encodings(home, path, old or b"")
     if len(new) > WORKSPACE_FILE_BYTES:
         problem = TooLargeError(len(new), WORKSPACE_FILE_BYTES)
         raise SoulkeepError(f"{path}: {problem}", "Move its older part to another file.")
     return old, new
+
+
+def _two_encodings(home: Home, path: str, old: bytes) -> MixedEncodingsError:
+    file = shlex.quote(os.path.join(home.repository.work_tree, path))
+    if b"\0" in old:
+        cause, encoding = UNMARKED_UTF16, "UTF-16BE" if old.startswith(b"\0") else "UTF-16LE"
+        advice = "Else convert it"
+    else:
+        cause, encoding = "not valid UTF-8", "ENCODING"
+        advice = "Else convert it from its ENCODING (such as GBK, SHIFT_JIS, CP1251 or CP1252)"
+    return MixedEncodingsError(
+        f"nothing was written: {path} is {cause}, and the new text would mix two encodings in it "
+        "[encoding-damaged]",
+        f"If it was damaged, run `soulkeep restore`. {advice}, and try again: "
+        f"iconv -f {encoding} -t UTF-8 {file} > {file}.utf8 && mv {file}.utf8 {file}",
+    )
 
 
 def _plain_path(home: Home, name: str) -> str:
@@ -63,6 +86,9 @@ def _plain_path(home: Home, name: str) -> str:
     top, location = home.repository.work_tree, os.path.realpath(home.location(name))
     if not is_in_work_tree(location, top):
         raise SoulkeepError(f"{home.path(name)} leads out of the workspace", "Remove the link.")
+    if not home.may_follow(name):
+        problem = f"{home.path(name)} is a link to a file that is kept out of git"
+        raise SoulkeepError(problem, "Remove the link.")
     if os.path.exists(location) and not os.path.isfile(location):
         raise SoulkeepError(f"{home.path(name)} is not a file")
     return os.path.relpath(location, top).replace(os.sep, "/")

@@ -1,15 +1,17 @@
 """Keeping the summary that a client made of a session, as a handoff."""
 
 import time
+from contextlib import suppress
 from textwrap import dedent
 
-from soulkeep.errors import RefusalError
+from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.files import write_atomically
 from soulkeep.harness.runtime.call import Call
 from soulkeep.harness.runtime.site import LOCAL
 from soulkeep.keep.local import make_local
 from soulkeep.session.boot.harmless import harmless
 from soulkeep.session.journal.daily import handoff
+from soulkeep.session.writing import MixedEncodingsError
 
 
 def keep_summary(call: Call) -> None:
@@ -22,12 +24,18 @@ def keep_summary(call: Call) -> None:
     home, lead = call.site.home(), f"{call.client.title} compacted the session"
     try:
         handoff(home, f"{lead} into this summary.\n\n{dedent(text).strip()}")
-    except RefusalError as refusal:
-        # No log may hold it, but it is not lost.
+    except SoulkeepError as refusal:
+        # The log cannot take it, but it is not lost.
         name = f"summaries/{int(time.time())}.md"
         write_atomically(make_local(home.repository, name), text.encode(), 0o600)
+        place = f"{LOCAL}/{name}"
+        if not isinstance(refusal, RefusalError) or isinstance(refusal, MixedEncodingsError):
+            with suppress(SoulkeepError):
+                handoff(home, f"{lead}. This log cannot take its summary; it is in {place}.")
+            # Recorded for `doctor`, with the cure.
+            raise SoulkeepError(f"the summary is in {place}, as {refusal}", refusal.hint) from None
         rule = str(refusal).partition("[")[2].partition("]")[0] or "secret"
-        handoff(home, f"{lead}. Its summary breaks the rule `{rule}`; it is in {LOCAL}/{name}.")
+        handoff(home, f"{lead}. Its summary breaks the rule `{rule}`; it is in {place}.")
 
 
 def _without_scratch(summary: str) -> str:

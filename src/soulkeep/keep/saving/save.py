@@ -65,6 +65,8 @@ class Saved:
     # Held files of which there is no other copy, as they hold a secret or are vast.
     not_copied: Sequence[str] = ()
     repaired: Sequence[str] = ()
+    # For each log that could not be repaired, why not and what to do.
+    not_repaired: Sequence[str] = ()
     skipped: str | None = None
 
 
@@ -77,12 +79,14 @@ def save(repository: Repository, request: Request) -> Saved:
         require_no_conflicts(repository)
         hold_waiting(repository)
         repaired: Sequence[str] = ()
+        left: Sequence[str] = ()
         if request.repair:
             from soulkeep.keep.saving.log_repair import repair_logs
 
-            repaired = repair_logs(repository, uncommitted_paths(repository, request.scope.paths))
+            paths = uncommitted_paths(repository, request.scope.paths)
+            repaired, left = repair_logs(repository, paths)
         saved = _save_despite_races(repository, request)
-        saved.repaired = repaired
+        saved.repaired, saved.not_repaired = repaired, left
         return saved
 
 

@@ -69,7 +69,8 @@ def git_reads(ignore_file: Path) -> bool:
     """git skips a linked ignore file, and cannot read one in UTF-16."""
     if ignore_file.is_symlink():
         return False
-    return not ignore_file.exists() or encoding_of(ignore_file.read_bytes()) == "utf-8"
+    data = ignore_file.read_bytes() if ignore_file.exists() else b""
+    return encoding_of(data) == "utf-8" and b"\0" not in data
 
 
 def private_paths(paths: list[str], hermes_homes: Iterable[str]) -> list[str]:

@@ -156,7 +156,7 @@ def _links_to_mend(files: DatedFiles, moves: Mapping[str, str]) -> tuple[list[st
             targets = []
             with suppress(OSError, SoulkeepError):
                 targets = [link.target for link in relinks(home, path, top.text(path), moves)]
-            if targets and path in own and _can_rewrite(home, own[path]):
+            if targets and path in own and _can_mend(home, own[path], moves):
                 to_mend.append(path)
                 continue
             if targets and path in moves:
@@ -165,9 +165,9 @@ def _links_to_mend(files: DatedFiles, moves: Mapping[str, str]) -> tuple[list[st
     return to_mend, left
 
 
-def _can_rewrite(home: Home, name: str) -> bool:
+def _can_mend(home: Home, name: str, moves: Mapping[str, str]) -> bool:
     try:
-        preview(home, name, str)
+        preview(home, name, partial(relinked, home, home.path(name), moves=moves))
     except SoulkeepError:
         return False
     return True
