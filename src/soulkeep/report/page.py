@@ -15,6 +15,7 @@ _MARKDOWN_SPECIAL = lazy(r"[\\`*_\[\]|~#!$]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "&#64;&#8203;"})
 # A forge finds `#12` and `GH-12` in the rendered text, so only a character between them helps.
 _REFERENCE = lazy(r"(?i)(\\#|\bgh-)(?=\d)")
+_COMMAND = "`git "
 _WWW = lazy(r"(?i)(?<=www)\.")
 
 
@@ -119,6 +120,10 @@ def _lines(text: str, width: int) -> Iterator[str]:
         if end < len(text) and text[end] != " " and _cells(text[end]) == 1:
             space = text.rfind(" ", start, end)
             end = space if space > start + (end - start) // 3 else end
+        # A command is pasted, so it stays on one line however long it is.
+        opening = text.rfind(_COMMAND, start, end + len(_COMMAND) - 1)
+        if opening >= 0 and (closing := text.find("`", opening + 1)) >= end:
+            end = opening if opening > start else closing + 1
         yield text[start:end].rstrip()
         start = end
         while start < len(text) and text[start].isspace():

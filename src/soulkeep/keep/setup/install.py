@@ -16,6 +16,7 @@ from soulkeep.keep.setup.hook_files import changing_setup, install_hooks, remove
 from soulkeep.keep.setup.hook_health import hooks_problem
 from soulkeep.keep.setup.ignore_rules import (
     IGNORE_FILE,
+    Home,
     add_ignore_rules,
     git_reads,
     with_ignore_rules,
@@ -94,7 +95,7 @@ def _set_up(
     setup.written += written
     setup.unprotected += [f"{path} was deleted; `git restore` brings it back." for path in deleted]
     own = list(setup.written) if committed else [POLICY_PATH, *setup.written]
-    own += _ignore_credentials(repository, before.hermes_homes, setup)
+    own += _ignore_credentials(repository, before.homes, setup)
     survey = Survey(repository, policy)
     _commit_setup(reader, survey, own, None if committed else past, setup)
     setup.earlier_hooks = _install_hooks(repository)
@@ -126,20 +127,20 @@ def _take_stock(repository: Repository, survey: Survey, past: Past, setup: Setup
         setup.unprotected.append("git has no user.name and user.email, so `git commit` will fail.")
 
 
-def _ignore_credentials(repository: Repository, hermes_homes: list[str], setup: Setup) -> list[str]:
+def _ignore_credentials(repository: Repository, homes: list[Home], setup: Setup) -> list[str]:
     """Returns the ignore file if committing it takes along nothing of the user's."""
     location = Path(setup.top, IGNORE_FILE)
     if not git_reads(location):
-        add_ignore_rules(Path(repository.common_dir, "info", "exclude"), hermes_homes)
+        add_ignore_rules(Path(repository.common_dir, "info", "exclude"), homes)
         setup.unprotected.append(f"git cannot read {IGNORE_FILE}: save it as a plain UTF-8 file.")
         return []
-    if added := add_ignore_rules(location, hermes_homes):
+    if added := add_ignore_rules(location, homes):
         setup.written.append(IGNORE_FILE)
     if not uncommitted_paths(repository, [IGNORE_FILE]):
         return []
     # By content, so that a repeat also commits the rules that a refused first run left behind.
     entry = repository.objects.lookup(repository.tree_of(repository.head()), IGNORE_FILE)
-    ours = with_ignore_rules(repository.objects.content(entry), hermes_homes)
+    ours = with_ignore_rules(repository.objects.content(entry), homes)
     is_ours = location.read_bytes().splitlines() == ours.splitlines()
     if is_ours and IGNORE_FILE not in staged_paths(repository):
         return [IGNORE_FILE]

@@ -1,6 +1,7 @@
 """What a working tree holds: its agents, and what of theirs git cannot protect."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -11,7 +12,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths, visible_paths
 from soulkeep.keep.local import tracked_locally
 from soulkeep.keep.setup.hook_files import ASIDE, active_folder, configured_folder
-from soulkeep.keep.setup.ignore_rules import private_paths
+from soulkeep.keep.setup.ignore_rules import Home, private_paths, runtime_homes
 from soulkeep.keep.setup.shims import is_pre_commits
 from soulkeep.limits import MESSAGE_BYTES, TooLargeError
 from soulkeep.rules.unstaged import working_layout
@@ -21,7 +22,7 @@ from soulkeep.workspace.layout import ROOT, Place, join, outermost_first
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
 from soulkeep.workspace.policy_file import parse_policy
 from soulkeep.workspace.roles import DERIVED, LASTING_ROLES, has_wildcard
-from soulkeep.workspace.runtimes import Files, is_hermes_home
+from soulkeep.workspace.runtimes import Files
 
 
 def working_policy(repository: Repository) -> Policy | None:
@@ -70,9 +71,9 @@ class Survey:
         return outermost_first(found)
 
     @cached_property
-    def hermes_homes(self) -> list[str]:
-        files = Files(self._repository)
-        return [name for name in self.workspaces if is_hermes_home(files, name)]
+    def homes(self) -> list[Home]:
+        """The homes of agent runtimes that are, or lie in, the repository."""
+        return runtime_homes(Files(self._repository), self._top, self.workspaces, self._visible)
 
     def _is_nested(self, folder: str) -> bool:
         location = self._top / folder
@@ -90,8 +91,13 @@ class Survey:
                 one for one in everyone.workspaces if not self._layout.is_workspace(one)
             ]:
                 yield f"{listing(unlisted)} looks like an agent: list it under `workspaces`."
-        if tracked := private_paths(self._repository.tracked(), self.hermes_homes):
-            yield f"git tracks {listing(tracked)}; `git rm --cached` stops that, if it holds keys."
+        if tracked := private_paths(self._repository.tracked(), self.homes):
+            pathspecs = shlex.join(dict.fromkeys(tracked.values()))
+            yield (
+                f"git tracks {listing(list(tracked))}, which may hold keys or conversations. To "
+                f"stop that and keep the files, run `git rm --cached -- {pathspecs}` at the top of "
+                "the repository, and commit."
+            )
         if brought := tracked_locally(self._repository):
             yield (
                 f"git tracks {listing(brought)}, so soulkeep does not trust it as this machine's "
