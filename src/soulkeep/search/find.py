@@ -1,6 +1,7 @@
 """`search`: the one function that commands and servers call. It prints nothing."""
 
 import os
+import posixpath
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -92,7 +93,7 @@ def _ranked(
 
 
 def _hit(database: Database, home: Home, one: Ranked) -> Hit:
-    path = home.path(file_name(database, one.id // IDS_PER_FILE))
+    path = posixpath.normpath(home.path(file_name(database, one.id // IDS_PER_FILE)))
     return Hit(path, one.line, one.end_line, one.text, one.score, one.section)
 
 

@@ -1,11 +1,13 @@
 """The index of what was removed or reworded. Each commit is read once."""
 
+import posixpath
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from soulkeep.git.diff import Delta, diff_trees
+from soulkeep.git.filters import encrypted_paths
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.git.walk import commit_graph, first_parent_deltas, shallow_commits
 from soulkeep.search.entries import Entry
@@ -14,9 +16,10 @@ from soulkeep.search.removals import Removals
 from soulkeep.search.store import Cache, Database, OutdatedError, transaction
 from soulkeep.search.tables import IDS_PER_FILE, add_file, cache_of, drop_file, span_of
 from soulkeep.session.home import Home
-from soulkeep.text.safe import count, excerpt
+from soulkeep.text.safe import count, excerpt, listing
 from soulkeep.workspace.compare import REMOVED, REWORDED, Shift
 
+_VERSION = 2
 _SCHEMA = (
     "CREATE TABLE seen(id TEXT PRIMARY KEY) WITHOUT ROWID",
     "CREATE TABLE losses(id INTEGER PRIMARY KEY, key, kind, after)",
@@ -28,7 +31,8 @@ _COMMITS_AT_ONCE = 100
 
 
 def losses_cache(home: Home) -> Cache:
-    return cache_of(home, "losses", *_SCHEMA, stamp=str(sorted(shallow_commits(home.repository))))
+    stamp = f"{_VERSION} {sorted(shallow_commits(home.repository))}"
+    return cache_of(home, "losses", *_SCHEMA, stamp=stamp)
 
 
 def loss_of(database: Database, home: Home, entry_id: int) -> tuple[str, float, Loss]:
@@ -53,7 +57,6 @@ class LossIndex:
         self._home = home
         self._repository = home.repository
         self._removals = Removals(home)
-        self._prefix = home.path("")
 
     def refresh(self, progress: Progress) -> list[str]:
         """Returns what could not be read."""
@@ -73,7 +76,16 @@ class LossIndex:
         caveats = [f"{count(unreadable, 'commit')} could not be read"] if unreadable else []
         if shallow_commits(self._repository):
             caveats.append("this clone is shallow: `git fetch --unshallow` gets the older history")
-        return caveats
+        return caveats + self._encrypted()
+
+    def _encrypted(self) -> list[str]:
+        tracked = self._repository.tracked(self._home.workspace)
+        hidden = sorted(
+            encrypted_paths(self._repository, [*filter(self._home.layout.place, tracked)])
+        )
+        return [f"git stores {listing(hidden)} encrypted: that history is not searched"] * bool(
+            hidden
+        )
 
     def _add_commit(self, commit: str, parents: Sequence[str], deltas: list[Delta] | None) -> bool:
         """False if it cannot be read. It is tried again by the next search."""
@@ -135,7 +147,8 @@ class LossIndex:
                 Entry(old.line, old.line, old.text, tuple(map(excerpt, old.section)))
                 for old, _ in pairs
             )
-            name = path.removeprefix(self._prefix)
+            # It starts with "../" where the workspace has moved since.
+            name = posixpath.relpath(f"/{path}", f"/{self._home.workspace}")
             file_id, ids = add_file(self._database, name, entries, related=False)
             change = (file_id, commit_id, commit and commit.authored, subject, parent)
             self._database.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", change)
