@@ -1,6 +1,7 @@
 """No write leaves two encodings in one file, or changes how the file is saved."""
 
 import json
+import sys
 from datetime import date
 
 import pytest
@@ -73,6 +74,12 @@ def test_a_summary_that_the_log_cannot_take_is_kept(guarded, data):
     assert NEW in kept.read_text(encoding="utf-8")
     assert kept.name in guarded.read(".soulkeep/local/runtime-faults.json")
     assert NEW.encode() not in (guarded.path / today()).read_bytes()
+
+
+def test_a_note_in_utf8_is_taken_in_an_ascii_locale(guarded):
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    guarded.run(sys.executable, "-m", "soulkeep", "note", NEW, env=ascii_only).ok()
+    assert NEW in guarded.read(today())
 
 
 def test_a_log_is_not_repaired_with_text_in_another_encoding(guarded):

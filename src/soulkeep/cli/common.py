@@ -88,7 +88,8 @@ def print_json(fields: Mapping[str, Any]) -> None:
 def text_or_stdin(typed: str) -> str:
     """`-` stands for standard input."""
     if typed != "-":
-        return typed
+        # In an ASCII locale, an argument in UTF-8 arrives as undecoded bytes.
+        return typed.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
     data = sys.stdin.buffer.read(MESSAGE_BYTES + 1)
     if len(data) > MESSAGE_BYTES:
         raise SoulkeepError(f"the text is over the limit of {MESSAGE_BYTES // MIB} MiB")

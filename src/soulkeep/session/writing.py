@@ -67,12 +67,12 @@ def preview(home: Home, name: str, change: Callable[[str], str]) -> tuple[bytes 
 
 def _two_encodings(home: Home, path: str, old: bytes) -> MixedEncodingsError:
     file = shlex.quote(os.path.join(home.repository.work_tree, path))
-    if b"\0" in old:
+    if b"\0" in old[:2]:
         cause, encoding = UNMARKED_UTF16, "UTF-16BE" if old.startswith(b"\0") else "UTF-16LE"
         advice = "Else convert it"
     else:
         cause, encoding = "not valid UTF-8", "ENCODING"
-        advice = "Else convert it from its ENCODING (such as GBK, SHIFT_JIS, CP1251 or CP1252)"
+        advice = "Else convert it from its ENCODING (such as GBK, SHIFT_JIS, CP1252 or UTF-16LE)"
     return MixedEncodingsError(
         f"nothing was written: {path} is {cause}, and the new text would mix two encodings in it "
         "[encoding-damaged]",
