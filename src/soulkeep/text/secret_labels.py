@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from soulkeep.text.hits import Span
 from soulkeep.text.patterns import lazy
@@ -42,10 +43,11 @@ _IDENTIFIER = lazy(r"[A-Za-z_:|/-]+")
 _BARE_VALUE = lazy(r""" {1,4}+["'`]?""" + TOKEN, re.ASCII)
 _URL_PASSWORD = lazy(r"""://[\w.%+@-]{0,64}+:([^\s/"'`<>]{3,256})@([\w.-]++)""", re.ASCII)
 
-# A plural, or prose that goes on.
-_NO_VALUE = r"s| (?!is\b)[a-z]{1,15}+[ ,]"
-_TABLE_RULE = lazy(r"\n(?=[|: \t]*+-)[|: \t\r-]++(?=\n)")
-_HEADING_WORD = lazy(r"key|token|secret|credential|pass|pwd|senha|contrase|kennwort|[^\0-\x7f]")
+# A longer word, or prose that goes on.
+_NO_VALUE = r"""[a-hj-oq-vx-z.,)/-]|["'][,}]| (?!is\b)[a-z]{1,15}+[ ,.\n]"""
+_NO_TOKEN = _NO_VALUE + r"""|": ?+(?:"[a-z]{1,15}+[": ]|\d{1,9}+[,}])"""
+# From the first border of the line under a table's headings.
+_TABLE_RULE = lazy(r"\|(?:(?=[: \t]*+-)|(?<=[:-]\|)|(?<=[:-] \|))[|: \t\r-]*+")
 _CAMEL_CASE_NAME = lazy(r"(?:Key|Token|Secret|Password|Credential)s?(?![a-z])")
 _LINK_OPENERS = frozenset(":=：|是为は(（\"'`")
 _NAME_WORD = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -111,7 +113,8 @@ def _values(
     """Yield where each label starts and the value after it, never reading a value twice."""
     is_short = len(text) < WORTH_COMPILING
     position = 0
-    for start in occurrences(haystack, label, _NO_VALUE if label.isascii() else ""):
+    unless = _NO_TOKEN if label in _TOKEN_LABELS else _NO_VALUE if label.isascii() else ""
+    for start in occurrences(haystack, label, unless):
         if start < position:
             continue
         position = start + len(label)
@@ -195,12 +198,12 @@ def _bare_tokens(text: str, lowered: str, lead_in: str) -> Iterator[Span]:
 
 def _table_secrets(text: str) -> Iterator[Span]:
     """Values in a Markdown table whose column heading is the label."""
-    for rule in _TABLE_RULE.finditer(text):
-        headings = text[text.rfind("\n", 0, rule.start()) + 1 : rule.start()]
-        if "|" not in rule[0] or not _HEADING_WORD.search(headings.lower()):
-            continue
-        if columns := _secret_columns(headings):
-            offset = rule.end() + 1
+    position = 0
+    while rule := _TABLE_RULE.search(text, position):
+        start = text.rfind("\n", 0, rule.start()) + 1
+        line = _line_at(text, start)
+        offset = position = start + len(line) + 1
+        if start and _is_rule(line) and (columns := _secret_columns(text, start - 1)):
             while "|" in (row := _line_at(text, offset)) and not _is_rule(row):
                 yield from _row_secrets(row, offset, columns)
                 offset += len(row) + 1
@@ -215,11 +218,13 @@ def _line_at(text: str, start: int) -> str:
     return text[start:end] if end >= 0 else text[start:]
 
 
-def _secret_columns(headings: str) -> dict[int, str]:
-    kinds = map(_column_kind, headings.split("|"))
+def _secret_columns(text: str, end: int) -> dict[int, str]:
+    """The kind of secret in each column, by the headings that stand before `end`."""
+    kinds = map(_column_kind, text[text.rfind("\n", 0, end) + 1 : end].split("|"))
     return {at: kind for at, kind in enumerate(kinds) if kind}
 
 
+@lru_cache(maxsize=256)
 def _column_kind(heading: str) -> str | None:
     name = heading.strip(" *`\r").lower()
     *qualifiers, last = "", *name.replace("_", " ").replace("-", " ").split()

@@ -11,6 +11,9 @@ from soulkeep.text.sieve import WORTH_COMPILING, non_ascii, occurrences
 
 # How each label starts, in lower-case ASCII. `_LABEL` has the rest of it.
 _LABEL_CUES = ("pass", "pw", "senha", "contrase", "clave", "kennwort", "mdp", "parola d")
+_LABEL_ENDINGS = ("wor", "wd", "phrase", "code", "e:", "e ", "e*")
+_NOT_A_LABEL = r"""e[ds]|ing|["'][,}]| [a-z]{1,7}[ ,.]"""
+_DIGITS = frozenset("0123456789")
 _FOREIGN_LABELS = (
     "密码", "密碼", "口令", "パスワード", "暗証番号", "비밀번호", "패스워드", "비번", "암호",
     "пароль", "Пароль", "ПАРОЛЬ",
@@ -63,14 +66,25 @@ _GRAMMAR = frozenset(
 )
 _DESCRIBES = ("ed", "ing", "able", "ible", "ly", "less", "tive", "tion", "ent")
 
-_LOGIN_CUES = ("log", "cred", "account", "user", "admin", "root", "usu", "zugang", "identifiant")
+_LOGIN_CUES = (
+    "log",
+    "cred",
+    "account",
+    "user",
+    "admin",
+    "root",
+    "usu",
+    "zugang",
+    "identifiant",
+    "@",
+)
 _FOREIGN_LOGIN_CUES = (
     "账号", "帐号", "帳號", "账户", "登录", "ログイン", "アカウント", "계정", "로그인",
     "огин", "оступ",
 )  # fmt: skip
 _PAIR = (
-    r"""[`"']?(?P<user>[A-Za-z0-9][\w.@+\\-]{1,63}+)[`"'*]{0,2}+"""
-    r"""(?: ?/ ?|:)[`"'*]{0,2}+(?=[^\s/]{8})""" + _VALUE
+    r"""[`"']?[A-Za-z0-9][\w.@+\\-]{1,63}+"""
+    r"""(?:[`"'*]{0,2}+ ?/ ?[`"'*]{0,2}+|[`*]{0,2}+:[`*]{0,2}+)""" + _VALUE
 )
 _TO_PAIR = (
     rf"(?: ?[/:&] ?[A-Za-z]{{2,10}}+)?[*_]{{0,2}}+{_OF_WHAT}[*_]{{0,2}}+"
@@ -84,6 +98,11 @@ _FOREIGN_LOGIN = lazy(r"(?:密码|密碼|信息|情報)?" + _TO_PAIR + _PAIR)
 # These names need no label, and nor does an address.
 _STOCK_USER = lazy(r"""(?<![\w/.:@-])(?:[Aa]dmin|root)[`*]{0,2}+(?: / |[:/])[`*]{0,2}+""" + _VALUE)
 _ADDRESS = lazy(r"""@(?<=\w@)[\w-]{1,40}+(?:\.[a-z]{2,20}+){1,3}+`? / `?""" + _VALUE)
+_UNLABELLED = {"admin": _STOCK_USER, "root": _STOCK_USER, "@": _ADDRESS}
+# The mark between a name and what could be a strong password.
+_TAIL = r"""[`"'*]{0,2}+(?=[^\s/:="]{8,128}+(?![\w+/:=]))(?![\d.]++z?[\s"])[^\s/:="\d]{0,64}+\d"""
+_PAIR_TAILS = (lazy("/ ?" + _TAIL), lazy(r":(?<=[\w`*?]:)" + _TAIL))
+_LONGEST_LOGIN = 200
 _NO_PASSWORD = lazy(r"[/:=]|@.*\.[a-z]{2}|\.[a-z]{1,5}$|^[0-9a-f-]++$|^[^a-zа-я]*+$|\d{4}-\d\d")
 
 _PHRASE_CUES = ("seed", "mnemoni", "phrase", "recovery words")
@@ -94,9 +113,9 @@ _RECOVERY_PHRASE = lazy(
 )
 _WORD = lazy(r"[A-Za-z]++")
 
-_BASIC_CUES = ("basic ", 'auth"', "_auth=")
+_BASIC_CUES = ("basic ", "auth")
 _BASE64 = lazy(
-    r'(?:: ?")?(?P<value>(?:[A-Za-z0-9+/]{4}){2,200}+(?:[A-Za-z0-9+/]{2,3}={1,2})?)(?!\w)'
+    r'(?:(?<= )|": ?"|(?<=_auth)=)(?P<value>(?:[A-Za-z0-9+/]{4}){2,200}+(?:[A-Za-z0-9+/]{2,3}={1,2})?)(?!\w)'
 )
 
 
@@ -108,38 +127,60 @@ def login_secrets(text: str, lowered: str) -> Iterator[Span]:
         for cue in filter(foreign.__contains__, cues):
             yield from (at + len(cue) for at in occurrences(text, cue))
 
-    # A short text is read without a pattern where possible, since compiling one takes longer.
-    is_short = len(text) < WORTH_COMPILING
     for cue in _LABEL_CUES:
-        for at in occurrences(lowered, cue, r"e[ds]|ing|[a-oq-vx-z]{2}" if cue == "pass" else ""):
-            is_verb = is_short and cue == "pass" and lowered[at + 4 : at + 5] not in ("w", "p")
-            if not is_verb or _may_hold_password(text, at):
+        for at in occurrences(lowered, cue, _NOT_A_LABEL if cue == "pass" else ""):
+            # "Tests pass" is common, and compiling the pattern takes longer than this look.
+            is_word = cue == "pass" and not lowered.startswith(_LABEL_ENDINGS, at + len(cue))
+            if not is_word or _may_hold_password(text, at):
                 yield from _labelled(text, _AFTER_LABEL.match(text, at))
     for at in after(_FOREIGN_LABELS):
         yield from _labelled(text, _AFTER_FOREIGN_LABEL.match(text, at))
 
-    for cue in _LOGIN_CUES:
-        pattern = _STOCK_USER if cue in ("admin", "root") else _LOGIN
-        for at in occurrences(lowered, cue, r"""["_.)]|(?![^\n/:]{0,80}+[/:])"""):
-            if not is_short or _may_hold_password(text, at):
-                yield from _paired(pattern.match(text, at))
-    for at in after(_FOREIGN_LOGIN_CUES):
-        yield from _paired(_FOREIGN_LOGIN.match(text, at))
-    if "@" in lowered and " / " in lowered:
-        for match in _ADDRESS.finditer(text):
-            yield from _paired(match)
+    foreign_cues = [cue for cue in _FOREIGN_LOGIN_CUES if cue in foreign]
+    for start, end in _around_pairs(lowered):
+        yield from _pairs(text, lowered, start, end, foreign_cues)
 
     ends = [at + len(cue) for cue in _PHRASE_CUES for at in occurrences(lowered, cue)]
     for at in (*ends, *after(_FOREIGN_PHRASE_CUES)):
         yield from _recovery_phrase(text, lowered, at)
     for cue in _BASIC_CUES:
-        for at in occurrences(lowered, cue):
-            yield from _basic_login(_BASE64.match(text, at + len(cue)))
+        for at in occurrences(lowered, cue, r"[a-z]++[ .,]"):
+            value = text[at + len(cue) : at + len(cue) + 16].replace(": ", ":").partition(" ")[0]
+            # Base64 has both cases, and a word that merely starts with "auth" is no label.
+            if len(value) >= 8 and not value.islower() and (cue != "auth" or value[0] in '"='):
+                yield from _basic_login(_BASE64.match(text, at + len(cue)))
+
+
+def _around_pairs(lowered: str) -> Iterator[tuple[int, int]]:
+    """The stretches in which the label of a name and a password could start."""
+    if len(lowered) < WORTH_COMPILING:
+        if "/" in lowered or ":" in lowered:
+            yield 0, len(lowered)
+        return
+    position = 0
+    for mark in sorted(m.start() for tail in _PAIR_TAILS for m in tail.finditer(lowered)):
+        start = max(mark - _LONGEST_LOGIN, position)
+        yield max(start, lowered.rfind("\n", start, mark)), mark
+        position = mark
+
+
+def _pairs(
+    text: str, lowered: str, start: int, end: int, foreign_cues: list[str]
+) -> Iterator[Span]:
+    stretch = lowered[start:end]
+    for cue in filter(stretch.__contains__, _LOGIN_CUES):
+        for at in occurrences(stretch, cue):
+            if _may_hold_password(text, start + at):
+                yield from _paired(_UNLABELLED.get(cue, _LOGIN).match(text, start + at))
+    for cue in foreign_cues:
+        for at in occurrences(text[start:end], cue):
+            yield from _paired(_FOREIGN_LOGIN.match(text, start + at + len(cue)))
 
 
 def _may_hold_password(text: str, start: int) -> bool:
-    words = text[start : start + 160].partition("\n")[0].split()
-    return any(len(word) >= 8 and not word.strip(".,:;*`()").isalpha() for word in words)
+    """A quick look for what each strong password has: eight characters, one of them a digit."""
+    words = text[start : start + _LONGEST_LOGIN].partition("\n")[0].split()
+    return any(len(word) >= 8 and not _DIGITS.isdisjoint(word) for word in words)
 
 
 def _labelled(text: str, label: re.Match[str] | None) -> Iterator[Span]:

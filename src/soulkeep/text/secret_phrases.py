@@ -15,6 +15,7 @@ from soulkeep.text.secret_labels import (
     names_credential,
     trimmed_span,
 )
+from soulkeep.text.sieve import occurrences
 
 _QUOTE = r"""\\?["'`]?"""
 _USER = _QUOTE + r"[\w.@+-]{1,64}+:" + PASSWORD
@@ -25,8 +26,8 @@ _COMMANDS = (
     ("mysql", " -p", lazy(r"mysql(?:(?!mysql)[^\n|;&]){0,200}? -p" + _QUOTE + PASSWORD)),
     ("password", "--password ", lazy("--password " + _QUOTE + PASSWORD)),
     ("password", "machine ", lazy(r"machine \S++\s++login \S++\s++password " + PASSWORD)),
-    ("curl", " -u ", lazy(" -u " + _USER, re.ASCII)),
-    ("curl", " --user ", lazy(" --user " + _USER, re.ASCII)),
+    ("curl", " -u ", lazy("-u (?<= -u )" + _USER, re.ASCII)),
+    ("curl", " --user ", lazy("--user (?<= --user )" + _USER, re.ASCII)),
 )
 
 # "Sent the token to" an address is no secret, but "set the token to" a value is.
@@ -66,7 +67,7 @@ _APP_PASSWORD = lazy(
 def phrased_secrets(text: str, lowered: str, cues: list[str]) -> Iterator[Span]:
     """`cues` are those that `lowered` holds."""
     for cue, word, pattern in _COMMANDS:
-        if cue in cues and word in text:
+        if cue in cues and word in lowered:
             matches = (match for match in pattern.finditer(text) if is_password(match["value"]))
             yield from (("password", *match.span("value")) for match in matches)
     for cue in cues:
@@ -80,14 +81,12 @@ def phrased_secrets(text: str, lowered: str, cues: list[str]) -> Iterator[Span]:
         yield from _exported_cookies(text, lowered)
     if "password" in cues:
         yield from _changed_values(text, lowered, "password")
-        if any(f"app{gap}password" in lowered for gap in " _-"):
-            yield from _app_passwords(text)
+        yield from _app_passwords(text, lowered)
 
 
 def _changed_values(text: str, lowered: str, label: str) -> Iterator[Span]:
     phrase = f"{label} to "
-    position = 0
-    while (start := lowered.find(phrase, position)) >= 0:
+    for start in occurrences(lowered, phrase):
         position = start + len(phrase)
         if _CHANGE_VERBS.isdisjoint(lowered[max(start - 48, 0) : start].split()[-5:]):
             continue
@@ -134,9 +133,11 @@ def _exported_cookies(text: str, lowered: str) -> Iterator[Span]:
                 yield "session cookie", *match.span("value")
 
 
-def _app_passwords(text: str) -> Iterator[Span]:
+def _app_passwords(text: str, lowered: str) -> Iterator[Span]:
     """Google's are four groups of four letters. So are some sentences, but those have vowels."""
-    for match in _APP_PASSWORD.finditer(text):
+    starts = (at - len("app ") for at in occurrences(lowered, "password"))
+    labels = (start for start in starts if start >= 0 and lowered.startswith("app", start))
+    for match in filter(None, (_APP_PASSWORD.match(text, start) for start in labels)):
         groups = match["value"].split()
         is_noise = any(set(group).isdisjoint("aeiouy") for group in groups)
         if (is_noise or match["quote"]) and not is_placeholder("".join(groups)):

@@ -7,7 +7,7 @@ from itertools import filterfalse
 from soulkeep.text.hits import Span
 from soulkeep.text.patterns import lazy
 from soulkeep.text.randomness import is_mixed_case_noise, is_placeholder, looks_random
-from soulkeep.text.sieve import WORTH_COMPILING
+from soulkeep.text.sieve import WORTH_COMPILING, unquoted_runs
 
 _ALNUM = "[A-Za-z0-9]"
 _URL_SAFE = "[A-Za-z0-9_-]"
@@ -98,6 +98,7 @@ _UNPREFIXED = (
     ("Feishu webhook", b"/bot/v2/hook/", lazy(rb"/bot/v2/hook/([0-9a-f-]{36})")),
 )
 _MAILCHIMP_KEY = lazy(rb"[0-9a-f]{32}-us\d\d?(?![\w-])")
+_REGION = lazy(rb"-us\d")
 _ZHIPU_KEY = lazy(rb"[0-9a-f]{32}\.(?=[a-z0-9]{0,15}+[A-Z])[A-Za-z0-9]{16}(?![\w-])")
 _AIRTABLE_TOKEN = lazy(rb"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}(?![\w-])")
 _TELEGRAM_TOKEN = lazy(rb"\d(?<!\d\d)\d{7,10}+:(A[\w-]{32,36}+)(?![\w-])")
@@ -131,13 +132,16 @@ def shaped_secrets(narrow: bytes, runs: list[tuple[int, int]]) -> list[Span]:
         if endings is not None and prefix[-1] in b"_-." and prefix[-3:] not in endings:
             continue
         # Looking for one byte is many times faster, and rules most prefixes out of a short text.
-        if prefix[-1] in digest and digest.find(prefix) >= 0:
+        if prefix[-1] in digest and _may_start_token(digest, prefix):
             spans += _prefixed_tokens(narrow, prefix, kind, body)
     for kind, literal, pattern in _UNPREFIXED:
         if narrow.find(literal) >= 0:
             matches = pattern.finditer(narrow)
             spans += [(kind, *match.span(1)) for match in matches if _is_random(match[1])]
     spans += _azure_secrets(narrow)
+    # Of the tokens below, only Mailchimp's is a single run.
+    if digest.find(b"-us") < 0 or not _REGION.search(digest):
+        runs = unquoted_runs(narrow, runs)
     if digest.find(b":A") >= 0:
         spans += _telegram_tokens(narrow, runs)
     spans += _discord_tokens(narrow, runs)
@@ -150,6 +154,14 @@ def _prefix_endings(digest: bytes) -> set[bytes] | None:
     if len(digest) < WORTH_COMPILING:
         return None
     return {ending for pattern in _PREFIX_ENDINGS for ending in set(pattern.findall(digest))}
+
+
+def _may_start_token(digest: bytes, prefix: bytes) -> bool:
+    at = digest.find(prefix)
+    # Short prefixes end many words, such as "task-" and "feature_".
+    while at >= 0 and len(prefix) < _DISTINCT_PREFIX and not _starts_word(digest, at):
+        at = digest.find(prefix, at + 1)
+    return at >= 0
 
 
 def has_vendor_prefix(word: bytes) -> bool:

@@ -8,7 +8,7 @@ from soulkeep.text.hits import Span
 from soulkeep.text.patterns import lazy
 from soulkeep.text.randomness import is_mixed_case_noise
 from soulkeep.text.secret_shapes import has_vendor_prefix
-from soulkeep.text.sieve import INVISIBLE, TOKEN_BYTES, non_ascii
+from soulkeep.text.sieve import INVISIBLE, TOKEN_BYTES, non_ascii, unquoted_runs
 
 # A kind, the start and end of the pieces, and the token that they make.
 Joined = tuple[str, int, int, str]
@@ -37,7 +37,9 @@ _REST_OF_WORD = lazy(r"\S{0,4000}+")
 _BEFORE = 200
 _AFTER = 40
 
-_WRAP = lazy(rb"\n(?:(?<=[\w-]{19}[\w\r\\-]\n)|(?=[ \t>]*+[\w-]{20}))[ \t>]*+([\w-]++)")
+_WRAP = lazy(rb"\\?\r?\n[ \t>]*+([\w-]++)")
+_LINE_ENDS = (b"\n", b"\r", b"\\\n", b"\\\r")
+_LONGEST_INDENT = 24
 
 
 def marked_up_tokens(
@@ -105,13 +107,22 @@ def _seams(text: str, lowered: str) -> Iterator[_Seam]:
         yield from ((*match.span(), "") for match in inside_word)
 
 
-def wrapped_tokens(narrow: bytes, search: Callable[[str], list[Span]]) -> Iterator[Joined]:
+def wrapped_tokens(
+    narrow: bytes, runs: list[tuple[int, int]], search: Callable[[str], list[Span]]
+) -> Iterator[Joined]:
     """Yield the vendor tokens that begin at the end of one line and end on the next."""
-    for wrap in _WRAP.finditer(narrow):
-        first = max(wrap.start() - _BEFORE, 0)
-        line = narrow[first : wrap.start()].rstrip(b"\r\\")
+    # One of the two pieces is a long run.
+    runs = unquoted_runs(narrow, runs)
+    breaks = {end for _, end in runs if narrow.startswith(_LINE_ENDS, end)}
+    for start in [start for start, _ in runs if narrow[start - 1] in b"\n \t>"]:
+        before = narrow[max(start - _LONGEST_INDENT, 0) : start]
+        if (line := before.rstrip(b" \t>")).endswith(b"\n"):
+            breaks.add(start - len(before) + len(line[:-1].rstrip(b"\r\\")))
+    for end in sorted(breaks):
+        first = max(end - _BEFORE, 0)
+        line = narrow[first:end]
         start = len(line.rstrip(TOKEN_BYTES))
-        if has_vendor_prefix(line[start:]):
+        if has_vendor_prefix(line[start:]) and (wrap := _WRAP.match(narrow, end)):
             token = (line[start:] + wrap[1]).decode()
             if is_mixed_case_noise(token) and not wrap[1].istitle():
                 whole = (kind for kind, *span in search(token) if span == [0, len(token)])

@@ -59,7 +59,9 @@ def _search(text: str) -> list[Secret]:
             secrets, map(Secret._make, marked_up_tokens(plain, lowered, _spans_in))
         )
         if runs:
-            secrets = _with_others(secrets, map(Secret._make, wrapped_tokens(narrow, _spans_in)))
+            secrets = _with_others(
+                secrets, map(Secret._make, wrapped_tokens(narrow, runs, _spans_in))
+            )
     return _with_others(secrets, _merged(text, list(login_secrets(plain, lowered))))
 
 

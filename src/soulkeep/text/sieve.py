@@ -22,6 +22,11 @@ def _table(kept: bytes, shown_as: bytes) -> bytes:
 _LETTERS_ONLY = _table(_LOWER + _LOWER.upper(), _LOWER * 2)
 TOKEN_BYTES = _LOWER + _LOWER.upper() + b"0123456789_-"
 _SILHOUETTE = _table(TOKEN_BYTES, b"x" * len(TOKEN_BYTES))
+_BASE64_BYTES = TOKEN_BYTES[:-2] + b"+/"
+_BASE64_SILHOUETTE = _table(_BASE64_BYTES, b"x" * len(_BASE64_BYTES))
+# Longer than any key or token: an image or an archive.
+_BLOB = b"x" * WORTH_COMPILING
+_BLOB_EDGE = 200
 
 
 def ascii_words(text: str) -> list[bytes]:
@@ -50,7 +55,8 @@ def occurrences(text: str, word: str, unless: str = "") -> Iterator[int]:
 
     `unless` is only for speed: in a long text, a word that this pattern follows is left out.
     """
-    if len(text) >= WORTH_COMPILING:
+    # `find` skips ahead by the length of a word, so a pattern only beats it on a short one.
+    if len(text) >= WORTH_COMPILING and (unless or len(word) < 6):
         pattern = re.escape(word) + (f"(?!{unless})" if unless else "")
         yield from map(re.Match.start, re.finditer(pattern, text))
         return
@@ -66,14 +72,32 @@ def has_long_run(data: bytes, shortest: int, ignored: bytes) -> bool:
 
 
 def long_runs(data: bytes, shortest: int) -> list[tuple[int, int]]:
-    """Return the start and end of each long run of letters, digits, `_` and `-`."""
+    """Return the start and end of each long run of letters, digits, `_` and `-`.
+
+    The inside of a large block of base64 is left out.
+    """
     silhouette = data.translate(_SILHOUETTE) + b" "
     needle = b"x" * shortest
-    if len(data) >= WORTH_COMPILING:
-        return list(map(re.Match.span, re.finditer(needle + b"x*+", silhouette)))
     runs = []
-    end = 0
-    while (start := silhouette.find(needle, end)) >= 0:
-        end = silhouette.find(b" ", start)
-        runs.append((start, end))
+    for end, stop in _outside_blobs(data) if len(data) > len(_BLOB) else [(0, len(data))]:
+        while (start := silhouette.find(needle, end, stop)) >= 0:
+            end = silhouette.find(b" ", start)
+            runs.append((start, end))
     return runs
+
+
+def _outside_blobs(data: bytes) -> Iterator[tuple[int, int]]:
+    silhouette = data.translate(_BASE64_SILHOUETTE) + b" "
+    start = end = 0
+    while (blob := silhouette.find(_BLOB, end)) >= 0:
+        yield start, blob + _BLOB_EDGE
+        end = silhouette.find(b" ", blob)
+        start = end - _BLOB_EDGE
+    yield start, len(data)
+
+
+def unquoted_runs(data: bytes, runs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Leave out the runs that fill a pair of double quotes, as most in a transcript do."""
+    return [
+        (start, end) for start, end in runs if data[start - 1 : end + 1 : end - start + 1] != b'""'
+    ]
