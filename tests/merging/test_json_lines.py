@@ -167,3 +167,19 @@ def test_every_file_whose_other_version_is_left_in_history_is_reported(machines)
     assert sorted(found["path"] for found in conflicts) == sorted([*side(""), "old.txt"])
     for found in conflicts:
         assert "their" in here.git("show", f"{found['other_commit']}:{found['path']}")
+
+
+def test_a_merge_in_history_that_another_tool_settled_differently_is_no_error(guarded):
+    def state(chat, quiet, task):
+        tasks = [{"id": 1}, task] if task else [{"id": 1}]
+        return {"memory/prefs.json": json.dumps({"chatId": chat, "quiet": quiet, "tasks": tasks})}
+
+    guarded.sneak("Begin", state(1234567890, [22, 7], None))
+    guarded.git("checkout", "-q", "-b", "other")
+    guarded.sneak("Theirs", state(3105551234, [21, 7], {"id": 2, "amount": 40}))
+    guarded.git("checkout", "-q", "main")
+    guarded.sneak("Ours", state(2125551234, [23, 7], {"id": 2, "to": "Ann"}))
+    assert guarded.run("git", "merge", "other").status == 1
+    assert "<<<<<<< ours" in guarded.read("memory/prefs.json")
+    guarded.sneak("Merge", state(3105551234, [23, 21, 7], {"id": 2, "to": "Ann", "amount": 40}))
+    assert guarded.git("rev-parse", "HEAD^2") and guarded.open_rules() == []

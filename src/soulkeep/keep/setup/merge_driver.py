@@ -48,7 +48,7 @@ def merge_driver_problem(repository: Repository, policy: Policy) -> str | None:
     if command != _command():
         return "set up for another copy of soulkeep"
     if present != _attributes(repository, policy):
-        return "set up before the policy or .gitattributes changed"
+        return "set up before the policy, .gitattributes or soulkeep changed"
     return None
 
 

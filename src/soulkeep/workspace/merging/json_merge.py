@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 from soulkeep.text.json_editor import Node, indent_of, parse
@@ -31,6 +32,8 @@ _OPTION = lazy(r"--?[A-Za-z]")
 # With fewer values than this in common, a shifted list may be a pair or a triple that was set anew.
 _WINDOW_OVERLAP = 3
 
+# A longer key is data, and is not read for its meaning.
+_LONGEST_KEY = 80
 _WORD = lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _UNIT = r"(?: (?:at|on|time|timestamp|ts|date|ms|iso|utc|epoch|unix))"
 _LAST_SEEN = lazy(
@@ -345,8 +348,9 @@ def _spacings(node: Node) -> Iterator[str]:
 
 
 def _naming_keys(*records: Iterable[str]) -> list[str]:
+    """Of keys such as taskId, the first is a record's own, and later ones refer to others."""
     qualified = (key for record in records for key in record if _QUALIFIED_ID.fullmatch(key))
-    return [*_IDS, *qualified, *_NAMES]
+    return [*_IDS, *islice(qualified, 1), *_NAMES]
 
 
 def _is_id(key: str) -> bool:
@@ -434,12 +438,12 @@ def _merged_order(base: _Keyed, ours: _Keyed, theirs: _Keyed) -> list[Hashable]:
 
 
 def _words(key: str | int) -> str:
-    return " ".join(_WORD.findall(str(key))).lower()
+    return " ".join(_WORD.findall(str(key))).lower() if len(str(key)) <= _LONGEST_KEY else ""
 
 
 def _is_last_seen(path: _Path) -> bool:
     """Whether the key plainly holds the time at which something last happened."""
-    parent, key = ("", "", *map(_words, path))[-2:]
+    parent, key = ("", "", *map(_words, path[-2:]))[-2:]
     if not path or isinstance(path[-1], int) or _NOT_LAST_SEEN.search(f"{parent} {key}"):
         return False
     # As in lastChecks.email. The `at` of lastRun is a field of a record, and not a name in a table.
