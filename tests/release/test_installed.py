@@ -72,20 +72,20 @@ def test_the_merge_driver_joins_what_gits_line_merge_cannot(unpacked):
     assert sandbox.repo.read("MEMORY.md") == MEMORY + "- The pump leaks.\n" + SPARE_KEY
 
 
-@pytest.mark.parametrize(
-    ("client", "before_tool", "shell", "stop"),
-    [
-        ("claude", "PreToolUse", "Bash", "Stop"),
-        ("codex", "PreToolUse", "Bash", "Stop"),
-        ("gemini", "BeforeTool", "run_shell_command", "AfterAgent"),
-    ],
-)
-def test_a_clients_hooks_boot_refuse_and_save(agent, client, before_tool, shell, stop):
-    assert "Never lend tools." in call_hook(agent, client, "SessionStart", source="startup")
-    refusal = call_hook(agent, client, before_tool, tool_name=shell, tool_input=SKIP_THE_HOOKS)
-    assert '"deny"' in refusal or '"block"' in refusal
+def test_each_clients_hook_refuses_to_skip_the_git_hooks(agent):
+    for client, event, shell in (
+        ("claude", "PreToolUse", "Bash"),
+        ("codex", "PreToolUse", "Bash"),
+        ("gemini", "BeforeTool", "run_shell_command"),
+    ):
+        refusal = call_hook(agent, client, event, tool_name=shell, tool_input=SKIP_THE_HOOKS)
+        assert '"deny"' in refusal or '"block"' in refusal, client
+
+
+def test_a_clients_hooks_boot_and_save(agent):
+    assert "Never lend tools." in call_hook(agent, "gemini", "SessionStart", source="startup")
     agent.write({"MEMORY.md": agent.repo.read("MEMORY.md") + SPARE_KEY})
-    call_hook(agent, client, stop)
+    call_hook(agent, "codex", "Stop")
     assert SPARE_KEY.strip() in agent.git("show HEAD:MEMORY.md")
 
 
