@@ -51,6 +51,8 @@ def sync_command(
                 "sent": synced.sent,
                 "applied": not synced.blocking,
                 "conflicts": [record._asdict() for record in synced.conflicts],
+                "still_ignored": synced.ignoring.still_ignored,
+                "now_tracked": synced.ignoring.now_tracked,
                 "findings": list(map(finding_json, findings)),
                 "error": synced.failure and str(synced.failure),
                 "remote_said": getattr(synced.failure, "said", ()),

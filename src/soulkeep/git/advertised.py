@@ -1,7 +1,7 @@
 """What a remote has, as far as can be learnt without fetching."""
 
 from soulkeep.git.reach import object_kinds
-from soulkeep.git.remote import UnreachableError, run_remote
+from soulkeep.git.remote import SECONDS, UnreachableError, run_remote, unreachable
 from soulkeep.git.repository import Repository
 
 _PATIENCE_SECONDS = 20
@@ -10,8 +10,9 @@ _PATIENCE_SECONDS = 20
 def remote_tips(repository: Repository, remote: str, url: str) -> list[str]:
     """The remote's own word comes first: tracking branches outlive a change of its URL."""
     tracked = _tracked_branches(repository, remote, url)
-    advertised = _advertised(repository, url)
-    if advertised is None:
+    try:
+        advertised = advertised_refs(repository, url, _PATIENCE_SECONDS)
+    except UnreachableError:
         return [tip for _, tip in tracked]
     here = object_kinds(repository, advertised.values())
     # A branch that has moved on since the last fetch had what it had then.
@@ -19,13 +20,13 @@ def remote_tips(repository: Repository, remote: str, url: str) -> list[str]:
     return [*here, *(tip for ref, tip in tracked if ref in moved_on)]
 
 
-def _advertised(repository: Repository, url: str) -> dict[str, str] | None:
-    try:
-        status, output = run_remote(repository, "ls-remote", "--", url, seconds=_PATIENCE_SECONDS)
-    except UnreachableError:
-        return None
+def advertised_refs(repository: Repository, source: str, seconds: int = SECONDS) -> dict[str, str]:
+    """The id of each ref at a remote or URL. Raises UnreachableError."""
+    status, output = run_remote(repository, "ls-remote", "--", source, seconds=seconds)
+    if status:
+        raise unreachable(source, output)
     rows = (row.partition("\t") for row in output.split("\n") if "\trefs/" in row)
-    return None if status else {ref: tip for tip, _, ref in rows}
+    return {ref: tip for tip, _, ref in rows}
 
 
 def _tracked_branches(repository: Repository, remote: str, url: str) -> list[tuple[str, str]]:

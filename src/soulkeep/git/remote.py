@@ -1,6 +1,7 @@
 """Talking to a remote, with nobody there to answer a prompt."""
 
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Sequence
@@ -16,7 +17,14 @@ _NO_PROMPTS = {
     "LC_ALL": "C",
 }
 _BRIEF_LINES = 3
-_SECONDS = 600
+SECONDS = 600
+_FETCH_FLAGS = (
+    "-q",
+    "--no-tags",
+    "--no-recurse-submodules",
+    "--no-auto-gc",
+    "--no-write-fetch-head",
+)
 # The remote moved, or another push held its ref at that moment.
 _OUTRUN = (
     "fetch first",
@@ -72,19 +80,30 @@ def upstream_of(repository: Repository, remote: str | None = None) -> Upstream |
 def fetch(repository: Repository, upstream: Upstream) -> str | None:
     """The remote's tip, or None if it has no such branch yet."""
     refspec = f"+refs/heads/{upstream.branch}:{upstream.tracking_ref}"
-    options = (
-        "-q",
-        "--no-tags",
-        "--no-recurse-submodules",
-        "--no-auto-gc",
-        "--no-write-fetch-head",
-    )
-    status, output = run_remote(repository, "fetch", *options, "--", upstream.remote, refspec)
+    status, output = run_remote(repository, "fetch", *_FETCH_FLAGS, "--", upstream.remote, refspec)
     if status and "couldn't find remote ref" in output:
         return None
     if status:
-        raise UnreachableError(f"cannot reach {upstream.remote}: {_reason(output)}")
+        raise unreachable(upstream.remote, output)
     return repository.resolve(upstream.tracking_ref)
+
+
+def fetch_objects(repository: Repository, source: str, refs: Sequence[str]) -> None:
+    """Get the commits of these refs from a remote or URL, and change no ref here."""
+    options = (*_FETCH_FLAGS, "--refmap=")
+    status, output = run_remote(repository, "fetch", *options, "--", source, *refs)
+    if status:
+        raise unreachable(source, output)
+
+
+def unreachable(source: str, output: str) -> UnreachableError:
+    """The error for a git command that printed `output` and could not read from `source`."""
+    return UnreachableError(f"cannot reach {without_login(source)}: {_reason(output)}")
+
+
+def without_login(url: str) -> str:
+    """The URL without the token that it may carry, so that it can be shown and stored."""
+    return re.sub(r"(?i)^((?:https?|ftps?)://)[^/]*@", r"\1", url)
 
 
 def push(repository: Repository, upstream: Upstream, commit: str) -> bool:
@@ -113,7 +132,7 @@ def _rejection(upstream: Upstream, lines: Sequence[str]) -> PushRejectedError:
     return error
 
 
-def run_remote(repository: Repository, *arguments: str, seconds: int = _SECONDS) -> tuple[int, str]:
+def run_remote(repository: Repository, *arguments: str, seconds: int = SECONDS) -> tuple[int, str]:
     # In a session of its own, ssh has no terminal to ask on.
     with subprocess.Popen(
         ["git", *arguments],

@@ -28,12 +28,21 @@ def visible_paths(repository: Repository) -> list[str]:
     return repository.paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 
 
-def ignored_paths(repository: Repository, paths: Iterable[str]) -> set[str]:
-    """Those of `paths` that git ignores and does not track."""
+def ignored_paths(
+    repository: Repository, paths: Iterable[str], other_tree: str | None = None
+) -> set[str]:
+    """Those of `paths` that git ignores and does not track.
+
+    With `other_tree`, those that it would ignore in that folder, tracked or not.
+    """
     # This command takes no pathspec magic, not even the literal kind.
     environment = {**repository.reading_environment, "GIT_LITERAL_PATHSPECS": "0"}
     request = b"".join(encode_path(f"./{path}") + b"\0" for path in paths)
-    result = run_git(["check-ignore", "-z", "--stdin"], repository.work_tree, environment, request)
+    arguments = ["check-ignore", "-z", "--stdin"]
+    if other_tree:
+        environment |= {"GIT_DIR": repository.git_dir, "GIT_WORK_TREE": other_tree}
+        arguments.append("--no-index")
+    result = run_git(arguments, other_tree or repository.work_tree, environment, request)
     return {path.removeprefix("./") for path in decode_path(result.stdout).split("\0")[:-1]}
 
 

@@ -47,6 +47,16 @@ def synced_lines(synced: Synced, paint: Paint) -> Iterator[str]:
         yield f"And {count(more, 'more conflict')}."
     if synced.conflicts:
         yield f"Edit as you see fit, then delete the records in {CONFLICTS_FOLDER}/."
+    if kept := synced.ignoring.still_ignored:
+        yield printable(
+            f"An incoming commit stops ignoring {listing(kept)}. What is there stays private "
+            "on this machine, until you take its line out of .git/info/exclude."
+        )
+    if tracked := synced.ignoring.now_tracked:
+        yield printable(
+            f"Another machine tracks {listing(tracked)}, which git ignored here. "
+            "What you write there from now on is shared."
+        )
     if synced.blocking:
         yield paint(f"Nothing from {name} was applied, and nothing was pushed:", "bad") + "\n"
         yield from _blocking_lines(synced.blocking, paint)

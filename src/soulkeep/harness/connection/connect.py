@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_in_work_tree, is_inside, read_if_present
+from soulkeep.git.exclusions import exclude, exclusion, include
 from soulkeep.git.repository import Repository
 from soulkeep.harness.clients import NAMES, client_named, openclaw
 from soulkeep.harness.clients.base import LAUNCHER, Client
 from soulkeep.harness.connection import plugin
-from soulkeep.harness.connection.exclusions import exclude, exclusion, include
 from soulkeep.harness.connection.launcher import (
     hook_group,
     is_our_group,

@@ -6,6 +6,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.write import write
 from soulkeep.keep.approval.proposals import BRANCHES, Proposal, pending_proposals
 from soulkeep.keep.secrets.unpushed import unpushed_secrets
+from soulkeep.keep.syncing.destination import UnconfirmedRemoteError, confirm, require_own_remote
 from soulkeep.workspace.policy import ERROR
 
 _FETCH_SECONDS = 30
@@ -33,9 +34,13 @@ def send_proposal(repository: Repository, upstream: Upstream, proposal: Proposal
                 "a commit under it holds a secret. Redact that, or have an owner run "
                 "`soulkeep secrets allow` on their own machine."
             )
+        empty = require_own_remote(repository, upstream.remote, proposal.commit)
         if not push(repository, target, proposal.commit):
             return f"{target.name} has other commits"
+        confirm(repository, empty)
         write(repository, "update-ref", target.tracking_ref, proposal.commit)
+    except UnconfirmedRemoteError as error:
+        return error.with_hint()
     except SoulkeepError as error:
         return str(error)
     return None

@@ -8,17 +8,18 @@ Every step can be repeated, which is how an interrupted advance is finished.
 import os
 import shutil
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.files import file_signature, is_inside, read_if_present
+from soulkeep.files import file_signature, first_link, is_inside, read_if_present
 from soulkeep.git.diff import Delta, diff_trees, merge_cleanly
 from soulkeep.git.filters import read_filtered
 from soulkeep.git.index import export_files, staged_tree
 from soulkeep.git.objects import GITLINK_MODE, TREE_MODE
 from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
-from soulkeep.git.worktree import working_blob_ids
+from soulkeep.git.worktree import ignored_paths, working_blob_ids
 from soulkeep.git.write import unstage, write
 from soulkeep.git.writers import wait_for_index
 from soulkeep.keep.local import (
@@ -32,6 +33,7 @@ from soulkeep.keep.lock import PATIENCE_SECONDS
 from soulkeep.keep.recovery import advancing
 from soulkeep.keep.saving.held import hold_data
 from soulkeep.keep.syncing.conflicts import ConflictRecord
+from soulkeep.keep.syncing.private import IGNORE_FILE, PrivateFileError, keep_ignoring, set_aside
 from soulkeep.text.safe import listing
 from soulkeep.workspace.layout import Layout, contains
 from soulkeep.workspace.merging import Merged, merge_file
@@ -52,11 +54,34 @@ class InTheWayError(SoulkeepError):
         )
 
 
-def advance(repository: Repository, old: str, new: str, resuming: bool = False) -> bool:
+@dataclass
+class IgnoreChanges:
+    """What an advance did to paths that git ignored here."""
+
+    # Their rule went, so they are listed in info/exclude.
+    still_ignored: list[str] = field(default_factory=list)
+    # They held no text of this machine's, and came in as tracked files.
+    now_tracked: list[str] = field(default_factory=list)
+
+
+def advance(
+    repository: Repository,
+    old: str,
+    new: str,
+    resuming: bool = False,
+    told: IgnoreChanges | None = None,
+) -> bool:
     """False if another commit got in first. Call it under the workspace lock."""
     files = _WorkingFiles(repository, old, new)
-    if not resuming and (obstacles := files.obstacles()):
-        raise InTheWayError(obstacles)
+    if not resuming:
+        if private := files.private():
+            raise PrivateFileError(repository, private, new)
+        if obstacles := files.obstacles():
+            raise InTheWayError(obstacles)
+        kept = keep_ignoring(repository, files.ignore_rules(), new)
+        if told:
+            told.still_ignored += kept
+            told.now_tracked += files.ignored_arrivals()
     with advancing(repository, old, new):
         files.bring_in()
         # The index before the branch: a plain commit in between then undoes nothing.
@@ -102,6 +127,37 @@ class _WorkingFiles:
         self._on_disk = working_blob_ids(repository, self._seen)
         # Not those with uncommitted changes, which stay.
         self._leaving = {one.path for one in files if one.new is None and self._is_untouched(one)}
+        # Asked before any ignore file changes. git gives up at a path that leads through a link.
+        top = repository.work_tree
+        plain = (one.path for one in files if not first_link(top, os.path.dirname(one.path)))
+        self._ignored = ignored_paths(repository, plain)
+
+    def private(self) -> list[str]:
+        """The ignored files here that stand where a tracked one has to go."""
+        found: set[str] = set()
+        for delta in self._files:
+            if delta.new and (others := self._in_the_way(delta.path)):
+                found |= ignored_paths(self._repository, others)
+            elif delta.new and self._is_private(delta):
+                found.add(delta.path)
+        return sorted(found)
+
+    def ignored_arrivals(self) -> list[str]:
+        """The incoming files whose path git ignores here."""
+        return [one.path for one in self._files if one.new and one.path in self._ignored]
+
+    def ignore_rules(self) -> dict[str, bytes]:
+        """What each ignore file that changes is going to hold."""
+        rules = {}
+        for delta in self._files:
+            if os.path.basename(delta.path) == IGNORE_FILE:
+                draft, content = os.path.join(self._drafts, delta.path), self._read(delta.path)
+                if self._is_untouched(delta):
+                    is_file = delta.new and not os.path.islink(draft)
+                    rules[delta.path] = Path(draft).read_bytes() if is_file else b""
+                elif content is not None and (merged := self._merged(delta, content)):
+                    rules[delta.path] = merged.data
+        return rules
 
     def obstacles(self) -> dict[str, list[str]]:
         """For each file that cannot come in, the paths here that keep it out."""
@@ -154,6 +210,14 @@ class _WorkingFiles:
             self._seen[path] = self._signature(path)
             self._on_disk |= working_blob_ids(repository, [path])
             return False
+        if self._is_private(delta):
+            if delta.new is None:
+                return True
+            # It was written after the check, or after a crash, when it is too late to stop.
+            set_aside(repository, path, self._new)
+            return False
+        if path in self._ignored and delta.new and self._seen[path] is None:
+            return move_into_place(repository, os.path.join(self._drafts, path), path, None)
         if self._is_untouched(delta):
             if delta.new is None:
                 self._delete(path)
@@ -205,6 +269,12 @@ class _WorkingFiles:
             return merge_file(role, base, content, theirs)
         data = merge_cleanly(repository, base, content, theirs) if delta.old and delta.new else None
         return None if data is None else Merged(data, [])
+
+    def _is_private(self, delta: Delta) -> bool:
+        location = os.path.join(self._repository.work_tree, delta.path)
+        is_file = os.path.islink(location) or os.path.isfile(location)
+        is_shared = delta.new is not None and self._has_arrived(delta)
+        return delta.path in self._ignored and is_file and not is_shared
 
     def _is_untouched(self, delta: Delta) -> bool:
         return self._on_disk[delta.path] == (delta.old.id if delta.old else None)

@@ -16,9 +16,10 @@ from soulkeep.keep.approval.proposals import Proposal
 from soulkeep.keep.lock import exclusive
 from soulkeep.keep.saving.save import Request, Saved, obstacle_to_saving, save
 from soulkeep.keep.secrets.unpushed import unpushed_secrets
-from soulkeep.keep.syncing.advance import advance
+from soulkeep.keep.syncing.advance import IgnoreChanges, advance
 from soulkeep.keep.syncing.combine import combine
 from soulkeep.keep.syncing.conflicts import ConflictRecord, open_conflicts
+from soulkeep.keep.syncing.destination import confirm, require_own_remote
 from soulkeep.keep.syncing.incoming import judge_incoming
 from soulkeep.rules.change import Reader
 from soulkeep.rules.model import Finding
@@ -37,6 +38,7 @@ class Synced:
     # Incoming errors: those that kept the commits out, and those that came in with them.
     blocking: Sequence[Finding] = ()
     left_open: list[Finding] = field(default_factory=list)
+    ignoring: IgnoreChanges = field(default_factory=IgnoreChanges)
     # What kept the push back.
     secrets: Sequence[Finding] = ()
     # What waits for an owner.
@@ -73,14 +75,24 @@ def _exchange(repository: Repository, remote: str | None, synced: Synced) -> Non
     if upstream is None:
         hint = "Add one with `git remote add origin URL`, or name one: `soulkeep sync REMOTE`."
         raise SoulkeepError("there is no remote to sync with", hint)
+    empty: list[str] | None = None
     for attempt in range(_ROUNDS):
         time.sleep(random.uniform(0, 0.2 * attempt))
         theirs = _fetch_unless_rewritten(repository, upstream)
+        head = repository.head()
+        # Before the merge, after which whatever the remote has would count as shared history.
+        if empty is None and head and not (theirs and repository.is_ancestor(head, theirs)):
+            empty = require_own_remote(repository, upstream.remote, head)
         if theirs and not _take_in(repository, upstream, theirs, synced):
             if synced.blocking:
                 return
             continue
-        if _send(repository, upstream, theirs, synced):
+        # Another session may have saved since.
+        if (head := repository.head()) and head != theirs and empty is None:
+            empty = require_own_remote(repository, upstream.remote, head)
+        if _send(repository, upstream, head, theirs, synced):
+            if synced.sent:
+                confirm(repository, empty or ())
             return
     raise PushRejectedError(f"{upstream.name} moved on each of {_ROUNDS} tries", "Sync again.")
 
@@ -114,7 +126,7 @@ def _take_in(repository: Repository, upstream: Upstream, theirs: str, synced: Sy
             target = combine(Reader(repository), head, theirs, upstream.name)
         synced.blocking, left_open = judge_incoming(repository, head, theirs, target)
         known = open_conflicts(repository)
-        if synced.blocking or not advance(repository, head, target):
+        if synced.blocking or not advance(repository, head, target, told=synced.ignoring):
             return False
         synced.conflicts += [
             one for at, one in open_conflicts(repository).items() if at not in known
@@ -124,8 +136,9 @@ def _take_in(repository: Repository, upstream: Upstream, theirs: str, synced: Sy
     return True
 
 
-def _send(repository: Repository, upstream: Upstream, theirs: str | None, synced: Synced) -> bool:
-    head = repository.head()
+def _send(
+    repository: Repository, upstream: Upstream, head: str | None, theirs: str | None, synced: Synced
+) -> bool:
     if head and head != theirs:
         known = [theirs] if theirs else []
         if found := unpushed_secrets(repository, head, known):

@@ -1,4 +1,4 @@
-"""Keeping the files that `connect` creates out of git, without touching a tracked ignore file."""
+"""Keeping files out of git on this machine, without touching a tracked ignore file."""
 
 import os
 import re
@@ -14,7 +14,7 @@ def _file(repository: Repository) -> str:
 
 def exclusion(repository: Repository, location: str) -> str:
     path = os.path.relpath(location, repository.work_tree).replace(os.sep, "/")
-    return "/" + re.sub(r"[][*?\\]", r"\\\g<0>", path)
+    return "/" + re.sub(r"[][*?\\]| $", r"\\\g<0>", path).replace("\n", "?")
 
 
 def exclude(repository: Repository, locations: Iterable[str], ours: Collection[str]) -> list[str]:
