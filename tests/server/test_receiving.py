@@ -94,7 +94,7 @@ def test_a_server_opens_no_other_repository(lived_in, bare):
     assert "in another repository" in ruling.timeline.records[new].receipts[0].problem
 
 
-def test_a_backup_may_lose_memory_but_not_identity_and_the_tip_decides_on_secrets(guarded):
+def test_a_backup_may_lose_memory_but_not_identity_and_the_floor_decides_on_secrets(guarded):
     policy = "version: 1\nunattended: ['Backup *']\n"
     old = guarded.sneak("Name the job" + WHY, {POLICY: policy})
     guarded.sneak("Backup 1", {"MEMORY.md": "# Memory\n", LOG: None})
@@ -107,7 +107,7 @@ def test_a_backup_may_lose_memory_but_not_identity_and_the_tip_decides_on_secret
     assert found(ruling_on(guarded, old).blocking) == [("secret", "notes.txt")]
     allowed = f"secrets:\n  allow: ['{fingerprint(fake_token())}']\n"
     guarded.sneak("Allow it" + WHY, {POLICY: policy + allowed})
-    assert not ruling_on(guarded, old).refuses
+    assert ruling_on(guarded, old).below_floor
 
     old = guarded.sneak("Remember", {"MEMORY.md": MEMORY})
     guarded.sneak("Tidy", {"MEMORY.md": "# Memory\n"})

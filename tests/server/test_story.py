@@ -79,7 +79,8 @@ def test_only_what_was_disclosed_or_approved_reaches_the_server(agent, bare, key
 
 
 @cold_start
-def test_commits_may_rely_on_a_policy_only_after_its_approval(agent, key):
+def test_commits_may_rely_on_a_policy_only_after_its_approval(agent, bare, key):
+    bare.soulkeep("init", "--server").ok()
     start = agent.head()
     loose = {POLICY: agent.read(POLICY) + "rules:\n  receipt-missing: warning\n"}
     agent.sneak(f"Ease off\n\nDisclosure: {POLICY}: receipts are optional", loose)

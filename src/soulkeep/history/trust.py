@@ -19,7 +19,7 @@ def needs_an_owner_to_change(policy: Policy) -> bool:
 
 def trusted_outcomes(timeline: Timeline) -> list[Outcome]:
     """Without the errors that an approved policy allows, and with those that a newer one adds."""
-    outcomes = _outcomes(timeline)
+    outcomes = all_outcomes(timeline)
     current = timeline
     while (errors := open_errors(outcomes)) and (approved := _approved_change(current)):
         after = _descendants(current, {approved.id})
@@ -28,11 +28,22 @@ def trusted_outcomes(timeline: Timeline) -> list[Outcome]:
         if _repeats_an_approval(timeline.reader, approved):
             break
         current = _judged_again(current, approved.id)
-        standing = set(map(_key, open_errors(_outcomes(current))))
+        standing = set(map(_key, open_errors(all_outcomes(current))))
         after -= current.unreadable.keys()
         allowed = {_key(one) for one in errors if one.commit in after} - standing
         outcomes = [one for one in outcomes if _key(one.finding) not in allowed]
     return [*outcomes, *_under_newer_protection(timeline, open_errors(outcomes))]
+
+
+def last_approved_change(timeline: Timeline) -> str | None:
+    """Where the chain of owners' approvals that starts at the trusted policy ends."""
+    last = None
+    while (approved := _approved_change(timeline)) and not _repeats_an_approval(
+        timeline.reader, approved
+    ):
+        last = approved.id
+        timeline = _judged_again(timeline, last)
+    return last
 
 
 def open_errors(outcomes: Iterable[Outcome]) -> list[Finding]:
@@ -94,7 +105,7 @@ def _under_newer_protection(timeline: Timeline, known: Sequence[Finding]) -> lis
     keys = set(map(_key, known))
     return [
         Outcome(one)
-        for one in open_errors(_outcomes(_judged_again(timeline, None)))
+        for one in open_errors(all_outcomes(_judged_again(timeline, None)))
         if one.rule == _APPROVAL and one.commit in after and _key(one) not in keys
     ]
 
@@ -124,7 +135,8 @@ def _descendants(timeline: Timeline, commits: set[str]) -> set[str]:
     return found
 
 
-def _outcomes(timeline: Timeline) -> list[Outcome]:
+def all_outcomes(timeline: Timeline) -> list[Outcome]:
+    """Every commit's findings, by the one policy that judged the timeline."""
     return [one for record in timeline.records.values() for one in timeline.outcomes(record)]
 
 

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 
+from soulkeep.git.lookups import commits_changing
 from soulkeep.git.remote import upstream_of
 from soulkeep.git.repository import Repository
 from soulkeep.keep.approval.proposals import BRANCHES
+from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.policy_store import PolicyStore
+
+_MOST_POLICIES = 20
 
 
 def other_judges(repository: Repository, commit: str) -> Iterator[str]:
@@ -23,3 +27,10 @@ def other_judges(repository: Repository, commit: str) -> Iterator[str]:
         if (entry := policies.entry_in(repository.tree_of(tip))) not in seen:
             seen.add(entry)
             yield tip
+
+
+def earlier_judges(repository: Repository, commit: str) -> Iterator[str]:
+    """Commits with the policies before this one's, newest first. A server's floor may be one."""
+    if upstream_of(repository):
+        changes = commits_changing(repository, commit, POLICY_PATH, _MOST_POLICIES)
+        yield from (one for change in changes for one in repository.objects.commit(change).parents)

@@ -1,6 +1,7 @@
 """Settling findings that history holds, by adding to it."""
 
 from collections.abc import Callable
+from itertools import chain
 from typing import NamedTuple
 
 from soulkeep.errors import RefusalError, SoulkeepError
@@ -10,7 +11,7 @@ from soulkeep.git.walk import resolve_range
 from soulkeep.history.ledger import RETRACTED
 from soulkeep.history.replay import replay_to_verify
 from soulkeep.keep.committing import Committed, require_no_operation
-from soulkeep.keep.judges import other_judges
+from soulkeep.keep.judges import earlier_judges, other_judges
 from soulkeep.keep.proofs.done import Draft, Evidence, commit_draft, write_receipt
 from soulkeep.receipts.message import NO_PATH, Receipt, authored_line, is_filled_in, one_line
 from soulkeep.rules.catalogue import RULES
@@ -85,8 +86,10 @@ def _open_findings(
         raise SoulkeepError(f"{commit[:7]} is not in this branch's history")
     still_open = _open_under(repository, commit, tip, None if tip == head else head)
     # A branch that loosened its own policy sees no error in what its upstream refuses.
-    for at, trusted in enumerate(other_judges(repository, commit) if tip == head else ()):
-        if at and any(_is_asked_for(one, request) for one in still_open):
+    branches = list(other_judges(repository, commit))
+    judges = chain(branches, earlier_judges(repository, commit)) if tip == head else ()
+    for at, trusted in enumerate(judges):
+        if (at or not branches) and any(_is_asked_for(one, request) for one in still_open):
             break
         known = {(one.rule, one.path) for one in still_open if one.severity == ERROR}
         found = _open_under(repository, commit, tip, trusted)

@@ -1,5 +1,6 @@
 """What a server tells the pusher."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 from soulkeep.history.timeline import Outcome
@@ -9,6 +10,7 @@ from soulkeep.report.verification import by_commit, commit_lines, with_ways_to_s
 from soulkeep.text.safe import count, printable
 
 _MOST_COMMITS = 20
+_SIDE_BRANCH = "soulkeep/unapproved"
 _FAULTS = {
     DELETES: "{branch} is guarded, and cannot be deleted.",
     REWINDS: "it would drop commits that {branch} has here. Fetch and merge them, then push again. "
@@ -25,14 +27,31 @@ def ruling_lines(rulings: Sequence[Ruling]) -> Iterator[str]:
         yield "Nothing was stored. Repair or settle each error in your clone, then push again."
     if any(one.rule == "approval-missing" for ruling in refused for one in ruling.blocking):
         yield "An owner on another machine can pull the commits from a branch that is not guarded:"
-        yield "    git push REMOTE +HEAD:refs/heads/soulkeep/unapproved"
+        yield f"    git push REMOTE +HEAD:refs/heads/{_SIDE_BRANCH}"
+    for ruling in refused:
+        if ruling.below_floor:
+            yield from _way_to_lower(ruling)
     for ruling in rulings:
+        if ruling.leaves_floor and not refused:
+            yield printable(
+                f"soulkeep: where the new policy of {ruling.branch} asks less than this server's "
+                "floor, the floor holds until its owner runs `soulkeep init --server` there."
+            )
         if ruling.tolerated and not refused:
             yield printable(
                 f"soulkeep: backups on {ruling.branch} lost memory or log text "
                 f"({count(len(ruling.tolerated), 'open error')}). That stops no push, since "
                 "history has it; `soulkeep verify` shows where."
             )
+
+
+def _way_to_lower(ruling: Ruling) -> Iterator[str]:
+    branch = printable(shlex.quote(f"{_SIDE_BRANCH}:{ruling.branch}"))
+    yield "The pushed policy asks less than this server's floor, which a disclosure cannot lower."
+    yield "If the server's owner agrees to these commits and their policy, push them aside:"
+    yield f"    git push REMOTE +HEAD:refs/heads/{_SIDE_BRANCH}"
+    yield "The owner then runs, in the server's repository:"
+    yield f"    git fetch . {branch} && soulkeep init --server"
 
 
 def _refusal(ruling: Ruling) -> Iterator[str]:
@@ -43,6 +62,8 @@ def _refusal(ruling: Ruling) -> Iterator[str]:
     trusted = timeline.reader.trusted
     errors = count(len(ruling.blocking), "open error")
     policy = f", by the policy of {trusted[:7]}" if trusted else ""
+    if ruling.below_floor and ruling.floor:
+        policy = f", by this server's floor ({ruling.floor.name})"
     yield f"soulkeep: push refused: {branch} would get {errors}{policy}."
     yield ""
     outcomes = with_ways_to_settle(timeline, list(map(Outcome, ruling.blocking)))

@@ -76,6 +76,8 @@ def write_server_setup(page: Page, setup: "ServerSetup") -> None:
     page.breathe()
     _row(page, "branches", setup.branches)
     _row(page, "refuses", "open errors, rewinds and deletion")
+    for floor in setup.floors:
+        _row(page, "floor", floor)
     _row(page, "hook", _hooks(setup))
     _write_unprotected(page, setup.unprotected)
     page.breathe()

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import write
+from soulkeep.keep.server.floor import forget_floors
 
 GUARD_KEY = "soulkeep.guard"
 BRANCH_PREFIX = "refs/heads/"
@@ -72,5 +73,7 @@ def branch_pattern(repository: Repository, typed: str) -> str:
 
 
 def forget_guards(repository: Repository) -> None:
+    """Remove the guarded branches and their floors from the config."""
+    forget_floors(repository)
     if repository.ask("config", "--local", "--get-all", GUARD_KEY) is not None:
         write(repository, "config", "--local", "--unset-all", GUARD_KEY)

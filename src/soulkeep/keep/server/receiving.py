@@ -5,16 +5,33 @@ from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.history.record import Record
+from soulkeep.history.record import ALLOWED, Record
 from soulkeep.history.replay import replay_to_verify
 from soulkeep.history.timeline import Timeline
-from soulkeep.history.trust import open_errors, trusted_outcomes
+from soulkeep.history.trust import (
+    all_outcomes,
+    last_approved_change,
+    needs_an_owner_to_change,
+    open_errors,
+    trusted_outcomes,
+)
+from soulkeep.keep.server.floor import (
+    FIRST_PUSH,
+    SIGNED,
+    Floor,
+    Floors,
+    commit_with_policy,
+    fix_floors,
+)
 from soulkeep.keep.server.guarded_branches import BRANCH_PREFIX, GuardedBranches
 from soulkeep.rules.model import Finding
 from soulkeep.workspace.layout import join
+from soulkeep.workspace.policy import Policy
 from soulkeep.workspace.roles import IDENTITY_ROLES
 
 DELETES, REWINDS, MOVED_MEANWHILE = "deletes", "rewinds", "moved meanwhile"
+
+_OWNERSHIP = ("owners", "protect")
 
 
 class Update(NamedTuple):
@@ -33,6 +50,13 @@ class Ruling(NamedTuple):
     blocking: Sequence[Finding] = ()
     # Open errors that stop no push.
     tolerated: Sequence[Finding] = ()
+    # The floor that holds once the push is stored, and whether the push itself sets it.
+    floor: Floor | None = None
+    sets_floor: bool = False
+    # Whether some of `blocking` are errors by the floor alone.
+    below_floor: bool = False
+    # Whether the push changes the policy, and leaves it unlike the floor.
+    leaves_floor: bool = False
 
     @property
     def refuses(self) -> bool:
@@ -48,19 +72,29 @@ def rule_on_push(repository: Repository, updates: Sequence[Update]) -> list[Ruli
             pushed.append((branches.aliases.get(name, name), update))
     stand_ins = branches.stand_ins([name for name, update in pushed if update.new])
     branches.patterns += stand_ins
+    floors = Floors(repository, branches.existing())
+    if branches.existing() and not floors.are_stored:
+        fix_floors(repository, branches.existing())
     rulings = [
-        _rule_on(repository, branches, name, update)
+        _rule_on(repository, branches, floors.of(name), name, update)
         for name, update in pushed
         if branches.covers(name) and (update.new or name in branches.tips)
     ]
     if not any(ruling.refuses for ruling in rulings):
         # Or creating HEAD's branch later would take the guard off these.
         branches.remember(stand_ins)
+        for ruling in rulings:
+            if ruling.floor and ruling.sets_floor:
+                floors.add(ruling.branch, ruling.floor)
     return rulings
 
 
 def _rule_on(
-    repository: Repository, branches: GuardedBranches, name: str, update: Update
+    repository: Repository,
+    branches: GuardedBranches,
+    floor: Floor | None,
+    name: str,
+    update: Update,
 ) -> Ruling:
     old, new, _ = update
     if new is None:
@@ -72,18 +106,116 @@ def _rule_on(
         return Ruling(name, REWINDS)
     # A new branch starts from what the other guarded ones have. Side branches vouch for nothing.
     known = [old] if old else list(branches.existing().values())
-    timeline = replay_to_verify(repository, new, known, trusted=next(iter(known), None))
-    if caveats := timeline.caveats():
-        raise SoulkeepError(f"not all of {name} can be judged. {caveats[0].rstrip('.')}")
+    timeline = _replay(repository, name, new, known, next(iter(known), None))
+    errors = open_errors(trusted_outcomes(timeline))
+    if floor:
+        next_floor, strict, by_floor = _judge_by_floor(timeline, name, known, floor, is_new=not old)
+    else:
+        next_floor = Floor(FIRST_PUSH, new)
+        strict, by_floor = _judge_first_push(timeline, name, next_floor.policy(repository))
+    blocking, tolerated = _weigh(timeline, errors, is_first=not known)
+    seen = set(map(_identity, blocking))
+    added = [one for one in _weigh(strict, by_floor, not known)[0] if _identity(one) not in seen]
+    blocking += added
+    policy = _policy_at(timeline, new).settings
+    changes_policy = not old or policy != _policy_at(timeline, old).settings
+    return Ruling(
+        name,
+        None,
+        timeline,
+        blocking,
+        tolerated,
+        floor if blocking and floor else next_floor,
+        sets_floor=next_floor != floor,
+        below_floor=bool(added),
+        leaves_floor=changes_policy and policy != next_floor.policy(repository).settings,
+    )
+
+
+def _weigh(
+    timeline: Timeline, errors: Sequence[Finding], is_first: bool
+) -> tuple[list[Finding], list[Finding]]:
+    """The errors that stop the push, and those that only need telling."""
     blocking: list[Finding] = []
     tolerated: list[Finding] = []
-    for finding in open_errors(trusted_outcomes(timeline)):
+    for finding in errors:
         record = timeline.records[finding.commit or ""]
         # Nobody could have followed the rules before there were any.
-        is_early = not known and timeline.init and not timeline.is_since_init(record)
+        is_early = is_first and timeline.init and not timeline.is_since_init(record)
         if finding.rule == "secret" or not is_early:
             (tolerated if _is_a_backups_loss(record, finding) else blocking).append(finding)
-    return Ruling(name, None, timeline, blocking, tolerated)
+    return blocking, tolerated
+
+
+def _replay(
+    repository: Repository, name: str, tip: str, known: list[str], trusted: str | None
+) -> Timeline:
+    timeline = replay_to_verify(repository, tip, known, trusted=trusted)
+    if caveats := timeline.caveats():
+        raise SoulkeepError(f"not all of {name} can be judged. {caveats[0].rstrip('.')}")
+    return timeline
+
+
+def _judge_by_floor(
+    timeline: Timeline, name: str, known: list[str], floor: Floor, is_new: bool
+) -> tuple[Floor, Timeline, list[Finding]]:
+    """The floor after this push, the push as the floor judges it, and its open errors there."""
+    repository, tip = timeline.reader.repository, timeline.tip
+    policy, trusted = floor.policy(repository), _policy_at(timeline, known[0])
+    settings = dict(policy.settings)
+    if not policy.owners:
+        # Owners who came later cannot lower the floor, but their approval is still a disclosure.
+        later = {key: trusted.settings[key] for key in _OWNERSHIP if key in trusted.settings}
+        settings |= later
+    if settings != trusted.settings:
+        judge = commit_with_policy(repository, known[0], settings)
+        timeline = _replay(repository, name, tip, known, judge)
+    if not needs_an_owner_to_change(policy):
+        outcomes = all_outcomes(timeline)
+        outcomes = [one for one in outcomes if one.finding.rule != "approval-missing"]
+    else:
+        outcomes = trusted_outcomes(timeline)
+        if not is_new and _policy_at(timeline, tip).settings != trusted.settings:
+            # A change that no owner signed is among the errors, unless one signed that need away.
+            last = last_approved_change(timeline)
+            gave_up = last and not needs_an_owner_to_change(_policy_at(timeline, last))
+            floor = Floor(SIGNED, last if last and gave_up else tip)
+    allowed = floor.policy(repository).allowed_secrets
+    return (
+        floor,
+        timeline,
+        open_errors(
+            one._replace(how=None)
+            if one.how == ALLOWED and one.finding.evidence[0] not in allowed
+            else one
+            for one in outcomes
+        ),
+    )
+
+
+def _judge_first_push(
+    timeline: Timeline, name: str, floor: Policy
+) -> tuple[Timeline, list[Finding]]:
+    """The errors that only a lenient policy, which the push leaves in force, kept from counting."""
+    if not _policy_at(timeline, timeline.tip).loosened():
+        return timeline, []
+    repository, tip = timeline.reader.repository, timeline.tip
+    settings = {key: value for key, value in floor.settings.items() if key not in _OWNERSHIP}
+    strict = _replay(repository, name, tip, [], commit_with_policy(repository, tip, settings))
+    return strict, [
+        finding
+        for finding in open_errors(all_outcomes(strict))
+        if any(_policy_at(timeline, one).loosened() for one in timeline.graph[finding.commit or ""])
+    ]
+
+
+def _policy_at(timeline: Timeline, commit: str) -> Policy:
+    return timeline.reader.policies.in_tree(timeline.reader.repository.tree_of(commit))
+
+
+def _identity(finding: Finding) -> tuple[object, ...]:
+    mark = finding.evidence[0] if finding.rule == "secret" else None
+    return finding.commit, finding.rule, finding.path, mark
 
 
 def _is_a_backups_loss(record: Record, finding: Finding) -> bool:

@@ -32,12 +32,12 @@ class UnconfirmedRemoteError(PushRejectedError):
     """The remote has other history and none of this agent's, and nobody has confirmed it."""
 
     def __init__(self, repository: Repository, url: str) -> None:
-        command = ["git", "-C", repository.folder, "config", "--add", CONFIRMED_KEY, url]
+        command = shlex.join(["-C", repository.folder, "config", "--add", CONFIRMED_KEY, url])
         super().__init__(
             f"nothing was pushed: {url} has other history and none of this agent's memory, as a "
             "starter kit or a code repository would",
             "Whoever can read it would get the memory. If the owner wants that, run "
-            f"`{shlex.join(command)}` once. If not, point the remote at an empty private "
+            f"`git {command}` once. If not, point the remote at an empty private "
             "repository with `git remote set-url`.",
         )
 

@@ -81,7 +81,7 @@ def _exchange(repository: Repository, remote: str | None, synced: Synced) -> Non
         theirs = _fetch_unless_rewritten(repository, upstream)
         head = repository.head()
         # Before the merge, after which whatever the remote has would count as shared history.
-        if empty is None and head and not (theirs and repository.is_ancestor(head, theirs)):
+        if empty is None and head and _has_news_for(repository, head, theirs):
             empty = require_own_remote(repository, upstream.remote, head)
         if theirs and not _take_in(repository, upstream, theirs, synced):
             if synced.blocking:
@@ -95,6 +95,11 @@ def _exchange(repository: Repository, remote: str | None, synced: Synced) -> Non
                 confirm(repository, empty or ())
             return
     raise PushRejectedError(f"{upstream.name} moved on each of {_ROUNDS} tries", "Sync again.")
+
+
+def _has_news_for(repository: Repository, head: str, theirs: str | None) -> bool:
+    """Unrelated history does not count: the merge refuses it, with better advice."""
+    return not theirs or repository.objects.merge_base(head, theirs) not in (head, None)
 
 
 def _fetch_unless_rewritten(repository: Repository, upstream: Upstream) -> str | None:
