@@ -153,6 +153,23 @@ def test_a_server_without_a_stored_floor_fixes_one_at_its_next_push(agent, bare)
     bare.soulkeep("doctor").refused()
 
 
+def test_one_that_cannot_store_a_floor_takes_all_but_a_new_policy(agent, bare):
+    bare.git("config", "--unset-all", "soulkeep.floor")
+    bare.write({"config.lock": ""})
+    agent.sneak("Wake")
+    push(agent).ok()
+    change_policy(agent, WARN)
+    assert "cannot store its floor" in push(agent).refused().err
+
+
+def test_a_floor_whose_commit_the_owner_purged_gives_way_to_the_tip(agent, bare):
+    bare.git("config", "soulkeep.floor", f"1 found {'1' * 40} main")
+    change_policy(agent, WARN)
+    push(agent).ok()
+    agent.sneak("Tidy", NO_BOUNDARY)
+    push(agent).refused("boundary-removed")
+
+
 @pytest.fixture
 def first(guarded, bare):
     """A workspace whose origin is an empty server."""

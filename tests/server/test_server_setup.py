@@ -33,7 +33,7 @@ def test_an_earlier_hook_keeps_working_and_comes_back(guarded, bare, folder_name
     guarded.sneak("Tidy", {"SOUL.md": SOUL + "- I like jokes.\n"})
     push(guarded).refused("soul-changed")
     said = bare.soulkeep("doctor").ok().out
-    assert "reached soulkeep" in said and "only `init --server` here lowers it" in said
+    assert "reached soulkeep" in said and "at the default severities" in said
 
     bare.soulkeep("uninstall").ok()
     assert bare.read(f"{folder_name}/pre-receive") == earlier and bare.read("config") == config

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
+from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
 from soulkeep.history.record import ALLOWED, Record
 from soulkeep.history.replay import replay_to_verify
-from soulkeep.history.timeline import Timeline
+from soulkeep.history.timeline import Outcome, Timeline
 from soulkeep.history.trust import (
     all_outcomes,
     last_approved_change,
@@ -15,14 +16,7 @@ from soulkeep.history.trust import (
     open_errors,
     trusted_outcomes,
 )
-from soulkeep.keep.server.floor import (
-    FIRST_PUSH,
-    SIGNED,
-    Floor,
-    Floors,
-    commit_with_policy,
-    fix_floors,
-)
+from soulkeep.keep.server.floor import FIRST_PUSH, FOUND, SIGNED, Floor, Floors, commit_with_policy
 from soulkeep.keep.server.guarded_branches import BRANCH_PREFIX, GuardedBranches
 from soulkeep.rules.model import Finding
 from soulkeep.workspace.layout import join
@@ -73,28 +67,37 @@ def rule_on_push(repository: Repository, updates: Sequence[Update]) -> list[Ruli
     stand_ins = branches.stand_ins([name for name, update in pushed if update.new])
     branches.patterns += stand_ins
     floors = Floors(repository, branches.existing())
-    if branches.existing() and not floors.are_stored:
-        fix_floors(repository, branches.existing())
     rulings = [
-        _rule_on(repository, branches, floors.of(name), name, update)
+        _rule_on(repository, branches, floors, name, update)
         for name, update in pushed
         if branches.covers(name) and (update.new or name in branches.tips)
     ]
     if not any(ruling.refuses for ruling in rulings):
         # Or creating HEAD's branch later would take the guard off these.
         branches.remember(stand_ins)
-        for ruling in rulings:
-            if ruling.floor and ruling.sets_floor:
-                floors.add(ruling.branch, ruling.floor)
+        _store_floors(floors, branches, rulings)
     return rulings
 
 
+def _store_floors(floors: Floors, branches: GuardedBranches, rulings: Sequence[Ruling]) -> None:
+    try:
+        if not floors.are_stored:
+            for name, tip in branches.existing().items():
+                floors.add(name, Floor(FOUND, tip))
+        for ruling in rulings:
+            if ruling.floor and ruling.sets_floor:
+                floors.add(ruling.branch, ruling.floor)
+    except GitError as error:
+        # Pushers may be unable to write the config. The tip then serves, while its policy stays.
+        if not floors.are_stored and any(ruling.leaves_floor for ruling in rulings):
+            raise SoulkeepError(
+                f"it changes the policy, and the server cannot store its floor: {error}",
+                "Its owner must run `soulkeep init --server` there.",
+            ) from error
+
+
 def _rule_on(
-    repository: Repository,
-    branches: GuardedBranches,
-    floor: Floor | None,
-    name: str,
-    update: Update,
+    repository: Repository, branches: GuardedBranches, floors: Floors, name: str, update: Update
 ) -> Ruling:
     old, new, _ = update
     if new is None:
@@ -108,7 +111,7 @@ def _rule_on(
     known = [old] if old else list(branches.existing().values())
     timeline = _replay(repository, name, new, known, next(iter(known), None))
     errors = open_errors(trusted_outcomes(timeline))
-    if floor:
+    if floor := floors.of(name):
         next_floor, strict, by_floor = _judge_by_floor(timeline, name, known, floor, is_new=not old)
     else:
         next_floor = Floor(FIRST_PUSH, new)
@@ -181,16 +184,10 @@ def _judge_by_floor(
             gave_up = last and not needs_an_owner_to_change(_policy_at(timeline, last))
             floor = Floor(SIGNED, last if last and gave_up else tip)
     allowed = floor.policy(repository).allowed_secrets
-    return (
-        floor,
-        timeline,
-        open_errors(
-            one._replace(how=None)
-            if one.how == ALLOWED and one.finding.evidence[0] not in allowed
-            else one
-            for one in outcomes
-        ),
-    )
+    # A replay lets the policy at its tip allow a secret.
+    excused = [one.finding for one in outcomes if one.how == ALLOWED]
+    outcomes += [Outcome(one) for one in excused if one.evidence[0] not in allowed]
+    return floor, timeline, open_errors(outcomes)
 
 
 def _judge_first_push(
