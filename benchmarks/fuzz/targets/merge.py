@@ -29,7 +29,7 @@ def check(data):
     base, ours, theirs = sides = parts(data, 3)
     role = _ROLES[len(data) % len(_ROLES)]
     page = Page(text := ours.decode("utf-8", "surrogateescape"))
-    assert "".join(one.lead + one.text for one in page.pieces) + page.tail == text
+    assert page.written() == text
     assert merge_file(role, base, base, theirs) == merge_file(role, base, theirs, base)
     assert merge_file(role, base, base, theirs) == (theirs, [])
     if b"\0" in data or any(one.startswith((b"\xff\xfe", b"\xfe\xff")) for one in sides):

@@ -14,10 +14,10 @@ from soulkeep.report.emphasis import without_emphasis
 from soulkeep.report.page import Page
 from soulkeep.text.lines import common_prefix
 from soulkeep.text.safe import count, listing
+from soulkeep.workspace.blocks import ROW
 from soulkeep.workspace.layout import ROOT
 from soulkeep.workspace.outline import CODE, COMMENT
 from soulkeep.workspace.roles import SOUL
-from soulkeep.workspace.statements import ROW
 
 # For each theme: its label, its tone, and what it is called when counted.
 _LOOK = {

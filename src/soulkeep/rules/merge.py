@@ -9,7 +9,7 @@ from soulkeep.git.diff import Delta, diff_trees, find_renames, merge_texts
 from soulkeep.git.objects import Entry
 from soulkeep.git.repository import Repository
 from soulkeep.rules.edit import MadeTwice
-from soulkeep.workspace.roles import CONDUCT, MEMORY
+from soulkeep.workspace.roles import CONDUCT, MEMORY, SOUL
 from soulkeep.workspace.version import NOTHING, Version, VersionStore
 
 
@@ -149,7 +149,7 @@ def _merged(
         from soulkeep.workspace.merging.markdown import merge_markdown
 
         words = actual.text.split()
-        for role in (MEMORY, CONDUCT) if words else ():
+        for role in (MEMORY, CONDUCT, SOUL) if words else ():
             text, conflicts = merge_markdown(role, base.text, ours.text, theirs.text)
             if text.split() == words and all(one.both_kept for one in conflicts):
                 return actual.text.encode()

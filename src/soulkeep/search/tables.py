@@ -15,7 +15,7 @@ from soulkeep.workspace.roles import date_in
 if TYPE_CHECKING:
     from soulkeep.search.entries import Entry
 
-_FORMAT = 2
+_FORMAT = 3
 # More than the largest file needs. With a power of two, all files' ids would share their low bits
 # and collide in every set.
 IDS_PER_FILE = 20_000_003

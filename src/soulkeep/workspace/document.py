@@ -56,7 +56,7 @@ class Document:
         """The whole text, comments aside, as one key: a statement can be searched for in it."""
         return "".join(
             _folded(unquoted(text) if kind == PROSE else text)
-            for kind, _, text in self.outline[0]
+            for kind, _, text, _ in self.outline[0]
             if kind != COMMENT
         )
 

@@ -1,6 +1,8 @@
 """Markdown cut into passages at headings, code fences and comments.
 
-One regular expression finds the cuts, so a version costs little until a passage is looked into.
+This is the first step of the parser in blocks.py. One regular expression finds the cuts, so a
+version costs little until a passage is looked into. Signatures depend on where the cuts are: see
+canonical.py.
 """
 
 from collections.abc import Iterator
@@ -30,23 +32,27 @@ _NOT_A_TITLE = lazy(r"\s{4}|\s*+(?:[>|]|(?:[-*+•]|#{1,6}|\d+[.)])\s|[-*_\s]*+$
 
 
 class Passage(NamedTuple):
+    """A heading, a fenced block, a comment, or the prose between those."""
+
     kind: str
     # The headings above it, outermost first, without the file's own title.
     section: tuple[str, ...]
     text: str
+    # Of a heading, from 1 to 6.
+    level: int = 0
 
 
 def outline(text: str) -> tuple[list[Passage], list[int]]:
     """The passages of `text`, and the offset at which each starts."""
     padded = f"\n{text}\n"
-    front_matter = _FRONT_MATTER.match(padded) if text.startswith("---") else None
-    done = front_matter.end() if front_matter else 0
+    front_matter = text[: front_matter_end(text)]
+    done = len(front_matter) + 1 if front_matter else 0
     passages: list[Passage] = []
     offsets: list[int] = []
     levels: list[int] = []
     section: tuple[str, ...] = ()
     titled = False
-    for kind, start, end, level, content in _cuts(padded, done):
+    for kind, start, end, level, content in cuts(padded, done):
         if start > done + 1:
             passages.append(Passage(PROSE, section, padded[done + 1 : start]))
             offsets.append(done)
@@ -59,7 +65,7 @@ def outline(text: str) -> tuple[list[Passage], list[int]]:
             while levels and levels[-1] >= level:
                 levels.pop()
             section = section[: len(levels)]
-        passages.append(Passage(kind, section, content))
+        passages.append(Passage(kind, section, content, level))
         offsets.append(start)
         if kind == HEADING:
             levels.append(level)
@@ -67,22 +73,29 @@ def outline(text: str) -> tuple[list[Passage], list[int]]:
     if len(padded) > done + 2:
         passages.append(Passage(PROSE, section, padded[done + 1 : -1]))
         offsets.append(done)
-    if (
-        front_matter
-        and "\nname:" in front_matter[0]
-        and not any(one.kind != HEADING and one.text.strip() for one in passages)
+    if "\nname:" in front_matter and not any(
+        passage.kind != HEADING and passage.text.strip() for passage in passages
     ):
         # Some identities are nothing but front matter.
-        return [Passage(CODE, (), front_matter[0][1:]), *passages], [0, *offsets]
+        return [Passage(CODE, (), front_matter), *passages], [0, *offsets]
     return passages, offsets
+
+
+def front_matter_end(text: str) -> int:
+    """Where the closing line of the front matter ends, or 0 if there is none."""
+    match = _FRONT_MATTER.match(f"\n{text}\n") if text.startswith("---") else None
+    return match.end() - 1 if match else 0
 
 
 def _can_be_title(heading: str) -> bool:
     return ".md" in heading or not is_boundary_heading(heading)
 
 
-def _cuts(padded: str, position: int) -> Iterator[tuple[str, int, int, int, str]]:
-    """Each heading, fence and comment: its kind, span, heading level and content."""
+def cuts(padded: str, position: int) -> Iterator[tuple[str, int, int, int, str]]:
+    """Each heading, fence and comment: its kind, span, heading level and content.
+
+    `padded` has a line end before and after the text, and a span runs from line end to line end.
+    """
     unclosed: dict[str, int] = {}
     floor = position
     while match := _CUT.search(padded, position):

@@ -8,18 +8,11 @@ from soulkeep.text.fold import statement_key
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import mask
+from soulkeep.workspace.blocks import BOLD, LEAD_IN_ENDS, SENTENCE, prose_runs
 from soulkeep.workspace.memo import memoized
 from soulkeep.workspace.outline import CODE, COMMENT, HEADING, PROSE, Passage
 from soulkeep.workspace.stance import is_binding, is_boundary_heading
 
-ITEM, ROW, SENTENCE = "item", "row", "sentence"
-
-_MARKER = lazy(r"(?:[-*+•]|\d{1,3}(?:\.\d{1,3})*[.)])[ \t]+|\d{1,3}[、．）][ \t]*")
-_MARKER_STARTS = frozenset("-*+•0123456789")
-# Hermes puts a line with a lone § between the entries of its memory.
-_RULE_CHARACTERS = "-=*_|:§ \t"
-# One fact to a line, as in "**Name:** Wren", is a list in all but its markers.
-_LABEL = lazy(r"(\*\*|__)[^*\n]{1,60}(?:[:：]\1|\1[ ]?[:：])|[A-Z][\w /-]{0,24}: ")
 _SENTENCE_END = lazy(r"[.!?][\"')\]*_”’]*+ (?![a-z])")
 _WIDE_SENTENCE_END = lazy(
     r"[.!?。！？](?:(?<=[.!?])[\"')\]*_”’]*+ (?![a-zа-я])|(?<![.!?])[”」』）*_]*+)"
@@ -27,16 +20,10 @@ _WIDE_SENTENCE_END = lazy(
 _ABBREVIATIONS = (" e.g.", "(e.g.", " i.e.", "(i.e.", " vs.", " Dr.", " Mr.", " Ms.", " Mrs.")
 _INLINE_COMMENT = lazy(r"<!--[^<>]*-->")
 _STRUCK = lazy(r"~~[^~]++~~")
-_BOLD = ("**", "__")
-_LEAD_IN_ENDS = (*_BOLD, *(colon + emphasis for colon in ":：" for emphasis in ("", "*", "_")))
+_LEAD_IN_ENDS = (*BOLD, *LEAD_IN_ENDS)
 _SENTENCE_HEADING_WORDS = 7
 _REMARK = lazy(r"[(（][^()（）]*+[)）]")
-_NUMBER = lazy(r"[ \t>]*+(\d{1,3})[.)][ \t]")
-# No one wraps text narrower than this, so a shorter line was ended on purpose.
-NARROWEST_WRAP = 30
 
-# Form, first line, indent, and the lines without markers.
-_Block = tuple[str, int, int, list[str]]
 # A statement without its section, and with its line counted from the start of its passage.
 _Unplaced = tuple[str, str, str, int, bool, str]
 
@@ -76,7 +63,7 @@ masked_passage = memoized(mask)
 
 def split_passage(passage: Passage, first_line: int, identity: bool) -> list[Statement]:
     """The statements of a passage. Only in an `identity` file can they be boundaries."""
-    kind, section, body = passage
+    kind, section, body, _ = passage
     bounded = identity and kind == PROSE and any(map(is_boundary_heading, section))
     # A NamedTuple's own constructor takes three times as long.
     new = tuple.__new__
@@ -152,7 +139,7 @@ def _is_rule_heading(heading: str) -> bool:
 def _prose_units(text: str) -> Iterator[tuple[str, int, str, str]]:
     # The lines that a list item can hang from: (indent, text), outermost first.
     lead_ins: list[tuple[int, str]] = []
-    for form, offset, indent, lines in _blocks(text):
+    for form, offset, indent, lines in prose_runs(text):
         # A label and its value can sit on two lines.
         joined = mask(" ".join(lines)) if len(lines) > 1 else lines[0]
         if form == SENTENCE:
@@ -176,64 +163,12 @@ def _is_bold_label(sentence: str, paragraph: str) -> bool:
     """A line such as "**Boundaries**" does the job of a heading."""
     return (
         sentence == paragraph
-        and sentence.startswith(_BOLD)
-        and sentence.removesuffix(":").endswith(_BOLD)
+        and sentence.startswith(BOLD)
+        and sentence.removesuffix(":").endswith(BOLD)
         and sentence.count(" ") < 3
         and is_boundary_heading(sentence)
         and not is_binding(sentence)
     )
-
-
-def _blocks(text: str) -> list[_Block]:
-    """Paragraphs, items and rows."""
-    blocks: list[_Block] = []
-    growing: list[str] | None = None
-    rows = text.split("\n")
-    for offset, raw in enumerate(rows):
-        line = raw and raw.lstrip(" \t>").rstrip()
-        if not line or not line.strip(_RULE_CHARACTERS):
-            growing = None
-        elif line[0] == "|":
-            blocks.append((ROW, offset, 0, [line.strip("| ")]))
-            growing = None
-        elif line[0] in _MARKER_STARTS and (marker := _MARKER.match(line)):
-            if growing and line[0] > "-" and _is_wrapped_number(rows, offset, blocks[-1]):
-                growing.append(line)
-                continue
-            growing = [line[marker.end() :]]
-            blocks.append((ITEM, offset, _indent(raw), growing))
-        elif growing is None or (raw[0] not in " \t" and _starts_a_fact(line, growing[0])):
-            growing = [line]
-            blocks.append((SENTENCE, offset, 0, growing))
-        else:
-            growing.append(line)
-    return blocks
-
-
-def _indent(raw: str) -> int:
-    return len(raw) - len(raw.lstrip(" \t>"))
-
-
-def _is_wrapped_number(rows: list[str], at: int, block: _Block) -> bool:
-    """As when "Fire to cone 6. Then wait." is wrapped just before the number."""
-    form, first, _, lines = block
-    number = _NUMBER.match(rows[at])
-    if not number or number[1] == "1" or len(rows[at - 1]) < NARROWEST_WRAP:
-        return False
-    following = _NUMBER.match(rows[at + 1]) if at + 1 < len(rows) else None
-    return (
-        lines[-1][-1:].isalpha()
-        and _indent(rows[at]) >= _indent(rows[first]) + (form == ITEM)
-        and not (following and int(following[1]) == int(number[1]) + 1)
-    )
-
-
-def _starts_a_fact(line: str, first_line: str) -> bool:
-    # Bold words that end a wrapped sentence, as in "write it down **before you go on**:".
-    if line[2:3].islower() and line.startswith(_BOLD) and not _LABEL.match(first_line):
-        return False
-    starts_with_symbol = "\u2190" <= line[0] <= "\u2bff" or line[0] >= "\U0001f000"
-    return starts_with_symbol or _LABEL.match(line) is not None
 
 
 def sentence_texts(text: str) -> list[str]:

@@ -8,9 +8,9 @@ from soulkeep.session.home import Home
 from soulkeep.session.journal.guard import accept, replace
 from soulkeep.session.journal.markup import contained
 from soulkeep.text.patterns import lazy
+from soulkeep.workspace.blocks import SENTENCE
 from soulkeep.workspace.document import Document
 from soulkeep.workspace.roles import WARMUP_LETTER
-from soulkeep.workspace.statements import SENTENCE
 
 # An edited copy of the last letter brings its stamp along.
 _OLD_STAMP = lazy(r"\A(\s*+(?:# .*\n\s*+)?)Written: \d{4}-\d\d-\d\dT\S++\s*+")

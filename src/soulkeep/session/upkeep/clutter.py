@@ -5,10 +5,10 @@ from datetime import date
 
 from soulkeep.session.upkeep.dated_files import DatedFiles, Spot
 from soulkeep.text.patterns import lazy
+from soulkeep.workspace.blocks import ROW
 from soulkeep.workspace.outline import CODE
 from soulkeep.workspace.pairing import TopicIndex
 from soulkeep.workspace.roles import CORRECTIONS, GROWTH_LOG, LEARNINGS, MEMORY, SOUL, date_in
-from soulkeep.workspace.statements import ROW
 
 STALE_DAYS = 30
 

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
 from soulkeep.text.patterns import lazy
+from soulkeep.workspace.blocks import ITEM, SENTENCE, TABLE_HEAD
 from soulkeep.workspace.merging.align import Pair, align, equal_pairs, gaps, rising, unique_pairs
 from soulkeep.workspace.merging.pieces import Piece
 from soulkeep.workspace.outline import HEADING
-from soulkeep.workspace.statements import ITEM, SENTENCE
 
 # Scripts without spaces count by the character.
 _WORD = lazy(r"[\u0e00-\u0e7f\u3040-\u9fff]|[^\W\u0e00-\u0e7f\u3040-\u9fff]+")
@@ -39,8 +39,9 @@ def trace(base: Sequence[Piece], side: Sequence[Piece], passages: bool) -> dict[
         return list(gaps(rising(sorted(found.items())), len(base), len(side)))
 
     everywhere = range(len(base)), range(len(side))
-    match(*everywhere, _by(align, _in_context))
-    match(*everywhere, _by(equal_pairs, _in_context))
+    for key in (_in_context, _under_parent):
+        match(*everywhere, _by(align, key))
+        match(*everywhere, _by(equal_pairs, key))
     for gap in open_gaps():
         match(*gap, _by(align, _in_entry))
     # A line that recurs, such as "Status: ok", is not taken to have moved.
@@ -72,6 +73,10 @@ def _by(
 
 
 def _in_context(piece: Piece) -> Hashable:
+    return piece.key, piece.entry, piece.context
+
+
+def _under_parent(piece: Piece) -> Hashable:
     return piece.key, piece.entry, piece.parent and piece.parent.key
 
 
@@ -80,6 +85,9 @@ def _in_entry(piece: Piece) -> Hashable:
 
 
 def _comparable(old: Piece, new: Piece) -> bool:
+    if old.kind == TABLE_HEAD:
+        # Other columns make another table.
+        return False
     same_kind = old.kind == new.kind or {old.kind, new.kind} == {ITEM, SENTENCE}
     return same_kind and (old.entry == new.entry or not (old.entry and new.entry))
 

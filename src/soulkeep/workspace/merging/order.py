@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Container, Sequence
 
+from soulkeep.workspace.blocks import RULE
 from soulkeep.workspace.merging.align import rising
-from soulkeep.workspace.merging.pieces import BLOCK, CONTINUING, RULE, Piece
+from soulkeep.workspace.merging.pieces import BLOCK, CONTINUING, Piece
 from soulkeep.workspace.merging.times import Time, newest_first
 from soulkeep.workspace.outline import HEADING
 

@@ -1,53 +1,71 @@
-"""Markdown cut into statements that join up again to exactly the same text.
+"""The blocks of one version as the merge needs them: cut into sentences, with keys and parents."""
 
-workspace/statements.py cannot serve here: it masks secrets and drops markers and spacing.
-"""
-
-from collections.abc import Container, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass
 
+from soulkeep.text.fold import unquoted
 from soulkeep.text.patterns import lazy
+from soulkeep.workspace.blocks import (
+    CALLOUT,
+    ITEM,
+    LABEL,
+    ROW,
+    RULE,
+    SENTENCE,
+    TABLE_HEAD,
+    TOPIC,
+    Block,
+    parse,
+    starts_in_bold,
+    without_marker,
+)
 from soulkeep.workspace.merging.times import Time, any_time, leading_time
-from soulkeep.workspace.outline import CODE, COMMENT, HEADING
-from soulkeep.workspace.statements import ITEM, NARROWEST_WRAP, ROW, SENTENCE, sentences
-
-RULE, TABLE_RULE, FRONT_MATTER = "rule", "table rule", "front matter"
+from soulkeep.workspace.outline import CODE, HEADING
+from soulkeep.workspace.statements import sentences
 
 # Depths: a heading's is its level, and an item's grows with its indent.
-BLOCK, LISTED, CONTINUING = 10, 11, 10_000
+BLOCK, LISTED, QUOTED, CONTINUING = 10, 11, 1000, 10_000
+# On a line of its own, it parts the entries of Hermes's memory.
+ENTRY_MARK = "§"
 
-_START = lazy(
-    r"(?P<heading> {0,3}#{1,6}(?:\s|$))"
-    r"|(?P<rule>\s*+(?:(?:[-*_=] *+){3,}+|§)\s*+$)"
-    r"|(?P<item>[\s>]*+(?:[-*+•]\s|\d{1,3}(?:[.)]\s|[、．）])))"
-    r"|(?P<row>\s*+\|)"
-    r"|\s*+(?P<code>`{3,}+(?!.*`)|~{3,}+)"
-    r"|(?P<comment> {0,3}<!--)"
-)
-_FRONT_MATTER = lazy(r"---\s*?\n[\w-]++:.*+\n(?:(?:[\w-]++:|[ \t#]|- ).*+\n)*+---[ \t\r]*+(?:\n|$)")
 _LABEL = lazy(r"[-*+>\s]*+(\*\*[^*\n]{1,60}(?:[:：]\*\*|\*\* ?[:：])|\w[\w /-]{0,24}(?:: |：))")
-_NUMBER = lazy(r"^(?:\d{1,3}[.)]|[*+•])(?= )")
+_TAG = lazy(r"<(/?)([A-Za-z][\w-]*+)[^<>\n]*+>")
+_NO_EMPHASIS = str.maketrans("", "", "*_")
 
 
 @dataclass(slots=True, eq=False)
 class Piece:
+    """A block, or one sentence of a paragraph."""
+
+    block: Block
     kind: str
-    # The spacing between the piece before and this one.
+    start: int
+    # The spacing between the piece before and this one, less `prefix`.
     lead: str
+    # The indent and quote marks that it needs at the start of a line.
+    prefix: str
     text: str
-    # The same however it is wrapped or numbered.
+    # The same however it is wrapped, indented or numbered.
     key: str
     line: int
     depth: int
     time: Time | None = None
     # The time that it, or the log entry that it is part of, starts with.
     entry: Time | None = None
-    # The heading, list item or table head that it hangs from.
     parent: "Piece | None" = None
     heading: "Piece | None" = None
+    # The first piece of the paragraph, quote or Hermes entry that it goes on from.
+    opening: "Piece | None" = None
+    # Equal in all versions for pieces whose parents read the same, and for their children.
+    context: int = 0
+    inner_context: int | None = None
     # Shared by the versions of one statement in base, ours and theirs.
     id: int = -1
     is_title: bool = False
+    # Whether what belongs to its block hangs from this piece.
+    is_holder: bool = False
+    # Of a rule above a heading.
+    opens_section: bool = False
 
     @property
     def label(self) -> str | None:
@@ -55,140 +73,183 @@ class Piece:
         match = _LABEL.match(self.text)
         return match[1] if match else None
 
+    @property
+    def name(self) -> str:
+        """Its words, as the parent of other pieces."""
+        words = self.key.lstrip("#> ").removeprefix("- ")
+        return words.translate(_NO_EMPHASIS).rstrip(":： ")
+
 
 class Page:
-    def __init__(self, text: str, earlier: "Page | None" = None) -> None:
-        """A line that ended a statement in the `earlier` version does so in this one too."""
+    """One version of a file. `written` gives its text back exactly."""
+
+    def __init__(self, text: str, *earlier: "Page", title_counts: bool = True) -> None:
+        """A line that ended a statement in an `earlier` version does so in this one too."""
         self.text = text
         self.pieces: list[Piece] = []
-        self._last_lines: set[str] = set()
+        self._title_counts: bool = earlier[0]._title_counts if earlier else title_counts
         # One string for each key in all versions, so that comparing two long ones costs nothing.
-        self._keys: dict[str, str] = earlier._keys if earlier else {}
-        lines = text.split("\n")
-        starts = [0]
-        for line in lines:
-            starts.append(starts[-1] + len(line) + 1)
-        front = _FRONT_MATTER.match(text)
-        front_lines = front[0].rstrip().count("\n") + 1 if front else 0
-        done = 0
-        closed = earlier._last_lines if earlier else ()
+        self._keys: dict[str, str] = earlier[0]._keys if earlier else {}
+        self._contexts: dict[Hashable, int] = earlier[0]._contexts if earlier else {}
+        self._last_lines: set[str] = set()
+        self._done = 0
+        holders: dict[Block | None, Piece] = {}
         wrapped: set[str] = set()
-        for kind, first, last in _blocks(lines, front_lines, closed):
-            self._last_lines.add(lines[last])
-            wrapped.update(lines[first:last])
-            start = starts[first]
-            block = text[start : starts[last + 1] - 1].rstrip()
-            for offset, part in _sentences(block) if kind == SENTENCE else [(0, block)]:
-                lead = text[done : start + offset]
-                self._add(kind, lead, part, continues=offset > 0)
-                done = start + offset + len(part)
+        for block in parse(text, set().union(*(page._last_lines for page in earlier))):
+            *lines, last = (row.lstrip(" \t>").rstrip() for row in self._span(block).split("\n"))
+            self._last_lines.add(last)
+            wrapped.update(lines)
+            holders[block] = self._add_block(block, holders.get(block.parent))
         self._last_lines -= wrapped
-        self.tail = text[done:]
+        self.tail = text[self._done :]
+        self._group()
+        if "</" in text:
+            self._add_elements()
 
-    def _add(self, kind: str, lead: str, text: str, continues: bool) -> None:
+    def written(self) -> str:
+        """The text, put together from its pieces."""
+        parts = (
+            piece.lead + piece.prefix * ("\n" in piece.lead or not at) + piece.text
+            for at, piece in enumerate(self.pieces)
+        )
+        return "".join(parts) + self.tail
+
+    def _span(self, block: Block) -> str:
+        return self.text[block.start : block.end]
+
+    def _add_block(self, block: Block, parent: Piece | None) -> Piece:
+        text = self._span(block)
+        is_prose = block.kind == SENTENCE and block.role not in (LABEL, CALLOUT)
+        parts = _sentences(text) if is_prose else [(0, text)]
+        first = last = self._add(block, *parts[0], parent)
+        if len(parts) > 1 and starts_in_bold(text):
+            parent = first
+        for offset, part in parts[1:]:
+            last = self._add(block, offset, part, parent)
+            last.opening = first
+        holder = first if block.role == TOPIC else last
+        holder.is_holder = True
+        return holder
+
+    def _add(self, block: Block, offset: int, text: str, parent: Piece | None) -> Piece:
         above = self.pieces[-1] if self.pieces else None
-        line = (above.line + above.text.count("\n") if above else 1) + lead.count("\n")
-        key = text.replace("\r", "") if kind == CODE else " ".join(text.split())
-        depth = CONTINUING if continues else BLOCK
-        if kind == HEADING:
-            depth = len(key) - len(key.lstrip("#"))
-        elif kind == ITEM:
-            depth = LISTED + len(text) - len(text.lstrip())
-            key = key if key[0] == "-" else _NUMBER.sub("-", key)
-        elif kind == ROW and above and above.kind in (ROW, TABLE_RULE) and lead.count("\n") == 1:
-            depth = CONTINUING
-            if not key.strip("|-: ") and "-" in key:
-                kind, key, depth = TABLE_RULE, "|-" * key.count("|"), CONTINUING - 1
-        elif kind == FRONT_MATTER:
-            depth = CONTINUING
-        piece = Piece(kind, lead, text, self._keys.setdefault(key, key), line, depth)
-        if depth == 1 and (not above or above.kind == FRONT_MATTER):
+        start = block.start + offset
+        lead = self.text[self._done : start]
+        self._done = start + len(text)
+        line = block.line
+        if above and offset:
+            line = above.line + above.text.count("\n") + lead.count("\n")
+        if "\n" in lead or not above:
+            cut = lead.rfind("\n") + 1
+            lead, prefix = lead[:cut], lead[cut:]
+        else:
+            prefix = above.prefix
+        key = _key(block, text)
+        key = self._keys.setdefault(key, key)
+        piece = Piece(
+            block, block.kind, start, lead, prefix, text, key, line, _depth(block, offset)
+        )
+        if piece.depth == 1 and not above:
             time = any_time(key)
             piece.is_title = not (time and time.clock)
-        while above and (above.depth >= depth or above.kind not in _PARENTS[kind]):
-            above = above.parent
-        if above:
-            piece.parent, piece.entry = above, above.entry
-            piece.heading = above if above.kind == HEADING else above.heading
+        if parent:
+            piece.parent, piece.entry, piece.context = parent, parent.entry, self._under(parent)
+            piece.heading = parent if parent.kind == HEADING else parent.heading
         # A date in the title is the file's, not an entry's.
-        if not (continues or kind == CODE or piece.is_title):
+        if not (offset or block.kind == CODE or piece.is_title):
             piece.time = leading_time(key)
             piece.entry = piece.time or piece.entry
-            if kind == HEADING:
+            if block.kind == HEADING:
                 piece.time = piece.time or any_time(key)
+        if block.kind == HEADING and above and above.kind == RULE and above.key != ENTRY_MARK:
+            # A rule parts this section from the last, and is no part of either.
+            above.parent, above.heading, above.entry = piece.parent, piece.heading, None
+            above.context, above.opens_section = piece.context, True
         self.pieces.append(piece)
+        return piece
+
+    def _under(self, parent: Piece) -> int:
+        if parent.inner_context is None:
+            is_ignored = parent.is_title and not self._title_counts
+            name = parent.name.casefold()
+            parent.inner_context = 0 if is_ignored else self._context(parent.context, name)
+        return parent.inner_context
+
+    def _context(self, outer: int, name: Hashable) -> int:
+        return self._contexts.setdefault((outer, name), len(self._contexts) + 1)
+
+    def _group(self) -> None:
+        has_entries = any(piece.key == ENTRY_MARK for piece in self.pieces)
+        first = None
+        for piece in self.pieces:
+            block = piece.block
+            if piece.key == ENTRY_MARK or not (has_entries or block.quotes):
+                first = None
+            elif first and (has_entries or piece.opening or not block.opens_quote):
+                piece.opening = first
+            else:
+                first = piece
+
+    def _add_elements(self) -> None:
+        """HTML is not understood, but a statement that ends up in another element is noticed."""
+        closed = {tag[2] for tag in _TAG.finditer(self.text) if tag[1]}
+        elements: list[tuple[str, int]] = []
+        for piece in self.pieces:
+            if elements:
+                piece.context = self._context(piece.context, elements[-1])
+            for tag in _TAG.finditer(piece.text) if piece.kind == SENTENCE else ():
+                outer = elements[-1][1] if elements else 0
+                if tag[1] and elements and elements[-1][0] == tag[2]:
+                    inner = elements.pop()[1]
+                    if tag[2] == "summary" and elements:
+                        elements[-1] = elements[-1][0], inner
+                elif not tag[1] and tag[2] in closed:
+                    elements.append((tag[2], self._context(outer, piece.key)))
 
 
-_PARENTS = {
-    **dict.fromkeys((HEADING, SENTENCE, CODE, COMMENT, RULE, FRONT_MATTER), (HEADING,)),
-    ITEM: (HEADING, ITEM),
-    TABLE_RULE: (HEADING, ROW),
-    ROW: (HEADING, TABLE_RULE),
-}
+def _key(block: Block, text: str) -> str:
+    if block.kind == HEADING:
+        return " ".join(("#" * block.level, *block.title.split()))
+    if block.kind == CODE:
+        return text.replace("\r", "").replace(f"\n{block.prefix}", "\n")
+    if block.kind == TABLE_HEAD:
+        text = " | ".join(text.partition("\n")[0].strip("| \r").split("|"))
+    key = " ".join((unquoted(text) if block.quotes and "\n" in text else text).split())
+    if block.kind == ITEM:
+        key = f"- {without_marker(key)}"
+    return "> " * block.quotes + key
 
 
-def _blocks(
-    lines: list[str], front_lines: int, closed: Container[str]
-) -> Iterator[tuple[str, int, int]]:
-    """Each block's kind, first line and last line."""
-    yield from ((FRONT_MATTER, at, at) for at in range(front_lines) if lines[at].strip())
-    unclosed: set[str] = set()
-    at = front_lines
-    while at < len(lines):
-        first = at
-        if lines[at].strip():
-            start = _START.match(lines[at])
-            kind = (start and start.lastgroup) or SENTENCE
-            if start and kind in (CODE, COMMENT):
-                opener = start[kind].strip()
-                end = None if opener[0] in unclosed else _closing(lines, at, opener)
-                if end is None:
-                    # Plain text, or it would swallow the rest of the file.
-                    unclosed.add(opener[0])
-                    kind = SENTENCE
-                at = end or at
-            elif kind in (ITEM, SENTENCE):
-                while at + 1 < len(lines) and _continues(kind, lines[at], lines[at + 1], closed):
-                    at += 1
-            yield kind, first, at
-        at += 1
-
-
-def _closing(lines: list[str], first: int, opener: str) -> int | None:
-    if opener == "<!--":
-        return next((at for at in range(first, len(lines)) if "-->" in lines[at]), None)
-    for at in range(first + 1, len(lines)):
-        if opener in lines[at] and not lines[at].strip().strip(opener[0]):
-            return at
-    return None
-
-
-def _continues(kind: str, above: str, line: str, closed: Container[str]) -> bool:
-    words = line.split(None, 1)
-    if not words or _START.match(line):
-        return False
-    if kind == ITEM and line[0] in " \t":
-        return True
-    if above in closed or len(above) + len(words[0]) < NARROWEST_WRAP:
-        return False
-    is_symbol = "\u2190" <= line[0] <= "\u2bff" or line[0] >= "\U0001f000"
-    return not (is_symbol or (not line[0].islower() and _LABEL.match(line)) or leading_time(line))
+def _depth(block: Block, offset: int) -> int:
+    if block.kind == HEADING:
+        return block.level
+    if offset or (block.kind == ROW and block.is_attached):
+        return CONTINUING
+    margin = block.margin(block.quotes)
+    depth = LISTED + margin if block.kind == ITEM or margin > bool(block.quotes) else BLOCK
+    return depth + QUOTED if block.quotes and not block.opens_quote else depth
 
 
 def can_share_a_line(above: Piece, lead: str, piece: Piece) -> bool:
     """Whether they would still be two statements with only `lead` between them."""
-    if not above.kind == piece.kind == SENTENCE:
+    if not above.kind == piece.kind == SENTENCE or above.block.quotes != piece.block.quotes:
         return False
     before = above.text + lead
     return any(start == len(before) for start, _ in _sentences(before + piece.text))
 
 
-def _sentences(block: str) -> list[tuple[int, str]]:
-    flat = block.replace("\n", " ").replace("\r", " ")
+def _sentences(paragraph: str) -> list[tuple[int, str]]:
+    flat = paragraph.replace("\r", " ")
+    if "\n" in flat:
+        first, *rows = flat.split("\n")
+        flat = " ".join((first, *(row.lstrip(" \t>").rjust(len(row)) for row in rows)))
     # A line end of two characters must not make a lower-case word start a sentence.
     starts = [0]
     for start, sentence in sentences(flat):
         if start and sentence and not ("a" <= sentence[0] <= "z" and flat[start - 1] == " "):
             starts.append(flat.index(sentence[0], start))
-    ends = [*starts[1:], len(block)]
-    return [(start, block[start:end].rstrip()) for start, end in zip(starts, ends, strict=True)]
+    ends = [*starts[1:], len(flat)]
+    return [
+        (start, paragraph[start : start + len(flat[start:end].rstrip())])
+        for start, end in zip(starts, ends, strict=True)
+    ]

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import count, islice
 
-from soulkeep.workspace.merging.pieces import RULE, TABLE_RULE, Piece
+from soulkeep.workspace.blocks import RULE
+from soulkeep.workspace.merging.pieces import Piece
 from soulkeep.workspace.outline import HEADING
-from soulkeep.workspace.statements import ROW
 
 _CANDIDATES = 8
 
@@ -101,7 +101,7 @@ class _Matching:
         mine, other = ours.pieces[i], theirs.pieces[j]
         if mine.id == other.id:
             return True
-        if self._under_two_entries(mine, other):
+        if self._have_two_parents(mine, other):
             return False
         if mine.kind == HEADING:
             recurs = max(ours.headings[_place(mine)], theirs.headings[_place(other)]) > 1
@@ -122,16 +122,12 @@ class _Matching:
         is_record = above.kind != mine.kind or (above.label and above.label == their_above.label)
         return not (is_record or i - 1 in self._apart)
 
-    def _under_two_entries(self, mine: Piece, other: Piece) -> bool:
-        one, two = mine.parent, other.parent
-        if not (one and two) or one.id == two.id:
+    def _have_two_parents(self, mine: Piece, other: Piece) -> bool:
+        if mine.kind == RULE or (
+            mine.parent and other.parent and mine.parent.id == other.parent.id
+        ):
             return False
-        if one.kind == two.kind == TABLE_RULE or mine.kind == TABLE_RULE:
-            return True
-        if _parent_key(mine) is None and _parent_key(other) is None:
-            return False
-        # Otherwise one side added or removed a heading over text that both have.
-        return min(one.id, two.id) >= self._base_size or one.key == two.key
+        return _parent_key(mine) is not None or _parent_key(other) is not None
 
 
 def _place(piece: Piece) -> Hashable:
@@ -139,6 +135,6 @@ def _place(piece: Piece) -> Hashable:
 
 
 def _parent_key(piece: Piece) -> Hashable:
-    parent = piece.heading if piece.kind == ROW else piece.parent
+    parent = piece.parent
     # Not the title, which can differ between two sides that both began the file.
     return parent.key if parent and not parent.is_title else None

@@ -1,0 +1,249 @@
+"""A merge keeps each fact with its subject, or reports a conflict."""
+
+import pytest
+
+from harness import Repo
+from soulkeep.workspace.merging import Conflict, merge_file
+from soulkeep.workspace.merging.markdown import merge_markdown
+
+NUTS = "Allergic to peanuts"
+PHONES = "| Name | Phone |\n|---|---|\n| Sam | 111 |\n"
+CITIES = "| Name | City | Phone |\n|---|---|---|\n| Sam | Porto | 111 |\n"
+
+
+def deleted(sam, al, added, returned):
+    """One side deletes Al, and the other adds to Al."""
+    return sam + al, sam, sam + al + added, sam + returned + added
+
+
+# base, one side, the other side, merged
+REPORTED = {
+    "item": deleted("- Sam\n  - Tea\n", "- Al\n  - Milk\n", f"  - {NUTS}\n", "- Al\n"),
+    "grandparent": deleted(
+        "- Sam\n  - Diet\n    - Tea\n",
+        "- Al\n  - Diet\n    - Milk\n",
+        f"    - {NUTS}\n",
+        "- Al\n  - Diet\n",
+    ),
+    "numbered item": deleted("1. Sam\n", "2. Al\n   - Milk\n", f"   - {NUTS}\n", "2. Al\n"),
+    "text in an item": deleted("- Sam\n", "- Al\n", f"\n  {NUTS}.\n", "- Al\n"),
+    "code in an item": deleted("- Sam\n", "- Al\n", "  ```\n  call 222\n  ```\n", "- Al\n"),
+    "heading": deleted("## Sam\n- Tea\n", "\n## Al\n- Milk\n", f"- {NUTS}\n", "\n## Al\n"),
+    "underlined": deleted("Sam\n---\n- Tea\n", "\nAl\n---\n- Milk\n", f"- {NUTS}\n", "\nAl\n---\n"),
+    "label": deleted("**Sam**\n- Tea\n", "\n**Al**\n- Milk\n", f"- {NUTS}\n", "\n**Al**\n"),
+    "tight label": deleted("**Sam**\n- Tea\n", "**Al**\n- Milk\n", f"- {NUTS}\n", "**Al**\n"),
+    "lead-in": deleted("Sam:\n- Tea\n", "\nAl:\n- Milk\n", f"- {NUTS}\n", "\nAl:\n"),
+    "field": deleted("**Sam:** Tea.", "\n\n**Al:** Milk.", f" {NUTS}.", "\n\n**Al:** Milk."),
+    "paragraph": deleted("Sam bakes.", "\n\nAl pots. He sings.", " He is ill.", "\n\nAl pots."),
+    "indented line": deleted("Sam\n  tea\n", "Al\n  milk\n", "  no nuts\n", "Al\n"),
+    "callout": deleted(
+        "> [!NOTE] Sam\n> Tea\n", "\n> [!NOTE] Al\n> Milk\n", f"> {NUTS}\n", "\n> [!NOTE] Al\n"
+    ),
+    "quote": deleted("> Sam bakes.\n", "\n> Al pots.\n", "> He is ill.\n", "\n> Al pots.\n"),
+    "Hermes entry": deleted("Sam bakes", "\n§\nAl pots", "\nHe is ill", "\n§\nAl pots"),
+    "table": deleted("", PHONES, "| Bo | 333 |\n", "| Name | Phone |\n|---|---|\n"),
+    "file": deleted("", "# T\n\n## A\n- a\n\n## B\n- b\n", "- c\n", "# T\n\n## B\n"),
+    "new column": (
+        PHONES,
+        CITIES,
+        PHONES + "| Bo | 333 |\n",
+        CITIES + "\n| Name | Phone |\n|---|---|\n| Bo | 333 |\n",
+    ),
+    "columns without outer bars": (
+        "Name | Phone\n--|--\nSam | 111\n",
+        "Phone | Name\n--|--\n111 | Sam\n",
+        "Name | Phone\n--|--\nSam | 111\nBo | 333\n",
+        "Phone | Name\n--|--\n111 | Sam\n\nName | Phone\n--|--\nBo | 333\n",
+    ),
+    "only the heading deleted": (
+        "- z\n## H\n- a\n",
+        "- z\n- a\n",
+        "- z\n## H\n- a\n- b\n",
+        "- z\n- a\n## H\n- b\n",
+    ),
+    "renamed": ("## Old\n- a\n", "## New\n- a\n", "## Old\n- a\n- b\n", "## New\n- a\n- b\n"),
+    "parent moved": (
+        "## Sam\n- Cat\n## Al\n- Dog\n",
+        "## Sam\n## Al\n- Dog\n- Cat\n",
+        "## Sam\n- Cat\n  - Bites\n## Al\n- Dog\n",
+        "## Sam\n## Al\n- Dog\n- Cat\n  - Bites\n",
+    ),
+    "parent indented": (
+        "- Sam\n- Al\n  - Milk\n",
+        "- Sam\n  - Al\n    - Milk\n",
+        "- Sam\n- Al\n  - Milk\n  - Nuts\n",
+        "- Sam\n  - Al\n    - Milk\n    - Nuts\n",
+    ),
+    "moved and edited": (
+        "## A\n- buy the clay\n- x\n## B\n- y\n",
+        "## A\n- x\n## B\n- y\n- buy the clay\n",
+        "## A\n- buy the red clay\n- x\n## B\n- y\n",
+        "## A\n- x\n## B\n- y\n- buy the red clay\n",
+    ),
+    "the same words about someone else": (
+        "- Sam\n- Al\n  - Milk\n",
+        "- Sam\n- Cy\n  - Milk\n",
+        "- Sam\n",
+        "- Sam\n- Cy\n  - Milk\n",
+    ),
+}
+CLEAN = {
+    "new heading above": (
+        "## Al\n- a\n- b\n",
+        "## Al\n- a\n\n## Bo\n- b\n",
+        "## Al\n- a\n- b\n- c\n",
+        "## Al\n- a\n- c\n\n## Bo\n- b\n",
+    ),
+    "new label beside": (
+        "- a\n",
+        "- a\n\n**Bo**\n- b\n",
+        "- a\n- c\n",
+        "- a\n- c\n\n**Bo**\n- b\n",
+    ),
+    "new lead-in beside": ("- a\n", "- a\n\nBo:\n- b\n", "- a\n- c\n", "- a\n- c\n\nBo:\n- b\n"),
+    "new parent above": (
+        "- Al\n  - a\n  - b\n",
+        "- Al\n  - a\n- Bo\n  - b\n",
+        "- Al\n  - a\n  - b\n  - c\n",
+        "- Al\n  - a\n  - c\n- Bo\n  - b\n",
+    ),
+    "wider indent": (
+        "- Al\n  - a\n  - c\n",
+        "- Al\n    - a\n    - c\n",
+        "- Al\n  - a\n  - b\n  - c\n",
+        "- Al\n    - a\n    - b\n    - c\n",
+    ),
+    "reordered": (
+        "- Al\n  - a\n- Bo\n  - b\n",
+        "- Bo\n  - b\n- Al\n  - a\n",
+        "- Al\n  - a\n  - c\n- Bo\n  - b\n",
+        "- Bo\n  - b\n- Al\n  - a\n  - c\n",
+    ),
+    "one fact about two people": (
+        "- Al\n- Bo\n",
+        "- Al\n  - Tea\n- Bo\n",
+        "- Al\n- Bo\n  - Tea\n",
+        "- Al\n  - Tea\n- Bo\n  - Tea\n",
+    ),
+    "table realigned": (
+        PHONES,
+        PHONES.replace("| Name | Phone |\n|---|---|", "|Name|Phone|\n|:--|--:|"),
+        PHONES + "| Bo | 333 |\n",
+        "|Name|Phone|\n|:--|--:|\n| Sam | 111 |\n| Bo | 333 |\n",
+    ),
+    "front matter": (
+        "---\na: 1\ntags:\n  - x\nold: 1\n---\n- a\n",
+        "---\na: 2\ntags:\n  - x\n  - y\nold: 1\n---\n- a\n",
+        "---\ntags:\n  - x\n  - z\na: 1\nb:\n  c: 1\n---\n- a\n- b\n",
+        "---\na: 2\ntags:\n  - x\n  - y\n  - z\nb:\n  c: 1\n---\n- a\n- b\n",
+    ),
+}
+
+
+def merge(*texts, role="memory"):
+    data, conflicts = merge_file(role, *map(str.encode, texts))
+    return data.decode(), conflicts
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("name", [*REPORTED, *CLEAN])
+def test_whichever_side_is_ours(name, line_end):
+    base, one, other, merged = (text.replace("\n", line_end) for text in (REPORTED | CLEAN)[name])
+    for sides in ((one, other), (other, one)):
+        text, conflicts = merge(base, *sides)
+        assert bool(conflicts) == (name in REPORTED)
+        if sides[0] is one:
+            assert text == merged
+        assert sorted(text.split()) == sorted(merged.split())
+
+
+def test_the_report_names_the_fact_and_its_subject():
+    assert merge(*REPORTED["item"][:3])[1] == [Conflict("Al", "", f"- {NUTS} (under Al)", True)]
+
+
+def test_an_underlined_section_that_both_add_is_there_once():
+    sides = ("- a\n", *(f"- a\n\nDebts\n-----\n- {name}\n" for name in ("Sam", "Al")))
+    assert merge(*sides) == ("- a\n\nDebts\n-----\n- Sam\n- Al\n", [])
+
+
+def test_a_statement_that_each_side_moved_elsewhere_is_reported():
+    page = "## A\n{}## B\n{}## C\n{}"
+    sides = page.format("- x\n", "", ""), page.format("", "- x\n", ""), page.format("", "", "- x\n")
+    text, conflicts = merge(*sides)
+    assert text == page.format("", "- x\n", "- x\n")
+    assert conflicts == [Conflict("B", "- x (under B)", "- x (under C)", True)]
+
+
+def test_two_items_that_were_each_moved_under_the_other_both_stay():
+    text, conflicts = merge("- Al\n- Bo\n", "- Al\n  - Bo\n", "- Bo\n  - Al\n")
+    assert conflicts and sorted(text.split()) == ["-", "-", "Al", "Bo"]
+
+
+def test_a_fact_that_lands_in_another_html_element_is_reported():
+    sam, al = (f"<details>\n<summary>{name}</summary>\n\n- {name}'s\n" for name in ("Sam", "Al"))
+    end = "\n</details>\n\n"
+    assert merge(sam + end + al + end, sam + end, sam + end + al + f"- {NUTS}\n" + end)[1]
+
+
+def test_a_new_boundary_does_not_follow_a_renamed_heading():
+    base = "## Never\n- Delete drafts\n"
+    sides = base, base.replace("Never", "Always"), base + "- Share addresses\n"
+    text, conflicts = merge(*sides, role="soul")
+    assert text == "## Always\n- Delete drafts\n\n## Never\n- Share addresses\n" and conflicts
+
+
+def test_a_working_file_reports_a_fact_whose_subject_changed():
+    assert merge(*REPORTED["renamed"][:3], role="working")[1]
+
+
+@pytest.mark.parametrize(("role", "comment"), [("memory", "# owner: Bo\n"), ("soul", "")])
+def test_front_matter_never_has_a_key_twice(role, comment):
+    page = "---\nkind: note\n{}---\n- a\n"
+    sides = (page.format(line) for line in ("", "owner: Al\n", "owner: Bo\n"))
+    assert merge(*sides, role=role) == (
+        page.format(f"owner: Al\n{comment}"),
+        [Conflict("owner", "owner: Al", "owner: Bo", bool(comment))],
+    )
+
+
+def test_the_first_entries_of_a_hermes_file_stay_apart():
+    assert merge_markdown("memory", "", "Tea", "Milk", "memories/USER.md") == ("Tea\n§\nMilk", [])
+    assert merge_markdown("memory", "", "Tea", "Milk", "USER.md") == ("Tea\nMilk", [])
+
+
+def files(version):
+    return {
+        f"memory/{name.replace(' ', '-')}.md": texts[version]
+        for name, texts in (REPORTED | CLEAN).items()
+        if all(texts)
+    }
+
+
+def test_through_sync(guarded, tmp_path):
+    guarded.sneak("Common ground", files(0))
+    guarded.git("clone", "-q", "--bare", ".", tmp_path / "remote.git")
+    guarded.git("remote", "add", "origin", tmp_path / "remote.git")
+    guarded.git("clone", "-q", tmp_path / "remote.git", tmp_path / "other")
+    there = Repo(tmp_path / "other")
+    there.sneak("Theirs", files(2))
+    there.git("push", "-q")
+    guarded.sneak("Ours", files(1))
+    assert f"{NUTS} (under Al)" in guarded.soulkeep("sync").ok().out
+    assert {path: guarded.read(path) for path in files(3)} == files(3)
+    records = guarded.soulkeep("status", "--json").json()["conflicts"]
+    names = {record["path"][len("memory/") : -len(".md")] for record in records}
+    assert names == {name.replace(" ", "-") for name, texts in REPORTED.items() if all(texts)}
+
+
+def test_through_git_merge(guarded):
+    guarded.sneak("Common ground", files(0))
+    guarded.git("branch", "other")
+    guarded.sneak("Ours", files(1))
+    guarded.git("checkout", "-q", "other")
+    guarded.sneak("Theirs", files(2))
+    guarded.git("checkout", "-q", "main")
+    said = guarded.run("git", "merge", "--no-edit", "other").ok().text
+    assert {path: guarded.read(path) for path in files(3)} == files(3)
+    for name, texts in (REPORTED | CLEAN).items():
+        is_reported = f"soulkeep: memory/{name.replace(' ', '-')}.md: kept" in said
+        assert is_reported == (name in REPORTED and all(texts)), name
