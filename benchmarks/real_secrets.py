@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from corpus import Clone
 from secret_scanners import Found
+from soulkeep.git.diff import Delta
 from soulkeep.git.objects import Entry
-from soulkeep.rules.secret import scannable_text
+from soulkeep.rules.survival import text_of
 from soulkeep.text.hits import Span
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.policy import Policy
@@ -54,7 +55,7 @@ def read_notes(clones: list[Clone]) -> dict[str, Note]:
             mode, _, blob = details.split()
             is_state = path.endswith(".json") and (at := layout.place(path)) and at.role == STATE
             if is_state or path.endswith(".md"):
-                text = scannable_text(objects, path, Entry(mode, blob))
+                text = text_of(objects, Delta(path, None, Entry(mode, blob)))
                 notes[f"{blob}.{'json' if is_state else 'md'}"] = Note(clone.name, blob, text)
     return dict(sorted(notes.items()))
 

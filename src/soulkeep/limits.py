@@ -7,8 +7,10 @@ MIB = 1024 * 1024
 WORKSPACE_FILE_BYTES = 8 * MIB
 MESSAGE_BYTES = 1 * MIB
 NESTING_DEPTH = 200
-# Files outside the workspace roles are only searched for secrets, and skipped when larger.
-SCANNED_FILE_BYTES = 2 * MIB
+# The most that is read in one piece of a file without a role.
+SMALL_FILE_BYTES = 2 * MIB
+# A larger file is refused, since it is not searched for secrets. GitHub refuses 100 MiB.
+SEARCHED_FILE_BYTES = 256 * MIB
 # The most that is read to keep a copy of a file that is refused or replaced.
 HELD_FILE_BYTES = 64 * MIB
 
@@ -16,3 +18,4 @@ HELD_FILE_BYTES = 64 * MIB
 class TooLargeError(SoulkeepError):
     def __init__(self, size: int, limit: int) -> None:
         super().__init__(f"{size:,} bytes is over the limit of {limit // MIB} MiB")
+        self.size = size

@@ -141,7 +141,7 @@ def test_size_limits_and_encodings(linked):
     large = "a line\n" * 310_000 + TOKEN
     linked.sneak("Large", {"dump.txt": large, "wide.txt": TOKEN.encode("utf-16")})
     linked.sneak("With a role", {"MEMORY.md": large})
-    assert found(linked, "origin/main") == ["wide.txt", "MEMORY.md"]
+    assert found(linked, "origin/main") == ["dump.txt", "wide.txt", "MEMORY.md"]
 
 
 @pytest.mark.parametrize("folder_name", [".git/hooks", ".git/mine"])

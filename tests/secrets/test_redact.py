@@ -1,8 +1,10 @@
 import base64
+import gzip
 import json
 import random
 
 import pytest
+import yaml
 
 from forked import cold_start
 from harness import MEMORY, fake_token
@@ -77,16 +79,16 @@ def test_json_stays_valid():
 
 
 def test_a_refused_commit_goes_through_afterwards(guarded):
-    guarded.write({"run.sh": f"echo {TOKEN}\n"})
-    (guarded.path / "run.sh").chmod(0o750)
+    guarded.write({"app.conf": f"KEY={TOKEN}\n"})
+    (guarded.path / "app.conf").chmod(0o750)
     refusal = guarded.attempt("Note", {"MEMORY.md": f"{MEMORY}- GitHub: {TOKEN}\n"})
     assert f"soulkeep secrets redact {MARK}" in refusal.refused("secret").err
     result = guarded.soulkeep("secrets", "redact", MARK).ok()
     assert TOKEN not in result.text and not recipe(result)
     assert guarded.read("MEMORY.md") == f"{MEMORY}- GitHub: {POINTER}\n"
-    assert (guarded.path / "run.sh").stat().st_mode & 0o777 == 0o750
+    assert (guarded.path / "app.conf").stat().st_mode & 0o777 == 0o750
     assert (guarded.path / VAULT_PATH).stat().st_mode & 0o777 == 0o600
-    assert guarded.run("sh", "-c", f". ./{VAULT_PATH}; . ./run.sh").out == f"{TOKEN}\n"
+    assert guarded.run("sh", "-c", f". ./{VAULT_PATH}; . ./app.conf; echo $KEY").out == f"{TOKEN}\n"
     guarded.git("commit", "-q", "-m", "Note")
     assert guarded.git("status", "--porcelain") == ""
     assert "Nothing to redact" in guarded.soulkeep("secrets", "redact").ok().out
@@ -188,3 +190,74 @@ def test_a_stale_recipe_is_refused_and_a_first_commit_can_be_cleaned(repo):
     assert repo.head() == head
     repo.run("sh", "-ec", recipe(repo.soulkeep("secrets", "redact").ok())).ok()
     assert TOKEN not in repo.git("log", "-p") and repo.git("show", "HEAD:b") == "newer"
+
+
+UNTOUCHABLE = {
+    "deploy.py": f'TOKEN = "{TOKEN}"\n'.encode(),
+    "web/App.TSX": f"const token = '{TOKEN}'\n".encode(),
+    "bin/deploy": f"#!/bin/sh\necho {TOKEN}\n".encode(),
+    "Makefile": f"TOKEN = {TOKEN}\n".encode(),
+    "Dockerfile.dev": f"ENV TOKEN={TOKEN}\n".encode(),
+    "state.bin": b"\0\1" + TOKEN.encode(),
+    "state.pb": b"\x92\x01\x28" + TOKEN.encode(),
+    "old.gz": gzip.compress(TOKEN.encode()),
+}
+
+
+def test_code_and_binary_files_are_named_and_never_rewritten(linked):
+    linked.commit("Earlier", {"earlier": "plain"})
+    linked.sneak("Add", {**UNTOUCHABLE, "same.txt": UNTOUCHABLE["deploy.py"]})
+    first = linked.soulkeep("secrets", "redact")
+    assert first.status == 1 and TOKEN not in first.text
+    assert all(f"\n{name} is " in first.out for name in UNTOUCHABLE)
+    linked.run("sh", "-ec", recipe(first)).ok()
+    assert linked.git("status", "--porcelain") == "" and POINTER in linked.read("same.txt")
+    assert {name: (linked.path / name).read_bytes() for name in UNTOUCHABLE} == UNTOUCHABLE
+
+    second = linked.soulkeep("secrets", "redact")
+    assert second.status == 1 and "git reset --soft" in recipe(second)
+    linked.run("sh", "-ec", recipe(second)).ok()
+    linked.commit("Add", dict.fromkeys(UNTOUCHABLE, "mended"))
+    assert linked.git("log", "--format=%s", "origin/main..") == "Add\nEarlier"
+    linked.git("push", "-q")
+
+
+def test_a_dry_run_writes_nothing(linked):
+    linked.sneak("Add", {"a": TOKEN, "b.py": TOKEN})
+    linked.stage({"c": OTHER})
+
+    def everything():
+        return {path: path.read_bytes() for path in linked.path.rglob("*") if path.is_file()}
+
+    before = everything()
+    result = linked.soulkeep("secrets", "redact", "--dry-run")
+    assert everything() == before and result.status == 1
+    assert "Would leave a pointer in a.\nWould leave a pointer in c.\nb.py is source" in result.out
+    assert linked.soulkeep("secrets", "redact", "--dry-run", "c").ok()
+
+
+def test_a_large_transcript_can_be_redacted(guarded):
+    talk = '{"text": "an ordinary line"}\n' * 80_000
+    guarded.attempt("Add", {"talk.jsonl": f'{talk}{{"text": "{TOKEN}"}}\n'}).refused("secret")
+    guarded.soulkeep("secrets", "redact").ok()
+    guarded.git("commit", "-q", "-m", "Add")
+    assert guarded.read("talk.jsonl") == f'{talk}{{"text": "{POINTER}"}}\n'
+
+
+@pytest.mark.parametrize("form", ["keys: [{}, b]", "a: {{token: {}}}", "a: [https://{}@host/]"])
+@pytest.mark.parametrize("path, frame", [("a.yml", "{}\n"), ("a.md", "---\n{}\n---\n")])
+def test_yaml_stays_valid(form, path, frame):
+    result = redact(frame.format(form.format(TOKEN)).encode(), [TOKEN], path)
+    assert next(yaml.safe_load_all(result)) == yaml.safe_load(form.format(f"$SECRET_{MARK}"))
+
+
+def test_a_pointer_gives_no_way_to_guess_a_password(repo):
+    password = "Summer" + "2024!x"
+    repo.commit("Add", {"a": f"password: {password}\n"})
+    repo.run("sh", "-ec", recipe(repo.soulkeep("secrets", "redact").ok())).ok()
+    repo.write({"b": f"password: {password}\n"})
+    repo.soulkeep("secrets", "redact").ok()
+    assert repo.read("a") == repo.read("b") and repo.git("status", "--porcelain") == "?? b"
+    assert fingerprint(password) not in repo.git("log", "-p")
+    echo = f". ./{VAULT_PATH}; echo {repo.read('a')}"
+    assert repo.run("sh", "-c", echo).out == f"password: {password}\n"

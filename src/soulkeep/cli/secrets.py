@@ -10,7 +10,7 @@ from soulkeep.cli.places import from_top
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.keep.secrets.inventory import take_inventory
-from soulkeep.report.secrets_text import credential_json, inventory_lines, redaction_lines
+from soulkeep.report.secrets_text import inventory_json, inventory_lines, redaction_lines
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import listing
 from soulkeep.workspace.policy import POLICY_PATH
@@ -32,8 +32,8 @@ class _Actions(click.Group):
 def secrets_command(context: click.Context, as_json: bool) -> None:
     """List secrets, masked; allow them or move them out.
 
-    Looks in the working tree, in unpushed commits and in what was pushed. Exits 1 if any secret
-    is not allowed.
+    Looks in the working tree, in unpushed commits and in what was pushed, and names what it could
+    not search. Exits 1 if a secret, or a file too large to search, is not allowed.
 
     \b
     Examples:
@@ -44,12 +44,13 @@ def secrets_command(context: click.Context, as_json: bool) -> None:
         if as_json:
             raise SoulkeepError("--json is only for the list", "Run `soulkeep secrets --json`.")
         return
-    found = take_inventory(Repository())
+    inventory = take_inventory(Repository())
     if as_json:
-        print_json({"secrets": list(map(credential_json, found))})
+        print_json(inventory_json(inventory))
     else:
-        click.echo("\n".join(inventory_lines(found, paint)))
-    if not all(one.allowed for one in found):
+        click.echo("\n".join(inventory_lines(inventory, paint)))
+    is_refused = any(skipped.is_refused for skipped in inventory.skipped)
+    if is_refused or not all(secret.allowed for secret in inventory.credentials):
         sys.exit(FINDINGS)
 
 
@@ -85,14 +86,16 @@ def allow_command(marks: tuple[str, ...], why: str) -> None:
 
 @secrets_command.command("redact")
 @click.argument("targets", nargs=-1, metavar="[PATH...|FINGERPRINT...]")
-def redact_command(targets: tuple[str, ...]) -> None:
+@click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
+def redact_command(targets: tuple[str, ...], dry_run: bool) -> None:
     """Move secrets to a git-ignored file, and leave pointers.
 
     By default, all that are not allowed. For one in unpushed commits, it prints the commands that
-    take it out of them. Exits 1 if a file could not be redacted.
+    take it out of them. It never rewrites source code or a binary file: it names them, and exits 1.
 
     \b
     Examples:
+      soulkeep secrets redact --dry-run
       soulkeep secrets redact
       soulkeep secrets redact TOOLS.md
     """
@@ -102,11 +105,11 @@ def redact_command(targets: tuple[str, ...]) -> None:
     marks = [one for one in targets if _FINGERPRINT.fullmatch(one) and not os.path.lexists(one)]
     paths = [from_top(repository, one) for one in targets if one not in marks]
     marks = [mark.lower() for mark in marks]
-    outcome = redact_secrets(repository, paths, marks)
+    outcome = redact_secrets(repository, paths, marks, dry_run)
     found = {one.first.fingerprint for one in outcome.chosen}
     if absent := [mark for mark in marks if mark not in found]:
         click.echo(f"No secret here has the fingerprint {listing(absent)}.")
     for line in redaction_lines(outcome):
         click.echo(line)
-    if outcome.problems:
+    if not outcome.is_complete:
         sys.exit(FINDINGS)

@@ -1,16 +1,17 @@
 """Reading blobs, trees and commits by id."""
 
+import io
 import subprocess
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import filterfalse
-from typing import TYPE_CHECKING, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import file_signature, read_limited
 from soulkeep.git.process import decode_path, encode_path, run_git, start_git
-from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
+from soulkeep.limits import SMALL_FILE_BYTES, WORKSPACE_FILE_BYTES, TooLargeError
 from soulkeep.text.patterns import lazy
 from soulkeep.text.spelling import respelled
 
@@ -120,6 +121,30 @@ class ObjectStore:
             with suppress(UnreadableObjectError):
                 return self._read_stored(object_id, limit)
         return read_limited(path, limit)
+
+    @contextmanager
+    def stream(self, object_id: str, limit: int) -> Iterator[IO[bytes]]:
+        """Open a blob of at most `limit` bytes, without holding a large one in memory."""
+        data = None
+        try:
+            data = self.read(object_id, min(limit, SMALL_FILE_BYTES))
+        except TooLargeError as error:
+            if error.size > limit:
+                raise TooLargeError(error.size, limit) from None
+        if data is not None:
+            yield io.BytesIO(data)
+        elif object_id in self._unwritten:
+            with open(self._unwritten[object_id][0], "rb") as file:
+                yield file
+        else:
+            command = ["cat-file", "blob", object_id]
+            quiet = subprocess.DEVNULL
+            with start_git(command, self._folder, self._environment, quiet, quiet) as process:
+                assert process.stdout
+                yield process.stdout
+                # At the end of its output, only git's status tells whether that was all.
+                if not process.stdout.read(1) and process.wait():
+                    raise UnreadableObjectError(object_id)
 
     def content(self, entry: Entry | None, limit: int = WORKSPACE_FILE_BYTES) -> bytes:
         """What a path holds. A submodule's object is elsewhere, and must not seem to be damage."""

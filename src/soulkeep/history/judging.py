@@ -80,6 +80,7 @@ class _CommitJudge:
             change.siblings = self._exhaustive and self._reader.repository.top is not None
             # Before init, a repository's other files can outweigh the workspace a hundredfold.
             change.all_files = self._exhaustive or old_policy is not None
+            change.small_files_only = not self._exhaustive
             # Where a shallow clone ends, a commit only seems to add every file.
             verdict = Verdict([], []) if is_cut_off else judge(change)
             record = full_record(record, change, verdict)

@@ -1,42 +1,57 @@
 """Where credentials entered history. No other rule runs, so it is quick enough for a push."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from soulkeep.git.blob_search import BlobSearch, Source
 from soulkeep.git.diff import diff_trees
-from soulkeep.git.objects import (
-    FILE_MODE,
-    GITLINK_MODE,
-    SYMLINK_MODE,
-    Entry,
-    UnreadableObjectError,
-)
+from soulkeep.git.objects import FILE_MODE, GITLINK_MODE, Entry, UnreadableObjectError
 from soulkeep.git.reach import objects_behind, peel
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import Graph, first_parent_deltas
-from soulkeep.limits import SCANNED_FILE_BYTES, WORKSPACE_FILE_BYTES, TooLargeError
-from soulkeep.text.codec import decode, holds_text, is_filtered
+from soulkeep.limits import SMALL_FILE_BYTES, WORKSPACE_FILE_BYTES, TooLargeError
+from soulkeep.text.codec import decode, is_filtered
 from soulkeep.text.lines import changed_lines, line_number
+from soulkeep.text.scanner import Scan
 from soulkeep.text.secret_shapes import public_prefix
-from soulkeep.text.secrets import UNMISTAKABLE_LENGTH, find_secrets, fingerprint, may_add_secret
-from soulkeep.workspace.layout import Layout
-from soulkeep.workspace.policy import Policy
+from soulkeep.text.secrets import (
+    UNMISTAKABLE_LENGTH,
+    find_secrets,
+    fingerprint,
+    may_add_secret,
+)
 
 
 class Leak(NamedTuple):
+    """A credential and its place."""
+
     fingerprint: str
     kind: str
     value: str
-    line: int
+    # None in binary data, and in a file's name.
+    line: int | None
     # Without a path, it is in the message of the commit or the tag.
     path: str | None = None
     commit: str | None = None
     tag: str | None = None
+    # Where it is in an archive or a database.
+    member: str = ""
+    in_name: bool = False
 
     @property
     def masked(self) -> str:
+        """The value, with only its vendor's prefix left."""
         return f"{public_prefix(self.kind, self.value)}[masked]"
+
+
+class Unsearched(NamedTuple):
+    """A file that was not searched in full."""
+
+    path: str
+    # It completes "the file ...".
+    reason: str
+    over_limit: bool = False
+    commit: str | None = None
 
 
 def leaks_in(
@@ -51,36 +66,46 @@ def leaks_in(
     return list(found.values())
 
 
-def is_searched(data: bytes, has_role: Callable[[], object]) -> bool:
-    is_plain = len(data) <= SCANNED_FILE_BYTES and holds_text(data)
-    return not is_filtered(data) and (is_plain or bool(has_role()))
+def leaks_in_names(paths: Collection[str], commit: str | None = None) -> Iterator[Leak]:
+    """Yield the credentials that are part of a file's path."""
+    for path in paths if find_secrets("\n".join(paths)) else ():
+        yield from (leak._replace(line=None, in_name=True) for leak in leaks_in(path, path, commit))
 
 
 class LeakSearch:
-    def __init__(self, repository: Repository, policy: Policy) -> None:
+    """Searches commits, tags and files, and keeps a list of what it could not search."""
+
+    def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._objects = repository.objects
-        self._policy = policy
-        self._by_blob: dict[str, list[Leak]] = {}
+        self._blobs = BlobSearch(repository)
+        self.unsearched: list[Unsearched] = []
 
     def in_commits(self, graph: Graph) -> Iterator[Leak]:
         """What each commit has that its parents do not, oldest first."""
         for commit_id, deltas in first_parent_deltas(self._repository, graph, list(graph)):
-            commit = self._objects.commit(commit_id)
-            yield from leaks_in(commit.message, commit=commit_id)
+            yield from leaks_in(self._objects.commit(commit_id).message, commit=commit_id)
+            merged = [self._repository.tree_of(side) for side in graph[commit_id][1:]]
+            deleted = {old.id for _, old, new in deltas or () if old and not new}
+            new_paths = []
             for path, old, new in deltas or ():
-                if self._may_add(commit.tree, path, old, new):
-                    leaks = self._in_file(commit.tree, path, new)
-                    merged = map(self._repository.tree_of, graph[commit_id][1:])
-                    before = [old, *(self._objects.lookup(tree, path) for tree in merged)]
-                    had = {
-                        leak.value
-                        for entry in before
-                        for leak in self._in_file(commit.tree, path, entry)
-                    }
-                    for leak in leaks:
-                        if leak.value not in had:
-                            yield leak._replace(path=path, commit=commit_id)
+                earlier = [old, *(self._objects.lookup(tree, path) for tree in merged)]
+                if not any(earlier):
+                    new_paths.append(path)
+                if new is None or new in earlier:
+                    continue
+                try:
+                    if old and not self._may_add(old, new):
+                        continue
+                    found = self._blobs.added(new, earlier)
+                except UnreadableObjectError:
+                    # It may be the earlier version that is gone.
+                    yield from self.in_file(path, new, commit_id)
+                    continue
+                # What a moved file hides was noted under its old name.
+                gaps = [] if new.id in deleted else found.gaps
+                yield from self._leaks(Scan(found.hits, gaps), path, commit_id)
+            yield from leaks_in_names(new_paths, commit_id)
 
     def in_tag(self, object_id: str) -> Iterator[Leak]:
         """In the messages of annotated tags, and in a file or folder that one points to."""
@@ -88,42 +113,41 @@ class LeakSearch:
         for name, message in tags:
             yield from leaks_in(message, tag=name)
         if kind == "blob":
-            leaks = self._in_file(None, "", Entry(FILE_MODE, target))
-            yield from (leak._replace(path=f"blob {target[:7]}") for leak in leaks)
+            yield from self.in_file(f"blob {target[:7]}", Entry(FILE_MODE, target))
         for path, _, entry in diff_trees(self._objects, None, target) if kind == "tree" else ():
-            yield from (leak._replace(path=path) for leak in self._in_file(target, path, entry))
+            yield from self.in_file(path, entry) if entry else ()
 
-    def content(self, tree: str | None, path: str, entry: Entry | None) -> bytes:
-        """Empty for a file that is not searched."""
+    def in_file(self, path: str, source: Source, commit: str | None = None) -> list[Leak]:
+        """Search one blob, or one file on disk."""
+        try:
+            return self._leaks(self._blobs.whole(source), path, commit)
+        except UnreadableObjectError:
+            reason = "is missing from the object store, or damaged"
+        except OSError as error:
+            reason = f"cannot be read: {error.strerror}"
+        self.unsearched.append(Unsearched(path, reason, commit=commit))
+        return []
 
-        def has_role() -> bool:
-            return bool(tree and Layout.of_tree(self._policy, self._objects, tree).place(path))
+    def _leaks(self, found: Scan, path: str, commit: str | None) -> list[Leak]:
+        self.unsearched += (Unsearched(path, *gap, commit) for gap in found.gaps)
+        return [
+            Leak(fingerprint(value), kind, value, line, path, commit, None, member)
+            for kind, value, line, member, *_ in found.hits
+        ]
 
-        if entry and entry.mode not in (GITLINK_MODE, SYMLINK_MODE):
-            with suppress(TooLargeError, UnreadableObjectError):
-                data = self._objects.read(entry.id)
-                return data if is_searched(data, has_role) else b""
-        return b""
-
-    def _may_add(self, tree: str, path: str, old: Entry | None, new: Entry | None) -> bool:
-        """Most commits add a few lines to a long file, and only a private key spans lines."""
-        if old is None or new is None:
-            return bool(self._in_file(tree, path, new))
-        text = decode(self.content(tree, path, new))
-        if not text or "PRIVATE KEY" in text:
-            return bool(text)
-        _, added = changed_lines(decode(self.content(tree, path, old)), text)
+    def _may_add(self, old: Entry, new: Entry) -> bool:
+        """Most commits add a few lines to a long note, and only a private key spans lines."""
+        if GITLINK_MODE in (old.mode, new.mode):
+            return True
+        try:
+            data = self._objects.read(new.id, SMALL_FILE_BYTES)
+            if b"\0" in data or b"PRIVATE KEY" in data or is_filtered(data):
+                return True
+            earlier = self._objects.read(old.id, SMALL_FILE_BYTES)
+        except TooLargeError:
+            return True
+        _, added = changed_lines(decode(earlier), decode(data))
         return may_add_secret("\n".join(added))
-
-    def _in_file(self, tree: str | None, path: str, entry: Entry | None) -> list[Leak]:
-        if entry is None:
-            return []
-        if entry.id not in self._by_blob:
-            # Not remembered when skipped: under another name the same blob may have a role.
-            if not (data := self.content(tree, path, entry)):
-                return []
-            self._by_blob[entry.id] = leaks_in(decode(data))
-        return self._by_blob[entry.id]
 
 
 def held_behind(repository: Repository, tips: Sequence[str], values: Collection[str]) -> set[str]:

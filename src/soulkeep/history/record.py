@@ -75,6 +75,8 @@ class Record(NamedTuple):
     renames: Sequence[Sequence[str]] = ()
     moves: Sequence[Sequence[str]] = ()
     abandoned: Sequence[Abandonment] = ()
+    # Pairs: a path that was not searched in full for secrets, and why.
+    unsearched: Sequence[Sequence[str]] = ()
 
 
 _FIELDS, _FIRST_LIST = len(Record._fields), Record._fields.index("touches")
@@ -145,6 +147,7 @@ def full_record(bare: Record, change: Change, verdict: Verdict) -> Record:
         reasons=[(path, excerpt(reason, 300)) for path, reason in reasons if reason],
         renames=[(edit.old_path, edit.path) for edit in edits if edit.path != edit.old_path],
         moves=workspace_moves(change),
+        unsearched=list(change.unsearched.items()),
     )
 
 

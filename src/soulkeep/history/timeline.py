@@ -185,6 +185,11 @@ class Timeline:
                     first[workspace, name] = min(step, first.get((workspace, name), step))
         return first
 
+    @cached_property
+    def unsearched(self) -> dict[str, str]:
+        """Each path with a version that was not searched in full for secrets, and why."""
+        return {path: why for record in self.records.values() for path, why in record.unsearched}
+
     def caveats(self) -> list[str]:
         """What could not be seen."""
         notes = []

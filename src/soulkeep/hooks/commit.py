@@ -40,7 +40,8 @@ def check_files(repository: Repository, merging: bool) -> int:
     change, verdict = _judge_pending(repository, parents, next(calling_gits(), None), attempt)
     if errors := _file_errors(change, verdict):
         return refuse(change, verdict, errors)
-    if not verdict.findings and len(change.deltas) >= _MANY_FILES:
+    is_costly = len(change.deltas) >= _MANY_FILES or reader.blob_search.has_read_much
+    if is_costly and not any(finding.rule == "secret" for finding in verdict.findings):
         write_cache(note_path(repository, _SEARCHED), _searched_note(change))
     return 0
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from soulkeep.report.findings import first_findings
 from soulkeep.rules.model import Finding
+from soulkeep.rules.secret import is_unsearched
 from soulkeep.text.safe import count
 
 _LISTS_ALL = "soulkeep secrets"
@@ -22,4 +23,7 @@ def push_warning(warnings: Sequence[Finding]) -> str:
 
 
 def _how_many(findings: Sequence[Finding]) -> str:
-    return count(len({finding.evidence[0] for finding in findings}), "secret")
+    files = sum(map(is_unsearched, findings))
+    secrets = len({finding.evidence[0] for finding in findings if not is_unsearched(finding)})
+    counts = ((secrets, "secret"), (files, "unsearched file"))
+    return " and ".join(count(number, noun) for number, noun in counts if number)

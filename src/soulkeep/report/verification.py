@@ -1,7 +1,8 @@
 """What `verify` prints."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
 
 from soulkeep.history.record import Record
 from soulkeep.history.timeline import Outcome, Timeline
@@ -9,10 +10,11 @@ from soulkeep.history.trust import under_another_policy
 from soulkeep.report.findings import Paint, finding_lines, unpainted
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import GET_APPROVAL, GIVE_A_RECEIPT, Finding
+from soulkeep.rules.secret import is_unsearched, way_to_allow_unsearched
 from soulkeep.text.safe import count, printable
 from soulkeep.workspace.policy import ERROR
 
-_MOST_COMMITS, _MOST_RECEIPTS = 30, 5
+_MOST_COMMITS, _MOST_RECEIPTS, _MOST_UNSEARCHED = 30, 5, 10
 _OTHER_POLICY = "It was made under another policy, so its hooks may have let it pass.\n"
 
 
@@ -21,6 +23,8 @@ def way_to_settle(finding: Finding) -> str:
     command = f"soulkeep settle {(finding.commit or '')[:7]}"
     if finding.severity != ERROR:
         return finding.hint
+    if is_unsearched(finding):
+        return way_to_allow_unsearched(finding.evidence[0])
     if finding.rule == "secret":
         mark = finding.evidence[0]
         return (
@@ -102,6 +106,7 @@ def verification_lines(
     for commit, problem in unverifiable[0 if full else -_MOST_RECEIPTS :]:
         yield printable(f"{commit[:7]}: its receipt is unverifiable: {problem}.")
     yield from map(printable, timeline.caveats())
+    yield from unsearched_lines(timeline.unsearched.items(), None if full else _MOST_UNSEARCHED)
     totals = [count(len(errors), "open error") if errors else "no open errors"]
     if len(errors) > _MOST_COMMITS:
         common = Counter(finding.rule for finding in errors).most_common()
@@ -114,6 +119,15 @@ def verification_lines(
         totals.append(count(len(unverifiable), "unverifiable receipt"))
     summary = f"Judged {count(commits_judged(timeline), 'commit')}{scope}: {', '.join(totals)}."
     yield paint(summary, "bad" if errors else "good")
+
+
+def unsearched_lines(files: Collection[tuple[str, str]], most: int | None) -> Iterator[str]:
+    """Name each file that was not searched in full for secrets, with the reason."""
+    if files:
+        yield "Not searched in full for secrets:"
+    yield from (printable(f"    {path} {reason}") for path, reason in islice(files, most))
+    if most and len(files) > most:
+        yield f"    … and {len(files) - most:,} more (--all)"
 
 
 def commits_judged(timeline: Timeline) -> int:

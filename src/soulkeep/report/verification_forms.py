@@ -15,6 +15,7 @@ from soulkeep.report.verification import (
     worth_telling,
 )
 from soulkeep.text.safe import printable
+from soulkeep.text.secrets import mask
 
 if TYPE_CHECKING:
     from soulkeep.keep.proofs.rerun import Rerun
@@ -65,6 +66,9 @@ def verification_json(verification: Verification) -> Json:
             {"commit": at, "problem": why} for at, why in unverifiable_receipts(timeline)
         ],
         "caveats": timeline.caveats(),
+        "unsearched": [
+            {"path": mask(path), "reason": reason} for path, reason in timeline.unsearched.items()
+        ],
     }
     if reruns is not None:
         fields["proofs"] = [{**one._asdict(), "passed": one.passed} for one in reruns]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from soulkeep.git.blob_search import BlobSearch
 from soulkeep.git.diff import Delta, diff_trees
 from soulkeep.git.objects import Entry
 from soulkeep.git.repository import Repository
@@ -36,6 +37,7 @@ class Reader:
         self.objects = repository.objects
         self.policies = PolicyStore(repository, workspace, on_disk=in_hook)
         self.versions = VersionStore(repository.objects)
+        self.blob_search = BlobSearch(repository)
         # A commit whose policy judges every change, in place of each one's parent's.
         self.trusted: str | None = None
         # What past commits mean for each protected part, worked out once.
@@ -68,6 +70,10 @@ class Change:
         self.commit = commit
         # Whether to search files that have no role for secrets, and to open other repositories.
         self.all_files = self.siblings = True
+        # Whether to leave large files out of that search. Reports cannot read each version of them.
+        self.small_files_only = False
+        # Filled by the `secret` rule: each path that it could not search in full, and why.
+        self.unsearched: dict[str, str] = {}
         # Set while the commit is being made, when more can be checked than at replay.
         self.occasion: Occasion | None = None
         # For commit-msg, which runs before git signs: the owner whose key git is about to use.

@@ -136,7 +136,7 @@ TOO_LARGE = Rule(
     FIX_THE_FILE,
     "takes a workspace file past 8 MiB, or has a message over 1 MiB",
     "A file this large is not read, so no other rule could guard it. Files that have no role in "
-    "a workspace can be of any size.",
+    "a workspace are only searched for secrets.",
     _oversized,
     {"MEMORY.md": _NOTE},
     Example({"MEMORY.md": _NOTE + "<9 MiB of sensor readings>\n"}),

@@ -1,31 +1,35 @@
 """The rule on credentials."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
-from soulkeep.git.diff import Delta
-from soulkeep.git.objects import GITLINK_MODE, SYMLINK_MODE, Entry, ObjectStore
-from soulkeep.limits import SCANNED_FILE_BYTES, TooLargeError
+from soulkeep.git.blob_search import unsearched_mark
+from soulkeep.git.objects import Entry
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import FIX_THE_FILE, Example, Problem, Rule
-from soulkeep.text.codec import decode, holds_text
+from soulkeep.rules.model import FIX_THE_FILE, Example, Finding, Problem, Rule
 from soulkeep.text.lines import common_prefix, common_suffix, line_number
 from soulkeep.text.safe import excerpt
+from soulkeep.text.scanner import Hit
 from soulkeep.text.secrets import find_secrets, fingerprint, mask, may_add_secret, paragraphs_around
 
-_NEVER_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".zip", ".gz", ".mp3", ".mp4")
+# After the fingerprint in a finding's evidence, where the file is over a limit of the search.
+UNSEARCHED = "unsearched"
 _MOST_IN_A_FILE = 50
+_MOST_EARLIER_VERSIONS = 20
 
 
-def scannable_text(objects: ObjectStore, path: str, entry: Entry | None) -> str:
-    """The text of a file that has no role, or "" if it is binary or large."""
-    if not entry or entry.mode in (GITLINK_MODE, SYMLINK_MODE) or path.endswith(_NEVER_TEXT):
-        return ""
-    try:
-        data = objects.read(entry.id, SCANNED_FILE_BYTES)
-    except TooLargeError:
-        return ""
-    return decode(data) if holds_text(data) else ""
+def is_unsearched(finding: Finding) -> bool:
+    """Whether a `secret` finding is about a file over a limit, and not about a credential."""
+    return finding.rule == "secret" and UNSEARCHED in finding.evidence
+
+
+def way_to_allow_unsearched(mark: str) -> str:
+    """Say how a file that is over a limit can go through all the same."""
+    return (
+        "If it holds no secret, the owner can let this path through unsearched: "
+        f'`soulkeep secrets allow {mark} -m "<why>"`.'
+    )
 
 
 def _added_secrets(change: Change) -> Iterator[Problem]:
@@ -34,6 +38,7 @@ def _added_secrets(change: Change) -> Iterator[Problem]:
         if (
             not edit.deleted
             and edit.added_text
+            and not _needs_scanner(edit)
             and may_add_secret(edit.added_text)
             and find_secrets(_around_the_change(edit))
         ):
@@ -42,11 +47,21 @@ def _added_secrets(change: Change) -> Iterator[Problem]:
             known = _values_in(source.text for source in edit.old.sources)
             yield from _problems(change, edit.path, edit.new.text, known, moved)
     yield from _problems(change, None, change.message.text)
-    new_paths = [delta.path for delta in change.own_deltas if delta.old is None]
-    if change.all_files and find_secrets("\n".join(new_paths)):
-        yield from (one for path in new_paths for one in _problems(change, path, path))
+    for edit in change.edits:
+        if edit.new.entry and edit.new.entry != edit.old.entry and _needs_scanner(edit):
+            earlier = [source.entry for source in edit.old.sources]
+            yield from _in_blob(change, edit.path, edit.new.entry, earlier)
     if change.all_files:
+        new_paths = [delta.path for delta in change.own_deltas if delta.old is None]
+        if find_secrets("\n".join(new_paths)):
+            yield from (problem for path in new_paths for problem in _problems(change, path, path))
         yield from _outside_the_workspace(change)
+
+
+def _needs_scanner(edit: Edit) -> bool:
+    """Whether a workspace file has content that the comparison of its text does not show."""
+    new = edit.new
+    return new.is_opaque or new.is_symlink or edit.old.is_opaque or "\0" in new.text
 
 
 def _around_the_change(edit: Edit) -> str:
@@ -58,23 +73,35 @@ def _around_the_change(edit: Edit) -> str:
 
 
 def _outside_the_workspace(change: Change) -> Iterator[Problem]:
-    objects = change.reader.objects
-    deleted = {delta.old.id for delta in change.own_deltas if delta.old and not delta.new}
+    deleted: dict[str, list[Entry | None]] = {}
+    deleted_ids = set()
+    for path, old, new in change.own_deltas:
+        if old and not new:
+            deleted.setdefault(path.rpartition("/")[2], []).append(old)
+            deleted_ids.add(old.id)
     for delta in change.other_deltas:
-        if delta.new and delta.new.id not in deleted:
-            text = scannable_text(objects, delta.path, delta.new)
-            if find_secrets(text):
-                known = _values_in(_earlier_texts(change, delta))
-                yield from _problems(change, delta.path, text, known)
+        if delta.new and delta.new.id not in deleted_ids:
+            earlier = [source.entry for source in change.old_version(delta).sources]
+            if delta.old is None:
+                # It may have moved from a deleted file of its name.
+                earlier += deleted.get(delta.path.rpartition("/")[2], [])[:_MOST_EARLIER_VERSIONS]
+            yield from _in_blob(change, delta.path, delta.new, earlier)
 
 
-def _earlier_texts(change: Change, delta: Delta) -> list[str]:
-    """The file's old versions, and deleted files of its name that it may have moved from."""
-    name = delta.path.rpartition("/")[2]
-    entries = [source.entry for source in change.old_version(delta).sources]
-    if delta.old is None:
-        entries += [one.old for one in change.own_deltas if not one.new and one.path.endswith(name)]
-    return [scannable_text(change.reader.objects, delta.path, entry) for entry in entries[:20]]
+def _in_blob(
+    change: Change, path: str, entry: Entry, earlier: list[Entry | None]
+) -> Iterator[Problem]:
+    allowed = change.policy.allowed_secrets
+    hits, gaps = change.reader.blob_search.added(entry, earlier, allowed, change.small_files_only)
+    yield from (_problem(path, hit, hit.quote) for hit in islice(hits, _MOST_IN_A_FILE))
+    if not gaps:
+        return
+    change.unsearched[path] = "; ".join(gap.reason for gap in gaps)
+    if gaps[0].over_limit and (mark := unsearched_mark(path)) not in allowed:
+        hint = "Split it, or keep it out of git: add it to .gitignore and `git rm --cached` it. "
+        message = f"cannot be searched for credentials: it {gaps[0].reason}"
+        hint += way_to_allow_unsearched(mark)
+        yield Problem(path, None, message, hint, (), [mark, UNSEARCHED])
 
 
 def _values_in(texts: Iterable[str]) -> set[str]:
@@ -87,29 +114,39 @@ def _problems(change: Change, path: str | None, text: str, *known: set[str]) -> 
     for secret in find_secrets(text):
         if any(secret.value in values for values in (reported, *known)):
             continue
-        if (mark := fingerprint(secret.value)) in change.policy.allowed_secrets:
+        if fingerprint(secret.value) in change.policy.allowed_secrets:
             continue
         reported.add(secret.value)
         masked = masked or mask(text).split("\n")
         line = line_number(text, secret.start)
-        hint = (
-            f"`soulkeep secrets redact {mark}` moves it to a git-ignored file."
-            if path
-            else "Take it out of the message."
-        )
-        hint += (
-            f' If it is no secret, the owner can run `soulkeep secrets allow {mark} -m "<why>"`.'
-        )
-        message = f"adds a credential ({secret.kind}, fingerprint {mark})"
-        yield Problem(path, line, message, hint, [f"{line}: {excerpt(masked[line - 1])}"], [mark])
+        yield _problem(path, Hit(secret.kind, secret.value, line), excerpt(masked[line - 1]))
         if len(reported) == _MOST_IN_A_FILE:
             return
+
+
+def _problem(path: str | None, hit: Hit, quote: str) -> Problem:
+    from soulkeep.text.source_code import is_source_code
+
+    mark = fingerprint(hit.value)
+    if path is None:
+        hint = "Take it out of the message."
+    elif hit.line is None or hit.member:
+        hint = "Take it out with the program that wrote the file, or keep the file out of git."
+    elif is_source_code(path):
+        hint = "Have the code read it from the environment, or from a git-ignored file."
+    else:
+        hint = f"`soulkeep secrets redact {mark}` moves it to a git-ignored file."
+    hint += f' If it is no secret, the owner can run `soulkeep secrets allow {mark} -m "<why>"`.'
+    where = f" in {excerpt(hit.member)}" if hit.member else ""
+    message = f"adds a credential{where} ({hit.kind}, fingerprint {mark})"
+    quotes = [f"{hit.line}: {quote}" if hit.line else quote]
+    return Problem(path, hit.line, message, hint, quotes, [mark])
 
 
 SECRET = Rule(
     "secret",
     FIX_THE_FILE,
-    "adds a credential to any text file, or has one in its message",
+    "adds a credential to any file or its message, or a file too large to search for one",
     "History keeps a credential after the file forgets it, and every clone and backup gets a copy. "
     "So deleting it later settles nothing: revoke it, then allow its fingerprint in the policy.",
     _added_secrets,

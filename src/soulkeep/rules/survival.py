@@ -6,12 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from soulkeep.git.diff import Delta
-from soulkeep.git.objects import ObjectStore
-from soulkeep.limits import MIB, SCANNED_FILE_BYTES, TooLargeError
+from soulkeep.git.objects import SYMLINK_MODE, ObjectStore
+from soulkeep.limits import MIB, SMALL_FILE_BYTES, TooLargeError
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.secret import scannable_text
-from soulkeep.text.codec import decode
+from soulkeep.text.codec import decode, holds_text
 from soulkeep.text.fold import fold
 from soulkeep.text.haystack import Haystack
 from soulkeep.workspace.compare import MOVED
@@ -109,14 +108,17 @@ class Survival:
 
 
 def text_of(objects: ObjectStore, delta: Delta) -> str:
-    if not delta.new or not delta.path.endswith(".gz"):
-        return scannable_text(objects, delta.path, delta.new)
-    # Old logs are often compressed where they lie.
+    """Return the new text of a file that has no role, or "" if it is binary or large."""
+    if not delta.new or delta.new.mode == SYMLINK_MODE:
+        return ""
     try:
-        packed = objects.content(delta.new, SCANNED_FILE_BYTES)
-        return decode(zlib.decompressobj(wbits=31).decompress(packed, SCANNED_FILE_BYTES))
+        data = objects.content(delta.new, SMALL_FILE_BYTES)
+        if delta.path.endswith(".gz"):
+            # Old logs are often compressed where they lie.
+            data = zlib.decompressobj(wbits=31).decompress(data, SMALL_FILE_BYTES)
     except (TooLargeError, zlib.error):
         return ""
+    return decode(data) if holds_text(data) else ""
 
 
 def _probe(statement: Statement) -> bytes:

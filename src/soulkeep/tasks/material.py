@@ -10,7 +10,7 @@ from soulkeep.git.objects import GITLINK_MODE, TREE_MODE
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths
 from soulkeep.keep.proofs.prove import relative_to
-from soulkeep.limits import SCANNED_FILE_BYTES
+from soulkeep.limits import SMALL_FILE_BYTES
 from soulkeep.receipts.cited import open_repository
 from soulkeep.session.home import Home
 from soulkeep.tasks.model import Details, Task
@@ -66,7 +66,7 @@ class Material:
             location = location_of(self._repository, path)
             if self._may_read(path, location) and os.path.isfile(location):
                 with suppress(SoulkeepError, OSError):
-                    self._texts[path] = _as_text(read_limited(location, SCANNED_FILE_BYTES))
+                    self._texts[path] = _as_text(read_limited(location, SMALL_FILE_BYTES))
         return self._texts[path]
 
     def exists(self, path: str) -> bool:
@@ -78,7 +78,7 @@ class Material:
         entry = repository.objects.lookup(tree, path.removeprefix(f"{folder}/"))
         if entry and entry.mode not in (TREE_MODE, GITLINK_MODE) and not _is_for_secrets(path):
             with suppress(SoulkeepError):
-                return _as_text(repository.objects.read(entry.id, SCANNED_FILE_BYTES))
+                return _as_text(repository.objects.read(entry.id, SMALL_FILE_BYTES))
         return None
 
     def _may_read(self, path: str, location: str) -> bool:

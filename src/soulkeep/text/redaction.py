@@ -3,12 +3,20 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
-from soulkeep.text.codec import exact_codec
+from soulkeep.text.archives import closed_format, unpacker_for
+from soulkeep.text.codec import encoding_of, exact_codec, is_filtered
 from soulkeep.text.secrets import UNMISTAKABLE_LENGTH, find_secrets, fingerprint
+from soulkeep.text.source_code import is_source_code
 
 VAULT_PATH = ".env.soulkeep"
+
+# Why a file is never rewritten. Each completes "the file ...".
+SOURCE_CODE, BINARY, IN_LFS, LINK = "is source code", "is binary", "is kept in LFS", "is a link"
+
+_CONTROL = re.compile(rb"[\x01-\x06\x0e-\x1a]")
+_FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)\n---", re.DOTALL)
 
 # A start, an end, and the text that is there or is to go there.
 _Span = tuple[int, int, str]
@@ -27,7 +35,23 @@ def pointer(mark: str) -> str:
     return f"${{{variable_name(mark)}:?see {VAULT_PATH}}}"
 
 
-def redact(data: bytes, values: Collection[str]) -> bytes:
+def why_not_rewritten(path: str, data: bytes) -> str | None:
+    """Say why a pointer would break this file, unless it is plain notes or data."""
+    if unpacker_for(data) or closed_format(data):
+        return BINARY
+    if is_filtered(data):
+        return IN_LFS
+    # A terminal's log has control characters too, but is valid text.
+    is_suspect = encoding_of(data) == "utf-8" and _CONTROL.search(data)
+    if is_suspect and (b"\0" in data or "\ufffd" in data.decode("utf-8", "replace")):
+        return BINARY
+    return SOURCE_CODE if is_source_code(path, data[:8]) else None
+
+
+def redact(
+    data: bytes, values: Collection[str], path: str = "", marks: Mapping[str, str] | None = None
+) -> bytes:
+    """Replace `values` with pointers, which are named by `marks` or else by fingerprint."""
     codec = exact_codec(data)
     try:
         text = data.decode(*codec)
@@ -37,11 +61,19 @@ def redact(data: bytes, values: Collection[str]) -> bytes:
         return data
     if not (spans := _spans(text, values)):
         return data
-    result = _with_pointers(text, spans, quote_numbers=False)
+    marks = {value: (marks or {}).get(value) or fingerprint(value) for _, _, value in spans}
+    pointers = {value: pointer(mark) for value, mark in marks.items()}
+    result = _with_pointers(text, spans, pointers, quote_numbers=False)
     if _breaks_json(text, result):
-        result = _with_pointers(text, spans, quote_numbers=True)
-    if _breaks_json(text, result):
-        raise CannotRedactError("would no longer be valid JSON")
+        result = _with_pointers(text, spans, pointers, quote_numbers=True)
+        if _breaks_json(text, result):
+            raise CannotRedactError("would no longer be valid JSON")
+    if not _is_yaml(path, result) and _is_yaml(path, text):
+        # Braces end an unquoted value inside YAML's `{ }` and `[ ]`.
+        pointers = {value: f"${variable_name(mark)}" for value, mark in marks.items()}
+        result = _with_pointers(text, spans, pointers, quote_numbers=False)
+        if not _is_yaml(path, result):
+            raise CannotRedactError("would no longer be valid YAML")
     return result.encode(*codec)
 
 
@@ -69,10 +101,12 @@ def _spans(raw: str, values: Collection[str]) -> list[_Span]:
     )
 
 
-def _with_pointers(text: str, spans: list[_Span], quote_numbers: bool) -> str:
+def _with_pointers(
+    text: str, spans: list[_Span], pointers: Mapping[str, str], quote_numbers: bool
+) -> str:
     stand_ins = []
     for start, end, value in spans:
-        stand_in = pointer(fingerprint(value))
+        stand_in = pointers[value]
         if quote_numbers and text[start - 1] != '"' and (number := re.match(r"\d+", value)):
             # The detector reads on into the brackets after a bare number.
             stand_in = f'"{stand_in}"{value[number.end() :]}'
@@ -102,3 +136,19 @@ def _is_json(text: str) -> bool:
         return isinstance(json.loads(text.lstrip("\ufeff")), dict | list)
     except (ValueError, RecursionError):
         return False
+
+
+def _is_yaml(path: str, text: str) -> bool:
+    """Whether a YAML file, or the front matter of another, is valid."""
+    if not path.lower().endswith((".yaml", ".yml")):
+        if not (front_matter := _FRONT_MATTER.match(text)):
+            return False
+        text = front_matter[1]
+    import yaml
+
+    try:
+        for _ in yaml.parse(text, Loader=yaml.SafeLoader):
+            pass
+    except yaml.YAMLError:
+        return False
+    return True

@@ -8,6 +8,7 @@ from soulkeep.history.score.model import Reading, less
 from soulkeep.history.score.standing import Standing, cite, summarise
 from soulkeep.text.damage import find_conflict_markers, find_mojibake
 from soulkeep.text.hidden import find_hidden
+from soulkeep.text.safe import listing, printable
 from soulkeep.text.secrets import find_secrets, fingerprint
 from soulkeep.workspace.budget import has_budget, loaded_size, refusing_runtime
 from soulkeep.workspace.policy import ERROR, OFF, POLICY_PATH
@@ -108,12 +109,20 @@ def no_threats(standing: Standing) -> Reading:
     lingering = dict(_lingering_threats(standing))
     threats = {**lingering, **threats}
     if not threats:
-        return Reading(100, "no secret, hidden text or injection")
+        return Reading(100, f"no secret, hidden text or injection{_not_searched(standing)}")
     fix = SETTLE
     if any(rule == "secret" for _, rule in threats):
         fix = "Run `soulkeep secrets`: redact the credential, or revoke and allow it."
     breach = bool(lingering) or any_error(findings)
     return Reading(less(50 * len(threats)), summarise(list(threats.values())[::-1]), fix, breach)
+
+
+def _not_searched(standing: Standing) -> str:
+    timeline = standing.timeline
+    skipped = [printable(listing(list(timeline.unsearched)))] if timeline.unsearched else []
+    if timeline.init is not timeline.main_line[0]:
+        skipped.append("files without a role before init")
+    return f"; left to `soulkeep secrets`: {'; '.join(skipped)}" if skipped else ""
 
 
 def _lingering_threats(standing: Standing) -> Iterator[tuple[tuple[str | None, str], str]]:

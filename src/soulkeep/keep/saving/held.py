@@ -11,15 +11,15 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from soulkeep.files import write_atomically
+from soulkeep.git.blob_search import BlobSearch
 from soulkeep.git.diff import diff_trees
 from soulkeep.git.filters import store_filtered
 from soulkeep.git.index import tree_of_entries
-from soulkeep.git.objects import FILE_MODE, NO_LIMIT, Entry
+from soulkeep.git.objects import FILE_MODE, Entry
 from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import commit_tree, require_writable, write
 from soulkeep.keep.local import local_path, make_local, read_local
-from soulkeep.text.codec import decode
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import find_secrets
 
@@ -95,10 +95,12 @@ def hold_data(repository: Repository, files: Mapping[str, bytes], why: str) -> l
 
 
 def _has_new_secret(repository: Repository, tree: str | None, path: str, data: bytes) -> bool:
-    values = {secret.value for secret in find_secrets(f"{path}\n{decode(data)}")}
-    entry = repository.objects.lookup(tree, path) if values else None
-    committed = decode(repository.objects.content(entry, NO_LIMIT))
-    return any(value not in committed for value in values)
+    search = BlobSearch(repository)
+    hits, gaps = search.whole(data)
+    values = {hit.value for hit in hits} | {secret.value for secret in find_secrets(path)}
+    if values and (entry := repository.objects.lookup(tree, path)):
+        values -= search.holding(entry, values)
+    return bool(values) or any(gap.over_limit for gap in gaps)
 
 
 def hold(repository: Repository, entries: Mapping[str, Entry], why: str) -> None:

@@ -1,16 +1,17 @@
 """A copy of the unpushed commits with pointers for secrets. No ref moves: that is for the user."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from soulkeep.git.objects import NO_LIMIT, TREE_MODE, Entry
+from soulkeep.git.blob_search import BlobSearch
+from soulkeep.git.objects import NO_LIMIT, SYMLINK_MODE, TREE_MODE, Entry
+from soulkeep.git.process import encode_path
 from soulkeep.git.reach import graph_between, local_tips, object_kinds
 from soulkeep.git.repository import Repository
 from soulkeep.git.storing import store
 from soulkeep.git.walk import first_parent_deltas
-from soulkeep.history.leaks import LeakSearch
-from soulkeep.text.redaction import CannotRedactError, redact
+from soulkeep.text.redaction import LINK, CannotRedactError, redact, why_not_rewritten
 
 _SHORT_ID = 7
 _CITED_ID = re.compile(rb"\b[0-9a-f]{7,64}\b")
@@ -25,24 +26,49 @@ class Switch(NamedTuple):
     old: str
 
 
+def redact_blob(
+    repository: Repository, search: BlobSearch, path: str, entry: Entry, marks: Mapping[str, str]
+) -> bytes | None:
+    """Return the blob with pointers for the values in `marks`, or None if it has none of them.
+
+    Raises CannotRedactError for one that must not be rewritten.
+    """
+    if not marks or not search.holding(entry, marks):
+        return None
+    data = repository.objects.read(entry.id, NO_LIMIT)
+    if reason := LINK if entry.mode == SYMLINK_MODE else why_not_rewritten(path, data):
+        raise CannotRedactError(reason)
+    clean = redact(data, marks, path, marks)
+    return None if clean == data else clean
+
+
 class CleanCopy:
-    def __init__(self, repository: Repository, search: LeakSearch, values: Collection[str]) -> None:
+    """Copies unpushed commits. `marks` has each value to take out, and its pointer's mark."""
+
+    def __init__(
+        self, repository: Repository, search: BlobSearch, marks: Mapping[str, str]
+    ) -> None:
         self._repository = repository
         self._search = search
-        self._values = values
+        self._marks = marks
         # The id of each object's copy, which is its own where nothing had to change.
         self._copies: dict[str, str] = {}
+        # By name too: the same content may be a note here and a script there.
+        self._files: dict[tuple[str, Entry], str] = {}
         self._rewritten: dict[str, str] = {}
+        # By path, each file that stays as it is: why, and the first commit where it holds a value.
+        self.left: dict[str, tuple[str, str]] = {}
 
-    def make(self, pushed: Sequence[str]) -> list[Switch]:
-        """Raises CannotRedactError, which names the file."""
+    def make(self, pushed: Sequence[str], dry_run: bool = False) -> list[Switch]:
+        """Store the copy, and return the refs to switch. A dry run only fills `left`."""
         tips = local_tips(self._repository)
         graph = graph_between(self._repository, list(tips.values()), pushed)
         for commit_id, deltas in first_parent_deltas(self._repository, graph, list(graph)):
-            tree = self._repository.tree_of(commit_id)
             for path, _, entry in deltas or ():
                 if entry:
-                    self._copy_file(tree, path, entry)
+                    self._copy_file(commit_id, path, entry, dry_run)
+        if dry_run:
+            return []
         for commit_id in graph:
             self._copy_commit(commit_id)
         kinds = object_kinds(self._repository, tips.values())
@@ -52,20 +78,32 @@ class CleanCopy:
         )
         return [one for one in switches if one.new != one.old]
 
-    def _copy_file(self, tree: str | None, path: str, entry: Entry) -> None:
-        if entry.id not in self._copies and (data := self._search.content(tree, path, entry)):
+    def _copy_file(self, commit_id: str, path: str, entry: Entry, dry_run: bool) -> None:
+        key = path.rpartition("/")[2], entry
+        if key not in self._files:
             try:
-                self._keep(entry.id, "blob", data, redact(data, self._values))
+                clean = redact_blob(self._repository, self._search, path, entry, self._marks)
             except CannotRedactError as error:
-                raise CannotRedactError(f"a committed version of {path} {error}") from error
+                self.left.setdefault(path, (str(error), commit_id))
+                return
+            is_same = clean is None or dry_run
+            self._files[key] = (
+                entry.id if is_same else store(self._repository, "blob", clean or b"")
+            )
 
     def _copy_tree(self, tree: str) -> str:
         if tree not in self._copies:
             data = copy = self._read(tree)
-            for mode, old in self._repository.objects.differing_entries(tree, None).values():
-                new = self._copy_tree(old) if mode == TREE_MODE else self._copies.get(old, old)
+            for name, entry in self._repository.objects.differing_entries(tree, None).items():
+                mode, old = entry
+                new = (
+                    self._copy_tree(old)
+                    if mode == TREE_MODE
+                    else self._files.get((name, entry), old)
+                )
                 if new != old:
-                    copy = copy.replace(b"\0" + bytes.fromhex(old), b"\0" + bytes.fromhex(new))
+                    row = b"%s %s\0" % (mode.encode(), encode_path(name))
+                    copy = copy.replace(row + bytes.fromhex(old), row + bytes.fromhex(new))
             self._keep(tree, "tree", data, copy)
         return self._copies[tree]
 
@@ -87,7 +125,9 @@ class CleanCopy:
         data = self._read(object_id)
         header, gap, message = data.partition(b"\n\n")
         header = re.sub(rb"(?m)^(tree|parent|object) (\w+)$", self._follow_link, header)
-        message = _CITED_ID.sub(self._follow_citation, redact(message, self._values))
+        message = _CITED_ID.sub(
+            self._follow_citation, redact(message, self._marks, "", self._marks)
+        )
         if header + gap + message == data:
             return object_id
         message = _TAG_SIGNATURE.sub(b"", message) if kind == "tag" else message

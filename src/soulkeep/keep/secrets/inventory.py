@@ -1,23 +1,18 @@
 """`secrets`: every credential in the repository, and how far each has got."""
 
 import os
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from soulkeep.files import read_limited
+from soulkeep.git.advertised import remote_tips
+from soulkeep.git.blob_search import unsearched_mark
 from soulkeep.git.filters import encrypted_paths
 from soulkeep.git.reach import graph_between, local_tips
 from soulkeep.git.repository import Repository
 from soulkeep.git.storing import index_entries
 from soulkeep.git.worktree import staged_paths, visible_paths
-from soulkeep.history.leaks import Leak, LeakSearch, is_searched, leaks_in
+from soulkeep.history.leaks import Leak, LeakSearch, Unsearched, leaks_in_names
 from soulkeep.keep.secrets.replacing import is_own_file
-from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
-from soulkeep.rules.unstaged import working_layout
-from soulkeep.text.codec import decode
-from soulkeep.workspace.policy import Policy
 from soulkeep.workspace.policy_store import PolicyStore
 
 WORKING, STAGED, UNPUSHED, PUSHED = "working", "staged", "unpushed", "pushed"
@@ -35,54 +30,96 @@ class Credential(NamedTuple):
         return any(stage in stages for stage, _ in self.places)
 
 
-def pushed_tips(repository: Repository) -> list[str]:
-    """As of the last fetch or push. A bare repository is itself where pushes go."""
+class Skipped(NamedTuple):
+    """A file that was not searched in full, at the first place where it was met."""
+
+    stage: str
+    file: Unsearched
+    # Whether it is over a limit that the policy has not waived, which stops commits and pushes.
+    is_refused: bool
+
+
+class Inventory(NamedTuple):
+    """What a search of the whole repository found, and what it left out."""
+
+    credentials: list[Credential]
+    skipped: list[Skipped]
+    # The commits and tags that remotes are known to have.
+    pushed: list[str]
+
+
+def take_inventory(repository: Repository) -> Inventory:
+    """Search the working tree, the index and all of history."""
+    allowed = PolicyStore(repository).committed().allowed_secrets
+    search = LeakSearch(repository)
+    # A bare repository is itself where pushes go.
     within = ["refs/remotes"] if repository.top else ["refs/heads", "refs/tags"]
-    return (repository.ask("for-each-ref", "--format=%(objectname)", *within) or "").split()
+    pushed = (repository.ask("for-each-ref", "--format=%(objectname)", *within) or "").split()
+    inventory = _take(repository, search, allowed, pushed)
+    unsent = (found for found in inventory.credentials if not found.is_in(PUSHED))
+    if any(found.is_in(UNPUSHED) and not found.allowed for found in unsent):
+        # A push by URL moves no tracking branch. The answer decides whether to revoke.
+        there = set(_ask_remotes(repository)).difference(pushed)
+        if there and graph_between(repository, list(there), pushed):
+            return _take(repository, search, allowed, [*pushed, *sorted(there)])
+    return inventory
 
 
-def take_inventory(repository: Repository) -> list[Credential]:
-    policy = PolicyStore(repository).committed()
-    found: dict[str, Credential] = {}
-    for stage, leak in dict.fromkeys(_places(repository, policy)):
-        mark = leak.fingerprint
-        places = found.setdefault(mark, Credential(mark in policy.allowed_secrets, [])).places
-        places.append((stage, leak))
-    return sorted(found.values(), key=lambda one: one.allowed)
+def _ask_remotes(repository: Repository) -> Iterator[str]:
+    for name in (repository.ask("remote") or "").split():
+        urls = repository.ask("remote", "get-url", "--push", "--all", "--", name) or ""
+        for url in filter(None, urls.split("\n")):
+            yield from remote_tips(repository, name, url)
 
 
-def working_files(repository: Repository, policy: Policy) -> Iterator[tuple[str, bytes]]:
-    """Those that could be committed as they read now."""
+def _take(
+    repository: Repository, search: LeakSearch, allowed: Collection[str], pushed: list[str]
+) -> Inventory:
+    found: dict[str, dict[tuple[str, Leak], None]] = {}
+    skipped: dict[tuple[str, str], Skipped] = {}
+    for stage, leaks in _stages(repository, search, pushed):
+        for leak in leaks:
+            found.setdefault(leak.fingerprint, {})[stage, leak] = None
+        for file in search.unsearched:
+            is_refused = file.over_limit and unsearched_mark(file.path) not in allowed
+            skipped.setdefault((file.path, file.reason), Skipped(stage, file, is_refused))
+        search.unsearched.clear()
+    credentials = [Credential(mark in allowed, list(places)) for mark, places in found.items()]
+    credentials.sort(key=lambda credential: credential.allowed)
+    return Inventory(credentials, list(skipped.values()), pushed)
+
+
+def working_files(repository: Repository) -> tuple[list[str], list[str]]:
+    """List the files and links that git sees: those it commits as they are, then encrypted ones."""
     top = repository.work_tree
-    layout = working_layout(repository, policy)
-    paths = list(dict.fromkeys(visible_paths(repository)))
+
+    def is_there(path: str) -> bool:
+        location = os.path.join(top, path)
+        folder = os.path.dirname(location)
+        is_own_link = os.path.islink(location) and os.path.realpath(folder) == folder
+        return is_own_link or is_own_file(top, path)
+
+    paths = list(filter(is_there, dict.fromkeys(visible_paths(repository))))
     encrypted = encrypted_paths(repository, paths)
-    for path in paths:
-        if path not in encrypted and is_own_file(top, path):
-            with suppress(OSError, TooLargeError):
-                data = read_limited(os.path.join(top, path), WORKSPACE_FILE_BYTES)
-                if is_searched(data, partial(layout.place, path)):
-                    yield path, data
+    return [path for path in paths if path not in encrypted], sorted(encrypted)
 
 
-def _places(repository: Repository, policy: Policy) -> Iterator[tuple[str, Leak]]:
-    search = LeakSearch(repository, policy)
-    if repository.top:
-        on_disk = set()
-        for path, data in working_files(repository, policy):
-            for leak in leaks_in(decode(data), path):
-                on_disk.add((path, leak.value))
-                yield WORKING, leak
-        entries, tree = index_entries(repository), repository.tree_of(repository.head())
-        for path in staged_paths(repository):
-            for leak in leaks_in(decode(search.content(tree, path, entries.get(path))), path):
-                if (path, leak.value) not in on_disk:
-                    yield STAGED, leak
-    pushed, local = pushed_tips(repository), local_tips(repository)
-    for leak in search.in_commits(graph_between(repository, list(local.values()), pushed)):
-        yield UNPUSHED, leak
+def _stages(
+    repository: Repository, search: LeakSearch, pushed: list[str]
+) -> Iterator[tuple[str, list[Leak]]]:
+    if top := repository.top:
+        paths, encrypted = working_files(repository)
+        leaks = [leak for path in paths for leak in search.in_file(path, os.path.join(top, path))]
+        search.unsearched += (Unsearched(path, "is encrypted by a filter") for path in encrypted)
+        yield WORKING, [*leaks, *leaks_in_names(paths)]
+        on_disk = {(leak.path, leak.value) for leak in leaks}
+        entries = index_entries(repository)
+        staged = (path for path in staged_paths(repository) if path in entries)
+        leaks = [leak for path in staged for leak in search.in_file(path, entries[path])]
+        yield STAGED, [leak for leak in leaks if (leak.path, leak.value) not in on_disk]
+    local = local_tips(repository)
+    yield UNPUSHED, list(search.in_commits(graph_between(repository, list(local.values()), pushed)))
     for ref, tip in local.items():
         if ref.startswith("refs/tags/"):
-            yield from ((PUSHED if tip in pushed else UNPUSHED, one) for one in search.in_tag(tip))
-    for leak in search.in_commits(graph_between(repository, pushed, ())):
-        yield PUSHED, leak
+            yield PUSHED if tip in pushed else UNPUSHED, list(search.in_tag(tip))
+    yield PUSHED, list(search.in_commits(graph_between(repository, pushed, ())))

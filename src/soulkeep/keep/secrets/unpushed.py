@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from soulkeep.git.blob_search import unsearched_mark
 from soulkeep.git.reach import graph_between, object_kinds
 from soulkeep.git.repository import Repository
-from soulkeep.history.leaks import Leak, LeakSearch, held_behind
+from soulkeep.history.leaks import Leak, LeakSearch, Unsearched, held_behind
 from soulkeep.rules.model import Finding
+from soulkeep.rules.secret import UNSEARCHED, way_to_allow_unsearched
+from soulkeep.text.safe import excerpt
 from soulkeep.workspace.policy import ERROR, OFF, Policy
 from soulkeep.workspace.policy_store import PolicyStore
 
@@ -21,7 +24,10 @@ def unpushed_secrets(repository: Repository, tip: str, known: Sequence[str]) -> 
 def secrets_in_push(
     repository: Repository, tips: Sequence[str], known: Sequence[str]
 ) -> list[Finding]:
-    """One finding for each secret in each file, at the commit that brought it there."""
+    """One finding for each secret in each file, at the commit that brought it there.
+
+    A file that is over a limit of the search has one too.
+    """
     pushed, known = object_kinds(repository, tips), list(object_kinds(repository, known))
     policies = PolicyStore(repository, on_disk=True)
     # Tips share most of their history, so those under one policy are searched together.
@@ -31,10 +37,11 @@ def secrets_in_push(
     # What one ref may send, the remote gets anyway.
     allowed = {mark for policy in groups for mark in policy.allowed_secrets}
     found: dict[tuple[str, str | None], tuple[Leak, str]] = {}
+    over_limit: dict[str, Finding] = {}
     for policy, group in groups.items():
         if (severity := policy.severity("secret")) == OFF:
             continue
-        search = LeakSearch(repository, policy)
+        search = LeakSearch(repository)
         leaks = list(search.in_commits(graph_between(repository, group, known)))
         leaks += [leak for tip in group if pushed[tip] != "commit" for leak in search.in_tag(tip)]
         for leak in leaks:
@@ -42,8 +49,14 @@ def secrets_in_push(
             is_first = key not in found or (severity == ERROR and found[key][1] != ERROR)
             if is_first and leak.fingerprint not in allowed:
                 found[key] = (leak, severity)
+        for file in search.unsearched:
+            earlier = over_limit.get(file.path)
+            is_first = earlier is None or (severity == ERROR and earlier.severity != ERROR)
+            if file.over_limit and is_first and unsearched_mark(file.path) not in allowed:
+                over_limit[file.path] = _unsearched_finding(file, severity)
     there = held_behind(repository, known, {leak.value for leak, _ in found.values()})
-    return [_finding(*one) for one in found.values() if one[0].value not in there]
+    new = [_finding(leak, severity) for leak, severity in found.values() if leak.value not in there]
+    return [*new, *over_limit.values()]
 
 
 def _policy_at(repository: Repository, policies: PolicyStore, tip: str, kind: str) -> Policy:
@@ -57,12 +70,24 @@ def _finding(leak: Leak, severity: str) -> Finding:
     mark = leak.fingerprint
     source = f"commit {leak.commit[:7]}" if leak.commit else "a tag"
     path = f"tag {leak.tag}" if leak.tag else leak.path
-    message = f"{source} adds a credential ({leak.kind}, fingerprint {mark})"
+    where = f" in {excerpt(leak.member)}" if leak.member else ""
+    message = f"{source} adds a credential{where} ({leak.kind}, fingerprint {mark})"
     hint = (
         f"To keep it off the remote, run `soulkeep secrets redact {mark}` and follow its recipe.\n"
         f'If it is revoked or no secret: `soulkeep secrets allow {mark} -m "<why>"`'
     )
-    quotes = [f"{leak.line}: {leak.masked}"]
+    quotes = [f"{leak.line}: {leak.masked}" if leak.line else leak.masked]
     return Finding(
         "secret", severity, path, leak.line, message, hint, quotes, [mark], None, leak.commit, None
+    )
+
+
+def _unsearched_finding(file: Unsearched, severity: str) -> Finding:
+    mark = unsearched_mark(file.path)
+    source = f"commit {file.commit[:7]}" if file.commit else "a tag"
+    message = f"{source} has a version that cannot be searched for credentials: it {file.reason}"
+    hint = f"Make the unpushed commits again without it.\n{way_to_allow_unsearched(mark)}"
+    evidence = [mark, UNSEARCHED]
+    return Finding(
+        "secret", severity, file.path, None, message, hint, (), evidence, None, file.commit, None
     )

@@ -1,6 +1,7 @@
 """The git-ignored file that redacted values move to."""
 
 import os
+import re
 import shlex
 from collections.abc import Sequence
 
@@ -14,10 +15,11 @@ from soulkeep.text.redaction import VAULT_PATH, variable_name
 from soulkeep.text.safe import printable
 
 _OWNER_ONLY = 0o600
+_UNGUESSABLE_LENGTH = 20
 
 
-def deposit(repository: Repository, leaks: Sequence[Leak]) -> None:
-    """When this returns, the values are on disk and out of git's sight."""
+def deposit(repository: Repository, leaks: Sequence[Leak]) -> dict[str, str]:
+    """Put the values on disk and out of git's sight. Return the mark that names each."""
     top = repository.work_tree
     location = os.path.join(top, VAULT_PATH)
     if os.path.lexists(location) and not is_own_file(top, VAULT_PATH):
@@ -27,7 +29,8 @@ def deposit(repository: Repository, leaks: Sequence[Leak]) -> None:
     with open(os.open(location, flags, _OWNER_ONLY), "r+b", buffering=0) as file:
         os.chmod(location, _OWNER_ONLY)
         existing = file.readall()
-        addition = b"".join(_entry(leak, existing) for leak in leaks)
+        marks = {leak.value: _mark(leak, existing) for leak in leaks}
+        addition = b"".join(_entry(leak, marks[leak.value], existing) for leak in leaks)
         if addition and existing and not existing.endswith(b"\n"):
             addition = b"\n" + addition
         try:
@@ -39,10 +42,20 @@ def deposit(repository: Repository, leaks: Sequence[Leak]) -> None:
             file.truncate(len(existing))
             raise SoulkeepError(f"cannot write {VAULT_PATH}: {error.strerror}") from error
     sync_folder(top)
+    return marks
 
 
-def _entry(leak: Leak, existing: bytes) -> bytes:
-    line = f"\n{variable_name(leak.fingerprint)}={shlex.quote(leak.value)}\n".encode()
+def _mark(leak: Leak, existing: bytes) -> str:
+    """Pointers get pushed, and guesses at a password could be tried against its fingerprint."""
+    if "password" not in leak.kind and len(leak.value) >= _UNGUESSABLE_LENGTH:
+        return leak.fingerprint
+    entry = rf"(?m)^{variable_name('([0-9a-f]{16})')}={re.escape(shlex.quote(leak.value))}$"
+    earlier = re.findall(entry, existing.decode("utf-8", "replace"))
+    return next((mark for mark in earlier if mark != leak.fingerprint), os.urandom(8).hex())
+
+
+def _entry(leak: Leak, mark: str, existing: bytes) -> bytes:
+    line = f"\n{variable_name(mark)}={shlex.quote(leak.value)}\n".encode()
     origin = printable(f"# {leak.kind}, from {leak.path or 'a message'}")
     return b"" if line in b"\n" + existing + b"\n" else origin.encode() + line
 

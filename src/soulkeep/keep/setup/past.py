@@ -7,6 +7,7 @@ from soulkeep.git.lookups import count_commits
 from soulkeep.git.repository import Repository
 from soulkeep.history.replay import Progress, replay_for_report, replay_to_verify
 from soulkeep.rules.model import Finding
+from soulkeep.rules.secret import is_unsearched
 from soulkeep.text.safe import count, listing
 from soulkeep.workspace.backups import recurring_backups
 from soulkeep.workspace.layout import join
@@ -24,6 +25,7 @@ class Past:
     backups: list[str] = field(default_factory=list)
     secrets: list[Finding] = field(default_factory=list)
     searched_in_full: bool = True
+    unsearched: list[str] = field(default_factory=list)
 
     def warnings(self, policy: Policy) -> Iterator[str]:
         secrets = [one for one in self.secrets if one.evidence[0] not in policy.allowed_secrets]
@@ -38,6 +40,11 @@ class Past:
             )
         if not self.searched_in_full:
             yield "Only workspace files were searched for secrets; `soulkeep secrets` does all."
+        elif self.unsearched:
+            yield (
+                f"Not searched in full for secrets: {listing(self.unsearched)}. "
+                "`soulkeep secrets` says why."
+            )
 
 
 def look_back(repository: Repository, progress: Progress) -> Past:
@@ -50,9 +57,11 @@ def look_back(repository: Repository, progress: Progress) -> Past:
     else:
         timeline = replay_for_report(repository, head, progress=progress)
     records = list(timeline.records.values())
+    findings = (finding for record in records for finding in record.findings)
     return Past(
         {join(touch.workspace, touch.name) for record in records for touch in record.touches},
         list(recurring_backups([record.subject for record in records[-_RECENT_SUBJECTS:]])),
-        [finding for record in records for finding in record.findings if finding.rule == "secret"],
+        [found for found in findings if found.rule == "secret" and not is_unsearched(found)],
         in_full,
+        list(timeline.unsearched),
     )
