@@ -86,6 +86,6 @@ def _any_home(workspace: str | None) -> Home:
         from soulkeep.session.boot.unguarded import home_without_git
 
         is_git_at_fault = repository is None or isinstance(error, UnreadableObjectError)
-        if is_git_at_fault and (home := home_without_git(workspace or ".")):
+        if is_git_at_fault and (home := home_without_git(workspace or ".", error)):
             return home
         raise

@@ -94,8 +94,11 @@ def run_guarded(command: Callable[[], int]) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(REFUSED)
     except SoulkeepError as error:
-        status = REFUSED if isinstance(error, RefusalError) else COULD_NOT_RUN
-        _fail(error.with_hint(), status)
+        if isinstance(error, RefusalError):
+            _fail(error.with_hint(), REFUSED)
+        from soulkeep.git.faults import explained
+
+        _fail(explained(error).with_hint())
     except OSError as error:
         _fail(f"{error.filename or 'cannot go on'}: {error.strerror or error}")
     except Exception as error:

@@ -8,6 +8,7 @@ from soulkeep.cli.common import FINDINGS, json_option, paint, print_json, worksp
 from soulkeep.cli.places import chosen_workspace, from_top
 from soulkeep.cli.progress import progress
 from soulkeep.errors import SoulkeepError
+from soulkeep.git.faults import require_sound
 from soulkeep.git.repository import Repository
 from soulkeep.keep.restore.held import held_files, kept_outside_git, recover_held
 from soulkeep.keep.restore.model import Request
@@ -55,6 +56,8 @@ def restore_command(
     repository = Repository()
     repository.require_work_tree()
     wanted = [from_top(repository, path) for path in paths]
+    if held:
+        require_sound(repository)
     if held and not wanted:
         _list_held(repository, as_json)
         return

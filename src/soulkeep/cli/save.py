@@ -9,6 +9,7 @@ from soulkeep.cli.common import FINDINGS, disclose_option, json_option, paint, p
 from soulkeep.cli.places import from_top
 from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.errors import SoulkeepError
+from soulkeep.git.faults import require_sound
 from soulkeep.git.repository import Repository
 from soulkeep.keep.saving.save import Request, save
 from soulkeep.keep.saving.sorting import Scope
@@ -31,6 +32,7 @@ def _known_path(repository: Repository, typed: str) -> str:
     tree = repository.tree_of(repository.head())
     exists = os.path.lexists(os.path.join(repository.work_tree, path))
     if not exists and not repository.objects.lookup(tree, path):
+        require_sound(repository)
         raise SoulkeepError(f"there is no file {typed}")
     return path
 

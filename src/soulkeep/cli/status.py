@@ -7,6 +7,7 @@ import click
 from soulkeep.cli.common import FINDINGS, json_option, print_json, text_page, workspace_option
 from soulkeep.cli.places import chosen_workspace
 from soulkeep.cli.progress import progress
+from soulkeep.git.faults import require_sound
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import resolve_range
 from soulkeep.history.replay import replay_for_report
@@ -30,9 +31,10 @@ def status_command(as_json: bool, workspace: str | None) -> None:
     """
     repository = Repository()
     repository.require_work_tree()
+    fault = require_sound(repository)
     tip, _ = resolve_range(repository, None)
     folder = chosen_workspace(repository, workspace)
-    status = status_of(replay_for_report(repository, tip, folder, progress))
+    status = status_of(replay_for_report(repository, tip, folder, progress), fault)
     if as_json:
         from soulkeep.report.status_json import status_json
 

@@ -21,6 +21,7 @@ class Repository:
         arguments = ["rev-parse", *query.split(), "--show-cdup"]
         result = run_git(arguments, start, self.reading_environment)
         if result.returncode:
+            _require_no_broken_head(start, None)
             raise _cannot_open(start, GitError.from_stderr(result.stderr))
         git_dir, common_dir, inside, *up = decode_path(result.stdout).split("\n")
         start = os.path.realpath(start)
@@ -28,6 +29,9 @@ class Repository:
         self.common_dir = os.path.normpath(os.path.join(start, common_dir))
         self.top = os.path.normpath(os.path.join(start, up[0])) if inside == "true" else None
         self.folder = self.top or git_dir
+        if self.top not in (None, start):
+            # git goes on to the repository around one that it cannot read.
+            _require_no_broken_head(start, self.top)
         for environment in (self.environment, self.reading_environment):
             # Later calls run at the top, where a relative value would mean something else.
             for name in ("GIT_DIR", "GIT_WORK_TREE"):
@@ -119,6 +123,13 @@ class Repository:
                 return file.read()
         except OSError:
             return None
+
+
+def _require_no_broken_head(start: str, top: str | None) -> None:
+    from soulkeep.git.faults import DamagedRepositoryError, skipped_repository
+
+    if fault := skipped_repository(start, top):
+        raise DamagedRepositoryError(fault)
 
 
 def _cannot_open(start: str, error: GitError) -> SoulkeepError:

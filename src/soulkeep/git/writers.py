@@ -17,6 +17,7 @@ _READERS = frozenset(
 _POLL_SECONDS = 0.01
 # Where processes cannot be listed, a lock that is this old counts as abandoned.
 _ABANDONED_SECONDS = 30
+_STALE_SECONDS = 5
 
 
 def running_writers(repository: Repository) -> set[str] | None:
@@ -44,10 +45,21 @@ def wait_for_index(repository: Repository, seconds: float) -> None:
         if not os.path.exists(lock):
             if waited > seconds / 20 or "commit" not in (running_writers(repository) or ()):
                 return
-        elif waited > seconds or (waited > 5 and running_writers(repository) == set()):
+        elif waited > seconds or (waited > _STALE_SECONDS and running_writers(repository) == set()):
             hint = f"If no git command is running, delete {lock}."
             raise SoulkeepError("another git process has locked the index", hint)
         time.sleep(_POLL_SECONDS)
+
+
+def require_no_stale_lock(repository: Repository) -> None:
+    """Raises if a ref has been locked for a while, and no git is left that could let it go."""
+    locks = _lock_files(repository, 0)
+    stale = [path for path, made in locks.items() if abs(time.time() - made) > _STALE_SECONDS]
+    if stale and running_writers(repository) == set():
+        import shlex
+
+        hint = f"If no git command is running, run `rm {shlex.join(sorted(stale))}`."
+        raise SoulkeepError("a git process that died has left its lock behind", hint)
 
 
 def clear_abandoned_locks(repository: Repository, since: float, seconds: float) -> None:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 
 from soulkeep.errors import SoulkeepError
+from soulkeep.git.faults import DamagedRepositoryError, explained, require_sound
 from soulkeep.keep.lock import if_free
 from soulkeep.keep.saving.refusals import causes_of
 from soulkeep.keep.saving.save import Request, save
@@ -55,9 +56,12 @@ def run_jobs(home: Home, names: Sequence[str]) -> Iterator[Run]:
 def _run(home: Home, name: str) -> Run:
     started = time.time()
     try:
+        # A damaged repository would pass for an empty one. The cache reports it instead.
+        if name not in ("save", "cache"):
+            require_sound(home.repository)
         ok, note = True, _JOBS[name](home)
     except SoulkeepError as error:
-        ok, note = False, error.with_hint()
+        ok, note = False, explained(error, home.repository).with_hint()
     except Exception as error:
         # The other jobs must still run, and the owner must hear of this one.
         ok, note = False, f"internal error: {error!r}"
@@ -79,9 +83,12 @@ def _save(home: Home) -> str:
         saved = save(home.repository, request)
     if saved.held:
         raise SoulkeepError(f"held back {listing(list(saved.held))}", "`soulkeep save` says why.")
-    return saved.skipped or (
-        f"saved {count(len(saved.paths), 'file')}" if saved.commit else "no change"
-    )
+    if saved.skipped:
+        cure = saved.fault.cure if saved.fault else ""
+        raise SoulkeepError(f"nothing was saved, because {saved.skipped}", cure)
+    if saved.fault and saved.fault.is_damage:
+        raise DamagedRepositoryError(saved.fault)
+    return f"saved {count(len(saved.paths), 'file')}" if saved.commit else "no change"
 
 
 def _cache(home: Home) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
+from soulkeep.git.faults import require_sound
 from soulkeep.git.index import staged_tree, tree_with
 from soulkeep.git.pending import operation_in_progress
 from soulkeep.git.process import encode_path
@@ -50,6 +51,7 @@ def judged_commit(
 ) -> Committed:
     """A refusal leaves the index as it was."""
     require_writable(repository)
+    require_sound(repository)
     reader = Reader(repository)
     tree = tree_with(repository, paths, keep_staged=with_staged)
     change = new_change(reader, next_parents(reader), tree, message)

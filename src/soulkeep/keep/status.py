@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from soulkeep.git.faults import Fault
 from soulkeep.git.remote import upstream_of
 from soulkeep.git.repository import Repository
 from soulkeep.history.inbox import Inbox, inbox_of
@@ -46,6 +47,7 @@ class Status(NamedTuple):
     hooks_problem: str | None
     loosened: Sequence[str]
     guarded: bool
+    fault: Fault | None
 
     @property
     def identity_changes(self) -> list[Record]:
@@ -55,8 +57,11 @@ class Status(NamedTuple):
     @property
     def needs_action(self) -> bool:
         is_unguarded = self.guarded and self.hooks_problem
+        # A CI job's checkout is detached too, and has nothing to save.
+        is_stuck = self.fault and (self.fault.is_damage or self.changes.passing)
         return bool(
-            self.changes.held
+            is_stuck
+            or self.changes.held
             or self.open_errors
             or self.conflicts
             or self.copy.blocking
@@ -70,7 +75,8 @@ def local_trouble(repository: Repository) -> tuple[str | None, tuple[int, str] |
     return hooks_problem(repository), (refusals.number, str(refusals)) if refusals else None
 
 
-def status_of(timeline: Timeline) -> Status:
+def status_of(timeline: Timeline, fault: Fault | None) -> Status:
+    """The state of the workspace. `fault` is what `require_sound` let pass."""
     repository = timeline.reader.repository
     trouble = local_trouble(repository)
     last = timeline.main_line[-1]
@@ -88,6 +94,7 @@ def status_of(timeline: Timeline) -> Status:
         trouble[0],
         timeline.policy_at(last).loosened(),
         timeline.init is not None,
+        fault,
     )
 
 

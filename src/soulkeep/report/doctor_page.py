@@ -14,6 +14,6 @@ def write_diagnoses(page: Page, diagnoses: Sequence[Diagnosis]) -> None:
         page.item(0, f"{mark} {subject:<21}", detail, tone)
     page.breathe()
     for fix in dict.fromkeys(one.fix for one in diagnoses if one.fix):
-        page.item(0, "→", fix)
+        (page.command if fix.startswith("Run `") else page.item)(0, "→", fix)
     if not any(one.status == BROKEN for one in diagnoses):
         page.paragraph("The guard works.", "good")

@@ -11,6 +11,7 @@ from soulkeep.text.patterns import lazy
 from soulkeep.text.secrets import mask
 
 if TYPE_CHECKING:
+    from soulkeep.git.faults import Fault
     from soulkeep.history.distance import Distance
     from soulkeep.history.drift import Drift
     from soulkeep.history.growth import Claim, Growth
@@ -31,6 +32,11 @@ def dump(fields: Mapping[str, Any]) -> str:
     """Its caller masks the secrets, with `masked` or as it builds the fields."""
     text = inert_json(json.dumps({"schema": SCHEMA, **fields}, ensure_ascii=False))
     return _ESCAPED.sub(lambda match: json.dumps(match[0])[1:-1], text)
+
+
+def fault_json(fault: "Fault | None") -> Json | None:
+    """What is wrong with the repository itself, or None."""
+    return fault and {"kind": fault.kind, "message": fault.message, "fix": fault.cure}
 
 
 def finding_json(finding: Finding) -> Json:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from soulkeep.keep.saving.save import Saved
 from soulkeep.report.findings import MOST_FINDINGS, Paint, finding_lines
-from soulkeep.report.json_form import Json, finding_json
+from soulkeep.report.json_form import Json, fault_json, finding_json
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import listing, printable
 from soulkeep.workspace.layout import contains
@@ -24,8 +24,11 @@ def _as_save_option(finding: Finding) -> Finding:
 
 def saved_lines(saved: Saved, paint: Paint) -> Iterator[str]:
     if saved.skipped:
-        yield f"Nothing was saved, because {saved.skipped}."
+        cure = saved.fault.cure if saved.fault else ""
+        yield printable(f"Nothing was saved, because {saved.skipped}. {cure}".strip())
         return
+    if saved.fault:
+        yield paint(printable(f"Warning: {saved.fault.message}. {saved.fault.cure}"), "warn")
     if saved.repaired:
         yield printable(f"Put the lost entries back in {listing(list(saved.repaired))}.")
     if saved.commit:
@@ -67,5 +70,6 @@ def saved_json(saved: Saved) -> Json:
         "held": list(saved.held),
         "repaired": list(saved.repaired),
         "skipped": saved.skipped,
+        "fault": fault_json(saved.fault),
         "findings": [finding_json(one) for one in (*saved.errors, *saved.findings)],
     }

@@ -40,6 +40,10 @@ class Page(ABC):
     def item(self, depth: int, label: str, text: str, tone: str = "", most_lines: int = 0) -> None:
         """A labelled entry; `most_lines` shortens a long one."""
 
+    def command(self, depth: int, label: str, text: str) -> None:
+        """An entry that stays on one line, so that it can be pasted."""
+        self.item(depth, label, text)
+
     def breathe(self) -> None:  # noqa: B027 - only a terminal needs it
         """Space between groups of items."""
 
@@ -69,6 +73,9 @@ class TextPage(Page):
         first, *rest = wrap(printable(text), max(self._width - len(margin), 24), most_lines)
         self._lines.append(f"{'  ' * depth}{self._paint(label, tone)} {first}".rstrip())
         self._lines += [margin + line for line in rest]
+
+    def command(self, depth: int, label: str, text: str) -> None:
+        self._lines.append(printable(f"{'  ' * depth}{label} {text}"))
 
     def breathe(self) -> None:
         self._gap()

@@ -1,7 +1,7 @@
 """The JSON of `status`. Its keys are a public contract."""
 
 from soulkeep.keep.status import Status
-from soulkeep.report.json_form import Json, drift_json, finding_json, scores_json
+from soulkeep.report.json_form import Json, drift_json, fault_json, finding_json, scores_json
 from soulkeep.report.review_json import acknowledgement_json, proposal_json
 from soulkeep.report.times import iso_time
 
@@ -22,6 +22,7 @@ def status_json(status: Status) -> Json:
         "proposals": list(map(proposal_json, status.proposals)),
         "conflicts": [{"record": at, **one._asdict()} for at, one in status.conflicts.items()],
         "remote": status.copy._asdict(),
+        "fault": fault_json(status.fault),
         "hooks_problem": status.hooks_problem,
         "loosened": status.loosened,
     }

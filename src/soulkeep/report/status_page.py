@@ -24,6 +24,9 @@ _Row = tuple[str, str, list[str], str]
 def write_status(page: Page, status: Status) -> None:
     write_score_heading(page, status.scores)
     page.breathe()
+    if status.fault:
+        page.item(1, f"{'git':<9}", status.fault.message, "bad")
+        page.command(1, " " * 9, f"→ {status.fault.cure}")
     for label, tone, items, fix in _rows(status):
         shown = items[:_MOST_IN_A_ROW]
         if rest := len(items) - len(shown):
@@ -42,7 +45,7 @@ def _rows(status: Status) -> Iterator[_Row]:
         "unsaved",
         "warn",
         [listing(changes.passing, 5)] if changes.passing else [],
-        "soulkeep save",
+        "" if status.fault else "soulkeep save",
     )
     damage = {
         one.path: f"{one.path} {one.message}"

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_in_work_tree, read_limited
+from soulkeep.git.faults import Fault
 from soulkeep.git.repository import Repository
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
 from soulkeep.text.codec import decode
@@ -33,6 +34,8 @@ class Home:
         self.named_workspace: str | None = None
         # Set where what is read goes to people other than the owner.
         self.is_shared = False
+        # Set where the repository is too damaged to open.
+        self.fault: Fault | None = None
 
     def path(self, name: str) -> str:
         return join(self.workspace, name)

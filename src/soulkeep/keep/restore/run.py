@@ -1,5 +1,6 @@
 """A restore from start to end, in an order that a kill at any point cannot spoil."""
 
+from soulkeep.git.faults import require_sound
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import resolve_range
 from soulkeep.git.worktree import staged_paths
@@ -21,6 +22,16 @@ def restore(
     repository: Repository, request: Request, dry_run: bool, progress: Progress = iter
 ) -> Restoration:
     repository.require_work_tree()
+    fault = require_sound(repository)
+    result = _restore(repository, request, dry_run, progress)
+    if fault:
+        result.notes.append(f"Warning: {fault.message}. {fault.cure}")
+    return result
+
+
+def _restore(
+    repository: Repository, request: Request, dry_run: bool, progress: Progress
+) -> Restoration:
     head, _ = resolve_range(repository, None)
     require_no_operation(repository)
     require_no_conflicts(repository)

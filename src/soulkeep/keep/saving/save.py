@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import read_limited
+from soulkeep.git.faults import UNFINISHED, Fault, require_sound
 from soulkeep.git.index import tree_with
 from soulkeep.git.pending import operation_in_progress
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.git.write import CommitRefusedError, commit
-from soulkeep.git.writers import wait_for_index
+from soulkeep.git.writers import require_no_stale_lock, wait_for_index
 from soulkeep.keep.committing import RefusedError, require_no_conflicts
 from soulkeep.keep.local import inside_work_tree
 from soulkeep.keep.lock import PATIENCE_SECONDS, exclusive
@@ -68,13 +69,17 @@ class Saved:
     # For each log that could not be repaired, why not and what to do.
     not_repaired: Sequence[str] = ()
     skipped: str | None = None
+    # What is wrong with the repository, though it does not rule out a commit.
+    fault: Fault | None = None
 
 
 def save(repository: Repository, request: Request) -> Saved:
+    # First, because taking the lock finishes interrupted work.
+    fault = require_sound(repository)
     with exclusive(repository):
         if obstacle := obstacle_to_saving(repository, request.unattended):
             if request.unattended:
-                return Saved(skipped=obstacle)
+                return Saved(skipped=obstacle, fault=fault)
             raise SoulkeepError(obstacle, "Finish or abort it first.")
         require_no_conflicts(repository)
         hold_waiting(repository)
@@ -87,6 +92,8 @@ def save(repository: Repository, request: Request) -> Saved:
             repaired, left = repair_logs(repository, paths)
         saved = _save_despite_races(repository, request)
         saved.repaired, saved.not_repaired = repaired, left
+        # An operation that was under way has ended while this waited for the lock.
+        saved.fault = fault if fault and fault.kind != UNFINISHED else None
         return saved
 
 
@@ -122,6 +129,10 @@ def _save_despite_races(repository: Repository, request: Request) -> Saved:
                 rejected |= culprits
                 continue
             is_race = bool(_RACE.search(said))
+            if is_race:
+                # git reports a broken ref and a dead process's lock in the words of a race.
+                require_sound(repository)
+                require_no_stale_lock(repository)
             attempts += not is_race
             by_soulkeep = "soulkeep: commit refused" in said
             if time.monotonic() < deadline and (is_race or (by_soulkeep and attempts < _ATTEMPTS)):

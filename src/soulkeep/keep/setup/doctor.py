@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from soulkeep.files import read_if_present
+from soulkeep.git.faults import diagnose
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import shallow_commits
 from soulkeep.git.write import has_identity
@@ -35,6 +36,12 @@ class Diagnosis(NamedTuple):
 
 def examine(repository: Repository) -> Iterator[Diagnosis]:
     repository.require_work_tree()
+    if fault := diagnose(repository, thorough=True):
+        yield Diagnosis(
+            "repository", BROKEN if fault.is_damage else NOTE, fault.message, fault.cure
+        )
+        if fault.is_fatal:
+            return
     yield from examine_hooks(repository, HOOKS, _RUN_INIT)
     shared = read_if_present(str(active_folder(repository) / SHARED)) or b""
     if _LETS_UNCHECKED_PUSHES_GO in shared:
@@ -83,5 +90,8 @@ def _notes(repository: Repository, policy: Policy) -> Iterator[Diagnosis]:
     if not has_identity(repository):
         fix = "Set user.name and user.email with `git config`."
         yield Diagnosis("git", NOTE, "git has no identity, so `git commit` will fail", fix)
+    if repository.ask("config", "--type=bool", "core.logAllRefUpdates") == "false":
+        problem = "git keeps no reflog, so saves that a reset or a rebase drops go unnoticed"
+        yield Diagnosis("git", NOTE, problem, "Run `git config core.logAllRefUpdates true`.")
     if shallow_commits(repository):
         yield Diagnosis("git", NOTE, "the history is shallow", "Run `git fetch --unshallow`.")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_inside
+from soulkeep.git.faults import require_sound
 from soulkeep.git.repository import NotARepositoryError, Repository
 from soulkeep.git.worktree import ignored_paths
 from soulkeep.git.write import create_repository
@@ -32,11 +33,13 @@ def open_or_create(folder: str, workspace: str | None) -> tuple[Repository, bool
         )
     here = folder_from_top(repository, folder)
     if here == ROOT or workspace or repository.tracked(here):
+        require_sound(repository)
         return repository, False
     # A repository that merely lies around this folder, such as one for dotfiles, is not its own.
     around_home = os.path.realpath(Path.home()) == repository.work_tree
     if around_home or not os.listdir(folder) or ignored_paths(repository, [here]):
         return create_repository(folder), True
+    require_sound(repository)
     return repository, False
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_in_work_tree
+from soulkeep.git.faults import Fault, diagnose
 from soulkeep.rules.model import Finding
 from soulkeep.session.boot.damage import UNAPPROVED, Damage, Examination
 from soulkeep.session.boot.digest import NO_HISTORY, digest_of
@@ -49,6 +50,7 @@ class Gate:
             self.digest = digest_of(home, patient) if self.shelf.is_guarded else NO_HISTORY
         except (SoulkeepError, OSError) as error:
             self.digest = NO_HISTORY._replace(unreadable=str(error))
+        self.fault = home.fault or self._diagnosed()
         if self.digest.unreadable:
             self._cannot_check("history", self.digest.unreadable)
         try:
@@ -58,6 +60,16 @@ class Gate:
         else:
             self.damage, self.remarks = examination.damage, examination.remarks
             self.changed = examination.changed
+
+    def _diagnosed(self) -> Fault | None:
+        home, thorough = self.home, bool(self.digest.unreadable)
+        if not home.repository.git_dir:
+            return None
+        try:
+            return diagnose(home.repository, map(home.path, self.shelf.watched), thorough=thorough)
+        except (SoulkeepError, OSError) as error:
+            self._cannot_check("the repository", str(error))
+            return None
 
     def _cannot_check(self, what: str, reason: str) -> None:
         message, hint = f"{what} could not be checked: {reason}", "Run `soulkeep doctor`."
@@ -95,6 +107,11 @@ class Gate:
         return sorted(found, key=lambda finding: finding.severity != ERROR)
 
     def _surroundings(self, cache: bool) -> Iterator[Finding]:
+        if fault := self.fault:
+            yield warning(self.home, fault.kind, None, fault.message, fault.cure)
+            if fault.is_fatal:
+                # The other checks would take the repository for an empty one.
+                return
         try:
             yield from surroundings(self.shelf, self.digest, cache)
         except (SoulkeepError, OSError) as error:

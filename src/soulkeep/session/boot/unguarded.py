@@ -3,6 +3,8 @@
 import os
 from collections.abc import Mapping
 
+from soulkeep.errors import SoulkeepError
+from soulkeep.git.faults import DamagedRepositoryError, explained
 from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
 from soulkeep.session.home import Home
@@ -21,9 +23,12 @@ class _PlainFolder(Repository):
         raise GitError("there is no repository")
 
 
-def home_without_git(folder: str) -> Home | None:
-    """None if the folder holds no soul."""
+def home_without_git(folder: str, cause: SoulkeepError) -> Home | None:
+    """None if the folder holds no soul. `cause` is why git could not be used."""
     if not os.path.isfile(os.path.join(folder, "SOUL.md")):
         return None
     layout = Layout(Policy(), lambda path: os.path.lexists(os.path.join(folder, path)))
-    return Home(_PlainFolder(folder), None, layout, ROOT)
+    home = Home(_PlainFolder(folder), None, layout, ROOT)
+    if isinstance(cause := explained(cause), DamagedRepositoryError):
+        home.fault = cause.fault
+    return home

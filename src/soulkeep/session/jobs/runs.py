@@ -16,6 +16,8 @@ from soulkeep.text.safe import excerpt
 
 _FILE = "jobs.json"
 _FAILURES_KEPT = 100
+# Enough for the command that cures a damaged repository.
+_NOTE_LENGTH = 2000
 _GRACE_SECONDS = 2 * 3600
 
 
@@ -95,7 +97,7 @@ class Logbook:
 
     def record(self, job: str, started: float, ok: bool, note: str) -> Run:
         with self._changing():
-            run = self.last[job] = Run(job, started, ok, excerpt(note, 300))
+            run = self.last[job] = Run(job, started, ok, excerpt(note, _NOTE_LENGTH))
             if not ok:
                 self.failures = [*self.failures, run][-_FAILURES_KEPT:]
         return run
