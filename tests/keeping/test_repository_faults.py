@@ -119,7 +119,7 @@ def test_a_remote_gives_a_lost_object_back(working, tmp_path, lost):
 def test_an_old_object_with_no_copy_here_is_taken_from_a_backup(working, tmp_path):
     working.git("clone", "-q", "--no-hardlinks", ".", tmp_path / "backup")
     spoil("HEAD~:MEMORY.md", content=b"junk")(working)
-    paste(working, working.soulkeep("verify").text.replace("COPY", str(tmp_path / "backup")))
+    paste(working, working.soulkeep("doctor").text.replace("COPY", str(tmp_path / "backup")))
     assert_well(working)
 
 
