@@ -157,7 +157,7 @@ def from_a_remote(repo, *commits, author=None):
     [
         (KIT, None),
         ({"app.py": "print(1)\n", "AGENTS.md": "- Run the tests.\n"}, None),
-        ({**KIT, "MEMORY.md": MEMORY, ".soulkeep.yaml": "version: 1\n"}, "kit@example.com"),
+        ({**KIT, ".soulkeep.yaml": "version: 1\n"}, "kit@example.com"),
         ({**KIT, "memory/2026-01-01.md": "- An example entry.\n"}, "kit@example.com"),
     ],
 )
@@ -179,6 +179,7 @@ def test_a_kit_or_a_project_gets_memory_only_once_confirmed(repo, files, author)
     ("commits", "author"),
     [
         ([AGENT_FILES], None),
+        ([{**KIT, "MEMORY.md": MEMORY, ".soulkeep.yaml": "version: 1\n"}], "a@elsewhere.example"),
         ([AGENT_FILES, {"memory/2026-03-03.md": "- Fired the kiln.\n"}], "agent@elsewhere.example"),
         ([{**KIT, ".soulkeep.yaml": "version: 1\n"}, {"MEMORY.md": MEMORY}], "a@elsewhere.example"),
     ],

@@ -124,7 +124,9 @@ def _is_lived_in(repository: Repository, remote: str, commit: str) -> bool:
     is_telling = entries or facts >= _SEVERAL or (has_policy and has_own_text)
     if is_telling and _was_written_here(repository, commit, memory):
         return True
-    if entries and (has_policy or len(commits_touching(repository, [commit], paths(DAILY))) > 1):
+    if has_policy and (entries or facts >= _SEVERAL):
+        return True
+    if entries and len(commits_touching(repository, [commit], paths(DAILY))) > 1:
         return True
     if facts and has_policy:
         set_up = commits_touching(repository, [commit], [POLICY_PATH])[-1]
