@@ -28,7 +28,7 @@ def clone(remote, name):
 
 
 def paste(repo, told, program):
-    repo.run("sh", "-c", re.search(f"`({program} [^`]*)`", told)[1]).ok()
+    return repo.run("sh", "-c", re.search(f"`({program} [^`]*)`", told)[1]).ok()
 
 
 @pytest.fixture
@@ -77,6 +77,21 @@ def test_an_ignored_file_that_another_machine_tracks(machines, sealed_home, rule
     (aside,) = (here.path / ".soulkeep/local").glob("private-*")
     assert aside.read_text() == PRIVATE
     assert_never_stored(here)
+
+
+def test_a_path_that_is_ignored_before_it_has_a_file(machines):
+    here, there = machines
+    here.write({".git/info/exclude": "people/\n*.bak\n"})
+    publish(there, {"old.bak": SHARED})
+    here.soulkeep("sync").ok()
+    publish(there, {"memory/people/sam.md": SHARED})
+    told = here.soulkeep("sync").refused().err
+    assert "info/exclude:1:people/" in paste(here, told, "git -C").out
+    here.write({"memory/people/sam.md": PRIVATE})
+    assert_never_stored(here)
+    here.write({"memory/people/sam.md": None, ".git/info/exclude": ""})
+    here.soulkeep("sync").ok()
+    assert here.read("memory/people/sam.md") == SHARED
 
 
 @pytest.mark.parametrize("theirs", [MEMORY + SHARED, None])

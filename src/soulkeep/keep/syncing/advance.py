@@ -33,7 +33,13 @@ from soulkeep.keep.lock import PATIENCE_SECONDS
 from soulkeep.keep.recovery import advancing
 from soulkeep.keep.saving.held import hold_data
 from soulkeep.keep.syncing.conflicts import ConflictRecord
-from soulkeep.keep.syncing.private import IGNORE_FILE, PrivateFileError, keep_ignoring, set_aside
+from soulkeep.keep.syncing.private import (
+    IGNORE_FILE,
+    PrivateFileError,
+    keep_ignoring,
+    require_shareable,
+    set_aside,
+)
 from soulkeep.text.safe import listing
 from soulkeep.workspace.layout import Layout, contains
 from soulkeep.workspace.merging import Merged, merge_file
@@ -76,6 +82,7 @@ def advance(
     if not resuming:
         if private := files.private():
             raise PrivateFileError(repository, private, new)
+        require_shareable(repository, files.ignored_workspace_arrivals())
         if obstacles := files.obstacles():
             raise InTheWayError(obstacles)
         kept = keep_ignoring(repository, files.ignore_rules(), new)
@@ -145,6 +152,10 @@ class _WorkingFiles:
     def ignored_arrivals(self) -> list[str]:
         """The incoming files whose path git ignores here."""
         return [one.path for one in self._files if one.new and one.path in self._ignored]
+
+    def ignored_workspace_arrivals(self) -> list[str]:
+        """The ignored arrivals that the agent would write to."""
+        return [path for path in self.ignored_arrivals() if self._role(path)]
 
     def ignore_rules(self) -> dict[str, bytes]:
         """What each ignore file that changes is going to hold."""

@@ -12,7 +12,7 @@ from soulkeep.files import read_if_present
 from soulkeep.git.exclusions import exclude, include
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths
-from soulkeep.keep.local import make_local
+from soulkeep.keep.local import local_path, make_local
 from soulkeep.text.safe import listing
 from soulkeep.workspace.protection import folders_above
 
@@ -32,7 +32,31 @@ class PrivateFileError(SoulkeepError):
             f"git ignores {listing(list(paths))} here, and an incoming commit would share what "
             "is at that path, so nothing was applied",
             f"To keep your text private, run `{' && '.join(map(shlex.join, moves))}` and sync "
-            "again. Or have the other machine stop tracking the path, and ignore it.",
+            "again; what is written at that path from then on is shared. Or have the other "
+            "machine stop tracking the path, and ignore it.",
+        )
+
+
+def require_shareable(repository: Repository, paths: Sequence[str]) -> None:
+    """Raise if a rule of this machine's own keeps one of these incoming workspace files private.
+
+    There is no file to lose yet, but the agent would go on writing there, and that would travel.
+    """
+    if not paths:
+        return
+    # With no ignore files around, only info/exclude and the global excludes count.
+    with tempfile.TemporaryDirectory() as empty:
+        ignored = ignored_paths(repository, paths, empty)
+    # Whoever has moved a file aside has chosen to share its path.
+    moved = Path(local_path(repository, "")).glob("private-*")
+    chosen = {place.name.split("-", 2)[-1].rstrip("~") for place in moved}
+    if private := sorted(path for path in ignored if _flat_name(path) not in chosen):
+        command = shlex.join(["-C", repository.work_tree, "check-ignore", "-v", "--", private[0]])
+        raise SoulkeepError(
+            f"git ignores {listing(private)} on this machine, and an incoming commit would share "
+            "whatever is written there, so nothing was applied",
+            f"To share it, delete the rule that `git {command}` shows, and sync again. Or have "
+            "the other machine stop tracking the path, and ignore it.",
         )
 
 
@@ -42,10 +66,14 @@ def set_aside(repository: Repository, path: str, incoming: str) -> None:
 
 
 def _place_aside(repository: Repository, path: str, incoming: str) -> str:
-    place = make_local(repository, f"private-{incoming[:7]}-{quote(path.strip('/'), '')[-200:]}")
+    place = make_local(repository, f"private-{incoming[:7]}-{_flat_name(path)}")
     while os.path.lexists(place):
         place += "~"
     return place
+
+
+def _flat_name(path: str) -> str:
+    return quote(path.strip("/"), "")[-200:]
 
 
 def keep_ignoring(repository: Repository, rules: Mapping[str, bytes], incoming: str) -> list[str]:
