@@ -99,3 +99,14 @@ def test_the_printed_line_untracks_the_private_files_and_no_others(repo):
     assert tracked == set(files(kept, "my [old] home/"))
     assert (repo.path / "my [old] home/.env").exists()
     assert "git tracks" not in repo.soulkeep("init").ok().out
+
+
+def test_saving_everything_leaves_out_a_home_that_came_after_init(guarded):
+    chat, login = ".codex/sessions/2026/rollout.jsonl", ".codex/auth.json"
+    guarded.write({chat: "{}\n", login: "{}\n", ".codex/AGENTS.md": "- Be brief.\n"})
+    assert f"Left out {login}, {chat}" in guarded.soulkeep("save", "--all").ok().out
+    assert guarded.git("ls-files", ".codex") == ".codex/AGENTS.md"
+    rules = guarded.read(".git/info/exclude").replace("/.codex/sessions/", "# /.codex/sessions/")
+    guarded.write({".git/info/exclude": rules})
+    assert "Left out" not in guarded.soulkeep("save", "--all").ok().out
+    assert guarded.git("ls-files", chat, login) == chat

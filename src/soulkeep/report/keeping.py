@@ -31,6 +31,11 @@ def saved_lines(saved: Saved, paint: Paint) -> Iterator[str]:
         yield paint(printable(f"Warning: {saved.fault.message}. {saved.fault.cure}"), "warn")
     if saved.repaired:
         yield printable(f"Put the lost entries back in {listing(list(saved.repaired))}.")
+    if saved.newly_ignored:
+        yield printable(
+            f"Left out {listing(list(saved.newly_ignored))}, which may hold keys or conversations. "
+            "To save such a file, comment out its rule in .git/info/exclude."
+        )
     if saved.commit:
         yield paint(printable(f"Saved {saved.commit[:7]}: {listing(list(saved.paths), 5)}"), "good")
         if saved.output:

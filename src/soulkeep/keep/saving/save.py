@@ -68,6 +68,8 @@ class Saved:
     repaired: Sequence[str] = ()
     # For each log that could not be repaired, why not and what to do.
     not_repaired: Sequence[str] = ()
+    # Private files that had no ignore rule, and now have one on this machine.
+    newly_ignored: Sequence[str] = ()
     skipped: str | None = None
     # What is wrong with the repository, though it does not rule out a commit.
     fault: Fault | None = None
@@ -90,7 +92,14 @@ def save(repository: Repository, request: Request) -> Saved:
 
             paths = uncommitted_paths(repository, request.scope.paths)
             repaired, left = repair_logs(repository, paths)
+        ignored: Sequence[str] = ()
+        if request.scope.everything:
+            from soulkeep.keep.setup.survey import Survey
+
+            policy = Reader(repository).policies.committed()
+            ignored = Survey(repository, policy).ignore_new_private_files()
         saved = _save_despite_races(repository, request)
+        saved.newly_ignored = ignored
         saved.repaired, saved.not_repaired = repaired, left
         # An operation that was under way has ended while this waited for the lock.
         saved.fault = fault if fault and fault.kind != UNFINISHED else None

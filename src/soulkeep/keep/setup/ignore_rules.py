@@ -175,9 +175,10 @@ def _is_home(files: Files, top: Path, folder: str, runtime: Runtime) -> bool:
     return any(all(files.has(folder, name) for name in names) for names in marks)
 
 
-def add_ignore_rules(location: Path, homes: Sequence[Home]) -> bool:
-    """Append the rules that the file lacks, and return whether there were any."""
-    existing = location.read_bytes() if location.exists() else b""
+def add_ignore_rules(location: Path, homes: Sequence[Home], elsewhere: bytes = b"") -> bool:
+    """Append the rules that the file and `elsewhere` lack, and return whether there were any."""
+    existing = elsewhere and elsewhere + b"\n"
+    existing += location.read_bytes() if location.exists() else b""
     if addition := with_ignore_rules(existing, homes)[len(existing) :]:
         location.parent.mkdir(exist_ok=True)
         with location.open("ab") as file:

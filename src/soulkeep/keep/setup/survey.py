@@ -7,12 +7,19 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from soulkeep.files import first_link, read_limited
+from soulkeep.files import first_link, read_if_present, read_limited
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths, visible_paths
 from soulkeep.keep.local import tracked_locally
 from soulkeep.keep.setup.hook_files import ASIDE, active_folder, configured_folder
-from soulkeep.keep.setup.ignore_rules import Home, private_paths, runtime_homes
+from soulkeep.keep.setup.ignore_rules import (
+    IGNORE_FILE,
+    Home,
+    add_ignore_rules,
+    git_reads,
+    private_paths,
+    runtime_homes,
+)
 from soulkeep.keep.setup.shims import is_pre_commits
 from soulkeep.limits import MESSAGE_BYTES, TooLargeError
 from soulkeep.rules.unstaged import working_layout
@@ -74,6 +81,20 @@ class Survey:
     def homes(self) -> list[Home]:
         """The homes of agent runtimes that are, or lie in, the repository."""
         return runtime_homes(Files(self._repository), self._top, self.workspaces, self._visible)
+
+    def ignore_new_private_files(self) -> list[str]:
+        """Keep out of git, on this machine, the private files that `init` has no rule for yet.
+
+        A runtime can move in after `init`. Returns the paths that git ignores from now on.
+        """
+        repository = self._repository
+        untracked = sorted(set(self._visible) - set(repository.tracked()))
+        if not (exposed := untracked and private_paths(untracked, self.homes)):
+            return []
+        shared = self._top / IGNORE_FILE
+        rules = read_if_present(str(shared)) if git_reads(shared) else None
+        add_ignore_rules(Path(repository.common_dir, "info", "exclude"), self.homes, rules or b"")
+        return sorted(ignored_paths(repository, exposed))
 
     def _is_nested(self, folder: str) -> bool:
         location = self._top / folder
