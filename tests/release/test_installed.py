@@ -50,6 +50,18 @@ def test_pre_push_stops_a_secret_and_nothing_else(unpacked):
     assert sandbox.git("-C ../backup.git rev-parse main") == clean
 
 
+@pytest.mark.parametrize(("name", "folder"), [("agent", "hooks"), ("hooks-path", "soulkeep-hooks")])
+def test_after_one_push_none_goes_unchecked_when_soulkeep_is_gone(unpacked, name, folder):
+    sandbox = unpacked(name)
+    sandbox.git("init -q --bare ../backup.git")
+    sandbox.git("push -q ../backup.git main")
+    sandbox.repo.attempt("Tidy", {"SOUL.md": CARELESS_SOUL}).refused("boundary-removed")
+    shared = f".git/{folder}/soulkeep.sh"
+    sandbox.write({shared: sandbox.repo.read(shared) + "python=/gone\n"})
+    told = sandbox.repo.run("git", "push", "../backup.git", "main:other").refused().err
+    assert "push refused: it was not checked" in told
+
+
 def test_the_server_judges_its_guarded_branches(unpacked):
     sandbox = unpacked("server.git")
     sandbox.git("clone -q . ../laptop")

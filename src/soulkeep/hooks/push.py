@@ -12,6 +12,7 @@ from soulkeep.hooks.dispatch import PUSH_REFUSED
 from soulkeep.hooks.stderr import say
 from soulkeep.keep.saving.held import held_commits, move_out_of_reach
 from soulkeep.keep.secrets.unpushed import secrets_in_push
+from soulkeep.keep.setup.hook_files import renew_push_hook
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import listing, printable
 from soulkeep.workspace.policy import ERROR
@@ -28,6 +29,7 @@ def check_push(remote: str, url: str) -> int:
     if not tips:
         return 0
     repository = Repository()
+    renew_push_hook(repository)
     with closing(repository.objects):
         known = [old for *_, old in updates if old.strip("0")]
         if reason := _sends_held(repository, tips, known, remote, url) or _lacks_lfs(repository):

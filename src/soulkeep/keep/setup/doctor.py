@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from soulkeep.files import read_if_present
 from soulkeep.git.faults import diagnose
 from soulkeep.git.repository import Repository
 from soulkeep.git.walk import shallow_commits
@@ -11,7 +10,7 @@ from soulkeep.git.write import has_identity
 from soulkeep.keep.setup.hook_files import active_folder
 from soulkeep.keep.setup.hook_health import is_overridden, probe_hook
 from soulkeep.keep.setup.merge_driver import merge_driver_problem
-from soulkeep.keep.setup.shims import HOOKS, SHARED
+from soulkeep.keep.setup.shims import HOOKS, lets_unchecked_pushes_go
 from soulkeep.keep.setup.survey import Survey, working_policy
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
 from soulkeep.workspace.policy_store import PolicyStore
@@ -19,7 +18,6 @@ from soulkeep.workspace.policy_store import PolicyStore
 OK, NOTE, BROKEN = "ok", "note", "broken"
 
 _OLDEST_GIT = (2, 36)
-_LETS_UNCHECKED_PUSHES_GO = b"this push was not checked"
 _RUN_INIT = "Run `soulkeep init`."
 OVERRIDE_FIX = (
     "Unset the core.hooksPath that `git config --show-origin core.hooksPath` shows, or move it "
@@ -43,8 +41,7 @@ def examine(repository: Repository) -> Iterator[Diagnosis]:
         if fault.is_fatal:
             return
     yield from examine_hooks(repository, HOOKS, _RUN_INIT)
-    shared = read_if_present(str(active_folder(repository) / SHARED)) or b""
-    if _LETS_UNCHECKED_PUSHES_GO in shared:
+    if lets_unchecked_pushes_go(active_folder(repository)):
         detail = "this hook is from release 0.1, and lets a push through if soulkeep is gone"
         yield Diagnosis("pre-push", NOTE, detail, _RUN_INIT)
     yield from _examine_policy(repository)

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+from soulkeep.errors import SoulkeepError
 from soulkeep.files import read_if_present
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import ReadOnlyError, require_writable
@@ -25,6 +26,7 @@ from soulkeep.keep.setup.shims import (
     is_ours,
     is_pre_commits,
     legacy_of,
+    lets_unchecked_pushes_go,
     shim_location,
     write_shared,
     write_shim,
@@ -96,6 +98,17 @@ def install_hooks(repository: Repository, server: bool = False, apart: bool = Fa
     running = _occupy(overlay, own, forwarded, present)
     hook_overlay.switch_on(repository)
     return running
+
+
+def renew_push_hook(repository: Repository) -> None:
+    """Replace a pre-push hook that fails open, while soulkeep is still there to do it."""
+    for name, earlier in (("hooks", "aside"), (OVERLAY, "configured")):
+        folder = Path(repository.common_dir, name)
+        if lets_unchecked_pushes_go(folder) and is_ours(shim_location(folder / "pre-push")):
+            # Where hooks are read-only, `doctor` goes on asking for `init`.
+            with suppress(OSError, SoulkeepError):
+                write_shim(folder / "pre-push", only_forwards=False, chains_transactions=False)
+                write_shared(folder, earlier)
 
 
 def remove_hooks(repository: Repository) -> bool:
