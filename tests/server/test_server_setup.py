@@ -76,3 +76,11 @@ def test_bad_requests_change_nothing(bare, repo, tmp_path):
     assert "soulkeep" not in bare.read("config")
     assert not (bare.path / "hooks/pre-receive").exists()
     assert "init --server" in bare.soulkeep("init").refused().err
+
+
+def test_a_server_with_a_hooks_path_still_judges_after_a_move(agent, bare, tmp_path):
+    bare.git("config", "core.hooksPath", tmp_path / "shared-hooks")
+    bare.soulkeep("init", "--server").ok()
+    moved = bare.path.rename(tmp_path / "moved.git")
+    agent.sneak("Tidy", {"SOUL.md": "# Soul\n"})
+    agent.run("git", "push", moved, "main").refused("boundary-removed")

@@ -101,6 +101,18 @@ def test_the_repository_can_move(lived_in, tmp_path, hooks):
     assert_all_run(Repo(lived_in.path.rename(tmp_path / "新しい home [1]")), "mine")
 
 
+def test_a_git_directory_can_move_along_with_its_tree(lived_in, tmp_path):
+    """As a submodule's does with the repository around it."""
+    (tmp_path / "outer").mkdir()
+    inner = Repo(lived_in.path.rename(tmp_path / "outer/inner"))
+    (inner.path / ".git").rename(tmp_path / "outer/inner.git")
+    inner.write({".git": "gitdir: ../inner.git\n"})
+    script(inner.path / ".husky/_/pre-commit", "echo mine ran >&2")
+    inner.git("config", "core.hooksPath", ".husky/_")
+    inner.soulkeep("init").ok()
+    assert_all_run(Repo((tmp_path / "outer").rename(tmp_path / "moved") / "inner"), "mine")
+
+
 def test_husky_installed_later_and_again(guarded):
     script(guarded.path / ".husky/_/pre-commit", "echo husky ran >&2")
     # boot remembers its last look at the hooks.

@@ -18,9 +18,9 @@ _INCLUDE = f"{OVERLAY}/{_CONFIG}"
 def switch_on(repository: Repository) -> None:
     git_dir = Path(repository.common_dir)
     folder = git_dir / OVERLAY
-    # The relative path still holds after a move, but not in a linked worktree or under a push.
-    relative = f".git/{OVERLAY}" if git_dir.name == ".git" else folder.as_posix()
-    config = _hooks_path(relative)
+    # The relative path still holds after a move, but not in a linked worktree or under a push
+    # to a working tree.
+    config = _hooks_path(Path(os.path.relpath(folder, _where_hooks_run(repository))).as_posix())
     for pattern in (re.sub(r"[][*?\\]", r"\\\g<0>", git_dir.as_posix()), "**/worktrees/*"):
         config += f"[includeIf {_quoted('gitdir:' + pattern)}]\n\tpath = {_ABSOLUTE_CONFIG}\n"
     write_atomically(str(folder / _ABSOLUTE_CONFIG), os.fsencode(_hooks_path(folder.as_posix())))
@@ -29,6 +29,16 @@ def switch_on(repository: Repository) -> None:
         # Last in the file, the include wins over the user's own setting.
         _drop_include(repository)
         write(repository, "config", "--local", "--add", _KEY, _INCLUDE)
+
+
+def _where_hooks_run(repository: Repository) -> str:
+    """The main working tree, or a bare repository itself."""
+    git_dir = repository.common_dir
+    if repository.git_dir == git_dir:
+        return repository.top or git_dir
+    if os.path.basename(git_dir) == ".git":
+        return os.path.dirname(git_dir)
+    return os.path.join(git_dir, repository.ask("config", "--local", "core.worktree") or "")
 
 
 def switch_off(repository: Repository) -> None:
