@@ -267,7 +267,7 @@ def test_repair_logs_touches_only_overwritten_logs(lived_in):
 
     lived_in.write({LOG: OVERWRITTEN, "MEMORY.md": "# Memory\n"})
     repository = Repository(str(lived_in.path))
-    assert repair_logs(repository, [LOG, "MEMORY.md"]) == [LOG]
+    assert repair_logs(repository, [LOG, "MEMORY.md"]) == ([LOG], [])
     assert lived_in.read(LOG) == AGENT_FILES[LOG] + "- Swept the studio.\n"
-    assert repair_logs(repository, [LOG, "MEMORY.md"]) == []
+    assert repair_logs(repository, [LOG, "MEMORY.md"]) == ([], [])
     repository.objects.close()

@@ -115,7 +115,12 @@ def _with_ends_of(model: str, text: str, usual: str) -> str:
     ends: dict[str, deque[str]] = {}
     for line, end in old:
         ends.setdefault(line, deque()).append(end)
-    head = [line + (ends[line].popleft() if ends.get(line) else usual) for line in lines]
+    # Where lines were only edited, each keeps the end of the one that it replaces.
+    in_place = [end for _, end in old] if len(old) == len(lines) else [usual] * len(lines)
+    head = [
+        line + (ends[line].popleft() if ends.get(line) else end)
+        for line, end in zip(lines, in_place, strict=True)
+    ]
     return "".join([*head, *reversed(tail)])
 
 
