@@ -259,3 +259,10 @@ def test_a_kit_that_init_made_is_still_a_kit(folder):
     agent = clone(remote, "workspace")
     agent.write({"USER.md": agent.read("USER.md") + PRIVATE})
     assert "confirmedRemote" in agent.soulkeep("sync").refused().err
+
+
+def test_a_backup_names_the_private_file_that_it_leaves_out(machines):
+    here, _ = machines
+    here.write({".claude.json": PRIVATE})
+    assert "Left out .claude.json" in here.soulkeep("sync", "--all").ok().out
+    assert_never_stored(here)

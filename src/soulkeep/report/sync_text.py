@@ -35,8 +35,9 @@ def _blocking_lines(blocking: Sequence[Finding], paint: Paint) -> Iterator[str]:
 
 
 def synced_lines(synced: Synced, paint: Paint) -> Iterator[str]:
-    if synced.saved.commit or synced.saved.held or synced.saved.skipped:
-        yield from saved_lines(synced.saved, paint)
+    saved = synced.saved
+    if saved.commit or saved.held or saved.skipped or saved.newly_ignored or saved.not_repaired:
+        yield from saved_lines(saved, paint)
     name = printable(synced.upstream.name) if synced.upstream else ""
     if synced.left_open:
         yield paint("These came in with errors that are still open:", "warn")
