@@ -44,7 +44,8 @@ def merge_markdown(
         return pick(base, ours, theirs), []
     fronts, bodies = zip(*map(split, (base, ours, theirs)), strict=True)
     front, conflicts = merge_front_matter(fronts[0], fronts[1], fronts[2], role != SOUL)
-    body, misplaced = pick(*bodies), []
+    body = pick(*bodies)
+    misplaced: list[Conflict] = []
     if len(set(bodies)) == len(bodies):
         merge = _Merge(role, *bodies)
         body, misplaced = merge.result(f"/{path}".endswith(_HERMES_FILES))
