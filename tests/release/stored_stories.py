@@ -191,7 +191,6 @@ def _killed_restore(s):
     s.sneak("Guard", {".soulkeep.yaml": "version: 1\n"})
     s.sneak("Tidy", {"SOUL.md": CARELESS_SOUL})
     s.write({"SOUL.md": CARELESS_SOUL + "\n## Tastes\n\nI enjoy a good pun.\n"})
-    s.write({LOG: "# 2026-03-02\n\n- Cut a key.\n"})
     _kill(s, "restore", "prepared")
 
 

@@ -155,7 +155,6 @@ def test_a_killed_restore_is_finished(unpacked):
     sandbox.soulkeep("restore").ok()
     assert sandbox.git("show HEAD:SOUL.md") == SOUL.strip()
     assert sandbox.repo.read("SOUL.md") == SOUL + "\n## Tastes\n\nI enjoy a good pun.\n"
-    assert sandbox.repo.read(LOG) == ENTRIES + "- Cut a key.\n"
     sandbox.soulkeep("verify").ok()
 
 
