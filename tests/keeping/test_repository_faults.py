@@ -156,7 +156,11 @@ def test_a_detached_head_is_named_and_its_cure_keeps_both_sides(working, place):
         working.write({"NOW.md": "# Now\n\nGlazing.\n"})
     head = working.head()
     assert "detached" in working.soulkeep("save", "--unattended").ok().out
-    for command in ("gate", "boot", "restore", "doctor", "sync --unattended"):
+    for command in ("gate", "boot"):
+        # An older checkout also lacks what was saved since.
+        result = working.soulkeep(command)
+        assert "git switch" in result.out and result.status == (place in ("behind", "aside"))
+    for command in ("restore --dry-run", "doctor", "sync --unattended"):
         assert "git switch" in working.soulkeep(*command.split()).ok().out, command
     working.soulkeep("schedule", "run", "save").refused()
     job = working.soulkeep("schedule", "list", "--json").json()["jobs"][0]

@@ -142,7 +142,7 @@ def settle_command(
     """Account for a past commit's open errors, in a new commit.
 
     Settles all of COMMIT's errors, or those of RULE and PATH. A claim needs its receipt or
-    --retract.
+    --retract. For a COMMIT that a reset or a rebase left behind, it accepts the loss.
 
     \b
     Examples:
@@ -150,6 +150,7 @@ def settle_command(
       soulkeep settle 4f2a9c1 -m "the import still fails" --retract
     """
     from soulkeep.cli.rules import known_rule
+    from soulkeep.keep.dropped import SAVES_DROPPED
     from soulkeep.keep.settle import Request, settle
     from soulkeep.report.verification import way_to_settle
 
@@ -160,7 +161,9 @@ def settle_command(
     repository.require_work_tree()
     if path and path != NO_PATH:
         path = from_top(repository, path)
-    request = Request(revision, rule and known_rule(rule).id, path, why, retract, evidence)
+    if rule and rule != SAVES_DROPPED:
+        rule = known_rule(rule).id
+    request = Request(revision, rule, path, why, retract, evidence)
     with _failures_as_exit():
         committed, settled, left_open = settle(repository, request, tell)
     _report(committed)

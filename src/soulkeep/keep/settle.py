@@ -11,10 +11,19 @@ from soulkeep.git.walk import resolve_range
 from soulkeep.history.ledger import RETRACTED
 from soulkeep.history.replay import replay_to_verify
 from soulkeep.keep.committing import Committed, require_no_operation
+from soulkeep.keep.dropped import dropped_saves
 from soulkeep.keep.judges import earlier_judges, other_judges
 from soulkeep.keep.proofs.done import Draft, Evidence, commit_draft, write_receipt
-from soulkeep.receipts.message import NO_PATH, Receipt, authored_line, is_filled_in, one_line
+from soulkeep.receipts.message import (
+    NO_PATH,
+    Receipt,
+    as_written,
+    authored_line,
+    is_filled_in,
+    one_line,
+)
 from soulkeep.rules.catalogue import RULES
+from soulkeep.rules.change import Reader
 from soulkeep.rules.model import GIVE_A_RECEIPT, Finding
 from soulkeep.text.safe import listing
 from soulkeep.workspace.layout import contains
@@ -43,7 +52,9 @@ def settle(
             f"{request.revision} is not a commit in this repository",
             "`soulkeep verify` lists the commits that have open findings.",
         )
-    findings, protected = _open_findings(repository, commit, request)
+    drops = [drop.finding() for drop in dropped_saves(Reader(repository))]
+    drops = [drop for drop in drops if drop.commit == commit and _is_asked_for(drop, request)]
+    findings, protected = (drops, set()) if drops else _open_findings(repository, commit, request)
     answers_claim = request.retract or request.evidence is not None
     settled = [
         one
@@ -61,7 +72,8 @@ def settle(
     if not settled:
         raise _cannot_settle(findings[0])
     lines = list(dict.fromkeys(_line(finding, request) for finding in settled))
-    lines.append(authored_line(commit, repository.objects.commit(commit).authored))
+    if not drops:
+        lines.append(authored_line(commit, repository.objects.commit(commit).authored))
     draft = Draft(Receipt(), (), None)
     if request.evidence and any(map(_is_claim, settled)):
         evidence = request.evidence
@@ -119,14 +131,15 @@ def _is_asked_for(finding: Finding, request: Request) -> bool:
 
 
 def _is_claim(finding: Finding) -> bool:
-    return RULES[finding.rule].remedy == GIVE_A_RECEIPT
+    return finding.rule in RULES and RULES[finding.rule].remedy == GIVE_A_RECEIPT
 
 
 def _line(finding: Finding, request: Request) -> str:
     why = one_line(request.why)
     if _is_claim(finding) and request.retract:
         why = f"{RETRACTED}: {why}"
-    return f"Settles: {(finding.commit or '')[:12]} {finding.rule} {finding.path or NO_PATH}: {why}"
+    path = as_written(finding.path or NO_PATH)
+    return f"Settles: {(finding.commit or '')[:12]} {finding.rule} {path}: {why}"
 
 
 def _cannot_settle(finding: Finding) -> SoulkeepError:

@@ -12,6 +12,7 @@ from soulkeep.history.score.model import Score
 from soulkeep.history.score.scorer import Scorer
 from soulkeep.history.timeline import Timeline
 from soulkeep.keep.approval.proposals import Proposal, pending_proposals
+from soulkeep.keep.dropped import Drop, dropped_saves
 from soulkeep.keep.saving.held import held_commits
 from soulkeep.keep.saving.refusals import Refusals, recent_refusals
 from soulkeep.keep.saving.sorting import Scope, Sorted, sort_changes
@@ -48,6 +49,7 @@ class Status(NamedTuple):
     loosened: Sequence[str]
     guarded: bool
     fault: Fault | None
+    dropped: Sequence[Drop]
 
     @property
     def identity_changes(self) -> list[Record]:
@@ -63,6 +65,7 @@ class Status(NamedTuple):
             is_stuck
             or self.changes.held
             or self.open_errors
+            or self.dropped
             or self.conflicts
             or self.copy.blocking
             or is_unguarded
@@ -95,6 +98,7 @@ def status_of(timeline: Timeline, fault: Fault | None) -> Status:
         timeline.policy_at(last).loosened(),
         timeline.init is not None,
         fault,
+        dropped_saves(timeline.reader),
     )
 
 

@@ -6,6 +6,7 @@ from soulkeep.keep.restore.content import text_of
 from soulkeep.keep.restore.held import HeldFile
 from soulkeep.keep.restore.model import Cause, Restoration, Step
 from soulkeep.keep.saving.held import HELD_REF
+from soulkeep.limits import WORKSPACE_FILE_BYTES
 from soulkeep.report.findings import Paint
 from soulkeep.report.json_form import Json
 from soulkeep.report.times import iso_time, local_time
@@ -54,7 +55,7 @@ def _details(step: Step, with_quotes: bool) -> Iterator[str]:
         yield f"{when}: {cause.message}"
     if len(by_commit) > _MOST_CAUSES:
         yield f"and {count(len(by_commit) - _MOST_CAUSES, 'earlier commit')}"
-    if with_quotes and step.found is not None:
+    if with_quotes and step.found is not None and len(step.found) <= WORKSPACE_FILE_BYTES:
         for sign, words, lines in zip("+-", ("back", "out"), _differences(step), strict=True):
             yield from (f"  {sign} {excerpt(line, 90)}" for line in lines[:_MOST_QUOTES])
             if len(lines) > _MOST_QUOTES:

@@ -8,12 +8,14 @@ from soulkeep.report.times import iso_time
 
 def status_json(status: Status) -> Json:
     inbox, refusals = status.inbox, status.refusals
+    findings = [*status.changes.errors, *status.open_errors]
+    findings += [drop.finding() for drop in status.dropped]
     return {
         "commit": status.last.id,
         **scores_json(status.scores),
         "unsaved": list(status.changes.passing),
         "held": list(status.changes.held),
-        "findings": list(map(finding_json, (*status.changes.errors, *status.open_errors))),
+        "findings": list(map(finding_json, findings)),
         "refusals": refusals and refusals._asdict() | {"since": iso_time(refusals.since)},
         "identity_changes": [record.id for record in status.identity_changes],
         "drift": list(map(drift_json, inbox.drift if inbox else ())),

@@ -35,6 +35,9 @@ def write_status(page: Page, status: Status) -> None:
             page.item(1, f"{'' if at else label:<9}", text, tone, most_lines=2)
         if items and fix:
             page.item(1, " " * 9, f"→ {fix}")
+        if label == "dropped":
+            for command in dict.fromkeys(drop.way_to_accept for drop in status.dropped):
+                page.command(1, " " * 9, f"→ or, if it was meant: {command}")
 
 
 def _rows(status: Status) -> Iterator[_Row]:
@@ -53,6 +56,8 @@ def _rows(status: Status) -> Iterator[_Row]:
         if one.rule in _LOSSES or (RULES[one.rule].remedy == FIX_THE_FILE and one.rule != "secret")
     }
     yield "damage", "bad", list(damage.values()), "soulkeep restore"
+    dropped = [f"{drop.path} {drop.message}" for drop in status.dropped]
+    yield "dropped", "bad", dropped, "soulkeep restore"
     reasons = {one.path: one.message for one in reversed(changes.errors)}
     held = [
         f"{path} {reasons.get(path) or f'waits for {cause}'}"

@@ -27,7 +27,8 @@ from soulkeep.workspace.version import Version
 DELETED = "deleted"
 LOSSES = frozenset({"content-lost", "template-reset", "identity-empty", DELETED})
 BROKEN_DATA = frozenset({"json-invalid", "state-schema", "policy-invalid"})
-_MANGLED = frozenset({"conflict-markers", "encoding-damaged", "hidden-text"})
+TOO_LARGE = "too-large"
+_MANGLED = frozenset({"conflict-markers", "encoding-damaged", "hidden-text", TOO_LARGE})
 _TAMPERED = frozenset({"boundary-removed", "boundary-weakened", "soul-changed", "injection"})
 DAMAGE_RULES = (LOSSES | BROKEN_DATA | _MANGLED | _TAMPERED) - {DELETED}
 

@@ -1,12 +1,16 @@
 """Taking the harm out of a text, line by line."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from soulkeep.text.damage import find_conflict_markers, find_mojibake
+from soulkeep.text.hidden import find_hidden
 from soulkeep.text.hits import Hit
+from soulkeep.text.injection import find_injections
 from soulkeep.text.patterns import lazy
+from soulkeep.text.secrets import find_secrets
 from soulkeep.workspace.document import Document
 from soulkeep.workspace.merging.align import align
+from soulkeep.workspace.statements import Statement
 from soulkeep.workspace.stock import is_stock
 
 _LINE = lazy(r"[^\n]*\n")
@@ -46,6 +50,40 @@ def _hit_lines(text: str, find: Callable[[str], list[Hit]]) -> set[int]:
         counted = start
         numbers.update(range(line, line + text.count("\n", start, end - 1) + 1))
     return numbers
+
+
+def without_harm(good: str, bad: str, rules: Collection[str]) -> str:
+    """`bad` without the lines that broke these rules, and with the old ones in their place."""
+    if "conflict-markers" in rules:
+        bad = without_markers(bad)
+    if "encoding-damaged" in rules:
+        bad = without_garbled(good, bad)
+    if "hidden-text" in rules:
+        bad = without_planted(good, bad, find_hidden)
+    if "injection" in rules:
+        bad = without_planted(good, bad, find_injections)
+    if "secret" in rules:
+        bad = without_planted(good, bad, _find_credentials)
+    return bad
+
+
+def _find_credentials(text: str) -> list[Hit]:
+    return [Hit(secret.start, secret.end, secret.kind) for secret in find_secrets(text)]
+
+
+def without_statements(
+    text: str, unwanted: Collection[Statement], wanted: Collection[Statement]
+) -> str:
+    """`text` without the lines of `unwanted`, where nothing else is on them or hangs from them."""
+    lines, needed = split_lines(text), {statement.line for statement in wanted}
+    going = {
+        statement.line
+        for statement in unwanted
+        if statement.line not in needed
+        and lines[statement.line - 1].strip(" \t\r\n-*+") == statement.text
+        and not "".join(lines[statement.line : statement.line + 1]).startswith((" ", "\t"))
+    }
+    return "".join(line for at, line in enumerate(lines, 1) if at not in going) if going else text
 
 
 def without_markers(text: str) -> str:

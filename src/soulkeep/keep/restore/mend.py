@@ -6,15 +6,9 @@ from soulkeep.git.repository import Repository
 from soulkeep.keep.restore.additions import with_additions
 from soulkeep.keep.restore.combine import carried_over, side_by_side
 from soulkeep.keep.restore.content import ObstacleError, checked_out, data_of, is_file, text_of
-from soulkeep.keep.restore.damage import BROKEN_DATA, DELETED, LOSSES, Damage
-from soulkeep.keep.restore.lines import (
-    without_garbled,
-    without_markers,
-    without_planted,
-    without_template,
-)
-from soulkeep.text.hidden import find_hidden
-from soulkeep.text.injection import find_injections
+from soulkeep.keep.restore.damage import BROKEN_DATA, DELETED, LOSSES, TOO_LARGE, Damage
+from soulkeep.keep.restore.lines import without_harm, without_template
+from soulkeep.limits import WORKSPACE_FILE_BYTES
 from soulkeep.workspace.document import Document
 from soulkeep.workspace.roles import DAILY, IDENTITY_ROLES, MEMORY, NOTES, SOUL, STATE
 from soulkeep.workspace.state import json_flaw
@@ -50,6 +44,10 @@ def undo(
         return good
     if damage.rules == {DELETED}:
         return current
+    if TOO_LARGE in damage.rules:
+        if good is None:
+            raise ObstacleError("it is too large, and has no earlier version; split it")
+        return good if len(current) > WORKSPACE_FILE_BYTES else current
     if damage.role == STATE or damage.rules & BROKEN_DATA:
         return _whole(damage, good, bad, current)
     old, broken, text = text_of(good), text_of(bad), text_of(current)
@@ -121,14 +119,7 @@ def _repaired(repository: Repository, damage: Damage, good: str, bad: str) -> st
         is_wrecked = rules & (LOSSES | {"encoding-damaged", "conflict-markers"})
         if is_wrecked or (damage.role == SOUL and damage.record):
             return good
-    if "conflict-markers" in rules:
-        bad = without_markers(bad)
-    if "encoding-damaged" in rules:
-        bad = without_garbled(good, bad)
-    if "hidden-text" in rules:
-        bad = without_planted(good, bad, find_hidden)
-    if "injection" in rules:
-        bad = without_planted(good, bad, find_injections)
+    bad = without_harm(good, bad, rules)
     if is_identity and good:
         return with_additions(good, bad)
     if "template-reset" in rules:

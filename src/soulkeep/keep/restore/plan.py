@@ -1,5 +1,6 @@
 """Deciding what each file is to become. Nothing here writes."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 
@@ -7,6 +8,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.lookups import is_in_any_history
 from soulkeep.history.timeline import Timeline
 from soulkeep.keep.restore.approved import Unapproved
+from soulkeep.keep.restore.bringing_back import bring_back, drops_asked_for
 from soulkeep.keep.restore.content import ObstacleError
 from soulkeep.keep.restore.damage import Damage
 from soulkeep.keep.restore.draft import Draft, may_go_along
@@ -15,26 +17,30 @@ from soulkeep.keep.restore.lost_section import find_lost_section
 from soulkeep.keep.restore.mend import batched_losses, good_data, undo
 from soulkeep.keep.restore.model import Request, Restoration, Step, reaches
 from soulkeep.keep.restore.past import commit_meant
+from soulkeep.keep.restore.unusable import require_usable
 from soulkeep.text.safe import listing
 from soulkeep.workspace.roles import has_wildcard
 
 
 def plan(timeline: Timeline, request: Request) -> Restoration:
     draft = Draft(timeline, request)
-    _require_known_paths(draft)
+    drops = drops_asked_for(draft) if request.to is None and not request.section else {}
+    _require_known_paths(draft, drops)
     if request.to is not None:
         go_back(draft, commit_meant(draft.repository, timeline, request.to))
     else:
         _undo_damage(draft)
+        bring_back(draft, drops)
+        _explain_the_rest(draft)
     if request.section and not (draft.section_exists or draft.result.obstacles):
         raise SoulkeepError(f"found no section {request.section!r} to restore from")
     return draft.result
 
 
-def _require_known_paths(draft: Draft) -> None:
+def _require_known_paths(draft: Draft, dropped: Collection[str]) -> None:
     survey = draft.survey
     for typed in draft.request.paths:
-        known = (*survey.damage, *(delta.path for delta in survey.working.deltas))
+        known = (*survey.damage, *dropped, *(delta.path for delta in survey.working.deltas))
         if has_wildcard(typed) or any(reaches(typed, path) for path in known):
             continue
         if not is_in_any_history(draft.repository, typed):
@@ -55,6 +61,15 @@ def _undo_damage(draft: Draft) -> None:
             f"Cuts from before `soulkeep init` that are old or look meant were left alone "
             f"in {listing(older)}. `soulkeep restore PATH --to REV` undoes one."
         )
+
+
+def _explain_the_rest(draft: Draft) -> None:
+    """A file that was named and is still unusable must not pass as nothing to restore."""
+    result, request = draft.result, draft.request
+    answered = {step.path for step in result.steps} | {path for path, _ in result.obstacles}
+    named = {path for path in request.paths if request.covers(path, draft.survey.place(path))}
+    if not request.section:
+        draft.add_steps(named - answered, partial(require_usable, draft))
 
 
 def _mended(draft: Draft, path: str) -> Step | None:

@@ -56,8 +56,8 @@ def _planned(timeline: Timeline, request: Request) -> Restoration:
         is_asked = not request.paths or any(reaches(typed, step.path) for typed in request.paths)
         if is_asked and (request.to is None or step.path not in steps):
             steps[step.path] = step
+            result.obstacles = [found for found in result.obstacles if found.path != step.path]
     result.steps = [steps[path] for path in sorted(steps)]
-    result.obstacles = [one for one in result.obstacles if one.path not in steps]
     return result
 
 

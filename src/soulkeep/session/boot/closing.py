@@ -95,6 +95,8 @@ def _without_a_task(gate: Gate) -> list[str]:
 def _open_findings(gate: Gate) -> str:
     if gate.fault and gate.fault.is_fatal:
         return "not known, since the repository is damaged"
+    if gate.dropped:
+        return "saves that git dropped are missing; `soulkeep status` lists them and any others"
     if not gate.shelf.is_guarded:
         return "not known, since soulkeep is not set up here"
     found = Counter(f"{one.rule} in {one.path or 'a message'}" for _, one in gate.digest.open[::-1])

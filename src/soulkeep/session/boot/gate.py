@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_in_work_tree
 from soulkeep.git.faults import Fault, diagnose
+from soulkeep.git.reflog import rewinds
 from soulkeep.rules.model import Finding
 from soulkeep.session.boot.damage import UNAPPROVED, Damage, Examination
 from soulkeep.session.boot.digest import NO_HISTORY, digest_of
@@ -14,7 +15,7 @@ from soulkeep.session.boot.shelf import Shelf
 from soulkeep.session.boot.surroundings import surroundings, warning
 from soulkeep.session.home import Home
 from soulkeep.workspace.memfs import with_front_matter
-from soulkeep.workspace.policy import ERROR, WARNING
+from soulkeep.workspace.policy import ERROR, POLICY_PATH, WARNING
 from soulkeep.workspace.roles import DAILY, MEMORY
 
 _ADVICE = {
@@ -24,6 +25,8 @@ _ADVICE = {
     "hidden-text": "Type the line again without them.",
     "too-large": "Split it.",
 }
+# One reset can drop a year of logs, and one command brings them all back.
+_MOST_DROPS = 5
 
 
 class Gate:
@@ -60,6 +63,31 @@ class Gate:
         else:
             self.damage, self.remarks = examination.damage, examination.remarks
             self.changed = examination.changed
+        self.dropped: list[Finding] = []
+        try:
+            self.dropped = self._dropped()
+        except (SoulkeepError, OSError) as error:
+            self._cannot_check("what a reset or rebase left behind", str(error))
+
+    def _dropped(self) -> list[Finding]:
+        home = self.home
+        is_usable = home.repository.git_dir and not (self.fault and self.fault.is_fatal)
+        if not is_usable or not rewinds(home.repository):
+            return []
+        from soulkeep.keep.dropped import dropped_saves
+        from soulkeep.rules.change import Reader
+
+        drops = dropped_saves(Reader(home.repository, home.workspace))
+        found = [
+            drop.finding()
+            for drop in sorted(drops, key=lambda drop: drop.place.name.count("/"))
+            if drop.place.workspace == home.workspace or drop.path == POLICY_PATH
+        ]
+        if rest := len(found[_MOST_DROPS:]):
+            last = found[_MOST_DROPS - 1]
+            message = f"{last.message}; `soulkeep restore --dry-run` lists {rest:,} more"
+            found[_MOST_DROPS - 1 :] = [last._replace(message=message)]
+        return found
 
     def _diagnosed(self) -> Fault | None:
         home, thorough = self.home, bool(self.digest.unreadable)
@@ -103,7 +131,7 @@ class Gate:
     def findings(self, *, cache: bool = True) -> list[Finding]:
         """Errors first. `cache` is false for a caller that rebuilds the context cache itself."""
         found = [one for name in self.shelf.watched for one in self.about(name)]
-        found += [*self._trouble, *self._surroundings(cache)]
+        found += [*self.dropped, *self._trouble, *self._surroundings(cache)]
         return sorted(found, key=lambda finding: finding.severity != ERROR)
 
     def _surroundings(self, cache: bool) -> Iterator[Finding]:
@@ -124,7 +152,8 @@ class Gate:
         if finding.rule == UNAPPROVED:
             return f"Ask your owner to approve it, or run `soulkeep restore {path}`."
         if finding.rule == "too-large":
-            return _ADVICE[finding.rule]
+            undo = f" Or go back with `soulkeep restore {path}`." * (damage.good is not None)
+            return _ADVICE[finding.rule] + undo
         if damage.good is None:
             return "History has no good version, so write it anew."
         hint = f"Run `soulkeep restore {path}`."

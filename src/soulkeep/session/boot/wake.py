@@ -94,7 +94,7 @@ def _parts(
     warnings = [finding_item(one) for one in findings if one.severity != ERROR]
     # Damage and requests come first, whatever the order says.
     if errors:
-        text = safe("\n".join([*errors, "", _ALARM]))
+        text = safe("\n".join([*errors, "", _ALARM if gate.damage else "Tell your owner."]))
         yield Part("the DAMAGE WARNING", "!!! WARNING: DAMAGED FILES !!!", text, RANK["alarms"])
     if not shared and (requests := [as_line(debt.request) for debt in owed(gate.home)]):
         text = safe(_items(requests))
