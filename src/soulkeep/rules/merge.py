@@ -9,6 +9,7 @@ from soulkeep.git.diff import Delta, diff_trees, find_renames, merge_texts
 from soulkeep.git.objects import Entry
 from soulkeep.git.repository import Repository
 from soulkeep.rules.edit import MadeTwice
+from soulkeep.workspace.blocks import ITEM, SENTENCE
 from soulkeep.workspace.roles import CONDUCT, MEMORY, SOUL
 from soulkeep.workspace.version import NOTHING, Version, VersionStore
 
@@ -158,13 +159,38 @@ def _merged(
         # Keeping both sides of a conflict brings back lines that one side deleted.
         deleted = original - (our_lines & their_lines) - {""}
         lines = merge_texts(repository, *texts).split("\n")
-        return "\n".join(line for line in lines if line not in deleted).encode()
+        by_line = "\n".join(line for line in lines if line not in deleted)
+        return _by_statement(by_line, *texts, actual.text).encode()
 
     merged = MadeTwice(read) if base is NOTHING or isinstance(ours, MadeTwice) else Version(read)
     merged.merged_from = [
         one for side in (ours, theirs) if side is not NOTHING for one in side.sources
     ]
     return merged
+
+
+def _by_statement(merged: str, *versions: str) -> str:
+    """A merge by line, less its flaws that the actual merge avoided, whichever tool made that.
+
+    A line that one side edited brings back the sentences in it that the other deleted, and a
+    paragraph can lose the blank line above it.
+    """
+    from soulkeep.workspace.merging.pieces import Page
+
+    pages = [Page(text) for text in versions]
+    base, ours, theirs, actual = ({piece.key for piece in page.pieces} for page in pages)
+    deleted = base - (ours & theirs) - actual
+    apart = {piece.key for piece in pages[-1].pieces if piece.lead.count("\n") > 1}
+    kept, done = [], 0
+    for piece in Page(merged, *pages).pieces:
+        if piece.key in deleted and piece.kind in (SENTENCE, ITEM):
+            kept.append(merged[done : piece.start])
+            done = piece.start + len(piece.text)
+            done += merged.startswith(" ", done)
+        elif piece.key in apart and piece.block.is_attached and piece.lead.endswith("\n"):
+            kept += merged[done : piece.start], "\n", piece.prefix
+            done = piece.start
+    return "".join(kept) + merged[done:]
 
 
 def _only_interleaves(*texts: str) -> bool:
