@@ -28,6 +28,7 @@ def _shapes(size):
         "a long sentence on a line of rules": _conflicting(f"An old {words}ends. {rules}"),
         "conflicts under a long heading": _conflicting(f"Intro\n\n## {words}\n{items}"),
         "items under a long item": (nested, nested + "- ours\n", nested + "- theirs\n"),
+        "records in a flat list": _conflicting(_repeated("- Name: {0}\n- Age: old {0}\n", size)),
         "one long entry against many of its name": (
             "Intro\n",
             "## 10:00 Kiln\n" + items,

@@ -30,6 +30,7 @@ _JSON = _words(
 )
 WORDS = {
     "markdown": _MARKDOWN,
+    "blocks": _MARKDOWN + _words("> [!NOTE] ¦\n§\n¦\n**Al**\n¦Name: ¦\n    "),
     "commit": _MARKDOWN + _JSON,
     "message": _words(
         _TEXT + "\nReceipt-Commit: ¦\nReceipt-Change: ¦\nReceipt-Proof: ¦\nReceipt-Branch: ¦this¦"
@@ -54,7 +55,7 @@ WORDS = {
     ),
 }
 TARGETS = list(WORDS)
-_SEEDS_OF = {"commit": "markdown"}
+_SEEDS_OF = {"blocks": "markdown", "commit": "markdown"}
 
 
 def seeds(target):

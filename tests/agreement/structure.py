@@ -4,7 +4,9 @@ from functools import lru_cache
 from itertools import pairwise
 
 from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
 
+from soulkeep.workspace.blocks import parse
 from soulkeep.workspace.document import Document
 
 REFERENCE = MarkdownIt("commonmark").enable("table")
@@ -44,3 +46,34 @@ def reference_sections(text):
 def our_sections(text):
     passages = Document(_TITLE + text).outline[0]
     return [(*one.section, one.text) for one in passages if one.kind == "heading"]
+
+
+def reference_tree(text):
+    """Each block's kind and line, with the line of the heading or item that holds it."""
+    found, headings = set(), []
+    for node in SyntaxTreeNode(_reference_tokens(text)[3:]).walk(include_self=False):
+        if not (kind := _KINDS.get(node.type) or _KINDS.get(f"{node.type}_open")):
+            continue
+        holder, line = node.parent, node.map[0] - _SHIFT
+        while holder and holder.type != "list_item":
+            holder = holder.parent
+        if kind == "heading":
+            headings = [heading for heading in headings if heading[0] < node.tag]
+        section = headings[-1][1] if headings else None
+        found.add((kind, line, holder.map[0] - _SHIFT if holder else section))
+        if kind == "heading":
+            headings.append((node.tag, line))
+    return found
+
+
+def our_tree(text):
+    found = set()
+    for block in parse(text):
+        # CommonMark has no labels, lead-ins or columns.
+        holder = block.parent
+        while holder and holder.kind not in ("heading", "item"):
+            holder = holder.parent
+        kind = "row" if block.kind == "table head" else block.kind
+        if kind in _KINDS.values():
+            found.add((kind, block.line, holder and holder.line))
+    return found

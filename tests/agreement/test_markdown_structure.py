@@ -5,7 +5,14 @@ import random
 import pytest
 
 from agreement import seeds
-from agreement.structure import our_blocks, our_sections, reference_blocks, reference_sections
+from agreement.structure import (
+    our_blocks,
+    our_sections,
+    our_tree,
+    reference_blocks,
+    reference_sections,
+    reference_tree,
+)
 
 # Each with a page, what only soulkeep finds in it, and what only CommonMark does.
 DELIBERATE = {
@@ -113,6 +120,12 @@ def test_blocks_and_sections_agree():
         text = random_markdown(seed)
         assert our_blocks(text) == reference_blocks(text), text
         assert our_sections(text) == reference_sections(text), text
+
+
+def test_each_block_of_the_tree_has_the_same_heading_or_item_above_it():
+    for seed in seeds(1000):
+        text = random_markdown(seed)
+        assert our_tree(text) == reference_tree(text), text
 
 
 @pytest.mark.parametrize("name", DELIBERATE)
