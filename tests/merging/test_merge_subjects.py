@@ -4,10 +4,10 @@ import pytest
 
 from harness import Repo
 from soulkeep.workspace.merging import Conflict, merge_file
-from soulkeep.workspace.merging.markdown import merge_markdown
 
 NUTS = "Allergic to peanuts"
 PHONES = "| Name | Phone |\n|---|---|\n| Sam | 111 |\n"
+SAM, AL = "- Name: Sam\n- City: Porto\n", "- Name: Al\n- City: Oslo\n"
 CITIES = "| Name | City | Phone |\n|---|---|---|\n| Sam | Porto | 111 |\n"
 
 
@@ -41,6 +41,24 @@ REPORTED = {
     ),
     "quote": deleted("> Sam bakes.\n", "\n> Al pots.\n", "> He is ill.\n", "\n> Al pots.\n"),
     "Hermes entry": deleted("Sam bakes", "\n§\nAl pots", "\nHe is ill", "\n§\nAl pots"),
+    "bare name": deleted("Sam\n- Tea\n", "\nAl\n- Milk\n", f"- {NUTS}\n", "\nAl\n"),
+    "italic name": deleted("*Sam*\n- Tea\n", "\n*Al*\n\n- Milk\n", f"- {NUTS}\n", "\n*Al*\n"),
+    "sentence above a list": deleted("- Tea\n", "\nAl pots.\n- Milk\n", "- Ill\n", "\nAl pots.\n"),
+    "next line": deleted("Sam bakes.\n", "\nAl pots.\n", "He is ill.\n", "\nAl pots.\n"),
+    "bold item": deleted("- **Sam**\n- Tea\n", "- **Al**\n- Milk\n", "- Ill\n", "- **Al**\n"),
+    "flat record": deleted(SAM, AL, "- Diet: no nuts\n", "- Name: Al\n"),
+    "flat record in bold": deleted(
+        "**Pet:** Rex\n**Age:** 2\n",
+        "\n**Pet:** Tib\n**Age:** 9\n",
+        "**Diet:** fish\n",
+        "\n**Pet:** Tib\n",
+    ),
+    "flat record renamed": (
+        SAM + AL,
+        SAM + AL.replace("Al", "Bo"),
+        SAM + AL + "- Diet: no nuts\n",
+        SAM + AL.replace("Al", "Bo") + "- Diet: no nuts\n",
+    ),
     "table": deleted("", PHONES, "| Bo | 333 |\n", "| Name | Phone |\n|---|---|\n"),
     "file": deleted("", "# T\n\n## A\n- a\n\n## B\n- b\n", "- c\n", "# T\n\n## B\n"),
     "new column": (
@@ -125,6 +143,20 @@ CLEAN = {
         "- Al\n- Bo\n  - Tea\n",
         "- Al\n  - Tea\n- Bo\n  - Tea\n",
     ),
+    "new flat record beside": (SAM, SAM + AL, SAM + "- Diet: tea\n", SAM + "- Diet: tea\n" + AL),
+    "one field in two flat records": (
+        SAM + AL,
+        SAM + "- Diet: tea\n" + AL,
+        SAM + AL + "- Diet: tea\n",
+        SAM + "- Diet: tea\n" + AL + "- Diet: tea\n",
+    ),
+    "a flat list emptied": ("- a\n- b\n", "", "- a\n- b\n- c\n", "- c\n"),
+    "new Hermes entry beside": (
+        "Al pots.",
+        "Al pots.\n§\nBo sings.",
+        "Al pots.\n\nHe is ill.",
+        "Al pots.\n\nHe is ill.\n§\nBo sings.",
+    ),
     "table realigned": (
         PHONES,
         PHONES.replace("| Name | Phone |\n|---|---|", "|Name|Phone|\n|:--|--:|"),
@@ -206,9 +238,31 @@ def test_front_matter_never_has_a_key_twice(role, comment):
     )
 
 
+@pytest.mark.parametrize(
+    ("page", "base", "ours", "theirs"),
+    [
+        ("---\nfull name: Al\n{}---\n", "", "age: 3\n", "age: 4\n"),
+        ('---\n# Kept by Wren\n"name": Al\n{}---\n', "", "age: 3\n", "age: 4\n"),
+        ("+++\nkind = 1\n{}+++\n", "", "age = 3\n", "age = 4\n"),
+        ("---\nkind: 1\n{}---\n", "", "pet:\n  name: Rex\n", "pet:\n  diet: fish\n"),
+        ("---\nkind: 1\n{}---\n", *(f"at:\n  - {x}\n  - 2\n" for x in (1, 5, 7))),
+    ],
+)
+def test_front_matter_doubles_no_key_fuses_no_records_and_grows_no_pair(page, base, ours, theirs):
+    text, conflicts = merge(*map(page.format, (base, ours, theirs)), role="soul")
+    assert (text, len(conflicts)) == (page.format(ours), 1)
+
+
+def test_a_fact_stays_out_of_the_hermes_entry_that_replaced_its_own():
+    sides = b"Al pots", b"Bo sings", b"Al pots\n\nHe is ill"
+    data, conflicts = merge_file("memory", *sides, path="memories/USER.md")
+    assert conflicts and "Al pots\n\nHe is ill" in data.decode().split("\n§\n")
+
+
 def test_the_first_entries_of_a_hermes_file_stay_apart():
-    assert merge_markdown("memory", "", "Tea", "Milk", "memories/USER.md") == ("Tea\n§\nMilk", [])
-    assert merge_markdown("memory", "", "Tea", "Milk", "USER.md") == ("Tea\nMilk", [])
+    sides = "memory", b"", b"Tea", b"Milk"
+    assert merge_file(*sides, path="memories/USER.md") == ("Tea\n§\nMilk".encode(), [])
+    assert merge_file(*sides, path="USER.md") == (b"Tea\nMilk", [])
 
 
 def files(version):
@@ -247,3 +301,21 @@ def test_through_git_merge(guarded):
     for name, texts in (REPORTED | CLEAN).items():
         is_reported = f"soulkeep: memory/{name.replace(' ', '-')}.md: kept" in said
         assert is_reported == (name in REPORTED and all(texts)), name
+
+
+@pytest.mark.parametrize(("kept", "rules"), [("Never lend the wheel.", []), ("", ["soul-changed"])])
+def test_a_merge_in_history_that_did_not_bring_a_parent_back_is_judged_on_what_it_lost(
+    guarded, kept, rules
+):
+    soul, old = guarded.read("SOUL.md"), "\nI keep a kiln log. I sweep on Fridays."
+    guarded.sneak("Begin", {"SOUL.md": f"{soul}{old}\n"})
+    guarded.git("checkout", "-q", "-b", "other")
+    guarded.sneak("Theirs", {"SOUL.md": f"{soul}{old} Never lend the wheel.\n"})
+    guarded.git("checkout", "-q", "main")
+    guarded.sneak("Ours", {"SOUL.md": soul})
+    guarded.git("merge", "--no-commit", "-s", "ours", "other")
+    guarded.sneak("Merge", {"SOUL.md": f"{soul}\n{kept}\n"})
+    found = {
+        finding["rule"] for finding in guarded.findings() if finding["commit"] == guarded.head()
+    }
+    assert sorted(found - {"boundary-removed"} if rules else found) == rules

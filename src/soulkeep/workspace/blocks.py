@@ -90,7 +90,8 @@ def parse(text: str, closed: Container[str] = ()) -> list[Block]:
                 block.parent = top
                 break
             open_blocks.pop()
-        if block.kind in (HEADING, ITEM, TABLE_HEAD) or block.role or _is_name(block, plain):
+        can_hold = block.kind in (HEADING, ITEM, TABLE_HEAD) or block.role
+        if can_hold or is_name(block.kind, plain[block.start : block.end]):
             open_blocks.append(block)
         above = block
     return blocks
@@ -123,9 +124,9 @@ def holds(top: Block, block: Block, follows_text: bool) -> bool:
     return not block.role and (follows_text if top.role == LEAD_IN else block.is_attached)
 
 
-def _is_name(block: Block, plain: str) -> bool:
-    """A line that is no sentence holds what is indented below it."""
-    return block.kind == SENTENCE and not plain.endswith(_STOPS, 0, block.end)
+def is_name(kind: str, text: str) -> bool:
+    """Whether a paragraph is no sentence. It then holds what is indented below it."""
+    return kind == SENTENCE and not text.endswith(_STOPS)
 
 
 def _blocks(plain: str, closed: Container[str]) -> Iterator[Block]:

@@ -276,8 +276,9 @@ class _WorkingFiles:
         if os.path.islink(draft):
             return None
         theirs = (read_if_present(draft) or b"") if delta.new else b""
-        if role := self._role(path):
-            return merge_file(role, base, content, theirs)
+        role = self._role(path)
+        if (merged := merge_file(role, base, content, theirs, path=path)) or role:
+            return merged
         data = merge_cleanly(repository, base, content, theirs) if delta.old and delta.new else None
         return None if data is None else Merged(data, [])
 

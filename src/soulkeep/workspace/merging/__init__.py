@@ -30,7 +30,7 @@ def merge_file(
     elif role == STATE or path.lower().endswith(".json"):
         merge = merge_json
     elif role:
-        merge = partial(merge_markdown, role)
+        merge = partial(merge_markdown, role, path=path)
     else:
         return None
     if theirs in (base, ours):

@@ -1,10 +1,17 @@
-"""The merge of YAML front matter, by key. Values stay as they were written."""
+"""The merge of YAML or TOML front matter, by key. Values stay as they were written."""
 
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.merging.model import Conflict, pick
 from soulkeep.workspace.outline import front_matter_end
 
-_KEY = lazy(r"([\w-]++):(?:\s|$)")
+_NAME = r"""(?:"[^"\n]*+"|'[^'\n]*+'|[\w$@-][\w ./-]{0,60}+)"""
+_KEY = lazy(rf"({_NAME})(?::(?:\s|$)| ?=)")
+# The judge reads these forms as text, so that they hide nothing. Their keys must stay unique too.
+_LOOSE = lazy(
+    rf"---[ \t]*+\n(?:#[^\n]*+\n)*+{_NAME}:[^\n]*+\n"
+    rf"(?:(?:{_NAME}:|[ \t#]|- )[^\n]*+\n|\n)*?---[ \t]*+(?=\n|\Z)"
+    r"|\+\+\+[ \t]*+\n(?:[^\n]*+\n)*?\+\+\+[ \t]*+(?=\n|\Z)"
+)
 _PLAIN_ELEMENT = lazy(r"- (?![^\n]*:(?:\s|$))[^\n]*+\n$")
 _DEEPEST = 8
 
@@ -14,7 +21,8 @@ _Fields = dict[str, str]
 
 def split(text: str) -> tuple[str, str]:
     """The front matter with its last line end, and the rest."""
-    end = front_matter_end(text.replace("\r", " "))
+    plain = text.replace("\r", " ")
+    end = front_matter_end(plain) or (loose.end() if (loose := _LOOSE.match(plain)) else 0)
     return (text[: end + 1], text[end + 1 :]) if end else ("", text)
 
 
@@ -62,6 +70,13 @@ class _Merge:
             sides.append(found[1])
         if len(shapes) > 1:
             return None
+        if any(is_list for _, is_list in shapes):
+            # Where each side set an element anew, the list may be a pair, and must not grow.
+            if all(sides[0].keys() - side and side.keys() - sides[0] for side in sides[1:]):
+                return None
+        elif path and not texts[0]:
+            # Two new records under one key.
+            return None
         return head + "".join(
             self.value((*path, name), *(side.get(name, "") for side in sides))
             for name in sides[1] | sides[2]
@@ -85,9 +100,9 @@ def _fields(text: str) -> tuple[set[tuple[int, bool]], _Fields] | None:
                     return None
                 name = body.strip()
             elif indent <= margin and not body.startswith("- "):
-                if not (key := _KEY.match(body)) or indent < margin or key[1] in fields:
+                key = _KEY.match(body)
+                if not key or indent < margin or (name := key[1].strip("\"' ")) in fields:
                     return None
-                name = key[1]
         fields.setdefault(name, []).append(line)
     return shapes, {name: "".join(lines) for name, lines in fields.items()}
 

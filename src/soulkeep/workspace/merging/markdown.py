@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
 
 from soulkeep.text.fold import fold, statement_key, unquoted
@@ -13,7 +13,7 @@ from soulkeep.workspace.merging.front_matter import merge_front_matter, split
 from soulkeep.workspace.merging.lineage import trace
 from soulkeep.workspace.merging.model import Conflict, pick
 from soulkeep.workspace.merging.order import arrange
-from soulkeep.workspace.merging.pieces import Page, Piece
+from soulkeep.workspace.merging.pieces import ENTRY_MARK, Page, Piece
 from soulkeep.workspace.merging.spacing import join
 from soulkeep.workspace.merging.times import any_time
 from soulkeep.workspace.merging.tree import Node, break_cycles, lay_out
@@ -47,8 +47,9 @@ def merge_markdown(
     body = pick(*bodies)
     misplaced: list[Conflict] = []
     if len(set(bodies)) == len(bodies):
-        merge = _Merge(role, *bodies)
-        body, misplaced = merge.result(f"/{path}".endswith(_HERMES_FILES))
+        is_hermes = f"/{path}".endswith(_HERMES_FILES)
+        merge = _Merge(role, is_hermes, *bodies)
+        body, misplaced = merge.result(is_hermes)
         conflicts += merge.conflicts
     if front and body and not front.endswith("\n"):
         front += "\n"
@@ -57,12 +58,13 @@ def merge_markdown(
 
 
 class _Merge:
-    def __init__(self, role: str, base: str, ours: str, theirs: str) -> None:
+    def __init__(self, role: str, is_hermes: bool, base: str, ours: str, theirs: str) -> None:
         self.conflicts: list[Conflict] = []
         self._role = role
         # A daily log's subject is its day, whatever the title says.
-        old = Page(base, title_counts=role != DAILY)
-        self._pages = old, Page(ours, old), Page(theirs, old)
+        page = partial(Page, is_entry=is_hermes or ENTRY_MARK in f"{ours}\n{theirs}".splitlines())
+        old = page(base, title_counts=role != DAILY)
+        self._pages = old, page(ours, old), page(theirs, old)
         self._boundaries = cache(_boundaries)
         self._name = cache(_name)
         _identify(role, *(page.pieces for page in self._pages))
@@ -152,7 +154,7 @@ class _Merge:
         )
 
     def _keep_openings(self, page: Page) -> None:
-        """A sentence that is added to a deleted paragraph or quote needs the start of it."""
+        """What is added to a deleted paragraph, quote or record needs the start of it."""
         alive = {p.opening for p in page.pieces if p.id in self._old and self._nodes[p.id]}
         for piece in page.pieces:
             opening = piece.opening
@@ -222,7 +224,12 @@ class _Merge:
     def _quoted(self, piece: Piece, with_parents: bool) -> str:
         if not with_parents:
             return piece.text
-        return f"{piece.text} (under {self._path(piece, True) or 'no heading'})"
+        first = piece.opening
+        opening = (
+            self._name(first)[:_LONGEST_NAME] if first and first.parent is piece.parent else ""
+        )
+        place = " > ".join(filter(None, (self._path(piece, True), opening)))
+        return f"{piece.text} (under {place or 'no heading'})"
 
     def _path(self, piece: Piece, with_title: bool = False) -> str:
         parents = list(islice(_parents(piece), _MOST_PARENTS))
@@ -266,8 +273,12 @@ def _is_as_written(node: Node, found: Piece) -> bool:
     runs_on = piece.kind == SENTENCE and piece.block.is_attached
     if (found.kind != piece.kind and not runs_on) or found.block.quotes != piece.block.quotes:
         return False
-    versions = node.ours, node.theirs
-    return any(v and v.key == piece.key and v.context == found.context for v in versions)
+    return any(
+        version.context == found.context
+        and (version.record == found.record or not (version.record and found.record))
+        for version in (node.ours, node.theirs)
+        if version and version.key == piece.key
+    )
 
 
 def _parents(piece: Piece) -> Iterable[Piece]:

@@ -107,6 +107,9 @@ def _head(entry: list[Piece]) -> Piece:
 
 
 def _goes_first(theirs: Piece, ours: Piece, falling: bool) -> bool:
+    if bool(theirs.opening) != bool(ours.opening) and not (theirs.time and ours.time):
+        # One goes on from a paragraph or record above, which the other would end.
+        return bool(theirs.opening)
     if theirs.depth != ours.depth:
         # The deeper one continues what stands above; the other would cut it off from that.
         return theirs.depth > ours.depth

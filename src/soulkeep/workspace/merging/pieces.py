@@ -1,7 +1,9 @@
 """The blocks of one version as the merge needs them: cut into sentences, with keys and parents."""
 
-from collections.abc import Hashable
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from soulkeep.text.fold import unquoted
 from soulkeep.text.patterns import lazy
@@ -15,6 +17,7 @@ from soulkeep.workspace.blocks import (
     TABLE_HEAD,
     TOPIC,
     Block,
+    is_name,
     parse,
     starts_in_bold,
     without_marker,
@@ -28,8 +31,13 @@ BLOCK, LISTED, QUOTED, CONTINUING = 10, 11, 1000, 10_000
 # On a line of its own, it parts the entries of Hermes's memory.
 ENTRY_MARK = "§"
 
-_LABEL = lazy(r"[-*+>\s]*+(\*\*[^*\n]{1,60}(?:[:：]\*\*|\*\* ?[:：])|\w[\w /-]{0,24}(?:: |：))")
+_LABEL = lazy(
+    r"(?:[-+>\s]|\*(?!\*))*+"
+    r"(\*\*[^*\n]{1,60}(?:[:：]\*\*|\*\* ?[:：])|\w[\w /-]{0,24}(?:: |：))"
+)
 _TAG = lazy(r"<(/?)([A-Za-z][\w-]*+)[^<>\n]*+>")
+_BOLD_ITEM = lazy(r"- (\*\*|__)[^*]{1,60}(?<![.!?])\1:?")
+_NAME_FIELDS = frozenset({"name", "full name", "person", "contact", "customer", "who", "id"})
 _NO_EMPHASIS = str.maketrans("", "", "*_")
 
 
@@ -54,8 +62,10 @@ class Piece:
     entry: Time | None = None
     parent: "Piece | None" = None
     heading: "Piece | None" = None
-    # The first piece of the paragraph, quote or Hermes entry that it goes on from.
+    # The first piece of the paragraph, quote, record or Hermes entry that it goes on from.
     opening: "Piece | None" = None
+    # The key of its opening, where that tells one record of a flat list from the others.
+    record: str | None = None
     # Equal in all versions for pieces whose parents read the same, and for their children.
     context: int = 0
     inner_context: int | None = None
@@ -83,8 +93,13 @@ class Piece:
 class Page:
     """One version of a file. `written` gives its text back exactly."""
 
-    def __init__(self, text: str, *earlier: "Page", title_counts: bool = True) -> None:
-        """A line that ended a statement in an `earlier` version does so in this one too."""
+    def __init__(
+        self, text: str, *earlier: "Page", title_counts: bool = True, is_entry: bool = False
+    ) -> None:
+        """A line that ended a statement in an `earlier` version does so in this one too.
+
+        With `is_entry`, a text with no `§` is one entry of Hermes's.
+        """
         self.text = text
         self.pieces: list[Piece] = []
         self._title_counts: bool = earlier[0]._title_counts if earlier else title_counts
@@ -102,7 +117,13 @@ class Page:
             holders[block] = self._add_block(block, holders.get(block.parent))
         self._last_lines -= wrapped
         self.tail = text[self._done :]
-        self._group()
+        self._group(is_entry)
+        families: defaultdict[Piece | None, list[Piece]] = defaultdict(list)
+        for piece in self.pieces:
+            families[piece.parent].append(piece)
+        for siblings in families.values():
+            _group_records(siblings)
+            _group_under_paragraphs(siblings)
         if "</" in text:
             self._add_elements()
 
@@ -178,8 +199,8 @@ class Page:
     def _context(self, outer: int, name: Hashable) -> int:
         return self._contexts.setdefault((outer, name), len(self._contexts) + 1)
 
-    def _group(self) -> None:
-        has_entries = any(piece.key == ENTRY_MARK for piece in self.pieces)
+    def _group(self, is_entry: bool) -> None:
+        has_entries = is_entry or any(piece.key == ENTRY_MARK for piece in self.pieces)
         first = None
         for piece in self.pieces:
             block = piece.block
@@ -205,6 +226,52 @@ class Page:
                         elements[-1] = elements[-1][0], inner
                 elif not tag[1] and tag[2] in closed:
                     elements.append((tag[2], self._context(outer, piece.key)))
+
+
+def _group_records(siblings: Sequence[Piece]) -> None:
+    """In a flat list, "- Phone: 222" goes on from the "- Name: Al" or "- **Al**" above it."""
+    labels = [(piece.label or "").strip("*:： ").casefold() for piece in siblings]
+    pairs = Counter(pair for pair in pairwise(labels) if all(pair) and pair[0] != pair[1])
+    naming = next((label for label in labels if label), None)
+    if naming not in _NAME_FIELDS and all(pairs[pair] < 2 for pair in pairs if pair[0] == naming):
+        naming = next((label for label in labels if label in _NAME_FIELDS), None)
+    firsts = {
+        piece
+        for piece, label in zip(siblings, labels, strict=True)
+        if label == naming or _BOLD_ITEM.fullmatch(piece.key)
+    }
+    first = None
+    for piece, label in zip(siblings, labels, strict=True):
+        if piece in firsts:
+            first = piece
+        elif piece.time or piece.kind in (HEADING, RULE) or (_follows_a_gap(piece) and not label):
+            first = None
+        elif first and not piece.opening:
+            piece.opening, piece.record = first, first.key if len(firsts) > 1 else None
+    for piece in firsts:
+        piece.record = piece.key if len(firsts) > 1 else None
+
+
+def _group_under_paragraphs(siblings: Sequence[Piece]) -> None:
+    """Lines directly below a paragraph go on from it, and so does a list below a bare name."""
+    first = None
+    for above, piece in pairwise((None, *siblings)):
+        is_its_list = above and piece.kind != SENTENCE and _can_head_a_list(above, piece)
+        stands_alone = piece.time or piece.record or piece.kind in (HEADING, RULE)
+        if stands_alone or (_follows_a_gap(piece) and not is_its_list):
+            first = None
+        if first:
+            piece.opening = piece.opening or first
+        elif piece.kind == SENTENCE and not (piece.block.role or piece.prefix):
+            first = piece.opening or piece
+
+
+def _can_head_a_list(above: Piece, piece: Piece) -> bool:
+    return above.kind == piece.kind == ITEM or is_name(above.kind, above.text)
+
+
+def _follows_a_gap(piece: Piece) -> bool:
+    return piece.lead.count("\n") > 1
 
 
 def _key(block: Block, text: str) -> str:

@@ -15,6 +15,7 @@ class _Side:
     def __init__(self, base: Sequence[Piece], pieces: Sequence[Piece]) -> None:
         self.pieces = pieces
         self.ids = {one.id for one in pieces} - {-1}
+        self.openers = {piece.id for piece in pieces if not piece.opening} - {-1}
         self.is_new = [one.id < 0 or one.key != base[one.id].key for one in pieces]
         self.headings = Counter(_place(one) for one in pieces if one.kind == HEADING)
         self._bodies: dict[int, set[str]] = {}
@@ -101,7 +102,7 @@ class _Matching:
         mine, other = ours.pieces[i], theirs.pieces[j]
         if mine.id == other.id:
             return True
-        if self._have_two_parents(mine, other):
+        if self._have_two_parents(mine, other) or self._have_two_openings(mine, other):
             return False
         if mine.kind == HEADING:
             recurs = max(ours.headings[_place(mine)], theirs.headings[_place(other)]) > 1
@@ -121,6 +122,14 @@ class _Matching:
         # A field such as "Status: ok" belongs to the record that it follows.
         is_record = above.kind != mine.kind or (above.label and above.label == their_above.label)
         return not (is_record or i - 1 in self._apart)
+
+    def _have_two_openings(self, mine: Piece, other: Piece) -> bool:
+        if not (mine.opening and other.opening) or mine.opening.key == other.opening.key:
+            return False
+        are_old = mine.opening.id in self._theirs.openers and other.opening.id in self._ours.openers
+        return bool(mine.record and other.record) or (
+            are_old and mine.opening.id != other.opening.id
+        )
 
     def _have_two_parents(self, mine: Piece, other: Piece) -> bool:
         if mine.kind == RULE or (
