@@ -255,7 +255,7 @@ def _group_records(siblings: Sequence[Piece]) -> None:
 def _group_under_paragraphs(siblings: Sequence[Piece]) -> None:
     """Lines directly below a paragraph go on from it, and so does a list below a bare name."""
     first = None
-    for above, piece in pairwise((None, *siblings)):
+    for above, piece in zip((None, *siblings), siblings, strict=False):
         is_its_list = above and piece.kind != SENTENCE and _can_head_a_list(above, piece)
         stands_alone = piece.time or piece.record or piece.kind in (HEADING, RULE)
         if stands_alone or (_follows_a_gap(piece) and not is_its_list):
