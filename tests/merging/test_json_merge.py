@@ -138,6 +138,14 @@ def test_a_record_that_one_side_deleted_and_the_other_edited_is_whole_or_parked(
         assert merge("state", base, *sides) == (edited, [Conflict("", "", "", True)])
 
 
+@pytest.mark.parametrize("theirs", ['{"who":"Bo","n":4},', ""])
+def test_a_record_without_an_id_that_was_moved_and_edited_is_reported(theirs):
+    al = '{"who":"Al","n":1}'
+    sides = f'[{al},{{"who":"Bo","n":2}}]', f'[{{"who":"Bo","n":3}},{al}]', f"[{theirs}{al}]"
+    data, conflicts = merge_file("state", *map(str.encode, sides))
+    assert (data.decode(), len(conflicts)) == (sides[1], 1)
+
+
 def test_a_command_is_no_set_of_words():
     sides = ({"args": ["mail", *more]} for more in ([], ["ann"], ["bob"]))
     assert merge_values(*sides) == ({"args": ["mail", "ann"]}, [("args", ["mail", "bob"])])

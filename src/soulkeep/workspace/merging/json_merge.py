@@ -273,9 +273,10 @@ class _Merge:
         if not (keys and _is_id(keys[0])):
             # Without an id, an edit looks like one element gone and another in its place.
             rewrites = _replacements(was, mine, other), _replacements(was, other, mine)
+            edited = self._edited_elsewhere(was, mine, other)
             for key in was.keys() - mine.keys() - other.keys():
                 needed = 1 if was[key].children else 2
-                if sum(key in found for found in rewrites) >= needed:
+                if key in edited or sum(key in found for found in rewrites) >= needed:
                     raise _ClashError
         parts = []
         for key in _merged_order(*sides):
@@ -284,6 +285,23 @@ class _Merge:
             if text is not None:
                 parts.append(text)
         return self._written(ours, theirs, parts)
+
+    def _edited_elsewhere(self, was: _Members, mine: _Members, other: _Members) -> set[Hashable]:
+        """The old records that a new one resembles, by half their fields that no other has."""
+
+        def fields(node: Node) -> list[Hashable]:
+            return [(part.key or at, self._numbers[part]) for at, part in enumerate(node.children)]
+
+        owners = defaultdict(list)
+        for key, node in was.items():
+            for field in fields(node):
+                owners[field].append(key)
+        edited = set()
+        for new in (mine.keys() ^ other.keys()) - was.keys():
+            found = (owners[field] for field in fields(mine.get(new) or other[new]))
+            shared = Counter(keys[0] for keys in found if len(keys) == 1)
+            edited |= {key for key, count in shared.items() if 2 * count >= len(was[key].children)}
+        return edited
 
     def _record_keys(self, lists: Sequence[Sequence[Node]]) -> list[str]:
         """The keys that tell a list's records apart, the best first."""
