@@ -61,6 +61,12 @@ REPORTED = {
     ),
     "table": deleted("", PHONES, "| Bo | 333 |\n", "| Name | Phone |\n|---|---|\n"),
     "file": deleted("", "# T\n\n## A\n- a\n\n## B\n- b\n", "- c\n", "# T\n\n## B\n"),
+    "renamed column of a deleted table": (
+        f"- a\n\n{PHONES}",
+        "- a\n",
+        f"- a\n\n{PHONES}".replace("Phone", "Fax"),
+        f"- a\n\n{PHONES}".replace("Phone", "Fax"),
+    ),
     "new column": (
         PHONES,
         CITIES,

@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from soulkeep.text.fold import fold, statement_key, unquoted
 from soulkeep.text.secrets import mask
-from soulkeep.workspace.blocks import ROW, RULE, SENTENCE
+from soulkeep.workspace.blocks import ROW, RULE, SENTENCE, TABLE_HEAD
 from soulkeep.workspace.document import Document
 from soulkeep.workspace.merging.front_matter import merge_front_matter, split
 from soulkeep.workspace.merging.lineage import trace
@@ -124,7 +124,9 @@ class _Merge:
                 return [node]
         elif old.kind == RULE:
             return []
-        elif first.key == old.key and not _has_new_subject(old, first):
+        elif first.key == old.key and not (
+            _has_new_subject(old, first) or self._has_new_columns(old, first)
+        ):
             is_kept_whole = first.parent and first.parent.id in self._contested
             if not is_kept_whole:
                 return []
@@ -138,6 +140,13 @@ class _Merge:
         if nodes and len(present) == 1:
             self._contested.add(each)
         return nodes
+
+    def _has_new_columns(self, old: Piece, row: Piece) -> bool:
+        """Whether one side changed the head of a table that the other deleted."""
+        if row.kind != ROW or not (old.parent and row.parent) or row.parent.kind != TABLE_HEAD:
+            return False
+        is_gone = old.parent.id not in self._ours and old.parent.id not in self._theirs
+        return is_gone and row.parent.id not in self._old and not self._is_shared(row.parent.id)
 
     def _alone(self, piece: Piece) -> Node:
         is_ours = self._ours.get(piece.id) is piece
