@@ -261,3 +261,18 @@ def test_a_pointer_gives_no_way_to_guess_a_password(repo):
     assert fingerprint(password) not in repo.git("log", "-p")
     echo = f". ./{VAULT_PATH}; echo {repo.read('a')}"
     assert repo.run("sh", "-c", echo).out == f"password: {password}\n"
+
+
+def test_a_token_that_is_not_written_plainly_is_replaced_too(guarded):
+    escaped = TOKEN.replace("_", "\\_")
+    guarded.sneak("Add", {"TOOLS.md": f"- Use {escaped} here.\n"})
+    guarded.write({"run.log": b"Started\n" + f"use {OTHER}\n".encode("utf-16-le")})
+    result = guarded.soulkeep("secrets", "redact").ok()
+    assert (guarded.path / "TOOLS.md").read_text() == f"- Use {POINTER} here.\n"
+    assert OTHER.encode("utf-16-le") not in (guarded.path / "run.log").read_bytes()
+    assert "update-ref" in recipe(result)
+
+
+def test_a_new_body_between_old_armour_is_refused(guarded):
+    guarded.sneak("Add", {"TOOLS.md": KEY})
+    guarded.attempt("Rotate", {"TOOLS.md": KEY.replace(NOISE[:64], NOISE[63::-1])}).refused("secret")

@@ -244,6 +244,7 @@ def test_a_line_far_down_a_long_text_is_masked_by_its_table_heading() -> None:
 def test_a_changed_cookie_or_netrc_password_gets_a_full_look() -> None:
     assert may_add_secret(f'    "value": "{noise(32)}",')
     assert may_add_secret("password " + noise(12))
+    assert may_add_secret("\n".join(f"{n}. {word}" for n, word in enumerate(WORDS, 1)))
     assert not may_add_secret("Sam forgot the password again")
 
 
@@ -327,6 +328,11 @@ CUT_TOKENS = [
         for seam in ("**", "*", "``", "~~", "</b>", "<wbr>", "\u200b", "\u00ad", '" + "', "\n  ")
         for cut in (12, 18)
     ),
+    *(
+        f"ghp_{GITHUB[:cut]}{seam}{GITHUB[cut:]}"
+        for seam in ("  \n", "\\\n", "\\n", "<br>", "<!-- -->", "` `", "`\n`")
+        for cut in (12, 18)
+    ),
 ]
 
 
@@ -368,6 +374,10 @@ LOGINS = [
     *("Parola d'ordine: {}", "비밀번호: {}", "비밀번호는 {}입니다", "パスワードは「{}」です"),
     *("密码{}", "Пароль от роутера — {}", "ПАРОЛЬ: {}", "Логин: sam / {}", "- NAS password - {}"),
     *("| Dienst | Passwort |\n|---|---|\n| NAS | {} |", "| Mot de passe |\n|---|\n| {} |"),
+    *("Senha wifi: {}", "Mot de passe wifi : {}", "Пароль администратора: {}", "с паролем {}"),
+    *("mot_de_passe: {}", "senha = {}", "Passwort:\n  {}", "密码改成了 {}", "パスワードを{}に変更"),
+    *("Benutzer: sam / {}", "Utilisateur : sam / {}", "Acceso: sam / {}", "Conta: sam / {}"),
+    *("Логин/пароль: sam / {}", "ID/PW: sam / {}", "Sign in with sam / {}", "Login:\n  sam / {}"),
 ]
 PADDINGS = ["", "Some notes.\n" * 2000]
 
@@ -377,6 +387,20 @@ PADDINGS = ["", "Some notes.\n" * 2000]
 def test_a_password_in_prose(frame: str, padding: str) -> None:
     for value in ("q7" + noise(10), "Heron" + "2031!"):
         assert mask(padding + frame.format(value)) == padding + frame.format("[masked]")
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        *("login: sam / {}", "root:{}", "senha: {}", "a senha é {}", "Contraseña: {}", "密码：{}"),
+        *("Пароль: {}", "Mot de passe\u00a0: {}", "账号：sam / {}", "令牌：{}"),
+    ],
+)
+@pytest.mark.parametrize("padding", PADDINGS, ids=["short", "long"])
+def test_a_password_in_a_json_string(frame: str, padding: str) -> None:
+    value = "q7" + noise(16)
+    text = padding + json.dumps({"text": f"Done\n{frame.format(value)}\nnext: see/there"})
+    assert mask(text) == text.replace(value, "[masked]")
 
 
 WORDS = "heron maple orbit canal tulip ember walnut ridge copper lunar fossil meadow".split()
@@ -431,6 +455,11 @@ def test_words_and_encoded_logins_after_their_label(frame: str, value: str) -> N
         "password hashing: argon2id",
         "Password: Bitwarden",
         "Passwort: unbekannt",
+        "password: separate",
+        "Password: AES256-GCM",
+        "Passwort: 2FA-Code",
+        "senha = novaSenha2",
+        "| Palabra clave |\n|---|\n| Marketing2026 |",
         "Contraseña: pendiente",
         "Пароль: неизвестен",
         "Palabra clave: Marketing2026",

@@ -136,18 +136,19 @@ class LeakSearch:
         ]
 
     def _may_add(self, old: Entry, new: Entry) -> bool:
-        """Most commits add a few lines to a long note, and only a private key spans lines."""
+        """Most commits add a few lines to a long note, and those are all that needs a look."""
         if GITLINK_MODE in (old.mode, new.mode):
             return True
         try:
             data = self._objects.read(new.id, SMALL_FILE_BYTES)
-            if b"\0" in data or b"PRIVATE KEY" in data or is_filtered(data):
+            if b"\0" in data or is_filtered(data):
                 return True
             earlier = self._objects.read(old.id, SMALL_FILE_BYTES)
         except TooLargeError:
             return True
-        _, added = changed_lines(decode(earlier), decode(data))
-        return may_add_secret("\n".join(added))
+        text = decode(data)
+        _, added = changed_lines(decode(earlier), text)
+        return may_add_secret("\n".join(added), text)
 
 
 def held_behind(repository: Repository, tips: Sequence[str], values: Collection[str]) -> set[str]:

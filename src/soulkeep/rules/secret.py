@@ -39,7 +39,7 @@ def _added_secrets(change: Change) -> Iterator[Problem]:
             not edit.deleted
             and edit.added_text
             and not _needs_scanner(edit)
-            and may_add_secret(edit.added_text)
+            and may_add_secret(edit.added_text, edit.new.text)
             and find_secrets(_around_the_change(edit))
         ):
             if moved is None:
@@ -130,7 +130,7 @@ def _problem(path: str | None, hit: Hit, quote: str) -> Problem:
     mark = fingerprint(hit.value)
     if path is None:
         hint = "Take it out of the message."
-    elif hit.line is None or hit.member:
+    elif hit.line is None or hit.member or path.endswith((".gz", ".bz2", ".xz")):
         hint = "Take it out with the program that wrote the file, or keep the file out of git."
     elif is_source_code(path):
         hint = "Have the code read it from the environment, or from a git-ignored file."

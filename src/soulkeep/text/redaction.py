@@ -1,12 +1,15 @@
 """Putting pointers in the place of secrets, and leaving every other byte as it is."""
 
+import io
 import json
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Mapping
 
+from soulkeep.limits import SEARCHED_FILE_BYTES
 from soulkeep.text.archives import closed_format, unpacker_for
 from soulkeep.text.codec import encoding_of, exact_codec, is_filtered
+from soulkeep.text.scanner import scan, search_window
 from soulkeep.text.secrets import UNMISTAKABLE_LENGTH, find_secrets, fingerprint
 from soulkeep.text.source_code import is_source_code
 
@@ -33,6 +36,17 @@ def variable_name(mark: str) -> str:
 def pointer(mark: str) -> str:
     """Needs no escaping in JSON, and a shell that has read the vault expands it."""
     return f"${{{variable_name(mark)}:?see {VAULT_PATH}}}"
+
+
+def redact_file(path: str, data: bytes, marks: Mapping[str, str]) -> bytes:
+    """Replace the values in `marks`, or raise CannotRedactError if one has to stay."""
+    if reason := why_not_rewritten(path, data):
+        raise CannotRedactError(reason)
+    clean = redact(data, marks, path, marks)
+    hits = scan(io.BytesIO(clean), SEARCHED_FILE_BYTES, search_window).hits
+    if any(hit.value in marks for hit in hits):
+        raise CannotRedactError("has it in a form that cannot be replaced")
+    return clean
 
 
 def why_not_rewritten(path: str, data: bytes) -> str | None:
@@ -97,7 +111,7 @@ def _spans(raw: str, values: Collection[str]) -> list[_Span]:
     return sorted(
         (start + bisect_left(dropped, start), end + bisect_left(dropped, end), value)
         for start, end, value in found
-        if value in wanted
+        if value in wanted or value.replace("\0", "") in wanted
     )
 
 

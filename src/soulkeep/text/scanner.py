@@ -127,7 +127,8 @@ def scan(stream: IO[bytes], limit: int, search: Callable[[Window], list[Hit]]) -
             hits = [
                 hit
                 for hit in hits
-                if not hit.value.startswith(known) and not any(hit.value in one for one in known)
+                if not hit.value.startswith(known)
+                and not any(hit.value in value for value in known)
             ]
         for hit in hits:
             value = hit.value.replace("\0", "")
@@ -275,12 +276,10 @@ def search_window(window: Window) -> list[Hit]:
 def values_in_window(values: Collection[str], window: Window) -> list[Hit]:
     """Return those of `values` that the window holds, with or without their labels."""
     text = window.text or _strings(window.data)
-    bare = (one for one in values if len(one) >= UNMISTAKABLE_LENGTH and one in text)
-    if window.text and not window.member and not any(one in text for one in values):
-        # Plain text that lacks every value needs no search.
-        return []
-    labelled = [hit for hit in search_window(window) if hit.value in values]
-    return labelled + [Hit("", value, None, window.member) for value in bare]
+    bare = (value for value in values if len(value) >= UNMISTAKABLE_LENGTH and value in text)
+    # Markup can cut a token, so text that lacks a value as it stands may still hold it.
+    found = [hit for hit in search_window(window) if hit.value in values]
+    return found + [Hit("", value, None, window.member) for value in bare]
 
 
 def _text_hits(window: Window) -> Iterator[Hit]:

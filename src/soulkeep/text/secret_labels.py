@@ -13,9 +13,9 @@ _TOKEN_LABELS = ("key", "token", "secret", "credential")
 _PASSWORD_LABELS = ("pass", "pwd")
 _PASSWORD_HEADINGS = (
     "password", "passwd", "passphrase", "pwd", "passwort", "kennwort", "contraseña", "senha",
-    "passe", "비밀번호",
+    "passe", "clave", "비밀번호",
 )  # fmt: skip
-_FOREIGN_TOKEN_LABELS = (
+FOREIGN_TOKEN_LABELS = (
     "密钥", "密鑰", "秘钥", "私钥", "令牌", "授权码", "秘密鍵", "キー", "トークン",
     "ключ", "Ключ", "токен", "Токен", "토큰",
 )  # fmt: skip
@@ -55,6 +55,8 @@ _NOT_A_LITERAL = lazy(
     r"^[$%/~.&*-]|[({}\[<]|\.\.\.|\*\*\*|://|,\w++[:=]"
     r"|^[A-Za-z_]\w*+(?:[?!]?\.[A-Za-z_]\w*+)++!?$"
 )
+# How a password is kept or backed up, as in "AES256-GCM" and "2FA-only".
+_METHOD = lazy(r"(?i)(?:aes-?\d+|sha-?\d+|pbkdf2|argon2[a-z]*|2fa)(?:[_-][a-z]+\d*)+")
 _PATH = lazy(r"^[~./]|\.(?:json|txt|pem|key|env|md|ya?ml|enc|js|ts|py)$")
 # Addresses, publishable keys, digests, public keys, and the header of a JWT cut short.
 _PUBLIC_VALUE = lazy(
@@ -77,7 +79,7 @@ _PUBLIC_KINDS = frozenset({
     "public", "pub", "publishable", "anon", "site", "page", "next", "cursor", "continuation",
     "sync", "csrf", "xsrf", "doc", "document", "folder", "file", "node", "wiki", "sheet",
     "spreadsheet", "obj", "cache", "idempotency", "fake", "mock", "example", "hashed", "offset",
-    "link", "pagination",
+    "link", "pagination", "palabra", "palabras",
 })  # fmt: skip
 STOCK_PASSWORD = lazy(r"(?i)pass|pwd|secret|test|token|key|postgres|admin|guest|root|user")
 
@@ -90,7 +92,7 @@ def labelled_secrets(text: str, lowered: str) -> list[Span]:
     for label in _PASSWORD_LABELS:
         spans += _passwords(text, lowered, label)
     if foreign := non_ascii(text):
-        for label in _FOREIGN_TOKEN_LABELS:
+        for label in FOREIGN_TOKEN_LABELS:
             if label in foreign:
                 spans += _tokens(text, text, label)
         for label in _FOREIGN_PASSWORD_LABELS:
@@ -186,7 +188,7 @@ def is_password(value: str) -> bool:
         return not STOCK_PASSWORD.search(value) and not is_placeholder(value)
     if _IDENTIFIER.fullmatch(value) and not (value.isalpha() and len(value) >= 12):
         return False
-    return looks_random(value)
+    return looks_random(value) and not _METHOD.fullmatch(value)
 
 
 def _bare_tokens(text: str, lowered: str, lead_in: str) -> Iterator[Span]:
@@ -232,7 +234,7 @@ def _column_kind(heading: str) -> str | None:
         return None
     if last in _PASSWORD_HEADINGS or name.endswith(_FOREIGN_PASSWORD_LABELS):
         return "password"
-    holds_tokens = last in (*_TOKEN_LABELS, "apikey") or name.endswith(_FOREIGN_TOKEN_LABELS)
+    holds_tokens = last in (*_TOKEN_LABELS, "apikey") or name.endswith(FOREIGN_TOKEN_LABELS)
     return "labelled key" if holds_tokens else None
 
 

@@ -11,17 +11,19 @@ from soulkeep.text.sieve import WORTH_COMPILING, non_ascii, occurrences
 
 # How each label starts, in lower-case ASCII. `_LABEL` has the rest of it.
 _LABEL_CUES = ("pass", "pw", "senha", "contrase", "clave", "kennwort", "mdp", "parola d")
-_LABEL_ENDINGS = ("wor", "wd", "phrase", "code", "e:", "e ", "e*")
+_LABEL_ENDINGS = ("wor", "wd", "phrase", "code", "e:", "e ", "e*", "e=", 'e"')
+# A line's first word follows the letter n where JSON has escaped the line break.
+_WORD_START = r"(?:(?<![A-Za-z])|(?<=\\n))"
 _NOT_A_LABEL = r"""e[ds]|ing|["'][,}]| [a-z]{1,7}[ ,.]"""
 _DIGITS = frozenset("0123456789")
-_FOREIGN_LABELS = (
+FOREIGN_LABELS = (
     "密码", "密碼", "口令", "パスワード", "暗証番号", "비밀번호", "패스워드", "비번", "암호",
-    "пароль", "Пароль", "ПАРОЛЬ",
+    "пароль", "Пароль", "ПАРОЛЬ", "паролем",
 )  # fmt: skip
 _LABEL = (
     r"(?i:(?P<english>pass(?:word|phrase|wd|code))|passwort|kennwort|contrase(?:ñ|n\u0303?)a"
-    r"|(?:(?<=mot de )|(?<=palavra-))passe|parola d['’](?:ordine|accesso)"
-    r"|(?<![a-z])(?:senha|(?P<weak>pass|pw|mdp|(?<!palabra )(?<!palabras )clave)))(?![a-z])"
+    r"|(?:(?<=mot.de.)|(?<=palavra.))passe|parola d['’](?:ordine|accesso)"
+    rf"|{_WORD_START}(?:senha|(?P<weak>pass|pw|mdp|(?<!palabra )(?<!palabras )clave)))(?![a-z])"
 )
 # As in "the password for the NAS is" and "Passwort für den Router:".
 _OF_WHAT = (
@@ -29,10 +31,15 @@ _OF_WHAT = (
     r"(?: [\w.@'’-]{1,32}+){1,4}?| ?\([^()\n]{1,30}+\))?"
 )
 _IS = r"(?:is now|is|was|es|é|è|ist|lautet|est|это|теперь)"
+# An indented line under a label, if one word is all of it.
+_NEXT_LINE = r"(?:\r?\n[ \t]{1,8}+(?:[-*] )?(?=[^\s\d]*+\d\S*+(?<!:)[ \t]*+(?:[\r\n]|$)))?"
 _LINK = (
     rf"""(?P<key>\\?["'])?[*_`]{{0,3}}+(?:{_OF_WHAT}[*_]{{0,2}}+"""
-    rf"(?P<link> {{0,4}}+(?:[:=：|]|是|为|為|は|는|은)[:：]?| (?:[—–→-]|->|{_IS}:?)(?= ))| )"
-    r"""[* \t]{0,8}+(?P<quote>\\?["'`«“「„] ?)?"""
+    rf"(?P<link> {{0,4}}+(?:[:=：|]|是|为|為|は|는|은)[:：]?| (?:[—–→-]|->|{_IS}:?)(?= ))"
+    # Other languages put what it is for after the label, as in "Senha wifi:", and "changed to".
+    r"|(?(english)(?!)|(?(weak)(?!)|(?: [\w.'’-]{2,20}+){1,2}+ ?:))"
+    r"|已?(?:修改|更改|改|设置|设定|設置|設定|重置|设)[成为為]了?[:：]?|を| )"
+    rf"""[* \t]{{0,8}}+{_NEXT_LINE}(?P<quote>\\?["'`«“「„] ?)?"""
 )
 # Printable ASCII but for quotes and backslashes, and Latin and Cyrillic letters.
 _VALUE = r"(?P<value>[!#-&(-\[\]-_a-~À-ÿЁ-ё]{6,128}+)"
@@ -58,6 +65,7 @@ _TALK = frozenset(
     vault keychain keyring bitwarden dashlane manager credential credentials login reset change
     check enter minimum min least characters chars hash bcrypt argon scrypt plaintext auth policy
     rotation database current previous confirm confirmation ready later today tomorrow yesterday
+    separate identical obsolete similar different unique automatic manual external internal secret
     """.split()
 )
 _GRAMMAR = frozenset(
@@ -67,40 +75,38 @@ _GRAMMAR = frozenset(
 _DESCRIBES = ("ed", "ing", "able", "ible", "ly", "less", "tive", "tion", "ent")
 
 _LOGIN_CUES = (
-    "log",
-    "cred",
-    "account",
-    "user",
-    "admin",
-    "root",
-    "usu",
-    "zugang",
-    "identifiant",
-    "@",
-)
-_FOREIGN_LOGIN_CUES = (
+    "log", "sign", "cred", "account", "user", "auth", "id/", "usu", "acces", "acesso", "conta",
+    "cuenta", "zugang", "benutzer", "anmeld", "identifiant", "utilisateur", "connexion", "compte",
+    "admin", "root", "@",
+)  # fmt: skip
+FOREIGN_LOGIN_CUES = (
     "账号", "帐号", "帳號", "账户", "登录", "ログイン", "アカウント", "계정", "로그인",
-    "огин", "оступ",
+    "ユーザー名", "огин", "оступ",
 )  # fmt: skip
 _PAIR = (
     r"""[`"']?[A-Za-z0-9][\w.@+\\-]{1,63}+"""
     r"""(?:[`"'*]{0,2}+ ?/ ?[`"'*]{0,2}+|[`*]{0,2}+:[`*]{0,2}+)""" + _VALUE
 )
 _TO_PAIR = (
-    rf"(?: ?[/:&] ?[A-Za-z]{{2,10}}+)?[*_]{{0,2}}+{_OF_WHAT}[*_]{{0,2}}+"
+    rf"(?: ?[/:&] ?[^\W\d]{{2,10}}+)?[*_]{{0,2}}+{_OF_WHAT}[*_]{{0,2}}+"
     rf"(?: ?[:=：|是为は]| (?:{_IS}|are|with|as|using|[—–→-]):?(?= ))?[* \t(]{{0,8}}+"
+    r"(?:(?<=[:*])\r?\n[ \t]{1,8}+(?:[-*] )?)?"
 )
 _LOGIN = lazy(
-    r"(?<![A-Za-z])(?i:log(?:ged |s | |-)?(?:in|on)s?(?: details)?|cred(?:s|en[tcz]ia[a-z]{1,3})"
-    rf"|account|user(?:name)?|usu[aá]rio|zugang(?:sdaten)?|identifiants?)(?![a-z]){_TO_PAIR}{_PAIR}"
+    rf"{_WORD_START}(?i:(?:log(?:ged |s | |-)?|sign(?:ed)?[ -])(?:in|on)s?(?: details)?"
+    r"|cred(?:s|en[tcz]ia[a-z]{1,3})|account|user(?:name)?|auth(?=:)|id(?=/p)"
+    r"|usu[aá]rio|acceso|acesso|conta|cuenta|zugang(?:sdaten)?|benutzer(?:name)?"
+    rf"|anmeld(?:ung|edaten)|identifiants?|utilisateur|connexion|compte)(?![a-z]){_TO_PAIR}{_PAIR}"
 )
 _FOREIGN_LOGIN = lazy(r"(?:密码|密碼|信息|情報)?" + _TO_PAIR + _PAIR)
 # These names need no label, and nor does an address.
-_STOCK_USER = lazy(r"""(?<![\w/.:@-])(?:[Aa]dmin|root)[`*]{0,2}+(?: / |[:/])[`*]{0,2}+""" + _VALUE)
+_STOCK_USER = lazy(
+    r"(?:(?<![\w/.:@-])|(?<=\\n))(?:[Aa]dmin|root)[`*]{0,2}+(?: / |[:/])[`*]{0,2}+" + _VALUE
+)
 _ADDRESS = lazy(r"""@(?<=\w@)[\w-]{1,40}+(?:\.[a-z]{2,20}+){1,3}+`? / `?""" + _VALUE)
 _UNLABELLED = {"admin": _STOCK_USER, "root": _STOCK_USER, "@": _ADDRESS}
 # The mark between a name and what could be a strong password.
-_TAIL = r"""[`"'*]{0,2}+(?=[^\s/:="]{8,128}+(?![\w+/:=]))(?![\d.]++z?[\s"])[^\s/:="\d]{0,64}+\d"""
+_TAIL = r"""[`"'*]{0,2}+(?=[^\s/:="\\]{8,128}+(?![\w+/:=]))(?![\d.]++z?[\s"])[^\s/:="\d]{0,64}+\d"""
 _PAIR_TAILS = (lazy("/ ?" + _TAIL), lazy(r":(?<=[\w`*?]:)" + _TAIL))
 _LONGEST_LOGIN = 200
 _NO_PASSWORD = lazy(r"[/:=]|@.*\.[a-z]{2}|\.[a-z]{1,5}$|^[0-9a-f-]++$|^[^a-zа-я]*+$|\d{4}-\d\d")
@@ -134,10 +140,10 @@ def login_secrets(text: str, lowered: str) -> Iterator[Span]:
             is_word = cue == "pass" and not lowered.startswith(_LABEL_ENDINGS, at + len(cue))
             if not is_word or _may_hold_password(text, at):
                 yield from _labelled(text, _AFTER_LABEL.match(text, at))
-    for at in after(_FOREIGN_LABELS):
+    for at in after(FOREIGN_LABELS):
         yield from _labelled(text, _AFTER_FOREIGN_LABEL.match(text, at))
 
-    foreign_cues = [cue for cue in _FOREIGN_LOGIN_CUES if cue in foreign]
+    foreign_cues = [cue for cue in FOREIGN_LOGIN_CUES if cue in foreign]
     for start, end in _around_pairs(lowered):
         yield from _pairs(text, lowered, start, end, foreign_cues)
 
@@ -161,7 +167,11 @@ def _around_pairs(lowered: str) -> Iterator[tuple[int, int]]:
     position = 0
     for mark in sorted(m.start() for tail in _PAIR_TAILS for m in tail.finditer(lowered)):
         start = max(mark - _LONGEST_LOGIN, position)
-        yield max(start, lowered.rfind("\n", start, mark)), mark
+        line = lowered.rfind("\n", start, mark)
+        if line > 0 and lowered[line - 1] in ":*":
+            # The label may end the line before.
+            line = lowered.rfind("\n", start, line)
+        yield max(start, line), mark
         position = mark
 
 
@@ -180,7 +190,7 @@ def _pairs(
 
 def _may_hold_password(text: str, start: int) -> bool:
     """A quick look for what each strong password has: eight characters, one of them a digit."""
-    words = text[start : start + _LONGEST_LOGIN].partition("\n")[0].split()
+    words = text[start : start + _LONGEST_LOGIN].replace(":\n", ":").partition("\n")[0].split()
     return any(len(word) >= 8 and not _DIGITS.isdisjoint(word) for word in words)
 
 
@@ -189,9 +199,11 @@ def _labelled(text: str, label: re.Match[str] | None) -> Iterator[Span]:
         return
     start = label.end()
     is_explicit = bool(label["link"] or label["quote"]) and not label["weak"]
-    # Unquoted after ` = `, it is a variable.
+    # Unquoted after ` = `, it is a variable unless it is strong. `labelled_secrets` has English.
     if label["link"] == " =" and not label["quote"]:
-        return
+        if label["english"] or label["weak"]:
+            return
+        is_explicit = False
     if match := _ONE_VALUE.match(text, start):
         value = match["value"].rstrip(_CLOSERS)
         if _is_strong(value) or (is_explicit and _is_explicit_password(value)):

@@ -37,9 +37,11 @@ _REST_OF_WORD = lazy(r"\S{0,4000}+")
 _BEFORE = 200
 _AFTER = 40
 
-_WRAP = lazy(rb"\\?\r?\n[ \t>]*+([\w-]++)")
-_LINE_ENDS = (b"\n", b"\r", b"\\\n", b"\\\r")
-_LONGEST_INDENT = 24
+# A line break as text, Markdown or JSON writes it, or the space between two code spans.
+_BREAK = rb"(?:`? {0,4}+(?:\\?\r?\n|\\n|<br ?/?>|<!-- ?-->)[ \t>]*+`?|` `)"
+_WRAP = lazy(_BREAK + rb"([\w-]++)")
+_BREAK_BEFORE = lazy(_BREAK + rb"\Z")
+_LONGEST_BREAK = 28
 
 
 def marked_up_tokens(
@@ -113,11 +115,12 @@ def wrapped_tokens(
     """Yield the vendor tokens that begin at the end of one line and end on the next."""
     # One of the two pieces is a long run.
     runs = unquoted_runs(narrow, runs)
-    breaks = {end for _, end in runs if narrow.startswith(_LINE_ENDS, end)}
-    for start in [start for start, _ in runs if narrow[start - 1] in b"\n \t>"]:
-        before = narrow[max(start - _LONGEST_INDENT, 0) : start]
-        if (line := before.rstrip(b" \t>")).endswith(b"\n"):
-            breaks.add(start - len(before) + len(line[:-1].rstrip(b"\r\\")))
+    breaks = {end for _, end in runs if _WRAP.match(narrow, end)}
+    for start in [start for start, _ in runs if narrow[start - 1] in b"\n \t>`\\"]:
+        # The n of an escaped line break starts the run.
+        stop = start + narrow.startswith(b"\\n", start - 1)
+        if before := _BREAK_BEFORE.search(narrow, max(start - _LONGEST_BREAK, 0), stop):
+            breaks.add(before.start())
     for end in sorted(breaks):
         first = max(end - _BEFORE, 0)
         line = narrow[first:end]

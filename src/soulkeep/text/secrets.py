@@ -17,7 +17,8 @@ from soulkeep.text.sieve import INVISIBLE, has_long_run, long_runs, non_ascii
 UNMISTAKABLE_LENGTH = 16
 
 _LABELLED_ELSEWHERE = lazy(
-    r"\n(?:[ \t]*+(?:\||password |\"value\"|(?:[a-z]{3,8}+ ){11})|[ \t]++\S{8,}+(?![^\n]))"
+    r"\n(?:[ \t]*+(?:\||password |\"value\"|(?:[\d.)`>-]*+ ?[a-z]{3,8}+[\s,]++){11})"
+    r"|[ \t]++\S{8,}+(?![^\n]))"
 )
 _GLUED_ON = lazy(r"[A-Za-z0-9_-]++")
 _MASK = "[masked]"
@@ -62,7 +63,12 @@ def _search(text: str) -> list[Secret]:
             secrets = _with_others(
                 secrets, map(Secret._make, wrapped_tokens(narrow, runs, _spans_in))
             )
-    return _with_others(secrets, _merged(text, list(login_secrets(plain, lowered))))
+    secrets = _with_others(secrets, _merged(text, list(login_secrets(plain, lowered))))
+    if "\\" in lowered and "\\u" in lowered:
+        from soulkeep.text.secret_escapes import after_escaped_labels
+
+        secrets = _with_others(secrets, _merged(text, list(after_escaped_labels(plain, lowered))))
+    return secrets
 
 
 def _search_without_nuls(text: str) -> list[Secret]:
@@ -138,8 +144,10 @@ def _merged(text: str, spans: list[Span]) -> list[Secret]:
 _search_long = lru_cache(maxsize=4)(_search)
 
 
-def may_add_secret(added_lines: str) -> bool:
-    """A quick look. Some lines, such as a table row, take their label from another line."""
+def may_add_secret(added_lines: str, text: str = "") -> bool:
+    """Take a quick look at lines that `text` gained. Some take their label from another line."""
+    if "PRIVATE KEY" in text or "Private-Lines:" in text:
+        return True
     return bool(_LABELLED_ELSEWHERE.search("\n" + added_lines) or find_secrets(added_lines))
 
 

@@ -11,7 +11,7 @@ from soulkeep.git.reach import graph_between, local_tips, object_kinds
 from soulkeep.git.repository import Repository
 from soulkeep.git.storing import store
 from soulkeep.git.walk import first_parent_deltas
-from soulkeep.text.redaction import LINK, CannotRedactError, redact, why_not_rewritten
+from soulkeep.text.redaction import LINK, CannotRedactError, redact, redact_file
 
 _SHORT_ID = 7
 _CITED_ID = re.compile(rb"\b[0-9a-f]{7,64}\b")
@@ -35,10 +35,10 @@ def redact_blob(
     """
     if not marks or not search.holding(entry, marks):
         return None
+    if entry.mode == SYMLINK_MODE:
+        raise CannotRedactError(LINK)
     data = repository.objects.read(entry.id, NO_LIMIT)
-    if reason := LINK if entry.mode == SYMLINK_MODE else why_not_rewritten(path, data):
-        raise CannotRedactError(reason)
-    clean = redact(data, marks, path, marks)
+    clean = redact_file(path, data, marks)
     return None if clean == data else clean
 
 
@@ -76,7 +76,7 @@ class CleanCopy:
             Switch(ref, self._copy_target(tip, kinds.get(tip, "")), tip)
             for ref, tip in tips.items()
         )
-        return [one for one in switches if one.new != one.old]
+        return [switch for switch in switches if switch.new != switch.old]
 
     def _copy_file(self, commit_id: str, path: str, entry: Entry, dry_run: bool) -> None:
         key = path.rpartition("/")[2], entry

@@ -27,7 +27,7 @@ from soulkeep.keep.secrets.inventory import (
 )
 from soulkeep.keep.secrets.replacing import edit_file
 from soulkeep.keep.secrets.vault import deposit
-from soulkeep.text.redaction import LINK, CannotRedactError, redact, why_not_rewritten
+from soulkeep.text.redaction import LINK, CannotRedactError, redact_file
 from soulkeep.workspace.layout import contains
 
 IN_ITS_NAME = "has it in its name"
@@ -139,9 +139,7 @@ def _redact_file(
     outcome: Redaction,
 ) -> None:
     def edit(data: bytes) -> bytes:
-        if reason := why_not_rewritten(path, data):
-            raise CannotRedactError(reason)
-        return redact(data, marks, path, marks)
+        return redact_file(path, data, marks)
 
     location = os.path.join(repository.work_tree, path)
     holds_one = False
