@@ -275,4 +275,6 @@ def test_a_token_that_is_not_written_plainly_is_replaced_too(guarded):
 
 def test_a_new_body_between_old_armour_is_refused(guarded):
     guarded.sneak("Add", {"TOOLS.md": KEY})
-    guarded.attempt("Rotate", {"TOOLS.md": KEY.replace(NOISE[:64], NOISE[63::-1])}).refused("secret")
+    guarded.attempt("Rotate", {"TOOLS.md": KEY.replace(NOISE[:64], NOISE[63::-1])}).refused(
+        "secret"
+    )

@@ -415,6 +415,7 @@ BASIC = base64.b64encode(f"sam:{noise(7)}".encode()).decode()
         ("- Wifi password: {}\n- Next", "sun" + "flower"),
         ("The password is `{}` for guests", "sun" + "flower"),
         ("password: {}", "bluewhale" + "42"),
+        ("| NAS | sam / {} |", "Heron" + "2031!"),
         ("Kennwort: {}", "Größe" + "2031!"),
         ("Seed phrase: {}\nthen more", " ".join(WORDS)),
         (
@@ -464,6 +465,7 @@ def test_words_and_encoded_logins_after_their_label(frame: str, value: str) -> N
         "Пароль: неизвестен",
         "Palabra clave: Marketing2026",
         "Login: Google / GitHub",
+        "Reports: sales / Q3Summary2026",
         "login: sam / see-the-vault",
         "account: openai / gpt-4o-mini",
         f"login fix: main / {noise(10, HEX)}",

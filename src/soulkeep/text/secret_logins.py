@@ -16,6 +16,7 @@ _LABEL_ENDINGS = ("wor", "wd", "phrase", "code", "e:", "e ", "e*", "e=", 'e"')
 _WORD_START = r"(?:(?<![A-Za-z])|(?<=\\n))"
 _NOT_A_LABEL = r"""e[ds]|ing|["'][,}]| [a-z]{1,7}[ ,.]"""
 _DIGITS = frozenset("0123456789")
+_IN_IDS_AND_DATES = "0123456789abcdefmT-.,;()`"
 FOREIGN_LABELS = (
     "密码", "密碼", "口令", "パスワード", "暗証番号", "비밀번호", "패스워드", "비번", "암호",
     "пароль", "Пароль", "ПАРОЛЬ", "паролем",
@@ -77,7 +78,7 @@ _DESCRIBES = ("ed", "ing", "able", "ible", "ly", "less", "tive", "tion", "ent")
 _LOGIN_CUES = (
     "log", "sign", "cred", "account", "user", "auth", "id/", "usu", "acces", "acesso", "conta",
     "cuenta", "zugang", "benutzer", "anmeld", "identifiant", "utilisateur", "connexion", "compte",
-    "admin", "root", "@",
+    "admin", "root", "@", " / ",
 )  # fmt: skip
 FOREIGN_LOGIN_CUES = (
     "账号", "帐号", "帳號", "账户", "登录", "ログイン", "アカウント", "계정", "로그인",
@@ -104,7 +105,10 @@ _STOCK_USER = lazy(
     r"(?:(?<![\w/.:@-])|(?<=\\n))(?:[Aa]dmin|root)[`*]{0,2}+(?: / |[:/])[`*]{0,2}+" + _VALUE
 )
 _ADDRESS = lazy(r"""@(?<=\w@)[\w-]{1,40}+(?:\.[a-z]{2,20}+){1,3}+`? / `?""" + _VALUE)
-_UNLABELLED = {"admin": _STOCK_USER, "root": _STOCK_USER, "@": _ADDRESS}
+# After any other name, only a symbol tells a password from an id or a folder.
+_WITH_SYMBOL = r"(?=[A-Za-z][\w.-]{0,64}+[!$%^&][\w!$%^&*#]*+(?![(=?]))" + _VALUE
+_ANY_NAME = lazy(r"(?<=[a-z\d`]{2}) / `?" + _WITH_SYMBOL)
+_UNLABELLED = {"admin": _STOCK_USER, "root": _STOCK_USER, "@": _ADDRESS, " / ": _ANY_NAME}
 # The mark between a name and what could be a strong password.
 _TAIL = r"""[`"'*]{0,2}+(?=[^\s/:="\\]{8,128}+(?![\w+/:=]))(?![\d.]++z?[\s"])[^\s/:="\d]{0,64}+\d"""
 _PAIR_TAILS = (lazy("/ ?" + _TAIL), lazy(r":(?<=[\w`*?]:)" + _TAIL))
@@ -178,7 +182,8 @@ def _around_pairs(lowered: str) -> Iterator[tuple[int, int]]:
 def _pairs(
     text: str, lowered: str, start: int, end: int, foreign_cues: list[str]
 ) -> Iterator[Span]:
-    stretch = lowered[start:end]
+    # With the mark itself, which is a cue too.
+    stretch = lowered[start : end + 2]
     for cue in filter(stretch.__contains__, _LOGIN_CUES):
         for at in occurrences(stretch, cue):
             if _may_hold_password(text, start + at):
@@ -190,8 +195,11 @@ def _pairs(
 
 def _may_hold_password(text: str, start: int) -> bool:
     """A quick look for what each strong password has: eight characters, one of them a digit."""
-    words = text[start : start + _LONGEST_LOGIN].replace(":\n", ":").partition("\n")[0].split()
-    return any(len(word) >= 8 and not _DIGITS.isdisjoint(word) for word in words)
+    line = text[start : start + _LONGEST_LOGIN].replace(":\n", ":").partition("\n")[0]
+    return any(
+        len(word) >= 8 and not _DIGITS.isdisjoint(word) and word.strip(_IN_IDS_AND_DATES)
+        for word in line.replace("/", " ").replace(":", " ").split()
+    )
 
 
 def _labelled(text: str, label: re.Match[str] | None) -> Iterator[Span]:

@@ -113,8 +113,8 @@ def wrapped_tokens(
     narrow: bytes, runs: list[tuple[int, int]], search: Callable[[str], list[Span]]
 ) -> Iterator[Joined]:
     """Yield the vendor tokens that begin at the end of one line and end on the next."""
-    # One of the two pieces is a long run.
-    runs = unquoted_runs(narrow, runs)
+    # One of the two pieces is a long run, and no digest or slug.
+    runs = [run for run in unquoted_runs(narrow, runs) if not narrow[run[0] : run[1]].islower()]
     breaks = {end for _, end in runs if _WRAP.match(narrow, end)}
     for start in [start for start, _ in runs if narrow[start - 1] in b"\n \t>`\\"]:
         # The n of an escaped line break starts the run.
