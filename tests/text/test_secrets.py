@@ -465,6 +465,7 @@ def test_words_and_encoded_logins_after_their_label(frame: str, value: str) -> N
         "Пароль: неизвестен",
         "Palabra clave: Marketing2026",
         "Login: Google / GitHub",
+        "ratio = (distance / seconds^2) * 0.5",
         "Reports: sales / Q3Summary2026",
         "login: sam / see-the-vault",
         "account: openai / gpt-4o-mini",

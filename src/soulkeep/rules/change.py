@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from soulkeep.git.blob_search import BlobSearch
 from soulkeep.git.diff import Delta, diff_trees
 from soulkeep.git.objects import Entry
 from soulkeep.git.repository import Repository
@@ -20,6 +19,7 @@ from soulkeep.workspace.roles import DERIVED, LASTING_ROLES
 from soulkeep.workspace.version import Version, VersionStore
 
 if TYPE_CHECKING:
+    from soulkeep.git.blob_search import BlobSearch
     from soulkeep.receipts.receipt import Assessment, Occasion
     from soulkeep.rules.approval.parts import Content
     from soulkeep.rules.approval.standing import Standing
@@ -37,7 +37,6 @@ class Reader:
         self.objects = repository.objects
         self.policies = PolicyStore(repository, workspace, on_disk=in_hook)
         self.versions = VersionStore(repository.objects)
-        self.blob_search = BlobSearch(repository)
         # A commit whose policy judges every change, in place of each one's parent's.
         self.trusted: str | None = None
         # What past commits mean for each protected part, worked out once.
@@ -45,6 +44,13 @@ class Reader:
         self.protected_digests: dict[object, str] = {}
         # By part and policy, then by commit.
         self.last_approved: dict[object, dict[str, Content | None]] = {}
+
+    @cached_property
+    def blob_search(self) -> "BlobSearch":
+        """The search for secrets in whole files, which a commit of notes alone never loads."""
+        from soulkeep.git.blob_search import BlobSearch
+
+        return BlobSearch(self.repository)
 
     @cached_property
     def cut_off(self) -> frozenset[str]:

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import TYPE_CHECKING
 
-from soulkeep.git.blob_search import unsearched_mark
 from soulkeep.git.objects import Entry
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.model import FIX_THE_FILE, Example, Finding, Problem, Rule
 from soulkeep.text.lines import common_prefix, common_suffix, line_number
 from soulkeep.text.safe import excerpt
-from soulkeep.text.scanner import Hit
 from soulkeep.text.secrets import find_secrets, fingerprint, mask, may_add_secret, paragraphs_around
+
+if TYPE_CHECKING:
+    from soulkeep.text.scanner import Hit
 
 # After the fingerprint in a finding's evidence, where the file is over a limit of the search.
 UNSEARCHED = "unsearched"
@@ -91,6 +93,9 @@ def _outside_the_workspace(change: Change) -> Iterator[Problem]:
 def _in_blob(
     change: Change, path: str, entry: Entry, earlier: list[Entry | None]
 ) -> Iterator[Problem]:
+    # Most commits change only notes, and start faster without the scanner.
+    from soulkeep.git.blob_search import unsearched_mark
+
     allowed = change.policy.allowed_secrets
     hits, gaps = change.reader.blob_search.added(entry, earlier, allowed, change.small_files_only)
     yield from (_problem(path, hit, hit.quote) for hit in islice(hits, _MOST_IN_A_FILE))
@@ -116,6 +121,8 @@ def _problems(change: Change, path: str | None, text: str, *known: set[str]) -> 
             continue
         if fingerprint(secret.value) in change.policy.allowed_secrets:
             continue
+        from soulkeep.text.scanner import Hit
+
         reported.add(secret.value)
         masked = masked or mask(text).split("\n")
         line = line_number(text, secret.start)
@@ -124,7 +131,7 @@ def _problems(change: Change, path: str | None, text: str, *known: set[str]) -> 
             return
 
 
-def _problem(path: str | None, hit: Hit, quote: str) -> Problem:
+def _problem(path: str | None, hit: "Hit", quote: str) -> Problem:
     from soulkeep.text.source_code import is_source_code
 
     mark = fingerprint(hit.value)

@@ -105,8 +105,10 @@ _STOCK_USER = lazy(
     r"(?:(?<![\w/.:@-])|(?<=\\n))(?:[Aa]dmin|root)[`*]{0,2}+(?: / |[:/])[`*]{0,2}+" + _VALUE
 )
 _ADDRESS = lazy(r"""@(?<=\w@)[\w-]{1,40}+(?:\.[a-z]{2,20}+){1,3}+`? / `?""" + _VALUE)
-# After any other name, only a symbol tells a password from an id or a folder.
-_WITH_SYMBOL = r"(?=[A-Za-z][\w.-]{0,64}+[!$%^&][\w!$%^&*#]*+(?![(=?]))" + _VALUE
+# After any other name, only a capital and a symbol tell a password from an id or a formula.
+_WITH_SYMBOL = (
+    r"(?=[a-z\d]{0,64}+[A-Z])(?=[A-Za-z][\w.-]{0,64}+[!$&][\w!$%^&*#]*+(?![(=?]))" + _VALUE
+)
 _ANY_NAME = lazy(r"(?<=[a-z\d`]{2}) / `?" + _WITH_SYMBOL)
 _UNLABELLED = {"admin": _STOCK_USER, "root": _STOCK_USER, "@": _ADDRESS, " / ": _ANY_NAME}
 # The mark between a name and what could be a strong password.
