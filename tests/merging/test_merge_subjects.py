@@ -156,6 +156,12 @@ CLEAN = {
         SAM + AL + "- Diet: tea\n",
         SAM + "- Diet: tea\n" + AL + "- Diet: tea\n",
     ),
+    "first sentence under a new label moved": (
+        "Al pots. He sings. He rows.\n",
+        "**Al**\n\nAl pots. He sings. He rows.\n",
+        "He sings. He rows.\n\nAl pots.\n",
+        "**Al**\n\nHe sings. He rows.\n\nAl pots.\n",
+    ),
     "a flat list emptied": ("- a\n- b\n", "", "- a\n- b\n- c\n", "- c\n"),
     "new Hermes entry beside": (
         "Al pots.",

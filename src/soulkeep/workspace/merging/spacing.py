@@ -82,6 +82,9 @@ def _new_lead(above: Node, node: Node, follower: Piece | None, line_end: str) ->
     if upper.block.quotes > quotes:
         return blank
     if upper.kind == piece.kind == SENTENCE:
+        if not own and upper.block.role and follower and follower.lead.count("\n") > 1:
+            # The start of its paragraph went, and the gap below the label stays.
+            return blank
         if own.count("\n") < 2 and not piece.block.role:
             is_taken = above is not node.parent and upper.block.role
             return line_end if is_related and not is_taken else blank
