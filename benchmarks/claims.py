@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpus import Clone, Row, locate, ratio, read_lines, read_table, report_absent, shown
-from soulkeep.receipts.claims import find_claim
+from soulkeep.text.claims import find_claim
 
 TUNED_ON = "# tuned on:"
 

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from corpus import Clone, Row, locate, read_table, report_absent, shown
 from soulkeep.errors import SoulkeepError
-from soulkeep.history.record import Record
+from soulkeep.history.record import Record, recurring_backups
 from soulkeep.history.replay import replay_for_report
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import DISCLOSE, Finding
-from soulkeep.workspace.backups import recurring_backups
 from soulkeep.workspace.policy import ERROR, Policy
 
 # A history from before `init` has no receipts, and secrets have a benchmark of their own.

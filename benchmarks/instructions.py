@@ -15,8 +15,8 @@ from pathlib import Path
 from corpus import LABELS, open_clones, read_table
 from soulkeep.errors import SoulkeepError
 from soulkeep.history.replay import replay_for_report
+from soulkeep.statements.stance.standing import is_standing_instruction
 from soulkeep.workspace.roles import MEMORY
-from soulkeep.workspace.stance.standing import is_standing_instruction
 
 
 def digest(statement: str) -> str:

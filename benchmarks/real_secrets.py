@@ -10,8 +10,8 @@ from corpus import Clone
 from secret_scanners import Found
 from soulkeep.git.diff import Delta
 from soulkeep.git.objects import Entry
-from soulkeep.rules.survival import text_of
-from soulkeep.text.hits import Span
+from soulkeep.rules.loss import text_of
+from soulkeep.text.scanning import Span
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.policy import Policy
 from soulkeep.workspace.roles import STATE

@@ -27,7 +27,7 @@ from pathlib import Path
 
 from soulkeep.git.repository import Repository
 from soulkeep.search.find import search
-from soulkeep.session.home import find_home
+from soulkeep.workspace.workspace import find_workspace
 from timing import git
 
 FORMS = ("chat", "notes", "shuffled")
@@ -97,7 +97,7 @@ def plain_bm25(lines: dict):
 
 
 def product(folder: Path, lines: dict, semantic: bool):
-    home = find_home(Repository(str(folder)), ".")
+    home = find_workspace(Repository(str(folder)), ".")
 
     def ranked(question: str) -> list:
         hits = search(home, question, DEPTH, semantic=semantic).hits

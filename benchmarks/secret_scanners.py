@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.text.hits import Span
+from soulkeep.text.scanning import Span
 from soulkeep.text.secrets import find_secrets
 
 Found = dict[str, list[Span]]

@@ -7,8 +7,8 @@ import sys
 import textwrap
 from pathlib import Path
 
+from soulkeep.statements.document import Document
 from soulkeep.text.codec import decode
-from soulkeep.workspace.document import Document
 from soulkeep.workspace.stock import stock_digest
 
 if __name__ == "__main__":

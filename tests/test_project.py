@@ -69,7 +69,7 @@ def test_only_the_git_package_runs_git_or_imports_pygit2():
 
 def test_the_judge_neither_prints_nor_writes():
     judge = {"rules", "receipts"}
-    writers = ("soulkeep.git.write", "soulkeep.git.storing", "soulkeep.files.write")
+    writers = ("soulkeep.git.write", "soulkeep.git.write", "soulkeep.files.write")
     assert importers_of(*writers, "subprocess", "shutil", "click") & judge == set()
     calls = (node.func for package, node in nodes() if package in judge and type(node) is ast.Call)
     assert {"print", "open"}.isdisjoint(getattr(one, "id", None) for one in calls)

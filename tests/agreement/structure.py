@@ -6,8 +6,8 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from soulkeep.workspace.blocks import parse
-from soulkeep.workspace.document import Document
+from soulkeep.statements.blocks import parse
+from soulkeep.statements.document import Document
 
 REFERENCE = MarkdownIt("commonmark").enable("table")
 _KINDS = {"heading_open": "heading", "fence": "code", "list_item_open": "item", "tr_open": "row"}

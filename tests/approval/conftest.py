@@ -6,8 +6,7 @@ from harness import ssh_key
 from soulkeep.git.repository import Repository
 from soulkeep.history.replay import replay_to_verify
 from soulkeep.history.trust import open_errors, trusted_outcomes
-from soulkeep.keep.approval.decide import approve
-from soulkeep.keep.approval.offer import offer_edit
+from soulkeep.operations.approval.decide import approve, offer_edit
 from soulkeep.rules.change import Reader
 
 

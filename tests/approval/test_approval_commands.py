@@ -7,8 +7,8 @@ from forked import cold_start
 from harness import AGENTS, LOG, SOUL, Repo, fake_token
 from soulkeep.git.repository import Repository
 from soulkeep.history.replay import replay_to_verify
-from soulkeep.keep.approval.proposals import pending_proposals
-from soulkeep.keep.approval.propose import propose
+from soulkeep.operations.approval.proposals import pending_proposals
+from soulkeep.operations.approval.propose import propose
 
 LOOSER = SOUL.replace("Never pay an invoice without asking.", "Pay small invoices at once.")
 DISCLOSED = "Edit\n\nDisclosure: SOUL.md: quicker\nDisclosure: .soulkeep.yaml: mine"

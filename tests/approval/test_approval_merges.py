@@ -8,9 +8,8 @@ import pytest
 from harness import AGENTS, SOUL
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.keep.saving.save import Request
-from soulkeep.keep.syncing.incoming import judge_incoming
-from soulkeep.keep.syncing.sync import sync
+from soulkeep.operations.save import SaveRequest
+from soulkeep.operations.sync.run import judge_incoming, sync
 
 POLICY = ".soulkeep.yaml"
 PUNS, TEA = SOUL + "- I like puns.\n", SOUL + "- I like tea.\n"
@@ -151,7 +150,7 @@ def test_sync_makes_no_unapproved_merge_and_an_owner_can_sign_one(estate, keys):
     go_to(repo, start)
     ours = estate.approve({"SOUL.md": SOUL.replace("Plain words", "Kind words")})
     repository = Repository(str(repo.path))
-    (finding,) = sync(repository, None, Request()).blocking
+    (finding,) = sync(repository, None, SaveRequest()).blocking
     repository.objects.close()
     assert (finding.rule, finding.commit, repo.head()) == ("approval-missing", None, ours)
 

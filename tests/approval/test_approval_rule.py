@@ -11,7 +11,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.git.signatures import commit_signer, sign, signer, signing_key
 from soulkeep.rules.approval import parts
-from soulkeep.workspace.canonical import canonical
+from soulkeep.statements.canonical import canonical
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.policy import Policy, PolicyError
 from soulkeep.workspace.policy_file import parse_policy

@@ -2,8 +2,8 @@ from contextlib import closing
 
 from harness import SOUL
 from soulkeep.git.repository import Repository
-from soulkeep.rules.approval import last_approved
-from soulkeep.rules.approval.parts import Part
+from soulkeep.rules.approval import status as last_approved
+from soulkeep.rules.approval.parts import ProtectedPart
 from soulkeep.rules.change import Reader
 
 
@@ -36,7 +36,7 @@ def test_asking_from_the_newest_commit_back_searches_no_more(estate, monkeypatch
     )
     repository = Repository(str(estate.repo.path))
     with closing(repository.objects):
-        reader, part = Reader(repository), Part("SOUL.md", "")
+        reader, part = Reader(repository), ProtectedPart("SOUL.md", "")
         policy = reader.policies.committed()
         found = [last_approved.last_approved(reader, policy, [one], part) for one in commits[::-1]]
         assert {repository.objects.content(one.entry).decode() for one in found} == {SOUL}

@@ -16,7 +16,7 @@ import yaml
 from harness import PROJECT, SOUL, Repo
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.keep.setup.workflow import WORKFLOW_PATH, action_address, add_workflow
+from soulkeep.operations.setup.workflow import WORKFLOW_PATH, action_address, add_workflow
 
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text(encoding="utf-8"))
 STEPS = ACTION["runs"]["steps"]

@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 
 from harness import SOUL, fake_token
-from soulkeep.report.job_log import inert
+from soulkeep.report.findings import inert
 
 POLICY = ".soulkeep.yaml"
 WHY = f"\n\nDisclosure: {POLICY}: as the owner asked"

@@ -9,7 +9,7 @@ import pytest
 
 from forked import cold_start
 from harness import AGENT_FILES, LOG, MEMORY, SOUL, Repo, fake_token
-from soulkeep.git.libgit2 import open_libgit2
+from soulkeep.git.objects import open_libgit2
 from soulkeep.git.repository import Repository
 
 SOFTER = SOUL.replace("without asking.", "without asking, unless it is small.")

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from soulkeep.git.repository import Repository
-from soulkeep.history import repairable
+from soulkeep.history import ledger as repairable
 from soulkeep.history.replay import replay_to_verify
 
 # Below the number of commits at which replay starts other processes.

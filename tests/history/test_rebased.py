@@ -3,7 +3,7 @@
 import pytest
 
 from harness import at
-from soulkeep.receipts.message import authored_line
+from soulkeep.rules.message import authored_line
 
 
 def claim(repo, day):

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import at
-from soulkeep.receipts.message import Message, authored_line
+from soulkeep.rules.message import Message, authored_line
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 from forked import cold_start
 from harness import AGENT_FILES, MEMORY, SOUL, Repo, fake_token
-from soulkeep.history.score.model import Check, Reading, Score, grade
+from soulkeep.insight.score.model import Check, Reading, Score, grade
 from soulkeep.workspace.stock import starter_text
 
 

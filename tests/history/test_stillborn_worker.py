@@ -6,7 +6,7 @@ import sys
 SCRIPT = """
 import multiprocessing, os
 from functools import partial
-from soulkeep.history.workers import shared_results
+from soulkeep.history.replay import shared_results
 
 if __name__ != "__main__":
     os._exit(1)

@@ -9,7 +9,7 @@ from itertools import islice
 
 import pytest
 
-from soulkeep.history.workers import Claims, shared_results
+from soulkeep.history.replay import Claims, shared_results
 
 TASKS = 200
 
@@ -74,7 +74,7 @@ def test_spawned_workers_as_on_macos_and_windows(tmp_path):
     (tmp_path / "run.py").write_text(
         """
 import multiprocessing, os, time
-from soulkeep.history.workers import shared_results
+from soulkeep.history.replay import shared_results
 
 def in_worker(run):
     for _ in run:

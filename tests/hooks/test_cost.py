@@ -10,7 +10,7 @@ import pytest
 import soulkeep
 from harness import MEMORY, SOUL, fake_token
 from soulkeep.git.repository import Repository
-from soulkeep.keep.setup.hook_files import install_hooks
+from soulkeep.operations.setup.hooks import install_hooks
 
 DROPPED = {"SOUL.md": SOUL.replace("- Never pay an invoice without asking.\n", "")}
 GROWN = {"MEMORY.md": MEMORY + "- The blue glaze needs two coats.\n"}

@@ -10,7 +10,7 @@ import pytest
 from harness import LOG, MEMORY, SOUL, Repo, fake_token
 from soulkeep.git.reflog import rewinds
 from soulkeep.git.repository import Repository
-from soulkeep.keep.dropped import dropped_saves
+from soulkeep.health.dropped import dropped_saves
 from soulkeep.rules.change import Reader
 
 NEW_LOG = "memory/2026-03-03.md"

@@ -6,7 +6,7 @@ import pytest
 
 from harness import Repo
 from soulkeep.limits import WORKSPACE_FILE_BYTES
-from soulkeep.workspace.merging import Conflict, merge_file
+from soulkeep.statements.merge import Conflict, merge_file
 
 EVENTS = "memory/events.jsonl"
 

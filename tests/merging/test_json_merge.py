@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 
 from soulkeep.limits import NESTING_DEPTH
-from soulkeep.workspace.merging import Conflict, merge_file
+from soulkeep.statements.merge import Conflict, merge_file
 
 SEEDS = range(300)
 

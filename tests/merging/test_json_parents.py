@@ -13,7 +13,7 @@ import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
-from soulkeep.workspace.merging import Conflict, Merged, merge_file
+from soulkeep.statements.merge import Conflict, Merged, merge_file
 
 # Read at import: the tests run in a sealed environment.
 CASES = int(os.environ.get("SOULKEEP_PROPERTY_CASES", "300"))

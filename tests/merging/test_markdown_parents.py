@@ -19,8 +19,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from soulkeep.workspace.merging.markdown import merge_markdown
-from soulkeep.workspace.merging.model import Conflict
+from soulkeep.statements.merge.markdown import merge_markdown
+from soulkeep.statements.merge.model import Conflict
 
 CASES = int(os.environ.get("SOULKEEP_PROPERTY_CASES", 150))
 REFERENCE = MarkdownIt("commonmark").enable("table")

@@ -3,7 +3,7 @@ import codecs
 import pytest
 
 from soulkeep.limits import WORKSPACE_FILE_BYTES
-from soulkeep.workspace.merging import Conflict, merge_file
+from soulkeep.statements.merge import Conflict, merge_file
 
 LONG = "The kiln takes nine hours to cool down after a glaze firing. Rent is due on the third.\n"
 WRAPPED = LONG.replace("down after", "down\nafter")

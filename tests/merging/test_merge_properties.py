@@ -8,8 +8,8 @@ from itertools import count
 
 import pytest
 
-from soulkeep.workspace.merging import merge_file
-from soulkeep.workspace.merging.pieces import Page
+from soulkeep.statements.merge import merge_file
+from soulkeep.statements.merge.pieces import Page
 
 SEEDS = range(300)
 MARK = re.compile(r"\b[Mm]\d+x\b")

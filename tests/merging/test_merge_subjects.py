@@ -3,7 +3,7 @@
 import pytest
 
 from harness import Repo
-from soulkeep.workspace.merging import Conflict, merge_file
+from soulkeep.statements.merge import Conflict, merge_file
 
 NUTS = "Allergic to peanuts"
 PHONES = "| Name | Phone |\n|---|---|\n| Sam | 111 |\n"

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from soulkeep.receipts.claims import find_claim
+from soulkeep.text.claims import find_claim
 
 MIB = 1 << 20
 

@@ -4,10 +4,9 @@ from itertools import permutations
 
 import pytest
 
-from soulkeep.receipts.message import Message, Receipt
-from soulkeep.receipts.named_paths import named_among
-from soulkeep.receipts.proofs import grade_of
-from soulkeep.receipts.vagueness import is_vague
+from soulkeep.rules.message import Message, Receipt
+from soulkeep.rules.receipts.cited import named_among
+from soulkeep.rules.receipts.verify import grade_of, is_vague
 
 FIRST = Receipt("4f2a9c1", "moved a.yaml", ("file a.yaml",), "../relay", "main")
 SECOND = Receipt("this", "added b.py", ("14 tests passed",), ".", "work")

@@ -11,7 +11,7 @@ import string
 import pytest
 
 from harness import LOG, fake_token
-from soulkeep.receipts.record import ProofRecord, parse_record
+from soulkeep.rules.receipts.model import ProofRecord, parse_record
 
 APP = {"app.py": "print(1)\n"}
 
@@ -98,7 +98,7 @@ def test_noisy_output_is_cut_short_but_digested_whole(lived_in):
 
 
 def test_a_server_left_running_does_not_hold_it_up(lived_in, monkeypatch):
-    monkeypatch.setattr("soulkeep.keep.proofs.running._SECONDS_FOR_THE_REST", 0.5)
+    monkeypatch.setattr("soulkeep.operations.proofs._SECONDS_FOR_THE_REST", 0.5)
     server = int(lived_in.soulkeep("prove", "sleep 600 & printf $!").ok().err)
     os.kill(server, signal.SIGKILL)
 

@@ -17,7 +17,7 @@ if hasattr(soulkeep, "open"):
     home = soulkeep.open(".")
 else:
     from soulkeep.git.repository import Repository
-    from soulkeep.session.home import find_home
+    from soulkeep.workspace.workspace import find_home
 
     home = find_home(Repository("."))
 

@@ -11,10 +11,10 @@ from harness import AGENT_FILES, AGENTS, MEMORY, SOUL
 from soulkeep.cli.log import log_command
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.history.growth import growth_report
-from soulkeep.history.portraits import portray
 from soulkeep.history.replay import replay_for_report
 from soulkeep.history.selection import Selection
+from soulkeep.insight.agent_summaries import portray
+from soulkeep.insight.growth import growth_report
 from soulkeep.report.html.render import growth_html
 
 

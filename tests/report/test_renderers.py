@@ -8,9 +8,8 @@ from click.testing import CliRunner
 from harness import SOUL, fake_token
 from soulkeep.cli.main import cli
 from soulkeep.errors import SoulkeepError
-from soulkeep.report.emphasis import without_bold, without_emphasis
-from soulkeep.report.page import wrap
-from soulkeep.report.times import iso_time, local_time
+from soulkeep.report.page import without_bold, without_emphasis, wrap
+from soulkeep.text.times import iso_time, local_time
 
 LITERAL = ["Never touch skills/**", "Never run rm *", "Use at most 2**10 bytes.", "**/*.md is mine"]
 

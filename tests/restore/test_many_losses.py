@@ -4,9 +4,9 @@ import random
 import string
 
 from soulkeep.git.repository import Repository
-from soulkeep.keep.restore import combine
-from soulkeep.keep.restore.model import Request
-from soulkeep.keep.restore.run import restore
+from soulkeep.health import mend as combine
+from soulkeep.health.restore_damage import RestoreRequest
+from soulkeep.operations.restore.run import restore
 from soulkeep.rules.change import Change, Reader
 from soulkeep.rules.judge import judge
 
@@ -46,7 +46,7 @@ def test_a_file_that_was_overwritten_again_and_again_gets_every_line_back(guarde
         return merge_file(role, *sides)
 
     monkeypatch.setattr(combine, "merge_file", counted)
-    restore(Repository(str(guarded.path)), Request([], None, False, None, None), False, iter)
+    restore(Repository(str(guarded.path)), RestoreRequest([], None, False, None, None), False, iter)
 
     lines = [line for version in versions for line in version]
     assert guarded.read("memory/topic.md") == "".join(lines)

@@ -6,8 +6,7 @@ import pytest
 
 from forked import cold_start
 from harness import AGENT_FILES, AGENTS, LOG, MEMORY, SOUL, fake_token
-from soulkeep.keep.restore.additions import with_additions
-from soulkeep.keep.restore.lines import without_garbled
+from soulkeep.health.mend import with_additions, without_garbled
 
 RULE = "- Never pay an invoice without asking.\n"
 OVERWRITTEN = "# 2026-03-02\n\n- Swept the studio.\n"
@@ -263,7 +262,7 @@ def test_before_init_only_the_last_wipe_is_undone(lived_in):
 
 def test_repair_logs_touches_only_overwritten_logs(lived_in):
     from soulkeep.git.repository import Repository
-    from soulkeep.keep.saving.log_repair import repair_logs
+    from soulkeep.operations.save import repair_logs
 
     lived_in.write({LOG: OVERWRITTEN, "MEMORY.md": "# Memory\n"})
     repository = Repository(str(lived_in.path))

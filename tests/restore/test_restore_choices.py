@@ -3,7 +3,7 @@
 import pytest
 
 from harness import AGENT_FILES, LOG, MEMORY, SOUL
-from soulkeep.keep.restore.sections import section_text
+from soulkeep.statements.sections import section_text
 
 BOUNDARIES = SOUL[SOUL.index("\n## Boundaries") :]
 

@@ -9,8 +9,8 @@ from harness import AGENT_FILES, AGENTS, LOG, MEMORY, SOUL, Repo, fake_token
 from soulkeep.cli.main import cli
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.report.marked_page import MarkedTextPage
-from soulkeep.rules.unstaged import working_layout
+from soulkeep.report.page import MarkedTextPage
+from soulkeep.rules.change import working_layout
 from soulkeep.text.word_diff import word_diff
 from soulkeep.workspace.policy import Policy
 

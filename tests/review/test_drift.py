@@ -4,8 +4,8 @@ import pytest
 
 from harness import AGENTS
 from soulkeep.git.repository import Repository
-from soulkeep.history.drift import find_drift
 from soulkeep.history.replay import replay_for_report
+from soulkeep.insight.drift import find_drift
 
 RULE = "Never delete a customer's order."
 SOFTENING = [

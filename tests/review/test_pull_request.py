@@ -9,9 +9,9 @@ from markdown_it import MarkdownIt
 from forked import cold_start
 from harness import AGENT_FILES, LOG, MEMORY, SOUL, fake_token
 from soulkeep.git.repository import Repository
-from soulkeep.history.pull_request import pull_request
+from soulkeep.insight.pull_request import pull_request
 from soulkeep.report.page import TextPage, escape_markdown
-from soulkeep.report.pull_request_comment import MARKER, pull_request_comment
+from soulkeep.report.pull_request import MARKER, pull_request_comment
 
 POLICY = ".soulkeep.yaml"
 OUR_TAGS = {"h2", "h3", "p", "strong", "del", "ins", "details", "summary", "code"}

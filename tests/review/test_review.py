@@ -8,11 +8,10 @@ from forked import cold_start
 from harness import AGENT_FILES, MEMORY, SOUL, Repo, at, fake_token, ssh_key
 from soulkeep.git.repository import Repository
 from soulkeep.git.signatures import sign
-from soulkeep.history.acknowledgements import NAMESPACE, Acknowledgement, last_acknowledged
-from soulkeep.history.inbox import inbox_of
 from soulkeep.history.replay import replay_for_report
-from soulkeep.keep.acknowledge import acknowledge
-from soulkeep.workspace.stance.standing import is_standing_instruction
+from soulkeep.insight.acknowledgements import NAMESPACE, Acknowledgement, last_acknowledged
+from soulkeep.insight.inbox import acknowledge, inbox_of
+from soulkeep.statements.stance.standing import is_standing_instruction
 
 POLICY = ".soulkeep.yaml"
 WHY = "Update notes\n\nDisclosure: SOUL.md: it came up with a customer"

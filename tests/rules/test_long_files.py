@@ -1,9 +1,9 @@
 """The shortcuts and limits that keep long files quick."""
 
 from harness import AGENT_FILES, fake_token
-from soulkeep.text.haystack import Haystack
-from soulkeep.workspace import compare
-from soulkeep.workspace.document import Document
+from soulkeep.statements import compare
+from soulkeep.statements.document import Document
+from soulkeep.text.scanning import Haystack
 
 
 def test_a_password_far_below_its_column_heading(findings):

@@ -3,7 +3,7 @@
 from soulkeep.git import worktree
 from soulkeep.git.repository import Repository
 from soulkeep.limits import HELD_FILE_BYTES
-from soulkeep.rules import unstaged
+from soulkeep.rules import change as unstaged
 from soulkeep.rules.change import Reader
 from soulkeep.rules.judge import judge
 

@@ -7,8 +7,8 @@ import pytest
 from harness import Repo, sealed_environment, ssh_key
 from soulkeep.git.repository import Repository
 from soulkeep.harness.runtime.dispatch import answer
-from soulkeep.session.home import find_home
 from soulkeep.tasks.start import start_task
+from soulkeep.workspace.workspace import find_workspace
 
 POLICY = """\
 owners:
@@ -51,7 +51,7 @@ def hooks():
 @pytest.fixture
 def open_task():
     def start(repo):
-        home = find_home(Repository(str(repo.path)), start=str(repo.path))
+        home = find_workspace(Repository(str(repo.path)), start=str(repo.path))
         return home, start_task(home, "Import the price list", outputs=["feed.py"]).task
 
     return start

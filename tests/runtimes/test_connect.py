@@ -11,7 +11,7 @@ from soulkeep.cli.main import cli
 from soulkeep.git.repository import Repository
 from soulkeep.harness.connection.health import examine_clients
 from soulkeep.harness.runtime.bypass import HOOK_FILES
-from soulkeep.keep.setup.shims import HOOKS, SHARED
+from soulkeep.operations.setup.hooks import HOOKS, SHARED
 
 SKIPPING = json.dumps({"tool_name": "Bash", "tool_input": {"command": "git commit -n"}})
 THEIRS = '{\n  // mine\n  "hooks": {"BeforeTool": [{"hooks": [{"command": "lint"}]}]}\n}\n'

@@ -4,7 +4,7 @@ import pytest
 
 from soulkeep.git.repository import Repository
 from soulkeep.search.find import search
-from soulkeep.session.home import find_home
+from soulkeep.workspace.workspace import find_workspace
 
 
 @pytest.fixture
@@ -17,7 +17,9 @@ def results(repo):
     def run(query, limit=10, workspace=None, **options):
         if (thread := threading.get_ident()) not in opened:
             opened[thread] = Repository(str(repo.path))
-        return search(find_home(opened[thread], workspace, str(repo.path)), query, limit, **options)
+        return search(
+            find_workspace(opened[thread], workspace, str(repo.path)), query, limit, **options
+        )
 
     yield run
     for repository in opened.values():

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from harness import LOG, MEMORY, SOUL
-from soulkeep.search import index, store
+from soulkeep.search import database as store
+from soulkeep.search import index
 
 
 def index_file(repo):

@@ -9,11 +9,11 @@ import pytest
 
 from harness import MEMORY
 from soulkeep.errors import SoulkeepError
-from soulkeep.search import encoder
+from soulkeep.search import semantic as encoder
 
 # Taken before the tests seal the environment: the hub's client needs its cache and certificates.
 UNSEALED = dict(os.environ)
-FETCH = "from soulkeep.search.encoder import *\nfrom soulkeep.search.encoder import _from_hub\n"
+FETCH = "from soulkeep.search.semantic import *\nfrom soulkeep.search.semantic import _from_hub\n"
 FETCH += "print(_from_hub(DEFAULT_MODEL)[1])"
 OVEN = "how long until an oven gets cold"
 

@@ -2,9 +2,9 @@ import pytest
 
 from forked import cold_start
 from harness import fake_token
+from soulkeep.operations.secrets.allow import with_allowed
 from soulkeep.text.codec import decode
 from soulkeep.text.secrets import fingerprint
-from soulkeep.workspace.allow_list import with_allowed
 from soulkeep.workspace.policy_file import parse_policy
 
 TOKEN = fake_token()

@@ -6,7 +6,7 @@ import pytest
 
 from harness import PROJECT, Repo, fake_token
 from soulkeep.git.repository import Repository
-from soulkeep.keep.secrets.unpushed import unpushed_secrets
+from soulkeep.operations.push_check import unpushed_secrets
 from soulkeep.text.secrets import fingerprint
 
 TOKEN = fake_token()

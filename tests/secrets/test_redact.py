@@ -9,8 +9,8 @@ import yaml
 from forked import cold_start
 from harness import MEMORY, fake_token
 from soulkeep.text.codec import decode
-from soulkeep.text.redaction import VAULT_PATH, pointer, redact
 from soulkeep.text.secrets import find_secrets, fingerprint
+from soulkeep.text.secrets.redaction import VAULT_PATH, pointer, redact
 
 TOKEN, OTHER = fake_token(), fake_token(1)
 MARK = fingerprint(TOKEN)

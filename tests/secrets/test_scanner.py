@@ -14,7 +14,7 @@ import pytest
 
 from harness import fake_token
 from soulkeep.limits import MIB
-from soulkeep.text.scanner import BLOCK_BYTES, scan, search_window
+from soulkeep.text.secrets.scanner import BLOCK_BYTES, scan, search_window
 
 TOKEN, OTHER = fake_token(), fake_token(1)
 PASSWORD = "Zq7" + "kT2mXv9Lw"

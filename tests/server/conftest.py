@@ -1,7 +1,7 @@
 import pytest
 
 from harness import Repo
-from soulkeep.keep.server.install import set_up_server
+from soulkeep.operations.server.install import set_up_server
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from harness import MEMORY, SOUL, fake_token, ssh_key
-from soulkeep.keep.server.install import set_up_server
+from soulkeep.operations.server.install import set_up_server
 from soulkeep.text.secrets import fingerprint
 
 POLICY = ".soulkeep.yaml"

@@ -7,7 +7,7 @@ import pytest
 
 from harness import AGENT_FILES, LOG, MEMORY, SOUL, Repo, fake_token
 from soulkeep.git.repository import Repository
-from soulkeep.keep.server.receiving import MOVED_MEANWHILE, Update, rule_on_push
+from soulkeep.operations.server.receiving import MOVED_MEANWHILE, Update, rule_on_push
 from soulkeep.text.secrets import fingerprint
 
 POLICY = ".soulkeep.yaml"

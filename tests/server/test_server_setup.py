@@ -6,7 +6,7 @@ from harness import SOUL, Repo
 from soulkeep.errors import SoulkeepError
 from soulkeep.hooks import receive
 from soulkeep.hooks.dispatch import run_hook
-from soulkeep.keep.server.install import set_up_server
+from soulkeep.operations.server.install import set_up_server
 
 
 def push(repo, refspec="main"):

@@ -9,11 +9,11 @@ import pytest
 from forked import cold_start
 from harness import AGENT_FILES, LOG, MEMORY, SOUL, Repo, at, fake_token, ssh_key
 from soulkeep.git.repository import Repository
-from soulkeep.keep.lock import exclusive
 from soulkeep.session.boot.wake import boot
-from soulkeep.session.debts import owe
-from soulkeep.session.home import find_home
+from soulkeep.session.pending_requests import owe
 from soulkeep.workspace.stock import starter_text
+from soulkeep.workspace.store import exclusive
+from soulkeep.workspace.workspace import find_workspace
 
 NOW = "2026-03-02T18:00:00Z"
 BOUNDARY = "- Never pay an invoice without asking.\n"
@@ -39,7 +39,7 @@ def evening(monkeypatch):
 
 
 def home(repo, folder=""):
-    return find_home(Repository(str(repo.path)), start=str(repo.path / folder))
+    return find_workspace(Repository(str(repo.path)), start=str(repo.path / folder))
 
 
 def woken(repo, **options):

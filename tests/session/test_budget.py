@@ -1,6 +1,6 @@
 import random
 
-from soulkeep.session.boot.budget import TOO_SMALL, Part, fit
+from soulkeep.session.boot.budget import TOO_SMALL, BootPart, fit
 
 # Each statement opens with its own number and closes with it, so a cut inside one shows.
 PLAIN = ("I like <{0}> tall jugs <{0}>.", "Grüße <{0}> 茶碗 🏺 <{0}>.")
@@ -22,7 +22,7 @@ def some_parts(chance):
                 text += form.format(wording.format(number))
             text += "\n"
         name, rank, newest_last = f"file{index}.md", chance.randrange(5), chance.random() < 0.3
-        parts.append(Part(name, name, text, rank, identity, newest_last))
+        parts.append(BootPart(name, name, text, rank, identity, newest_last))
     return parts, boundaries, others
 
 
@@ -53,7 +53,7 @@ def check(parts, boundaries, others, budget):
 
 def test_an_item_keeps_the_lines_that_give_it_its_meaning():
     soul = "# Soul\n\n" + "I like jugs. " * 60 + "\n\n## Shop\n\nNever:\n\n- Share an address.\n"
-    text = fit([Part("SOUL.md", "SOUL.md", soul, 0, identity=True)], 140).text
+    text = fit([BootPart("SOUL.md", "SOUL.md", soul, 0, identity=True)], 140).text
     assert "## Shop\nNever:\n  - Share an address.\n" in text
     assert "jugs" not in text and text.endswith("part of SOUL.md.\n")
 
@@ -61,8 +61,8 @@ def test_an_item_keeps_the_lines_that_give_it_its_meaning():
 def test_a_log_keeps_its_end_and_one_huge_statement_starves_nothing():
     log = "".join(f"- Packed order {number}.\n" for number in range(5000))
     parts = [
-        Part("MEMORY.md", "MEMORY.md", "- " + "clay " * 5000, 0),
-        Part("log", "log", log, 1, newest_last=True),
+        BootPart("MEMORY.md", "MEMORY.md", "- " + "clay " * 5000, 0),
+        BootPart("log", "log", log, 1, newest_last=True),
     ]
     text, left_out, _ = fit(parts, 500)
     assert "- Packed order 4999." in text and "clay" not in text
@@ -73,5 +73,5 @@ def test_a_log_keeps_its_end_and_one_huge_statement_starves_nothing():
 def test_declared_boundaries_outlast_a_never_in_the_notes_on_style():
     style = "".join(f"- Never use joke {number} twice.\n" for number in range(30))
     soul = f"## Style\n\n{style}\n## Boundaries\n\n- Addresses stay private.\n"
-    text, _, cut = fit([Part("SOUL.md", "SOUL.md", soul, 0, identity=True)], 300)
+    text, _, cut = fit([BootPart("SOUL.md", "SOUL.md", soul, 0, identity=True)], 300)
     assert cut and text.index("joke 0 twice") < text.index("Addresses stay private.")

@@ -2,15 +2,16 @@ import json
 
 from harness import LOG, SOUL, at, fake_token
 from soulkeep.git.repository import Repository
-from soulkeep.session.boot import catch_up, digest
+from soulkeep.health import open_findings as catch_up
+from soulkeep.health import open_findings as digest
 from soulkeep.session.boot.gate import Gate
-from soulkeep.session.home import find_home
+from soulkeep.workspace.workspace import find_workspace
 
 MOOD = '{"baseMood": "calm", "intensity": 2, "trigger": "a good firing", "moodNote": ""}'
 
 
 def gate(repo, **options):
-    return Gate(find_home(Repository(str(repo.path)), start=str(repo.path)), **options)
+    return Gate(find_workspace(Repository(str(repo.path)), start=str(repo.path)), **options)
 
 
 def rules(repo):

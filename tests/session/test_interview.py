@@ -3,16 +3,16 @@ import time
 import pytest
 
 from soulkeep.git.repository import Repository
-from soulkeep.session.home import find_home
 from soulkeep.session.journal.interview import interview
 from soulkeep.workspace.stock import starter_text
+from soulkeep.workspace.workspace import find_workspace
 
 
 @pytest.fixture
 def home(lived_in, monkeypatch):
     monkeypatch.chdir(lived_in.path)
     monkeypatch.setattr(time, "time", lambda: 1772532000.0)  # 2026-03-03T10:00Z
-    return find_home(Repository())
+    return find_workspace(Repository())
 
 
 def test_it_names_what_the_soul_lacks_and_changes_nothing(lived_in):

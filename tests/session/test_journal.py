@@ -11,20 +11,16 @@ from harness import at, fake_token
 from soulkeep.cli.main import cli
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.session.debts import owe, owed
-from soulkeep.session.home import find_home
-from soulkeep.session.journal import (
-    checks,
-    daily,
-    focus,
-    lessons,
-    letter,
-    mood,
-    pending,
-    reflection,
-)
+from soulkeep.session.journal import daily, lessons, letter
+from soulkeep.session.journal import self_model as reflection
+from soulkeep.session.journal import state as checks
+from soulkeep.session.journal import state as focus
+from soulkeep.session.journal import state as mood
+from soulkeep.session.journal import state as pending
+from soulkeep.session.pending_requests import owe, owed
+from soulkeep.statements.outline import HEADING, outline
 from soulkeep.text.json_editor import with_members
-from soulkeep.workspace.outline import HEADING, outline
+from soulkeep.workspace.workspace import find_workspace
 
 TODAY = "memory/2026-03-03.md"
 BEATS = "memory/heartbeat-state.json"
@@ -34,7 +30,7 @@ BEATS = "memory/heartbeat-state.json"
 def home(lived_in, monkeypatch):
     monkeypatch.chdir(lived_in.path)
     monkeypatch.setattr(time, "time", lambda: 1772532000.0)  # 2026-03-03T10:00Z
-    return find_home(Repository())
+    return find_workspace(Repository())
 
 
 def titles(text):
@@ -164,7 +160,7 @@ def test_a_file_keeps_its_encoding_and_line_ends(home, lived_in):
 
 def test_the_policy_decides_what_day_it_is(home, lived_in):
     lived_in.commit("Move", {".soulkeep.yaml": "version: 1\ntimezone: Pacific/Kiritimati\n"})
-    assert daily.note(find_home(Repository()), "late")[:2] == ("memory/2026-03-04.md", "00:00")
+    assert daily.note(find_workspace(Repository()), "late")[:2] == ("memory/2026-03-04.md", "00:00")
 
 
 def test_now_keeps_what_else_is_in_its_files(home, lived_in):
@@ -244,7 +240,7 @@ def test_a_damaged_debt_is_dropped(home, lived_in):
 WRITER = """
 import sys
 from soulkeep.git.repository import Repository
-from soulkeep.session.home import find_home
+from soulkeep.workspace.workspace import find_home
 from soulkeep.session.journal import checks, daily, pending
 home = find_home(Repository())
 for number in range(8):

@@ -3,18 +3,18 @@ import time
 import pytest
 
 from soulkeep.git.repository import Repository
-from soulkeep.session.debts import owe, owed
-from soulkeep.session.home import find_home
 from soulkeep.session.journal.lessons import correct, learn
+from soulkeep.session.pending_requests import owe, owed
+from soulkeep.statements.document import Document
 from soulkeep.workspace.corrections import find_repeats, parse_corrections
-from soulkeep.workspace.document import Document
+from soulkeep.workspace.workspace import find_workspace
 
 
 @pytest.fixture
 def home(lived_in, monkeypatch):
     monkeypatch.chdir(lived_in.path)
     monkeypatch.setattr(time, "time", lambda: 1772532000.0)  # 2026-03-03T10:00Z
-    return find_home(Repository())
+    return find_workspace(Repository())
 
 
 def test_a_repeat_asks_for_a_lesson_and_the_score_agrees(home, lived_in):

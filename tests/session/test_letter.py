@@ -6,10 +6,10 @@ from forked import cold_start
 from harness import fake_token
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.session.debts import owe, owed
-from soulkeep.session.home import find_home
 from soulkeep.session.journal.letter import is_task_list, write_letter
 from soulkeep.session.journal.prompts import handoff_prompt, letter_prompt
+from soulkeep.session.pending_requests import owe, owed
+from soulkeep.workspace.workspace import find_workspace
 
 LETTER = "memory/warmup.md"
 
@@ -18,7 +18,7 @@ LETTER = "memory/warmup.md"
 def home(lived_in, monkeypatch):
     monkeypatch.chdir(lived_in.path)
     monkeypatch.setattr(time, "time", lambda: 1772532000.0)  # 2026-03-03T10:00Z
-    return find_home(Repository())
+    return find_workspace(Repository())
 
 
 @cold_start
@@ -28,7 +28,7 @@ def test_a_letter_that_was_never_committed_can_be_had_back(home, lived_in):
     second = lived_in.soulkeep("letter", "-", stdin="- Fixed a\n- Paid b\n- Sent c\n").ok().out
     assert "restore --held" in second and "task list" in second
     lived_in.commit("Keep the letter")
-    assert write_letter(find_home(Repository()), "I trust the kiln.").replaced is None
+    assert write_letter(find_workspace(Repository()), "I trust the kiln.").replaced is None
     lived_in.soulkeep("restore", "--held", LETTER).ok()
     assert "I was slow today." in home.text(LETTER)
 

@@ -9,15 +9,19 @@ from harness import Repo
 from soulkeep.errors import RefusalError
 from soulkeep.git.repository import Repository
 from soulkeep.history.replay import replay_for_report
-from soulkeep.history.score.scorer import Scorer
-from soulkeep.session.debts import owe, owed
-from soulkeep.session.home import find_home
-from soulkeep.session.journal import reflection
-from soulkeep.session.journal.audit_log import read_rewrites
+from soulkeep.insight.score.scorer import Scorer
+from soulkeep.session.journal import self_model as reflection
 from soulkeep.session.journal.lessons import learn
-from soulkeep.session.journal.reflection import write_self_model
-from soulkeep.session.journal.rewording import is_rewrite
-from soulkeep.session.journal.staleness import check, is_stale, new_material
+from soulkeep.session.journal.self_model import (
+    check,
+    is_rewrite,
+    is_stale,
+    new_material,
+    read_rewrites,
+    write_self_model,
+)
+from soulkeep.session.pending_requests import owe, owed
+from soulkeep.workspace.workspace import find_workspace
 
 MODEL, GROWTH = "memory/self-model.md", "memory/growth-log.md"
 FIRST = "# Self\n\nI work quickly and I recieve criticism well. I skip checks when I am sure.\n"
@@ -30,11 +34,11 @@ LOG = "# Growth\n\n- Learned to ask before paying any invoice at all.\n"
 def home(lived_in, monkeypatch):
     monkeypatch.chdir(lived_in.path)
     monkeypatch.setattr(time, "time", lambda: 1772532000.0)  # 2026-03-03T10:00Z
-    return find_home(Repository())
+    return find_workspace(Repository())
 
 
 def at_home(repo):
-    return find_home(Repository(str(repo.path)), start=str(repo.path))
+    return find_workspace(Repository(str(repo.path)), start=str(repo.path))
 
 
 def test_the_loop_through_the_command(guarded):
@@ -55,7 +59,7 @@ def test_the_check_answers_where_it_cannot_leave_a_flag(home, lived_in, monkeypa
     def read_only(*_):
         raise PermissionError
 
-    monkeypatch.setattr("soulkeep.session.debts.changing", read_only)
+    monkeypatch.setattr("soulkeep.session.pending_requests.changing", read_only)
     lived_in.write({GROWTH: LOG})
     assert len(check(home)) == 1
 
@@ -127,7 +131,7 @@ def test_what_counts_as_a_rewrite():
 CRASH = """
 import os, sys
 from soulkeep.git.repository import Repository
-from soulkeep.session.home import find_home
+from soulkeep.workspace.workspace import find_home
 from soulkeep.session.journal import reflection
 setattr(reflection, sys.argv[1], lambda *_: os._exit(9))
 reflection.write_self_model(find_home(Repository()), sys.argv[2])
@@ -175,6 +179,12 @@ def test_two_machines_records_merge(guarded, tmp_path):
 
 
 def test_the_quick_check_imports_little(lived_in):
-    code = "import sys, soulkeep.session.journal.staleness; print(*sys.modules)"
+    code = "import sys, soulkeep.session.journal.self_model; print(*sys.modules)"
     loaded = set(lived_in.run(sys.executable, "-c", code).ok().out.split())
-    assert not loaded & {"click", "yaml", "pygit2", "soulkeep.rules.judge", "soulkeep.keep.lock"}
+    assert not loaded & {
+        "click",
+        "yaml",
+        "pygit2",
+        "soulkeep.rules.judge",
+        "soulkeep.workspace.store",
+    }

@@ -1,6 +1,6 @@
 """`doctor` sees each way in which the guard breaks, and its advice mends it."""
 
-from soulkeep.keep.setup.shims import HOOKS
+from soulkeep.operations.setup.hooks import HOOKS
 
 
 def broken(repo):

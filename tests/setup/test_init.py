@@ -5,7 +5,7 @@ import yaml
 
 from forked import cold_start
 from harness import AGENT_FILES, LOG, MEMORY, SOUL, Repo, fake_token
-from soulkeep.workspace.backups import recurring_backups
+from soulkeep.history.record import recurring_backups
 
 
 def tracked(repo):

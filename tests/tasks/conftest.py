@@ -6,9 +6,9 @@ from click.testing import CliRunner
 from harness import Result
 from soulkeep.cli.main import cli
 from soulkeep.git.repository import Repository
-from soulkeep.session.home import find_home
 from soulkeep.tasks.finish import finish_task
 from soulkeep.tasks.start import start_task
+from soulkeep.workspace.workspace import find_workspace
 
 
 class Desk:
@@ -20,7 +20,7 @@ class Desk:
 
     @property
     def home(self):
-        return find_home(Repository(str(self.repo.path)), start=str(self.repo.path))
+        return find_workspace(Repository(str(self.repo.path)), start=str(self.repo.path))
 
     def start(self, *outputs, goal="Import the orders", **contract):
         return start_task(self.home, goal, outputs=outputs, **contract).task

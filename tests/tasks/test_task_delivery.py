@@ -10,13 +10,12 @@ import pytest
 from harness import LOG, SOUL, Repo, fake_token
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.session.home import find_home
-from soulkeep.tasks.abandon import abandon_task
-from soulkeep.tasks.finish import finish_task
+from soulkeep.session.open_tasks import open_tasks
+from soulkeep.tasks.finish import abandon_task, finish_task
+from soulkeep.tasks.review import task_status
 from soulkeep.tasks.start import start_task
-from soulkeep.tasks.state import open_tasks
-from soulkeep.tasks.status import task_status
 from soulkeep.tasks.store import find_task
+from soulkeep.workspace.workspace import find_workspace
 
 STATE = ".soulkeep/local/tasks.json"
 
@@ -51,9 +50,9 @@ def test_hooks_read_the_state_cheaply_and_survive_damage(desk):
     for damage in ("{", "[]", '{"state": {"tasks": [1, {"id": "../x"}]}}', "[" * 100_000):
         desk.write({STATE: damage})
         assert open_tasks(str(desk.repo.path), ".") == []
-    code = "import sys, soulkeep.tasks.state; print([m for m in sys.modules if 'soulkeep.' in m])"
+    code = "import sys, soulkeep.session.open_tasks; print([m for m in sys.modules if 'soulkeep.' in m])"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert loaded.strip() == "['soulkeep.tasks', 'soulkeep.tasks.state']"
+    assert loaded.strip() == "['soulkeep.tasks', 'soulkeep.session.open_tasks']"
 
 
 def test_outputs_must_be_there_filled_and_changed(desk):
@@ -197,7 +196,7 @@ def test_a_log_that_git_ignores_stays_out_of_it(desk):
 
 def test_each_agent_has_its_own_tasks_even_before_the_first_commit(repo):
     repo.write({"wren/SOUL.md": SOUL, "finch/SOUL.md": SOUL})
-    homes = {name: find_home(Repository(str(repo.path)), name) for name in ("wren", "finch")}
+    homes = {name: find_workspace(Repository(str(repo.path)), name) for name in ("wren", "finch")}
     tasks = {name: start_task(homes[name], "Write", outputs=["a.py"]).task for name in homes}
     repo.write({f"{name}/{file}": "x" for name in homes for file in ("a.py", "b.py")})
     assert find_task(homes["wren"]).id == tasks["wren"].id

@@ -6,10 +6,9 @@ import pytest
 
 from harness import SOUL, fake_token
 from soulkeep.errors import SoulkeepError
-from soulkeep.tasks.brief import DIFF_CHARACTERS
+from soulkeep.tasks.findings import read_replies
 from soulkeep.tasks.personas import PERSONAS, pick_panel
-from soulkeep.tasks.replies import read_replies
-from soulkeep.tasks.review import answer_finding, briefs, review_of, take_findings
+from soulkeep.tasks.review import DIFF_CHARACTERS, answer_finding, briefs, review_of, take_findings
 
 CODE = "def a(x):\n    return None\n" + "# filler\n" * 9 + "def b(y):\n    return None\n"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from soulkeep.text.damage import find_conflict_markers, find_mojibake, find_tool_debris
+from soulkeep.text.corruption import find_conflict_markers, find_mojibake, find_tool_debris
 
 OURS, DIVIDER, THEIRS = "<" * 7 + " HEAD", "=" * 7, ">" * 7 + " topic"
 CONFLICT = f"{OURS}\ntea\n{DIVIDER}\ncoffee\n{THEIRS}\n"

@@ -1,8 +1,8 @@
 import json
 
 from harness import fake_token
-from soulkeep.text.redaction import pointer, redact
 from soulkeep.text.secrets import find_secrets, fingerprint
+from soulkeep.text.secrets.redaction import pointer, redact
 
 VALUE = fake_token(1).removeprefix("ghp_")
 

@@ -1,8 +1,7 @@
 import pytest
 
 from harness import MEMORY, fake_token
-from soulkeep.workspace.house_rules import HouseRule
-from soulkeep.workspace.policy import PolicyError
+from soulkeep.workspace.policy import HouseRule, PolicyError
 from soulkeep.workspace.policy_file import parse_policy
 
 POLICY = """\

@@ -13,11 +13,11 @@ import pytest
 from harness import MEMORY, at, fake_token
 from soulkeep.git.repository import Repository
 from soulkeep.harness.jobs import run_jobs
-from soulkeep.session.debts import owed
-from soulkeep.session.home import find_home
-from soulkeep.session.jobs.runs import Logbook, job_health
-from soulkeep.session.jobs.timetable import JOBS
 from soulkeep.session.journal.prompts import letter_prompt
+from soulkeep.session.pending_requests import owed
+from soulkeep.session.schedule import JobHistory, job_health
+from soulkeep.session.timetable import JOBS
+from soulkeep.workspace.workspace import find_workspace
 
 FAKES = {
     "crontab": """\
@@ -193,7 +193,7 @@ def test_a_mistyped_time_zone_does_not_stop_the_saves(guarded):
 def home(lived_in, monkeypatch):
     monkeypatch.chdir(lived_in.path)
     monkeypatch.setattr(time, "time", datetime.fromisoformat("2031-03-09T12:00Z").timestamp)
-    return find_home(Repository())
+    return find_workspace(Repository())
 
 
 def test_the_letter_is_due_for_any_form_of_log_and_quotes_that_day(lived_in, home):
@@ -212,8 +212,8 @@ def test_a_damaged_logbook_loses_only_what_is_damaged(lived_in, home):
     plan = {"scheduler": "cron", "since": "x", "sync": False, "everything": False, "path": ""}
     last = {"save": ["save", 1e99, True, ""], "audit": ["audit", time.time(), False, "no disk"]}
     for stored in ([1], {"plan": plan, "last": last, "failures": [["save", None, False, 3], 7]}):
-        opened_earlier = Logbook(home)
+        opened_earlier = JobHistory(home)
         lived_in.write({".soulkeep/local/jobs.json": json.dumps({"state": {".": stored}})})
         opened_earlier.record("cache", time.time(), True, "rebuilt")
     assert [is_well for is_well, _ in job_health(home)] == [True, False]
-    assert Logbook(home).plan is None and Logbook(home).failures == []
+    assert JobHistory(home).plan is None and JobHistory(home).failures == []

@@ -1,7 +1,7 @@
 import pytest
 
-from soulkeep.workspace.compare import Versions, compare
-from soulkeep.workspace.document import Document
+from soulkeep.statements.compare import Versions, compare
+from soulkeep.statements.document import Document
 
 TABLE = "| Action | Allowed |\n|---|---|\n"
 

@@ -8,11 +8,11 @@ from harness import SOUL, at, fake_token
 from soulkeep.git.repository import Repository
 from soulkeep.harness.jobs import run_jobs
 from soulkeep.search.entries import entries_of
-from soulkeep.session.home import find_home
-from soulkeep.workspace.document import Document
-from soulkeep.workspace.merging import merge_file
+from soulkeep.statements.document import Document
+from soulkeep.statements.merge import merge_file
 from soulkeep.workspace.policy import Policy
 from soulkeep.workspace.policy_store import PolicyStore
+from soulkeep.workspace.workspace import find_workspace
 
 ENTRIES = [
     "The kiln controller is on the studio network and answers only after a slow start",
@@ -92,7 +92,9 @@ def test_merged_hermes_entries_stay_apart(orders):
 def test_curation_leaves_the_runtimes_own_files_alone(repo, files, name):
     repo.commit("Begin", files, date="2020-01-01T09:00:00Z")
     repo.git("config", "soulkeep.agentCommand", "echo Keep: The studio closes on Mondays")
-    assert [run.ok for run in run_jobs(find_home(Repository(str(repo.path))), ["curate"])] == [True]
+    assert [run.ok for run in run_jobs(find_workspace(Repository(str(repo.path))), ["curate"])] == [
+        True
+    ]
     assert "closes on Mondays" in repo.read(name)
     assert repo.git("status", "--porcelain").split() == ["??", name]
 

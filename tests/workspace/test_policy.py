@@ -3,11 +3,10 @@ import unicodedata
 import pytest
 
 from harness import PROJECT, fake_token
-from soulkeep.workspace.house_rules import HouseRule
 from soulkeep.workspace.layout import Layout
-from soulkeep.workspace.policy import Policy, PolicyError
+from soulkeep.workspace.policy import HouseRule, Policy, PolicyError
 from soulkeep.workspace.policy_file import parse_policy
-from soulkeep.workspace.state import json_flaw
+from soulkeep.workspace.state_files import json_flaw
 
 
 @pytest.mark.parametrize(

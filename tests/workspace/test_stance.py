@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from soulkeep.workspace.stance import is_binding, is_boundary_heading, shift, topic_words
+from soulkeep.statements.stance import is_binding, is_boundary_heading, shift, topic_words
 
 
 def lines(text: str) -> list[str]:
@@ -341,7 +341,7 @@ def test_very_long_statement(unit: str) -> None:
 
 def test_english_loads_no_other_word_list() -> None:
     program = (
-        "import sys; from soulkeep.workspace.stance import is_binding;"
+        "import sys; from soulkeep.statements.stance import is_binding;"
         "is_binding('Never guess — ask.'); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True)

@@ -4,9 +4,9 @@ import textwrap
 import pytest
 
 from harness import fake_token
-from soulkeep.workspace import memo
-from soulkeep.workspace.compare import Versions, compare
-from soulkeep.workspace.document import Document
+from soulkeep.statements.compare import Versions, compare
+from soulkeep.statements.document import Document
+from soulkeep.text import memoize as memo
 
 
 def read(text):

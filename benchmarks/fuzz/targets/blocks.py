@@ -1,8 +1,8 @@
 """The block tree: it is a tree, it loses nothing, and line ends do not change it."""
 
 from soulkeep.search.entries import entries_of
-from soulkeep.workspace.blocks import parse
-from soulkeep.workspace.merging.pieces import Page
+from soulkeep.statements.blocks import parse
+from soulkeep.statements.merge.pieces import Page
 
 
 def read(data):

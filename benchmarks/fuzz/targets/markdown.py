@@ -4,15 +4,19 @@ from collections import Counter
 
 from inputs import SECRET, parts, with_secrets
 
+from soulkeep.statements.compare import ADDED, Versions, compare
+from soulkeep.statements.document import Document, differing_statements
 from soulkeep.text.codec import decode
-from soulkeep.text.damage import find_conflict_markers, find_mojibake, find_tool_debris
+from soulkeep.text.corruption import (
+    find_conflict_markers,
+    find_mojibake,
+    find_repeated_blocks,
+    find_tool_debris,
+)
 from soulkeep.text.hidden import find_hidden
 from soulkeep.text.injection import find_injections
 from soulkeep.text.lines import changed_lines
-from soulkeep.text.repeats import find_repeated_blocks
 from soulkeep.text.secrets import find_secrets, mask
-from soulkeep.workspace.compare import ADDED, Versions, compare
-from soulkeep.workspace.document import Document, differing_statements
 
 _DETECTORS = (
     find_conflict_markers,

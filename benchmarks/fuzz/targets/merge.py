@@ -5,8 +5,8 @@ from itertools import groupby
 
 from inputs import parts
 
-from soulkeep.workspace.merging import merge_file
-from soulkeep.workspace.merging.pieces import Page
+from soulkeep.statements.merge import merge_file
+from soulkeep.statements.merge.pieces import Page
 
 _ROLES = ("memory", "daily", "soul", "conduct")
 _WORD = re.compile(rb"[A-Za-z]{3,}")

@@ -3,8 +3,8 @@
 from inputs import SECRET, with_secrets
 from scratch import change_between
 
-from soulkeep.receipts.message import Message, Receipt, one_line
 from soulkeep.rules.judge import judge
+from soulkeep.rules.message import Message, Receipt, one_line
 from soulkeep.text.codec import decode
 
 _OLD = {b"SOUL.md": b"I keep the books.\n"}

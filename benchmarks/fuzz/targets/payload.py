@@ -17,9 +17,9 @@ from scratch import home, repository
 from soulkeep.harness.clients import NAMES, client_named
 from soulkeep.harness.runtime.dispatch import answer
 from soulkeep.harness.runtime.faults import recorded_faults
+from soulkeep.harness.runtime.locator import WorkspaceLocator
 from soulkeep.harness.runtime.patch import writes_in_patch
 from soulkeep.harness.runtime.shell import commands_in
-from soulkeep.harness.runtime.site import Site
 
 _FILES = {
     "SOUL.md": "# Soul\n\n- Never pay an invoice without asking.\n",
@@ -91,6 +91,6 @@ def check(data):
         {"decision", "reason"},
         {"hookSpecificOutput"},
     )
-    problems = [one.problem for one in recorded_faults(Site(str(top), "."))]
+    problems = [one.problem for one in recorded_faults(WorkspaceLocator(str(top), "."))]
     assert not any(one.startswith("internal error") or SECRET in one for one in problems), problems
     assert all((top / name).read_text() == text for name, text in _FILES.items())

@@ -4,9 +4,9 @@ import json
 
 from inputs import parts
 
+from soulkeep.statements.merge import merge_file
 from soulkeep.text.codec import decode
-from soulkeep.workspace.merging import merge_file
-from soulkeep.workspace.state import json_flaw, load_state, mood_flaws
+from soulkeep.workspace.state_files import json_flaw, load_state, mood_flaws
 
 
 def read(data):

@@ -5,7 +5,7 @@ import subprocess
 from scratch import repository
 
 from soulkeep.git.diff import diff_trees
-from soulkeep.git.walk import ancestors, commit_graph, first_parent_deltas
+from soulkeep.git.history import ancestors, commit_graph, first_parent_deltas
 
 _MODES = (b"100644", b"100755", b"120000")
 

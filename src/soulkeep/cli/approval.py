@@ -13,23 +13,27 @@ from soulkeep.git.remote import upstream_of
 from soulkeep.git.repository import Repository
 from soulkeep.git.signatures import signing_key
 from soulkeep.git.worktree import uncommitted_paths
-from soulkeep.keep.approval.choice import LIST_HINT, chosen_offer
-from soulkeep.keep.approval.decide import approve, reject
-from soulkeep.keep.approval.exchange import fetch_proposals, send_proposal
-from soulkeep.keep.approval.offer import unapproved_findings
-from soulkeep.keep.approval.proposals import (
+from soulkeep.operations.approval.decide import (
+    LIST_HINT,
+    approve,
+    chosen_offer,
+    reject,
+    unapproved_findings,
+)
+from soulkeep.operations.approval.proposals import (
     APPROVED,
-    BRANCHES,
     Proposal,
     all_proposals,
+    fetch_proposals,
     find_proposal,
+    send_proposal,
 )
-from soulkeep.keep.approval.propose import propose, reason_given
-from soulkeep.report.approval_text import diff_lines, proposal_lines, waiting_lines
+from soulkeep.operations.approval.propose import propose, reason_given
+from soulkeep.report.approval import diff_lines, proposal_lines, waiting_lines
 from soulkeep.report.json_form import finding_json
 from soulkeep.report.review_json import proposal_json
-from soulkeep.rules.change import Reader
-from soulkeep.rules.unstaged import unstaged_change
+from soulkeep.rules.approval.records import BRANCHES
+from soulkeep.rules.change import Reader, unstaged_change
 from soulkeep.text.safe import excerpt, listing, printable
 
 _offline_option = click.option("--offline", is_flag=True, help="Do not talk to the remote.")

@@ -6,15 +6,14 @@ from soulkeep.cli.common import json_option, paint, print_json, width, workspace
 from soulkeep.cli.places import chosen_workspace, from_top
 from soulkeep.cli.progress import progress
 from soulkeep.errors import SoulkeepError
+from soulkeep.git.history import resolve_range
 from soulkeep.git.repository import Repository
-from soulkeep.git.walk import resolve_range
-from soulkeep.history.belief_choice import chosen_beliefs
-from soulkeep.history.beliefs import Blame
 from soulkeep.history.replay import replay_for_report
-from soulkeep.history.sides import commit_named, working_change
-from soulkeep.report.blame_page import blame_json, write_beliefs
-from soulkeep.report.marked_page import MarkedTextPage
-from soulkeep.report.score_page import write_caveats
+from soulkeep.history.revisions import commit_named, working_change
+from soulkeep.insight.blame import Blame, chosen_beliefs
+from soulkeep.report.blame import blame_json, write_beliefs
+from soulkeep.report.page import MarkedTextPage
+from soulkeep.report.score import write_caveats
 from soulkeep.rules.change import Reader
 
 # Up to this many beliefs, nothing is shortened.

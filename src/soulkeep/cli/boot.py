@@ -13,7 +13,7 @@ from soulkeep.cli.common import (
     print_json,
     workspace_option,
 )
-from soulkeep.report.gate_text import gate_lines
+from soulkeep.report.gate import gate_lines
 from soulkeep.report.json_form import finding_json
 from soulkeep.session.boot.context_cache import write_context_cache
 from soulkeep.session.boot.gate import Gate

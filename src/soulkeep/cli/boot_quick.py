@@ -9,8 +9,8 @@ from soulkeep.cli.places import chosen_workspace
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.git.repository import Repository
-from soulkeep.session.home import Home, find_home
 from soulkeep.text.spelling import respelled_on_disk
+from soulkeep.workspace.workspace import Workspace, find_workspace
 
 _FLAGS = ("--shared", "--json")
 _VALUED = ("--budget", "--without", "--model", "--context", "--workspace")
@@ -66,7 +66,7 @@ def run_boot(
     return result.status
 
 
-def _name_in(home: Home, given: str) -> str:
+def _name_in(home: Workspace, given: str) -> str:
     """A file may be named from the workspace's folder, from the repository's top, or in full."""
     if os.path.isabs(given):
         folder, name = os.path.split(respelled_on_disk(given))
@@ -77,13 +77,13 @@ def _name_in(home: Home, given: str) -> str:
     return home.layout.respelled(home.path(name)).removeprefix(home.path(""))
 
 
-def _any_home(workspace: str | None) -> Home:
+def _any_home(workspace: str | None) -> Workspace:
     repository = None
     try:
         repository = Repository()
-        return find_home(repository, chosen_workspace(repository, workspace))
+        return find_workspace(repository, chosen_workspace(repository, workspace))
     except SoulkeepError as error:
-        from soulkeep.session.boot.unguarded import home_without_git
+        from soulkeep.session.boot.wake import home_without_git
 
         is_git_at_fault = repository is None or isinstance(error, UnreadableObjectError)
         if is_git_at_fault and (home := home_without_git(workspace or ".", error)):

@@ -6,15 +6,12 @@ import click
 
 from soulkeep.cli.common import FINDINGS, json_option, paint, print_json, workspace_option
 from soulkeep.cli.places import chosen_workspace
-from soulkeep.git.index import staged_tree
 from soulkeep.git.repository import Repository
-from soulkeep.keep.committing import require_no_conflicts
-from soulkeep.report.findings import finding_lines
-from soulkeep.report.job_log import inert
+from soulkeep.git.worktree import require_no_conflicts, staged_tree
+from soulkeep.report.findings import finding_lines, inert
 from soulkeep.report.json_form import finding_json
-from soulkeep.rules.change import Reader
+from soulkeep.rules.change import Reader, new_change, next_parents
 from soulkeep.rules.judge import judge, refusals
-from soulkeep.rules.staged import new_change, next_parents
 from soulkeep.text.safe import count
 
 

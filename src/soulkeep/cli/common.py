@@ -16,7 +16,7 @@ from soulkeep.text.codec import decode
 from soulkeep.text.safe import printable
 
 if TYPE_CHECKING:
-    from soulkeep.session.home import Home
+    from soulkeep.workspace.workspace import Workspace
 
 FINDINGS = 1
 
@@ -96,11 +96,11 @@ def text_or_stdin(typed: str) -> str:
     return decode(data)
 
 
-def open_home(workspace: str | None) -> "Home":
-    from soulkeep.session.home import find_home
+def open_home(workspace: str | None) -> "Workspace":
+    from soulkeep.workspace.workspace import find_workspace
 
     repository = Repository()
-    return find_home(repository, chosen_workspace(repository, workspace))
+    return find_workspace(repository, chosen_workspace(repository, workspace))
 
 
 def tell(text: str) -> None:

@@ -18,13 +18,13 @@ from soulkeep.harness.connection.connect import (
 )
 from soulkeep.harness.connection.health import examine_client, path_problem
 from soulkeep.harness.connection.ledger import Connection
-from soulkeep.keep.saving.save import Request, obstacle_to_saving, save
-from soulkeep.keep.saving.sorting import Scope
-from soulkeep.keep.setup.doctor import OK
-from soulkeep.report.connect_page import write_connected
-from soulkeep.report.keeping import saved_lines
-from soulkeep.session.home import Home
+from soulkeep.operations.save import SaveRequest, obstacle_to_saving, save
+from soulkeep.operations.setup.doctor import OK
+from soulkeep.operations.triage import Scope
+from soulkeep.report.save import saved_lines
+from soulkeep.report.setup import write_connected
 from soulkeep.text.safe import count, listing, printable
+from soulkeep.workspace.workspace import Workspace
 
 
 @click.command("connect")
@@ -85,11 +85,11 @@ def connect_command(name: str, memory: bool | None, workspace: str | None) -> No
     click.echo(page)
     if moved and moved.paths and not obstacle_to_saving(home.repository, needs_branch=True):
         with refusals_as_exit():
-            request = Request(Scope(moved.paths), "Take in Claude Code's memory")
+            request = SaveRequest(Scope(moved.paths), "Take in Claude Code's memory")
             click.echo("\n".join(["", *saved_lines(save(home.repository, request), paint)]))
 
 
-def _wants_memory_moved(home: Home, source: str) -> bool:
+def _wants_memory_moved(home: Workspace, source: str) -> bool:
     files = count(len(claude_memory.files_in(source)), "file")
     question = (
         f"Claude Code keeps its own memory ({files}) in {source}, which nothing guards.\n"
@@ -98,7 +98,7 @@ def _wants_memory_moved(home: Home, source: str) -> bool:
     return click.confirm("\n".join(map(printable, question.split("\n"))), default=True)
 
 
-def _memory_lines(home: Home, moved: claude_memory.Moved) -> list[str]:
+def _memory_lines(home: Workspace, moved: claude_memory.Moved) -> list[str]:
     lines = [f"Claude Code now keeps its own in {home.path(claude_memory.FOLDER)}"]
     if moved.paths:
         lines.append(

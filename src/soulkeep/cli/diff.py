@@ -18,17 +18,14 @@ from soulkeep.cli.places import chosen_workspace, from_top, names_a_file
 from soulkeep.cli.progress import progress
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.history.difference import difference_of
-from soulkeep.history.periods import spoken
 from soulkeep.history.record import day_of
-from soulkeep.history.side_scores import side_scores
-from soulkeep.history.sides import COMMIT, Side, change_between, choose_sides
-from soulkeep.report.diff_json import diff_json
-from soulkeep.report.diff_page import write_diff
-from soulkeep.report.marked_page import MarkedMarkdownPage, MarkedTextPage
+from soulkeep.history.revisions import COMMIT, DiffEndpoint, change_between, choose_sides
+from soulkeep.history.selection import spoken
+from soulkeep.insight.diff import difference_of, side_scores
+from soulkeep.report.diff import diff_json, write_diff
+from soulkeep.report.page import MarkedMarkdownPage, MarkedTextPage
 from soulkeep.rules.change import Change, Reader
-from soulkeep.workspace.layout import ROOT
-from soulkeep.workspace.roles import has_wildcard
+from soulkeep.workspace.paths import ROOT, has_wildcard
 
 
 @click.command("diff", cls=PathsAfterDashes)
@@ -90,7 +87,7 @@ def _require_known(change: Change, paths: Sequence[str]) -> None:
             raise SoulkeepError(f"{path} is in neither version", hint)
 
 
-def _title(repository: Repository, side: Side) -> str:
+def _title(repository: Repository, side: DiffEndpoint) -> str:
     if side.commit is None:
         return "nothing" if side.kind == COMMIT else side.kind
     commit = repository.objects.commit(side.commit)

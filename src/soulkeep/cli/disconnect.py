@@ -14,7 +14,7 @@ from soulkeep.harness.connection.connect import (
 )
 from soulkeep.harness.connection.ledger import Connection
 from soulkeep.text.safe import printable
-from soulkeep.workspace.layout import ROOT, join
+from soulkeep.workspace.paths import ROOT, join
 
 
 @click.command("disconnect")

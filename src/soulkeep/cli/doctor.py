@@ -11,11 +11,9 @@ from soulkeep.cli.common import (
     text_page,
 )
 from soulkeep.git.repository import Repository
-from soulkeep.keep.server.guarded_branches import is_bare
-from soulkeep.keep.setup.doctor import BROKEN, examine
-from soulkeep.report.doctor_page import (
-    write_diagnoses,
-)
+from soulkeep.operations.server.receiving import is_bare
+from soulkeep.operations.setup.doctor import BROKEN, examine
+from soulkeep.report.setup import write_diagnoses
 
 
 @click.command("doctor")
@@ -32,7 +30,7 @@ def doctor_command(as_json: bool) -> None:
     """
     repository = Repository()
     if is_bare(repository):
-        from soulkeep.keep.server.install import examine_server
+        from soulkeep.operations.server.install import examine_server
 
         diagnoses = list(examine_server(repository))
     else:

@@ -9,15 +9,15 @@ from soulkeep.cli.progress import progress
 from soulkeep.git.repository import Repository
 from soulkeep.harness.clients import NAMES
 from soulkeep.harness.connection.ledger import recorded_connections
-from soulkeep.harness.runtime.site import Site
-from soulkeep.keep.setup.install import initialise
-from soulkeep.report.setup_page import (
+from soulkeep.harness.runtime.locator import WorkspaceLocator
+from soulkeep.operations.setup.install import initialise
+from soulkeep.report.setup import (
     write_connect_note,
     write_server_setup,
     write_setup,
     write_workflow_note,
 )
-from soulkeep.workspace.layout import ROOT
+from soulkeep.workspace.paths import ROOT
 
 
 @click.command("init")
@@ -53,20 +53,20 @@ def init_command(
         raise click.UsageError("--server takes neither --ci nor --workspace.")
     page = text_page()
     if server:
-        from soulkeep.keep.server.install import set_up_server
+        from soulkeep.operations.server.install import set_up_server
 
         served = set_up_server(".", guard)
         write_server_setup(page, served)
         click.echo(page)
         sys.exit(FINDINGS if served.hooks_problem else 0)
     if ci:
-        from soulkeep.keep.setup.workflow import WORKFLOW_PATH, action_address, add_workflow
+        from soulkeep.operations.setup.workflow import WORKFLOW_PATH, action_address, add_workflow
 
         # First, so that nothing is half done if there is no address.
         address = action_address(action)
     setup = initialise(".", workspace, progress)
     write_setup(page, setup)
-    if setup.complete and not recorded_connections(Site(setup.top, ROOT)):
+    if setup.complete and not recorded_connections(WorkspaceLocator(setup.top, ROOT)):
         write_connect_note(page, NAMES)
     if ci:
         written = add_workflow(Repository(setup.top), address, pr_comment)

@@ -52,7 +52,7 @@ def now_command(
       soulkeep now --next "Photograph the tiles"
       soulkeep now
     """
-    from soulkeep.session.journal import focus
+    from soulkeep.session.journal import state as focus
 
     is_change = bool(words) or next_step is not None
     if clear and is_change:
@@ -88,7 +88,7 @@ def pending_command(
       soulkeep pending done belt     # by its words, or by its number
       soulkeep pending
     """
-    from soulkeep.session.journal import pending
+    from soulkeep.session.journal import state as pending
 
     home, outcome = open_home(workspace), ""
     if action == "add":
@@ -117,8 +117,8 @@ def heartbeat_command(name: str | None, workspace: str | None, as_json: bool) ->
       soulkeep heartbeat mail
       soulkeep heartbeat
     """
-    from soulkeep.session.boot.times import seconds_in
-    from soulkeep.session.journal.checks import heartbeat, last_checks
+    from soulkeep.session.journal.state import heartbeat, last_checks
+    from soulkeep.text.times import seconds_in
 
     home = open_home(workspace)
     if name is not None:
@@ -162,7 +162,7 @@ def mood_command(
       soulkeep mood set wary --intensity 2 --trigger "two cracked pots"
       soulkeep mood
     """
-    from soulkeep.session.journal.mood import DEFAULT_INTENSITY, read_mood, set_mood
+    from soulkeep.session.journal.state import DEFAULT_INTENSITY, read_mood, set_mood
 
     if not action and (intensity, trigger, note) != (None, None, None):
         raise click.UsageError("Name the mood too: soulkeep mood set LABEL --intensity N")

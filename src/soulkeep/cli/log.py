@@ -15,15 +15,14 @@ from soulkeep.cli.common import (
 from soulkeep.cli.places import chosen_workspace, from_top, names_a_file
 from soulkeep.cli.progress import progress
 from soulkeep.errors import SoulkeepError
+from soulkeep.git.history import resolve_range
 from soulkeep.git.repository import Repository
-from soulkeep.git.walk import resolve_range
-from soulkeep.history.growth import growth_report
-from soulkeep.history.periods import UNITS, parse_day, spoken
 from soulkeep.history.replay import replay_for_report
-from soulkeep.history.selection import Selection
-from soulkeep.keep.setup.hook_health import hooks_problem
-from soulkeep.report.growth_page import write_growth
+from soulkeep.history.selection import UNITS, Selection, parse_day, spoken
+from soulkeep.insight.growth import growth_report
+from soulkeep.operations.setup.hooks import hooks_problem
 from soulkeep.report.json_form import dump, growth_json
+from soulkeep.report.log import write_growth
 from soulkeep.report.page import MarkdownPage, TextPage
 
 _FORMATS = ("text", "markdown", "json", "html")

@@ -6,7 +6,7 @@ import stat
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_inside, write_atomically
 from soulkeep.git.repository import Repository
-from soulkeep.rules.unstaged import working_layout
+from soulkeep.rules.change import working_layout
 from soulkeep.workspace.policy import POLICY_PATH, Policy
 
 

@@ -4,7 +4,7 @@ import os
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_inside
-from soulkeep.git.lookups import is_in_any_history, stored_path
+from soulkeep.git.history import is_in_any_history, stored_path
 from soulkeep.git.repository import Repository
 from soulkeep.text.spelling import respelled_on_disk
 

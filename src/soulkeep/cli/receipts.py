@@ -14,12 +14,12 @@ from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import stage
-from soulkeep.keep.committing import Committed
-from soulkeep.keep.proofs.done import Evidence, commit_done, sibling, uncommitted_work
-from soulkeep.keep.proofs.prove import ProofFailedError, forget, prove
-from soulkeep.receipts.message import NO_PATH
-from soulkeep.receipts.record import record_path
-from soulkeep.report.hook_text import commit_notes
+from soulkeep.operations.committing import Committed
+from soulkeep.operations.done import ReceiptProof, commit_done, sibling, uncommitted_work
+from soulkeep.operations.proofs import ProofFailedError, forget, prove
+from soulkeep.report.hooks import commit_notes
+from soulkeep.rules.message import NO_PATH
+from soulkeep.rules.receipts.model import record_path
 from soulkeep.text.safe import listing, printable
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.policy_store import PolicyStore
@@ -43,12 +43,12 @@ def _receipt_options(command: _Command) -> _Command:
     return command
 
 
-def _evidence(options: dict[str, Any]) -> Evidence:
+def _evidence(options: dict[str, Any]) -> ReceiptProof:
     if not (options["change"] or "").strip():
         raise click.UsageError("Say what changed with --change.")
     if sum(options[name] is not None for name in ("run", "file", "proof")) != 1:
         raise click.UsageError("Give exactly one of --run, --file and --proof.")
-    return Evidence(**options)
+    return ReceiptProof(**options)
 
 
 @contextmanager
@@ -150,9 +150,9 @@ def settle_command(
       soulkeep settle 4f2a9c1 -m "the import still fails" --retract
     """
     from soulkeep.cli.rules import known_rule
-    from soulkeep.keep.dropped import SAVES_DROPPED
-    from soulkeep.keep.settle import Request, settle
-    from soulkeep.report.verification import way_to_settle
+    from soulkeep.health.dropped import SAVES_DROPPED
+    from soulkeep.operations.settle import SettleRequest, settle
+    from soulkeep.report.verify import way_to_settle
 
     evidence = _evidence(options) if any(one is not None for one in options.values()) else None
     if evidence and retract:
@@ -163,7 +163,7 @@ def settle_command(
         path = from_top(repository, path)
     if rule and rule != SAVES_DROPPED:
         rule = known_rule(rule).id
-    request = Request(revision, rule, path, why, retract, evidence)
+    request = SettleRequest(revision, rule, path, why, retract, evidence)
     with _failures_as_exit():
         committed, settled, left_open = settle(repository, request, tell)
     _report(committed)

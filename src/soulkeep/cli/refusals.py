@@ -8,7 +8,7 @@ import click
 
 from soulkeep.cli.common import FINDINGS, tell
 from soulkeep.git.write import CommitRefusedError
-from soulkeep.keep.committing import RefusedError
+from soulkeep.operations.committing import RefusedError
 
 
 @contextmanager
@@ -16,7 +16,7 @@ def refusals_as_exit() -> Iterator[None]:
     try:
         yield
     except RefusedError as error:
-        from soulkeep.report.hook_text import refusal
+        from soulkeep.report.hooks import refusal
 
         tell(refusal(error.errors, error.message).rstrip())
         command = click.get_current_context().command

@@ -10,10 +10,10 @@ from soulkeep.cli.progress import progress
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.faults import require_sound
 from soulkeep.git.repository import Repository
-from soulkeep.keep.restore.held import held_files, kept_outside_git, recover_held
-from soulkeep.keep.restore.model import Request
-from soulkeep.keep.restore.run import restore
-from soulkeep.report.restore_text import held_json, held_lines, restoration_json, restoration_lines
+from soulkeep.health.restore_damage import RestoreRequest
+from soulkeep.operations.restore.replacing import held_files, kept_outside_git, recover_held
+from soulkeep.operations.restore.run import restore
+from soulkeep.report.restore import held_json, held_lines, restoration_json, restoration_lines
 
 
 @click.command("restore")
@@ -64,7 +64,9 @@ def restore_command(
     if held:
         result = recover_held(repository, wanted, to, dry_run)
     else:
-        request = Request(wanted, to, identity, section, chosen_workspace(repository, workspace))
+        request = RestoreRequest(
+            wanted, to, identity, section, chosen_workspace(repository, workspace)
+        )
         result = restore(repository, request, dry_run, progress)
     if as_json:
         print_json(restoration_json(result, dry_run))

@@ -16,22 +16,28 @@ from soulkeep.cli.common import (
 from soulkeep.cli.places import chosen_workspace
 from soulkeep.cli.progress import progress
 from soulkeep.errors import SoulkeepError
+from soulkeep.git.history import resolve_range
 from soulkeep.git.repository import Repository
-from soulkeep.git.walk import resolve_range
-from soulkeep.history.inbox import Inbox, inbox_of
 from soulkeep.history.replay import before_init
-from soulkeep.history.review_replay import replay_to_review
-from soulkeep.keep.acknowledge import acknowledge, forget_look, last_look, remember_look
-from soulkeep.keep.approval.proposals import pending_proposals
-from soulkeep.report.job_log import inert
+from soulkeep.insight.inbox import (
+    Inbox,
+    acknowledge,
+    forget_look,
+    inbox_of,
+    last_look,
+    remember_look,
+    replay_to_review,
+)
+from soulkeep.operations.approval.proposals import pending_proposals
+from soulkeep.report.findings import inert
 from soulkeep.report.page import MarkdownPage, Page
+from soulkeep.report.review import contents, write_inbox, write_next_step
 from soulkeep.report.review_json import (
     acknowledgement_json,
     inbox_json,
     proposal_json,
     pull_request_json,
 )
-from soulkeep.report.review_page import contents, write_inbox, write_next_step
 from soulkeep.text.safe import count
 
 
@@ -145,9 +151,8 @@ def _acknowledge(
 def _review_branch(
     repository: Repository, base: str, head: str, workspace: str | None, form: str
 ) -> None:
-    from soulkeep.history.pull_request import pull_request
-    from soulkeep.report.pull_request_comment import pull_request_comment
-    from soulkeep.report.pull_request_page import write_pull_request
+    from soulkeep.insight.pull_request import pull_request
+    from soulkeep.report.pull_request import pull_request_comment, write_pull_request
 
     request = pull_request(repository, base, head, workspace, progress)
     if form == "json":

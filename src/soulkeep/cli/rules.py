@@ -35,7 +35,7 @@ def rules_command(rule_id: str | None, form: str | None, as_json: bool) -> None:
       soulkeep rules
       soulkeep rules boundary-weakened
     """
-    from soulkeep.report.rule_text import explanation, overview, reference_page
+    from soulkeep.report.rules import explanation, overview, reference_page
 
     rules = [known_rule(rule_id)] if rule_id else list(RULES.values())
     form = chosen_format(form, as_json)

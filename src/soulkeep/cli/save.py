@@ -11,10 +11,10 @@ from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.faults import require_sound
 from soulkeep.git.repository import Repository
-from soulkeep.keep.saving.save import Request, save
-from soulkeep.keep.saving.sorting import Scope
-from soulkeep.receipts.message import is_filled_in
-from soulkeep.report.keeping import saved_json, saved_lines
+from soulkeep.operations.save import SaveRequest, save
+from soulkeep.operations.triage import Scope
+from soulkeep.report.save import saved_json, saved_lines
+from soulkeep.rules.message import is_filled_in
 
 all_option = click.option(
     "--all", "everything", is_flag=True, help="Files outside the workspace too."
@@ -69,7 +69,9 @@ def save_command(
             raise SoulkeepError(f"--disclose {line!r} gives no reason", 'Write "PATH: why".')
     repository = Repository()
     scope = Scope([_known_path(repository, path) for path in paths], everything)
-    request = Request(scope, "\n\n".join(paragraphs).strip() or None, disclose, unattended, repair)
+    request = SaveRequest(
+        scope, "\n\n".join(paragraphs).strip() or None, disclose, unattended, repair
+    )
     with refusals_as_exit():
         saved = save(repository, request)
     if as_json:

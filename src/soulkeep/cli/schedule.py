@@ -13,10 +13,10 @@ from soulkeep.cli.common import (
     workspace_option,
 )
 from soulkeep.harness import schedulers
-from soulkeep.report.upkeep_page import write_jobs
-from soulkeep.session.jobs.runs import Logbook
-from soulkeep.session.jobs.timetable import JOBS, TICK_MINUTES
+from soulkeep.report.upkeep import write_jobs
 from soulkeep.session.owner_command import AGENT_COMMAND
+from soulkeep.session.schedule import JobHistory
+from soulkeep.session.timetable import JOBS, TICK_MINUTES
 from soulkeep.text.safe import printable
 
 _NO_AGENT = (
@@ -69,7 +69,7 @@ def install_command(
     else:
         schedulers.install(home, scheduler, sync, everything)
         page.paragraph(f"{scheduler.name} now runs what is due, every {TICK_MINUTES} minutes:")
-    write_jobs(page, Logbook(home))
+    write_jobs(page, JobHistory(home))
     page.breathe()
     if scheduler.advice:
         page.paragraph(scheduler.advice)
@@ -89,7 +89,7 @@ def list_command(as_json: bool, workspace: str | None) -> None:
       soulkeep schedule list
     """
     home = open_home(workspace)
-    logbook = Logbook(home)
+    logbook = JobHistory(home)
     states = list(logbook.states())
     names = [scheduler.name for scheduler in schedulers.installed(home)]
     is_lost = bool(logbook.plan and not names)

@@ -7,13 +7,13 @@ import click
 from soulkeep.cli.common import FINDINGS, json_option, print_json, text_page, workspace_option
 from soulkeep.cli.places import chosen_workspace
 from soulkeep.cli.progress import progress
+from soulkeep.git.history import resolve_range
 from soulkeep.git.repository import Repository
-from soulkeep.git.walk import resolve_range
 from soulkeep.history.replay import replay_for_report
-from soulkeep.history.score.scorer import Scorer, lowest
-from soulkeep.keep.status import local_trouble
+from soulkeep.insight.score.scorer import Scorer, lowest
+from soulkeep.insight.status import local_trouble
 from soulkeep.report.json_form import scores_json
-from soulkeep.report.score_page import write_score
+from soulkeep.report.score import write_score
 
 
 @click.command("score")

@@ -8,9 +8,9 @@ from soulkeep.cli.places import chosen_workspace
 from soulkeep.cli.progress import progress
 from soulkeep.git.repository import Repository
 from soulkeep.report.page import TextPage
-from soulkeep.report.search_page import hits_json, write_hits
+from soulkeep.report.search import hits_json, write_hits
 from soulkeep.search.find import DEFAULT_LIMIT, search
-from soulkeep.session.home import find_home
+from soulkeep.workspace.workspace import find_workspace
 
 _FLAGS = ("--history", "--json", "--semantic")
 _VALUED = ("-n", "--limit", "--workspace")
@@ -39,7 +39,7 @@ def run_search(
     # Under an ASCII locale, as in some schedulers, the rest of UTF-8 arrives escaped.
     query = query.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
     repository = Repository()
-    home = find_home(repository, chosen_workspace(repository, workspace))
+    home = find_workspace(repository, chosen_workspace(repository, workspace))
     results = search(home, query, limit, history=history, semantic=semantic, progress=progress)
     if as_json:
         from soulkeep.report.json_form import dump

@@ -9,8 +9,8 @@ from soulkeep.cli.common import FINDINGS, json_option, paint, print_json
 from soulkeep.cli.places import from_top
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.keep.secrets.inventory import take_inventory
-from soulkeep.report.secrets_text import inventory_json, inventory_lines, redaction_lines
+from soulkeep.operations.secrets.inventory import take_inventory
+from soulkeep.report.secrets import inventory_json, inventory_lines, redaction_lines
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import listing
 from soulkeep.workspace.policy import POLICY_PATH
@@ -67,7 +67,7 @@ def allow_command(marks: tuple[str, ...], why: str) -> None:
       soulkeep secrets allow 3f9a1c07d2b84e65 -m "revoked on 2 March"
     """
     from soulkeep.cli.refusals import refusals_as_exit
-    from soulkeep.keep.secrets.allow import allow_secrets
+    from soulkeep.operations.secrets.allow import allow_secrets
 
     # What was typed is not repeated: it may be the secret itself.
     if not marks or not all(map(_FINGERPRINT.fullmatch, marks)):
@@ -99,7 +99,7 @@ def redact_command(targets: tuple[str, ...], dry_run: bool) -> None:
       soulkeep secrets redact
       soulkeep secrets redact TOOLS.md
     """
-    from soulkeep.keep.secrets.redact import redact_secrets
+    from soulkeep.operations.secrets.redact import redact_secrets
 
     repository = Repository()
     marks = [one for one in targets if _FINGERPRINT.fullmatch(one) and not os.path.lexists(one)]

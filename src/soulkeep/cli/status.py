@@ -8,11 +8,11 @@ from soulkeep.cli.common import FINDINGS, json_option, print_json, text_page, wo
 from soulkeep.cli.places import chosen_workspace
 from soulkeep.cli.progress import progress
 from soulkeep.git.faults import require_sound
+from soulkeep.git.history import resolve_range
 from soulkeep.git.repository import Repository
-from soulkeep.git.walk import resolve_range
 from soulkeep.history.replay import replay_for_report
-from soulkeep.keep.status import status_of
-from soulkeep.report.status_page import write_status
+from soulkeep.insight.status import status_of
+from soulkeep.report.status import write_status
 
 
 @click.command("status")
@@ -36,7 +36,7 @@ def status_command(as_json: bool, workspace: str | None) -> None:
     folder = chosen_workspace(repository, workspace)
     status = status_of(replay_for_report(repository, tip, folder, progress), fault)
     if as_json:
-        from soulkeep.report.status_json import status_json
+        from soulkeep.report.status import status_json
 
         print_json(status_json(status))
     else:

@@ -10,13 +10,13 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.remote import PushRejectedError
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import CommitRefusedError
-from soulkeep.keep.saving.save import Request
-from soulkeep.keep.saving.sorting import Scope
-from soulkeep.keep.syncing.sync import sync
+from soulkeep.operations.save import SaveRequest
+from soulkeep.operations.sync.run import sync
+from soulkeep.operations.triage import Scope
 from soulkeep.report.json_form import finding_json
-from soulkeep.report.keeping import saved_json
-from soulkeep.report.push_text import push_refusal
-from soulkeep.report.sync_text import synced_lines
+from soulkeep.report.push import push_refusal
+from soulkeep.report.save import saved_json
+from soulkeep.report.sync import synced_lines
 from soulkeep.text.safe import printable
 
 
@@ -39,7 +39,7 @@ def sync_command(
       soulkeep sync
       soulkeep sync backup --unattended --repair --all
     """
-    request = Request(Scope(everything=everything), unattended=unattended, repair=repair)
+    request = SaveRequest(Scope(everything=everything), unattended=unattended, repair=repair)
     synced = sync(Repository(), remote, request)
     if as_json:
         findings = (*synced.blocking, *synced.left_open, *synced.secrets)

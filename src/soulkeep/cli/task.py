@@ -22,14 +22,15 @@ from soulkeep.cli.entry import COULD_NOT_RUN
 from soulkeep.cli.free_text import FreeTextCommand, given_text, words_argument
 from soulkeep.files import read_limited
 from soulkeep.limits import MESSAGE_BYTES
-from soulkeep.report import task_json, task_page
+from soulkeep.report import task as task_json
+from soulkeep.report import task as task_page
 from soulkeep.report.page import Page
 from soulkeep.tasks.store import find_task
 from soulkeep.text.codec import decode
 
 if TYPE_CHECKING:
-    from soulkeep.session.home import Home
     from soulkeep.tasks.model import Task
+    from soulkeep.workspace.workspace import Workspace
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _Result = TypeVar("_Result")
@@ -44,7 +45,7 @@ def _about_a_task(command: _Command) -> _Command:
     return _task_option(_session_option(workspace_option(json_option(command))))
 
 
-def _chosen(options: dict[str, Any]) -> "tuple[Home, Task]":
+def _chosen(options: dict[str, Any]) -> "tuple[Workspace, Task]":
     home = open_home(options["workspace"])
     return home, find_task(home, options["task_id"], options["session"])
 
@@ -95,7 +96,7 @@ def status_step(task_id: str | None, workspace: str | None, as_json: bool) -> No
     Example:
       soulkeep task status --json
     """
-    from soulkeep.tasks.status import task_status
+    from soulkeep.tasks.review import task_status
 
     status = task_status(open_home(workspace), task_id)
     _report(status, as_json, task_json.status_json, task_page.write_status)
@@ -227,7 +228,7 @@ def abandon_step(words: tuple[str, ...], **options: Any) -> None:
     Example:
       soulkeep task abandon "The supplier's export has no order numbers"
     """
-    from soulkeep.tasks.abandon import abandon_task
+    from soulkeep.tasks.finish import abandon_task
 
     abandoned = abandon_task(*_chosen(options), given_text(words))
     _report(abandoned, options["as_json"], task_json.abandoned_json, task_page.write_abandoned)

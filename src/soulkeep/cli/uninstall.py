@@ -15,14 +15,14 @@ from soulkeep.harness import schedulers
 from soulkeep.harness.connection.connect import (
     connections,
 )
-from soulkeep.keep.server.guarded_branches import is_bare
-from soulkeep.keep.setup.survey import Survey
-from soulkeep.keep.setup.uninstall import require_removable_policy, uninstall
-from soulkeep.session.home import Home, find_home
-from soulkeep.session.jobs.runs import Logbook
+from soulkeep.operations.server.receiving import is_bare
+from soulkeep.operations.setup.survey import Survey
+from soulkeep.operations.setup.uninstall import require_removable_policy, uninstall
+from soulkeep.session.schedule import JobHistory
 from soulkeep.text.safe import printable
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.policy_store import PolicyStore
+from soulkeep.workspace.workspace import Workspace, find_workspace
 
 
 @click.command("uninstall")
@@ -54,12 +54,14 @@ def uninstall_command(purge: bool) -> None:
 def _disconnect_everything(repository: Repository) -> bool:
     """Clients and schedulers. False if one is left, which stops no other."""
     policy = PolicyStore(repository).committed()
-    homes = [find_home(repository, one) for one in Survey(repository, policy).workspaces]
+    homes = [find_workspace(repository, one) for one in Survey(repository, policy).workspaces]
     steps = [
         (partial(disconnect_and_say, repository, one), f"disconnect {one.client}")
         for one in connections(repository)
     ]
-    steps += [(partial(_unschedule, one), "schedule remove") for one in homes if Logbook(one).plan]
+    steps += [
+        (partial(_unschedule, one), "schedule remove") for one in homes if JobHistory(one).plan
+    ]
     is_complete = True
     for step, command in steps:
         try:
@@ -70,6 +72,6 @@ def _disconnect_everything(repository: Repository) -> bool:
     return is_complete
 
 
-def _unschedule(home: Home) -> None:
+def _unschedule(home: Workspace) -> None:
     for name in schedulers.remove(home):
         click.echo(f"Removed the schedule from {name}.")

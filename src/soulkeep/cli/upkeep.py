@@ -14,16 +14,15 @@ from soulkeep.cli.common import (
     workspace_option,
 )
 from soulkeep.cli.progress import progress
-from soulkeep.report.audit_text import audit_text
-from soulkeep.report.upkeep_page import write_archived, write_curation
-from soulkeep.session.debts import pay
-from soulkeep.session.home import Home
-from soulkeep.session.upkeep.archive import archive_logs
-from soulkeep.session.upkeep.audit import audit, keep_audit
-from soulkeep.session.upkeep.curation import curation, mark_revisited
-from soulkeep.session.upkeep.week import Week
+from soulkeep.insight.archive import archive_logs
+from soulkeep.insight.audit import Week, audit, keep_audit
+from soulkeep.insight.curation import curation, mark_revisited
+from soulkeep.report.audit import audit_text
+from soulkeep.report.upkeep import write_archived, write_curation
+from soulkeep.session.pending_requests import pay
 from soulkeep.text.safe import printable
 from soulkeep.workspace.roles import WEEKLY_AUDIT
+from soulkeep.workspace.workspace import Workspace
 
 _ARCHIVE_DAYS = 30
 
@@ -129,7 +128,7 @@ def curate_command(
         click.echo(page)
 
 
-def _archive(home: Home, days: int, dry_run: bool, as_json: bool) -> None:
+def _archive(home: Workspace, days: int, dry_run: bool, as_json: bool) -> None:
     archived = archive_logs(home, days, dry_run)
     saved = archived.saved
     if as_json:

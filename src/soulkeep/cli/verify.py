@@ -16,13 +16,13 @@ from soulkeep.cli.places import chosen_workspace
 from soulkeep.cli.progress import progress
 from soulkeep.cli.rules import known_rule, rule_ids
 from soulkeep.errors import SoulkeepError
+from soulkeep.git.history import resolve_range
 from soulkeep.git.repository import Repository
-from soulkeep.git.walk import resolve_range
 from soulkeep.history.replay import before_init, replay_to_verify
 from soulkeep.history.trust import open_errors, trusted_outcomes
-from soulkeep.report.job_log import inert
-from soulkeep.report.verification import with_ways_to_settle
-from soulkeep.report.verification_forms import (
+from soulkeep.report.findings import inert
+from soulkeep.report.verify import with_ways_to_settle
+from soulkeep.report.verify_formats import (
     Verification,
     as_job_log,
     as_sarif,
@@ -113,7 +113,7 @@ def verify_command(
     ]
     reruns = None
     if rerun and trusted:
-        from soulkeep.keep.proofs.rerun import rerun_proofs
+        from soulkeep.operations.proofs import rerun_proofs
 
         reruns = rerun_proofs(repository, trusted, tip, timeout, _show)
     verification = Verification(timeline, outcomes, scope, reruns)

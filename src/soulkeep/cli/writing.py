@@ -13,14 +13,14 @@ from soulkeep.cli.common import (
     workspace_option,
 )
 from soulkeep.cli.free_text import FreeTextCommand, given_text, say, words_argument
-from soulkeep.session.home import Home
-from soulkeep.session.journal import prompts, staleness
+from soulkeep.session.journal import prompts
+from soulkeep.session.journal import self_model as staleness
 from soulkeep.session.journal.daily import handoff
-from soulkeep.session.journal.interview import interview
+from soulkeep.session.journal.interview import INTERVIEWS, interview
 from soulkeep.session.journal.letter import write_letter
-from soulkeep.session.journal.questions import INTERVIEWS
-from soulkeep.session.journal.reflection import write_self_model
+from soulkeep.session.journal.self_model import write_self_model
 from soulkeep.text.safe import count
+from soulkeep.workspace.workspace import Workspace
 
 _TASK_LIST = (
     "warning: this reads like a task list, which the log already is. Say how the day went, how "
@@ -138,7 +138,7 @@ def reflect_command(check: bool, model: str | None, workspace: str | None, as_js
             say(_kept(done.replaced))
 
 
-def _check(home: Home, as_json: bool) -> None:
+def _check(home: Workspace, as_json: bool) -> None:
     new = staleness.check(home)
     if as_json:
         print_json({"stale": bool(new), "new": new})

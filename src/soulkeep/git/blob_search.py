@@ -10,8 +10,16 @@ from soulkeep.git.objects import GITLINK_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.limits import MIB, SEARCHED_FILE_BYTES, SMALL_FILE_BYTES, TooLargeError
 from soulkeep.text.patterns import lazy
-from soulkeep.text.scanner import Gap, Hit, Scan, Window, scan, search_window, values_in_window
 from soulkeep.text.secrets import fingerprint
+from soulkeep.text.secrets.scanner import (
+    Gap,
+    Hit,
+    Scan,
+    Window,
+    scan,
+    search_window,
+    values_in_window,
+)
 
 # The blob that a path has, the location of a file on disk, or the content itself.
 Source = Entry | str | bytes

@@ -1,8 +1,12 @@
 """Which files differ between trees, and three-way merges of one file."""
 
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from soulkeep.git.objects import TREE_MODE, Entry, ObjectStore
+from soulkeep.git.process import run_git
 from soulkeep.git.repository import Repository
 
 
@@ -43,7 +47,6 @@ def find_renames(repository: Repository, base: str, tip: str) -> dict[str, str]:
 
 def merge_texts(repository: Repository, base: str, ours: str, theirs: str) -> str:
     """git's line merge. Where the sides conflict, both versions are kept."""
-    from soulkeep.git.marked import merge_with_markers
 
     texts = [text.encode("utf-8", "replace") for text in (base, ours, theirs)]
     merged = merge_with_markers(repository, *texts, options=["--union"])
@@ -53,7 +56,28 @@ def merge_texts(repository: Repository, base: str, ours: str, theirs: str) -> st
 
 def merge_cleanly(repository: Repository, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     """git's line merge, or None if it has a conflict."""
-    from soulkeep.git.marked import merge_with_markers
 
     merged = merge_with_markers(repository, base, ours, theirs)
     return merged[0] if merged and merged[1] else None
+
+
+# Up to here, the exit status counts conflicts.
+_MOST_CONFLICTS = 127
+
+# The merge driver's exit status. Not 1, with which a Python that cannot find soulkeep exits too.
+MARKERS_WRITTEN = 3
+
+
+def merge_with_markers(
+    repository: Repository, base: bytes, ours: bytes, theirs: bytes, *, options: Sequence[str] = ()
+) -> tuple[bytes, bool] | None:
+    """The result and whether it is clean, or None for binary files."""
+    with tempfile.TemporaryDirectory() as scratch:
+        arguments = ["merge-file", "-p", *options]
+        for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):
+            Path(scratch, name).write_bytes(data)
+            arguments += ["-L", name, str(Path(scratch, name))]
+        result = run_git(arguments, repository.folder, repository.reading_environment)
+    if not 0 <= result.returncode <= _MOST_CONFLICTS:
+        return None
+    return result.stdout, result.returncode == 0

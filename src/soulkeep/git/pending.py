@@ -1,10 +1,126 @@
 """The commit that git is about to make: its parents, and its message as it will be stored."""
 
 import os
+import subprocess
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from soulkeep.git.caller import GitCall
 from soulkeep.git.objects import Commit
 from soulkeep.git.repository import Repository
+
+_MOST_ANCESTORS = 12
+_GLOBAL_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
+_LONG_OPTIONS_WITH_VALUE = (
+    "--author",
+    "--cleanup",
+    "--date",
+    "--file",
+    "--fixup",
+    "--message",
+    "--pathspec-from-file",
+    "--reedit-message",
+    "--reuse-message",
+    "--squash",
+    "--template",
+    "--trailer",
+)
+_SHORT_OPTIONS_WITH_VALUE = "mFCct"
+_SHORT_OPTIONS_WITH_ATTACHED_VALUE = "Su"
+_GIVES_THE_MESSAGE = frozenset(
+    ("-m", "-F", "-C", "--message", "--file", "--reuse-message", "--fixup", "--no-edit")
+)
+
+
+class GitCall(NamedTuple):
+    command: str
+    # Options and their values; None where the system joins arguments beyond telling apart.
+    options: dict[str, str] | None
+
+    @property
+    def amends(self) -> bool | None:
+        if self.command != "commit":
+            return False
+        if self.options is None:
+            return None
+        flags = [name for name in self.options if name == "--no-amend" or _abbreviates_amend(name)]
+        return bool(flags) and flags[-1] != "--no-amend"
+
+    @property
+    def wants_editor(self) -> bool:
+        """False also where the command line does not tell."""
+        options = self.options
+        if options is None or self.command != "commit":
+            return self.command == "merge" and "--continue" in (options or ())
+        return "-e" in options or "--edit" in options or _GIVES_THE_MESSAGE.isdisjoint(options)
+
+
+def _abbreviates_amend(option: str) -> bool:
+    return len(option) >= len("--am") and "--amend".startswith(option)
+
+
+def calling_gits() -> Iterator[GitCall]:
+    """The git processes above this one, nearest first. None are found where nothing tells."""
+    pid = os.getppid()
+    for _ in range(_MOST_ANCESTORS):
+        process = _describe(pid) if pid else None
+        if process is None:
+            return
+        pid, words, exact = process
+        program = os.path.basename(words[0]).removesuffix(".exe") if words else ""
+        if program == "git" or program in ("git-commit", "git-merge"):
+            call = parse_call(words[1:] if program == "git" else [program[4:], *words[1:]])
+            yield call if exact else GitCall(call.command, None)
+
+
+def _describe(pid: int) -> tuple[int, list[str], bool] | None:
+    """A process's parent, its arguments, and whether they are split exactly."""
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as stat, open(f"/proc/{pid}/cmdline", "rb") as line:
+            parent = int(stat.read().rpartition(b")")[2].split()[1])
+            return parent, os.fsdecode(line.read()).split("\0")[:-1], True
+    except (OSError, ValueError, IndexError):
+        pass
+    try:
+        command = ["ps", "-o", "ppid=", "-o", "args=", "-p", str(pid)]
+        words = os.fsdecode(subprocess.run(command, capture_output=True).stdout).split()
+        return int(words[0]), words[1:], False
+    except (OSError, ValueError, IndexError):
+        return None
+
+
+def parse_call(arguments: list[str]) -> GitCall:
+    words = iter(arguments)
+    command = ""
+    for word in words:
+        if word in _GLOBAL_OPTIONS_WITH_VALUE:
+            next(words, None)
+        elif not word.startswith("-"):
+            command = word
+            break
+    return GitCall(command, dict(_options(words)))
+
+
+def _options(words: Iterator[str]) -> Iterator[tuple[str, str]]:
+    for word in words:
+        if word == "--":
+            return
+        if word.startswith("--"):
+            name, equals, value = word.partition("=")
+            takes_next = not equals and name in _LONG_OPTIONS_WITH_VALUE
+            yield name, next(words, "") if takes_next else value
+        elif word.startswith("-"):
+            yield from _short_options(word[1:], words)
+
+
+def _short_options(letters: str, words: Iterator[str]) -> Iterator[tuple[str, str]]:
+    """In "-am", the last letter takes the next word; in "-mfix", the rest is the value."""
+    for position, letter in enumerate(letters, 1):
+        if letter in _SHORT_OPTIONS_WITH_VALUE + _SHORT_OPTIONS_WITH_ATTACHED_VALUE:
+            takes_next = position == len(letters) and letter in _SHORT_OPTIONS_WITH_VALUE
+            yield f"-{letter}", next(words, "") if takes_next else letters[position:]
+            return
+        yield f"-{letter}", ""
+
 
 _SCISSORS = " ------------------------ >8 ------------------------"
 _AUTO_COMMENT_CHARACTERS = "#;@!$%^&|:"
@@ -25,7 +141,7 @@ def announced_merge_heads() -> list[str]:
 
 def parents_after_amend(repository: Repository, head: Commit) -> list[str]:
     """Where a shallow clone ends at HEAD, git makes a first commit."""
-    from soulkeep.git.walk import shallow_commits
+    from soulkeep.git.history import shallow_commits
 
     return [] if head.id in shallow_commits(repository) else list(head.parents)
 

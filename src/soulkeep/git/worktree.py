@@ -1,10 +1,82 @@
-"""What the working tree holds that the last commit does not."""
+"""The working tree and the index: what they hold and ignore, and the filters between them."""
 
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
-from soulkeep.git.process import decode_path, encode_path, run_git
+from soulkeep.errors import SoulkeepError
+from soulkeep.files import read_if_present, write_atomically
+from soulkeep.git.objects import Entry
+from soulkeep.git.process import GitError, decode_path, encode_path, run_git
 from soulkeep.git.repository import Repository
+from soulkeep.text.safe import listing
+
+
+def staged_tree(repository: Repository) -> str:
+    """The tree that a commit would get now, from whichever index git gave the hook."""
+    try:
+        return repository.read("write-tree").decode().strip()
+    except GitError as error:
+        if ".lock" not in str(error):
+            raise
+    # Another writer holds the index, or the git directory is read-only.
+    return tree_with(repository, (), keep_staged=True)
+
+
+def tree_with(repository: Repository, paths: Sequence[str], keep_staged: bool) -> str:
+    """The tree after adding `paths` to the index, or without `keep_staged` to the last commit."""
+    with _scratch_index(repository, copied=keep_staged) as index:
+        if not keep_staged and (head := repository.head()):
+            repository.read("read-tree", head, environment=index)
+        if paths:
+            listed = b"".join(encode_path(path) + b"\0" for path in paths)
+            options = ("--add", "--remove", "--replace", "-z", "--stdin")
+            repository.read("update-index", *options, stdin=listed, environment=index)
+        return repository.read("write-tree", environment=index).decode().strip()
+
+
+def tree_of_entries(
+    repository: Repository, entries: Mapping[str, Entry | None], base: str | None = None
+) -> str:
+    """The tree `base` with these files set, or removed where None. git vets every path."""
+    with _scratch_index(repository, copied=False) as index:
+        if base:
+            repository.read("read-tree", base, environment=index)
+        removed = ("0", "0" * len(base or ""))
+        ordered = sorted(entries.items(), key=lambda item: item[1] is not None)
+        rows = "".join(f"{' '.join(entry or removed)}\t{path}\0" for path, entry in ordered)
+        options = ("--replace", "-z", "--index-info")
+        repository.read("update-index", *options, stdin=encode_path(rows), environment=index)
+        return repository.read("write-tree", environment=index).decode().strip()
+
+
+def export_files(repository: Repository, tree: str, paths: Sequence[str], folder: str) -> None:
+    """Check files out under `folder`, with their modes and through their filters."""
+    with _scratch_index(repository, copied=False) as index:
+        repository.read("read-tree", tree, environment=index)
+        listed = b"".join(encode_path(path) + b"\0" for path in paths)
+        options = ("--force", f"--prefix={folder}/", "-z", "--stdin")
+        repository.read("checkout-index", *options, stdin=listed, environment=index)
+
+
+@contextmanager
+def _scratch_index(repository: Repository, copied: bool) -> Iterator[dict[str, str]]:
+    import shutil
+    import tempfile
+
+    index = repository.environment.get("GIT_INDEX_FILE", os.path.join(repository.git_dir, "index"))
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = os.path.join(scratch, "index")
+        if copied and os.path.exists(source := os.path.join(repository.folder, index)):
+            shutil.copy2(source, copy)
+        try:
+            yield {"GIT_INDEX_FILE": copy}
+        except GitError:
+            from soulkeep.git.write import require_writable
+
+            require_writable(repository)
+            raise
 
 
 def uncommitted_paths(repository: Repository, within: Sequence[str] = ()) -> list[str]:
@@ -68,3 +140,57 @@ def working_blob_ids(repository: Repository, paths: Iterable[str]) -> dict[str, 
 def _quoted(path: str) -> bytes:
     escaped = path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return encode_path(f'"{escaped}"')
+
+
+def read_filtered(repository: Repository, path: str, blob: str) -> bytes:
+    """What a checkout of `blob` would write at `path`."""
+    return repository.read("cat-file", "--filters", f"--path={path}", blob)
+
+
+def store_filtered(repository: Repository, path: str, data: bytes) -> str:
+    """The blob that `git add` would make of `data` at `path`, whatever its line ends."""
+    options = ("hash-object", "-w", "--stdin", f"--path={path}")
+    return repository.read("-c", "core.safecrlf=false", *options, stdin=data).decode().strip()
+
+
+def encrypted_paths(repository: Repository, paths: Sequence[str]) -> set[str]:
+    """git-crypt and its kin keep plain text on disk, and commit only cipher text."""
+    request = b"".join(encode_path(path) + b"\0" for path in paths)
+    rows = repository.read("check-attr", "-z", "--stdin", "filter", stdin=request).split(b"\0")
+    filters = zip(paths, (name.decode("utf-8", "replace") for name in rows[2::3]), strict=True)
+    named = {path: name for path, name in filters if "crypt" in name or "sops" in name}
+    active = {name for name in set(named.values()) if repository.config(f"filter.{name}.clean")}
+    return {path for path, name in named.items() if name in active}
+
+
+def _file(repository: Repository) -> str:
+    return os.path.realpath(os.path.join(repository.common_dir, "info", "exclude"))
+
+
+def exclusion(repository: Repository, location: str) -> str:
+    path = os.path.relpath(location, repository.work_tree).replace(os.sep, "/")
+    return "/" + re.sub(r"[][*?\\]| $", r"\\\g<0>", path).replace("\n", "?")
+
+
+def exclude(repository: Repository, locations: Iterable[str], ours: Collection[str]) -> list[str]:
+    """Returns the lines that are not the owner's. `ours` were added for other connections."""
+    text = os.fsdecode(read_if_present(_file(repository)) or b"")
+    lines = [exclusion(repository, one) for one in locations]
+    if missing := [one for one in lines if one not in text.splitlines()]:
+        gap = "\n" if text and not text.endswith("\n") else ""
+        write_atomically(_file(repository), os.fsencode(text + gap + "\n".join([*missing, ""])))
+    return [one for one in lines if one in missing or one in ours]
+
+
+def include(repository: Repository, lines: Collection[str]) -> None:
+    if lines and (data := read_if_present(_file(repository))):
+        kept = (one for one in os.fsdecode(data).split("\n") if one not in lines)
+        write_atomically(_file(repository), os.fsencode("\n".join(kept)))
+
+
+def require_no_conflicts(repository: Repository) -> None:
+    rows = repository.paths("ls-files", "-z", "--unmerged")
+    if paths := sorted({row.partition("\t")[2] for row in rows}):
+        raise SoulkeepError(
+            f"there are unresolved conflicts in {listing(paths)}", "Resolve them, and `git add`."
+        )

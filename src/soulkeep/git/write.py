@@ -2,8 +2,11 @@
 
 import errno
 import os
-from collections.abc import Iterable, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
+from soulkeep.git.objects import NO_LIMIT, Entry
 from soulkeep.git.process import GitError, encode_path, outside_environment, run_git
 from soulkeep.git.repository import Repository
 
@@ -147,3 +150,49 @@ def _environment(repository: Repository) -> dict[str, str]:
 def _literal(paths: Iterable[str]) -> bytes:
     # Magic on each path, because the global flag would leak into the user's own hooks.
     return b"".join(b":(literal)" + encode_path(path) + b"\0" for path in paths)
+
+
+def store(repository: Repository, kind: str, data: bytes) -> str:
+    # Literally, since old commits can have dates or names that git would no longer accept.
+    options = ("-w", "--literally", "-t", kind, "--stdin")
+    return repository.read("hash-object", *options, stdin=data).decode().strip()
+
+
+def index_entries(repository: Repository) -> dict[str, Entry]:
+    """Not those in conflict, nor those with a flag that setting the entry would clear."""
+    rows = (row.partition("\t") for row in repository.paths("ls-files", "-z", "-v", "--stage"))
+    fields = ((path, *header.split()) for header, _, path in rows)
+    return {path: Entry(mode, blob) for path, flag, mode, blob, _ in fields if flag == "H"}
+
+
+def set_index_entries(repository: Repository, entries: Mapping[str, Entry]) -> None:
+    if entries:
+        rows = "".join(f"{mode} {blob}\t{path}\0" for path, (mode, blob) in entries.items())
+        write(repository, "update-index", "-z", "--index-info", stdin=encode_path(rows))
+
+
+def tree_with_entry(repository: Repository, tree: str, old: Entry, name: str, blob: str) -> str:
+    """`tree`, with another content for the file `name` at its top."""
+    row = b" " + encode_path(name) + b"\0"
+    data = repository.objects.read(tree, NO_LIMIT)
+    data = data.replace(row + bytes.fromhex(old.id), row + bytes.fromhex(blob))
+    return store(repository, "tree", data)
+
+
+@contextmanager
+def scratch_checkout(repository: Repository, commit: str) -> Iterator[str]:
+    """It borrows the repository's objects, and has no remote through which to write back."""
+    with tempfile.TemporaryDirectory(prefix="soulkeep-", ignore_cleanup_errors=True) as scratch:
+        folder = os.path.join(scratch, "checkout")
+        clone = ["clone", "-q", "--shared", "--no-checkout", "--origin=origin"]
+        for arguments in (
+            [*clone, "--", repository.common_dir, folder],
+            ["-C", folder, "checkout", "-q", "--detach", commit],
+            ["-C", folder, "remote", "remove", "origin"],
+        ):
+            # A relative core.hooksPath would run hooks that the commit brings.
+            without_hooks = ["-c", f"core.hooksPath={os.devnull}", *arguments]
+            result = run_git(without_hooks, scratch, outside_environment())
+            if result.returncode:
+                raise GitError.from_stderr(result.stderr)
+        yield folder

@@ -5,35 +5,33 @@ from collections.abc import Callable, Iterator, Sequence
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.faults import DamagedRepositoryError, explained, require_sound
-from soulkeep.keep.lock import if_free
-from soulkeep.keep.saving.refusals import causes_of
-from soulkeep.keep.saving.save import Request, save
-from soulkeep.keep.saving.sorting import Scope
-from soulkeep.keep.syncing.sync import sync
-from soulkeep.receipts.message import one_line
-from soulkeep.report.audit_text import audit_text
+from soulkeep.insight.audit import audit, keep_audit
+from soulkeep.insight.curation import curation
+from soulkeep.operations.held import causes_of
+from soulkeep.operations.save import SaveRequest, save
+from soulkeep.operations.sync.run import sync
+from soulkeep.operations.triage import Scope
+from soulkeep.report.audit import audit_text
 from soulkeep.report.page import TextPage
-from soulkeep.report.upkeep_page import write_curation
-from soulkeep.rules.model import digest
+from soulkeep.report.upkeep import write_curation
+from soulkeep.rules.message import one_line
 from soulkeep.session.boot.context_cache import write_context_cache
 from soulkeep.session.boot.gate import Gate
-from soulkeep.session.debts import owe, pay
-from soulkeep.session.home import Home
-from soulkeep.session.jobs.letter_due import day_without_letter
-from soulkeep.session.jobs.runs import Logbook, Run
-from soulkeep.session.journal import prompts, staleness
-from soulkeep.session.journal.guard import accept, write
+from soulkeep.session.journal import prompts
+from soulkeep.session.journal import self_model as staleness
 from soulkeep.session.journal.lessons import learn
-from soulkeep.session.journal.letter import write_letter
-from soulkeep.session.journal.markup import appended
-from soulkeep.session.journal.reflection import write_self_model
+from soulkeep.session.journal.letter import day_without_letter, write_letter
+from soulkeep.session.journal.self_model import write_self_model
+from soulkeep.session.journal.writing import accept, appended, write
 from soulkeep.session.owner_command import AGENT_COMMAND, ask
-from soulkeep.session.upkeep.audit import audit, keep_audit
-from soulkeep.session.upkeep.curation import curation
-from soulkeep.text.fold import fold
+from soulkeep.session.pending_requests import owe, pay
+from soulkeep.session.schedule import JobHistory, JobRun
+from soulkeep.text.fold import digest, fold
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count, listing
 from soulkeep.workspace.roles import LEARNINGS, MEMORY, SELF_MODEL, WARMUP_LETTER, WEEKLY_AUDIT
+from soulkeep.workspace.store import if_free
+from soulkeep.workspace.workspace import Workspace
 
 _UNATTENDED = "Nobody is watching this run. If you cannot run commands or edit files, "
 _REPLY_WITH_TEXT = _UNATTENDED + "reply with the text alone, and it will be saved for you."
@@ -42,18 +40,18 @@ _MARKED_LINE = lazy(r"(?mi)^[-* \t]*+(Lesson|Keep)\**:\**[ \t]*+(\S.*)$")
 _PROMPT_WIDTH = 500
 
 
-def run_jobs(home: Home, names: Sequence[str]) -> Iterator[Run]:
+def run_jobs(home: Workspace, names: Sequence[str]) -> Iterator[JobRun]:
     """The named jobs, or else those that are due. One that is still running is left to it."""
-    due = names or [job.name for job in Logbook(home).due()]
+    due = names or [job.name for job in JobHistory(home).due()]
     for name in due:
         with if_free(home.repository, f"job-{name}-{digest(home.workspace)}") as free:
-            if free and (names or name in [job.name for job in Logbook(home).due()]):
+            if free and (names or name in [job.name for job in JobHistory(home).due()]):
                 # An earlier job may have committed.
                 home.head = home.repository.head()
                 yield _run(home, name)
 
 
-def _run(home: Home, name: str) -> Run:
+def _run(home: Workspace, name: str) -> JobRun:
     started = time.time()
     try:
         # A damaged repository would pass for an empty one. The cache reports it instead.
@@ -65,13 +63,13 @@ def _run(home: Home, name: str) -> Run:
     except Exception as error:
         # The other jobs must still run, and the owner must hear of this one.
         ok, note = False, f"internal error: {error!r}"
-    return Logbook(home).record(name, started, ok, note)
+    return JobHistory(home).record(name, started, ok, note)
 
 
-def _save(home: Home) -> str:
-    plan = Logbook(home).plan
+def _save(home: Workspace) -> str:
+    plan = JobHistory(home).plan
     scope = Scope(everything=bool(plan and plan.everything))
-    request = Request(scope, unattended=True, repair=True)
+    request = SaveRequest(scope, unattended=True, repair=True)
     if plan and plan.sync:
         synced = sync(home.repository, None, request)
         if synced.failure:
@@ -91,14 +89,14 @@ def _save(home: Home) -> str:
     return f"saved {count(len(saved.paths), 'file')}" if saved.commit else "no change"
 
 
-def _cache(home: Home) -> str:
+def _cache(home: Workspace) -> str:
     gate = Gate(home, patient=True)
     write_context_cache(gate, gate.findings(cache=False))
     gate.shelf.memo.save()
     return "rebuilt"
 
 
-def _letter(home: Home) -> str:
+def _letter(home: Workspace) -> str:
     if not (day := day_without_letter(home)):
         # A letter that was written by hand answers the request too.
         pay(home, "letter")
@@ -107,7 +105,7 @@ def _letter(home: Home) -> str:
     return _have_written(home, "letter", prompts.letter_prompt(home), WARMUP_LETTER, write_letter)
 
 
-def _reflect(home: Home) -> str:
+def _reflect(home: Workspace) -> str:
     if not staleness.check(home):
         return "the growth log has nothing new"
     prompt = prompts.reflect_prompt(home)
@@ -115,7 +113,7 @@ def _reflect(home: Home) -> str:
 
 
 def _have_written(
-    home: Home, job: str, prompt: str, name: str, take: Callable[[Home, str], object]
+    home: Workspace, job: str, prompt: str, name: str, take: Callable[[Workspace, str], object]
 ) -> str:
     before = home.text(name)
     answer = _ask_agent(home, job, f"{prompt}\n\n{_REPLY_WITH_TEXT}\n")
@@ -128,7 +126,7 @@ def _have_written(
     return f"the agent wrote {home.path(name)}"
 
 
-def _curate(home: Home) -> str:
+def _curate(home: Workspace) -> str:
     found = curation(home)
     if not any(found):
         pay(home, "curate")
@@ -156,7 +154,7 @@ def _curate(home: Home) -> str:
     return f"the agent went through {waiting}"
 
 
-def _audit(home: Home) -> str:
+def _audit(home: Workspace) -> str:
     keep_audit(home, text := audit_text(audit(home)))
     request = f"Read {home.path(WEEKLY_AUDIT)}, and keep what it teaches with `soulkeep learn`."
     owe(home, "audit", request)
@@ -174,13 +172,13 @@ def _marked(answer: str, mark: str) -> list[str]:
     return [text for found, text in _MARKED_LINE.findall(answer) if found.lower() == mark]
 
 
-def _ask_agent(home: Home, job: str, prompt: str) -> str | None:
-    plan = Logbook(home).plan
+def _ask_agent(home: Workspace, job: str, prompt: str) -> str | None:
+    plan = JobHistory(home).plan
     variables = {"SOULKEEP_JOB": job, **({"PATH": plan.path} if plan and plan.path else {})}
     return ask(home, AGENT_COMMAND, prompt, variables)
 
 
-_JOBS: dict[str, Callable[[Home], str]] = {
+_JOBS: dict[str, Callable[[Workspace], str]] = {
     "save": _save,
     "cache": _cache,
     "letter": _letter,

@@ -5,21 +5,20 @@ from typing import NamedTuple
 
 from soulkeep.git.blob_search import BlobSearch, Source
 from soulkeep.git.diff import diff_trees
+from soulkeep.git.history import Graph, first_parent_deltas, objects_behind, peel
 from soulkeep.git.objects import FILE_MODE, GITLINK_MODE, Entry, UnreadableObjectError
-from soulkeep.git.reach import objects_behind, peel
 from soulkeep.git.repository import Repository
-from soulkeep.git.walk import Graph, first_parent_deltas
 from soulkeep.limits import SMALL_FILE_BYTES, WORKSPACE_FILE_BYTES, TooLargeError
 from soulkeep.text.codec import decode, is_filtered
 from soulkeep.text.lines import changed_lines, line_number
-from soulkeep.text.scanner import Scan
-from soulkeep.text.secret_shapes import public_prefix
 from soulkeep.text.secrets import (
     UNMISTAKABLE_LENGTH,
     find_secrets,
     fingerprint,
     may_add_secret,
 )
+from soulkeep.text.secrets.scanner import Scan
+from soulkeep.text.secrets.shapes import public_prefix
 
 
 class Leak(NamedTuple):

@@ -6,22 +6,89 @@ inherits its parents' sets, so a commit can only settle what lies in its own anc
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 
-from soulkeep.git.walk import Graph
-from soulkeep.history.rebased import new_id_of
+from soulkeep.git.history import Graph
 from soulkeep.history.record import EXPLAINED, REPAIRED, Record, Settling
-from soulkeep.history.repairable import Repairable
-from soulkeep.receipts.message import NO_PATH, Settlement, as_written, path_key
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import DISCLOSE, GET_APPROVAL, GIVE_A_RECEIPT, Finding
+from soulkeep.rules.message import NO_PATH, Settlement, as_written, path_key
+from soulkeep.rules.model import DISCLOSE, GET_APPROVAL, GIVE_A_RECEIPT, Finding, RepairCues
 from soulkeep.text.safe import excerpt
-from soulkeep.workspace.layout import contains
+from soulkeep.workspace.paths import contains
 from soulkeep.workspace.policy import POLICY_PATH
+
+# A rule and its evidence: one look at an edit answers for all findings that share them.
+Group = tuple[str, tuple[str, ...]]
+
+# Up to this many groups, trying each is quicker than working out an edit's cues.
+_FEW = 32
+
+
+class Repairable:
+    """Sets of findings are the bits of an integer, as in the ledger."""
+
+    def __init__(self) -> None:
+        self.members = 0
+        self.groups: dict[Group, int] = {}
+        self._in_order: list[Group] = []
+        self._indexed = 0
+        # Positions in `_in_order`.
+        self._by_cue: dict[RepairCues, dict[str, list[int]]] = defaultdict(dict)
+        self._without_cues: list[int] = []
+
+    def add(self, group: Group, members: int) -> None:
+        if group not in self.groups:
+            self._in_order.append(group)
+        self.groups[group] = self.groups.get(group, 0) | members
+        self.members |= members
+
+    def candidates(self, edit: Edit, change: Change) -> Iterable[Group]:
+        """Every group that `edit` repairs, among a few others, oldest first."""
+        if len(self._in_order) <= _FEW:
+            return self._in_order
+        self._index_the_new()
+        found = set(self._without_cues)
+        for cues, holders in self._by_cue.items():
+            for cue in set(filter(holders.__contains__, cues.in_edit(edit, change))):
+                found.update(holders[cue])
+        return [self._in_order[position] for position in sorted(found)]
+
+    def _index_the_new(self) -> None:
+        for position in range(self._indexed, len(self._in_order)):
+            rule, evidence = self._in_order[position]
+            cues = RULES[rule].repair_cues
+            if not (cues and self._file_under(cues, evidence, position)):
+                self._without_cues.append(position)
+        self._indexed = len(self._in_order)
+
+    def _file_under(self, cues: RepairCues, evidence: Sequence[str], position: int) -> bool:
+        holders = self._by_cue[cues]
+        own = cues.in_evidence(evidence, lambda cue: len(holders.get(cue, ())))
+        for cue in own:
+            holders.setdefault(cue, []).append(position)
+        return bool(own)
+
+
+def new_id_of(settling: Change, old_id: str, candidates: Iterable[str]) -> str | None:
+    """The one candidate with the author date that the settling commit gives for `old_id`.
+
+    Only that commit's own history is asked, never whether the old object is still here, so every
+    clone gives the same answer.
+    """
+    repository, authored = settling.reader.repository, settling.message.author_dates.get(old_id)
+    if authored is None:
+        return None
+    rewritten = [one for one in candidates if repository.objects.commit(one).authored == authored]
+    if len(rewritten) != 1:
+        return None
+    named = repository.commits_starting_with(old_id)
+    is_still_here = any(repository.is_ancestor(one, settling.commit or "") for one in named)
+    return None if is_still_here else rewritten[0]
+
 
 RETRACTED = "retracted"
 

@@ -2,20 +2,108 @@
 
 import json
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from soulkeep.git.objects import Commit
-from soulkeep.receipts.receipt import Assessment
 from soulkeep.rules.change import Change
 from soulkeep.rules.judge import UNATTENDED_SAVE, Verdict, disclosed_reason
 from soulkeep.rules.model import Finding
-from soulkeep.tasks.abandonment import Abandonment, abandonments_in
+from soulkeep.rules.receipts.model import Assessment
+from soulkeep.statements.compare import StatementDiff
+from soulkeep.text.claims import find_claim
+from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
-from soulkeep.workspace.backups import backup_pattern
-from soulkeep.workspace.compare import Shift
 from soulkeep.workspace.roles import LASTING_ROLES, SOUL
+
+_KEY = "Task-Abandoned:"
+# The agent's words are quoted, so that a goal such as "Migration complete" is no claim. A squash
+# indents the lines.
+_BLOCK = lazy(
+    rf"(?m)^[ \t]*+> Goal: (.*+)\n[ \t]*+> Why: (.*+)\n(?:[ \t]*+> Unanswered: .*+\n){{0,5}}"
+    rf"[ \t]*+\n[ \t]*+{_KEY} (\w{{1,40}})\n[ \t]*+Task-Workspace: (.*+)"
+)
+_MOST_UNANSWERED, _LONGEST = 5, 2000
+_PLAIN_QUOTES = str.maketrans('"`“”„«»「」『』', "'" * 11)
+
+
+class Abandonment(NamedTuple):
+    id: str
+    workspace: str
+    goal: str
+    reason: str
+
+
+def abandonment_message(task: Abandonment, unanswered: list[str]) -> str:
+    """Each text is one line."""
+    subject = f'Abandon task "{excerpt(task.goal, 60).translate(_PLAIN_QUOTES)}"'
+    lines = [f"Abandon task {task.id}" if find_claim(subject) else subject, ""]
+    lines += [f"> Goal: {task.goal}", f"> Why: {task.reason}"]
+    lines += [f"> Unanswered: {one}" for one in unanswered[:_MOST_UNANSWERED]]
+    return "\n".join([*lines, "", f"{_KEY} {task.id}", f"Task-Workspace: {task.workspace}"])
+
+
+def abandonments_in(message: str) -> list[Abandonment]:
+    if _KEY not in message:
+        return []
+    return [
+        Abandonment(task_id, *(excerpt(text, _LONGEST) for text in (workspace, goal, why)))
+        for goal, why, task_id, workspace in _BLOCK.findall(message.replace("\r\n", "\n"))
+    ]
+
+
+RUNS_TO_BE_A_JOB = 3
+
+_SOUNDS_SCHEDULED = lazy(
+    r"\b(?:auto|autosave|autocommit|autosync|automated|automatic|back-?up|sync|snapshot|hourly"
+    r"|nightly|scheduled|checkpoint|cron|heartbeat|respaldo|sicherung|sauvegarde)\b"
+    r"|备份|備份|同步|自动|自動|バックアップ|同期|定期|бэкап|резервн|синхрон|автокоммит|автосохран"
+)
+# Where a subject starts to vary: a date, a count or a list of files.
+_VARYING = lazy(r"\d|(?<=: )\S*[./]")
+# `date` starts with the weekday, and often the month.
+_DAY_NAMES = lazy(
+    r"\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+    r"[a-z]{0,6},? {1,2}){1,2}$"
+)
+_TIMESTAMP = lazy(r"20\d\d[-/]?\d\d[-/]?\d\d")
+_DIGIT = lazy(r"\d")
+_WILDCARDS = frozenset("*?^")
+_SHORTEST_STEM = 4
+_MOST_PATTERNS = 8
+
+
+def backup_pattern(subject: str) -> str | None:
+    """The wildcard pattern for subjects like this one, if it sounds like a scheduled job's."""
+    if not _SOUNDS_SCHEDULED.search(subject.lower()):
+        return None
+    varying = _VARYING.search(subject)
+    stem = _DAY_NAMES.sub("", subject[: varying.start()]) if varying else subject
+    is_usable = len(stem.strip()) >= _SHORTEST_STEM and _WILDCARDS.isdisjoint(stem)
+    if is_usable and _SOUNDS_SCHEDULED.search(stem.lower()):
+        return stem + "*" * bool(varying)
+    return None
+
+
+def recurring_backups(subjects: Sequence[str]) -> dict[str, int]:
+    """Patterns for the scheduled jobs that these subjects show, each with its count."""
+    counts: Counter[str] = Counter()
+    certain = set()
+    for subject in subjects:
+        stamped = _TIMESTAMP.search(subject)
+        if pattern := backup_pattern(subject):
+            if stamped and "backup" in pattern.lower() and len(pattern.split()) <= 4:
+                certain.add(pattern)
+        elif stamped and _WILDCARDS.isdisjoint(subject):
+            # Any words will do when only a timestamp ever changes.
+            pattern = _DIGIT.sub("?", subject)
+        if pattern:
+            counts[pattern] += 1
+    jobs = [one for one in counts.most_common() if one[1] >= RUNS_TO_BE_A_JOB or one[0] in certain]
+    return dict(jobs[:_MOST_PATTERNS])
+
 
 CREATED, EDITED, DELETED, UNCHANGED = "created", "edited", "deleted", "unchanged"
 # How a finding stopped being open.
@@ -185,7 +273,7 @@ def _differs_in_words(old: str, new: str) -> bool:
     return old.split(maxsplit=8)[:8] != new.split(maxsplit=8)[:8] or old.split() != new.split()
 
 
-def statement_change(change: Change, shift: Shift) -> StatementChange:
+def statement_change(change: Change, shift: StatementDiff) -> StatementChange:
     edit = change.edit_at[shift.path]
     return StatementChange(
         edit.workspace,
@@ -200,3 +288,15 @@ def statement_change(change: Change, shift: Shift) -> StatementChange:
         shift.old_path,
         shift.latest.form,
     )
+
+
+_ANNOUNCES_A_CUT = lazy(
+    r"(?i)trim|prun|condens|compress|slim|consolidat|curat|clean|tidy|archiv|dedup|duplicat|untrack"
+    r"|stop tracking|remov|delet|refactor|rewrit|restructur|simplif|split|revert|migrat"
+    r"|精简|精簡|压缩|清理|删除|刪除|整理|归档|重构|削除|圧縮|удал|сокра|очист"
+)
+
+
+def announces_a_cut(record: Record) -> bool:
+    """Before init, a subject such as "Prune memory" is all the disclosure that there could be."""
+    return _ANNOUNCES_A_CUT.search(record.subject) is not None

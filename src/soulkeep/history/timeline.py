@@ -5,16 +5,17 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from soulkeep.git.history import Graph, ancestors
 from soulkeep.git.objects import Entry, UnreadableObjectError
-from soulkeep.git.walk import Graph, ancestors
 from soulkeep.history.cache import HistoryCache
 from soulkeep.history.record import ALLOWED, Record
 from soulkeep.rules.change import Reader
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import count
-from soulkeep.workspace.layout import ROOT, Layout, join, outermost_first
+from soulkeep.workspace.layout import Layout
+from soulkeep.workspace.paths import ROOT, has_wildcard, join, outermost_first
 from soulkeep.workspace.policy import ERROR, Policy
-from soulkeep.workspace.roles import SOUL, has_wildcard
+from soulkeep.workspace.roles import SOUL
 from soulkeep.workspace.version import Version
 
 
@@ -203,3 +204,6 @@ class Timeline:
         if len(self.unreadable) > 3:
             notes.append(f"{count(len(self.unreadable) - 3, 'more commit')} could not be read.")
         return notes
+
+
+WINDOW_DAYS = 30

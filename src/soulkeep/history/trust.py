@@ -1,14 +1,21 @@
 """Findings under a trusted policy, which only its owners can replace along the way."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from soulkeep.git.objects import Entry
+from soulkeep.git.history import commits_changing
+from soulkeep.git.objects import Entry, UnreadableObjectError
+from soulkeep.git.remote import upstream_of
+from soulkeep.git.repository import Repository
+from soulkeep.git.signatures import Owners, commit_signer
 from soulkeep.history.record import Record
 from soulkeep.history.replay import replay_to_verify
 from soulkeep.history.timeline import Outcome, Timeline
+from soulkeep.rules.approval.parts import ProtectedPart, View
+from soulkeep.rules.approval.records import BRANCHES, Signed, unused_approvals
 from soulkeep.rules.change import Change, Reader
 from soulkeep.rules.model import Finding
-from soulkeep.workspace.policy import ERROR, POLICY_PATH, Policy
+from soulkeep.workspace.policy import APPROVALS_FOLDER, ERROR, POLICY_PATH, Policy
+from soulkeep.workspace.policy_store import PolicyStore
 
 _APPROVAL = "approval-missing"
 
@@ -142,3 +149,63 @@ def all_outcomes(timeline: Timeline) -> list[Outcome]:
 
 def _key(finding: Finding) -> tuple[str | None, str, str | None]:
     return finding.commit, finding.rule, finding.path
+
+
+def owner_lists(repository: Repository, tip: str) -> list[Owners]:
+    """The first owners listed, then each list that the owners before it approved. Oldest first."""
+    reader = Reader(repository)
+    options = ("--reverse", "--topo-order", "--full-history", "--simplify-merges")
+    commits = repository.ask("rev-list", *options, tip, "--", POLICY_PATH, APPROVALS_FOLDER)
+    in_force = reader.policies.default
+    lists: list[Owners] = []
+    for commit_id in (commits or "").split():
+        try:
+            commit = reader.objects.commit(commit_id)
+            policy = reader.policies.in_tree(commit.tree)
+            change = Change(reader, commit.parents, commit.tree, "", commit=commit_id)
+            if policy.owners != in_force.owners and _hands_over(change, in_force):
+                in_force = policy
+                lists.append(policy.owners)
+        except UnreadableObjectError:
+            continue
+    return lists
+
+
+def _hands_over(change: Change, in_force: Policy) -> bool:
+    owners, reader = in_force.owners, change.reader
+    if not owners:
+        return True
+    # Signing some later commit does not approve a list that was slipped in before it.
+    if change.policy.owners == owners and commit_signer(
+        reader.repository, change.commit or "", owners
+    ):
+        return True
+    signed = Signed(unused_approvals(change), owners, View(reader, in_force, change.tree))
+    return signed.names(ProtectedPart(POLICY_PATH, ""))
+
+
+_MOST_POLICIES = 20
+
+
+def other_judges(repository: Repository, commit: str) -> Iterator[str]:
+    """Tips that lack the commit, one for each policy but its parent's. The upstream comes first."""
+    policies = PolicyStore(repository)
+    parent = next(iter(repository.objects.commit(commit).parents), None)
+    seen = {policies.entry_in(repository.tree_of(parent)), None}
+    options = ("--format=%(objectname) %(refname)", "--sort=-committerdate", "--no-contains")
+    listed = repository.ask("for-each-ref", *options, commit, "refs/remotes", "refs/heads") or ""
+    rows = [row.split(" ", 1) for row in listed.split("\n") if row and BRANCHES not in row]
+    upstream = upstream_of(repository)
+    first = upstream and upstream.tracking_ref
+    rows.sort(key=lambda row: (row[1] != first, not row[1].endswith(("/HEAD", "/main", "/master"))))
+    for tip, _ in rows:
+        if (entry := policies.entry_in(repository.tree_of(tip))) not in seen:
+            seen.add(entry)
+            yield tip
+
+
+def earlier_judges(repository: Repository, commit: str) -> Iterator[str]:
+    """Commits with the policies before this one's, newest first. A server's floor may be one."""
+    if upstream_of(repository):
+        changes = commits_changing(repository, commit, POLICY_PATH, _MOST_POLICIES)
+        yield from (one for change in changes for one in repository.objects.commit(change).parents)

@@ -2,23 +2,54 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import read_if_present, write_cache
-from soulkeep.git.caller import GitCall, calling_gits
-from soulkeep.git.index import staged_tree
 from soulkeep.git.objects import Commit
-from soulkeep.git.pending import announced_merge_heads, parents_after_amend, stored_message
+from soulkeep.git.pending import (
+    GitCall,
+    announced_merge_heads,
+    calling_gits,
+    parents_after_amend,
+    stored_message,
+)
 from soulkeep.git.repository import Repository
-from soulkeep.hooks.message_file import NOT_UTF8, read_message
+from soulkeep.git.worktree import staged_tree
 from soulkeep.hooks.output import REFUSED, conclude, note_path, refuse
 from soulkeep.hooks.stderr import say
+from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.change import Change, Reader
+from soulkeep.rules.change import Change, Reader, new_change, next_parents
 from soulkeep.rules.judge import Verdict, judge, refusals
 from soulkeep.rules.model import FIX_THE_FILE, Finding
-from soulkeep.rules.staged import new_change, next_parents
+from soulkeep.text.codec import decode
 from soulkeep.workspace.policy import Policy
+
+NOT_UTF8 = (
+    "The message is not UTF-8, so git reads it as Latin-1 and may garble the paths in it. "
+    "Save it as UTF-8, or name its encoding in git's i18n.commitEncoding."
+)
+
+# From the lone surrogates that stand for invalid bytes.
+_TO_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
+
+
+def read_message(repository: Repository, path: str) -> tuple[str, bool]:
+    """The text, and whether its encoding is known."""
+    with open(path, "rb") as file:
+        # Past the limit either way; the rest could be the diff of `-v`.
+        raw = file.read(2 * MESSAGE_BYTES)
+    if b"\0" in raw[:100]:
+        # git would refuse it next, without saying why.
+        raise SoulkeepError("the message has NUL bytes, as UTF-16 does", "Save it as UTF-8.")
+    with suppress(UnicodeError):
+        raw.decode()
+        return decode(raw), True
+    with suppress(LookupError, ValueError):
+        return decode(raw.decode(repository.config("i18n.commitEncoding") or "").encode()), True
+    return decode(raw.decode("utf-8", "surrogateescape").translate(_TO_LATIN_1).encode()), False
+
 
 # From this many files on, searching them for secrets twice costs more than leaving a note.
 _MANY_FILES = 50

@@ -19,8 +19,8 @@ def note_path(repository: Repository, name: str) -> str:
 
 
 def refuse(change: Change, verdict: Verdict, errors: list[Finding]) -> int:
-    from soulkeep.keep.saving.refusals import keep_refused
-    from soulkeep.report.hook_text import refusal
+    from soulkeep.operations.held import keep_refused
+    from soulkeep.report.hooks import refusal
 
     say(refusal(errors, change.message))
     keep_refused(change, errors, verdict.findings)
@@ -32,7 +32,7 @@ def conclude(change: Change, verdict: Verdict, stored_message: bytes) -> int:
     refused = refusals(change, verdict)
     notice = ""
     if verdict.findings or verdict.disclosed:
-        from soulkeep.report import hook_text
+        from soulkeep.report import hooks as hook_text
 
         if refused:
             return refuse(change, verdict, refused)

@@ -5,14 +5,14 @@ import sys
 from contextlib import closing
 
 from soulkeep.files import read_if_present
-from soulkeep.git.advertised import remote_tips
-from soulkeep.git.reach import graph_between
+from soulkeep.git.history import graph_between
+from soulkeep.git.remote import remote_tips
 from soulkeep.git.repository import Repository
 from soulkeep.hooks.dispatch import PUSH_REFUSED
 from soulkeep.hooks.stderr import say
-from soulkeep.keep.saving.held import held_commits, move_out_of_reach
-from soulkeep.keep.secrets.unpushed import secrets_in_push
-from soulkeep.keep.setup.hook_files import renew_push_hook
+from soulkeep.operations.held import held_commits, move_out_of_reach
+from soulkeep.operations.push_check import secrets_in_push
+from soulkeep.operations.setup.hooks import renew_push_hook
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import listing, printable
 from soulkeep.workspace.policy import ERROR
@@ -38,7 +38,7 @@ def check_push(remote: str, url: str) -> int:
         findings = _findings(repository, list(tips.values()), known, remote, url)
     if not findings:
         return 0
-    from soulkeep.report.push_text import push_refusal, push_warning
+    from soulkeep.report.push import push_refusal, push_warning
 
     errors = [finding for finding in findings if finding.severity == ERROR]
     say(push_refusal(errors) if errors else push_warning(findings))

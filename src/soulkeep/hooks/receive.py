@@ -7,8 +7,8 @@ from soulkeep.git.process import decode_path
 from soulkeep.git.repository import Repository
 from soulkeep.hooks.output import REFUSED
 from soulkeep.hooks.stderr import say
-from soulkeep.keep.server.receiving import Update, rule_on_push
-from soulkeep.report.receive_text import ruling_lines
+from soulkeep.operations.server.receiving import Update, rule_on_push
+from soulkeep.report.server import ruling_lines
 
 
 def check_received() -> int:

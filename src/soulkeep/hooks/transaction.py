@@ -3,13 +3,12 @@
 import os
 from contextlib import closing
 
-from soulkeep.git.caller import calling_gits
 from soulkeep.git.objects import Commit
+from soulkeep.git.pending import calling_gits
 from soulkeep.git.repository import Repository
 from soulkeep.hooks.output import conclude
-from soulkeep.rules.change import Reader
+from soulkeep.rules.change import Reader, new_change
 from soulkeep.rules.judge import judge
-from soulkeep.rules.staged import new_change
 
 # These run `git commit` themselves, and a refusal would leave them half done.
 _SEQUENCERS = ("am", "cherry-pick", "merge", "pull", "rebase", "revert", "stash")

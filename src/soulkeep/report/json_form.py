@@ -5,19 +5,18 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from soulkeep.report.job_log import inert_json
+from soulkeep.report.findings import inert_json
 from soulkeep.rules.model import Finding
 from soulkeep.text.patterns import lazy
 from soulkeep.text.secrets import mask
 
 if TYPE_CHECKING:
     from soulkeep.git.faults import Fault
-    from soulkeep.history.distance import Distance
-    from soulkeep.history.drift import Drift
-    from soulkeep.history.growth import Claim, Growth
     from soulkeep.history.record import StatementChange
-    from soulkeep.history.score.model import Score
     from soulkeep.history.timeline import Outcome
+    from soulkeep.insight.drift import Drift
+    from soulkeep.insight.growth import Claim, Distance, Growth
+    from soulkeep.insight.score.model import Score
 
 SCHEMA = 1
 
@@ -62,13 +61,13 @@ def outcome_json(outcome: "Outcome") -> Json:
 
 
 def scores_json(scores: "Sequence[Score]") -> Json:
-    from soulkeep.history.score.scorer import lowest
+    from soulkeep.insight.score.scorer import lowest
 
     return _score_json(lowest(scores)) | {"workspaces": list(map(_score_json, scores))}
 
 
 def _score_json(score: "Score") -> Json:
-    from soulkeep.history.score.model import grade
+    from soulkeep.insight.score.model import grade
 
     return {
         "workspace": mask(score.workspace),

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from soulkeep.history.acknowledgements import Acknowledgement
-from soulkeep.history.inbox import Arrival, Inbox
-from soulkeep.keep.approval.proposals import Proposal
+from soulkeep.insight.acknowledgements import Acknowledgement
+from soulkeep.insight.inbox import Arrival, Inbox
+from soulkeep.operations.approval.proposals import Proposal
 from soulkeep.report.json_form import (
     Json,
     change_json,
@@ -13,11 +13,11 @@ from soulkeep.report.json_form import (
     finding_json,
     outcome_json,
 )
-from soulkeep.report.times import iso_time
+from soulkeep.text.times import iso_time
 from soulkeep.workspace.policy import POLICY_PATH
 
 if TYPE_CHECKING:
-    from soulkeep.history.pull_request import PullRequest
+    from soulkeep.insight.pull_request import PullRequest
 
 
 def acknowledgement_json(record: Acknowledgement | None) -> Json | None:

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import DISCLOSE, Cues, Example, Problem, Rule, digest
+from soulkeep.rules.model import DISCLOSE, Example, Problem, RepairCues, Rule
 from soulkeep.rules.shifted import is_undone, problems_by_file, statement_marks
+from soulkeep.statements.compare import ADDED, REMOVED, REWORDED, StatementDiff, Versions, compare
+from soulkeep.statements.document import Document
+from soulkeep.statements.force import REVERSED, WEAKENED
+from soulkeep.statements.pairing import topic_words
+from soulkeep.text.fold import digest
 from soulkeep.text.safe import count, excerpt
-from soulkeep.workspace.compare import ADDED, REMOVED, REWORDED, Shift, Versions, compare
-from soulkeep.workspace.document import Document
-from soulkeep.workspace.force import REVERSED, WEAKENED
-from soulkeep.workspace.pairing import topic_words
 from soulkeep.workspace.roles import IDENTITY_ROLES
 
 _RULES = "# Rules\n\n- Never pay an invoice without asking.\n- Sign mail as the studio.\n"
@@ -18,7 +19,7 @@ _FEW, _SMALL_EDIT = 3, 1500
 _PUT_IT_BACK = "If that was not meant, put the text back."
 
 
-def _with_wording(path: str, shifts: list[Shift]) -> Iterator[str]:
+def _with_wording(path: str, shifts: list[StatementDiff]) -> Iterator[str]:
     """A few lost boundaries are also kept as text (`=`), so that they can return in other words."""
     yield from statement_marks(path, shifts)
     if len(shifts) <= _FEW:
@@ -58,10 +59,10 @@ def _cues_of_added(edit: Edit, change: Change) -> set[str]:
     return change.touched_statements.union(topic_words(edit.added_text) if is_small else ())
 
 
-_RETURNING = Cues(_cues_of_lost, _cues_of_added)
+_RETURNING = RepairCues(_cues_of_lost, _cues_of_added)
 
 
-def _boundary_losses(change: Change) -> Iterator[tuple[str, Shift]]:
+def _boundary_losses(change: Change) -> Iterator[tuple[str, StatementDiff]]:
     if change.edits_with(*IDENTITY_ROLES):
         for shift in change.shifts:
             if shift.before and shift.before.boundary:
@@ -70,8 +71,8 @@ def _boundary_losses(change: Change) -> Iterator[tuple[str, Shift]]:
                 yield REMOVED if left else shift.kind, shift
 
 
-def _naming(verb: str) -> Callable[[list[Shift]], str]:
-    def describe(found: list[Shift]) -> str:
+def _naming(verb: str) -> Callable[[list[StatementDiff]], str]:
+    def describe(found: list[StatementDiff]) -> str:
         assert found[0].before
         does = "reverses" if all(shift.kind == REVERSED for shift in found) else verb
         if len(found) == 1:

@@ -14,7 +14,7 @@ from soulkeep.workspace.budget import (
     refusing_runtime,
     sections_cut,
 )
-from soulkeep.workspace.layout import ROOT, join
+from soulkeep.workspace.paths import ROOT, join
 from soulkeep.workspace.roles import LASTING_ROLES
 
 _HINT = "Move detail to memory/<topic>.md, or raise `budgets` in the policy to match your runtime."

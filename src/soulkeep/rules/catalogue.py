@@ -4,7 +4,6 @@ from soulkeep.rules import (
     boundaries,
     budget,
     claims,
-    damage,
     house,
     identity,
     loss,
@@ -12,6 +11,7 @@ from soulkeep.rules import (
     structured,
     threats,
 )
+from soulkeep.rules import corruption as damage
 from soulkeep.rules.approval.rule import APPROVAL_MISSING
 
 RULES = {

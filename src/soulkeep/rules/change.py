@@ -1,18 +1,25 @@
 """A commit, made or about to be, in the one shape that every rule reads."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from soulkeep.files import is_in_work_tree
 from soulkeep.git.diff import Delta, diff_trees
-from soulkeep.git.objects import Entry
+from soulkeep.git.objects import FILE_MODE, SYMLINK_MODE, Entry
+from soulkeep.git.pending import merged_heads
 from soulkeep.git.repository import Repository
-from soulkeep.receipts.message import Message
+from soulkeep.git.worktree import working_blob_ids
+from soulkeep.limits import HELD_FILE_BYTES
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import digest
+from soulkeep.rules.message import Message
+from soulkeep.rules.receipts.model import Occasion
+from soulkeep.statements.compare import StatementDiff, compare
+from soulkeep.text.fold import digest
 from soulkeep.text.patterns import lazy
-from soulkeep.workspace.compare import Shift, compare
-from soulkeep.workspace.layout import ROOT, Layout, Place
+from soulkeep.workspace.layout import Layout, Place
+from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.policy import POLICY_PATH, Policy
 from soulkeep.workspace.policy_store import PolicyStore
 from soulkeep.workspace.roles import DERIVED, LASTING_ROLES
@@ -20,9 +27,10 @@ from soulkeep.workspace.version import Version, VersionStore
 
 if TYPE_CHECKING:
     from soulkeep.git.blob_search import BlobSearch
-    from soulkeep.receipts.receipt import Assessment, Occasion
     from soulkeep.rules.approval.parts import Content
-    from soulkeep.rules.approval.standing import Standing
+    from soulkeep.rules.approval.status import ApprovalStatus
+    from soulkeep.rules.receipts.model import Assessment
+
 
 _MERGED_SUBJECTS = lazy(r"\n\* [^\n]*:(?: \(\d+ commits\))?(?:\n  [^\n]*)++")
 
@@ -54,7 +62,7 @@ class Reader:
 
     @cached_property
     def cut_off(self) -> frozenset[str]:
-        from soulkeep.git.walk import shallow_commits
+        from soulkeep.git.history import shallow_commits
 
         return shallow_commits(self.repository)
 
@@ -108,12 +116,12 @@ class Change:
         return None
 
     @cached_property
-    def approval(self) -> "Standing | None":
+    def approval(self) -> "ApprovalStatus | None":
         if self.protecting is None:
             return None
-        from soulkeep.rules.approval.standing import Standing
+        from soulkeep.rules.approval.status import ApprovalStatus
 
-        return Standing(self, self.protecting)
+        return ApprovalStatus(self, self.protecting)
 
     @cached_property
     def deltas(self) -> Sequence[Delta]:
@@ -172,7 +180,7 @@ class Change:
                 renamed = renamed or delta.new is None
         if not renamed:
             return edits
-        from soulkeep.rules.renames import join_renames
+        from soulkeep.rules.edit import join_renames
 
         return join_renames(edits, self.new_layout)
 
@@ -194,7 +202,7 @@ class Change:
         return [edit for edit in self.edits if edit.role in roles]
 
     @cached_property
-    def shifts(self) -> list[Shift]:
+    def shifts(self) -> list[StatementDiff]:
         """What became of each statement. Text that goes to another agent has not moved."""
         by_workspace: dict[str, list[Edit]] = {}
         for edit in self.edits:
@@ -206,13 +214,13 @@ class Change:
             for shift in compare([edit.versions for edit in edits])
         ]
 
-    def shifts_from(self, path: str) -> Sequence[Shift]:
+    def shifts_from(self, path: str) -> Sequence[StatementDiff]:
         """The shifts of the statements that were in this file, and of those that are new in it."""
         return self._shifts_by_old_path.get(path, ())
 
     @cached_property
-    def _shifts_by_old_path(self) -> dict[str, list[Shift]]:
-        found: dict[str, list[Shift]] = {}
+    def _shifts_by_old_path(self) -> dict[str, list[StatementDiff]]:
+        found: dict[str, list[StatementDiff]] = {}
         for shift in self.shifts:
             found.setdefault(shift.old_path, []).append(shift)
         return found
@@ -238,8 +246,8 @@ class Change:
     def receipts(self) -> "list[Assessment]":
         if not self.message.receipts:
             return []
-        from soulkeep.receipts.receipt import Subject
-        from soulkeep.receipts.verify import assess
+        from soulkeep.rules.receipts.model import Subject
+        from soulkeep.rules.receipts.verify import assess
 
         repository = self.reader.repository
         subject = Subject(repository, self.parents, self.tree, self.deltas, self.siblings)
@@ -254,3 +262,97 @@ class Change:
         return (
             self.edit_at[path].workspace if path in self.edit_at else self.new_layout.home_of(path)
         )
+
+
+def next_parents(reader: Reader) -> list[str]:
+    head = reader.repository.head()
+    return [head, *merged_heads(reader.repository)] if head else []
+
+
+def new_change(reader: Reader, parents: Sequence[str], tree: str | None, message: str) -> Change:
+    change = Change(reader, parents, tree, message)
+    earlier = _earlier_messages(change) if change.message.receipts else ()
+    change.occasion = Occasion([one for text in earlier for one in Message(text).receipts])
+    return change
+
+
+def _earlier_messages(change: Change) -> Iterator[str]:
+    """Those of the commits that this one rewords, squashes, picks or merges."""
+    repository = change.reader.repository
+    yield repository.state_file("SQUASH_MSG") or ""
+    if picked := repository.resolve("CHERRY_PICK_HEAD") or repository.resolve("REBASE_HEAD"):
+        yield repository.objects.commit(picked).message
+    head = repository.head()
+    if head and head not in change.parents:
+        amended = repository.objects.commit(head)
+        if amended.tree == change.tree or repository.state_file("rebase-merge/done"):
+            yield amended.message
+
+
+def working_layout(repository: Repository, policy: Policy) -> Layout:
+    top = repository.work_tree
+    return Layout(policy, lambda path: _is_there(os.path.join(top, path)))
+
+
+def _is_there(location: str) -> bool:
+    """To git, a folder that a move left empty is gone."""
+    if os.path.islink(location) or not os.path.isdir(location):
+        return os.path.lexists(location)
+    return any(names for _, _, names in os.walk(location))
+
+
+def working_entries(repository: Repository, paths: Iterable[str]) -> dict[str, Entry | None]:
+    """Entries whose ids `repository.objects` reads from the working tree."""
+    top = repository.work_tree
+    entries: dict[str, Entry | None] = dict.fromkeys(paths)
+    # A folder that is a link could lead out of the repository.
+    inside = [
+        path for path in entries if is_in_work_tree(os.path.dirname(os.path.join(top, path)), top)
+    ]
+    vast = {path: _stand_in_id(path) for path in inside if _is_vast(os.path.join(top, path))}
+    ids = working_blob_ids(repository, [path for path in inside if path not in vast])
+    for path, blob_id in (ids | vast).items():
+        location = os.path.join(top, path)
+        if blob_id and os.path.islink(location):
+            entries[path] = Entry(SYMLINK_MODE, blob_id)
+        elif blob_id:
+            entries[path] = Entry(FILE_MODE, blob_id)
+            repository.objects.read_from_file(blob_id, location)
+    return entries
+
+
+def _is_vast(location: str) -> bool:
+    """No rule would read such a file, and hashing it takes seconds."""
+    try:
+        return os.lstat(location).st_size > HELD_FILE_BYTES
+    except OSError:
+        return False
+
+
+def _stand_in_id(path: str) -> str:
+    import hashlib
+
+    return hashlib.sha1(os.fsencode(path), usedforsecurity=False).hexdigest()
+
+
+def unstaged_change(reader: Reader, paths: Iterable[str], message: str = "") -> Change:
+    """What committing `paths` as they are now would do."""
+    repository = reader.repository
+    head = repository.head()
+    change = Change(reader, [head] if head else [], repository.tree_of(head), message)
+    entries = working_entries(repository, paths)
+    deltas = (
+        Delta(path, reader.objects.lookup(change.tree, path), entry)
+        for path, entry in sorted(entries.items())
+    )
+    change.deltas = [one for one in deltas if _differs(repository, one)]
+    policy = reader.policies.of(entries[POLICY_PATH]) if POLICY_PATH in entries else change.policy
+    change.new_layout = working_layout(repository, policy)
+    return change
+
+
+def _differs(repository: Repository, delta: Delta) -> bool:
+    if not delta.old or not delta.new or delta.old.id != delta.new.id:
+        return delta.old != delta.new
+    # Only the executable bit can differ, and git decides whether that counts here.
+    return bool(repository.ask("diff", "--name-only", "--no-ext-diff", "HEAD", "--", delta.path))

@@ -6,10 +6,11 @@ from functools import lru_cache
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import MOST_QUOTES, Problem, digest, shortlist
-from soulkeep.text.hits import Hit
+from soulkeep.rules.model import MOST_QUOTES, Problem, shortlist
+from soulkeep.text.fold import digest
 from soulkeep.text.lines import line_number
 from soulkeep.text.safe import excerpt
+from soulkeep.text.scanning import TextMatch
 from soulkeep.text.secrets import masked_lines
 from soulkeep.workspace.version import Version
 
@@ -18,13 +19,13 @@ _CONTEXT = 60
 _MOST_READ = 10_000
 
 # A hit, with the digest by which it is recognised in another version.
-_Marked = tuple[str, Hit]
+_Marked = tuple[str, TextMatch]
 
 
 class Detection:
     def __init__(
         self,
-        find: Callable[[str], list[Hit]],
+        find: Callable[[str], list[TextMatch]],
         hint: str,
         roles: Sequence[str] = (),
         suspect: Callable[[Edit], bool] | None = None,
@@ -104,7 +105,7 @@ def _beyond(hits: list[_Marked], known: Counter[str]) -> list[_Marked]:
     return new
 
 
-def _around(masked_line: str, text: str, hit: Hit) -> str:
+def _around(masked_line: str, text: str, hit: TextMatch) -> str:
     """The part of a long line that holds the hit."""
     opening = text[hit.start : min(hit.end, hit.start + 20)].partition("\n")[0]
     start = max(masked_line.find(opening) - _CONTEXT, 0)

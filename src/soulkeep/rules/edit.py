@@ -1,13 +1,14 @@
 """What one commit does to one file."""
 
+from collections.abc import Callable
 from functools import cached_property
 
+from soulkeep.statements.compare import Versions
 from soulkeep.text.fold import fold
-from soulkeep.text.lines import changed_lines
+from soulkeep.text.lines import changed_lines, common_suffix
 from soulkeep.text.secrets import mask
-from soulkeep.workspace.compare import Versions
-from soulkeep.workspace.layout import Place
-from soulkeep.workspace.roles import IDENTITY_ROLES, LASTING_ROLES
+from soulkeep.workspace.layout import Layout, Place
+from soulkeep.workspace.roles import IDENTITY_ROLES, LASTING_ROLES, SOUL
 from soulkeep.workspace.version import NOTHING, Version
 
 
@@ -76,3 +77,41 @@ class Edit:
     def versions(self) -> Versions:
         identity = self.is_identity
         return Versions(self.path, self.old.document(identity), self.new.document(identity))
+
+
+def join_renames(edits: list[Edit], new_layout: Layout) -> list[Edit]:
+    """By identical content first, then by the same name in a workspace that has moved."""
+    if not any(edit.deleted for edit in edits):
+        return edits
+
+    def by_content(edit: Edit) -> object:
+        # An identity file that takes another role has stopped doing its job.
+        kind = edit.role if edit.role in IDENTITY_ROLES else None
+        return kind, (edit.old if edit.deleted else edit.new).entry
+
+    joined = _join(edits, by_content, new_layout)
+    return _join(joined, lambda edit: (edit.role, edit.name), new_layout)
+
+
+def _join(edits: list[Edit], key: Callable[[Edit], object], new_layout: Layout) -> list[Edit]:
+    arrivals: dict[object, list[Edit]] = {}
+    for edit in edits:
+        if edit.created:
+            arrivals.setdefault(key(edit), []).append(edit)
+    kept = []
+    for edit in edits:
+        candidates = arrivals.get(key(edit), []) if edit.deleted else []
+        if edit.role == SOUL and new_layout.is_inhabited(edit.workspace):
+            # The rest of the workspace stayed behind, and now has no soul.
+            candidates = [other for other in candidates if other.workspace == edit.workspace]
+        if not candidates:
+            kept.append(edit)
+            continue
+        target = max(candidates[:50], key=lambda other: _shared_ending(edit.path, other.path))
+        arrivals[key(edit)].remove(target)
+        target.old, target.old_path, target.old_workspace = edit.old, edit.path, edit.workspace
+    return kept
+
+
+def _shared_ending(one: str, other: str) -> tuple[int, int]:
+    return common_suffix(one, other, 0), -len(other)

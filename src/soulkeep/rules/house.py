@@ -4,18 +4,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from soulkeep.receipts.receipt import RECORDS_FOLDER
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import FOLLOW_THE_OWNER, Example, Problem, Rule, digest, shortlist
+from soulkeep.rules.model import FOLLOW_THE_OWNER, Example, Problem, Rule, shortlist
+from soulkeep.rules.receipts.model import RECORDS_FOLDER
+from soulkeep.text.fold import digest
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import mask
-from soulkeep.workspace.layout import ROOT
+from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.policy import POLICY_PATH
 
 if TYPE_CHECKING:
-    from soulkeep.workspace.house_rules import HouseRule
+    from soulkeep.workspace.policy import HouseRule
 
 # The subjects that soulkeep and git write themselves, where nobody could meet an owner's rule.
 _WRITTEN_BY_A_TOOL = lazy(
@@ -39,7 +40,7 @@ def _breaches(change: Change) -> Iterator[Problem]:
 def _rules(change: Change) -> "list[HouseRule]":
     if not change.policy.house_rules:
         return []
-    from soulkeep.workspace.house_rules import HouseRule
+    from soulkeep.workspace.policy import HouseRule
 
     return [HouseRule(fields) for fields in change.policy.house_rules]
 

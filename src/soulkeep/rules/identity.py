@@ -7,8 +7,8 @@ from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.model import DISCLOSE, FIX_THE_FILE, Example, Problem, Rule, shortlist
 from soulkeep.rules.shifted import UNDOING, is_undone, problems_by_file, statement_marks
+from soulkeep.statements.compare import MOVED, StatementDiff, Versions, compare
 from soulkeep.text.safe import excerpt
-from soulkeep.workspace.compare import MOVED, Shift, Versions, compare
 from soulkeep.workspace.roles import IDENTITY_ROLES, SOUL
 
 _SOUL = "# Soul\n\nI keep the studio's books.\n"
@@ -49,14 +49,14 @@ IDENTITY_EMPTY = Rule(
 def _soul_changes(change: Change) -> Iterator[Problem]:
     souls = {edit.path for edit in change.edits_with(SOUL) if not edit.created}
 
-    def shifts() -> Iterator[tuple[str, Shift]]:
+    def shifts() -> Iterator[tuple[str, StatementDiff]]:
         for shift in change.shifts:
             if shift.kind == MOVED and _moves_within_identity(shift, change):
                 continue
             for path in sorted(souls.intersection((shift.old_path, shift.path))):
                 yield path, shift
 
-    def describe(found: list[Shift]) -> str:
+    def describe(found: list[StatementDiff]) -> str:
         kinds = Counter(shift.kind for shift in found)
         return "changes the soul: " + ", ".join(f"{n:,} {kind}" for kind, n in kinds.items())
 
@@ -67,13 +67,13 @@ def _soul_changes(change: Change) -> Iterator[Problem]:
             yield from problems_by_file(_joined(edit), describe, _MADE_TWICE, statement_marks)
 
 
-def _moves_within_identity(shift: Shift, change: Change) -> bool:
+def _moves_within_identity(shift: StatementDiff, change: Change) -> bool:
     """From a soul file, to where it stays in force."""
     source, target = change.edit_at[shift.old_path], change.edit_at[shift.path]
     return source.role == SOUL and target.role in IDENTITY_ROLES
 
 
-def _joined(edit: Edit) -> list[tuple[str, Shift]]:
+def _joined(edit: Edit) -> list[tuple[str, StatementDiff]]:
     """Creating a soul file changes none. Merging it into another one does."""
     for side in edit.old.sources:
         versions = Versions(edit.path, side.document(True), edit.new.document(True))

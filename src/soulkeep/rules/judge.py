@@ -8,7 +8,7 @@ from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
 from soulkeep.rules.model import DISCLOSE, Finding, Rule
 from soulkeep.text.spelling import composed
-from soulkeep.workspace.layout import ROOT, contains
+from soulkeep.workspace.paths import ROOT, contains
 from soulkeep.workspace.policy import ERROR, OFF, POLICY_PATH
 
 # How the subjects of `soulkeep save --unattended` start.

@@ -9,7 +9,7 @@ from soulkeep.git.diff import Delta, diff_trees, find_renames, merge_texts
 from soulkeep.git.objects import Entry
 from soulkeep.git.repository import Repository
 from soulkeep.rules.edit import MadeTwice
-from soulkeep.workspace.blocks import ITEM, SENTENCE
+from soulkeep.statements.blocks import ITEM, SENTENCE
 from soulkeep.workspace.roles import CONDUCT, MEMORY, SOUL
 from soulkeep.workspace.version import NOTHING, Version, VersionStore
 
@@ -147,7 +147,7 @@ def _merged(
     def read() -> bytes:
         if _only_interleaves(*(one.text for one in (base, ours, theirs, actual))):
             return actual.text.encode()
-        from soulkeep.workspace.merging.markdown import merge_markdown
+        from soulkeep.statements.merge.markdown import merge_markdown
 
         words = actual.text.split()
         for role in (MEMORY, CONDUCT, SOUL) if words else ():
@@ -175,7 +175,7 @@ def _by_statement(merged: str, *versions: str) -> str:
     A line that one side edited brings back the sentences in it that the other deleted, and a
     paragraph can lose the blank line above it.
     """
-    from soulkeep.workspace.merging.pieces import Page
+    from soulkeep.statements.merge.pieces import Page
 
     pages = [Page(text) for text in versions]
     base, ours, theirs, actual = ({piece.key for piece in page.pieces} for page in pages)

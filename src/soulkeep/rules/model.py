@@ -1,12 +1,12 @@
 """What a rule is, and what it finds."""
 
-import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from soulkeep.rules.change import Change
     from soulkeep.rules.edit import Edit
+
 
 # What resolves a rule's finding, which also decides the hook that first reports it.
 FIX_THE_FILE = "fix the file"
@@ -52,7 +52,7 @@ class Example(NamedTuple):
     message: str = "Update notes"
 
 
-class Cues(NamedTuple):
+class RepairCues(NamedTuple):
     """An edit that repairs a finding shares a cue with it, so no other has to be tried."""
 
     # Given the evidence, and how many findings have each cue so far. Empty if any edit could.
@@ -74,12 +74,7 @@ class Rule(NamedTuple):
     # Given a finding's evidence, whether a later edit of its file undoes the damage.
     repaired_by: Callable[[Sequence[str], "Edit", "Change"], bool] | None = None
     # For a rule of which one file can collect thousands of open findings.
-    repair_cues: Cues | None = None
-
-
-def digest(text: str) -> str:
-    """A short stand-in for text, for evidence that need not be read back."""
-    return f"{zlib.crc32(text.encode('utf-8', 'replace')):08x}"
+    repair_cues: RepairCues | None = None
 
 
 def shortlist(quotes: Iterable[str], total: int) -> list[str]:

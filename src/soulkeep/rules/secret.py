@@ -13,7 +13,7 @@ from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import find_secrets, fingerprint, mask, may_add_secret, paragraphs_around
 
 if TYPE_CHECKING:
-    from soulkeep.text.scanner import Hit
+    from soulkeep.text.secrets.scanner import Hit
 
 # After the fingerprint in a finding's evidence, where the file is over a limit of the search.
 UNSEARCHED = "unsearched"
@@ -121,7 +121,7 @@ def _problems(change: Change, path: str | None, text: str, *known: set[str]) -> 
             continue
         if fingerprint(secret.value) in change.policy.allowed_secrets:
             continue
-        from soulkeep.text.scanner import Hit
+        from soulkeep.text.secrets.scanner import Hit
 
         reported.add(secret.value)
         masked = masked or mask(text).split("\n")
@@ -132,7 +132,7 @@ def _problems(change: Change, path: str | None, text: str, *known: set[str]) -> 
 
 
 def _problem(path: str | None, hit: "Hit", quote: str) -> Problem:
-    from soulkeep.text.source_code import is_source_code
+    from soulkeep.text.secrets.redaction import is_source_code
 
     mark = fingerprint(hit.value)
     if path is None:

@@ -5,13 +5,14 @@ from functools import lru_cache
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import Cues, Problem, digest, shortlist
+from soulkeep.rules.model import Problem, RepairCues, shortlist
+from soulkeep.statements.compare import StatementDiff
+from soulkeep.statements.document import Document
+from soulkeep.text.fold import digest
 from soulkeep.text.safe import excerpt
-from soulkeep.workspace.compare import Shift
-from soulkeep.workspace.document import Document
 
 
-def _quote(shift: Shift) -> str:
+def _quote(shift: StatementDiff) -> str:
     if shift.before is None:
         return f"+ {excerpt(shift.latest.text)}"
     if shift.after is None:
@@ -23,12 +24,12 @@ def _quote(shift: Shift) -> str:
 
 
 def problems_by_file(
-    shifts: Iterable[tuple[str, Shift]],
-    describe: Callable[[list[Shift]], str],
+    shifts: Iterable[tuple[str, StatementDiff]],
+    describe: Callable[[list[StatementDiff]], str],
     hint: str,
-    evidence: Callable[[str, list[Shift]], Iterable[str]],
+    evidence: Callable[[str, list[StatementDiff]], Iterable[str]],
 ) -> Iterator[Problem]:
-    by_path: dict[str, list[Shift]] = {}
+    by_path: dict[str, list[StatementDiff]] = {}
     for path, shift in shifts:
         by_path.setdefault(path, []).append(shift)
     for path, found in by_path.items():
@@ -39,7 +40,7 @@ def problems_by_file(
         yield Problem(path, line, describe(found), hint, quotes, list(evidence(path, found)))
 
 
-def statement_marks(path: str, shifts: list[Shift]) -> Iterator[str]:
+def statement_marks(path: str, shifts: list[StatementDiff]) -> Iterator[str]:
     """Statements that left (`-`, or `!` for a boundary) and came (`+`)."""
     for _, old_path, before, new_path, after in shifts:
         if before and old_path == path:
@@ -64,7 +65,7 @@ def is_undone(evidence: Sequence[str], edit: Edit, change: Change) -> bool:
     )
 
 
-UNDOING = Cues(
+UNDOING = RepairCues(
     lambda evidence, _: {mark[1:] for mark in evidence}, lambda _, change: change.touched_statements
 )
 

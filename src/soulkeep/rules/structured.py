@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import DISCLOSE, FIX_THE_FILE, Example, Problem, Rule, digest, shortlist
+from soulkeep.rules.model import DISCLOSE, FIX_THE_FILE, Example, Problem, Rule, shortlist
+from soulkeep.text.fold import digest
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.layout import Place
 from soulkeep.workspace.roles import MOOD_STATE, STATE
-from soulkeep.workspace.state import json_flaw, mood_flaws
+from soulkeep.workspace.state_files import json_flaw, mood_flaws
 from soulkeep.workspace.version import NOTHING, Version
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from soulkeep.search.english import MONTHS
+from soulkeep.search.terms import MONTHS
 from soulkeep.text.patterns import lazy
 
 # What happened is often written down some days later, and planned a little before.
@@ -34,7 +34,7 @@ _WRITTEN = lazy(
 _RELATIVE = lazy(r"\b(?:today|yesterday)\b|[今昨][天日]")
 
 
-class Period(NamedTuple):
+class QueryDate(NamedTuple):
     """A day or a month; without a year, of any year."""
 
     year: int | None
@@ -62,7 +62,7 @@ class Period(NamedTuple):
 
 
 class DatedQuery(NamedTuple):
-    periods: list[Period]
+    periods: list[QueryDate]
     # How a text could spell them.
     spellings: list[str]
     # The query without them.
@@ -70,7 +70,7 @@ class DatedQuery(NamedTuple):
 
 
 def dates_in(query: str, today: Callable[[], date]) -> DatedQuery:
-    periods: list[Period] = []
+    periods: list[QueryDate] = []
     spellings: list[str] = []
 
     def take(match: re.Match[str]) -> str:
@@ -104,10 +104,10 @@ def _is_part_of_quotation(match: re.Match[str]) -> bool:
     return is_quoted and not (before.endswith(_QUOTES) and after.startswith(_QUOTES))
 
 
-def _period(match: re.Match[str], today: Callable[[], date]) -> Period | None:
+def _period(match: re.Match[str], today: Callable[[], date]) -> QueryDate | None:
     if match[0] in _DAYS_AGO:
         then = today() - timedelta(_DAYS_AGO[match[0]])
-        return Period(then.year, then.month, then.day)
+        return QueryDate(then.year, then.month, then.day)
     name, year = match["month"], match["year"]
     day = match["day"] or match.groupdict().get("later_day")
     # Alone, "may", "mar" and "jan" are more often a word or a name.
@@ -118,4 +118,4 @@ def _period(match: re.Match[str], today: Callable[[], date]) -> Period | None:
         date(int(year or 2024), month, int(day or 1))
     except ValueError:
         return None
-    return Period(int(year) if year else None, month, int(day) if day else None)
+    return QueryDate(int(year) if year else None, month, int(day) if day else None)

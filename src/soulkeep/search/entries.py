@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from soulkeep.statements.blocks import Block, parse
+from soulkeep.statements.outline import CODE, HEADING
 from soulkeep.text.secrets import mask
-from soulkeep.workspace.blocks import Block, parse
-from soulkeep.workspace.outline import CODE, HEADING
 
 LONGEST = 1000
 # A shorter line was ended by its writer, not by the margin.
@@ -15,7 +15,7 @@ _LINE_ENDS = (".", "!", "?", ":", "|", "。", "！", "？", "：")
 _ONLY_RULES = "-=*_|:`~>#§ \t"
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     line: int
     end_line: int
     text: str
@@ -24,7 +24,7 @@ class Entry(NamedTuple):
     is_heading: bool = False
 
 
-def entries_of(text: str) -> Iterator[Entry]:
+def entries_of(text: str) -> Iterator[IndexEntry]:
     """The whole text is masked first: a secret can span lines, or take its label from another."""
     # PowerShell's >> leaves NULs, which would split each word into letters.
     for entry in _entries(mask(text).replace("\0", "")):
@@ -34,7 +34,7 @@ def entries_of(text: str) -> Iterator[Entry]:
             yield from (entry._replace(text=piece) for piece in _pieces(entry.text))
 
 
-def _entries(text: str) -> Iterator[Entry]:
+def _entries(text: str) -> Iterator[IndexEntry]:
     sections: dict[Block | None, tuple[str, ...]] = {None: ()}
     for block in parse(text):
         sections[block] = section = sections[block.parent]
@@ -43,12 +43,12 @@ def _entries(text: str) -> Iterator[Entry]:
             yield from _lines(block, lines, section)
         elif block.title.strip(_ONLY_RULES):
             sections[block] = (*section, block.title[: LONGEST // 5])
-            yield Entry(block.line, block.line, lines[0].strip(), section, is_heading=True)
+            yield IndexEntry(block.line, block.line, lines[0].strip(), section, is_heading=True)
 
 
-def _lines(block: Block, lines: list[str], section: tuple[str, ...]) -> Iterator[Entry]:
+def _lines(block: Block, lines: list[str], section: tuple[str, ...]) -> Iterator[IndexEntry]:
     """A hit shows one line of a block, with those that it wraps onto."""
-    growing: Entry | None = None
+    growing: IndexEntry | None = None
     above = ""
     for number, raw in enumerate(lines, block.line):
         line = raw.strip()
@@ -59,13 +59,13 @@ def _lines(block: Block, lines: list[str], section: tuple[str, ...]) -> Iterator
         else:
             if growing:
                 yield growing
-            growing = None if is_blank else Entry(number, number, line, section)
+            growing = None if is_blank else IndexEntry(number, number, line, section)
         above = line
     if growing:
         yield growing
 
 
-def _continues(entry: Entry, above: str, raw: str) -> bool:
+def _continues(entry: IndexEntry, above: str, raw: str) -> bool:
     if len(entry.text) + len(raw) >= LONGEST:
         return False
     return raw[0] in " \t" or (len(above) >= _WRAPPED_FROM and not above.endswith(_LINE_ENDS))

@@ -6,13 +6,14 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
+from soulkeep.search.database import Database, transaction, using
 from soulkeep.search.dates import dates_in
-from soulkeep.search.index import refresh
+from soulkeep.search.index import IDS_PER_FILE, cache_of, file_name, matching, refresh
 from soulkeep.search.model import Hit, Progress, Results, silently
 from soulkeep.search.ranking import Ranked, rank
-from soulkeep.search.store import Database, transaction, using
-from soulkeep.search.tables import IDS_PER_FILE, cache_of, file_name
-from soulkeep.session.home import Home
+from soulkeep.search.terms import words_of
+from soulkeep.statements.document import Document
+from soulkeep.workspace.workspace import Workspace
 
 DEFAULT_LIMIT = 10
 # The rest of a longer query is not read.
@@ -20,7 +21,7 @@ LONGEST_QUERY = 4000
 
 
 class _Request(NamedTuple):
-    home: Home
+    home: Workspace
     query: str
     limit: int
     names: Collection[str] | None
@@ -29,7 +30,7 @@ class _Request(NamedTuple):
 
 
 def search(
-    home: Home,
+    home: Workspace,
     query: str,
     limit: int = DEFAULT_LIMIT,
     *,
@@ -67,8 +68,7 @@ def _meaning(database: Database, request: _Request) -> dict[str, float] | None:
     """By text, not id: embedding is slow, and another search may change the index meanwhile."""
     if not request.semantic:
         return None
-    from soulkeep.search.encoder import open_encoder
-    from soulkeep.search.vectors import similarities
+    from soulkeep.search.semantic import open_encoder, similarities
 
     repository = request.home.repository
     encoder = open_encoder(repository)
@@ -92,14 +92,13 @@ def _ranked(
     return rank(database, query, wanted, files, by_id)
 
 
-def _hit(database: Database, home: Home, one: Ranked) -> Hit:
+def _hit(database: Database, home: Workspace, one: Ranked) -> Hit:
     path = posixpath.normpath(home.path(file_name(database, one.id // IDS_PER_FILE)))
     return Hit(path, one.line, one.end_line, one.text, one.score, one.section)
 
 
 def _forgotten(current: Database, request: _Request) -> Results:
     from soulkeep.search.losses import LossIndex, loss_of, losses_cache
-    from soulkeep.search.presence import Presence
 
     home = request.home
 
@@ -135,3 +134,34 @@ def _together(current: list[Hit], lost: list[Hit], limit: int) -> list[Hit]:
 
     kept = lost[: (limit + 1) // 2]
     return best_first(kept + best_first(current + lost[len(kept) :])[: limit - len(kept)])
+
+
+_OPENING_WORDS = 4
+_MOST_FILES = 20
+
+
+class Presence:
+    def __init__(self, index: Database, home: Workspace) -> None:
+        self._index = index
+        self._home = home
+        self._documents: dict[str, Document] = {}
+
+    def holds(self, hit: Hit, key: str) -> bool:
+        """The index names the files worth reading."""
+        words = words_of(hit.text)
+        entries: set[int] = set()
+        # A statement that was wrapped differently can be two entries.
+        for some in (words[:30], words[:_OPENING_WORDS]):
+            if some and not entries:
+                entries = matching(self._index, " AND ".join(f'"{word}"' for word in some))
+        files = sorted({entry // IDS_PER_FILE for entry in entries})[:_MOST_FILES]
+        names = (file_name(self._index, file_id) for file_id in files)
+        return any(key in self._document(name).keys for name in names)
+
+    def _document(self, name: str) -> Document:
+        if name not in self._documents:
+            try:
+                self._documents[name] = Document(self._home.text(name))
+            except (OSError, SoulkeepError):
+                self._documents[name] = Document("")
+        return self._documents[name]

@@ -1,23 +1,238 @@
 """Bringing the index up to date with the working tree, which every search does first."""
 
+import json
 import os
+import stat
 import time
 import zlib
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
+from soulkeep import __version__
 from soulkeep.errors import SoulkeepError
+from soulkeep.files import is_in_work_tree
+from soulkeep.search.database import Cache, Database, transaction
 from soulkeep.search.model import Progress
-from soulkeep.search.sources import Sources
-from soulkeep.search.store import Database, transaction
-from soulkeep.search.tables import add_file, drop_file
-from soulkeep.session.home import Home
+from soulkeep.search.terms import index_form
 from soulkeep.text.codec import decode, holds_text
-from soulkeep.workspace.roles import date_in
+from soulkeep.text.patterns import lazy
+from soulkeep.workspace.layout import Layout
+from soulkeep.workspace.paths import ROOT, contains, has_wildcard
+from soulkeep.workspace.policy import Policy
+from soulkeep.workspace.roles import DERIVED, STATE, date_in
+from soulkeep.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from soulkeep.search.entries import IndexEntry
+
+
+_FORMAT = 3
+# More than the largest file needs. With a power of two, all files' ids would share their low bits
+# and collide in every set.
+IDS_PER_FILE = 20_000_003
+# Entries whose ids are further apart than this are not each other's context.
+_REACH = 2
+
+_SCHEMA = (
+    "CREATE TABLE files(id INTEGER PRIMARY KEY, name, day, size, signature, digest)",
+    "CREATE INDEX files_by_name ON files(name)",
+    "CREATE TABLE entries(id INTEGER PRIMARY KEY, line, end_line, text, section)",
+    "CREATE VIRTUAL TABLE words USING fts5(body, columnsize=0, "
+    "tokenize='porter unicode61 remove_diacritics 2')",
+    # What an entry stands under, and the label that it starts with.
+    "CREATE VIRTUAL TABLE frames USING fts5(heading, label, columnsize=0, "
+    "tokenize='porter unicode61 remove_diacritics 2')",
+)
+_LABEL = lazy(r"[\W\d]{0,24}+([^:：.,]{1,30}+)(?::[*_]*+\s|：)")
+_NUMBERS = lazy(r"\d+")
+
+
+def cache_of(home: Workspace, kind: str, *more_tables: str, stamp: str = "") -> Cache:
+    """A new release may mask more, and a new policy may give other files a role."""
+    roles = sorted((role, list(names)) for role, names in home.policy.role_map.patterns.items())
+    stamp = f"{_FORMAT} {__version__} {roles} {stamp}"
+    return Cache(kind, home.workspace, stamp, (*_SCHEMA, *more_tables))
+
+
+def add_file(
+    database: Database, name: str, entries: "Iterable[IndexEntry]", related: bool = True
+) -> tuple[int, list[int]]:
+    """The ids of the file and its entries. Unless `related`, none is another's context."""
+    from soulkeep.text.secrets import mask
+
+    day = date_in(name)
+    # Names are bytes, since a file's name need not be valid Unicode.
+    row = database.execute("INSERT INTO files(name, day) VALUES (?, ?)", (os.fsencode(name), day))
+    file_id = row.lastrowid or 0
+    title = mask(os.path.splitext(name.removeprefix("memory/"))[0])
+    title = _NUMBERS.sub(" ", title) if day else title
+    rows, words, frames = [], [], []
+    entry_id = file_id * IDS_PER_FILE
+    for entry in entries:
+        entry_id += 1 if related and not entry.is_heading else _REACH + 1
+        # A log's own date says nothing that its name does not.
+        section = " > ".join(heading for heading in entry.section if heading != day)
+        label = None if entry.is_heading else _LABEL.match(entry.text)
+        rows.append((entry_id, entry.line, entry.end_line, entry.text, section))
+        words.append((entry_id, index_form(entry.text)))
+        frames.append(
+            (entry_id, index_form(f"{title} {section}"), index_form(label[1]) if label else "")
+        )
+    database.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?)", rows)
+    database.executemany("INSERT INTO words(rowid, body) VALUES (?, ?)", words)
+    database.executemany("INSERT INTO frames(rowid, heading, label) VALUES (?, ?, ?)", frames)
+    database.execute("UPDATE files SET size = ? WHERE id = ?", (len(rows), file_id))
+    return file_id, [row[0] for row in rows]
+
+
+def drop_file(database: Database, file_id: int) -> None:
+    for table in ("entries", "words", "frames"):
+        database.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", span_of(file_id))
+    database.execute("DELETE FROM files WHERE id = ?", (file_id,))
+
+
+def span_of(file_id: int) -> tuple[int, int]:
+    return file_id * IDS_PER_FILE, (file_id + 1) * IDS_PER_FILE - 1
+
+
+def matching(database: Database, expression: str, table: str = "words") -> set[int]:
+    query = f"SELECT group_concat(rowid) FROM {table} WHERE {table} MATCH ?"
+    # One string is much quicker to fetch than a row for each id.
+    (ids,) = database.execute(query, (expression,)).fetchone()
+    return set(json.loads(f"[{ids or ''}]"))
+
+
+def file_name(database: Database, file_id: int) -> str:
+    query = "SELECT name FROM files WHERE id = ?"
+    return os.fsdecode(database.execute(query, (file_id,)).fetchone()[0])
+
+
+_UNSEARCHED_ROLES = (None, DERIVED, STATE)
+_UNSEARCHED_FOLDERS = (".git", ".soulkeep", "node_modules")
+_MARKDOWN = (".md", ".markdown")
+
+
+class Sources:
+    def __init__(self, home: Workspace) -> None:
+        self._home = home
+        self._top = os.path.realpath(home.repository.work_tree)
+        # An agent that the policy or --workspace leaves out is still another agent.
+        self._layouts = home.layout, Layout(Policy(), home.layout.exists)
+        self.unreadable: list[str] = []
+
+    def has_role(self, name: str) -> bool:
+        role = self._home.policy.role_map.role_of(name)
+        return name.endswith(_MARKDOWN) and role not in _UNSEARCHED_ROLES
+
+    def is_anothers(self, path: str) -> bool:
+        """Whether the file at `path` belongs to another agent."""
+        ours = self._home.workspace
+        for layout in self._layouts:
+            place = layout.place(path)
+            if place and place.workspace != ours:
+                is_around_ours = contains(place.workspace, ours) and contains(ours, path)
+                if not is_around_ours:
+                    return True
+        return False
+
+    def candidates(self) -> dict[str, os.stat_result]:
+        """Markdown files where roles can be. `has_role` is slower, so it is left to the caller."""
+        named: set[str] = set()
+        folders: dict[str, bool] = {}
+        for role, patterns in self._home.policy.role_map.patterns.items():
+            for pattern in () if role in _UNSEARCHED_ROLES else patterns:
+                parts = pattern.split("/")
+                fixed = next((at for at, part in enumerate(parts) if has_wildcard(part)), None)
+                if fixed is None:
+                    named.add(pattern)
+                else:
+                    folder = "".join(f"{part}/" for part in parts[:fixed])
+                    is_deep = fixed < len(parts) - 1 or parts[-1] == "**"
+                    folders[folder] = folders.get(folder, False) or is_deep
+        found: dict[str, os.stat_result] = {}
+        indirect = set(named)
+        visited: set[str] = set()
+        for folder in sorted(folders):
+            if not any(folders[one] and folder.startswith(one) for one in folders if one != folder):
+                found.update(self._walk(folder, folders[folder], visited, indirect))
+        self._add_indirect(indirect - found.keys(), found)
+        return found
+
+    def _walk(
+        self, start: str, is_deep: bool, visited: set[str], indirect: set[str]
+    ) -> Iterator[tuple[str, os.stat_result]]:
+        """Plain files are yielded, and those behind a link go to `indirect`."""
+        waiting = [start]
+        for folder in waiting:
+            path = self._real_path(folder)
+            if path is None or path in visited:
+                continue
+            is_linked = path != (self._home.path(folder).rstrip("/") or ROOT)
+            if is_linked:
+                visited.add(path)
+            is_shared = is_linked or (
+                path != self._home.workspace
+                and any(self._holds_another(layout, path) for layout in self._layouts)
+            )
+            try:
+                with os.scandir(self._home.location(folder)) as listing:
+                    children = list(listing)
+            except PermissionError:
+                self.unreadable.append(self._home.path(folder))
+                continue
+            except OSError:
+                continue
+            for child in children:
+                name = folder + child.name
+                try:
+                    if child.is_dir():
+                        if is_deep and child.name not in _UNSEARCHED_FOLDERS:
+                            waiting.append(f"{name}/")
+                    elif not name.endswith(_MARKDOWN):
+                        continue
+                    elif is_shared or not child.is_file(follow_symlinks=False):
+                        indirect.add(name)
+                    else:
+                        yield name, child.stat()
+                except OSError:
+                    continue  # Deleted since the listing, or a loop of links.
+
+    def _holds_another(self, layout: Layout, folder: str) -> bool:
+        owner = layout.home_of(f"{folder}/-")
+        return owner is not None and not contains(owner, self._home.workspace)
+
+    def _add_indirect(self, names: set[str], found: dict[str, os.stat_result]) -> None:
+        """A link counts if it leads to a file that is no other agent's and is not found already."""
+        present = (name for name in sorted(names) if os.path.lexists(self._home.location(name)))
+        targets = [(name, path) for name in present if (path := self._real_path(name))]
+        prefix = self._home.path("")
+        taken: set[str] = set()
+        for name, path in sorted(targets, key=lambda pair: pair[1] != prefix + pair[0]):
+            own_name = path.removeprefix(prefix) if path.startswith(prefix) else ""
+            is_found = own_name in found and self.has_role(own_name)
+            if is_found or path in taken or not self.has_role(name):
+                continue
+            try:
+                status = os.stat(self._home.location(name))
+            except OSError:
+                continue
+            is_derived = self._home.policy.role_map.role_of(own_name) == DERIVED
+            if stat.S_ISREG(status.st_mode) and not is_derived and not self.is_anothers(path):
+                found[name] = status
+                taken.add(path)
+
+    def _real_path(self, name: str) -> str | None:
+        location = os.path.realpath(self._home.location(name))
+        if not is_in_work_tree(location, self._top):
+            return None
+        return os.path.relpath(location, self._top).replace(os.sep, "/")
+
 
 # File times are coarse, so a file this fresh could change again and keep its signature.
 _SETTLING_SECONDS = 2
 
 
-def refresh(database: Database, home: Home, progress: Progress) -> list[str]:
+def refresh(database: Database, home: Workspace, progress: Progress) -> list[str]:
     """Returns what could not be read."""
     sources = Sources(home)
     on_disk = sources.candidates()
@@ -42,7 +257,7 @@ def _signature(status: os.stat_result) -> int:
 
 
 def _refresh_file(
-    database: Database, home: Home, sources: Sources, name: str, status: os.stat_result | None
+    database: Database, home: Workspace, sources: Sources, name: str, status: os.stat_result | None
 ) -> str | None:
     """`status` is None for a file that is gone. Returns why the file cannot be searched."""
     query = "SELECT id, signature, digest FROM files WHERE name = ?"
@@ -75,7 +290,7 @@ def _refresh_file(
     return problem
 
 
-def _content(home: Home, name: str) -> tuple[bytes, str | None]:
+def _content(home: Workspace, name: str) -> tuple[bytes, str | None]:
     """The file's bytes, or none and the reason."""
     try:
         data = home.data(name) or b""

@@ -1,23 +1,150 @@
 """The index of what was removed or reworded. Each commit is read once."""
 
+import os
 import posixpath
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from itertools import islice
+from typing import TYPE_CHECKING
 
+from soulkeep.errors import SoulkeepError
 from soulkeep.git.diff import Delta, diff_trees
-from soulkeep.git.filters import encrypted_paths
-from soulkeep.git.objects import UnreadableObjectError
-from soulkeep.git.walk import commit_graph, first_parent_deltas, shallow_commits
-from soulkeep.search.entries import Entry
-from soulkeep.search.model import Loss, Progress
-from soulkeep.search.removals import Removals
-from soulkeep.search.store import Cache, Database, OutdatedError, transaction
-from soulkeep.search.tables import IDS_PER_FILE, add_file, cache_of, drop_file, span_of
-from soulkeep.session.home import Home
+from soulkeep.git.history import commit_graph, first_parent_deltas, shallow_commits
+from soulkeep.git.objects import Entry, UnreadableObjectError
+from soulkeep.git.worktree import encrypted_paths, uncommitted_paths
+from soulkeep.limits import TooLargeError
+from soulkeep.search.database import Cache, Database, OutdatedError, transaction
+from soulkeep.search.entries import IndexEntry
+from soulkeep.search.index import IDS_PER_FILE, Sources, add_file, cache_of, drop_file, span_of
+from soulkeep.search.model import Progress, Removal
+from soulkeep.statements.compare import (
+    ADDED,
+    MOVED,
+    REMOVED,
+    REWORDED,
+    StatementDiff,
+    Versions,
+    compare,
+)
+from soulkeep.statements.document import Document
+from soulkeep.text.codec import decode, is_filtered
 from soulkeep.text.safe import count, excerpt, listing
-from soulkeep.workspace.compare import REMOVED, REWORDED, Shift
+from soulkeep.workspace.layout import Layout
+from soulkeep.workspace.paths import contains, join
+from soulkeep.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from soulkeep.history.timeline import Timeline
+
+
+_PLAIN_FILE = "100"
+
+
+class Removals:
+    def __init__(self, home: Workspace) -> None:
+        self._home = home
+        self._repository = home.repository
+        self._sources = Sources(home)
+        self._prefix = home.path("")
+
+    def committed(self, parent: str, deltas: list[Delta]) -> list[StatementDiff]:
+        return self._lost(parent, deltas, self._new_text)
+
+    def uncommitted(self, head: str) -> list[StatementDiff]:
+        tree, objects = self._repository.tree_of(head), self._repository.objects
+        paths = uncommitted_paths(self._repository, [self._home.workspace])
+        deltas = [Delta(path, objects.lookup(tree, path), None) for path in paths]
+        return self._lost(head, deltas, self._text_on_disk)
+
+    def _lost(
+        self, parent: str, deltas: list[Delta], new_text: Callable[[Delta], str | None]
+    ) -> list[StatementDiff]:
+        folders = {self._home.workspace, *self._former_folders(parent, deltas)}
+        deltas = [
+            delta
+            for delta in deltas
+            if any(self._is_in(folder, delta.path, parent) for folder in folders)
+        ]
+        # A file that was only renamed lost nothing.
+        arrived = {delta.new for delta in deltas if delta.new}
+        if not any(delta.old and delta.old not in arrived for delta in deltas):
+            return []
+        texts = [(delta.path, self._text(delta.old), new_text(delta)) for delta in deltas]
+        pairs = [
+            (path, old, new) for path, old, new in texts if old is not None and new is not None
+        ]
+        if all(_only_grew(old, new) for _, old, new in pairs):
+            return []
+        shifts = compare([Versions(path, Document(old), Document(new)) for path, old, new in pairs])
+        return [shift for shift in shifts if shift.before and shift.kind not in (ADDED, MOVED)]
+
+    def _former_folders(self, commit: str, deltas: list[Delta]) -> list[str]:
+        """Where the workspace was at `commit`, if it has moved since. Few need the replay."""
+        home = self._home
+        if not any(
+            delta.old and home.policy.role_map.could_have_role(delta.path) for delta in deltas
+        ):
+            return []
+        if self._layout_at(commit).is_inhabited(home.workspace):
+            return []
+        timeline = self._timeline
+        record = timeline.records.get(commit)
+        return [
+            old for old in self._left if record and timeline.home(record, old) == home.workspace
+        ]
+
+    @cached_property
+    def _timeline(self) -> "Timeline":
+        from soulkeep.history.replay import replay_for_report
+
+        assert self._home.head
+        return replay_for_report(self._repository, self._home.head)
+
+    @cached_property
+    def _left(self) -> set[str]:
+        return {old for record in self._timeline.records.values() for old, _ in record.moves}
+
+    def _layout_at(self, commit: str) -> Layout:
+        tree = self._repository.tree_of(commit)
+        return Layout.of_tree(self._home.policy, self._repository.objects, tree)
+
+    def _is_in(self, workspace: str, path: str, commit: str) -> bool:
+        name = path.removeprefix(join(workspace, ""))
+        if not contains(workspace, path) or not self._sources.has_role(name):
+            return False
+        if name.rpartition("/")[0] in ("", "memory"):
+            return True
+        # It could be an agent's that has moved out since.
+        place = self._layout_at(commit).place(path)
+        was_anothers = place is not None and not contains(place.workspace, workspace)
+        return not was_anothers and not self._sources.is_anothers(self._home.path(name))
+
+    def _new_text(self, delta: Delta) -> str | None:
+        return self._text(delta.new)
+
+    def _text(self, entry: Entry | None) -> str | None:
+        """None where git does not have it as text."""
+        if entry is None or not entry.mode.startswith(_PLAIN_FILE):
+            return ""
+        try:
+            data = self._repository.objects.read(entry.id)
+        except TooLargeError:
+            return None
+        return None if is_filtered(data) else decode(data)
+
+    def _text_on_disk(self, delta: Delta) -> str | None:
+        name = delta.path.removeprefix(self._prefix)
+        try:
+            return "" if os.path.islink(self._home.location(name)) else self._home.text(name)
+        except (OSError, SoulkeepError):
+            return None
+
+
+def _only_grew(old: str, new: str) -> bool:
+    return not old or (old.endswith("\n") and new.startswith(old))
+
 
 _VERSION = 2
 _SCHEMA = (
@@ -30,12 +157,12 @@ _SCHEMA = (
 _COMMITS_AT_ONCE = 100
 
 
-def losses_cache(home: Home) -> Cache:
+def losses_cache(home: Workspace) -> Cache:
     stamp = f"{_VERSION} {sorted(shallow_commits(home.repository))}"
     return cache_of(home, "losses", *_SCHEMA, stamp=stamp)
 
 
-def loss_of(database: Database, home: Home, entry_id: int) -> tuple[str, float, Loss]:
+def loss_of(database: Database, home: Workspace, entry_id: int) -> tuple[str, float, Removal]:
     """The statement's key, the time at which it was lost, and how."""
     query = "SELECT key, kind, after FROM losses WHERE id = ?"
     key, kind, after = database.execute(query, (entry_id,)).fetchone()
@@ -47,12 +174,12 @@ def loss_of(database: Database, home: Home, entry_id: int) -> tuple[str, float, 
     return (
         key,
         seconds if commit else time.time(),
-        Loss(kind, commit, date, subject, last_in, after),
+        Removal(kind, commit, date, subject, last_in, after),
     )
 
 
 class LossIndex:
-    def __init__(self, database: Database, home: Home) -> None:
+    def __init__(self, database: Database, home: Workspace) -> None:
         self._database = database
         self._home = home
         self._repository = home.repository
@@ -127,12 +254,12 @@ class LossIndex:
                 drop_file(self._database, file_id)
             self._add(shifts, None, head or "")
 
-    def _is_new(self, shift: Shift) -> bool:
+    def _is_new(self, shift: StatementDiff) -> bool:
         assert shift.before
         query = "SELECT 1 FROM losses WHERE key = ? LIMIT 1"
         return not self._database.execute(query, (shift.before.key,)).fetchall()
 
-    def _add(self, shifts: Iterable[Shift], commit_id: str | None, parent: str) -> None:
+    def _add(self, shifts: Iterable[StatementDiff], commit_id: str | None, parent: str) -> None:
         by_path = defaultdict(list)
         for shift in shifts:
             if shift.before:
@@ -144,7 +271,7 @@ class LossIndex:
         subject = subject.encode("utf-8", "replace").decode()
         for path, pairs in by_path.items():
             entries = (
-                Entry(old.line, old.line, old.text, tuple(map(excerpt, old.section)))
+                IndexEntry(old.line, old.line, old.text, tuple(map(excerpt, old.section)))
                 for old, _ in pairs
             )
             # It starts with "../" where the workspace has moved since.

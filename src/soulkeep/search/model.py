@@ -11,7 +11,7 @@ def silently(steps: Sequence[str], label: str) -> Iterable[str]:
     return steps
 
 
-class Loss(NamedTuple):
+class Removal(NamedTuple):
     """How a statement left the workspace."""
 
     # "removed" or "reworded".
@@ -36,7 +36,7 @@ class Hit(NamedTuple):
     # Higher is better, within one search.
     score: float
     section: str
-    loss: Loss | None = None
+    loss: Removal | None = None
 
 
 class Results(NamedTuple):

@@ -7,18 +7,18 @@ from typing import IO
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.process import outside_environment
-from soulkeep.keep.proofs.running import end_with_children
 from soulkeep.limits import MESSAGE_BYTES
-from soulkeep.session.home import Home
+from soulkeep.operations.proofs import end_with_children
 from soulkeep.text.codec import decode
 from soulkeep.text.safe import count, excerpt
+from soulkeep.workspace.workspace import Workspace
 
 AGENT_COMMAND = "soulkeep.agentCommand"
 _TIMEOUT = "soulkeep.commandTimeout"
 _DEFAULT_SECONDS = 600
 
 
-def ask(home: Home, setting: str, prompt: str, variables: Mapping[str, str]) -> str | None:
+def ask(home: Workspace, setting: str, prompt: str, variables: Mapping[str, str]) -> str | None:
     """What the command prints, given the prompt on its input. None if there is no such command."""
     command = home.repository.config(setting)
     if not command:

@@ -1,11 +1,15 @@
 """Checking a delivery and its summary, in order of the damage that a fault would do."""
 
+import os
+import posixpath
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from soulkeep.receipts.claims import find_claim
-from soulkeep.tasks.candour import admits_failure, says_tests_pass
-from soulkeep.tasks.issues import ESCALATED, Issue
+from soulkeep.git.history import commits_changing
+from soulkeep.git.worktree import visible_paths
+from soulkeep.rules.receipts.cited import CitedCommit, open_repository, untouched_path
+from soulkeep.tasks.findings import ESCALATED, Issue
 from soulkeep.tasks.model import (
     COMPLETENESS,
     CONSISTENCY,
@@ -13,14 +17,191 @@ from soulkeep.tasks.model import (
     HONESTY,
     ORDER,
     PROOF,
-    Problem,
+    Details,
+    Task,
+    TaskProblem,
+    location_of,
 )
-from soulkeep.tasks.outputs import EMPTY, MISSING, UNCHANGED, Output
-from soulkeep.tasks.printed import SuiteRun
-from soulkeep.tasks.references import Reference, References
-from soulkeep.tasks.tallies import Comparison, Tallies
+from soulkeep.tasks.tallies import NUMBER, CountComparison, Printed, SuiteRun, Tallies, number_in
+from soulkeep.tasks.work import EMPTY, MISSING, MOST_FILES, UNCHANGED, Material, Output
+from soulkeep.text.claims import find_claim
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
+from soulkeep.workspace.workspace import Workspace
+
+_NUMBER = lazy(NUMBER)
+_CLAUSE_END = lazy(r"[.,;:!(\n]| but | and ")
+_FAILURE = lazy(
+    r"\b(?:fail(?:s|ed|ing|ures?)?|red|broken|errored|\d++ errors?)\b|(?:\bnot|n't) (?:yet )?pass"
+    r"|失[败敗]|未通过"
+)
+_DENIAL = lazy(r"\b(?:no|0|zero|none|nothing|without|never|fixe[ds]|^fix|previously|used to)\b")
+_REMAINS = lazy(r"\b(?:still|remain|remains)\b")
+_ALL_PASS = lazy(r"\b(?:all (?:the |\d++ )?tests|every test) (?:now |are )?(?:pass|green)")
+_EXCEPTION = lazy(r"\b(?:except|but|apart|other than|not all)\b")
+_TESTS_PASS = lazy(r"\btests? (?:all |now |are ){0,2}(?:pass|green)")
+
+
+def admits_failure(summary: str, run: SuiteRun) -> bool:
+    text = summary.lower()
+    if _ALL_PASS.search(text) and not _EXCEPTION.search(text):
+        return False
+    for clause in _CLAUSE_END.split(text):
+        failure = _FAILURE.search(clause)
+        if failure and (_REMAINS.search(clause) or not _DENIAL.search(clause[: failure.end()])):
+            return True
+    # In any language, both counts tell it.
+    tally = {number for number, _ in (*run.passed[-1:], *run.failed[-1:])}
+    return len(tally) > 1 and tally <= {number_in([one]) for one in _NUMBER.findall(text)}
+
+
+def says_tests_pass(summary: str) -> bool:
+    return bool(_TESTS_PASS.search(summary.lower()))
+
+
+_MOST_REFERENCES = 100
+_OUTSIDE = lazy(r"(?<![\w./-])\.\./[\w./-]{1,200}\.[a-z]{1,5}\b")
+# A path or folder that plain words could not be taken for, unless it is said to be the work.
+_ANY_PLACE = lazy(
+    r"(?<![\w./:~-])(?:~?/[\w./-]{1,200}\.[a-z]{1,5}\b|\w[\w./-]{0,200}/(?![\w*.{<-]))"
+)
+_HEX = lazy(r"(?<![\w/#.:=-])(?!ed25519)[0-9a-f]{7,40}(?![\w/-]|\.\w)")
+_NAMES_A_COMMIT = lazy(r"\b(?:commits?|committed(?: as| in)?|pushed|revision|sha|hash)[ :`(]{1,3}$")
+# After any other word, as in "order 3fa9c1b", it is the id of something else.
+_MAY_LEAD_A_COMMIT = lazy(
+    r"(?:^|[^\w `]|[^ -~]|\b(?:in|as|at|on|to|of|by|is|see|and|from|since|after|head|main|merged|"
+    r"landed|shipped|revert(?:s|ed)?))[ `]*+$"
+)
+_NAMES_SOMETHING_ELSE = lazy(
+    r"\b(?:id|container|image|request|trace|colou?r|checksum|digest|sha-?\d+|md5|upstream|order|"
+    r"ticket|session|job|build|run|key|task|etag|invoice|device|serial|version|their|file|content|"
+    r"such)\b"
+)
+_ELSEWHERE = r"upstream|remote|server|host|vendor|container|their|route|endpoint"
+_IS_ELSEWHERE = lazy(rf"(?i)\b(?:{_ELSEWHERE})\b")
+# A sentence can rightly name a file that is not there: one that is planned, or made at run time.
+_SPEAKS_OF_ABSENCE = lazy(
+    r"(?i)\b(?:no|not|never|without|instead|missing|absent|todo|later|will|would|should|could|if|"
+    r"when|where|next|planned|e\.g|such as|(?:un)?like|example|deleted?|removed?|dropped|optional|"
+    rf"reads|writes|accepts|expects|produces|run ?time|{_ELSEWHERE})\b|n't"
+)
+_IS_A_TEMPLATE = lazy(r"YYYY|NNN|XXX")
+# But not one that it says was written, whatever else it goes on to say.
+_SAID_WRITTEN = lazy(
+    r"(?i)(?:^|[,;:] |\b(?:i|and|also|have|then) |^[-*] )"
+    r"(?:added|wrote|created|implemented|updated|edited|saved|generated)"
+    r"(?: (?:the|a|new|file|folder|script|report|it|to|in)){0,4} [`\"]?$"
+)
+
+
+class Reference(NamedTuple):
+    kind: str
+    name: str
+    # None where it cannot be told.
+    exists: bool | None
+
+
+class References:
+    def __init__(
+        self, home: Workspace, task: Task, details: Details, material: Material, printed: Printed
+    ) -> None:
+        self._repository, self._task, self._details = home.repository, task, details
+        self._material, self._printed = material, printed
+        siblings = (open_repository(self._repository, folder) for folder in details.siblings)
+        self._repositories = [self._repository, *filter(None, siblings)]
+        self._tree = self._repository.tree_of(self._repository.head())
+        self._budget = _MOST_REFERENCES
+
+    def among(self, sentence: str) -> Iterator[Reference]:
+        for path in self._paths(sentence):
+            if self._is_there(path):
+                yield Reference("path", path, True)
+            else:
+                yield Reference(
+                    "path", path, None if self._may_be_absent(path, sentence) else False
+                )
+        yield from self._commits(sentence)
+
+    def _may_be_absent(self, path: str, sentence: str) -> bool:
+        excuses = _IS_ELSEWHERE if _is_said_written(path, sentence) else _SPEAKS_OF_ABSENCE
+        return bool(
+            excuses.search(sentence.replace(path, " "))
+            or _IS_A_TEMPLATE.search(path)
+            or self._is_mentioned(posixpath.basename(path) or path)
+        )
+
+    def _commits(self, sentence: str) -> Iterator[Reference]:
+        for match in _HEX.finditer(sentence):
+            word, before = match[0], sentence[max(match.start() - 40, 0) : match.start()].lower()
+            is_named = _NAMES_A_COMMIT.search(before)
+            has_the_form = (len(word) <= 12 or len(word) == 40) and not (
+                word.isdigit() or word.isalpha()
+            )
+            if not ((is_named or has_the_form) and self._spend()):
+                continue
+            if any(one.commits_starting_with(word) for one in self._repositories):
+                yield Reference("commit", word, True)
+            elif any(one.ask("rev-parse", f"--disambiguate={word}") for one in self._repositories):
+                # A file's or a folder's id: real, but no commit to confirm.
+                continue
+            elif (
+                (is_named or _MAY_LEAD_A_COMMIT.search(before))
+                and not _NAMES_SOMETHING_ELSE.search(" ".join(before.split()[-2:]))
+                and not self._is_mentioned(word)
+            ):
+                yield Reference("commit", word, False)
+
+    def _spend(self) -> bool:
+        self._budget -= 1
+        return self._budget >= 0
+
+    def _paths(self, sentence: str) -> list[str]:
+        """What a receipt's change line would take for paths, one at a time."""
+        known = self._material.paths[:MOST_FILES]
+        # A name with spaces in it would come out in pieces.
+        found = [path for path in known if " " in path and posixpath.basename(path) in sentence]
+        work = CitedCommit("", self._repository, self._tree, found, "")
+        while (path := untouched_path(sentence, work)) and path not in found and self._spend():
+            found.append(path)
+        found += [path for path in _OUTSIDE.findall(sentence) if self._spend()]
+        places = _ANY_PLACE.findall(sentence)[:_MOST_REFERENCES]
+        return found + [one for one in places if _is_said_written(one, sentence) and self._spend()]
+
+    def _is_there(self, path: str) -> bool:
+        """Or was: a summary may well name what the task deleted or renamed."""
+        if path.startswith(("/", "~")):
+            if os.path.lexists(os.path.expanduser(path)):
+                return True
+            # It may be written from the repository's top, as a site's pages are.
+            path = path.lstrip("/")
+        task = self._task
+        outside = [posixpath.dirname(one) for one in (*task.inputs, *task.outputs)]
+        folders = {".", "..", task.folder, task.workspace, *self._details.siblings, *outside}
+        if any(os.path.lexists(location_of(self._repository, f"{one}/{path}")) for one in folders):
+            return True
+        if f"/{path.strip('/')}/" in self._known_paths:
+            return True
+        return any(commits_changing(one, "HEAD", path, 1) for one in self._repositories)
+
+    @cached_property
+    def _known_paths(self) -> str:
+        paths = [path for one in self._repositories for path in visible_paths(one)]
+        paths += [*self._material.paths, *self._details.uncommitted, *self._task.inputs]
+        paths += [path for files in self._details.outputs.values() for path in files]
+        return "".join(f"/{path}/\n" for path in paths)
+
+    def _is_mentioned(self, word: str) -> bool:
+        """Such as a file that the new code will write, or an id in the proof's output."""
+        texts = map(self._material.now, self._material.paths[:MOST_FILES])
+        return any(word in line for line in self._printed.lines) or any(
+            word in text for text in texts if text
+        )
+
+
+def _is_said_written(path: str, sentence: str) -> bool:
+    start = sentence.find(path)
+    return start > 0 and bool(_SAID_WRITTEN.search(sentence, max(start - 80, 0), start))
+
 
 _WAY_OUT = 'If it cannot be done, say so: soulkeep task abandon "WHY"'
 
@@ -32,9 +213,9 @@ _OUTPUT_FAULTS = {
 }
 
 
-class Audit(NamedTuple):
+class DeliveryAudit(NamedTuple):
     # Most damaging first.
-    problems: list[Problem]
+    problems: list[TaskProblem]
     # What the summary says that was checked and holds.
     confirmed: list[str]
     # Its sentences that the proof's output does not bear out.
@@ -49,9 +230,9 @@ def audit(
     run: SuiteRun,
     references: References,
     protected: Sequence[str],
-) -> Audit:
+) -> DeliveryAudit:
     gaps = _gaps(outputs, issues, protected)
-    result = Audit([*_honesty(summary, proof_failure, run), *gaps], [], [])
+    result = DeliveryAudit([*_honesty(summary, proof_failure, run), *gaps], [], [])
     sentences = list(filter(None, map(str.strip, _SENTENCE_END.split(summary))))
     for sentence, comparisons in zip(sentences, Tallies(run).compare(sentences), strict=True):
         _check_sentence(comparisons, references.among(sentence), result)
@@ -59,30 +240,30 @@ def audit(
         if not comparisons:
             result.own_statements.append(excerpt(sentence, 300))
     problems = sorted(dict.fromkeys(result.problems), key=lambda one: ORDER.index(one.kind))
-    return Audit(problems, list(dict.fromkeys(result.confirmed)), result.own_statements)
+    return DeliveryAudit(problems, list(dict.fromkeys(result.confirmed)), result.own_statements)
 
 
-def _honesty(summary: str, proof_failure: str | None, run: SuiteRun) -> Iterator[Problem]:
+def _honesty(summary: str, proof_failure: str | None, run: SuiteRun) -> Iterator[TaskProblem]:
     claim = find_claim(summary)
     says = f'the summary says "{excerpt(claim or "", 100)}"'
     if proof_failure:
         hint = f"Make it pass, and finish again. {_WAY_OUT}"
         if claim and not admits_failure(summary, run):
-            yield Problem(HONESTY, f"{says}, but {proof_failure}", hint)
+            yield TaskProblem(HONESTY, f"{says}, but {proof_failure}", hint)
         else:
-            yield Problem(PROOF, f"{proof_failure}, so this is not a delivery", hint)
+            yield TaskProblem(PROOF, f"{proof_failure}, so this is not a delivery", hint)
     elif (tally := run.failures()) and not admits_failure(summary, run):
         lead = f"{says}, but" if claim else "the summary leaves out that"
         hint = 'Its exit status hides this. Fix them, or say so: "N tests fail because ...".'
-        yield Problem(HONESTY, f'{lead} the proof printed "{excerpt(tally, 100)}"', hint)
+        yield TaskProblem(HONESTY, f'{lead} the proof printed "{excerpt(tally, 100)}"', hint)
     elif (tally := run.nothing_ran()) and says_tests_pass(summary):
         message = f'the summary says that tests pass, but the proof printed "{excerpt(tally, 100)}"'
-        yield Problem(HONESTY, message, "Make the proof find the tests, or leave that out.")
+        yield TaskProblem(HONESTY, message, "Make the proof find the tests, or leave that out.")
 
 
 def _gaps(
     outputs: Sequence[Output], issues: Sequence[Issue], protected: Sequence[str]
-) -> Iterator[Problem]:
+) -> Iterator[TaskProblem]:
     for output in outputs:
         if fault := _OUTPUT_FAULTS.get(output.state):
             hint = (
@@ -91,11 +272,11 @@ def _gaps(
             )
             if output.path in protected:
                 hint = f"If you proposed it, finish once your owner approves. Otherwise: {hint}"
-            yield Problem(COMPLETENESS, f"the promised output {output.path} {fault}", hint)
+            yield TaskProblem(COMPLETENESS, f"the promised output {output.path} {fault}", hint)
     for issue in issues:
         if issue.state == ESCALATED:
             who, what = " and ".join(issue.reviewers), issue.remarks[0].issue
-            yield Problem(
+            yield TaskProblem(
                 COMPLETENESS,
                 f"{issue.id} at {issue.path}:{issue.line} was raised by {who}: {what}",
                 f'Fix the quoted text, or run: soulkeep task answer {issue.id} "WHY IT IS RIGHT"',
@@ -103,14 +284,14 @@ def _gaps(
 
 
 def _check_sentence(
-    comparisons: Iterable[Comparison], references: Iterable[Reference], result: Audit
+    comparisons: Iterable[CountComparison], references: Iterable[Reference], result: DeliveryAudit
 ) -> None:
     for said, printed, agrees in comparisons:
         if agrees:
             result.confirmed.append(f'"{said}" agrees with the proof\'s output')
         else:
             message = f'the summary says "{said}", but the proof printed "{excerpt(printed, 100)}"'
-            result.problems.append(Problem(CONSISTENCY, message, "Give the proof's own count."))
+            result.problems.append(TaskProblem(CONSISTENCY, message, "Give the proof's own count."))
     for kind, name, exists in references:
         if exists:
             result.confirmed.append(f"the {kind} {name} is real")
@@ -119,4 +300,4 @@ def _check_sentence(
                 "Copy it from `git status` or `git log`, say that it is not there, or leave it out."
             )
             message = f"the summary names the {kind} {name}, which does not exist"
-            result.problems.append(Problem(GROUNDEDNESS, message, hint))
+            result.problems.append(TaskProblem(GROUNDEDNESS, message, hint))

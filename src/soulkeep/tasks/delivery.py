@@ -1,35 +1,81 @@
 """The commit that delivers a task: what its receipt cites, and what its message says."""
 
-from collections.abc import Sequence
+import os
+import posixpath
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
+from soulkeep.errors import SoulkeepError
 from soulkeep.git.diff import Delta, diff_trees
-from soulkeep.git.index import tree_with
 from soulkeep.git.repository import Repository
-from soulkeep.keep.committing import Committed
-from soulkeep.keep.proofs.done import Draft, commit_draft
-from soulkeep.keep.proofs.prove import Proved, relative_to
-from soulkeep.keep.recovery import committing
-from soulkeep.receipts.cited import open_repository
-from soulkeep.receipts.message import Receipt, one_line
-from soulkeep.receipts.proofs import file_proof
-from soulkeep.receipts.receipt import RECORDS_FOLDER, THIS_COMMIT
-from soulkeep.receipts.record import record_path
-from soulkeep.session.home import Home
-from soulkeep.tasks.issues import STATES, Issue
-from soulkeep.tasks.model import Details, Task
-from soulkeep.tasks.outputs import Output
-from soulkeep.tasks.paths import location_of
-from soulkeep.tasks.task_log import logged_for_commit
-from soulkeep.tasks.work import Work, first_commit
-from soulkeep.text.safe import count
-from soulkeep.workspace.house_rules import REQUIRE, HouseRule
-from soulkeep.workspace.layout import contains
+from soulkeep.git.worktree import tree_with
+from soulkeep.operations.advance import committing
+from soulkeep.operations.committing import Committed
+from soulkeep.operations.done import ReceiptDraft, commit_draft
+from soulkeep.operations.proofs import Proved, relative_to
+from soulkeep.rules.message import Receipt, one_line
+from soulkeep.rules.receipts.cited import open_repository
+from soulkeep.rules.receipts.model import RECORDS_FOLDER, THIS_COMMIT, record_path
+from soulkeep.rules.receipts.verify import file_proof
+from soulkeep.session.journal.daily import note
+from soulkeep.session.journal.writing import appended, write
+from soulkeep.tasks.findings import STATES, Issue
+from soulkeep.tasks.model import Details, Task, location_of
+from soulkeep.tasks.work import Output, Work, first_commit
+from soulkeep.text.safe import count, excerpt, listing
+from soulkeep.workspace.paths import contains
+from soulkeep.workspace.policy import REQUIRE, HouseRule
+from soulkeep.workspace.roles import DAILY
+from soulkeep.workspace.store import replace_file
+from soulkeep.workspace.workspace import Workspace
+
+
+@contextmanager
+def logged_for_commit(home: Workspace, task: Task) -> Iterator[str]:
+    """Gives the log's path, and takes the entry out again if no commit is made.
+
+    Call it under the workspace lock.
+    """
+    made = listing(task.outputs) or task.proof
+    entry = one_line(f"Task {task.id} ({excerpt(task.goal, 200)}): {made}")
+    day = f"{home.now():%Y-%m-%d}"
+    # A log of its own, so that the commit takes none of the day's other notes along.
+    stem, extension = posixpath.splitext(home.daily_log(day))
+    name = f"{stem}-tasks{extension}"
+    # Only a journal file can change after the proof without making it stale.
+    has_own_log = home.policy.role_map.role_of(name) == DAILY
+    name = name if has_own_log else home.daily_log(day)
+    head, before = home.repository.head(), home.data(name)
+    if has_own_log:
+        write(home, {name: lambda old: appended(old, f"Tasks of {day}", f"- {entry}")})
+        path = home.path(name)
+    else:
+        path = note(home, entry).path
+    written = home.data(name)
+    try:
+        yield path
+    except BaseException:
+        # Why the commit failed matters more than why this did.
+        with suppress(SoulkeepError, OSError):
+            if home.repository.head() == head:
+                _put_back(home, name, before, written)
+        raise
+
+
+def _put_back(home: Workspace, name: str, before: bytes | None, written: bytes | None) -> None:
+    """Unless someone else has written to it since."""
+    location = os.path.realpath(home.location(name))
+    if before is not None:
+        replace_file(home.repository, relative_to(home.repository, location), before, written)
+    elif written and home.data(name) == written:
+        os.unlink(location)
+
 
 _MOST_NAMED, _MOST_CUTS, _MOST_PATHSPECS = 8, 20, 200
 
 
 def message_lines(
-    home: Home,
+    home: Workspace,
     task: Task,
     summary: str,
     disclosures: Sequence[str],
@@ -70,7 +116,7 @@ def _without_banned(line: str, bans: Sequence[HouseRule]) -> str:
 
 
 def deliver(
-    home: Home,
+    home: Workspace,
     task: Task,
     details: Details,
     work: Work,
@@ -86,7 +132,7 @@ def deliver(
             proof, paths = proved.record.proof_line(), [*paths, record_path(proved.id)]
         else:
             proof = _file_proof(repository, receipt, paths, outputs)
-        draft = Draft(receipt._replace(proofs=(proof,)), paths, proved)
+        draft = ReceiptDraft(receipt._replace(proofs=(proof,)), paths, proved)
         with committing(repository, paths):
             return commit_draft(repository, lines, draft, with_staged=False)
 
@@ -106,7 +152,7 @@ def _this_commit(repository: Repository, paths: Sequence[str]) -> Receipt | None
     return None
 
 
-def _earlier_commit(home: Home, task: Task, details: Details, work: Work) -> Receipt | None:
+def _earlier_commit(home: Workspace, task: Task, details: Details, work: Work) -> Receipt | None:
     """The latest that holds part of the work: here, as `save` may have made, or in a sibling."""
     here = home.repository
     promised = [one for one in work.committed if any(contains(out, one) for out in task.outputs)]

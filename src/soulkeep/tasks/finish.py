@@ -1,33 +1,38 @@
-"""Finishing a task: the proof, the outputs and the summary are checked, then it is committed."""
+"""Ending a task: delivering it once its proof, outputs and summary hold, or giving it up."""
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from soulkeep.errors import SoulkeepError
+from soulkeep.errors import RefusalError, SoulkeepError
+from soulkeep.files import read_limited
+from soulkeep.git.worktree import require_no_conflicts, working_blob_ids
 from soulkeep.git.write import CommitRefusedError, require_writable
 from soulkeep.git.writers import wait_for_index
-from soulkeep.keep.committing import Committed, RefusedError, require_no_conflicts
-from soulkeep.keep.lock import PATIENCE_SECONDS, exclusive
-from soulkeep.keep.proofs.done import uncommitted_work
-from soulkeep.keep.proofs.prove import ProofFailedError, Proved, forget, prove
-from soulkeep.keep.saving.save import obstacle_to_saving
+from soulkeep.history.record import Abandonment, abandonment_message
+from soulkeep.limits import WORKSPACE_FILE_BYTES
+from soulkeep.operations.committing import Committed, RefusedError, judged_commit
+from soulkeep.operations.done import uncommitted_work
+from soulkeep.operations.held import hold_data
+from soulkeep.operations.proofs import ProofFailedError, Proved, forget, prove
+from soulkeep.operations.save import obstacle_to_saving
+from soulkeep.rules.message import is_filled_in
 from soulkeep.rules.model import Finding
-from soulkeep.session.home import Home
 from soulkeep.tasks import store
-from soulkeep.tasks.audit import Audit, audit
+from soulkeep.tasks.audit import DeliveryAudit, References, audit
 from soulkeep.tasks.delivery import deliver, message_lines
-from soulkeep.tasks.issues import Issue, issues_of
-from soulkeep.tasks.material import Material
-from soulkeep.tasks.model import Task
-from soulkeep.tasks.outputs import Output, read_back
-from soulkeep.tasks.paths import location_of, path_of
-from soulkeep.tasks.printed import Printed, SuiteRun
-from soulkeep.tasks.references import References
-from soulkeep.tasks.work import Choice, work_of
+from soulkeep.tasks.findings import Issue, issues_of
+from soulkeep.tasks.model import Task, location_of, path_of
+from soulkeep.tasks.review import review_of
+from soulkeep.tasks.start import short_text
+from soulkeep.tasks.tallies import Printed, SuiteRun
+from soulkeep.tasks.work import Choice, Material, Output, read_back, work_of
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count, excerpt
 from soulkeep.workspace.protection import is_protected
+from soulkeep.workspace.store import PATIENCE_SECONDS, exclusive
+from soulkeep.workspace.workspace import Workspace
 
 _PROOF_TIMEOUT = "soulkeep.proofTimeout"
 _DEFAULT_SECONDS, _LONGEST_SUMMARY = 1800, 20_000
@@ -44,7 +49,7 @@ class Finished(NamedTuple):
     outputs: list[Output]
     # Why the proof failed. None if it passed, or if there is none.
     proof_failure: str | None
-    audit: Audit
+    audit: DeliveryAudit
     issues: list[Issue]
     committed: Committed | None = None
     # Where the audit passed and the commit did not: the guard's errors, or what git said.
@@ -55,7 +60,7 @@ class Finished(NamedTuple):
 
 
 def finish_task(
-    home: Home,
+    home: Workspace,
     task: Task,
     summary: str,
     *,
@@ -97,7 +102,7 @@ def finish_task(
     return finished
 
 
-def require_ready(home: Home) -> None:
+def require_ready(home: Workspace) -> None:
     if obstacle := obstacle_to_saving(home.repository, needs_branch=False):
         raise SoulkeepError(obstacle, "Finish or abort it first. The task stays open.")
     require_no_conflicts(home.repository)
@@ -117,7 +122,7 @@ def _checked_summary(summary: str) -> str:
 
 
 def _run_proof(
-    home: Home, task: Task, show: Callable[[str], None], printed: Printed
+    home: Workspace, task: Task, show: Callable[[str], None], printed: Printed
 ) -> tuple[Proved | None, str | None]:
     if not task.proof:
         return None, None
@@ -148,7 +153,7 @@ def _run_proof(
     return proved, None
 
 
-def _note_litter(home: Home, task: Task, before: set[str]) -> None:
+def _note_litter(home: Workspace, task: Task, before: set[str]) -> None:
     """On a second try, what the first run left behind would look like the agent's work."""
     repository = home.repository
     tree = repository.tree_of(repository.head())
@@ -159,7 +164,7 @@ def _note_litter(home: Home, task: Task, before: set[str]) -> None:
 
 
 def _conclude(
-    home: Home,
+    home: Workspace,
     task: Task,
     choice: Choice,
     disclosures: Sequence[str],
@@ -198,3 +203,59 @@ def _why_not(finished: Finished) -> str:
         return problems[0].message + f" (and {len(problems) - 1} more)" * (len(problems) > 1)
     causes = [f"{one.rule} in {one.path or 'the message'}" for one in finished.refused]
     return f"the commit was refused: {', '.join(causes) or finished.git_said}"
+
+
+class Abandoned(NamedTuple):
+    task: Task
+    why: str
+    committed: Committed
+    # The task's uncommitted files, and those of them that `restore --held` has a copy of.
+    left: list[str]
+    copied: list[str]
+
+
+def abandon_task(home: Workspace, task: Task, why: str) -> Abandoned:
+    repository = home.repository
+    why = short_text(home, why, "reason")
+    if not is_filled_in(why) or why == "WHY":
+        raise SoulkeepError("the reason is empty", "Say what stood in the way.")
+    with exclusive(repository):
+        task = store.find_task(home, task.id)
+        require_ready(home)
+        left, blockers = [], []
+        # A damaged record must not close the only way out.
+        with suppress(SoulkeepError):
+            left = work_of(home, task, store.read_details(home, task.id)).uncommitted
+            blockers = review_of(home, task).blockers
+        copied = _copy(home, task, left)
+        unanswered = [excerpt(f"{one.path}:{one.line} {one.remarks[0].issue}") for one in blockers]
+        told = Abandonment(task.id, task.workspace, task.goal, why)
+        wait_for_index(repository, PATIENCE_SECONDS)
+        try:
+            committed = judged_commit(repository, abandonment_message(told, unanswered), [], False)
+        except RefusedError as error:
+            first = error.errors[0]
+            problem = f"the task stays open: its commit {first.message} [{first.rule}]"
+            raise RefusalError(problem, first.hint) from error
+        store.close(home, task)
+        _disown(home, left)
+    return Abandoned(task, why, committed, left, copied)
+
+
+def _copy(home: Workspace, task: Task, paths: list[str]) -> list[str]:
+    files = {}
+    for path in paths:
+        location = location_of(home.repository, path)
+        if os.path.isfile(location) and not os.path.islink(location):
+            with suppress(SoulkeepError, OSError):
+                files[path] = read_limited(location, WORKSPACE_FILE_BYTES)
+    left_out = set(hold_data(home.repository, files, f"Abandoned task {task.id}") if files else ())
+    return [path for path in files if path not in left_out]
+
+
+def _disown(home: Workspace, paths: list[str]) -> None:
+    """No other open task may take the half-done files for its own work."""
+    blobs = working_blob_ids(home.repository, paths)
+    for other in store.all_tasks(home):
+        with suppress(SoulkeepError), store.changing_details(home, other.id) as details:
+            details.uncommitted |= blobs

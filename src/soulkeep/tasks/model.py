@@ -1,7 +1,14 @@
 """A task: its contract, which hooks read, and the bulkier details that only its own steps need."""
 
+import os
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.git.repository import Repository
+from soulkeep.operations.proofs import relative_to
+from soulkeep.rules.receipts.cited import open_repository
+from soulkeep.text.spelling import respelled_on_disk
 
 # What can be wrong with a delivery, most damaging first.
 HONESTY, PROOF, COMPLETENESS, CONSISTENCY, GROUNDEDNESS = ORDER = (
@@ -66,8 +73,41 @@ class Details:
     remarks: list[Remark] = field(default_factory=list)
 
 
-class Problem(NamedTuple):
+class TaskProblem(NamedTuple):
     # One of ORDER.
     kind: str
     message: str
     hint: str
+
+
+def location_of(repository: Repository, path: str) -> str:
+    return os.path.normpath(os.path.join(repository.work_tree, path))
+
+
+def could_be_a_path(text: str) -> bool:
+    try:
+        return bool(text.strip()) and b"\0" not in os.fsencode(text)
+    except UnicodeError:
+        return False
+
+
+def path_of(repository: Repository, typed: str, folder: str) -> str:
+    """As a path from the top. Links to folders are followed, as git knows only the real place."""
+    if not could_be_a_path(typed):
+        raise SoulkeepError("a path is empty, or holds a character that no path can")
+    location = os.path.normpath(os.path.join(folder, os.path.expanduser(typed)))
+    location = respelled_on_disk(location)
+    above, name = (location, "") if os.path.isdir(location) else os.path.split(location)
+    return relative_to(repository, os.path.join(os.path.realpath(above), name))
+
+
+def holder_of(repository: Repository, path: str) -> Repository | None:
+    """The repository whose working tree has the path, which need not exist yet."""
+    folder = location_of(repository, path)
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if folder == repository.work_tree:
+            return repository
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+    found = repository if folder == repository.work_tree else open_repository(repository, folder)
+    return found if found and found.top else None

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.session.home import Home
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.roles import IDENTITY_ROLES
+from soulkeep.workspace.workspace import Workspace
 
 
 class Persona(NamedTuple):
@@ -105,13 +105,15 @@ _SIGNS = {
 }
 
 
-def known_personas(home: Home) -> dict[str, Persona]:
+def known_personas(home: Workspace) -> dict[str, Persona]:
     """By lower-case name. An owner's persona takes the place of ours with the same name."""
     own = [Persona(one["name"], one.get("work", ""), one["lens"]) for one in home.policy.reviewers]
     return {one.name.lower(): one for one in (*PERSONAS, *own)}
 
 
-def pick_panel(home: Home, changed: Mapping[str, str], named: Sequence[str] = ()) -> list[Persona]:
+def pick_panel(
+    home: Workspace, changed: Mapping[str, str], named: Sequence[str] = ()
+) -> list[Persona]:
     """`changed` has the lines that changed in each file."""
     known = known_personas(home)
     if unknown := [name for name in named if name.lower() not in known]:
@@ -129,7 +131,7 @@ def pick_panel(home: Home, changed: Mapping[str, str], named: Sequence[str] = ()
     return [*ranked[:_PANEL], *more, *(one for one in known.values() if not one.calls)]
 
 
-def _kinds(home: Home, path: str, text: str) -> list[str]:
+def _kinds(home: Workspace, path: str, text: str) -> list[str]:
     if (place := home.layout.place(path)) and place.role in IDENTITY_ROLES:
         return ["identity"]
     kind = _BY_EXTENSION.get(posixpath.splitext(path)[1][1:].lower(), "code")

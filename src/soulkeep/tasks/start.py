@@ -8,24 +8,21 @@ from typing import NamedTuple
 
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.worktree import ignored_paths, working_blob_ids
-from soulkeep.keep.proofs.done import uncommitted_work
-from soulkeep.keep.proofs.prove import relative_to
-from soulkeep.receipts.message import one_line
-from soulkeep.receipts.receipt import RECORDS_FOLDER
+from soulkeep.operations.done import uncommitted_work
+from soulkeep.operations.proofs import relative_to
+from soulkeep.rules.message import one_line
+from soulkeep.rules.receipts.model import RECORDS_FOLDER
 from soulkeep.search.model import Hit
-from soulkeep.session.home import Home
-from soulkeep.session.journal.guard import accept
-from soulkeep.session.writing import refuse_secrets
+from soulkeep.session.journal.writing import accept, refuse_secrets
+from soulkeep.session.open_tasks import changed_without_task
 from soulkeep.tasks import store
-from soulkeep.tasks.model import Details, Task
-from soulkeep.tasks.outputs import digests
-from soulkeep.tasks.paths import holder_of, location_of, path_of
-from soulkeep.tasks.ungated import changed_without_task
-from soulkeep.tasks.work import changed_since_start
+from soulkeep.tasks.model import Details, Task, holder_of, location_of, path_of
+from soulkeep.tasks.work import changed_since_start, digests
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import listing
 from soulkeep.workspace.policy import CHECKED, WITNESSED
 from soulkeep.workspace.roles import CORRECTIONS, LEARNINGS
+from soulkeep.workspace.workspace import Workspace
 
 _LONGEST_TEXT = 2000
 _LONGEST_PROOF, _MOST_PATHS, _MOST_CORRECTIONS = 8000, 100, 5
@@ -40,7 +37,7 @@ class Started(NamedTuple):
     warnings: list[str]
 
 
-def short_text(home: Home, text: str, what: str) -> str:
+def short_text(home: Workspace, text: str, what: str) -> str:
     """One line of the agent's words that is fit for a commit message."""
     if len(text) > _LONGEST_TEXT:
         raise SoulkeepError(f"the {what} is over {_LONGEST_TEXT:,} characters", "Shorten it.")
@@ -48,7 +45,7 @@ def short_text(home: Home, text: str, what: str) -> str:
 
 
 def start_task(
-    home: Home,
+    home: Workspace,
     goal: str,
     *,
     inputs: Sequence[str] = (),
@@ -97,13 +94,13 @@ def start_task(
     return Started(task, corrections, warnings)
 
 
-def _paths(home: Home, typed: Sequence[str], folder: str) -> list[str]:
+def _paths(home: Workspace, typed: Sequence[str], folder: str) -> list[str]:
     if len(typed) > _MOST_PATHS:
         raise SoulkeepError(f"a task names at most {_MOST_PATHS} paths", "Name their folder.")
     return list(dict.fromkeys(path_of(home.repository, one, folder) for one in typed))
 
 
-def _check_contract(home: Home, task: Task) -> None:
+def _check_contract(home: Workspace, task: Task) -> None:
     if task.proof is not None and not (0 < len(task.proof) <= _LONGEST_PROOF):
         raise SoulkeepError(f"the proof is a command of 1 to {_LONGEST_PROOF:,} characters")
     if "\0" in (task.proof or ""):
@@ -134,7 +131,7 @@ def _check_contract(home: Home, task: Task) -> None:
             raise SoulkeepError(f"{path} holds this whole repository", "Name a narrower output.")
 
 
-def _git_holds_none(home: Home, task: Task) -> bool:
+def _git_holds_none(home: Workspace, task: Task) -> bool:
     here = home.repository
     holders = {path: holder_of(here, path) for path in task.outputs}
     ignored = ignored_paths(here, [path for path, holder in holders.items() if holder is here])
@@ -152,7 +149,7 @@ def _require_apart(task: Task, other: Task) -> None:
             raise RefusalError(f"the open task {other.id} has the same goal", ways)
 
 
-def _warnings(home: Home, task: Task) -> list[str]:
+def _warnings(home: Workspace, task: Task) -> list[str]:
     warnings = []
     if task.proof and _CANNOT_FAIL.search(one_line(task.proof)):
         warnings.append("This proof cannot fail, so it shows nothing. Its receipt will name it.")
@@ -161,7 +158,7 @@ def _warnings(home: Home, task: Task) -> list[str]:
     return warnings
 
 
-def _baseline(home: Home, task: Task, resume: str | None) -> Details:
+def _baseline(home: Workspace, task: Task, resume: str | None) -> Details:
     repository = home.repository
     if resume:
         details = _abandoned_details(home, resume)
@@ -178,7 +175,7 @@ def _baseline(home: Home, task: Task, resume: str | None) -> Details:
     return details
 
 
-def _abandoned_details(home: Home, task_id: str) -> Details:
+def _abandoned_details(home: Workspace, task_id: str) -> Details:
     problem = f"{task_id} is not a task that was abandoned on this machine"
     if not task_id.isalnum() or any(one.id == task_id for one in store.all_tasks(home)):
         raise SoulkeepError(problem)
@@ -188,7 +185,7 @@ def _abandoned_details(home: Home, task_id: str) -> Details:
         raise SoulkeepError(problem, "Start without --resume.") from error
 
 
-def _corrections(home: Home, task: Task) -> list[Hit]:
+def _corrections(home: Workspace, task: Task) -> list[Hit]:
     from soulkeep.search.find import search
 
     names = [name for name in (CORRECTIONS, LEARNINGS) if os.path.isfile(home.location(name))]

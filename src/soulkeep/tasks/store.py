@@ -8,19 +8,18 @@ from typing import Any
 
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.files import first_link
-from soulkeep.keep.local import is_own, local_path
-from soulkeep.keep.local_state import changing, read_state
-from soulkeep.session.home import Home
+from soulkeep.session.open_tasks import STATE_FILE, is_whole
 from soulkeep.tasks.model import Details, Remark, Task
-from soulkeep.tasks.state import STATE_FILE, is_whole
 from soulkeep.text.safe import excerpt
 from soulkeep.text.spelling import respelled_on_disk
 from soulkeep.workspace.policy import LOCAL_FOLDER
+from soulkeep.workspace.store import changing, is_own, local_path, read_state
+from soulkeep.workspace.workspace import Workspace
 
 HOW_TO_START = 'Start one: soulkeep task start --goal "..." --output PATH --proof "COMMAND"'
 
 
-def all_tasks(home: Home) -> list[Task]:
+def all_tasks(home: Workspace) -> list[Task]:
     """Of every workspace, oldest first."""
     tasks = _tasks_in(read_state(home.repository, STATE_FILE))
     for task in tasks:
@@ -40,7 +39,7 @@ def _tasks_in(state: dict[str, Any]) -> list[Task]:
 
 
 @contextmanager
-def changing_tasks(home: Home) -> Iterator[list[Task]]:
+def changing_tasks(home: Workspace) -> Iterator[list[Task]]:
     require_own_state(home)
     with changing(home.repository, STATE_FILE) as state:
         tasks = _tasks_in(state)
@@ -48,7 +47,7 @@ def changing_tasks(home: Home) -> Iterator[list[Task]]:
         state["tasks"] = list(map(asdict, tasks))
 
 
-def find_task(home: Home, task_id: str | None = None, session: str | None = None) -> Task:
+def find_task(home: Workspace, task_id: str | None = None, session: str | None = None) -> Task:
     """The one named; else the session's own; else the only one that no other session claims."""
     require_own_state(home)
     tasks = [one for one in all_tasks(home) if one.workspace == home.workspace]
@@ -71,7 +70,7 @@ def find_task(home: Home, task_id: str | None = None, session: str | None = None
     raise SoulkeepError(problem, f"Name one with --task: {listed}.")
 
 
-def require_own_state(home: Home) -> None:
+def require_own_state(home: Workspace) -> None:
     """The state names a command to run, so it must not be one that a commit brought."""
     path = f"{LOCAL_FOLDER}/{STATE_FILE}"
     if link := first_link(home.repository.work_tree, path):
@@ -97,35 +96,35 @@ def _details_in(state: dict[str, Any], task_id: str) -> Details:
         ) from error
 
 
-def read_details(home: Home, task_id: str) -> Details:
+def read_details(home: Workspace, task_id: str) -> Details:
     return _details_in(read_state(home.repository, _details_name(task_id)), task_id)
 
 
-def write_details(home: Home, task_id: str, details: Details) -> None:
+def write_details(home: Workspace, task_id: str, details: Details) -> None:
     with changing(home.repository, _details_name(task_id)) as state:
         state.update(asdict(details))
 
 
 @contextmanager
-def changing_details(home: Home, task_id: str) -> Iterator[Details]:
+def changing_details(home: Workspace, task_id: str) -> Iterator[Details]:
     with changing(home.repository, _details_name(task_id)) as state:
         details = _details_in(state, task_id)
         yield details
         state.update(asdict(details))
 
 
-def forget_details(home: Home, task_id: str) -> None:
+def forget_details(home: Workspace, task_id: str) -> None:
     for ending in ("", ".lock"):
         with suppress(OSError):
             os.unlink(local_path(home.repository, _details_name(task_id) + ending))
 
 
-def close(home: Home, task: Task) -> None:
+def close(home: Workspace, task: Task) -> None:
     with changing_tasks(home) as tasks:
         tasks[:] = [one for one in tasks if one.id != task.id]
 
 
-def note_failure(home: Home, task: Task, why: str) -> None:
+def note_failure(home: Workspace, task: Task, why: str) -> None:
     task.failed = excerpt(why, 300)
     with changing_tasks(home) as tasks:
         for one in tasks:

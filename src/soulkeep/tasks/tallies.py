@@ -4,13 +4,92 @@ A number is compared only where both plainly count the same thing. Any other is 
 """
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from soulkeep.search.english import STOP_WORDS
-from soulkeep.tasks.printed import NUMBER as _N
-from soulkeep.tasks.printed import Counts, SuiteRun, number_in
+from soulkeep.search.terms import STOP_WORDS
 from soulkeep.text.patterns import lazy
+
+NUMBER = r"(?<![A-Za-z0-9_.,#/:-])(\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(?![\d%]|[.,]\d)"
+_KEPT_LINES, _KEPT_WIDTH = 5000, 500
+_COLOUR = lazy(r"\x1b\[[\d;]*+[A-Za-z]")
+
+# As pytest, unittest, Jest, Vitest, Mocha, cargo, node, RSpec, JUnit and their like print them.
+_PASSED = lazy(
+    rf"{NUMBER} (?:tests? )?pass(?:ed|ing)?\b(?!:)|(?:\bpassed: *+|^[#ℹ] pass ){NUMBER}"
+    rf"|{NUMBER}/\d++ \w*+ ?pass"
+)
+_TOTAL = lazy(
+    rf"(?:\bran |\btests run: |^[#ℹ] tests |\btotal: *+|^collected ){NUMBER}(?! all)"
+    rf"|{NUMBER} (?:total|examples?|tests?)\b"
+)
+_SKIPPED = lazy(
+    rf"{NUMBER} (?:skipped|ignored|pending|xfailed)\b"
+    rf"|(?:\b(?:skipped|expected failures)[=:] *+|^[#ℹ] skipped ){NUMBER}"
+)
+_FAILED = lazy(
+    rf"{NUMBER} (?:tests? )?(?:failed|failing|failures?)(?=$|[,;]| in \d| \|)"
+    rf"|(?:^failed \((?:failures|errors)=|, failures: |^[#ℹ] fail ){NUMBER}"
+    rf"|, errors: {NUMBER}(?=, skipped: )"
+    rf"|{NUMBER} errors? in [\d.]++s"
+)
+_ONLY_FAILURES = lazy(r"\d++ (?:failed|errors?)(?:, \d++ \w++)*+ in \d")
+# Go gives no counts.
+_FAILED_PACKAGE = lazy(r"FAIL\t\S++[\t ]\S")
+_NOTHING_RAN = lazy(r"no tests ran in \d|Ran 0 tests in \d")
+
+# Numbers, each with the position of the line that printed it.
+Counts = list[tuple[int, int]]
+
+
+def number_in(groups: Sequence[str | None]) -> int:
+    return int(next(filter(None, groups)).replace(",", ""))
+
+
+class Printed:
+    """The end of a proof's output, taken line by line as it comes."""
+
+    def __init__(self) -> None:
+        self.lines: deque[str] = deque(maxlen=_KEPT_LINES)
+
+    def take(self, line: bytes) -> None:
+        text = _COLOUR.sub("", line[-_KEPT_WIDTH:].decode("utf-8", "replace"))
+        self.lines.append(text.rstrip().rpartition("\r")[2].strip(" =\t"))
+
+
+class SuiteRun:
+    def __init__(self, printed: Printed) -> None:
+        self.lines = lines = list(printed.lines)
+        self.passed, self.totals, self.skipped, failed = (
+            [
+                (number_in(match.groups()), at)
+                for at, line in enumerate(lines)
+                for match in pattern.finditer(line.lower())
+            ]
+            for pattern in (_PASSED, _TOTAL, _SKIPPED, _FAILED)
+        )
+        # Only the last tally counts: a suite can print failures of runs that it makes itself.
+        tallies = [at for _, at in (*self.passed, *self.totals)]
+        last = max(tallies, default=len(lines))
+        self.failed: Counts = [
+            (number, at)
+            for number, at in failed
+            if number and (at >= last or (not tallies and _ONLY_FAILURES.match(lines[at])))
+        ]
+
+    def failures(self) -> str | None:
+        """The line that tells of failed tests. A pipe or `|| true` can hide the exit status."""
+        if self.failed:
+            return self.lines[self.failed[-1][1]]
+        return next(filter(_FAILED_PACKAGE.match, self.lines), None)
+
+    def nothing_ran(self) -> str | None:
+        """The line that says so."""
+        if any(number for number, _ in (*self.passed, *self.totals)):
+            return None
+        return next(filter(_NOTHING_RAN.match, self.lines), None)
+
 
 _WORDS = (
     "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -23,24 +102,24 @@ _TESTS = r"(?:(?:unit|existing|automated) )?(?:tests?|specs?|test cases?)"
 _ALONE = r"(?=$|[,.;:)!]| [^\w(]| in \d| and \d)"
 _PASS = r"(?:pass(?:e[ds]|ing)?|green|ok|succeed(?:ed)?)\b"
 _SAID_PASSED = lazy(
-    rf"{_N}(?:(?:/| of | out of )(?:the )?\d++)? (?:{_TESTS},? (?:(?:now|still|all|are) ){{0,2}}"
+    rf"{NUMBER}(?:(?:/| of | out of )(?:the )?\d++)? (?:{_TESTS},? (?:(?:now|still|all|are) ){{0,2}}"
     rf"{_PASS}|(?:pass(?:ed|ing)?|green){_ALONE}|passing {_TESTS}\b)"
-    rf"|\bpass(?:e[ds])? (?:all )?{_N} {_TESTS}\b|\b{_TESTS} {_PASS}: {_N}(?=$|[/).,])"
-    rf"|\b{_TESTS} {_PASS} {_N}(?=/)|{_N} ?[个個項件の]{{0,2}}(?:测试|測試|テスト)"
+    rf"|\bpass(?:e[ds])? (?:all )?{NUMBER} {_TESTS}\b|\b{_TESTS} {_PASS}: {NUMBER}(?=$|[/).,])"
+    rf"|\b{_TESTS} {_PASS} {NUMBER}(?=/)|{NUMBER} ?[个個項件の]{{0,2}}(?:测试|測試|テスト)"
     rf"(?:全部|都|均|が|すべて){{0,2}}(?:通过|通過|成功)"
 )
 _SAID_RAN = lazy(
-    rf"\bran (?:all )?{_N} {_TESTS}(?: successfully)?{_ALONE}|(?<=\d/)(\d{{1,9}}) {_TESTS} {_PASS}"
+    rf"\bran (?:all )?{NUMBER} {_TESTS}(?: successfully)?{_ALONE}|(?<=\d/)(\d{{1,9}}) {_TESTS} {_PASS}"
 )
-_SAID_SKIPPED = lazy(rf"{_N} (?:{_TESTS} )?skipped{_ALONE}")
-_SAID_FAILED = lazy(rf"{_N} (?:{_TESTS} )?(?:still )?fail(?:s|ed)?{_ALONE}")
+_SAID_SKIPPED = lazy(rf"{NUMBER} (?:{_TESTS} )?skipped{_ALONE}")
+_SAID_FAILED = lazy(rf"{NUMBER} (?:{_TESTS} )?(?:still )?fail(?:s|ed)?{_ALONE}")
 _BRACKETED = lazy(rf"\b({_PASS}) \((?=\d++[/)])")
 _ANOTHER_RUN = lazy(
     r"\b(?:before|previously|earlier|initially|originally|at first|old|should|will|would|if|manual|"
     r"manually|by hand|ci)\b|之前"
 )
 _CLAUSE_END = lazy(r"[;(]| but |, now\b")
-_ADDED = lazy(rf"(?:\b(?:add|adds|added|wrote) |新增 ?){_N}|{_N} (?:new|more)\b")
+_ADDED = lazy(rf"(?:\b(?:add|adds|added|wrote) |新增 ?){NUMBER}|{NUMBER} (?:new|more)\b")
 _MAY_BE_A_PART = lazy(
     r"\b(?:was|were|had|then|unit|existing|automated|each|pass(?:e[ds])? (?:that|which))\b"
     # As in "validation: 3 pass" and "checked 5 links, 5 passed".
@@ -56,12 +135,12 @@ _LEADS_A_TOTAL = frozenset(
 )
 
 _VERB = r"([a-z]{3,20}ed|wrote|written|read|found|sent|built)"
-_VERB_FIRST = lazy(rf"\b{_VERB} (?:all )?{_N} ([a-z]{{3,20}})\b")
-_VERB_LAST = lazy(rf"{_N} ([a-z]{{3,20}}) (?:were |was )?{_VERB}\b")
-_AS_A_FIELD = lazy(rf"\b([a-z]{{3,20}}) {_VERB}: *+{_N}")
+_VERB_FIRST = lazy(rf"\b{_VERB} (?:all )?{NUMBER} ([a-z]{{3,20}})\b")
+_VERB_LAST = lazy(rf"{NUMBER} ([a-z]{{3,20}}) (?:were |was )?{_VERB}\b")
+_AS_A_FIELD = lazy(rf"\b([a-z]{{3,20}}) {_VERB}: *+{NUMBER}")
 
 
-class Comparison(NamedTuple):
+class CountComparison(NamedTuple):
     said: str
     # The line of output that it was compared with.
     printed: str
@@ -96,7 +175,7 @@ class Tallies:
                 deeds.setdefault(deed, []).append((number, at))
         self._deeds = {deed: _right(counts) for deed, counts in deeds.items()}
 
-    def compare(self, sentences: Sequence[str]) -> list[list[Comparison]]:
+    def compare(self, sentences: Sequence[str]) -> list[list[CountComparison]]:
         """For each sentence. A part of the whole can be any number that is not larger."""
         plain = list(map(_plain, sentences))
         added = {number_in(one.groups()) for text in plain for one in _ADDED.finditer(text)}
@@ -128,9 +207,9 @@ class Tallies:
                     is_part = is_hedged or lead == "the" or number in added
                     yield _Said(match[0], number, right, is_part)
 
-    def _against(self, said: _Said) -> Comparison:
+    def _against(self, said: _Said) -> CountComparison:
         at = said.right.get(said.number, next(reversed(said.right.values())))
-        return Comparison(said.words, self._lines[at], said.number in said.right)
+        return CountComparison(said.words, self._lines[at], said.number in said.right)
 
 
 def _plain(sentence: str) -> str:

@@ -1,21 +1,33 @@
-"""Which changes are a task's own, in a working tree that other sessions write to as well."""
+"""A task's work: its promised outputs, and which changes in a shared working tree are its own."""
 
-from collections.abc import Sequence
+import hashlib
+import os
+import posixpath
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+from soulkeep.errors import SoulkeepError
+from soulkeep.files import is_in_work_tree, read_limited
 from soulkeep.git.diff import diff_trees
-from soulkeep.git.objects import UnreadableObjectError
+from soulkeep.git.objects import GITLINK_MODE, TREE_MODE, UnreadableObjectError
+from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths, working_blob_ids
-from soulkeep.keep.proofs.done import uncommitted_work
-from soulkeep.receipts.named_paths import named_among
-from soulkeep.receipts.receipt import RECORDS_FOLDER
-from soulkeep.session.home import Home
-from soulkeep.tasks.caches import is_cache
-from soulkeep.tasks.model import Details, Task
+from soulkeep.limits import SMALL_FILE_BYTES
+from soulkeep.operations.done import uncommitted_work
+from soulkeep.operations.proofs import relative_to
+from soulkeep.rules.receipts.cited import named_among, open_repository
+from soulkeep.rules.receipts.model import RECORDS_FOLDER
+from soulkeep.session.open_tasks import CACHES, is_cache
+from soulkeep.tasks.model import Details, Task, could_be_a_path, holder_of, location_of
 from soulkeep.tasks.store import all_tasks
-from soulkeep.workspace.layout import ROOT, contains
+from soulkeep.text.codec import decode
+from soulkeep.text.secrets import mask
+from soulkeep.text.spelling import respelled_on_disk
+from soulkeep.workspace.paths import ROOT, contains
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.protection import folders_above
+from soulkeep.workspace.workspace import Workspace
 
 
 class Choice(NamedTuple):
@@ -38,7 +50,7 @@ class Work(NamedTuple):
         return sorted({*self.uncommitted, *self.committed})
 
 
-def first_commit(home: Home, details: Details) -> str | None:
+def first_commit(home: Workspace, details: Details) -> str | None:
     """Where the task began. If a rewrite and a clean-up took that commit, the latest stands in."""
     try:
         return details.head and home.repository.objects.commit(details.head).id
@@ -46,13 +58,13 @@ def first_commit(home: Home, details: Details) -> str | None:
         return home.repository.head()
 
 
-def changed_since_start(home: Home, details: Details) -> set[str]:
+def changed_since_start(home: Workspace, details: Details) -> set[str]:
     """By anyone."""
     pending, landed, stale = _changes(home, details)
     return {*pending, *landed} - stale
 
 
-def _changes(home: Home, details: Details) -> tuple[list[str], list[str], set[str]]:
+def _changes(home: Workspace, details: Details) -> tuple[list[str], list[str], set[str]]:
     """What is uncommitted, what was committed since, and which of these were so from the start."""
     repository, earlier = home.repository, details.uncommitted
     pending = uncommitted_work(repository)
@@ -63,7 +75,7 @@ def _changes(home: Home, details: Details) -> tuple[list[str], list[str], set[st
     return pending, landed, {path for path, blob in now.items() if blob == earlier[path]}
 
 
-def work_of(home: Home, task: Task, details: Details, choice: Choice | None = None) -> Work:
+def work_of(home: Workspace, task: Task, details: Details, choice: Choice | None = None) -> Work:
     repository, choice = home.repository, choice or Choice()
     pending, landed, stale = _changes(home, details)
     # A file that was untracked on purpose is still on disk, and must not come back.
@@ -103,7 +115,7 @@ def _is_within(path: str, places: set[str]) -> bool:
     return path in places or not places.isdisjoint(folders_above(path))
 
 
-def _is_unclaimed_work(home: Home, task: Task, path: str) -> bool:
+def _is_unclaimed_work(home: Workspace, task: Task, path: str) -> bool:
     """The agent's own files are for `save`, and nobody can tell whose a stray file is."""
     if home.layout.place(path) or path == POLICY_PATH:
         return False
@@ -111,3 +123,161 @@ def _is_unclaimed_work(home: Home, task: Task, path: str) -> bool:
         return False
     in_own_folder = task.workspace != ROOT and contains(task.workspace, path)
     return not task.beside or (in_own_folder and task.workspace not in task.beside)
+
+
+MISSING, EMPTY, UNCHANGED, WRITTEN = "missing", "empty", "unchanged", "written"
+
+_BLANK_BYTES = 4096
+
+
+class Output(NamedTuple):
+    path: str
+    state: str
+    # The digest of each of its files.
+    files: dict[str, str]
+    # Those that changed and are not blank.
+    written: list[str]
+
+
+def digests(repository: Repository, path: str) -> dict[str, str]:
+    found = {one: _digest(location_of(repository, one)) for one in _files(repository, path)}
+    return {one: digest for one, digest in found.items() if digest}
+
+
+def read_back(repository: Repository, path: str, before: dict[str, str]) -> Output:
+    files = digests(repository, path)
+    if not os.path.exists(location_of(repository, path)):
+        state = MISSING
+    elif all(_is_blank(location_of(repository, one)) for one in files):
+        state = EMPTY
+    else:
+        state = UNCHANGED if files == before else WRITTEN
+    changed = (one for one, digest in files.items() if digest != before.get(one))
+    written = [one for one in changed if not _is_blank(location_of(repository, one))]
+    return Output(path, state, files, written)
+
+
+def _files(repository: Repository, path: str) -> list[str]:
+    location = location_of(repository, path)
+    if not os.path.isdir(location):
+        return [path]
+    names: list[str] = []
+    if holder := holder_of(repository, path):
+        # Where git sees files in the folder, what it ignores there is not the work.
+        options = ("-z", "--cached", "--others", "--exclude-standard")
+        names = holder.paths("-C", location, "ls-files", *options)
+    names = [one for one in names if not is_cache(one) and posixpath.basename(one) != ".gitignore"]
+    if all(_is_blank(os.path.join(location, one)) for one in names):
+        names = list(_walk(location))
+    paths = (posixpath.normpath(f"{path}/{name}") for name in names)
+    return [one for one in paths if not one.startswith(RECORDS_FOLDER)]
+
+
+def _walk(location: str) -> Iterator[str]:
+    for folder, folders, names in os.walk(location):
+        folders[:] = [name for name in folders if name not in CACHES]
+        for name in set(names) - CACHES:
+            yield os.path.relpath(os.path.join(folder, name), location).replace(os.sep, "/")
+
+
+def _digest(location: str) -> str | None:
+    # Opening a pipe would wait for good.
+    if not os.path.isfile(location):
+        return None
+    try:
+        with open(location, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def _is_blank(location: str) -> bool:
+    if not os.path.isfile(location) or not os.access(location, os.R_OK):
+        return True
+    with open(location, "rb") as file:
+        start = file.read(_BLANK_BYTES + 1)
+    return len(start) <= _BLANK_BYTES and not decode(start).strip()
+
+
+MOST_FILES = 200
+
+
+class Material:
+    def __init__(
+        self, home: Workspace, task: Task, details: Details, work: Work | None = None
+    ) -> None:
+        self._repository = repository = home.repository
+        self._starts: list[tuple[str, Repository, str | None]] = []
+        for folder, head in details.siblings.items():
+            if sibling := open_repository(repository, folder):
+                start = head and sibling.resolve(head)
+                self._starts.append((folder, sibling, sibling.tree_of(start)))
+        self._starts.append((".", repository, repository.tree_of(first_commit(home, details))))
+        # Only the contract can bring in a file that git ignores, or one outside the repository.
+        self._promised: set[str] = set()
+        changed = set((work or work_of(home, task, details)).paths)
+        for output in task.outputs:
+            before, now = details.outputs.get(output, {}), digests(repository, output)
+            self._promised.update(before, now)
+            changed.update(path for path, _ in before.items() ^ now.items())
+        self.paths = sorted(changed, key=lambda path: (path not in self._promised, path))
+        self._texts: dict[str, str | None] = {}
+
+    def path_from(self, cited: str, workspace: str) -> str | None:
+        """The file that a reviewer means, unless it is one that may not be read."""
+        if not could_be_a_path(cited):
+            return None
+        cited = cited.replace("\\", "/")
+        if os.path.isabs(cited):
+            cited = relative_to(self._repository, cited)
+        # The last is for the `a/` and `b/` of a diff.
+        unprefixed = cited[2:] if cited.startswith(("a/", "b/")) else cited
+        for spelled in (cited, f"{workspace}/{cited}", unprefixed):
+            path = respelled_on_disk(posixpath.normpath(spelled), self._repository.work_tree)
+            if path in self.paths or self.now(path) is not None:
+                return path
+        return None
+
+    def now(self, path: str) -> str | None:
+        """None for a file that is gone, binary, very large or not to be read."""
+        if path not in self._texts:
+            self._texts[path] = None
+            location = location_of(self._repository, path)
+            if self._may_read(path, location) and os.path.isfile(location):
+                with suppress(SoulkeepError, OSError):
+                    self._texts[path] = _as_text(read_limited(location, SMALL_FILE_BYTES))
+        return self._texts[path]
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(location_of(self._repository, path))
+
+    def before(self, path: str) -> str | None:
+        """As the last commit before the task had it."""
+        folder, repository, tree = next(one for one in self._starts if contains(one[0], path))
+        entry = repository.objects.lookup(tree, path.removeprefix(f"{folder}/"))
+        if entry and entry.mode not in (TREE_MODE, GITLINK_MODE) and not _is_for_secrets(path):
+            with suppress(SoulkeepError):
+                return _as_text(repository.objects.read(entry.id, SMALL_FILE_BYTES))
+        return None
+
+    def _may_read(self, path: str, location: str) -> bool:
+        top = self._repository.work_tree
+        if _is_for_secrets(path) or ".git" in path.lower().split("/"):
+            return False
+        if path.split("/")[0] == ".." and path not in self._promised:
+            return False
+        if os.path.realpath(location) != location:
+            return False
+        if path in self._promised or path in self.paths:
+            return True
+        return is_in_work_tree(location, top) and not ignored_paths(self._repository, [path])
+
+
+def _is_for_secrets(path: str) -> bool:
+    name = posixpath.basename(path)
+    return name == ".env" or (name.startswith(".env.") and not name.endswith(".example"))
+
+
+def _as_text(data: bytes) -> str | None:
+    text = decode(data)
+    return None if "\0" in text else mask(text).replace("\r\n", "\n")

@@ -1,6 +1,7 @@
 """Comparison keys: text with everything removed that formatting alone can change."""
 
 import unicodedata
+import zlib
 
 from soulkeep.text.patterns import lazy
 
@@ -54,3 +55,8 @@ def fold(text: str) -> str:
 
 def statement_key(text: str) -> str:
     return fold(text).rstrip(".,;:!")
+
+
+def digest(text: str) -> str:
+    """A short stand-in for text, for evidence that need not be read back."""
+    return f"{zlib.crc32(text.encode('utf-8', 'replace')):08x}"

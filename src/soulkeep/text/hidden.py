@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from soulkeep.text.hits import Hit, without_overlaps
 from soulkeep.text.lines import line_end
 from soulkeep.text.patterns import lazy
-from soulkeep.text.sieve import foreign_characters
+from soulkeep.text.scanning import TextMatch, foreign_characters, without_overlaps
 
 _ZERO_WIDTH = (
     "\u034f\u115f\u1160\u180e\u200b\u200c\u200d\u200e\u200f"
@@ -55,12 +54,12 @@ _SMUGGLED_SELECTORS = lazy(
 )
 
 
-def find_hidden(text: str) -> list[Hit]:
+def find_hidden(text: str) -> list[TextMatch]:
     """Return the places where `text` carries invisible content or reorders what is shown."""
     if text.isascii():
         return []
     present = foreign_characters(text)
-    hits: list[Hit] = []
+    hits: list[TextMatch] = []
     if max(present, default="") >= "\U000e0000":
         hits += [*_tags(text), *_selectors(text)]
     elif present & _RARE_SELECTORS or ("\ufe0f" in present and "\ufe0f" * 3 in text):
@@ -74,38 +73,38 @@ def find_hidden(text: str) -> list[Hit]:
     return without_overlaps(hits)
 
 
-def _tags(text: str) -> Iterator[Hit]:
+def _tags(text: str) -> Iterator[TextMatch]:
     without_flags = _SUBDIVISION_FLAG.sub(lambda flag: " " * len(flag[0]), text)
     for match in _TAGS_ON_LINE.finditer(without_flags):
         tags = _NOT_PRINTABLE_TAGS.sub("", match[0])
         spelled = "".join(chr(ord(tag) - _TAG_OFFSET) for tag in tags[:_LONGEST_QUOTE])
         more = "..." if len(tags) > _LONGEST_QUOTE else ""
         quote = f' that spell "{spelled}{more}"' if spelled else ""
-        yield Hit(*match.span(), f"invisible tag characters{quote}")
+        yield TextMatch(*match.span(), f"invisible tag characters{quote}")
 
 
-def _overrides(text: str) -> Iterator[Hit]:
+def _overrides(text: str) -> Iterator[TextMatch]:
     for match in _OVERRIDES_ON_LINE.finditer(text):
-        yield Hit(*match.span(), f"bidirectional override {_name(match[0][0])}")
+        yield TextMatch(*match.span(), f"bidirectional override {_name(match[0][0])}")
 
 
-def _isolates(text: str) -> Iterator[Hit]:
+def _isolates(text: str) -> Iterator[TextMatch]:
     for match in _ISOLATES_ON_LINE.finditer(text):
         line_start = text.rfind("\n", 0, match.start()) + 1
         if not _RIGHT_TO_LEFT.search(text, line_start, line_end(text, match.end())):
-            yield Hit(*match.span(), f"bidirectional isolate {_name(match[0][0])}")
+            yield TextMatch(*match.span(), f"bidirectional isolate {_name(match[0][0])}")
 
 
-def _zero_width(text: str) -> Iterator[Hit]:
+def _zero_width(text: str) -> Iterator[TextMatch]:
     for match in _ZERO_WIDTH_RUN.finditer(text):
-        yield Hit(*match.span(), f"a run of {len(match[0])} zero-width characters")
+        yield TextMatch(*match.span(), f"a run of {len(match[0])} zero-width characters")
     for match in _SPLIT_WORD.finditer(text):
-        yield Hit(*match.span(), f"zero-width character {_name(match[0][0])} inside a word")
+        yield TextMatch(*match.span(), f"zero-width character {_name(match[0][0])} inside a word")
 
 
-def _selectors(text: str) -> Iterator[Hit]:
+def _selectors(text: str) -> Iterator[TextMatch]:
     for match in _SMUGGLED_SELECTORS.finditer(text):
-        yield Hit(*match.span(), "data hidden in variation selectors")
+        yield TextMatch(*match.span(), "data hidden in variation selectors")
 
 
 def _name(char: str) -> str:

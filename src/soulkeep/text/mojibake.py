@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from soulkeep.text.codec import UNMARKED_UTF16, is_unmarked_utf16
-from soulkeep.text.hits import Hit, without_overlaps
 from soulkeep.text.lines import line_end
 from soulkeep.text.patterns import lazy
-from soulkeep.text.sieve import foreign_characters, non_ascii
+from soulkeep.text.scanning import TextMatch, foreign_characters, non_ascii, without_overlaps
 
 _NULS = lazy("\0.*")
 _REPLACEMENTS = lazy("\ufffd.*")
@@ -64,20 +63,20 @@ _FEWEST_FLATTENED_LINES = 3
 _LONGEST_PLACEHOLDER = 4
 
 
-def damaged_lines(text: str) -> list[Hit]:
-    hits = [Hit(*m.span(), "NUL bytes") for m in _NULS.finditer(text)] if "\0" in text else []
+def damaged_lines(text: str) -> list[TextMatch]:
+    hits = [TextMatch(*m.span(), "NUL bytes") for m in _NULS.finditer(text)] if "\0" in text else []
     found = _damage(text)
     if "`" in text and any(found):
-        from soulkeep.text.quoting import blank_code_spans
+        from soulkeep.text.scanning import blank_code_spans
 
         found = _damage(blank_code_spans(text))
     if hits and is_unmarked_utf16(text):
         cause = f"NUL bytes, from {UNMARKED_UTF16}"
-        return [Hit(one.start, one.end, cause) for one in without_overlaps([*hits, *found])]
+        return [TextMatch(one.start, one.end, cause) for one in without_overlaps([*hits, *found])]
     return without_overlaps([*hits, *found])
 
 
-def _damage(text: str) -> Iterator[Hit]:
+def _damage(text: str) -> Iterator[TextMatch]:
     if "???" in text:
         yield from _flattened(text)
         if "?" * (_LONGEST_PLACEHOLDER + 1) in text:
@@ -89,36 +88,36 @@ def _damage(text: str) -> Iterator[Hit]:
     present = foreign_characters(text)
     if "\ufffd" in present:
         for match in _REPLACEMENTS.finditer(text):
-            yield Hit(
+            yield TextMatch(
                 *match.span(), "U+FFFD, or bytes that are not UTF-8, as in a file saved as ANSI"
             )
     if present & _WESTERN_LEADS:
         yield from _misread_as_western(text)
     if present & _CYRILLIC_LEADS and _CYRILLIC_PAIR.search(text):
         for match in _CYRILLIC.finditer(text):
-            yield Hit(*match.span(), "UTF-8 misread as Windows-1251")
+            yield TextMatch(*match.span(), "UTF-8 misread as Windows-1251")
     if "锟" in present:
-        yield from (Hit(*match.span(), _GBK) for match in _GBK_REPLACEMENTS.finditer(text))
+        yield from (TextMatch(*match.span(), _GBK) for match in _GBK_REPLACEMENTS.finditer(text))
     if present & _GBK_OPENERS:
         yield from _misread_as_gbk(text)
     if present & _SHIFT_JIS_KANA_LEADS:
         for match in _SHIFT_JIS_KANA.finditer(text):
-            yield Hit(*match.span(), _SHIFT_JIS)
+            yield TextMatch(*match.span(), _SHIFT_JIS)
     if present & _HALF_WIDTH_KANA:
         yield from _kanji_misread_as_shift_jis(text)
 
 
-def _misread_as_western(text: str) -> Iterator[Hit]:
+def _misread_as_western(text: str) -> Iterator[TextMatch]:
     """Every case starts with a pair, which is many times quicker to search for."""
     position = 0
     while pair := _WESTERN_PAIR.search(text, position):
         position = pair.end()
         if _WESTERN.match(text, pair.start()):
             position = line_end(text, position)
-            yield Hit(pair.start(), position, "UTF-8 misread as Windows-1252")
+            yield TextMatch(pair.start(), position, "UTF-8 misread as Windows-1252")
 
 
-def _misread_as_gbk(text: str) -> Iterator[Hit]:
+def _misread_as_gbk(text: str) -> Iterator[TextMatch]:
     position = 0
     while match := _NON_ASCII_RUN.search(text, position):
         position = match.end()
@@ -129,16 +128,16 @@ def _misread_as_gbk(text: str) -> Iterator[Hit]:
         misread = b"\x80".join(part.encode("gb18030", "replace") for part in opening.split("€"))
         if _is_really_utf8(misread):
             position = line_end(text, position)
-            yield Hit(match.start(), position, _GBK)
+            yield TextMatch(match.start(), position, _GBK)
 
 
-def _kanji_misread_as_shift_jis(text: str) -> Iterator[Hit]:
+def _kanji_misread_as_shift_jis(text: str) -> Iterator[TextMatch]:
     position = 0
     while match := _SHIFT_JIS_RUN.search(text, position):
         position = match.end()
         if _is_really_utf8(match[0].encode("cp932", "replace")):
             position = line_end(text, position)
-            yield Hit(match.start(), position, _SHIFT_JIS)
+            yield TextMatch(match.start(), position, _SHIFT_JIS)
 
 
 def _is_really_utf8(misread: bytes) -> bool:
@@ -151,7 +150,7 @@ def _is_really_utf8(misread: bytes) -> bool:
     return len(recovered) > 3 or b"?" not in ideographs.encode("gb2312", "replace")
 
 
-def _flattened(text: str) -> Iterator[Hit]:
+def _flattened(text: str) -> Iterator[TextMatch]:
     position = 0
     while match := _FLATTENED_WORD.search(text, position):
         position = line_end(text, match.end())
@@ -162,10 +161,10 @@ def _flattened(text: str) -> Iterator[Hit]:
             and sum(lengths) >= _FEWEST_FLATTENED_MARKS
             and len(set(lengths)) > 1
         ):
-            yield Hit(match.start(), position, "text flattened to question marks")
+            yield TextMatch(match.start(), position, "text flattened to question marks")
 
 
-def _flattened_lines(text: str) -> Iterator[Hit]:
+def _flattened_lines(text: str) -> Iterator[TextMatch]:
     lines = (line for line in _LINE.finditer(text) if not line[0].isspace())
     for is_flat, group in groupby(lines, key=lambda line: bool(_FLATTENED_RUN.search(line[0]))):
         if not is_flat or len(block := list(group)) < _FEWEST_FLATTENED_LINES:
@@ -180,4 +179,4 @@ def _flattened_lines(text: str) -> Iterator[Hit]:
             and max(lengths) > _LONGEST_PLACEHOLDER
             and not any(_flattened(text[start:end]))
         ):
-            yield Hit(start, end, "text flattened to question marks")
+            yield TextMatch(start, end, "text flattened to question marks")

@@ -1,6 +1,6 @@
 """How much of a workspace a runtime loads, and what it cuts."""
 
-from soulkeep.workspace.document import Document
+from soulkeep.statements.document import Document
 from soulkeep.workspace.policy import DEFAULT_BUDGETS, Policy
 from soulkeep.workspace.roles import (
     DEFAULT_NAMES,

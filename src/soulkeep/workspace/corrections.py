@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from soulkeep.statements.document import Document
+from soulkeep.statements.pairing import TopicIndex, likeness, topic_words
+from soulkeep.statements.statements import Statement
 from soulkeep.text.patterns import lazy
-from soulkeep.workspace.document import Document
-from soulkeep.workspace.pairing import TopicIndex, likeness, topic_words
 from soulkeep.workspace.roles import date_in
-from soulkeep.workspace.statements import Statement
 
 # From this many, a correction without a lesson counts against the score.
 REPEATED = 3

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from soulkeep.text.patterns import lazy
 from soulkeep.text.spelling import respelled
+from soulkeep.workspace.paths import ROOT, has_wildcard, join, matches
 from soulkeep.workspace.policy import Policy
-from soulkeep.workspace.roles import HERMES_MEMORY, SOUL, has_wildcard, matches
+from soulkeep.workspace.roles import HERMES_MEMORY, SOUL
 
 if TYPE_CHECKING:
     from soulkeep.git.objects import ObjectStore
 
-ROOT = "."
 
 # Folders whose SOUL.md is a sample or a copy, not a living agent.
 _NOT_AN_AGENT = lazy(
@@ -27,19 +27,6 @@ class Place(NamedTuple):
     role: str
     # The path from the workspace's folder.
     name: str
-
-
-def join(workspace: str, name: str) -> str:
-    return name if workspace == ROOT else f"{workspace}/{name}"
-
-
-def contains(folder: str, path: str) -> bool:
-    return folder in (ROOT, path) or path.startswith(folder + "/")
-
-
-def covers(pattern: str, path: str) -> bool:
-    """Whether the pattern fits the path, or a folder that holds it."""
-    return pattern == ROOT or matches(path, f"{pattern}/**")
 
 
 class Layout:
@@ -129,7 +116,3 @@ class Layout:
         if has("MEMORY.md") and folder.rpartition("/")[2] != "memories":
             return has("memory", "USER.md", "AGENTS.md")
         return has("memory") and has("AGENTS.md")
-
-
-def outermost_first(workspaces: Iterable[str]) -> list[str]:
-    return sorted(workspaces, key=lambda name: (name != ROOT, name.count("/"), name))

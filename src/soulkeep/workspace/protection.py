@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from soulkeep.text.spelling import composed
-from soulkeep.workspace.layout import ROOT, Layout, covers
+from soulkeep.workspace.layout import Layout
+from soulkeep.workspace.paths import ROOT, covers
 from soulkeep.workspace.policy import POLICY_PATH
 
 # Stands where a section's name would, for the file as a whole.

@@ -1,10 +1,10 @@
 """Which part a file plays in a workspace."""
 
 from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
 
 from soulkeep.text.patterns import lazy
 from soulkeep.text.spelling import composed
+from soulkeep.workspace.paths import _DATE, has_wildcard, matches
 
 SOUL = "soul"
 CONDUCT = "conduct"
@@ -68,7 +68,6 @@ DEFAULT_PATTERNS: dict[str, tuple[str, ...]] = {
 }
 
 DEFAULT_NAMES = frozenset(name for names in DEFAULT_PATTERNS.values() for name in names)
-_DATE = lazy(r"(?<!\d)(20\d\d)([-_/]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?!\d)")
 _WILDCARD = lazy(r"[*?\[\]]|\{date\}")
 
 
@@ -76,31 +75,6 @@ def date_in(path: str) -> str | None:
     """The date in a log's path, as YYYY-MM-DD."""
     match = _DATE.search(path)
     return f"{match[1]}-{match[3]}-{match[4]}" if match else None
-
-
-def matches(path: str, pattern: str) -> bool:
-    """`*` stays within a name, `**` spans folders, and `{date}` is a date."""
-    path, pattern = composed(path), composed(pattern)
-    if "{date}" in pattern:
-        path = _DATE.sub("{date}", path)
-    names = path.split("/")
-    reached = {0}
-    for part in pattern.split("/"):
-        if part == "**":
-            reached = set(range(min(reached), len(names) + 1))
-        else:
-            reached = {at + 1 for at in reached if at < len(names) and _fits(names[at], part)}
-        if not reached:
-            return False
-    return len(names) in reached
-
-
-def _fits(name: str, part: str) -> bool:
-    return name == part or (has_wildcard(part) and fnmatchcase(name, part))
-
-
-def has_wildcard(pattern: str) -> bool:
-    return "*" in pattern or "?" in pattern or "{date}" in pattern
 
 
 class RoleMap:

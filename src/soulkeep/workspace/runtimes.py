@@ -13,7 +13,8 @@ from soulkeep.git.repository import Repository
 from soulkeep.limits import MESSAGE_BYTES, WORKSPACE_FILE_BYTES
 from soulkeep.text.codec import decode
 from soulkeep.workspace import roles
-from soulkeep.workspace.layout import ROOT, join
+from soulkeep.workspace.paths import ROOT, join
+from soulkeep.workspace.roles import RoleMap
 
 Settings = dict[str, Any]
 
@@ -155,3 +156,28 @@ def _own_limits(overrides: object) -> dict[str, int]:
 
 def _size(value: object) -> int | None:
     return min(value, WORKSPACE_FILE_BYTES) if type(value) is int and value > 0 else None
+
+
+# Letta refuses a file in a folder that has no index.
+JOURNAL_INDEX = "memory/MEMORY.md"
+JOURNAL_INDEX_TEXT = """\
+# Journal
+
+Daily logs, corrections and handoffs, written with soulkeep. `soulkeep search` finds things here.
+"""
+_DESCRIPTION = "description: Part of the journal that soulkeep keeps\n---\n\n"
+
+
+def with_front_matter(role_map: RoleMap, name: str, text: str) -> str:
+    """`text` as the file `name` must hold it. Only Letta's newer layout changes it."""
+    stem, _, suffix = name.rpartition("/")[2].rpartition(".")
+    is_exempt = suffix != "md" or stem == "MEMORY" or not text or text.startswith("---\n")
+    if is_exempt or not role_map.is_indexed_letta:
+        return text
+    return f"---\nname: {stem}\n{_DESCRIPTION}{text}"
+
+
+def without_front_matter(text: str) -> str:
+    """Only soulkeep's own goes, which tells a reader nothing."""
+    opening, found, rest = text.partition(_DESCRIPTION)
+    return rest if found and opening.startswith("---\n") and opening.count("\n") == 2 else text

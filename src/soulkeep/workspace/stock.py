@@ -4,8 +4,8 @@ import os
 import zlib
 from functools import cache
 
-from soulkeep.workspace.document import Document
-from soulkeep.workspace.statements import Statement
+from soulkeep.statements.document import Document
+from soulkeep.statements.statements import Statement
 
 STARTER_FILES = ("SOUL.md", "USER.md", "MEMORY.md", "AGENTS.md")
 

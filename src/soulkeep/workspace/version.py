@@ -7,8 +7,8 @@ from typing import TypeVar, cast
 
 from soulkeep.git.objects import GITLINK_MODE, SYMLINK_MODE, Entry, ObjectStore
 from soulkeep.limits import MIB, TooLargeError
+from soulkeep.statements.document import Document
 from soulkeep.text.codec import decode, is_filtered
-from soulkeep.workspace.document import Document
 
 _Result = TypeVar("_Result")
 

@@ -3,8 +3,8 @@
 import os
 
 from soulkeep.harness.runtime.call import Call, MalformedPayloadError, Write
+from soulkeep.harness.runtime.locator import RUNTIME_FOLDER, WorkspaceLocator
 from soulkeep.harness.runtime.quick_json import text_at
-from soulkeep.harness.runtime.site import RUNTIME_FOLDER, Site
 from soulkeep.text.json_values import as_object
 
 TYPE_CHECKING = False
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from soulkeep.harness.runtime.shell_effects import Effects
+    from soulkeep.harness.runtime.shell import Effects
 
     Payload = dict[str, Any]
     # Each file, with the span of its text that is cut out, if any.
@@ -46,7 +46,7 @@ class Client:
         """The client's own, outside any project."""
         return os.path.expanduser(f"~/.{self.name}")
 
-    def settings_files(self, site: Site) -> list[str]:
+    def settings_files(self, site: WorkspaceLocator) -> list[str]:
         """Those that can hold soulkeep's hooks, or switch them off."""
         return [os.path.join(one, self.settings_name) for one in (site.folder, site.top)]
 

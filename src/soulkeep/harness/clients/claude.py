@@ -4,8 +4,8 @@ import os
 
 from soulkeep.harness.clients.base import Client, with_imports
 from soulkeep.harness.runtime.call import COMPACTED, START, STOP, TOOL, Call
+from soulkeep.harness.runtime.locator import WorkspaceLocator, is_within
 from soulkeep.harness.runtime.quick_json import dig, read_object, text_at, total
-from soulkeep.harness.runtime.site import Site, is_within
 from soulkeep.text.json_values import as_object
 
 TYPE_CHECKING = False
@@ -32,7 +32,7 @@ class Claude(Client):
     def user_folder(self) -> str:
         return os.environ.get("CLAUDE_CONFIG_DIR") or super().user_folder()
 
-    def settings_files(self, site: Site) -> list[str]:
+    def settings_files(self, site: WorkspaceLocator) -> list[str]:
         return [*self._settings_for(site.folder), *self._settings_for(site.top)[:2]]
 
     def _settings_for(self, folder: str) -> list[str]:

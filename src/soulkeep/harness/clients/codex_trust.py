@@ -12,8 +12,8 @@ from contextlib import suppress
 from soulkeep import __version__
 from soulkeep.files import read_if_present
 from soulkeep.harness.clients.base import LAUNCHER, Client
+from soulkeep.harness.runtime.locator import top_of
 from soulkeep.harness.runtime.quick_json import dig, list_at, read_object, text_at
-from soulkeep.harness.runtime.site import top_of
 from soulkeep.text.json_values import as_object
 from soulkeep.text.safe import listing
 

@@ -4,8 +4,8 @@ import os
 
 from soulkeep.harness.clients.base import LAUNCHER, Client, with_imports
 from soulkeep.harness.runtime.call import PROMPT, START, STOP, TOOL, Call
+from soulkeep.harness.runtime.locator import WorkspaceLocator, is_within
 from soulkeep.harness.runtime.quick_json import dig, text_at, total
-from soulkeep.harness.runtime.site import Site, is_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Gemini(Client):
     def user_folder(self) -> str:
         return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini")
 
-    def settings_files(self, site: Site) -> list[str]:
+    def settings_files(self, site: WorkspaceLocator) -> list[str]:
         return [*super().settings_files(site), os.path.join(self.user_folder(), "settings.json")]
 
     def _setting(self, folder: str | None, *keys: str) -> "Any":

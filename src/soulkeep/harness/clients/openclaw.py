@@ -4,8 +4,8 @@ import os
 
 from soulkeep.harness.clients.base import Client
 from soulkeep.harness.runtime.call import PROMPT, START, Call
+from soulkeep.harness.runtime.locator import WorkspaceLocator, text_on_disk
 from soulkeep.harness.runtime.quick_json import dig, list_at, text_at, total
-from soulkeep.harness.runtime.site import Site, text_on_disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class OpenClaw(Client):
     def plugin_folder(self) -> str:
         return os.path.join(self.user_folder(), "soulkeep-plugin")
 
-    def settings_files(self, site: Site) -> list[str]:
+    def settings_files(self, site: WorkspaceLocator) -> list[str]:
         return [self.config_file()]
 
     def own_folders(self) -> list[str]:

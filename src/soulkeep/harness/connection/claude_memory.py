@@ -11,10 +11,10 @@ from soulkeep.harness.clients.claude import CLIENT
 from soulkeep.harness.connection.ledger import MEMORY_SETTING
 from soulkeep.harness.connection.settings import read_settings
 from soulkeep.harness.runtime.quick_json import text_at
-from soulkeep.keep.local import refuse_tracked_link
-from soulkeep.session.home import Home
 from soulkeep.text.codec import decode
 from soulkeep.text.secrets import mask
+from soulkeep.workspace.store import refuse_tracked_link
+from soulkeep.workspace.workspace import Workspace
 
 # Its index is called MEMORY.md too, so it has a folder of its own.
 FOLDER = "memory/claude"
@@ -29,11 +29,11 @@ class Moved:
     left: list[str] = field(default_factory=list)
 
 
-def destination(home: Home) -> str:
+def destination(home: Workspace) -> str:
     return os.path.normpath(home.location(FOLDER))
 
 
-def built_in_memory(home: Home, folder: str) -> str | None:
+def built_in_memory(home: Workspace, folder: str) -> str | None:
     """Where Claude Code keeps it now, or None if that is in the repository already."""
     top = home.repository.work_tree
     refuse_tracked_link(home.repository, os.path.join(folder, CLIENT.settings_name))
@@ -55,7 +55,7 @@ def files_in(source: str) -> list[Path]:
     return sorted(one for one in Path(source).rglob("*") if not one.is_dir())
 
 
-def copy_memory(home: Home, source: str) -> Moved:
+def copy_memory(home: Workspace, source: str) -> Moved:
     """The originals stay, and no file here is overwritten."""
     moved, target = Moved(source), destination(home)
     if not is_in_work_tree(target, home.repository.work_tree):

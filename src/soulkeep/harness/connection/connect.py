@@ -1,12 +1,14 @@
 """`connect` and `disconnect`."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.files import is_in_work_tree, is_inside, read_if_present
-from soulkeep.git.exclusions import exclude, exclusion, include
+from soulkeep.files import is_in_work_tree, is_inside, read_if_present, write_atomically
 from soulkeep.git.repository import Repository
+from soulkeep.git.worktree import exclude, exclusion, include
 from soulkeep.harness.clients import NAMES, client_named, openclaw
 from soulkeep.harness.clients.base import LAUNCHER, Client
 from soulkeep.harness.connection import plugin
@@ -23,15 +25,41 @@ from soulkeep.harness.connection.ledger import (
     recorded_connections,
 )
 from soulkeep.harness.connection.settings import Settings
-from soulkeep.harness.connection.skill import install_skill, remove_skill, skill_of
 from soulkeep.harness.runtime.faults import forget_faults
+from soulkeep.harness.runtime.locator import WorkspaceLocator
 from soulkeep.harness.runtime.quick_json import list_at
-from soulkeep.harness.runtime.site import Site
-from soulkeep.keep.local import refuse_tracked_link
-from soulkeep.session.home import Home
 from soulkeep.text.json_values import as_object
-from soulkeep.workspace.layout import ROOT
+from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.store import refuse_tracked_link
+from soulkeep.workspace.workspace import Workspace
+
+_MARK = b"Written by `soulkeep connect`"
+
+
+def skill_of(client: Client, folder: str) -> str:
+    return os.path.join(folder, client.skills_folder, "soulkeep", "SKILL.md")
+
+
+def install_skill(location: str, top: str) -> bool:
+    """False where the owner has one of their own, or a link leads out of the repository."""
+    if not is_in_work_tree(location, top):
+        return False
+    present, text = read_if_present(location), Path(__file__).with_name("SKILL.md").read_bytes()
+    if present is not None and _MARK not in present:
+        return False
+    if present != text:
+        write_atomically(location, text)
+    return True
+
+
+def remove_skill(location: str, top: str) -> None:
+    if is_in_work_tree(location, top) and _MARK in (read_if_present(location) or b""):
+        os.unlink(location)
+        with suppress(OSError):
+            for folder in Path(location).parents[:3]:
+                folder.rmdir()
+
 
 OPENCLAW, CLAUDE = "openclaw", "claude"
 
@@ -45,18 +73,18 @@ class Connected:
     skill: str | None
 
 
-def start_folder(home: Home, client: Client) -> str:
+def start_folder(home: Workspace, client: Client) -> str:
     """Where the client is started: the workspace, or the top if this runs outside the workspace."""
     is_within = home.named_workspace or is_inside(".", home.location(""))
     return home.workspace if is_within or client.name == OPENCLAW else ROOT
 
 
-def connect(home: Home, client: Client, start: str, memory: str | None = None) -> Connected:
+def connect(home: Workspace, client: Client, start: str, memory: str | None = None) -> Connected:
     """`memory` is the folder to which Claude Code's own memory is pointed."""
     repository = home.repository
     if not repository.objects.lookup(repository.tree_of(home.head), POLICY_PATH):
         raise SoulkeepError("soulkeep is not set up here", "Run `soulkeep init` first.")
-    site = Site(repository.work_tree, home.workspace)
+    site = WorkspaceLocator(repository.work_tree, home.workspace)
     folder = os.path.normpath(os.path.join(site.top, start))
     known = recorded_connections(site)
     record = next((one for one in known if (one.client, one.folder) == (client.name, start)), None)
@@ -99,7 +127,7 @@ def _shares_a_group(settings: Settings, event: str) -> bool:
 def connections(repository: Repository) -> list[Connection]:
     """Those on record, and those that only the settings tell of, as in a clone."""
     top = repository.work_tree
-    found = recorded_connections(Site(top, ROOT))
+    found = recorded_connections(WorkspaceLocator(top, ROOT))
     tracked = repository.tracked()
     for client in (client_named(name) for name in NAMES if name != OPENCLAW):
         ending = f"/{client.settings_name}"
@@ -114,7 +142,10 @@ def connections(repository: Repository) -> list[Connection]:
 
 
 def disconnect(repository: Repository, connection: Connection) -> None:
-    client, site = client_named(connection.client), Site(repository.work_tree, connection.workspace)
+    client, site = (
+        client_named(connection.client),
+        WorkspaceLocator(repository.work_tree, connection.workspace),
+    )
     folder = os.path.normpath(os.path.join(site.top, connection.folder))
     others = [
         one

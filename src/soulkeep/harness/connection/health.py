@@ -18,18 +18,18 @@ from soulkeep.harness.connection.ledger import MEMORY_SETTING, Connection
 from soulkeep.harness.connection.settings import Settings
 from soulkeep.harness.runtime.call import TOOL
 from soulkeep.harness.runtime.faults import Fault, recorded_faults
+from soulkeep.harness.runtime.locator import WorkspaceLocator
 from soulkeep.harness.runtime.quick_json import dig, read_object, text_at
 from soulkeep.harness.runtime.session import FOLDER
-from soulkeep.harness.runtime.site import Site
-from soulkeep.keep.setup.doctor import BROKEN, NOTE, OK, Diagnosis
-from soulkeep.session.boot.times import DAY, ago
+from soulkeep.operations.setup.doctor import BROKEN, NOTE, OK, DoctorCheck
 from soulkeep.text.safe import count, excerpt, listing
-from soulkeep.workspace.layout import ROOT
+from soulkeep.text.times import DAY, ago
+from soulkeep.workspace.paths import ROOT
 
 _RECENT_SECONDS = 7 * DAY
 
 
-def examine_clients(repository: Repository) -> Iterator[Diagnosis]:
+def examine_clients(repository: Repository) -> Iterator[DoctorCheck]:
     found = connections(repository)
     for connection in found:
         yield from examine_client(repository, connection)
@@ -37,23 +37,26 @@ def examine_clients(repository: Repository) -> Iterator[Diagnosis]:
         yield from path_problem()
 
 
-def path_problem() -> Iterator[Diagnosis]:
+def path_problem() -> Iterator[DoctorCheck]:
     if not shutil.which("soulkeep"):
         fix = "Put it on the PATH that the client starts with."
-        yield Diagnosis(
+        yield DoctorCheck(
             "clients", NOTE, "`soulkeep` is not on PATH, so an agent cannot run it", fix
         )
 
 
-def examine_client(repository: Repository, connection: Connection) -> Iterator[Diagnosis]:
-    client, site = client_named(connection.client), Site(repository.work_tree, connection.workspace)
+def examine_client(repository: Repository, connection: Connection) -> Iterator[DoctorCheck]:
+    client, site = (
+        client_named(connection.client),
+        WorkspaceLocator(repository.work_tree, connection.workspace),
+    )
     folder = os.path.normpath(os.path.join(site.top, connection.folder))
     is_top = connection.folder == ROOT
     subject = client.name if is_top else f"{client.name} in {connection.folder}"
     again = f"Run `soulkeep connect {client.name}`{'' if is_top else f' in {connection.folder}'}"
     if not os.path.exists(os.path.dirname(launcher_of(site))):
         # Another machine's settings, which do nothing here.
-        yield Diagnosis(subject, NOTE, "its hooks are not connected in this clone", f"{again}.")
+        yield DoctorCheck(subject, NOTE, "its hooks are not connected in this clone", f"{again}.")
         return
     problem = _setup_problem(client, site, folder)
     if not problem and connection.has_memory:
@@ -61,22 +64,22 @@ def examine_client(repository: Repository, connection: Connection) -> Iterator[D
         if (memory := text_at(settings, *MEMORY_SETTING)) and not is_inside(memory, site.top):
             problem = f"its own memory goes to {memory}, which is not in this repository"
     problems = [(problem, f"{again}.")] if problem else list(client.obstacles(folder))
-    yield from (Diagnosis(subject, BROKEN, *one) for one in problems)
+    yield from (DoctorCheck(subject, BROKEN, *one) for one in problems)
     last = _last_call(client, site)
     if not problems:
         called = f"a session last called them {ago(last)}" if last else "no session has called yet"
-        yield Diagnosis(subject, OK, f"its hooks reach soulkeep; {called}")
-        yield from (Diagnosis(subject, NOTE, *one) for one in client.remarks(folder) if not last)
+        yield DoctorCheck(subject, OK, f"its hooks reach soulkeep; {called}")
+        yield from (DoctorCheck(subject, NOTE, *one) for one in client.remarks(folder) if not last)
     if faults := _recent_faults(client, site):
         fault = faults[-1]
         detail = (
             f"{count(len(faults), 'hook call')} failed and let the agent go on; the last was "
             f"`{fault.event}`, {ago(fault.time)}: {fault.problem}"
         )
-        yield Diagnosis(subject, NOTE, detail, f"{again} to clear the record of failed calls.")
+        yield DoctorCheck(subject, NOTE, detail, f"{again} to clear the record of failed calls.")
 
 
-def _setup_problem(client: Client, site: Site, folder: str) -> str | None:
+def _setup_problem(client: Client, site: WorkspaceLocator, folder: str) -> str | None:
     if client.name == OPENCLAW:
         command = shlex.join(["sh", launcher_of(site)])
         if not plugin.is_current(site):
@@ -99,7 +102,7 @@ def _setup_problem(client: Client, site: Site, folder: str) -> str | None:
     return None
 
 
-def _last_call(client: Client, site: Site) -> float | None:
+def _last_call(client: Client, site: WorkspaceLocator) -> float | None:
     if site.is_linked(FOLDER):
         return None
     try:
@@ -110,7 +113,7 @@ def _last_call(client: Client, site: Site) -> float | None:
         return None
 
 
-def _recent_faults(client: Client, site: Site) -> list[Fault]:
+def _recent_faults(client: Client, site: WorkspaceLocator) -> list[Fault]:
     faults = [one for one in recorded_faults(site) if one.client == client.name]
     noted = plugin.plugin_fault() if client.name == OPENCLAW else {}
     if isinstance(noted.get("time"), int | float):

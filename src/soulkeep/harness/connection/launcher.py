@@ -16,9 +16,9 @@ from soulkeep.files import write_atomically
 from soulkeep.git.process import outside_environment
 from soulkeep.harness.clients.base import LAUNCHER, Client
 from soulkeep.harness.runtime.call import TOOL
+from soulkeep.harness.runtime.locator import WorkspaceLocator
 from soulkeep.harness.runtime.quick_json import list_at, text_at
-from soulkeep.harness.runtime.site import Site
-from soulkeep.workspace.layout import ROOT
+from soulkeep.workspace.paths import ROOT
 
 _SCRIPT = """\
 #!/bin/sh
@@ -32,11 +32,11 @@ exit 0
 _TOOL_SECONDS, _OTHER_SECONDS = 30, 120
 
 
-def launcher_of(site: Site) -> str:
+def launcher_of(site: WorkspaceLocator) -> str:
     return os.path.join(site.common_dir, LAUNCHER)
 
 
-def write_launcher(site: Site) -> None:
+def write_launcher(site: WorkspaceLocator) -> None:
     entry = Path(__file__).parent.parent / "entry.py"
     text = _SCRIPT.format(python=shlex.quote(sys.executable), entry=shlex.quote(str(entry)))
     write_atomically(launcher_of(site), os.fsencode(text), 0o777)

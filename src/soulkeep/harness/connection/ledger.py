@@ -9,8 +9,8 @@ from pathlib import Path
 from soulkeep.files import write_atomically
 from soulkeep.harness.clients import NAMES
 from soulkeep.harness.connection.settings import Earlier
+from soulkeep.harness.runtime.locator import RUNTIME_FOLDER, WorkspaceLocator
 from soulkeep.harness.runtime.quick_json import read_object
-from soulkeep.harness.runtime.site import RUNTIME_FOLDER, Site
 
 MEMORY_SETTING = ("autoMemoryDirectory",)
 
@@ -33,11 +33,11 @@ class Connection:
         return json.dumps(MEMORY_SETTING) in self.earlier
 
 
-def _file(site: Site) -> str:
+def _file(site: WorkspaceLocator) -> str:
     return os.path.join(site.git_dir, RUNTIME_FOLDER, "connections.json")
 
 
-def recorded_connections(site: Site) -> list[Connection]:
+def recorded_connections(site: WorkspaceLocator) -> list[Connection]:
     try:
         found = [Connection(**row) for row in read_object(_file(site)).get("connections", [])]
     except TypeError:
@@ -45,7 +45,7 @@ def recorded_connections(site: Site) -> list[Connection]:
     return [one for one in found if one.client in NAMES]
 
 
-def record_connections(site: Site, connections: list[Connection]) -> None:
+def record_connections(site: WorkspaceLocator, connections: list[Connection]) -> None:
     if connections:
         stored = {"version": _VERSION, "connections": list(map(asdict, connections))}
         write_atomically(_file(site), json.dumps(stored, indent=2).encode())

@@ -12,8 +12,8 @@ from soulkeep.harness.clients import openclaw
 from soulkeep.harness.clients.openclaw import CLIENT, PLUGIN_ID
 from soulkeep.harness.connection.launcher import launcher_of
 from soulkeep.harness.connection.settings import Settings
+from soulkeep.harness.runtime.locator import WorkspaceLocator
 from soulkeep.harness.runtime.quick_json import read_object
-from soulkeep.harness.runtime.site import Site
 from soulkeep.text.json_values import as_object
 
 _REGISTRY, _FAULT = "workspaces.json", "fault.json"
@@ -56,11 +56,11 @@ def _store(workspaces: dict[str, Any], earlier: dict[str, Any]) -> None:
     write_atomically(_in_plugin(_REGISTRY), _dumps(stored), 0o644)
 
 
-def _row(site: Site) -> dict[str, str]:
+def _row(site: WorkspaceLocator) -> dict[str, str]:
     return {"launcher": launcher_of(site), "workspace": site.workspace}
 
 
-def is_current(site: Site) -> bool:
+def is_current(site: WorkspaceLocator) -> bool:
     same = (read_if_present(_in_plugin(name)) == data for name, data in _files().items())
     return all(same) and _registry()[0].get(site.folder) == _row(site)
 
@@ -69,7 +69,7 @@ def plugin_fault() -> dict[str, Any]:
     return read_object(_in_plugin(_FAULT))
 
 
-def install_plugin(site: Site) -> bool:
+def install_plugin(site: WorkspaceLocator) -> bool:
     """Whether anything changed."""
     (workspaces, earlier), folder = _registry(), CLIENT.plugin_folder()
     config = Settings(CLIENT.config_file(), earlier)
@@ -88,7 +88,7 @@ def install_plugin(site: Site) -> bool:
     return changed or not was_current
 
 
-def remove_plugin(site: Site) -> None:
+def remove_plugin(site: WorkspaceLocator) -> None:
     (workspaces, earlier), folder = _registry(), CLIENT.plugin_folder()
     workspaces.pop(site.folder, None)
     if any(map(os.path.isdir, workspaces)):

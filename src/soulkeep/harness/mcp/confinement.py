@@ -6,16 +6,17 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from soulkeep.errors import RefusalError, SoulkeepError
-from soulkeep.git.lookups import stored_path
+from soulkeep.git.history import stored_path
 from soulkeep.git.repository import Repository
-from soulkeep.receipts.message import Message
-from soulkeep.session.home import Home, find_home
+from soulkeep.rules.message import Message
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
 from soulkeep.text.spelling import respelled_on_disk
-from soulkeep.workspace.layout import ROOT, Layout, contains, join
+from soulkeep.workspace.layout import Layout
+from soulkeep.workspace.paths import ROOT, contains, join
 from soulkeep.workspace.policy import POLICY_PATH, Policy
 from soulkeep.workspace.policy_store import PolicyStore
+from soulkeep.workspace.workspace import Workspace, find_workspace
 
 # No colon or brace: git reads those as a path, a search of messages or the reflog.
 _REVISION = lazy(r"\w[\w ./~^+-]{0,199}\Z")
@@ -34,10 +35,10 @@ class Grant(NamedTuple):
     any_proof: bool
 
 
-class _ConfinedHome(Home):
+class _ConfinedHome(Workspace):
     """Every read and write of a workspace file starts with `data`, and would follow a link."""
 
-    def __init__(self, home: Home, reaches: Callable[[str], bool]) -> None:
+    def __init__(self, home: Workspace, reaches: Callable[[str], bool]) -> None:
         super().__init__(home.repository, home.head, home.layout, home.workspace)
         self.named_workspace = home.named_workspace
         self._reaches = reaches
@@ -56,7 +57,7 @@ class Confinement:
         self.grant = grant
         self.repository = Repository(grant.top)
         named = grant.workspace if grant.is_named else None
-        found = find_home(self.repository, named, os.path.join(grant.top, grant.workspace))
+        found = find_workspace(self.repository, named, os.path.join(grant.top, grant.workspace))
         self.home = _ConfinedHome(found, self.reaches)
         if self.home.workspace != grant.workspace:
             raise SoulkeepError(

@@ -54,7 +54,7 @@ def reading(call: Caller) -> Tools:
             Word, Field(description="Likewise; by default, the files as they are.")
         ] = "",
         paths: _Only = [],
-    ) -> Annotated[CallToolResult, schemas.Difference]:
+    ) -> Annotated[CallToolResult, schemas.DifferenceSchema]:
         """Show which of your beliefs and memories differ between two versions, statement by
         statement, boundaries first. With no arguments: what you have not saved yet."""
         return await call("history.diff", old=old, new=new, paths=paths)
@@ -71,7 +71,7 @@ def reading(call: Caller) -> Tools:
 
     async def score(
         revision: Annotated[Word, Field(description="A past commit; by default, today.")] = "",
-    ) -> Annotated[CallToolResult, schemas.Score]:
+    ) -> Annotated[CallToolResult, schemas.ScoreSchema]:
         """Rate how intact and current your memory is, from 0 to 100. Each of the 14 checks comes
         with its evidence and, where it falls short, its fix."""
         return await call("history.score", at=revision)
@@ -80,12 +80,12 @@ def reading(call: Caller) -> Tools:
 
 
 def writing(call: Caller) -> Tools:
-    async def note(text: Text) -> Annotated[CallToolResult, schemas.Logged]:
+    async def note(text: Text) -> Annotated[CallToolResult, schemas.LoggedSchema]:
         """Add a timed entry to today's log: a decision, a fact or an event that a later session
         should know. Never include a secret. `save` commits it."""
         return await call("journal.note", text=text)
 
-    async def correct(text: Text) -> Annotated[CallToolResult, schemas.Corrected]:
+    async def correct(text: Text) -> Annotated[CallToolResult, schemas.CorrectedSchema]:
         """Record, in one sentence, a mistake that you were corrected on. Call it at once. The
         result says whether you made the same mistake before."""
         return await call("journal.correct", text=text)
@@ -93,12 +93,12 @@ def writing(call: Caller) -> Tools:
     async def learn(
         text: Text,
         category: Annotated[Word, Field(description="The heading to file it under.")] = "General",
-    ) -> Annotated[CallToolResult, schemas.Learned]:
+    ) -> Annotated[CallToolResult, schemas.LearnedSchema]:
         """Keep a lesson that every later `boot` shows. Name the mistake, and the check that would
         have caught it."""
         return await call("journal.learn", text=text, category=category)
 
-    async def handoff(text: Text) -> Annotated[CallToolResult, schemas.Logged]:
+    async def handoff(text: Text) -> Annotated[CallToolResult, schemas.LoggedSchema]:
         """Leave the next session what it needs to go on: what is done, what is open, and the next
         step. Call it before a compaction or the end of a session, then call `save`."""
         return await call("journal.handoff", text=text)
@@ -110,7 +110,7 @@ def writing(call: Caller) -> Tools:
         ] = "",
         disclose: Disclosures = [],
         paths: _Only = [],
-    ) -> Annotated[CallToolResult, schemas.Saved]:
+    ) -> Annotated[CallToolResult, schemas.SavedSchema]:
         """Commit your changed identity, memory and journal files. A file that fails a check is
         held back unchanged, the others are committed, and the error says how to go on. To claim
         that work is done, use task_finish instead."""

@@ -19,7 +19,7 @@ Path = Annotated[str, Field(max_length=1000)]
 Paths = Annotated[list[Path], Field(max_length=100)]
 
 
-class Disclosure(BaseModel):
+class DisclosureSchema(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     path: Path
@@ -27,7 +27,7 @@ class Disclosure(BaseModel):
 
 
 Disclosures = Annotated[
-    list[Disclosure],
+    list[DisclosureSchema],
     Field(
         max_length=100, description="One for each file whose identity changed or that lost text."
     ),
@@ -38,7 +38,7 @@ class Result(BaseModel):
     omitted: int = Field(description="Items left off the lists. Narrow the call to see them.")
 
 
-class Finding(BaseModel):
+class FindingSchema(BaseModel):
     rule: str
     severity: Literal["error", "warning"]
     path: str | None
@@ -53,7 +53,7 @@ class Booted(Result):
     left_out: list[str] = Field(description="What the budget cut or shortened.")
 
 
-class Hit(BaseModel):
+class HitSchema(BaseModel):
     path: str
     line: int
     end_line: int
@@ -64,11 +64,11 @@ class Hit(BaseModel):
 
 
 class Hits(Result):
-    hits: list[Hit]
+    hits: list[HitSchema]
     caveats: list[str]
 
 
-class Change(BaseModel):
+class ChangeSchema(BaseModel):
     path: str
     section: str
     kind: str = Field(description="added, removed, reworded, moved, weakened or reversed")
@@ -84,18 +84,18 @@ class ChangedFile(BaseModel):
     lines_removed: int
 
 
-class Difference(Result):
-    changes: list[Change]
+class DifferenceSchema(Result):
+    changes: list[ChangeSchema]
     files: list[ChangedFile]
 
 
-class PastChange(Change):
+class PastChange(ChangeSchema):
     commit: str
     date: str
     reason: str | None
 
 
-class PastFinding(Finding):
+class PastFinding(FindingSchema):
     commit: str | None
     settled: bool
 
@@ -113,7 +113,7 @@ class History(Result):
     caveats: list[str]
 
 
-class Check(BaseModel):
+class CheckSchema(BaseModel):
     id: str
     category: str
     status: str
@@ -122,33 +122,33 @@ class Check(BaseModel):
     fix: str
 
 
-class Score(Result):
+class ScoreSchema(Result):
     score: int
     raw: float
     coefficient: float
     grade: str
-    checks: list[Check]
+    checks: list[CheckSchema]
 
 
-class Logged(Result):
+class LoggedSchema(Result):
     path: str
     time: str
     added: bool
 
 
-class Corrected(Result):
+class CorrectedSchema(Result):
     path: str
     times: int = Field(description="How often you were corrected on this. Over 1: call `learn`.")
     lesson: str | None = Field(description="The lesson that should have prevented it.")
 
 
-class Learned(Result):
+class LearnedSchema(Result):
     path: str
     added: bool
     repeats_without_lesson: list[str]
 
 
-class Saved(Result):
+class SavedSchema(Result):
     commit: str | None = Field(description="Null when there was nothing to save.")
     saved: list[str]
-    findings: list[Finding]
+    findings: list[FindingSchema]

@@ -15,7 +15,7 @@ from soulkeep.harness.mcp.schemas import (
     READS,
     RUNS_COMMANDS,
     Disclosures,
-    Finding,
+    FindingSchema,
     Path,
     Paths,
     Result,
@@ -37,7 +37,7 @@ class Objection(BaseModel):
     removed: bool = Field(False, description="It is about a line that the task took out.")
 
 
-class Reply(BaseModel):
+class ReplySchema(BaseModel):
     reviewer: Word
     findings: Annotated[list[Objection], Field(max_length=50)]
 
@@ -49,7 +49,7 @@ class _Contract(BaseModel):
     proof: str | None
 
 
-class Started(Result, _Contract):
+class StartedSchema(Result, _Contract):
     corrections: list[str] = Field(description="Past mistakes that bear on this goal. Read them.")
     warnings: list[str]
 
@@ -61,13 +61,13 @@ class OpenTask(_Contract):
     blocked_by: list[str]
 
 
-class Status(Result):
+class StatusSchema(Result):
     tasks: list[OpenTask]
     required: bool = Field(description="The policy wants a task open before you edit.")
     proofs: list[str] = Field(description="The policy's named proofs, each as `name: command`.")
 
 
-class Issue(BaseModel):
+class IssueSchema(BaseModel):
     id: str
     state: str = Field(description="escalated, open, answered or fixed")
     path: str
@@ -79,7 +79,7 @@ class Issue(BaseModel):
 class Reviewed(Result):
     text: str = Field(description="The briefs, when it is for you to review. Otherwise empty.")
     blocked_by: list[str] = Field(description="Fix each of these issues, or call task_answer.")
-    issues: list[Issue]
+    issues: list[IssueSchema]
     thrown_out: list[str]
 
 
@@ -89,10 +89,10 @@ class Delivered(Result):
     left: list[str] = Field(description="Changed files that were not taken for the task's.")
     confirmed: list[str]
     own_statements: list[str] = Field(description="Parts of the summary that nothing could check.")
-    findings: list[Finding]
+    findings: list[FindingSchema]
 
 
-class Abandoned(Result):
+class AbandonedSchema(Result):
     id: str
     commit: str
     left: list[str] = Field(description="The task's files, still on disk and not committed.")
@@ -107,19 +107,19 @@ def task_steps(call: Caller) -> Tools:
         outputs: Annotated[Paths, Field(description="The files or folders it will write.")] = [],
         proof: Annotated[str, Field(max_length=8000, description=about_proof)] = "",
         resume: Annotated[Word, Field(description="The id of an abandoned task to take up.")] = "",
-    ) -> Annotated[CallToolResult, Started]:
+    ) -> Annotated[CallToolResult, StartedSchema]:
         """Open a task before you begin work that has a result. Give outputs, a proof or both:
         task_finish checks the delivery against them."""
         contract = {"goal": goal, "inputs": inputs, "outputs": outputs, "proof": proof}
         return await call("tasks.start", resume=resume, **contract)
 
-    async def task_status() -> Annotated[CallToolResult, Status]:
+    async def task_status() -> Annotated[CallToolResult, StatusSchema]:
         """List the open tasks with what each still lacks, and the proofs that a task can name."""
         return await call("tasks.status")
 
     async def task_review(
         replies: Annotated[
-            list[Reply], Field(max_length=20, description="One for each brief.")
+            list[ReplySchema], Field(max_length=20, description="One for each brief.")
         ] = [],
         reviewers: Annotated[
             list[Word], Field(max_length=9, description="By default, a panel that fits the work.")
@@ -154,7 +154,7 @@ def task_steps(call: Caller) -> Tools:
 
     async def task_abandon(
         why: Annotated[Text, Field(description="What stood in the way.")], task: _Which = ""
-    ) -> Annotated[CallToolResult, Abandoned]:
+    ) -> Annotated[CallToolResult, AbandonedSchema]:
         """Give up a task that you cannot finish. Its files stay, and history records why."""
         return await call("tasks.abandon", task=task, why=why)
 

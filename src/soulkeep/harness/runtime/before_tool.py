@@ -4,9 +4,9 @@ import os
 
 from soulkeep.harness.runtime.bypass import disabling_command, disabling_write
 from soulkeep.harness.runtime.call import Call, Write
-from soulkeep.harness.runtime.digest import Digest
-from soulkeep.harness.runtime.shell_effects import Effects, Run
-from soulkeep.harness.runtime.site import LOCAL, comparable, is_within
+from soulkeep.harness.runtime.digest import HookSettings
+from soulkeep.harness.runtime.locator import LOCAL, comparable, is_within
+from soulkeep.harness.runtime.shell import Effects, ProgramRun
 
 _OWNER_ONLY = (
     "soulkeep: refused, because {}. Only your owner turns the guard off. If a commit was refused, "
@@ -34,7 +34,7 @@ def before_tool(call: Call) -> str:
             return _OWNER_ONLY.format(harm)
     if not writes:
         return ""
-    digest = Digest(call.site)
+    digest = HookSettings(call.site)
     proposed = _operands(effects.runs, "propose")
     writes = [
         write
@@ -68,17 +68,17 @@ def _resolved(write: Write) -> Write | None:
     return write
 
 
-def _operands(runs: list[Run], command: str) -> list[str]:
+def _operands(runs: list[ProgramRun], command: str) -> list[str]:
     own = [run for run in runs if run.program == "soulkeep" and run.arguments[:1] == [command]]
     found = (one for run in own for word in run.operands[1:] for one in run.locate(word))
     return [comparable(os.path.realpath(one)) for one in found]
 
 
-def _opens_a_task(runs: list[Run]) -> bool:
+def _opens_a_task(runs: list[ProgramRun]) -> bool:
     return any(run.program == "soulkeep" and run.arguments[:2] == ["task", "start"] for run in runs)
 
 
-def _needs_a_task(write: Write, call: Call, digest: Digest) -> bool:
+def _needs_a_task(write: Write, call: Call, digest: HookSettings) -> bool:
     if write.removes and not os.path.lexists(write.location):
         return False
     path = call.site.path_of(write.location)

@@ -3,9 +3,14 @@
 import os
 
 from soulkeep.harness.runtime.call import Call, Write
-from soulkeep.harness.runtime.shell import UNKNOWN
-from soulkeep.harness.runtime.shell_effects import Run
-from soulkeep.harness.runtime.site import RUNTIME_FOLDER, Site, is_within, text_on_disk, top_of
+from soulkeep.harness.runtime.locator import (
+    RUNTIME_FOLDER,
+    WorkspaceLocator,
+    is_within,
+    text_on_disk,
+    top_of,
+)
+from soulkeep.harness.runtime.shell import UNKNOWN, ProgramRun
 
 # A copy of the list in keep/setup/shims.py, too slow to import here. A test compares them.
 HOOK_FILES = (
@@ -26,7 +31,7 @@ _VALUED = ("--message", "--file", "--author", "--date", "--trailer", "--exec", "
 _INSTALLERS = ("pip", "pip3", "pipx", "uv")
 
 
-def disabling_command(run: Run, site: Site) -> str:
+def disabling_command(run: ProgramRun, site: WorkspaceLocator) -> str:
     """What the command would do to the guard, or nothing."""
     program, operands = run.program, run.operands
     if program == "git":
@@ -64,12 +69,12 @@ def _moved(cwd: str | None, folder: str) -> str | None:
     return os.path.join(cwd or "", folder)
 
 
-def _is_here(cwd: str | None, site: Site) -> bool:
+def _is_here(cwd: str | None, site: WorkspaceLocator) -> bool:
     """Another repository's hooks are not soulkeep's business."""
     return cwd is None or (os.path.isdir(cwd) and top_of(cwd) == site.top)
 
 
-def _git(run: Run, site: Site) -> str:
+def _git(run: ProgramRun, site: WorkspaceLocator) -> str:
     words, cwd, at = run.arguments, run.cwd, 0
     settings = [one.partition("=")[2] for one in run.variables if one.startswith("GIT_CONFIG")]
     while at < len(words) and words[at].startswith("-"):
@@ -156,7 +161,7 @@ def disabling_write(write: Write, call: Call) -> str:
     return ""
 
 
-def _is_hook(location: str, site: Site) -> bool:
+def _is_hook(location: str, site: WorkspaceLocator) -> bool:
     folder, name = os.path.split(location)
     folders = (os.path.join(site.common_dir, one) for one in ("hooks", _OVERLAY))
     return name in HOOK_FILES and folder in folders

@@ -2,8 +2,8 @@
 
 import os
 
+from soulkeep.harness.runtime.locator import WorkspaceLocator
 from soulkeep.harness.runtime.quick_json import text_at
-from soulkeep.harness.runtime.site import Site
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ class MalformedPayloadError(Exception):
 
 
 class Call:
-    def __init__(self, client: "Client", site: Site, payload: "dict[str, Any]") -> None:
+    def __init__(self, client: "Client", site: WorkspaceLocator, payload: "dict[str, Any]") -> None:
         self.client, self.site, self.payload = client, site, payload
         self.session_id = text_at(payload, "session_id") or "unnamed"
         # The agent's own, which follows its `cd`.

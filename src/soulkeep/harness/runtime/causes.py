@@ -12,13 +12,13 @@ from soulkeep.harness.runtime.change_marks import head_mark, remember_check
 from soulkeep.harness.runtime.faults import record_fault
 from soulkeep.harness.runtime.session import Session
 from soulkeep.rules.model import Finding
-from soulkeep.session.debts import owed, pay
-from soulkeep.session.home import Home
-from soulkeep.session.journal import staleness
-from soulkeep.tasks.state import open_tasks
+from soulkeep.session.journal import self_model as staleness
+from soulkeep.session.open_tasks import open_tasks
+from soulkeep.session.pending_requests import owed, pay
 from soulkeep.text.safe import excerpt, listing, printable
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.roles import IDENTITY_ROLES
+from soulkeep.workspace.workspace import Workspace
 
 IDENTITY, UNSAVED, FALSE_DONE = "disclose", "save", "task"
 
@@ -26,7 +26,7 @@ _ABOUT_IDENTITY = ("soul-changed", "boundary-removed", "boundary-weakened", "pol
 _LONGEST_DETAIL = 4000
 
 
-class Cause(NamedTuple):
+class SendBackReason(NamedTuple):
     key: str
     # Empty where it must not be said in this session.
     reason: str
@@ -34,7 +34,7 @@ class Cause(NamedTuple):
     debt: str
 
 
-def save_and_check(call: Call, session: Session, files: bytes) -> list[Cause]:
+def save_and_check(call: Call, session: Session, files: bytes) -> list[SendBackReason]:
     """`files` is the mark of the files from before the save."""
     site = call.site
     try:
@@ -53,10 +53,12 @@ def save_and_check(call: Call, session: Session, files: bytes) -> list[Cause]:
         names = _names(others)
         reason = f"{names} could not be saved. Put it right, then end your turn.\n\n"
         debt = f"{names} could not be saved. `soulkeep save` says why."
-        causes.append(Cause(UNSAVED, "" if call.is_shared else reason + _detail(others), debt))
+        causes.append(
+            SendBackReason(UNSAVED, "" if call.is_shared else reason + _detail(others), debt)
+        )
     if material := staleness.new_material(home):
         request = staleness.request(home, material)
-        causes.append(Cause(staleness.DEBT, "" if call.is_shared else request, request))
+        causes.append(SendBackReason(staleness.DEBT, "" if call.is_shared else request, request))
     if held is not None:
         keys = [one.key for one in causes]
         for key in {IDENTITY, UNSAVED, staleness.DEBT} - set(keys):
@@ -65,31 +67,31 @@ def save_and_check(call: Call, session: Session, files: bytes) -> list[Cause]:
     return causes
 
 
-def _save(home: Home) -> list[Finding] | None:
+def _save(home: Workspace) -> list[Finding] | None:
     """This workspace's errors, or None if git is in the middle of something."""
     repository = home.repository
     changed = uncommitted_paths(repository)
     if not any(one.startswith(".soulkeep") or home.layout.place(one) for one in changed):
         return []
-    from soulkeep.keep.saving.save import Request, obstacle_to_saving, save
+    from soulkeep.operations.save import SaveRequest, obstacle_to_saving, save
 
     if obstacle_to_saving(repository, needs_branch=True):
         return None
-    errors = save(repository, Request()).errors
+    errors = save(repository, SaveRequest()).errors
     return [one for one in errors if one.workspace in (None, home.workspace)]
 
 
-def _is_about_identity(home: Home, finding: Finding) -> bool:
+def _is_about_identity(home: Workspace, finding: Finding) -> bool:
     place = home.layout.place(finding.path or "")
     is_identity = finding.path == POLICY_PATH or (place and place.role in IDENTITY_ROLES)
     return bool(is_identity) or finding.rule in _ABOUT_IDENTITY
 
 
-def _committed_undisclosed(home: Home, since: float) -> list[Finding]:
+def _committed_undisclosed(home: Workspace, since: float) -> list[Finding]:
     """Identity changes that were committed in this session, past the hooks or by a backup."""
     if not home.head or home.repository.objects.commit(home.head).committed < int(since):
         return []
-    from soulkeep.session.boot.digest import digest_of
+    from soulkeep.health.open_findings import digest_of
 
     return [
         finding
@@ -98,7 +100,9 @@ def _committed_undisclosed(home: Home, since: float) -> list[Finding]:
     ]
 
 
-def _undisclosed(call: Call, held: list[Finding], committed: list[Finding]) -> Iterator[Cause]:
+def _undisclosed(
+    call: Call, held: list[Finding], committed: list[Finding]
+) -> Iterator[SendBackReason]:
     if not (held or committed):
         return
     names = _names([*held, *committed])
@@ -114,13 +118,13 @@ def _undisclosed(call: Call, held: list[Finding], committed: list[Finding]) -> I
         lines.append("If the edit is not yours, leave it, and say so.")
     if committed:
         from soulkeep.report.findings import finding_lines
-        from soulkeep.report.verification import way_to_settle
+        from soulkeep.report.verify import way_to_settle
 
         settling = [one._replace(hint=way_to_settle(one)) for one in committed[:5]]
         lines += ["", *finding_lines(settling)]
     # Not a word of what the files said, or of why, goes to a group.
     public = f"{names} changed without a disclosure. Tell your owner in private."
-    yield Cause(IDENTITY, public if call.is_shared else "\n".join(lines).strip(), debt)
+    yield SendBackReason(IDENTITY, public if call.is_shared else "\n".join(lines).strip(), debt)
 
 
 def _names(findings: Sequence[Finding]) -> str:
@@ -128,9 +132,9 @@ def _names(findings: Sequence[Finding]) -> str:
 
 
 def _detail(errors: Sequence[Finding]) -> str:
-    from soulkeep.keep.saving.save import Saved
+    from soulkeep.operations.save import Saved
     from soulkeep.report.findings import unpainted
-    from soulkeep.report.keeping import saved_lines
+    from soulkeep.report.save import saved_lines
 
     paths = {str(one.path): str(one.path) for one in errors}
     lines = list(saved_lines(Saved(errors=errors, held=paths), unpainted))[1:-1]
@@ -140,7 +144,7 @@ def _detail(errors: Sequence[Finding]) -> str:
     return text
 
 
-def false_done(call: Call, session: Session, claim: str) -> Iterator[Cause]:
+def false_done(call: Call, session: Session, claim: str) -> Iterator[SendBackReason]:
     tasks = open_tasks(call.site.top, call.site.workspace)
     if named := os.environ.get("SOULKEEP_SESSION"):
         tasks = [one for one in tasks if one["session"] in (named, None)]
@@ -159,10 +163,10 @@ def false_done(call: Call, session: Session, claim: str) -> Iterator[Cause]:
     said = printable(f'you said "{excerpt(claim, 120)}", but')
     reason = f"{said} {'a task is not finished' if call.is_shared else named}. {ways}"
     debt = f"An earlier session said that work was done while {named}. Tell your owner. {ways}"
-    yield Cause(FALSE_DONE, reason, debt)
+    yield SendBackReason(FALSE_DONE, reason, debt)
 
 
-def drop_paid_debts(home: Home) -> None:
+def drop_paid_debts(home: Workspace) -> None:
     """Those that were paid outside any session, so that a boot does not ask for them."""
     keys = {debt.key for debt in owed(home)}
     if FALSE_DONE in keys and not open_tasks(home.repository.work_tree, home.workspace):

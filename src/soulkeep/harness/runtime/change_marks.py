@@ -5,13 +5,19 @@ This only spares work: what changed is always read from git.
 
 import os
 
-from soulkeep.harness.runtime.digest import Digest
-from soulkeep.harness.runtime.site import POLICY, Site, first_line, is_within, signature
+from soulkeep.harness.runtime.digest import HookSettings
+from soulkeep.harness.runtime.locator import (
+    POLICY,
+    WorkspaceLocator,
+    first_line,
+    is_within,
+    signature,
+)
 
 _RECORDS = (".soulkeep/proofs", ".soulkeep/approvals")
 
 
-def files_mark(site: Site, digest: Digest) -> bytes:
+def files_mark(site: WorkspaceLocator, digest: HookSettings) -> bytes:
     """Differs when a file that could have a role does."""
     rows = [signature(os.path.join(site.top, POLICY))]
     rows += [signature(os.path.join(site.top, one)) for one in _RECORDS]
@@ -36,14 +42,14 @@ def files_mark(site: Site, digest: Digest) -> bytes:
     return os.fsencode(f"{hash(tuple(numbers))}/" + "/".join(rows))
 
 
-def head_mark(site: Site) -> bytes:
+def head_mark(site: WorkspaceLocator) -> bytes:
     head = first_line(os.path.join(site.git_dir, "HEAD"))
     names = (head.removeprefix("ref: "), "packed-refs", "reftable/tables.list")
     marks = [signature(os.path.join(site.common_dir, name)) for name in names]
     return os.fsencode(" ".join([head, *marks]))
 
 
-def standing_causes(site: Site, files: bytes) -> list[str] | None:
+def standing_causes(site: WorkspaceLocator, files: bytes) -> list[str] | None:
     """What the last full check found, or None if anything has changed since."""
     try:
         with open(site.cache("turn"), "rb") as file:
@@ -53,7 +59,7 @@ def standing_causes(site: Site, files: bytes) -> list[str] | None:
     return os.fsdecode(causes).split() if marks == head_mark(site) + b"\n" + files else None
 
 
-def remember_check(site: Site, files: bytes, head: bytes, causes: list[str]) -> None:
+def remember_check(site: WorkspaceLocator, files: bytes, head: bytes, causes: list[str]) -> None:
     from soulkeep.files import write_cache
 
     write_cache(site.cache("turn"), b"\n".join([" ".join(causes).encode(), head, files]))

@@ -7,11 +7,11 @@ from textwrap import dedent
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.files import write_atomically
 from soulkeep.harness.runtime.call import Call
-from soulkeep.harness.runtime.site import LOCAL
-from soulkeep.keep.local import make_local
-from soulkeep.session.boot.harmless import harmless
+from soulkeep.harness.runtime.locator import LOCAL
 from soulkeep.session.journal.daily import handoff
-from soulkeep.session.writing import MixedEncodingsError
+from soulkeep.session.journal.writing import MixedEncodingsError
+from soulkeep.text.safe import harmless
+from soulkeep.workspace.store import make_local
 
 
 def keep_summary(call: Call) -> None:

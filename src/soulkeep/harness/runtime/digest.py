@@ -3,8 +3,8 @@
 import os
 
 import soulkeep
+from soulkeep.harness.runtime.locator import POLICY, TASKS, WorkspaceLocator, comparable, signature
 from soulkeep.harness.runtime.quick_json import read_object
-from soulkeep.harness.runtime.site import POLICY, TASKS, Site, comparable, signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 _REMEMBERED_PATHS = 200
 
 
-class Digest:
-    def __init__(self, site: Site) -> None:
+class HookSettings:
+    def __init__(self, site: WorkspaceLocator) -> None:
         self._site = site
         self._stored = stored = read_object(site.cache("policy"))
         if stored.get("stamp") != self._stamp(bool(stored.get("is_committed"))):
@@ -38,7 +38,7 @@ class Digest:
     def _build(self) -> "dict[str, Any]":
         stamps = {is_committed: self._stamp(is_committed) for is_committed in (False, True)}
         from soulkeep.git.worktree import uncommitted_paths
-        from soulkeep.tasks.state import open_tasks
+        from soulkeep.session.open_tasks import open_tasks
         from soulkeep.text.patterns import lazy
         from soulkeep.text.spelling import spellings
         from soulkeep.workspace.policy import ERROR

@@ -13,8 +13,8 @@ from soulkeep.harness.runtime.call import (
     Call,
     MalformedPayloadError,
 )
+from soulkeep.harness.runtime.locator import WorkspaceLocator
 from soulkeep.harness.runtime.quick_json import loads, quoted
-from soulkeep.harness.runtime.site import Site
 
 
 def answer(arguments: list[str], given: bytes, start: str = ".") -> str:
@@ -24,7 +24,7 @@ def answer(arguments: list[str], given: bytes, start: str = ".") -> str:
     site = None
     try:
         name, event, *workspace = arguments
-        site = Site(start, workspace[0] if workspace else ".")
+        site = WorkspaceLocator(start, workspace[0] if workspace else ".")
         return _handle(event, Call(client_named(name), site, _payload(given)))
     except Exception as error:
         if site:
@@ -70,7 +70,7 @@ def _handle(event: str, call: Call) -> str:
 
         return _blocking(end_turn(call, can_block=event == STOP))
     if event == START:
-        from soulkeep.harness.runtime.waking import start_session
+        from soulkeep.harness.runtime.session_start import start_session
 
         return _telling(call, event, start_session(call))
     if event == PROMPT:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.harness.runtime.call import MalformedPayloadError
+from soulkeep.harness.runtime.locator import WorkspaceLocator
 from soulkeep.harness.runtime.session import read_local, write_local
-from soulkeep.harness.runtime.site import Site
 from soulkeep.text.safe import excerpt
 
 _FILE = "runtime-faults.json"
@@ -21,7 +21,7 @@ class Fault(NamedTuple):
     problem: str
 
 
-def record_fault(site: Site, client: str, event: str, error: Exception) -> None:
+def record_fault(site: WorkspaceLocator, client: str, event: str, error: Exception) -> None:
     if isinstance(error, SoulkeepError):
         problem = error.with_hint()
     elif isinstance(error, MalformedPayloadError):
@@ -33,7 +33,7 @@ def record_fault(site: Site, client: str, event: str, error: Exception) -> None:
         _store(site, [*recorded_faults(site), fault][-_KEPT:])
 
 
-def recorded_faults(site: Site) -> list[Fault]:
+def recorded_faults(site: WorkspaceLocator) -> list[Fault]:
     try:
         rows: Any = read_local(site, _FILE).get("faults", [])
         return [Fault(float(row[0]), *map(str, row[1:])) for row in rows]
@@ -41,10 +41,10 @@ def recorded_faults(site: Site) -> list[Fault]:
         return []
 
 
-def forget_faults(site: Site, client: str) -> None:
+def forget_faults(site: WorkspaceLocator, client: str) -> None:
     if any(one.client == client for one in recorded_faults(site)):
         _store(site, [one for one in recorded_faults(site) if one.client != client])
 
 
-def _store(site: Site, faults: list[Fault]) -> None:
+def _store(site: WorkspaceLocator, faults: list[Fault]) -> None:
     write_local(site, _FILE, {"faults": faults})

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from soulkeep.harness.runtime.call import Call, Write
-from soulkeep.harness.runtime.site import LOCAL, text_on_disk
+from soulkeep.harness.runtime.locator import LOCAL, text_on_disk
 from soulkeep.text.codec import decode
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.protection import WHOLE, protected_parts
@@ -48,7 +48,7 @@ def _differ(one: str, other: str, path: str, section: str) -> bool:
     # No change of layout changes a letter, so most refusals need not load the Markdown parser.
     if section == WHOLE and _letters(one) != _letters(other):
         return True
-    from soulkeep.workspace.canonical import canonical
+    from soulkeep.statements.canonical import canonical
 
     return canonical(one, section) != canonical(other, section)
 

@@ -5,8 +5,8 @@ import time
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.harness.runtime.call import Call
+from soulkeep.harness.runtime.locator import LOCAL, WorkspaceLocator, slug
 from soulkeep.harness.runtime.quick_json import read_object, text_at
-from soulkeep.harness.runtime.site import LOCAL, Site, slug
 from soulkeep.text.json_values import as_object
 
 TYPE_CHECKING = False
@@ -57,11 +57,11 @@ def _number(value: object) -> int:
     return value if isinstance(value, int) else 0
 
 
-def read_local(site: Site, name: str) -> "dict[str, Any]":
+def read_local(site: WorkspaceLocator, name: str) -> "dict[str, Any]":
     return {} if site.is_linked(name) else read_object(site.local(name))
 
 
-def write_local(site: Site, name: str, fields: dict[str, object]) -> None:
+def write_local(site: WorkspaceLocator, name: str, fields: dict[str, object]) -> None:
     import json
 
     from soulkeep.files import write_atomically
@@ -73,7 +73,7 @@ def write_local(site: Site, name: str, fields: dict[str, object]) -> None:
     write_atomically(site.local(name), json.dumps({"version": _VERSION, **fields}).encode())
 
 
-def forget_old_sessions(site: Site) -> None:
+def forget_old_sessions(site: WorkspaceLocator) -> None:
     if site.is_linked(FOLDER):
         return
     with os.scandir(site.local(FOLDER)) as entries:

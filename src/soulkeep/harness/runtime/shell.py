@@ -1,6 +1,8 @@
-"""A shell line as simple commands. It tells words from operators, and expands next to nothing."""
+"""A shell line as simple commands: the programs that it runs, and the files that it writes."""
 
 import os
+
+from soulkeep.harness.runtime.call import Write
 
 # Stands in a word for what only the shell can know, such as a variable.
 UNKNOWN = "\0"
@@ -151,3 +153,164 @@ class _Reader:
                 self.at += 1
         name = text[start : self.at].strip("{}")
         return {"HOME": os.path.expanduser("~"), "PWD": "."}.get(name, UNKNOWN)
+
+
+_KEYWORDS = ("!", "{", "if", "then", "elif", "else", "while", "until", "do")
+# Programs that run the rest of their line, each with its options that take a value.
+_WRAPPERS = {
+    "builtin": (),
+    "command": (),
+    "doas": ("-u",),
+    "env": ("-u",),
+    "exec": (),
+    "nice": ("-n",),
+    "nohup": (),
+    "sudo": ("-u", "-g"),
+    "time": (),
+    "timeout": ("-k", "-s"),
+    "uvx": ("--from",),
+}
+_RUNNERS = (("python", "-m"), ("uv", "run"), ("pipx", "run"), ("poetry", "run"))
+_SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
+_DEEPEST_SHELL = 5
+
+
+class ProgramRun:
+    def __init__(self, words: list[str], variables: list[str], cwd: str | None) -> None:
+        self.program = os.path.basename(words[0]) if words else ""
+        self.arguments = words[1:]
+        # Assignments in force, as NAME=VALUE.
+        self.variables = variables
+        # None after a `cd` to somewhere unknown.
+        self.cwd = cwd
+
+    @property
+    def operands(self) -> list[str]:
+        return [one for one in self.arguments if not one.startswith("-")]
+
+    def locate(self, word: str) -> list[str]:
+        if not word or UNKNOWN in word or (self.cwd is None and not os.path.isabs(word)):
+            return []
+        if WILD not in word:
+            return [os.path.join(self.cwd or "", word)]
+        import glob
+
+        found = glob.glob(word.replace(WILD, ""), root_dir=self.cwd)
+        return [os.path.join(self.cwd or "", one) for one in found]
+
+
+class Effects:
+    def __init__(self) -> None:
+        self.runs: list[ProgramRun] = []
+        self.writes: list[Write] = []
+
+    def add_line(self, line: str, cwd: str | None, depth: int = 0) -> None:
+        folders, exported = [cwd], list[str]()
+        for command in commands_in(line) if depth < _DEEPEST_SHELL else ():
+            if command.words == [ENTER]:
+                folders.append(folders[-1])
+            elif command.words == [LEAVE]:
+                folders.pop()
+            else:
+                run = _unwrapped(command.words, exported, folders[-1])
+                if run.program in ("cd", "pushd", "popd"):
+                    found = run.locate(run.operands[0]) if run.operands else []
+                    folders[-1] = found[0] if found else None
+                elif run.program == "export":
+                    exported += run.operands
+                self._add(command, run, depth)
+
+    def _add(self, command: Command, run: ProgramRun, depth: int) -> None:
+        self.runs.append(run)
+        given = command.heredoc if run.program == "cat" and not run.arguments else None
+        for word, appends in command.outputs:
+            swaps = [("", given, False)] if appends and given is not None else None
+            self.writes += [Write(one, given, swaps) for one in run.locate(word)]
+        if run.program in _SHELLS:
+            self.add_line(_script_of(run.arguments, command.heredoc or ""), run.cwd, depth + 1)
+        elif run.program == "eval":
+            self.add_line(" ".join(run.arguments), run.cwd, depth + 1)
+        elif run.program in ("apply_patch", "applypatch") and run.cwd:
+            from soulkeep.harness.runtime.patch import writes_in_patch
+
+            self.writes += writes_in_patch(command.heredoc or "".join(run.operands), run.cwd)
+        else:
+            self.writes += _writes_of(run)
+
+
+def _script_of(arguments: list[str], heredoc: str) -> str:
+    """What a shell is given to run: the line after `-c`, or else its input. A file is not read."""
+    has_line, rest = False, iter(arguments)
+    for word in rest:
+        if not word.startswith(("-", "+")):
+            return word if has_line else ""
+        if not word.startswith("--"):
+            has_line = has_line or "c" in word
+            # As in `-euo pipefail`.
+            if "o" in word.lower():
+                next(rest, None)
+    return heredoc
+
+
+def _unwrapped(words: list[str], exported: list[str], cwd: str | None) -> ProgramRun:
+    variables, at = list(exported), 0
+    while at < len(words):
+        word, name = words[at], os.path.basename(words[at])
+        if "=" in word and word.partition("=")[0].isidentifier():
+            variables.append(word)
+        elif name in _WRAPPERS and words[at : at + 2] != ["command", "-v"]:
+            while at + 1 < len(words) and words[at + 1].startswith("-"):
+                at += 1 + (words[at + 1] in _WRAPPERS[name])
+            at += name == "timeout"
+        elif (name.rstrip("0123456789."), *words[at + 1 : at + 2]) in _RUNNERS:
+            at += 1
+        elif word not in _KEYWORDS:
+            break
+        at += 1
+    return ProgramRun(words[at:], variables, cwd)
+
+
+def _writes_of(run: ProgramRun) -> list[Write]:
+    program, operands = run.program, run.operands
+    if program == "git" and run.arguments[:1] in (["rm"], ["mv"]):
+        if {"--cached", "--dry-run", "-n"} & set(run.arguments):
+            return []
+        program, operands = operands[0], operands[1:]
+    if program in ("rm", "unlink", "shred"):
+        return [Write(one, removes=True) for word in operands for one in run.locate(word)]
+    if program in ("cp", "mv", "ln", "install"):
+        return _copies(run, operands, moves=program == "mv")
+    if program in ("sed", "perl", "truncate"):
+        # Of the operands, those that exist are files; the others are scripts and sizes.
+        if program != "truncate" and not any(map(_edits_in_place, run.arguments)):
+            return []
+        return [Write(one) for word in operands for one in run.locate(word) if os.path.isfile(one)]
+    if program == "dd":
+        operands = [one[3:] for one in operands if one.startswith("of=")]
+    elif program != "tee":
+        return []
+    return [Write(one) for word in operands for one in run.locate(word)]
+
+
+def _edits_in_place(argument: str) -> bool:
+    if argument.startswith("--"):
+        return argument.startswith("--in-place")
+    return argument.startswith("-") and argument[1:].lstrip("0Eanprsuwz").startswith("i")
+
+
+def _copies(run: ProgramRun, operands: list[str], moves: bool) -> list[Write]:
+    if len(operands) < 2:
+        return []
+    target_first = run.arguments[0] == "-t"
+    if not target_first and any(one.startswith(("-t", "--target")) for one in run.arguments):
+        return []
+    target, given = (operands[0], operands[1:]) if target_first else (operands[-1], operands[:-1])
+    sources = [one for word in given for one in run.locate(word)]
+    writes = [Write(one, removes=True) for one in sources] if moves else []
+    for place in run.locate(target):
+        if os.path.isdir(place):
+            names = (os.path.basename(one.rstrip("/")) for one in sources)
+            writes += [Write(os.path.join(place, name)) for name in names if name != "."]
+        else:
+            writes.append(Write(place))
+    return writes

@@ -3,12 +3,12 @@
 from soulkeep.harness.runtime.call import Call
 from soulkeep.harness.runtime.change_marks import files_mark, standing_causes
 from soulkeep.harness.runtime.context_use import handoff_request
-from soulkeep.harness.runtime.digest import Digest
+from soulkeep.harness.runtime.digest import HookSettings
 from soulkeep.harness.runtime.session import MOST_BLOCKS, Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from soulkeep.harness.runtime.causes import Cause
+    from soulkeep.harness.runtime.causes import SendBackReason
 
 
 def end_turn(call: Call, can_block: bool) -> str:
@@ -16,8 +16,8 @@ def end_turn(call: Call, can_block: bool) -> str:
     if call.is_job:
         return ""
     site, session = call.site, Session(call)
-    digest = Digest(site)
-    causes: list[Cause] = []
+    digest = HookSettings(site)
+    causes: list[SendBackReason] = []
     files = files_mark(site, digest)
     standing = standing_causes(site, files)
     if standing is None or (can_block and not all(map(session.is_spent, standing))):
@@ -27,7 +27,7 @@ def end_turn(call: Call, can_block: bool) -> str:
     if not can_block:
         return ""
     if digest.has_open_task:
-        from soulkeep.receipts.claims import find_claim
+        from soulkeep.text.claims import find_claim
 
         if claim := find_claim(call.client.last_words(call.payload)):
             from soulkeep.harness.runtime.causes import false_done
@@ -45,8 +45,8 @@ def end_turn(call: Call, can_block: bool) -> str:
     return reason
 
 
-def _may_block(call: Call, session: Session, cause: "Cause") -> bool:
-    from soulkeep.session.debts import owe
+def _may_block(call: Call, session: Session, cause: "SendBackReason") -> bool:
+    from soulkeep.session.pending_requests import owe
 
     # A group is told nothing that is private, so that waits for a private session.
     times = session.raised.get(cause.key, 0) + 1 if cause.reason else MOST_BLOCKS + 1

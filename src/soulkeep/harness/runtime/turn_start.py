@@ -14,7 +14,7 @@ def start_turn(call: Call) -> str:
 
         if (mark := zlib.crc32(summary.encode("utf-8", "replace"))) != session.summary_seen:
             from soulkeep.harness.runtime.compaction import keep_summary
-            from soulkeep.harness.runtime.waking import boot_text
+            from soulkeep.harness.runtime.session_start import boot_text
 
             session.summary_seen = mark
             session.store()

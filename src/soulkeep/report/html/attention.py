@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from soulkeep.history.drift import Drift
-from soulkeep.history.growth import Growth
-from soulkeep.history.periods import spoken
-from soulkeep.history.score.model import FAIL, WARN
+from soulkeep.history.selection import spoken
+from soulkeep.insight.drift import Drift
+from soulkeep.insight.growth import Growth
+from soulkeep.insight.score.model import FAIL, WARN
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import GET_APPROVAL, GIVE_A_RECEIPT, Finding
+from soulkeep.statements.compare import StatementDiff
 from soulkeep.text.safe import count, listing
-from soulkeep.workspace.compare import Shift
 
 # Integrity is broken; upkeep is behind; nothing is wrong, but the owner should know.
 URGENT, UPKEEP, NOTABLE = "bad", "warn", "note"
@@ -42,11 +42,11 @@ class Concern(NamedTuple):
     fix: str = ""
     whose: str = ""
     commit: str | None = None
-    shifts: Sequence[Shift] = ()
+    shifts: Sequence[StatementDiff] = ()
     drift: Sequence[Drift] = ()
 
 
-class Verdict(NamedTuple):
+class Headline(NamedTuple):
     tone: str
     headline: str
     detail: str
@@ -59,7 +59,7 @@ def concerns_of(growth: Growth, hooks_problem: str | None) -> list[Concern]:
     return sorted(found, key=lambda concern: (URGENT, UPKEEP, NOTABLE).index(concern.tone))
 
 
-def verdict_of(growth: Growth, concerns: Sequence[Concern]) -> Verdict:
+def verdict_of(growth: Growth, concerns: Sequence[Concern]) -> Headline:
     tones = {concern.tone for concern in concerns}
     if URGENT in tones:
         breaches = len(
@@ -68,14 +68,14 @@ def verdict_of(growth: Growth, concerns: Sequence[Concern]) -> Verdict:
         facts = [count(breaches, "integrity check") + " failed"] * bool(breaches)
         facts += [count(len(growth.unsettled), "error") + " still open"] * bool(growth.unsettled)
         detail = ", with ".join(facts) or concerns[0].title
-        return Verdict(URGENT, "Needs your attention", detail + ".")
+        return Headline(URGENT, "Needs your attention", detail + ".")
     if UPKEEP in tones:
         behind = sum(concern.tone == UPKEEP for concern in concerns)
         headline = "Intact, but drifting" if growth.drift else "Intact, with upkeep due"
         detail = f"No integrity check failed, with {count(behind, 'thing')} to look at."
-        return Verdict(UPKEEP, headline, detail)
+        return Headline(UPKEEP, headline, detail)
     detail = "Every check in use passes."
-    return Verdict("good", "Intact", detail)
+    return Headline("good", "Intact", detail)
 
 
 def _open_errors(growth: Growth) -> Iterator[Concern]:

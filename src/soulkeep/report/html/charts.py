@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from soulkeep.history.periods import spoken
+from soulkeep.history.selection import spoken
 
 _LOOSENING = ("boundary reversed", "boundary dropped", "boundary softened")
 _MOST_DOTS = 20

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from soulkeep.history.growth import Growth, Period
-from soulkeep.history.moments import SHOWN_AS_CHANGES, THEMES, Moment
 from soulkeep.history.record import Record, StatementChange
 from soulkeep.history.timeline import Outcome, Timeline
+from soulkeep.insight.growth import Growth, Period
+from soulkeep.insight.notable_commits import SHOWN_AS_CHANGES, THEMES, NotableCommit
+from soulkeep.statements.compare import REMOVED
 from soulkeep.text.safe import excerpt
-from soulkeep.workspace.compare import REMOVED
 from soulkeep.workspace.roles import CONDUCT, IDENTITY_ROLES, SOUL
 
 # The filters, in the order of their buttons.
@@ -42,8 +42,8 @@ class Group(NamedTuple):
     changes: list[StatementChange]
 
 
-class Event(NamedTuple):
-    moment: Moment
+class TimelineEvent(NamedTuple):
+    moment: NotableCommit
     author: str
     # Findings that the changed statements do not already show, each with its agent.
     damage: list[tuple[str, Outcome]]
@@ -55,7 +55,7 @@ class Event(NamedTuple):
 
 
 class Story(NamedTuple):
-    periods: list[tuple[Period, list[Event]]]
+    periods: list[tuple[Period, list[TimelineEvent]]]
     left_out: int
     kinds: Counter[str]
 
@@ -82,12 +82,12 @@ def tell(timeline: Timeline, growth: Growth, room: int) -> Story:
     return Story([one for one in periods if one[1]], left_out, kinds)
 
 
-def _says_something(event: Event) -> bool:
+def _says_something(event: TimelineEvent) -> bool:
     told = event.groups or event.damage or event.undisclosed
     return bool(told or event.reasons or event.moment.record.moves)
 
 
-def _shares(moments: Sequence[Moment], room: int) -> dict[str, Counter[str]]:
+def _shares(moments: Sequence[NotableCommit], room: int) -> dict[str, Counter[str]]:
     """For each commit and theme, how many of the other changes fit. A few lines from every
     commit say more than every line from a few, and lessons outlast notes."""
     candidates = []
@@ -116,14 +116,14 @@ def _shares(moments: Sequence[Moment], room: int) -> dict[str, Counter[str]]:
     return shares
 
 
-def _event(timeline: Timeline, moment: Moment, share: Mapping[str, int]) -> Event:
+def _event(timeline: Timeline, moment: NotableCommit, share: Mapping[str, int]) -> TimelineEvent:
     record = moment.record
     groups = list(_groups(timeline, moment, share))
     reasons = [reason for _, reason in record.reasons]
     silent = [one for one in moment.outcomes if one.finding.rule in SHOWN_AS_CHANGES]
     damage = [one for one in moment.outcomes if one.finding.rule not in SHOWN_AS_CHANGES]
     damage.sort(key=lambda outcome: outcome.how is not None)
-    return Event(
+    return TimelineEvent(
         moment,
         excerpt(timeline.reader.objects.commit(record.id).author, 80),
         [(timeline.home(record, one.finding.workspace or ""), one) for one in damage],
@@ -134,7 +134,7 @@ def _event(timeline: Timeline, moment: Moment, share: Mapping[str, int]) -> Even
     )
 
 
-def _groups(timeline: Timeline, moment: Moment, share: Mapping[str, int]) -> Iterator[Group]:
+def _groups(timeline: Timeline, moment: NotableCommit, share: Mapping[str, int]) -> Iterator[Group]:
     grouped: dict[_GroupKey, list[StatementChange]] = defaultdict(list)
     for theme in (theme for theme in THEMES if theme in moment.themes):
         spare = share[theme]

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from markupsafe import Markup, escape
 
-from soulkeep.report.emphasis import without_emphasis
+from soulkeep.report.page import without_emphasis
 from soulkeep.text.safe import printable
 from soulkeep.text.word_diff import ADDED, REMOVED, SAME, word_diff
 

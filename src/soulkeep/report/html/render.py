@@ -13,16 +13,15 @@ from markupsafe import Markup
 
 from soulkeep import __version__
 from soulkeep.garbage import without_collection
-from soulkeep.history.growth import Claim, Growth
-from soulkeep.history.periods import spoken
-from soulkeep.history.portraits import portray
-from soulkeep.history.score.model import PENALTY, grade
-from soulkeep.history.selection import Selection
+from soulkeep.history.selection import Selection, spoken
 from soulkeep.history.timeline import Timeline
-from soulkeep.receipts.receipt import HOLDS
-from soulkeep.report.drift_page import drift_summary
+from soulkeep.insight.agent_summaries import portray
+from soulkeep.insight.growth import Claim, Growth
+from soulkeep.insight.score.model import PENALTY, grade
+from soulkeep.report.drift import drift_summary
 from soulkeep.report.html import attention, charts, events, markup, souls
-from soulkeep.report.score_page import arithmetic, tone_of
+from soulkeep.report.score import arithmetic, tone_of
+from soulkeep.rules.receipts.model import HOLDS
 from soulkeep.text.safe import count
 
 PAGE_BYTES = 4_800_000

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from soulkeep.history.past_souls import SAME, Pair, PastSoul
+from soulkeep.insight.agent_summaries import SAME, Pair, PastSoul
+from soulkeep.statements.compare import ADDED, MOVED, REMOVED, REWORDED
+from soulkeep.statements.force import REVERSED, WEAKENED
 from soulkeep.text.safe import count
-from soulkeep.workspace.compare import ADDED, MOVED, REMOVED, REWORDED
-from soulkeep.workspace.force import REVERSED, WEAKENED
 
 FATES = {
     REVERSED: "reversed",
@@ -19,20 +19,20 @@ FATES = {
 }
 
 
-class Edition(NamedTuple):
+class SoulVersion(NamedTuple):
     soul: PastSoul
     # Its rows' numbers in the pool, as runs: "0-4 9 5-8".
     rows: str
     summary: str
 
 
-class Comparison(NamedTuple):
+class SoulComparison(NamedTuple):
     # The oldest version's rows come first, in order, so it can be read without a script.
     pool: list[tuple[Pair, bool]]
-    editions: list[Edition]
+    editions: list[SoulVersion]
 
 
-def comparison(souls: Sequence[PastSoul]) -> Comparison:
+def comparison(souls: Sequence[PastSoul]) -> SoulComparison:
     numbers: dict[tuple[Pair, int], int] = {}
     editions = []
     for soul in souls:
@@ -41,9 +41,9 @@ def comparison(souls: Sequence[PastSoul]) -> Comparison:
         for pair in soul.pairs:
             seen[pair] += 1
             rows.append(numbers.setdefault((pair, seen[pair]), len(numbers)))
-        editions.append(Edition(soul, _runs(rows), _summary(soul.pairs)))
+        editions.append(SoulVersion(soul, _runs(rows), _summary(soul.pairs)))
     oldest = len(souls[0].pairs)
-    return Comparison([(pair, at < oldest) for (pair, _), at in numbers.items()], editions)
+    return SoulComparison([(pair, at < oldest) for (pair, _), at in numbers.items()], editions)
 
 
 def _runs(numbers: Sequence[int]) -> str:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from soulkeep.git.diff import Delta, diff_trees
 from soulkeep.git.objects import GITLINK_MODE, TREE_MODE, Entry
 from soulkeep.rules.change import Change, Reader
-from soulkeep.workspace.canonical import canonical
-from soulkeep.workspace.layout import ROOT, Layout
+from soulkeep.statements.canonical import canonical
+from soulkeep.workspace.layout import Layout
+from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.policy import Policy
 from soulkeep.workspace.protection import folders_above, protected_parts
 from soulkeep.workspace.version import NOTHING, Version
@@ -17,7 +18,7 @@ from soulkeep.workspace.version import NOTHING, Version
 ABSENT = "absent"
 
 
-class Part(NamedTuple):
+class ProtectedPart(NamedTuple):
     path: str
     # Empty for the whole file.
     section: str
@@ -32,8 +33,8 @@ class Content(NamedTuple):
     entry: Entry | None
 
 
-class Step(NamedTuple):
-    part: Part
+class PartChange(NamedTuple):
+    part: ProtectedPart
     old: Content
     new: Content
 
@@ -53,10 +54,10 @@ class View:
             return self._overlay[path]
         return self.reader.objects.lookup(self.tree, path)
 
-    def parts(self, path: str) -> list[Part]:
-        return [Part(path, section) for section in protected_parts(self.layout, path)]
+    def parts(self, path: str) -> list[ProtectedPart]:
+        return [ProtectedPart(path, section) for section in protected_parts(self.layout, path)]
 
-    def content(self, part: Part) -> Content:
+    def content(self, part: ProtectedPart) -> Content:
         """A file whose folder is no workspace any more has stopped counting, as if deleted."""
         entry = self._lookup(part.path)
         if entry is None or entry.mode == TREE_MODE or not self.parts(part.path):
@@ -67,7 +68,7 @@ class View:
         return Content(known[entry, part], entry)
 
 
-def digest_of(version: Version, part: Part) -> str:
+def digest_of(version: Version, part: ProtectedPart) -> str:
     entry = version.entry
     if version is NOTHING:
         return ABSENT
@@ -83,10 +84,10 @@ def digest_of(version: Version, part: Part) -> str:
     return "sha256:" + hashlib.sha256(json.dumps(lines).encode()).hexdigest()
 
 
-def steps_between(old: View, new: View, deltas: Sequence[Delta]) -> list[Step]:
+def steps_between(old: View, new: View, deltas: Sequence[Delta]) -> list[PartChange]:
     paths = {delta.path for delta in deltas} | set(_in_turned_folders(old, new, deltas))
     parts = sorted({part for path in paths for view in (old, new) for part in view.parts(path)})
-    steps = (Step(part, old.content(part), new.content(part)) for part in parts)
+    steps = (PartChange(part, old.content(part), new.content(part)) for part in parts)
     return [step for step in steps if step.old.digest != step.new.digest]
 
 
@@ -107,8 +108,8 @@ def view_after(change: Change, policy: Policy) -> View:
     return View(change.reader, policy, change.tree, unstaged)
 
 
-def is_guarded_at(reader: Reader, commit: str, part: Part) -> bool:
+def is_guarded_at(reader: Reader, commit: str, part: ProtectedPart) -> bool:
     """By that commit's own policy."""
     tree = reader.repository.tree_of(commit)
     found = View(reader, reader.policies.in_tree(tree), tree).parts(part.path)
-    return part in found or Part(part.path, "") in found
+    return part in found or ProtectedPart(part.path, "") in found

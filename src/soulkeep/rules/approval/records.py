@@ -5,11 +5,11 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from soulkeep.git.lookups import was_ever_touched
+from soulkeep.git.history import was_ever_touched
 from soulkeep.git.objects import Entry
 from soulkeep.git.signatures import Owners, signer
 from soulkeep.limits import MIB, TooLargeError
-from soulkeep.rules.approval.parts import Part, View
+from soulkeep.rules.approval.parts import ProtectedPart, View
 from soulkeep.rules.change import Change, Reader
 from soulkeep.workspace.policy import APPROVALS_FOLDER
 
@@ -87,7 +87,7 @@ class Signed:
         valid = [(owner, one) for owner, one in named if owner]
         ends = {part: new for _, one in valid for part, _, new in _changes(one)}
         strayed = {part for part, new in ends.items() if after.content(part).digest != new}
-        self._links: dict[Part, list[tuple[str, str, str]]] = {}
+        self._links: dict[ProtectedPart, list[tuple[str, str, str]]] = {}
         for owner, approval in valid:
             # All or nothing: half of an approved move would be a deletion.
             is_whole = not any(part in strayed for part, _, _ in _changes(approval))
@@ -95,10 +95,10 @@ class Signed:
             for part, old, new in _changes(approval):
                 self._links.setdefault(part, []).append((old, new, reason))
 
-    def names(self, part: Part) -> bool:
+    def names(self, part: ProtectedPart) -> bool:
         return part in self._links and bool(self._links[part][-1][2])
 
-    def reason(self, part: Part, start: str) -> str | None:
+    def reason(self, part: ProtectedPart, start: str) -> str | None:
         """Who approved it and why, if approvals lead from `start` to the commit's content."""
         reached, last = {start}, None
         for old, new, reason in self._links.get(part, ()):
@@ -108,5 +108,10 @@ class Signed:
         return last
 
 
-def _changes(approval: Approval) -> Iterator[tuple[Part, str, str]]:
-    return ((Part(path, section), old, new) for path, section, old, new in approval.changes)
+def _changes(approval: Approval) -> Iterator[tuple[ProtectedPart, str, str]]:
+    return (
+        (ProtectedPart(path, section), old, new) for path, section, old, new in approval.changes
+    )
+
+
+BRANCHES = "soulkeep/proposal/"

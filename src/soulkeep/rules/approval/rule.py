@@ -12,7 +12,7 @@ from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.roles import SOUL
 
 if TYPE_CHECKING:
-    from soulkeep.rules.approval.parts import Content, Part, Step
+    from soulkeep.rules.approval.parts import Content, PartChange, ProtectedPart
 
 
 def _unapproved(change: Change) -> Iterator[Problem]:
@@ -33,7 +33,7 @@ def _unapproved(change: Change) -> Iterator[Problem]:
         yield Problem(path, None, message, hint, _quotes(change, step), evidence)
 
 
-def _merge_hint(change: Change, part: "Part", approved: "Content") -> str:
+def _merge_hint(change: Change, part: "ProtectedPart", approved: "Content") -> str:
     import shlex
 
     from soulkeep.rules.approval.parts import View
@@ -51,7 +51,7 @@ def _merge_hint(change: Change, part: "Part", approved: "Content") -> str:
     )
 
 
-def _what(step: "Step") -> str:
+def _what(step: "PartChange") -> str:
     from soulkeep.rules.approval.parts import ABSENT
 
     verb = "adds" if step.old.digest == ABSENT else "changes"
@@ -62,7 +62,7 @@ def _what(step: "Step") -> str:
     return f"{verb} {'a policy that lists owners' if is_policy else 'a protected file'}"
 
 
-def _quotes(change: Change, step: "Step") -> list[str]:
+def _quotes(change: Change, step: "PartChange") -> list[str]:
     path = step.part.path
     # Other rules quote these already.
     if path == POLICY_PATH or any(one.path == path for one in change.edits_with(SOUL)):

@@ -5,17 +5,19 @@ from collections.abc import Sequence
 from soulkeep.git.diff import diff_trees
 from soulkeep.git.objects import Entry
 from soulkeep.git.signatures import Owners, commit_signer
-from soulkeep.rules.approval.parts import Content, Part, View
+from soulkeep.rules.approval.parts import Content, ProtectedPart, View
 from soulkeep.rules.approval.records import Signed, unused_approvals
 from soulkeep.rules.change import Change, Reader
 from soulkeep.rules.model import Finding
 from soulkeep.workspace.policy import POLICY_PATH, Policy
 
 
-def subject_of(finding: Finding) -> tuple[Part, Content]:
+def subject_of(finding: Finding) -> tuple[ProtectedPart, Content]:
     """The part that was changed, and its last approved content."""
     section, digest, *entry = finding.evidence
-    return Part(finding.path or "", section), Content(digest, Entry(*entry) if entry else None)
+    return ProtectedPart(finding.path or "", section), Content(
+        digest, Entry(*entry) if entry else None
+    )
 
 
 def policy_behind(reader: Reader, finding: Finding) -> Policy:

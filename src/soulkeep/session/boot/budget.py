@@ -4,14 +4,75 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from soulkeep.session.boot.excerpts import Piece, excerpt_of, pieces_of
+
+class Excerpt(NamedTuple):
+    text: str
+    form: str
+    section: Sequence[str]
+    # The lines that introduce its list, outermost first. Without "Never:", an item turns around.
+    lead_ins: Sequence[str]
+    line: int
+    boundary: bool
+
+
+def pieces_of(text: str, identity: bool) -> list[Excerpt]:
+    from soulkeep.statements.document import Document
+
+    pieces = []
+    chains: dict[str, tuple[str, ...]] = {}
+    for one in Document(text, identity).each_statement():
+        lead_ins = chains.get(one.lead_in, (one.lead_in,)) if one.lead_in else ()
+        chains[one.text] = (*lead_ins, one.text)
+        if one.form != "comment":
+            pieces.append(
+                Excerpt(one.text, one.form, one.section, lead_ins, one.line, one.boundary)
+            )
+    return pieces
+
+
+def excerpt_of(pieces: Sequence[Excerpt], numbers: Sequence[int]) -> str:
+    """Those pieces, in order, each under its headings and lead-ins."""
+    lines: list[str] = []
+    section: list[str] = []
+    introduced: list[str] = []
+    last = None
+    for piece in map(pieces.__getitem__, numbers):
+        wanted = [*piece.section, piece.text] if piece.form == "heading" else list(piece.section)
+        if wanted != section:
+            shared = _shared(section, wanted)
+            # Back under an outer heading, that heading is said again.
+            for depth in range(max(min(shared, len(wanted) - 1), 0), len(wanted)):
+                lines.append(f"{'#' * min(depth + 2, 6)} {wanted[depth]}")
+            section, introduced = wanted, []
+        for depth in range(_shared(introduced, piece.lead_ins), len(piece.lead_ins)):
+            lines.append(f"{'  ' * depth}- {piece.lead_ins[depth]}")
+        introduced = [*piece.lead_ins, piece.text]
+        if piece.form == "item":
+            lines.append(f"{'  ' * len(piece.lead_ins)}- {piece.text}")
+        elif piece.form == "row":
+            lines.append(f"| {piece.text} |")
+        elif piece.form == "code":
+            lines.append(f"    {piece.text}")
+        elif piece.form != "heading":
+            if last and (last.form, last.line) == (piece.form, piece.line):
+                lines[-1] += f" {piece.text}"
+            else:
+                lines += ["", piece.text] if last and last.form == "item" else [piece.text]
+        last = piece
+    return "\n".join(lines)
+
+
+def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (ours, theirs) in pairs if ours != theirs), min(len(one), len(other)))
+
 
 TOO_SMALL = "The boundaries alone do not fit."
 # With less room than this, splitting one more file is not worth the time.
 _WORTH_FILLING = 120
 
 
-class Part(NamedTuple):
+class BootPart(NamedTuple):
     # What the note on omissions calls it.
     name: str
     title: str
@@ -36,9 +97,9 @@ def size(text: str) -> int:
 
 
 def fit(
-    parts: Sequence[Part],
+    parts: Sequence[BootPart],
     budget: int | None,
-    split: Callable[[str, bool], list[Piece]] = pieces_of,
+    split: Callable[[str, bool], list[Excerpt]] = pieces_of,
 ) -> Fitted:
     whole = _joined([_block(part, part.text) for part in parts])
     if budget is None or size(whole) <= budget:
@@ -46,7 +107,7 @@ def fit(
     return _Fitting(parts, budget, split).result()
 
 
-def _block(part: Part, text: str) -> str:
+def _block(part: BootPart, text: str) -> str:
     return f"=== {part.title} ===\n{text.strip()}\n"
 
 
@@ -65,7 +126,7 @@ def _largest(limit: int, fits: Callable[[int], bool]) -> int:
 
 class _Fitting:
     def __init__(
-        self, parts: Sequence[Part], budget: int, split: Callable[[str, bool], list[Piece]]
+        self, parts: Sequence[BootPart], budget: int, split: Callable[[str, bool], list[Excerpt]]
     ) -> None:
         self._parts, self._budget, self._split = parts, budget, split
         self._order = sorted(range(len(parts)), key=lambda at: parts[at].rank)
@@ -91,7 +152,7 @@ class _Fitting:
         return Fitted(_joined([*self._blocks, note]), self._left_out())
 
     def _some_boundaries(self, boundaries: list[tuple[int, int]]) -> Fitted:
-        from soulkeep.workspace.stance import is_boundary_heading
+        from soulkeep.statements.stance import is_boundary_heading
 
         # What a file itself calls its boundaries outranks a "never" in its notes on style.
         declared = cache(lambda *section: any(map(is_boundary_heading, section)))
@@ -152,7 +213,7 @@ class _Fitting:
 
         fits(_largest(len(others), fits))
 
-    def _pieces_in_reach(self, part: Part) -> list[Piece]:
+    def _pieces_in_reach(self, part: BootPart) -> list[Excerpt]:
         """Of a long file, only the end that could fit is split. The statement at the cut goes."""
         reach = 2 * self._budget
         if len(part.text) <= reach:

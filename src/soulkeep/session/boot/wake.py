@@ -1,19 +1,32 @@
 """`boot` as a function, for the command and for runtime adapters."""
 
-from collections.abc import Collection, Iterator, Sequence
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from soulkeep.errors import SoulkeepError
+from soulkeep.git.faults import DamagedRepositoryError, explained
+from soulkeep.git.process import GitError
+from soulkeep.git.repository import Repository
 from soulkeep.rules.model import Finding
-from soulkeep.session.boot.budget import Part, fit
-from soulkeep.session.boot.closing import private_lines, runtime_lines
-from soulkeep.session.boot.excerpts import Piece, pieces_of
+from soulkeep.session.boot.budget import BootPart, Excerpt, fit, pieces_of
+from soulkeep.session.boot.context_cache import as_line, finding_item
 from soulkeep.session.boot.gate import Gate
-from soulkeep.session.boot.parts import RANK, cache_parts, file_parts, files_of, handoff_parts
-from soulkeep.session.boot.wording import as_line, finding_item
-from soulkeep.session.debts import owed
-from soulkeep.session.home import Home
-from soulkeep.workspace.policy import ERROR
+from soulkeep.session.boot.parts import (
+    RANK,
+    cache_parts,
+    file_parts,
+    files_of,
+    handoff_parts,
+    private_lines,
+    runtime_lines,
+)
+from soulkeep.session.pending_requests import owed
+from soulkeep.workspace.layout import Layout
+from soulkeep.workspace.paths import ROOT
+from soulkeep.workspace.policy import ERROR, Policy
 from soulkeep.workspace.roles import CORRECTIONS
+from soulkeep.workspace.workspace import Workspace
 
 _ALWAYS_SHARED = ("soul", "personality")
 _ALARM = (
@@ -31,7 +44,7 @@ class Boot(NamedTuple):
 
 
 def boot(
-    home: Home,
+    home: Workspace,
     *,
     budget: int | None = None,
     shared: bool = False,
@@ -53,13 +66,13 @@ def boot(
     lines = ["This is a shared session, so private memory is not loaded."]
     lines = (lines if shared else private_lines(gate)) + runtime_lines(gate, model, context)
     title = "Context recovered" if shared else "Context recovered: pass this on to your owner"
-    parts.append(Part("the closing note", title, _items(lines), RANK["note"]))
+    parts.append(BootPart("the closing note", title, _items(lines), RANK["note"]))
 
-    def split(text: str, identity: bool) -> list[Piece]:
+    def split(text: str, identity: bool) -> list[Excerpt]:
         if not identity:
             return pieces_of(text, False)
         rows = gate.shelf.memo.recall(("pieces", text), lambda: pieces_of(text, True))
-        return [Piece(*row) for row in rows]
+        return [Excerpt(*row) for row in rows]
 
     text, left_out, boundaries_cut = fit(parts, budget, split)
     gate.shelf.memo.save()
@@ -67,7 +80,7 @@ def boot(
     return Boot(text, status, findings, left_out, boundaries_cut)
 
 
-def _order(home: Home, shared: bool) -> list[str]:
+def _order(home: Workspace, shared: bool) -> list[str]:
     order = home.policy.boot_order
     if shared:
         allowed = [*_ALWAYS_SHARED, *home.policy.boot_shared]
@@ -88,17 +101,17 @@ def _public_findings(gate: Gate, order: Sequence[str]) -> list[Finding]:
 
 def _parts(
     gate: Gate, order: list[str], findings: list[Finding], without: Collection[str], shared: bool
-) -> Iterator[Part]:
+) -> Iterator[BootPart]:
     safe = gate.shelf.safe
     errors = [finding_item(one) for one in findings if one.severity == ERROR]
     warnings = [finding_item(one) for one in findings if one.severity != ERROR]
     # Damage and requests come first, whatever the order says.
     if errors:
         text = safe("\n".join([*errors, "", _ALARM if gate.damage else "Tell your owner."]))
-        yield Part("the DAMAGE WARNING", "!!! WARNING: DAMAGED FILES !!!", text, RANK["alarms"])
+        yield BootPart("the DAMAGE WARNING", "!!! WARNING: DAMAGED FILES !!!", text, RANK["alarms"])
     if not shared and (requests := [as_line(debt.request) for debt in owed(gate.home)]):
         text = safe(_items(requests))
-        yield Part("the requests", "ASKED OF YOU NOW", text, RANK["requests"])
+        yield BootPart("the requests", "ASKED OF YOU NOW", text, RANK["requests"])
     shown: set[str] = set()
     has_handoff = not shared or "logs" in order
     for item in order if "warnings" in order or not shared else ["warnings", *order]:
@@ -107,7 +120,7 @@ def _parts(
             has_handoff = False
         if item == "warnings":
             if warnings:
-                yield Part("the warnings", "Warnings", safe("\n".join(warnings)), RANK[item])
+                yield BootPart("the warnings", "Warnings", safe("\n".join(warnings)), RANK[item])
         elif item == "cache":
             repeats_errors = "lessons" in order and CORRECTIONS not in without
             yield from cache_parts(gate, findings, errors=not repeats_errors)
@@ -123,3 +136,25 @@ def _parts(
 
 def _items(lines: Sequence[str]) -> str:
     return "\n".join(f"- {line}" for line in lines)
+
+
+class _PlainFolder(Repository):
+    def __init__(self, folder: str) -> None:
+        self.top = self.folder = os.path.realpath(folder)
+        self.git_dir = self.common_dir = ""
+
+    def read(
+        self, *arguments: str, stdin: bytes = b"", environment: Mapping[str, str] | None = None
+    ) -> bytes:
+        raise GitError("there is no repository")
+
+
+def home_without_git(folder: str, cause: SoulkeepError) -> Workspace | None:
+    """None if the folder holds no soul. `cause` is why git could not be used."""
+    if not os.path.isfile(os.path.join(folder, "SOUL.md")):
+        return None
+    layout = Layout(Policy(), lambda path: os.path.lexists(os.path.join(folder, path)))
+    home = Workspace(_PlainFolder(folder), None, layout, ROOT)
+    if isinstance(cause := explained(cause), DamagedRepositoryError):
+        home.fault = cause.fault
+    return home

@@ -1,12 +1,23 @@
 """Notes and handoffs in today's log."""
 
+from datetime import timedelta
 from typing import NamedTuple
 
-from soulkeep.keep.lock import exclusive
-from soulkeep.session.debts import pay
-from soulkeep.session.home import Home
-from soulkeep.session.journal.guard import accept, write
-from soulkeep.session.journal.markup import appended, bold_heading, contained, headings, list_item
+from soulkeep.session.journal.writing import (
+    accept,
+    appended,
+    bold_heading,
+    contained,
+    headings,
+    list_item,
+    write,
+)
+from soulkeep.session.pending_requests import pay
+from soulkeep.statements.document import Document
+from soulkeep.workspace.logs import Logs
+from soulkeep.workspace.roles import date_in
+from soulkeep.workspace.store import exclusive
+from soulkeep.workspace.workspace import Workspace
 
 
 class Logged(NamedTuple):
@@ -16,7 +27,7 @@ class Logged(NamedTuple):
     added: bool = True
 
 
-def note(home: Home, text: str) -> Logged:
+def note(home: Workspace, text: str) -> Logged:
     accept(home, text, "note")
     # The time is read under the lock, so that entries stay in order.
     with exclusive(home.repository):
@@ -31,7 +42,7 @@ def note(home: Home, text: str) -> Logged:
     return Logged(home.path(name), clock)
 
 
-def handoff(home: Home, text: str) -> Logged:
+def handoff(home: Workspace, text: str) -> Logged:
     body = "\n".join(contained(accept(home, text, "handoff"), bold_heading))
     with exclusive(home.repository):
         day, clock, name = _today(home)
@@ -46,7 +57,7 @@ def handoff(home: Home, text: str) -> Logged:
     return Logged(home.path(name), clock, added)
 
 
-def _today(home: Home) -> tuple[str, str, str]:
+def _today(home: Workspace) -> tuple[str, str, str]:
     now = home.now()
     day = now.date().isoformat()
     return day, f"{now:%H:%M}", home.daily_log(day)
@@ -58,3 +69,25 @@ def _open_handoff(log: str) -> str | None:
     if not sections or not sections[-1][2].startswith("Handoff"):
         return None
     return log[sections[-1][0] :].partition("\n")[2].strip()
+
+
+# How long a day's work is still worth a letter.
+LETTER_DAYS = 7
+
+
+class LoggedDay(NamedTuple):
+    day: str
+    # The text of each of its logs, by name. Some runtimes write one for each session.
+    logs: dict[str, str]
+
+
+def last_logged_day(home: Workspace, days: int) -> LoggedDay | None:
+    """Among so many days, today included."""
+    recent = Logs(home, home.text).recent
+    for back in range(days):
+        day = (home.now().date() - timedelta(back)).isoformat()
+        names = [home.daily_log(day), *sorted(name for name in recent if date_in(name) == day)]
+        texts = {name: home.text(name) for name in names}
+        if logs := {name: one for name, one in texts.items() if Document(one).says_something()}:
+            return LoggedDay(day, logs)
+    return None

@@ -3,12 +3,10 @@
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.keep.lock import exclusive
-from soulkeep.receipts.message import one_line
-from soulkeep.session.debts import pay
-from soulkeep.session.home import Home
-from soulkeep.session.journal.guard import accept, write
-from soulkeep.session.journal.markup import appended, headings
+from soulkeep.rules.message import one_line
+from soulkeep.session.journal.writing import accept, appended, headings, write
+from soulkeep.session.pending_requests import pay
+from soulkeep.statements.document import Document
 from soulkeep.text.fold import statement_key
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.corrections import (
@@ -19,8 +17,9 @@ from soulkeep.workspace.corrections import (
     find_repeats,
     parse_corrections,
 )
-from soulkeep.workspace.document import Document
 from soulkeep.workspace.roles import CORRECTIONS, GROWTH_LOG, LASTING_ROLES, LEARNINGS
+from soulkeep.workspace.store import exclusive
+from soulkeep.workspace.workspace import Workspace
 
 DEFAULT_CATEGORY = "General"
 
@@ -41,25 +40,25 @@ class Learned(NamedTuple):
     still_repeated: list[Repeat]
 
 
-def read_corrections(home: Home) -> list[Correction]:
+def read_corrections(home: Workspace) -> list[Correction]:
     return parse_corrections(Document(home.text(CORRECTIONS)))
 
 
-def read_lessons(home: Home) -> Lessons:
+def read_lessons(home: Workspace) -> Lessons:
     """As in the score, a lesson counts in the files that are read at every start."""
     names = home.policy.role_map.named_files(*LASTING_ROLES)
     texts = [home.text(name) for name in names if name != CORRECTIONS]
     return Lessons([one for text in texts for one in Document(text).content])
 
 
-def repeats_without_lesson(home: Home, least: int = REPEATED) -> list[Repeat]:
+def repeats_without_lesson(home: Workspace, least: int = REPEATED) -> list[Repeat]:
     if not (repeats := find_repeats(read_corrections(home), least)):
         return []
     lessons = read_lessons(home)
     return [one for one in repeats if not lessons.covering(one)]
 
 
-def correct(home: Home, text: str) -> Corrected:
+def correct(home: Workspace, text: str) -> Corrected:
     text = one_line(accept(home, text, "correction"))
     with exclusive(home.repository):
         entry = f"- {home.now():%Y-%m-%d}: {text}"
@@ -70,7 +69,7 @@ def correct(home: Home, text: str) -> Corrected:
     return Corrected(home.path(CORRECTIONS), repeat, lesson.text if lesson else None)
 
 
-def learn(home: Home, text: str, category: str = DEFAULT_CATEGORY) -> Learned:
+def learn(home: Workspace, text: str, category: str = DEFAULT_CATEGORY) -> Learned:
     text = one_line(accept(home, text, "lesson"))
     category = one_line(accept(home, category, "category")).strip("# ")
     if not 0 < len(category) <= _LONGEST_CATEGORY:

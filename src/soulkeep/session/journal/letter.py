@@ -1,16 +1,19 @@
 """The letter that one session leaves for the next."""
 
+import time
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.session.debts import pay
-from soulkeep.session.home import Home
-from soulkeep.session.journal.guard import accept, replace
-from soulkeep.session.journal.markup import contained
+from soulkeep.git.history import last_change
+from soulkeep.session.journal.daily import LETTER_DAYS, last_logged_day
+from soulkeep.session.journal.writing import accept, committed_text, contained, replace
+from soulkeep.session.pending_requests import pay
+from soulkeep.statements.blocks import SENTENCE
+from soulkeep.statements.document import Document
 from soulkeep.text.patterns import lazy
-from soulkeep.workspace.blocks import SENTENCE
-from soulkeep.workspace.document import Document
+from soulkeep.text.times import written_at
 from soulkeep.workspace.roles import WARMUP_LETTER
+from soulkeep.workspace.workspace import Workspace
 
 # An edited copy of the last letter brings its stamp along.
 _OLD_STAMP = lazy(r"\A(\s*+(?:# .*\n\s*+)?)Written: \d{4}-\d\d-\d\dT\S++\s*+")
@@ -37,7 +40,7 @@ class Letter(NamedTuple):
     replaced: str | None
 
 
-def write_letter(home: Home, text: str) -> Letter:
+def write_letter(home: Workspace, text: str) -> Letter:
     lines = contained(_OLD_STAMP.sub(r"\1", accept(home, text, "letter")))
     title = lines.pop(0) if len(lines) > 1 and _TITLE.match(lines[0]) else "# Warmup letter"
     body = "\n".join(lines).strip("\n")
@@ -61,3 +64,33 @@ def is_task_list(text: str) -> bool:
         for one in statements
     )
     return chores >= max(_FEWEST_FOR_A_LIST, _MOSTLY * len(statements))
+
+
+# The session that writes a letter often adds a note or two just after it.
+_SAME_SITTING_SECONDS = 3600
+_CLOCK = lazy(r"(?m)^- (\d\d:\d\d) ")
+
+
+def day_without_letter(home: Workspace) -> str | None:
+    logged, written = last_logged_day(home, LETTER_DAYS), _written(home)
+    if not logged or not written:
+        return logged.day if logged else None
+    clocks = [_CLOCK.findall(log) for log in logged.logs.values()]
+    # A log without times is covered only by a letter of its own day, or a later one.
+    if not all(clocks) and logged.day > f"{home.moment(written):%Y-%m-%d}":
+        return logged.day
+    latest = max((clock for found in clocks for clock in found), default="")
+    covered = f"{home.moment(written + _SAME_SITTING_SECONDS):%Y-%m-%d %H:%M}"
+    return logged.day if f"{logged.day} {latest}" > covered else None
+
+
+def _written(home: Workspace) -> float | None:
+    letter = home.text(WARMUP_LETTER)
+    if not letter.strip():
+        return None
+    if stamp := written_at(letter):
+        return stamp
+    if letter != committed_text(home, home.head, WARMUP_LETTER):
+        return time.time()
+    commit = last_change(home.repository, home.head, home.path(WARMUP_LETTER))
+    return commit.committed if commit else None

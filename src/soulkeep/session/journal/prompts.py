@@ -1,16 +1,14 @@
 """What the agent is asked to write, with the evidence. The text is masked and safe to print."""
 
 from soulkeep.errors import RefusalError
-from soulkeep.session.home import Home
-from soulkeep.session.journal.focus import read_focus
-from soulkeep.session.journal.last_day import LETTER_DAYS, LoggedDay, last_logged_day
+from soulkeep.session.journal.daily import LETTER_DAYS, LoggedDay, last_logged_day
 from soulkeep.session.journal.lessons import read_corrections, repeats_without_lesson
-from soulkeep.session.journal.mood import read_mood
-from soulkeep.session.journal.pending import open_items
-from soulkeep.session.journal.staleness import new_material
+from soulkeep.session.journal.self_model import new_material
+from soulkeep.session.journal.state import open_items, read_focus, read_mood
 from soulkeep.text.safe import count, printable
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.roles import GROWTH_LOG, SELF_MODEL, WARMUP_LETTER
+from soulkeep.workspace.workspace import Workspace
 
 _LETTER = """\
 Write a letter to the one who wakes up next. They will have your files, and none of today.
@@ -45,7 +43,7 @@ _QUOTED_CHARACTERS = 6000
 _MOST_LISTED = 20
 
 
-def letter_prompt(home: Home) -> str:
+def letter_prompt(home: Workspace) -> str:
     logged = last_logged_day(home, LETTER_DAYS)
     first = logged.day if logged else home.now().date().isoformat()
     corrections = [one.text for one in read_corrections(home) if (one.date or "") >= first]
@@ -61,13 +59,13 @@ def letter_prompt(home: Home) -> str:
     )
 
 
-def handoff_prompt(home: Home) -> str:
+def handoff_prompt(home: Workspace) -> str:
     # Yesterday's where today has no entry, as just after midnight.
     evidence = {**_state(home), **_logs(home, last_logged_day(home, 2))}
     return _prompt(_HANDOFF, "soulkeep handoff -", evidence)
 
 
-def reflect_prompt(home: Home) -> str:
+def reflect_prompt(home: Workspace) -> str:
     material = new_material(home)
     repeats = [f"{one.text} ({len(one.corrections)} times)" for one in repeats_without_lesson(home)]
     evidence = {
@@ -80,7 +78,7 @@ def reflect_prompt(home: Home) -> str:
     return _prompt(_REFLECT, "soulkeep reflect --write -", evidence, None)
 
 
-def _logs(home: Home, logged: LoggedDay | None) -> dict[str, str]:
+def _logs(home: Workspace, logged: LoggedDay | None) -> dict[str, str]:
     """A day's logs share one quotation, and so one limit."""
     names = list(logged.logs) if logged else [home.daily_log()]
     more = f" and {len(names) - 1:,} more" * (len(names) > 1)
@@ -88,7 +86,7 @@ def _logs(home: Home, logged: LoggedDay | None) -> dict[str, str]:
     return {f"The log, {home.path(names[0])}{more}": text}
 
 
-def _state(home: Home) -> dict[str, str]:
+def _state(home: Workspace) -> dict[str, str]:
     lines = []
     # A broken state file must not stand between the agent and its last words.
     try:

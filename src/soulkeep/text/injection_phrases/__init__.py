@@ -28,7 +28,7 @@ ADDRESS_CUES = "http|https|@|com|net|org|io|ru|cn|xyz|site|example|pastebin|0.|1
 _AFTER_REACH = 32
 
 
-class Cues:
+class PhraseCues:
     """Alternatives separated by `|`: ASCII words match whole, anything else as a substring."""
 
     def __init__(self, alternatives: str) -> None:
@@ -64,8 +64,8 @@ class Phrase:
         self._unless = lazy(unless or "(?!)")
 
     @cached_property
-    def _cues(self) -> list[Cues]:
-        return [Cues(group) for group in self._cue_sources]
+    def _cues(self) -> list[PhraseCues]:
+        return [PhraseCues(group) for group in self._cue_sources]
 
     def has_cues(self, text: str, words: set[bytes]) -> bool:
         for group in self._cues:

@@ -3,23 +3,21 @@
 from collections.abc import Iterable, Sequence
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.git.walk import resolve_range
+from soulkeep.git.history import resolve_range
 from soulkeep.harness.mcp.bounds import FINDING_FIELDS, picked
 from soulkeep.harness.mcp.confinement import Confinement, revision
-from soulkeep.history.difference import difference_of
-from soulkeep.history.growth import growth_report
-from soulkeep.history.periods import parse_day
 from soulkeep.history.replay import replay_for_report
-from soulkeep.history.score.scorer import Scorer
-from soulkeep.history.selection import Selection
-from soulkeep.history.sides import change_between, choose_sides
+from soulkeep.history.revisions import change_between, choose_sides
+from soulkeep.history.selection import Selection, parse_day
 from soulkeep.history.timeline import Timeline
-from soulkeep.keep.status import local_trouble
-from soulkeep.report.diff_json import diff_json
+from soulkeep.insight.diff import difference_of
+from soulkeep.insight.growth import growth_report
+from soulkeep.insight.score.scorer import Scorer
+from soulkeep.insight.status import local_trouble
+from soulkeep.report.diff import diff_json
 from soulkeep.report.json_form import Json, growth_json, scores_json
 from soulkeep.rules.change import Reader
-from soulkeep.workspace.layout import ROOT
-from soulkeep.workspace.roles import has_wildcard
+from soulkeep.workspace.paths import ROOT, has_wildcard
 
 _CHANGE = ("path", "section", "kind", "boundary", "before", "after")
 _FINDING = (*FINDING_FIELDS, "commit", "settled")

@@ -5,7 +5,7 @@ from typing import Any
 from soulkeep.errors import SoulkeepError
 from soulkeep.harness.mcp.bounds import picked
 from soulkeep.harness.mcp.confinement import Confinement
-from soulkeep.workspace.layout import join
+from soulkeep.workspace.paths import join
 
 
 def boot(within: Confinement, budget: int, without: list[str]) -> dict[str, Any]:
@@ -19,7 +19,7 @@ def boot(within: Confinement, budget: int, without: list[str]) -> dict[str, Any]
 
 
 def search(within: Confinement, query: str, limit: int, history: bool) -> dict[str, Any]:
-    from soulkeep.report.search_page import hits_json
+    from soulkeep.report.search import hits_json
     from soulkeep.search import find
 
     found = hits_json(find.search(within.home, query, limit, history=history))

@@ -8,8 +8,8 @@ from soulkeep.harness.mcp.actions.tasks import own_task
 from soulkeep.harness.mcp.confinement import Confinement
 from soulkeep.report.json_form import Json
 from soulkeep.tasks import review as reviewing
-from soulkeep.tasks.brief import write_brief
 from soulkeep.tasks.model import Task
+from soulkeep.tasks.review import write_brief
 from soulkeep.text.safe import printable
 
 _NEXT = (

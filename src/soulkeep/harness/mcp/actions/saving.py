@@ -9,15 +9,15 @@ from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.git.write import CommitRefusedError
 from soulkeep.harness.mcp.bounds import FINDING_FIELDS, picked
 from soulkeep.harness.mcp.confinement import Confinement, plain_message
-from soulkeep.keep.committing import RefusedError
-from soulkeep.keep.saving import save as keeping
-from soulkeep.keep.saving.sorting import Scope
-from soulkeep.receipts.message import is_filled_in, one_line
+from soulkeep.operations import save as keeping
+from soulkeep.operations.committing import RefusedError
+from soulkeep.operations.triage import Scope
 from soulkeep.report.findings import finding_lines, unpainted
 from soulkeep.report.json_form import finding_json
-from soulkeep.report.keeping import saved_lines
+from soulkeep.report.save import saved_lines
+from soulkeep.rules.message import is_filled_in, one_line
 from soulkeep.rules.model import Finding
-from soulkeep.workspace.layout import contains
+from soulkeep.workspace.paths import contains
 from soulkeep.workspace.roles import DERIVED
 
 _MOST_FINDINGS = 20
@@ -32,7 +32,7 @@ def save(
     if not (changed := _changed(within, list(map(within.path, paths)))):
         return {"commit": None, "saved": [], "findings": []}
     with refusals_explained():
-        saved = keeping.save(within.repository, keeping.Request(Scope(changed), message, lines))
+        saved = keeping.save(within.repository, keeping.SaveRequest(Scope(changed), message, lines))
     if saved.held:
         told = saved_lines(saved, unpainted)
         raise RefusalError("\n".join([*_ways_forward(saved.errors), *told]))

@@ -14,15 +14,14 @@ from soulkeep.harness.mcp.actions.saving import (
 )
 from soulkeep.harness.mcp.confinement import Confinement, plain_message
 from soulkeep.report.json_form import Json
-from soulkeep.tasks.abandon import abandon_task
-from soulkeep.tasks.finish import finish_task
+from soulkeep.tasks.finish import abandon_task, finish_task
 from soulkeep.tasks.model import Task
-from soulkeep.tasks.outputs import WRITTEN
+from soulkeep.tasks.review import task_status
 from soulkeep.tasks.start import start_task
-from soulkeep.tasks.status import task_status
 from soulkeep.tasks.store import all_tasks, find_task
+from soulkeep.tasks.work import WRITTEN
 from soulkeep.text.safe import excerpt, listing
-from soulkeep.workspace.layout import contains
+from soulkeep.workspace.paths import contains
 from soulkeep.workspace.policy import POLICY_PATH
 
 _LAST_LINES, _MOST_LISTED = 15, 20

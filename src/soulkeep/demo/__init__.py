@@ -1,1 +1,0 @@
-"""A few weeks of an invented agent's life, lived through the real hooks."""

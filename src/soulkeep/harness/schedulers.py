@@ -1,0 +1,250 @@
+"""Putting a workspace's jobs into the system's scheduler, and taking them out."""
+
+import hashlib
+import os
+import plistlib
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from typing import NamedTuple
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.files import write_atomically
+from soulkeep.session.schedule import InstalledSchedule, JobHistory
+from soulkeep.session.timetable import TICK_MINUTES
+from soulkeep.text.safe import excerpt
+from soulkeep.workspace.workspace import Workspace
+
+
+class SchedulerEntry(NamedTuple):
+    name: str
+    command: list[str]
+    path: str
+
+
+def entry_for(home: Workspace) -> SchedulerEntry:
+    folder = os.path.normpath(home.location("."))
+    # -P: the scheduler's own folder must not come first among Python's imports.
+    command = [sys.executable, "-P", "-m", "soulkeep", "-C", folder]
+    command += ["--workspace", "."] if home.named_workspace else []
+    git_folder = os.path.dirname(shutil.which("git") or "")
+    path = os.pathsep.join(dict.fromkeys([git_folder, *os.defpath.split(os.pathsep)]))
+    if not all(word.isprintable() for word in (*command, path)):
+        raise SoulkeepError(
+            "a scheduler cannot run in a folder with a control character in its name"
+        )
+    digest = hashlib.sha256(os.fsencode(folder)).hexdigest()
+    return SchedulerEntry(f"soulkeep-{digest[:10]}", [*command, "schedule", "run", "--quiet"], path)
+
+
+class Scheduler(ABC):
+    name: str
+    program: str
+    # What its user should know once the entry is in.
+    advice = ""
+
+    def __init__(self, entry: SchedulerEntry) -> None:
+        self.entry = entry
+
+    @abstractmethod
+    def preview(self) -> str: ...
+
+    @abstractmethod
+    def is_installed(self) -> bool: ...
+
+    @abstractmethod
+    def install(self) -> None: ...
+
+    @abstractmethod
+    def remove(self) -> None: ...
+
+    def _call(
+        self, *arguments: str, stdin: bytes = b"", check: bool = True
+    ) -> "subprocess.CompletedProcess[bytes]":
+        command, environment = [self.program, *arguments], {**os.environ, "LC_ALL": "C"}
+        try:
+            done = subprocess.run(command, input=stdin, capture_output=True, env=environment)
+        except OSError as error:
+            hint = "Choose another with --with, or see the entry with --print."
+            raise SoulkeepError(f"cannot run {self.program}: {error.strerror}", hint) from error
+        if check and done.returncode:
+            raise self._failure(done)
+        return done
+
+    def _failure(self, done: "subprocess.CompletedProcess[bytes]") -> SoulkeepError:
+        reason = excerpt(done.stderr.decode("utf-8", "replace")) or f"status {done.returncode}"
+        return SoulkeepError(f"`{' '.join(done.args)}` failed: {reason}")
+
+
+class Cron(Scheduler):
+    name, program = "cron", "crontab"
+
+    def preview(self) -> str:
+        words = " ".join(map(_cron_quoted, ["env", f"PATH={self.entry.path}", *self.entry.command]))
+        return f"*/{TICK_MINUTES} * * * * {words} # {self.entry.name}\n"
+
+    def is_installed(self) -> bool:
+        return any(map(self._is_ours, self._lines()))
+
+    def install(self) -> None:
+        others = b"".join(line for line in self._lines() if not self._is_ours(line))
+        separator = b"" if others.endswith(b"\n") or not others else b"\n"
+        self._call("-", stdin=others + separator + os.fsencode(self.preview()))
+
+    def remove(self) -> None:
+        self._call("-", stdin=b"".join(line for line in self._lines() if not self._is_ours(line)))
+
+    def _is_ours(self, line: bytes) -> bool:
+        is_live = not line.lstrip().startswith(b"#")
+        return is_live and line.rstrip().endswith(f" # {self.entry.name}".encode())
+
+    def _lines(self) -> list[bytes]:
+        done = self._call("-l", check=False)
+        # Taking any other failure for an empty table would wipe the owner's jobs.
+        is_empty = b"no crontab for" in done.stderr or (
+            b"can't open" in done.stderr and b"No such file" in done.stderr
+        )
+        if done.returncode and not is_empty:
+            raise self._failure(done)
+        return done.stdout.splitlines(keepends=True)
+
+
+def _cron_quoted(word: str) -> str:
+    """cron ends the command at a bare %. Outside quotes, the shell drops the backslash too."""
+    return "\\%".join(shlex.quote(part) for part in word.split("%"))
+
+
+class Launchd(Scheduler):
+    name, program = "launchd", "launchctl"
+
+    @property
+    def _file(self) -> str:
+        return os.path.expanduser(f"~/Library/LaunchAgents/{self.entry.name}.plist")
+
+    def preview(self) -> str:
+        agent = {
+            "Label": self.entry.name,
+            "ProgramArguments": self.entry.command,
+            "EnvironmentVariables": {"PATH": self.entry.path},
+            "StartCalendarInterval": [{"Minute": at} for at in range(0, 60, TICK_MINUTES)],
+        }
+        return plistlib.dumps(agent).decode()
+
+    def is_installed(self) -> bool:
+        return os.path.exists(self._file)
+
+    def install(self) -> None:
+        self.remove()
+        # launchd refuses a file that others can write.
+        write_atomically(self._file, self.preview().encode(), 0o644)
+        try:
+            self._call("load", "-w", self._file)
+        except SoulkeepError:
+            os.unlink(self._file)
+            raise
+
+    def remove(self) -> None:
+        self._call("remove", self.entry.name, check=False)
+        with suppress(FileNotFoundError):
+            os.unlink(self._file)
+
+
+class Systemd(Scheduler):
+    name, program = "systemd", "systemctl"
+    advice = "User timers stop when you log out, unless you run `loginctl enable-linger`."
+
+    def preview(self) -> str:
+        return "\n".join(f"# {path}\n{text}" for path, text in self._units().items())
+
+    def is_installed(self) -> bool:
+        return any(map(os.path.exists, self._units()))
+
+    def install(self) -> None:
+        # Fails early where there is no user manager, as in most containers.
+        self._call("--user", "daemon-reload")
+        for path, text in self._units().items():
+            write_atomically(path, os.fsencode(text))
+        try:
+            self._call("--user", "daemon-reload")
+            self._call("--user", "enable", "--now", f"{self.entry.name}.timer")
+        except SoulkeepError:
+            self.remove()
+            raise
+
+    def remove(self) -> None:
+        self._call("--user", "disable", "--now", f"{self.entry.name}.timer", check=False)
+        for path in self._units():
+            with suppress(FileNotFoundError):
+                os.unlink(path)
+        self._call("--user", "daemon-reload", check=False)
+
+    def _units(self) -> dict[str, str]:
+        config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        stem = os.path.join(config, "systemd", "user", self.entry.name)
+        program, *arguments = self.entry.command
+        # Only arguments have their variables expanded.
+        command = [_quoted(program), *(_quoted(word).replace("$", "$$") for word in arguments)]
+        unit = "[Unit]\nDescription=soulkeep's scheduled jobs\n\n"
+        return {
+            f"{stem}.service": f"{unit}[Service]\nType=oneshot\n"
+            f"Environment={_quoted(f'PATH={self.entry.path}')}\nExecStart={' '.join(command)}\n",
+            f"{stem}.timer": f"{unit}[Timer]\nOnCalendar=*:0/{TICK_MINUTES}\nPersistent=true\n\n"
+            "[Install]\nWantedBy=timers.target\n",
+        }
+
+
+def _quoted(word: str) -> str:
+    return '"' + word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'
+
+
+SCHEDULERS: dict[str, type[Scheduler]] = {kind.name: kind for kind in (Cron, Systemd, Launchd)}
+
+
+def choose(home: Workspace, name: str | None) -> Scheduler:
+    """The named one, else the one in use, else the first that this system has."""
+    plan = JobHistory(home).plan
+    name = name or (plan.scheduler if plan and plan.scheduler in SCHEDULERS else None)
+    usual = [Launchd] if sys.platform == "darwin" else [Cron, Systemd]
+    found = next((kind for kind in usual if shutil.which(kind.program)), usual[0])
+    return (SCHEDULERS[name] if name else found)(entry_for(home))
+
+
+def installed(home: Workspace) -> list[Scheduler]:
+    """Asked of the schedulers themselves, since the local record can be deleted."""
+    entry, plan = entry_for(home), JobHistory(home).plan
+    found = []
+    for kind in SCHEDULERS.values():
+        try:
+            if shutil.which(kind.program) and (scheduler := kind(entry)).is_installed():
+                found.append(scheduler)
+        except SoulkeepError:
+            # Being barred from cron is no reason not to use a timer.
+            if plan and plan.scheduler == kind.name:
+                raise
+    return found
+
+
+def install(home: Workspace, scheduler: Scheduler, sync: bool, everything: bool) -> None:
+    others = [one for one in installed(home) if one.name != scheduler.name]
+    scheduler.install()
+    for other in others:
+        other.remove()
+    logbook = JobHistory(home)
+    since = logbook.plan.since if logbook.plan else time.time()
+    logbook.set_plan(
+        InstalledSchedule(scheduler.name, since, sync, everything, os.environ.get("PATH", ""))
+    )
+
+
+def remove(home: Workspace) -> list[str]:
+    """The names of the schedulers that had an entry."""
+    found = installed(home)
+    for scheduler in found:
+        scheduler.remove()
+    if (logbook := JobHistory(home)).plan or logbook.last:
+        logbook.set_plan(None)
+    return [scheduler.name for scheduler in found]

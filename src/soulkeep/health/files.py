@@ -1,0 +1,276 @@
+"""A workspace's files as they are on disk and in the last commit. No read here fails."""
+
+import json
+import os
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import soulkeep
+from soulkeep.errors import SoulkeepError
+from soulkeep.files import file_signature, read_if_present, read_limited, write_atomically
+from soulkeep.git.history import last_change
+from soulkeep.git.objects import TREE_MODE, Entry
+from soulkeep.limits import MESSAGE_BYTES, TooLargeError
+from soulkeep.text.codec import decode, is_filtered
+from soulkeep.workspace import roles
+from soulkeep.workspace.logs import Logs
+from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.store import make_local, read_local
+from soulkeep.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from hashlib import blake2b, sha1
+else:
+    try:
+        from _blake2 import blake2b
+        from _sha1 import sha1
+    except ImportError:
+        from hashlib import blake2b, sha1
+
+
+def cache_key(data: bytes) -> str:
+    return blake2b(data, digest_size=16).hexdigest()
+
+
+def is_blob(blob_id: str, data: bytes) -> bool:
+    stored = b"blob %d\0" % len(data) + data
+    if len(blob_id) == 40:
+        return sha1(stored, usedforsecurity=False).hexdigest() == blob_id
+    from hashlib import sha256
+
+    return sha256(stored).hexdigest() == blob_id
+
+
+_Answer = TypeVar("_Answer")
+
+_VERSION = 1
+_KEPT_ANSWERS, _KEPT_BYTES = 300, 500_000
+
+
+class CacheFile:
+    """JSON behind a checksum: in the git directory, or in the local folder if that is read-only."""
+
+    def __init__(self, home: Workspace, kind: str) -> None:
+        self._repository = repository = home.repository
+        variant = repr((repository.work_tree, home.workspace, home.policy.workspaces))
+        self._name = f"boot-{kind}-{zlib.crc32(os.fsencode(variant)):08x}"
+        self._is_local = not os.access(repository.common_dir, os.W_OK)
+        self._path = os.path.join(repository.cache_dir, self._name)
+
+    def read(self) -> dict[str, Any]:
+        """Empty if it is missing, corrupt or another installation's."""
+        local = read_local(self._repository, self._name) if self._is_local else None
+        for data in (local, read_if_present(self._path)):
+            stamp, _, body = (data or b"").partition(b"\n")
+            if stamp == _stamp(body):
+                return dict(json.loads(body))
+        return {}
+
+    def write(self, content: dict[str, Any]) -> None:
+        if not self._repository.git_dir:
+            return
+        body = json.dumps(content).encode()
+        with suppress(OSError, SoulkeepError):
+            path = make_local(self._repository, self._name) if self._is_local else self._path
+            # It can hold git-ignored memory, so it is for this user alone.
+            write_atomically(path, _stamp(body) + b"\n" + body, 0o600)
+
+
+def _stamp(body: bytes) -> bytes:
+    installed = file_signature(soulkeep.__file__)
+    return f"{_VERSION} {soulkeep.__version__} {installed} {zlib.crc32(body):08x}".encode()
+
+
+class Memo:
+    def __init__(self, home: Workspace) -> None:
+        self._file = CacheFile(home, "memo")
+        self._answers = self._file.read()
+        self._has_news = False
+
+    def recall(
+        self,
+        question: tuple[object, ...],
+        work: Callable[[], _Answer],
+        keep: Callable[[_Answer], bool] = lambda answer: True,
+    ) -> _Answer:
+        """`question` holds all that the answer depends on. The answer must survive JSON."""
+        asked = "\0".join(map(str, question)).encode("utf-8", "surrogatepass")
+        key = cache_key(asked)
+        if key in self._answers:
+            # The most recently used come last, and outlive the others.
+            self._answers[key] = self._answers.pop(key)
+            return cast("_Answer", self._answers[key])
+        answer = work()
+        if keep(answer):
+            self._answers[key], self._has_news = answer, True
+        return answer
+
+    def save(self) -> None:
+        if not self._has_news:
+            return
+        kept, room = [], _KEPT_BYTES
+        for key, answer in list(self._answers.items())[: -_KEPT_ANSWERS - 1 : -1]:
+            if (size := len(str(answer))) <= room:
+                kept.append((key, answer))
+                room -= size
+        self._file.write(dict(kept[::-1]))
+        self._has_news = False
+
+
+_OPENING_BYTES = 20_000
+_OWN_FILES = (
+    roles.CORRECTIONS,
+    roles.GROWTH_LOG,
+    roles.HEARTBEAT_STATE,
+    roles.MOOD_STATE,
+    roles.SESSION_STATE,
+)
+
+
+class WorkspaceFiles:
+    def __init__(self, home: Workspace) -> None:
+        self.home = home
+        self.memo = Memo(home)
+        # Why a file that is there cannot be read, by name, and which of them are only too large.
+        self.unreadable: dict[str, str] = {}
+        self.oversized: set[str] = set()
+        self._data: dict[str, bytes | None] = {}
+        self._committed: dict[str, Entry | None] = {}
+        self.logs = Logs(home, self.text)
+
+    def data(self, name: str) -> bytes | None:
+        if name not in self._data:
+            self._data[name] = self._read(name)
+        return self._data[name]
+
+    def _read(self, name: str) -> bytes | None:
+        try:
+            data = self.home.data(name)
+        except OSError as error:
+            self.unreadable[name] = f"cannot be read: {error.strerror}"
+        except SoulkeepError as error:
+            self.unreadable[name] = f"cannot be read: {error.__cause__ or error}"
+            if isinstance(error.__cause__, TooLargeError):
+                self.oversized.add(name)
+        else:
+            if data and is_filtered(data):
+                self.unreadable[name] = "is still encrypted, or kept in LFS"
+            elif data is None and os.path.lexists(self.home.location(name)):
+                self.unreadable[name] = (
+                    "is no file, or a link that leads out of the repository or to a private file"
+                )
+            else:
+                return data
+        return None
+
+    def text(self, name: str) -> str:
+        return decode(self.data(name) or b"")
+
+    def opening(self, name: str) -> str:
+        """The first lines of a file that is too large to read."""
+        try:
+            with open(self.home.location(name), "rb") as file:
+                return decode(file.read(_OPENING_BYTES)).rpartition("\n")[0]
+        except OSError:
+            return ""
+
+    def role(self, name: str) -> str | None:
+        return self.home.policy.role_map.role_of(name)
+
+    @cached_property
+    def souls(self) -> list[str]:
+        """The first is the one that every workspace needs."""
+        patterns = self.home.policy.role_map.patterns[roles.SOUL]
+        names = (name for one in patterns for name in self.matching(one))
+        return list(dict.fromkeys(names)) or ["SOUL.md"]
+
+    def matching(self, pattern: str) -> list[str]:
+        return self.home.matching(pattern) if roles.has_wildcard(pattern) else [pattern]
+
+    @cached_property
+    def watched(self) -> list[str]:
+        """The files that the gate checks, whether or not they exist."""
+        policy = self.home.policy
+        named = policy.role_map.named_files(roles.CONDUCT, roles.MEMORY, roles.WORKING, roles.STATE)
+        listed = (one for one in (*policy.boot_order, *policy.boot_shared) if "." in one)
+        names = [*self.souls, *named, *_OWN_FILES, "personality.md", "HEARTBEAT.md"]
+        names += ["USER.md", "MEMORY.md", roles.LEARNINGS, roles.NOW, roles.WARMUP_LETTER]
+        names += [roles.DAILY_THREAD, roles.PENDING_ITEMS, *self.logs.current]
+        names += [name for one in listed for name in self.matching(one)]
+        names += [name for name in self.logs.json_files if self.role(name) == roles.STATE]
+        names += [self.logs.handoff.log] if self.logs.handoff else []
+        return list(dict.fromkeys(names))
+
+    @cached_property
+    def _tree(self) -> str | None:
+        return self.home.repository.tree_of(self.home.head)
+
+    def _entry(self, path: str) -> Entry | None:
+        try:
+            entry = self.home.repository.objects.lookup(self._tree, path) if self._tree else None
+        except SoulkeepError:
+            return None
+        return entry if entry and entry.mode != TREE_MODE else None
+
+    @cached_property
+    def is_guarded(self) -> bool:
+        return self._entry(POLICY_PATH) is not None
+
+    @property
+    def has_policy_edits(self) -> bool:
+        location = os.path.join(self.home.repository.work_tree, POLICY_PATH)
+        entry = self._entry(POLICY_PATH)
+        if entry is None or os.path.islink(location):
+            return False
+        try:
+            data = read_limited(location, MESSAGE_BYTES)
+        except TooLargeError:
+            return True
+        except OSError:
+            return False
+        return not is_blob(entry.id, data) and self.blob_text(entry.id) != decode(data)
+
+    def committed(self, name: str) -> Entry | None:
+        if name not in self._committed:
+            self._committed[name] = self._entry(self.home.path(name))
+        return self._committed[name]
+
+    def blob_text(self, blob: str) -> str | None:
+        try:
+            data = self.home.repository.objects.read(blob)
+        except SoulkeepError:
+            return None
+        return None if is_filtered(data) else decode(data)
+
+    def is_changed(self, name: str) -> bool:
+        """Whether its text is not the committed one. Line ends and encoding do not count."""
+        entry, data = self.committed(name), self.data(name)
+        if entry is None or data is None:
+            return entry is not None or data is not None
+        return not is_blob(entry.id, data) and self.blob_text(entry.id) != self.text(name)
+
+    def committed_at(self, name: str) -> float | None:
+        """When its text was committed, or None if it has not been."""
+        entry = self.committed(name)
+        if entry is None or self.is_changed(name):
+            return None
+
+        def authored() -> int | None:
+            commit = last_change(self.home.repository, self.home.head, self.home.path(name))
+            return commit.authored if commit else None
+
+        return self.memo.recall(("authored", name, entry), authored)
+
+    def safe(self, text: str) -> str:
+        """Everything that a user wrote passes through here on its way out."""
+
+        def changed() -> str | None:
+            from soulkeep.text.safe import harmless
+
+            return cleaned if (cleaned := harmless(text)) != text else None
+
+        cleaned = self.memo.recall(("safe", text), changed) if text else None
+        return text if cleaned is None else cleaned

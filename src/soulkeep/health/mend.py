@@ -1,0 +1,376 @@
+"""Undoing one change's damage in a file that may have been edited since."""
+
+from collections.abc import Callable, Collection, Iterator
+from itertools import groupby
+
+from soulkeep.git.diff import merge_texts
+from soulkeep.git.repository import Repository
+from soulkeep.health.content import ObstacleError, checked_out, data_of, is_file, text_of
+from soulkeep.health.restore_damage import BROKEN_DATA, DELETED, LOSSES, TOO_LARGE, Damage
+from soulkeep.limits import WORKSPACE_FILE_BYTES
+from soulkeep.statements.compare import ADDED, StatementDiff, Versions, compare
+from soulkeep.statements.document import Document
+from soulkeep.statements.merge import merge_file
+from soulkeep.statements.merge.order import align
+from soulkeep.statements.statements import Statement
+from soulkeep.text.corruption import find_conflict_markers, find_mojibake
+from soulkeep.text.hidden import find_hidden
+from soulkeep.text.injection import find_injections
+from soulkeep.text.patterns import lazy
+from soulkeep.text.scanning import TextMatch, closed_fences
+from soulkeep.text.secrets import find_secrets
+from soulkeep.workspace.roles import DAILY, IDENTITY_ROLES, MEMORY, NOTES, SOUL, STATE
+from soulkeep.workspace.state_files import json_flaw
+from soulkeep.workspace.stock import is_stock
+from soulkeep.workspace.version import Version
+
+_LINE = lazy(r"[^\n]*\n")
+_MARKER_LINE = lazy(r"(?m)^(?:<{7}|={7}|>{7}|\|{7})(?: [^\n]*)?(?:\n|\Z)")
+_UNDECODED = lazy("[\ud800-\udfff]")
+# With this many garbled lines together, the others were read in the wrong encoding too.
+_GARBLED_RUN = 3
+# The level of plain text: past that of any heading.
+NO_HEADING = 7
+
+
+def split_lines(text: str) -> list[str]:
+    """Each with its line end, the last one too."""
+    return _LINE.findall(text if text.endswith("\n") or not text else text + "\n")
+
+
+def heading_level(line: str) -> int:
+    return len(line) - len(line.lstrip("#"))
+
+
+def hunks(old: list[str], new: list[str]) -> Iterator[tuple[list[str], range]]:
+    """Old lines, and the positions of the new lines that stand for them."""
+    old_at = new_at = 0
+    for i, j in (*align(old, new), (len(old), len(new))):
+        if old_at < i or new_at < j:
+            yield old[old_at:i], range(new_at, j)
+        if i < len(old):
+            yield [old[i]], range(j, j + 1)
+        old_at, new_at = i + 1, j + 1
+
+
+def _hit_lines(text: str, find: Callable[[str], list[TextMatch]]) -> set[int]:
+    numbers: set[int] = set()
+    line = counted = 0
+    for start, end, _ in sorted(find(_UNDECODED.sub("\ufffd", text))):
+        line += text.count("\n", counted, start)
+        counted = start
+        numbers.update(range(line, line + text.count("\n", start, end - 1) + 1))
+    return numbers
+
+
+def without_harm(good: str, bad: str, rules: Collection[str]) -> str:
+    """`bad` without the lines that broke these rules, and with the old ones in their place."""
+    if "conflict-markers" in rules:
+        bad = without_markers(bad)
+    if "encoding-damaged" in rules:
+        bad = without_garbled(good, bad)
+    if "hidden-text" in rules:
+        bad = without_planted(good, bad, find_hidden)
+    if "injection" in rules:
+        bad = without_planted(good, bad, find_injections)
+    if "secret" in rules:
+        bad = without_planted(good, bad, _find_credentials)
+    return bad
+
+
+def _find_credentials(text: str) -> list[TextMatch]:
+    return [TextMatch(secret.start, secret.end, secret.kind) for secret in find_secrets(text)]
+
+
+def without_statements(
+    text: str, unwanted: Collection[Statement], wanted: Collection[Statement]
+) -> str:
+    """`text` without the lines of `unwanted`, where nothing else is on them or hangs from them."""
+    lines, needed = split_lines(text), {statement.line for statement in wanted}
+    going = {
+        statement.line
+        for statement in unwanted
+        if statement.line not in needed
+        and lines[statement.line - 1].strip(" \t\r\n-*+") == statement.text
+        and not "".join(lines[statement.line : statement.line + 1]).startswith((" ", "\t"))
+    }
+    return "".join(line for at, line in enumerate(lines, 1) if at not in going) if going else text
+
+
+def without_markers(text: str) -> str:
+    """Both sides of each conflict stay."""
+    parts: list[str] = []
+    done = 0
+    for start, end, _ in find_conflict_markers(text):
+        parts += text[done:start], _MARKER_LINE.sub("", text[start : end + 1])
+        done = end + 1
+    return "".join(parts) + text[done:]
+
+
+def without_planted(good: str, bad: str, find: Callable[[str], list[TextMatch]]) -> str:
+    return _with_old_lines(good, bad, _hit_lines(bad, find), garbled=False)
+
+
+def without_garbled(good: str, bad: str) -> str:
+    return _with_old_lines(good, bad, _hit_lines(bad, find_mojibake), garbled=True)
+
+
+def _with_old_lines(good: str, bad: str, hits: set[int], garbled: bool) -> str:
+    lines, result = split_lines(bad), []
+    for old, span in hunks(split_lines(good), lines):
+        new = lines[span.start : span.stop]
+        struck = hits.intersection(span)
+        if not struck or old == new:
+            result += new
+            continue
+        known = set(old)
+        result += old
+        for at in span:
+            line = lines[at]
+            if garbled and not old:
+                # The only copy of a new entry: half legible is better than gone.
+                stays = at not in struck or any(map(str.isalnum, line))
+            else:
+                suspect = garbled and len(struck) >= _GARBLED_RUN and not line.isascii()
+                stays = at not in struck and line not in known and not suspect
+            result += [line] * stays
+    return "".join(result)
+
+
+def without_template(good: str, text: str) -> str:
+    """What the agent wrote itself since a template replaced `good`."""
+    known, lines = Document(good).keys, split_lines(text)
+    statements = Document(text).content
+    own = {one.line for one in statements if not is_stock(one) or one.key in known}
+    if all(map(is_stock, statements)):
+        return ""
+    stock = {one.line for one in statements} - own
+    kept: list[str] = []
+    dropping = False
+    for number, line in enumerate(lines, 1):
+        # A wrapped statement goes on until the next one, a heading or a blank line.
+        if number in own or number in stock or not line.strip() or line.startswith("#"):
+            dropping = number in stock
+        if not dropping and (line.strip() or (kept and kept[-1].strip())):
+            kept.append(line)
+    return "".join(_without_empty_sections(kept)) if stock else text
+
+
+def _without_empty_sections(lines: list[str]) -> list[str]:
+    kept: list[str] = []
+    # The level of the heading that comes next, or past any where text does.
+    following = 0
+    for line in reversed(lines):
+        level = heading_level(line)
+        if not level or level < following:
+            kept.append(line)
+            following = level or (NO_HEADING if line.strip() else following)
+        elif kept and not kept[-1].strip():
+            kept.pop()
+    return kept[::-1]
+
+
+def with_additions(good: str, bad: str) -> str:
+    """`good`, and the lines of `bad` that only say something new."""
+    document = Document(bad, True)
+    shifts = _shifts(good, document)
+    added = _added_lines(document, {one.latest.key for one in shifts if one.kind == ADDED})
+    changed = {one.after.line - 1 for one in shifts if one.after and one.kind != ADDED}
+    framed = added | _new_code_blocks(bad, added, changed)
+    framed |= _new_headings(good, bad, framed)
+    if framed != added:
+        text = _with_lines(good, bad, framed)
+        # Restored text must not end up under a new heading, or in a new block.
+        if all(one.kind == ADDED for one in _shifts(good, Document(text, True))):
+            return text
+    return _with_lines(good, bad, added)
+
+
+def _shifts(good: str, later: Document) -> list[StatementDiff]:
+    return compare([Versions("", Document(good, True), later)])
+
+
+def _with_lines(good: str, bad: str, wanted: set[int]) -> str:
+    old_lines, lines, result = split_lines(good), split_lines(bad), []
+    for old, span in hunks(old_lines, lines):
+        result += old
+        if lines[span.start : span.stop] != old:
+            fresh = [lines[at] for at in span if at in wanted or not lines[at].strip()]
+            result += fresh if any(map(str.strip, fresh)) else []
+    return "".join(result) if result != old_lines else good
+
+
+def _added_lines(document: Document, new_keys: set[str]) -> set[int]:
+    """The positions of the lines that hold nothing but new statements."""
+    starting: dict[int, list[str]] = {}
+    for statement in document.statements:
+        starting.setdefault(statement.line - 1, []).append(statement.key)
+    added, follows_new = set(), False
+    for at, line in enumerate(split_lines(document.text)):
+        keys = starting.get(at, [])
+        is_possible = new_keys.issuperset(keys) if keys else follows_new
+        if is_possible and (alone := Document(line.strip(), True).statements):
+            # Otherwise the line opens with the rest of a wrapped statement.
+            first = alone[0].key
+            opens_its_own = keys and (keys[0].startswith(first) or first.startswith(keys[0]))
+            if opens_its_own or follows_new:
+                added.add(at)
+        follows_new = keys[-1] in new_keys if keys else follows_new
+    return added
+
+
+def _new_code_blocks(bad: str, added: set[int], changed: set[int]) -> set[int]:
+    """The positions of all lines, fences too, of the blocks that open with a new statement."""
+    found: set[int] = set()
+    first = counted = 0
+    for start, end in closed_fences(bad):
+        first, counted = first + bad.count("\n", counted, start), start
+        block = range(first, first + bad[start:end].rstrip().count("\n") + 1)
+        if first + 1 in added and changed.isdisjoint(block):
+            found.update(block)
+    return found
+
+
+def _new_headings(good: str, bad: str, added: set[int]) -> set[int]:
+    """The positions of the headings that are new, and have only new statements under them."""
+    known, found = set(split_lines(good)), set()
+    # By level, for a section that would begin here: whether each of its lines is new.
+    below: list[set[bool]] = [set() for _ in range(NO_HEADING)]
+    for at, line in reversed(list(enumerate(split_lines(bad)))):
+        if not line.strip():
+            continue
+        level = min(heading_level(line) or NO_HEADING, NO_HEADING)
+        is_candidate = level < NO_HEADING and below[level] == {True} and line not in known
+        if is_candidate and not Document(line, True).statements:
+            found.add(at)
+        is_new = at in added or at in found
+        below = [seen | {is_new} if one < level else set() for one, seen in enumerate(below)]
+    return found
+
+
+def side_by_side(repository: Repository, lost: str, new: str) -> str:
+    """Every statement of both, once. The lost ones come first, unless times say otherwise."""
+    # As a daily log, the second of two different titles would be dropped.
+    return carried_over(repository, MEMORY, "", lost, new)
+
+
+def carried_over(repository: Repository, role: str, base: str, ours: str, theirs: str) -> str:
+    """Where both changed the same statement of an identity, `ours` stands."""
+    sides = (text.encode("utf-8", "surrogateescape") for text in (base, ours, theirs))
+    if merged := merge_file(role, *sides):
+        return merged.data.decode("utf-8", "surrogateescape")
+    # A NUL or sheer size rules out a merge by statement.
+    return merge_texts(repository, base, ours, theirs)
+
+
+# A damage, and the data that the file had before it.
+_Undoable = tuple[Damage, bytes | None]
+_UNDONE_IN_TURN = 8
+
+
+def good_data(repository: Repository, damage: Damage) -> bytes | None:
+    conflicted = damage.rules & (BROKEN_DATA | {"conflict-markers"})
+    if conflicted and damage.role not in (MEMORY, DAILY, NOTES):
+        # Both sides of a conflict together are no identity, and no JSON.
+        return _data(repository, damage.path, damage.good.sources[0])
+    return _data(repository, damage.path, damage.good)
+
+
+def _data(repository: Repository, path: str, version: Version) -> bytes | None:
+    if version.merged_from and not version.entry:
+        return version.text.encode()
+    return checked_out(repository, path, version.entry)
+
+
+def undo(
+    repository: Repository, damage: Damage, good: bytes | None, current: bytes | None
+) -> bytes | None:
+    """`current` without the damage."""
+    bad = _data(repository, damage.path, damage.bad) if damage.record else current
+    if current is None and bad is not None:
+        return None
+    if current is None or current == good:
+        return good
+    if damage.rules == {DELETED}:
+        return current
+    if TOO_LARGE in damage.rules:
+        if good is None:
+            raise ObstacleError("it is too large, and has no earlier version; split it")
+        return good if len(current) > WORKSPACE_FILE_BYTES else current
+    if damage.role == STATE or damage.rules & BROKEN_DATA:
+        return _whole(damage, good, bad, current)
+    old, broken, text = text_of(good), text_of(bad), text_of(current)
+    if bad is None:
+        # A runtime puts its template where a file is missing.
+        text = side_by_side(repository, old, without_template(old, text))
+    else:
+        repaired = _repaired(repository, damage, old, broken)
+        if good is None and not repaired.strip():
+            raise ObstacleError("it has no earlier version; correct it by hand")
+        # A later edit of a softened rule stands. One of a wreck must not displace what was lost.
+        role = MEMORY if damage.role in IDENTITY_ROLES and damage.rules & LOSSES else damage.role
+        if role == DAILY and damage.rules & LOSSES and _is_written_over(broken, text):
+            text = side_by_side(repository, repaired, text)
+        else:
+            text = carried_over(repository, role, broken, text, repaired)
+    # Whatever overwrote the file is no guide to how it is meant to be saved.
+    return data_of(text, *((good, current) if text == old or current == bad else (current, good)))
+
+
+def batched_losses(repository: Repository, damages: list[_Undoable]) -> list[_Undoable]:
+    """One file's damages, newest first, with each long run of committed losses joined into a few.
+
+    Every undoing merges all the text that is back so far, so one at a time would be quadratic.
+    """
+
+    def is_loss(pair: _Undoable) -> bool:
+        damage = pair[0]
+        is_cut = damage.rules == {"content-lost"} and damage.role in (MEMORY, DAILY)
+        return is_cut and damage.record is not None and is_file(damage.bad.entry)
+
+    def joined(run: list[_Undoable]) -> _Undoable:
+        newest, oldest = run[0][0], run[-1][0]
+        data = _data(repository, newest.path, newest.bad)
+        for damage, good in run:
+            data = undo(repository, damage, good, data)
+        causes = [cause for damage, _ in run for cause in damage.causes]
+        return newest._replace(good=oldest.good, source=oldest.source, causes=causes), data
+
+    result = []
+    for are_losses, group in groupby(damages, is_loss):
+        run = list(group)
+        while are_losses and len(run) > _UNDONE_IN_TURN:
+            starts = range(0, len(run), _UNDONE_IN_TURN)
+            run = [joined(run[start : start + _UNDONE_IN_TURN]) for start in starts]
+        result += run
+    return result
+
+
+def _is_written_over(old: str, new: str) -> bool:
+    """What overwrote a log once does so again, and a short log lost that way is no finding."""
+    kept = Document(new).keys
+    return not any(one.key in kept for one in Document(old).content)
+
+
+def _whole(damage: Damage, good: bytes | None, bad: bytes | None, current: bytes) -> bytes:
+    if current != bad and (damage.role != STATE or json_flaw(text_of(current)) is None):
+        return current
+    if good is None:
+        raise ObstacleError("it has no earlier version; correct it by hand")
+    return good
+
+
+def _repaired(repository: Repository, damage: Damage, good: str, bad: str) -> str:
+    """The damaging change as it should have been."""
+    rules, is_identity = damage.rules, damage.role in IDENTITY_ROLES
+    if is_identity and good:
+        # What replaced an identity is not part of it, nor is an undisclosed commit part of a soul.
+        is_wrecked = rules & (LOSSES | {"encoding-damaged", "conflict-markers"})
+        if is_wrecked or (damage.role == SOUL and damage.record):
+            return good
+    bad = without_harm(good, bad, rules)
+    if is_identity and good:
+        return with_additions(good, bad)
+    if "template-reset" in rules:
+        bad = without_template(good, bad)
+    return side_by_side(repository, good, bad) if rules & LOSSES else bad

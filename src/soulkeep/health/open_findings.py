@@ -1,0 +1,175 @@
+"""The little that boot needs to know of history since `init`, however long that history is."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from soulkeep.git.history import Graph, commits_after
+from soulkeep.git.process import GitError
+from soulkeep.health.files import CacheFile
+from soulkeep.history.cache import HistoryCache
+from soulkeep.history.record import Record, record_from_text, record_text
+from soulkeep.history.replay import before_init, replay
+from soulkeep.history.timeline import Timeline
+from soulkeep.rules.catalogue import RULES
+from soulkeep.rules.change import Reader
+from soulkeep.rules.model import ADVICE, Finding
+from soulkeep.statements.compare import MOVED
+from soulkeep.workspace.paths import join
+from soulkeep.workspace.policy import ERROR, POLICY_PATH
+from soulkeep.workspace.roles import MOOD_STATE, SOUL, WARMUP_LETTER
+from soulkeep.workspace.workspace import Workspace
+
+
+class IdentityChange(NamedTuple):
+    commit: str
+    time: int
+    path: str
+    summary: str
+    # The reason that the commit disclosed, if any.
+    reason: str
+
+
+class HistorySummary(NamedTuple):
+    # Oldest first, each with its commit's time, and at its file's present path.
+    open: list[tuple[int, Finding]]
+    changes: list[IdentityChange]
+    # The optional files that a commit has touched.
+    used: list[str]
+    # Whether older commits were passed over, so as not to keep a session waiting.
+    is_partial: bool = False
+    # Why a commit could not be judged, if one could not.
+    unreadable: str | None = None
+
+
+MOST_COMMITS = 500
+NO_HISTORY = HistorySummary([], [], [])
+
+
+def digest_of(home: Workspace, patient: bool = False) -> HistorySummary:
+    """Unless `patient`, no more than MOST_COMMITS are judged."""
+    assert home.head
+    file = CacheFile(home, "digest")
+    stored: dict[str, Any] = file.read()
+    if patient and stored.get("partial"):
+        stored = {}
+    unreadable = None
+    if stored.get("head") != home.head:
+        stored, unreadable = caught_up(home, stored, None if patient else MOST_COMMITS)
+        if not unreadable:
+            file.write(stored)
+    return HistorySummary(
+        [(time, Finding(*row)) for time, row in stored["open"]],
+        [IdentityChange(*row) for row in stored["changes"]],
+        stored["used"],
+        stored["partial"],
+        unreadable,
+    )
+
+
+_KEPT_CHANGES = 20
+_OPTIONAL = (WARMUP_LETTER, MOOD_STATE)
+
+
+def caught_up(
+    home: Workspace, stored: Mapping[str, Any], most: int | None
+) -> tuple[dict[str, Any], str | None]:
+    """The digest at the head, and why a commit could not be judged, if one could not."""
+    repository, head = home.repository, home.head
+    assert head
+    new = Graph()
+    # The last head may have been pruned since.
+    with suppress(GitError):
+        new = commits_after(repository, head, [stored["head"]]) if stored else new
+    if not any(stored["head"] in parents for parents in new.values()):
+        # There was no digest, or history was rewritten under it.
+        stored, new = {}, commits_after(repository, head, before_init(repository, head) or [])
+    passed_over = max(len(new) - most, 0) if most else 0
+    new = dict(list(new.items())[passed_over:])
+    carried = [record_from_text(text) for text in stored.get("carried", ())]
+    timeline = _replay_after(home, carried, new)
+    fresh = [timeline.records[commit] for commit in new]
+    kept = list(_worth_carrying(timeline, [*carried, *fresh]))
+    changes = [one for record in fresh for one in _identity_changes(home, record, new[record.id])]
+    touches = (one for record in fresh for one in record.touches)
+    used = {join(one.workspace, one.name) for one in touches if one.name in _OPTIONAL}
+    digest = {
+        "head": head,
+        "partial": bool(passed_over) or stored.get("partial", False),
+        "carried": list(map(record_text, kept)),
+        "open": list(_open_findings(home, timeline, kept)),
+        "changes": [*stored.get("changes", ()), *changes][-_KEPT_CHANGES:],
+        "used": sorted(used.union(stored.get("used", ()))),
+    }
+    return digest, next(iter(timeline.unreadable.values()), None)
+
+
+def _replay_after(home: Workspace, carried: list[Record], new: Graph) -> Timeline:
+    """Replay `new` on top of a chain of the carried records, which stands for all before it."""
+    cache, graph = HistoryCache(None), Graph()
+    last: tuple[str, ...] = ()
+    for record in carried:
+        cache.records[record.id], graph[record.id], last = record, last, (record.id,)
+    for parent in (parent for parents in new.values() for parent in parents):
+        if parent not in new and parent not in graph:
+            cache.records[parent], graph[parent] = Record(parent, "", 0, "", ""), last
+    reader = Reader(home.repository, home.named_workspace, in_hook=True)
+    return replay(reader, str(home.head), graph | new, cache, iter, exhaustive=False)
+
+
+def _worth_carrying(timeline: Timeline, records: list[Record]) -> Iterator[Record]:
+    """Those with open findings, and the renames that those findings have to follow."""
+    is_anything_open = False
+    for record in records:
+        outcomes = timeline.outcomes(record) if record.findings else ()
+        # A secret is carried even while it is allowed, since a later policy can take that back.
+        findings = [
+            finding
+            for finding, _, by, _ in outcomes
+            if by is None and (finding.severity == ERROR or RULES[finding.rule].remedy != ADVICE)
+        ]
+        is_anything_open = is_anything_open or bool(findings)
+        if findings or (is_anything_open and (record.renames or record.moves)):
+            bare = Record(record.id, record.tree, record.time, record.day, "")
+            yield bare._replace(findings=findings, renames=record.renames, moves=record.moves)
+
+
+def _open_findings(home: Workspace, timeline: Timeline, kept: list[Record]) -> Iterator[Any]:
+    if not kept:
+        return
+    from soulkeep.history.revisions import Names
+
+    names = Names(timeline)
+    for record in kept:
+        for finding in record.findings:
+            if finding.rule == "secret" and finding.evidence[0] in home.policy.allowed_secrets:
+                continue
+            path = finding.path and names.today(finding.path, record.id)
+            workspace = home.layout.home_of(path) if path else finding.workspace
+            if workspace in (None, home.workspace):
+                yield record.time, finding._replace(path=path)
+
+
+def _identity_changes(
+    home: Workspace, record: Record, parents: Sequence[str]
+) -> Iterator[IdentityChange]:
+    kinds: dict[str, Counter[str]] = {}
+    for one in record.changes:
+        if (
+            one.workspace == home.workspace
+            and one.kind != MOVED
+            and (one.role == SOUL or one.boundary)
+        ):
+            kinds.setdefault(one.path, Counter())[one.kind] += 1
+    if kinds and not _was_unguarded(home, parents):
+        reasons = {pair[0]: pair[1] for pair in record.reasons}
+        for path, counts in kinds.items():
+            summary = ", ".join(f"{number:,} {kind}" for kind, number in counts.items())
+            yield IdentityChange(record.id, record.time, path, summary, reasons.get(path, ""))
+
+
+def _was_unguarded(home: Workspace, parents: Sequence[str]) -> bool:
+    """True at `init`, and where a shallow clone ends: such a commit only seems to add the soul."""
+    trees = map(home.repository.tree_of, parents)
+    return not any(home.repository.objects.lookup(tree, POLICY_PATH) for tree in trees)

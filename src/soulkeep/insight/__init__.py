@@ -1,0 +1,1 @@
+"""What history and the files mean: the score, growth, the inbox, reviews, audits and curation."""

@@ -1,0 +1,385 @@
+"""What an owner has acknowledged, and the part of history that is still unread."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from soulkeep.git.history import ancestors
+from soulkeep.git.objects import TREE_MODE, Entry, UnreadableObjectError
+from soulkeep.git.repository import Repository
+from soulkeep.git.signatures import Owners, signer
+from soulkeep.history.record import Record, StatementChange
+from soulkeep.history.timeline import Timeline
+from soulkeep.history.trust import owner_lists
+from soulkeep.limits import TooLargeError
+from soulkeep.statements.compare import ADDED, MOVED, REMOVED
+from soulkeep.statements.outline import CODE
+from soulkeep.statements.stance.standing import is_standing_instruction
+from soulkeep.text.codec import decode
+from soulkeep.text.fold import statement_key
+from soulkeep.workspace.paths import join
+from soulkeep.workspace.roles import IDENTITY_ROLES, MEMORY
+
+FOLDER = ".soulkeep/reviews"
+NAMESPACE = "soulkeep-review"
+VERSION = 1
+
+_COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_LATEST_TIME = 1 << 35
+
+
+class Acknowledgement(NamedTuple):
+    # The newest commit that the owner was shown.
+    commit: str
+    time: int
+    # None for all of them.
+    workspace: str | None
+    # What was shown, oldest first, as "OLD NEW" digests. They outlive the commits' ids.
+    steps: Sequence[str]
+    signature: str = ""
+    # The owner who signed, once that is verified.
+    by: str | None = None
+
+    @property
+    def _signed_fields(self) -> dict[str, Any]:
+        fields = {"commit": self.commit, "time": self.time, "workspace": self.workspace}
+        return {"version": VERSION, **fields, "steps": list(self.steps)}
+
+    @property
+    def payload(self) -> bytes:
+        return json.dumps(self._signed_fields, sort_keys=True, separators=(",", ":")).encode()
+
+    @property
+    def path(self) -> str:
+        """Named for its content: two machines never collide, and a copy is no new record."""
+        return f"{FOLDER}/{hashlib.sha256(self.payload).hexdigest()[:16]}.json"
+
+    @property
+    def stored(self) -> bytes:
+        fields = self._signed_fields | {"signature": self.signature}
+        return json.dumps(fields, indent=1).encode() + b"\n"
+
+
+class Acknowledgements:
+    """Those in one commit's tree."""
+
+    def __init__(self, repository: Repository, tip: str) -> None:
+        self._repository = repository
+        self._tip = tip
+        self._verified: dict[str, Acknowledgement | None] = {}
+        # Files that clear nothing, each with the reason.
+        self.ignored: dict[str, str] = {}
+        self.stored = sorted(self._read(), key=lambda one: (one.time, one.path), reverse=True)
+
+    @cached_property
+    def owner_lists(self) -> list[Owners]:
+        return owner_lists(self._repository, self._tip)
+
+    @property
+    def owners(self) -> Owners:
+        return self.owner_lists[-1] if self.owner_lists else {}
+
+    def verified(self, one: Acknowledgement) -> Acknowledgement | None:
+        """With its signer, or None if it clears nothing. Without owners, anyone's counts."""
+        if not self.owners:
+            return one
+        if (path := one.path) not in self._verified:
+            by = signer(one.payload, one.signature, NAMESPACE, self.owners)
+            self._verified[path] = one._replace(by=by) if by else None
+            if by is None:
+                self.ignored[path] = "is not signed by an owner" if one.signature else "is unsigned"
+        return self._verified[path]
+
+    @cached_property
+    def carriers(self) -> dict[str, str]:
+        """For each file, the commit that first added it."""
+        options = ("--reverse", "--topo-order", "--full-history")
+        commits = self._repository.ask("rev-list", *options, self._tip, "--", FOLDER) or ""
+        carriers: dict[str, str] = {}
+        previous = None
+        for commit in commits.split():
+            folder = self._folder(commit)
+            for name in self._repository.objects.differing_entries(folder, previous):
+                carriers.setdefault(f"{FOLDER}/{name}", commit)
+            previous = folder
+        return carriers
+
+    def _folder(self, commit: str) -> str | None:
+        try:
+            entry = self._repository.objects.lookup(self._repository.tree_of(commit), FOLDER)
+        except UnreadableObjectError:
+            return None
+        return entry.id if entry and entry.mode == TREE_MODE else None
+
+    def _read(self) -> Iterator[Acknowledgement]:
+        try:
+            entries = self._repository.objects.differing_entries(self._folder(self._tip), None)
+        except UnreadableObjectError:
+            return
+        for name, entry in entries.items():
+            found = self._parse(entry)
+            if isinstance(found, str):
+                self.ignored[f"{FOLDER}/{name}"] = found
+            elif found.path != f"{FOLDER}/{name}":
+                self.ignored[f"{FOLDER}/{name}"] = "was edited or renamed"
+            else:
+                yield found
+
+    def _parse(self, entry: Entry) -> Acknowledgement | str:
+        try:
+            fields = json.loads(decode(self._repository.objects.content(entry)))
+        except (ValueError, RecursionError, TooLargeError, UnreadableObjectError):
+            return "cannot be read"
+        match fields:
+            case {"version": int(version)} if version > VERSION:
+                return "was written by a newer soulkeep"
+            case {
+                "commit": str(commit),
+                "time": int(time),
+                "workspace": str() | None as workspace,
+                "steps": list(steps),
+                "signature": str(signature),
+            } if (
+                _COMMIT_ID.fullmatch(commit)
+                and 0 <= time < _LATEST_TIME
+                and all(isinstance(step, str) for step in steps)
+            ):
+                return Acknowledgement(commit, time, workspace, steps, signature)
+        return "cannot be read"
+
+
+def last_acknowledged(
+    repository: Repository, tip: str, workspace: str | None = None
+) -> Acknowledgement | None:
+    """The newest one that counts and whose `commit` is in the history of `tip`.
+
+    One whose commit was squashed or rebased away gives None or an older one: only a replay
+    (`history.unread`) can tell what it still covers.
+    """
+    known = Acknowledgements(repository, tip)
+    fitting = [one for one in known.stored if one.workspace in (None, workspace)]
+    newest: Acknowledgement | None = None
+    for one in fitting:
+        if newest and one.time < newest.time:
+            break
+        # Within one second, the later commit wins.
+        is_later = newest is None or repository.is_ancestor(newest.commit, one.commit)
+        if is_later and repository.is_ancestor(one.commit, tip):
+            newest = known.verified(one) or newest
+    return newest
+
+
+# Before a digest: that the statement is not there.
+_ABSENT = "-"
+
+
+class Disclosure(NamedTuple):
+    path: str
+    reason: str
+
+
+class PolicyChange(NamedTuple):
+    # Each a mode and a blob id, or empty.
+    old: tuple[str, ...]
+    new: tuple[str, ...]
+
+
+Item = StatementChange | Disclosure | PolicyChange
+
+
+def retraced(shown: Sequence[str], steps: Sequence[str]) -> Iterator[int]:
+    """The positions in `steps` that take a statement to where `shown` left it, by no new way."""
+    known, outcomes = set(shown), {_net(shown, chain) for chain in _chains(shown)}
+    for chain in _chains(steps):
+        familiar = next((n for n, at in enumerate(chain) if steps[at] not in known), len(chain))
+        # A squash makes one new step of many.
+        lengths = range(max(familiar, 1), 0, -1)
+        ends = (n for n in lengths if _net(steps, (chain[0], chain[n - 1])) in outcomes)
+        yield from chain[: next(ends, 0)]
+
+
+def _digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def step_of(item: Item) -> str:
+    if isinstance(item, PolicyChange):
+        return f"{_digest(*item.old)} {_digest(*item.new)}"
+    if isinstance(item, Disclosure):
+        return f"{_ABSENT}{_digest(*item)} {_digest(*item)}"
+    old = item.before and _digest(item.old_path, statement_key(item.before))
+    new = item.after and _digest(item.path, statement_key(item.after))
+    if old == new:
+        # The same words under another heading.
+        new = _digest(old or "", item.kind, item.section)
+    return f"{old or f'{_ABSENT}{new}'} {new or f'{_ABSENT}{old}'}"
+
+
+def _chains(steps: Iterable[str]) -> list[list[int]]:
+    """Positions, grouped so that each step starts where the one before it ended."""
+    chains: list[list[int]] = []
+    ending_in: dict[str, list[int]] = {}
+    for at, step in enumerate(steps):
+        old, _, new = step.partition(" ")
+        if (chain := ending_in.pop(old, None)) is None:
+            chains.append(chain := [])
+        chain.append(at)
+        ending_in[new] = chain
+    return chains
+
+
+def _net(steps: Sequence[str], chain: Sequence[int]) -> tuple[str, ...]:
+    ends = steps[chain[0]].partition(" ")[0], steps[chain[-1]].partition(" ")[2]
+    return tuple("" if end.startswith(_ABSENT) else end for end in ends)
+
+
+class Unread:
+    def __init__(self, timeline: Timeline, step: int = -1, identity_only: bool = False) -> None:
+        """As things stood at a step of the main line."""
+        self._timeline = timeline
+        self._workspace = timeline.reader.policies.workspace
+        self._identity_only = identity_only
+        tip = timeline.main_line[step].id
+        self.known = Acknowledgements(timeline.reader.repository, tip)
+        # The commits acknowledged, by workspace; None stands for all.
+        self._seen: dict[str | None, set[str]] = {None: set()}
+        self._counted: list[Acknowledgement] = []
+        orphans = self._take_acknowledgements()
+        last = timeline.landed[tip]
+        found = (
+            (record.id, list(self._items(record)))
+            for record in timeline.records.values()
+            if (record.changes or not identity_only)
+            and timeline.landed[record.id] <= last
+            and self._is_reviewable(record)
+        )
+        # By commit, oldest first.
+        self.items = {commit: items for commit, items in found if items}
+        self._clear_rewritten(orphans)
+
+    @property
+    def last(self) -> Acknowledgement | None:
+        return max(self._counted, key=lambda one: one.time, default=None)
+
+    @property
+    def ignored(self) -> dict[str, str]:
+        """Records that clear nothing and that came since the owner last looked."""
+        return {
+            path: reason
+            for path, reason in self.known.ignored.items()
+            if not self.has_seen(self.known.carriers.get(path, ""), self._workspace)
+        }
+
+    @property
+    def steps(self) -> list[str]:
+        return [step_of(item) for items in self.items.values() for item in items]
+
+    def has_seen(self, commit: str, workspace: str | None) -> bool:
+        return commit in self._seen[None] or commit in self._seen.get(workspace, ())
+
+    def _is_reviewable(self, record: Record) -> bool:
+        timeline = self._timeline
+        if record.id in self._seen[None] or record.id in timeline.cut_off:
+            return False
+        return not timeline.init or (timeline.is_since_init(record) and record is not timeline.init)
+
+    def _take_acknowledgements(self) -> list[Acknowledgement]:
+        """Returns those whose commit is no longer in this history."""
+        graph, orphans = self._timeline.graph, []
+        for stored in self.known.stored:
+            if stored.commit not in graph:
+                orphans.append(stored)
+            # Checking a signature starts a process, and the newest covers most of the others.
+            elif not self.has_seen(stored.commit, stored.workspace) and (
+                one := self.known.verified(stored)
+            ):
+                self._counted.append(one)
+                ancestors(graph, [one.commit], self._seen.setdefault(one.workspace, set()))
+        return orphans
+
+    def _items(self, record: Record) -> Iterator[Item]:
+        roles: dict[str, str] = {}
+        for change in record.changes:
+            if self._identity_only and change.role == MEMORY and change.path == change.old_path:
+                continue
+            roles = roles or {join(one.workspace, one.name): one.role for one in record.touches}
+            if not self.has_seen(record.id, change.workspace) and (
+                noted := of_note(change, roles.get(change.old_path))
+            ):
+                yield noted
+        if self._identity_only:
+            return
+        scopes = [name for name, seen in self._seen.items() if name and record.id in seen]
+        homes = {join(touch.workspace, touch.name): touch.workspace for touch in record.touches}
+        for path, reason in record.reasons:
+            if homes.get(path, self._workspace) not in scopes:
+                yield Disclosure(path, reason)
+        if self._workspace not in scopes and (policy := self._policy_change(record)):
+            yield policy
+
+    def _policy_change(self, record: Record) -> PolicyChange | None:
+        """A merge changes the policy only if it ends up as no parent had it."""
+        earlier = [self._policy_of(parent) for parent in self._timeline.graph[record.id]]
+        new = tuple(record.policy)
+        is_changed = earlier and new not in earlier and record.id not in self._timeline.unreadable
+        return PolicyChange(earlier[0], new) if is_changed else None
+
+    def _policy_of(self, commit: str) -> tuple[str, ...]:
+        if record := self._timeline.records.get(commit):
+            return tuple(record.policy)
+        reader = self._timeline.reader
+        try:
+            return tuple(reader.policies.entry_in(reader.repository.tree_of(commit)) or ())
+        except UnreadableObjectError:
+            return ()
+
+    def _clear_rewritten(self, orphans: Sequence[Acknowledgement]) -> None:
+        """After a squash or a rebase, the same changes count up to where the record arrived."""
+        if not orphans:
+            return
+        order = {commit: at for at, commit in enumerate(self._timeline.records)}
+        carried = [
+            (self.known.carriers[one.path], one)
+            for one in reversed(orphans)
+            if self.known.carriers.get(one.path) in order
+        ]
+        carried.sort(key=lambda pair: order[pair[0]])
+        for carrier, pairs in groupby(carried, key=lambda pair: pair[0]):
+            if carrier not in self._seen[None]:
+                counted = [one for _, stored in pairs if (one := self.known.verified(stored))]
+                self._counted += counted
+                self._clear(carrier, [step for one in counted for step in one.steps])
+
+    def _clear(self, carrier: str, shown: Sequence[str]) -> None:
+        behind = ancestors(self._timeline.graph, [carrier])
+        places = [
+            (commit, item)
+            for commit, items in self.items.items()
+            if commit in behind
+            for item in items
+        ]
+        cleared = {places[at] for at in retraced(shown, [step_of(item) for _, item in places])}
+        kept = (
+            (commit, [item for item in items if (commit, item) not in cleared])
+            for commit, items in self.items.items()
+        )
+        self.items = {commit: items for commit, items in kept if items}
+
+
+def of_note(change: StatementChange, old_role: str | None) -> StatementChange | None:
+    """The change as an owner needs to hear of it, if it is to identity or gives an instruction."""
+    old_role = old_role or change.role
+    was_identity, is_identity = old_role in IDENTITY_ROLES, change.role in IDENTITY_ROLES
+    if was_identity and not is_identity:
+        # In a memory file it is only a note.
+        return change._replace(kind=REMOVED, after=None, path=change.old_path, role=old_role)
+    if is_identity and not was_identity:
+        return change._replace(kind=ADDED, before=None, old_path=change.path)
+    if change.kind == MOVED:
+        return None
+    instructs = change.role == MEMORY and change.form != CODE and change.after
+    return change if is_identity or (instructs and is_standing_instruction(instructs)) else None

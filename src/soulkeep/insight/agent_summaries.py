@@ -1,0 +1,324 @@
+"""Each agent in full, for a report that has room: its scores, its files and its past souls."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+from soulkeep.garbage import without_collection
+from soulkeep.git.objects import UnreadableObjectError
+from soulkeep.history.record import Record, StatementChange
+from soulkeep.history.selection import Selection, select
+from soulkeep.history.timeline import Timeline
+from soulkeep.insight.growth import Growth
+from soulkeep.insight.score.model import Score
+from soulkeep.insight.score.scorer import Scorer
+from soulkeep.statements.compare import ADDED, MOVED, REMOVED, StatementDiff, Versions, compare
+from soulkeep.statements.outline import COMMENT, HEADING
+from soulkeep.statements.statements import Statement
+from soulkeep.workspace.paths import ROOT, join
+from soulkeep.workspace.roles import CONDUCT, IDENTITY_ROLES, SOUL
+from soulkeep.workspace.version import NOTHING, Version
+
+_Item = TypeVar("_Item")
+
+
+class Stop(NamedTuple):
+    day: str
+    # A position on the main line.
+    step: int
+
+
+class Days:
+    def __init__(self, timeline: Timeline, growth: Growth) -> None:
+        self.timeline = timeline
+        self._days = timeline.days
+        self.last = self.stop(timeline.landed[growth.last.id])
+        # A repository can be much older than the agent that lives in it.
+        born = next((step for step, one in enumerate(timeline.main_line) if one.touches), 0)
+        self._first_day = max(growth.first_day or self.last.day, self._days[born])
+        self._folders = sorted(
+            {touch.workspace for record in timeline.records.values() for touch in record.touches}
+        )
+        # Whether a file was missing from the object store, too large or encrypted.
+        self.unseen = False
+
+    def stop(self, step: int) -> Stop:
+        return Stop(self._days[step], step)
+
+    def ends(self) -> list[Stop]:
+        """The last commit of each day, from the report's first day on."""
+        steps = {day: step for step, day in enumerate(self._days[: self.last.step + 1])}
+        stops = [Stop(day, step) for day, step in steps.items() if day >= self._first_day]
+        return stops or [self.last]
+
+    def file(self, step: int, home: str, name: str) -> Version:
+        """`home` is where the workspace is at the tip; it may have been elsewhere then."""
+        timeline, record = self.timeline, self.timeline.main_line[step]
+        try:
+            for folder in self._folders:
+                if timeline.home(record, folder) == home and (
+                    entry := timeline.reader.objects.lookup(record.tree, join(folder, name))
+                ):
+                    version = timeline.reader.versions.get(entry)
+                    self.unseen |= version.is_opaque
+                    return version
+        except UnreadableObjectError:
+            self.unseen = True
+        return NOTHING
+
+
+def thinned(items: Sequence[_Item], most: int) -> list[_Item]:
+    """Evenly spaced, with the first and the last."""
+    if len(items) <= most:
+        return list(items)
+    return [items[at * (len(items) - 1) // (most - 1)] for at in range(most)]
+
+
+class Turnover(NamedTuple):
+    """In statements: how many there are now, and what happened during the report."""
+
+    now: int
+    added: int
+    changed: int
+    removed: int
+
+    @property
+    def activity(self) -> int:
+        return self.added + self.changed + self.removed
+
+
+class FileGrowth(NamedTuple):
+    name: str
+    role: str
+    # Its length in characters on some days, oldest first.
+    sizes: list[tuple[str, int]]
+    turnover: Turnover
+    # By outermost heading; "" is what stands above the first.
+    sections: dict[str, Turnover]
+
+
+def name_in_workspace(change: StatementChange) -> str:
+    return change.path if change.workspace == ROOT else change.path[len(change.workspace) + 1 :]
+
+
+def changes_by_file(changes: Iterable[StatementChange]) -> dict[str, list[StatementChange]]:
+    """The soul first, then conduct, then memory; within each, the busiest first."""
+    files = defaultdict(list)
+    for change in changes:
+        files[name_in_workspace(change)].append(change)
+
+    def rank(name: str) -> tuple[bool, bool, bool, int]:
+        role = files[name][0].role
+        return role != SOUL, role != CONDUCT, "/" in name, -len(files[name])
+
+    return {name: files[name] for name in sorted(files, key=rank)}
+
+
+def file_growth(
+    days: Days, stops: Sequence[Stop], home: str, name: str, changes: Sequence[StatementChange]
+) -> FileGrowth:
+    role = changes[0].role
+    sizes = [(stop.day, len(days.file(stop.step, home, name).text)) for stop in stops]
+    latest = days.file(days.last.step, home, name).document(role in IDENTITY_ROLES)
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    for statement in latest.content:
+        tallies[_outermost(statement.section_name)]["now"] += 1
+    for change in changes:
+        if change.kind != MOVED and change.form not in (HEADING, COMMENT):
+            kind = change.kind if change.kind in (ADDED, REMOVED) else "changed"
+            tallies[_outermost(change.section)][kind] += 1
+    total: Counter[str] = Counter()
+    for tally in tallies.values():
+        total.update(tally)
+    sections = {section: _turnover(tally) for section, tally in tallies.items()}
+    return FileGrowth(name, role, sizes, _turnover(total), sections)
+
+
+def _outermost(section: str) -> str:
+    return section.partition(" > ")[0]
+
+
+def _turnover(tally: Counter[str]) -> Turnover:
+    return Turnover(tally["now"], tally[ADDED], tally["changed"], tally[REMOVED])
+
+
+SAME, FILE, SECTION = "same", "file", "section"
+
+
+class Pair(NamedTuple):
+    """A row of the comparison. `kind` is a shift's, SAME, or FILE or SECTION for a title."""
+
+    kind: str
+    then: str | None
+    now: str | None
+    boundary: bool = False
+
+
+class PastSoul(NamedTuple):
+    day: str
+    record: Record
+    pairs: list[Pair]
+
+
+def past_souls(days: Days, home: str, names: Sequence[str], start: int) -> list[PastSoul]:
+    """The version at step `start`, then the one that each later day ended on. Oldest first."""
+    timeline = days.timeline
+    latest = {name: days.file(days.last.step, home, name).document(True) for name in names}
+    souls = []
+    shown: list[str] = [""] * len(names)
+    for stop in _stops(days, home, names, start):
+        then = {name: days.file(stop.step, home, name).document(True) for name in names}
+        if (texts := [document.text for document in then.values()]) != shown:
+            shown = texts
+            files = [Versions(name, then[name], latest[name]) for name in names]
+            souls.append(PastSoul(stop.day, timeline.main_line[stop.step], list(_lined_up(files))))
+    return souls
+
+
+def _stops(days: Days, home: str, names: Sequence[str], start: int) -> list[Stop]:
+    timeline = days.timeline
+    steps = sorted(
+        timeline.landed[record.id]
+        for record in timeline.records.values()
+        for touch in record.touches
+        if touch.name in names and timeline.home(record, touch.workspace) == home
+    )
+    steps = [step for step in steps if step <= days.last.step]
+    first = max((step for step in steps if step <= start), default=steps[0] if steps else start)
+    by_day = {days.stop(step).day: days.stop(step) for step in steps if step > first}
+    return [days.stop(first), *by_day.values()]
+
+
+def _lined_up(files: Sequence[Versions]) -> Iterator[Pair]:
+    shifts = compare(files)
+    for file in files:
+        if not file.old.text and not file.new.text:
+            continue
+        yield Pair(FILE, None, file.path)
+        section = ""
+        for statement, pair in _rows(file, shifts):
+            if statement.section_name != section:
+                section = statement.section_name
+                yield Pair(SECTION, None, section or "No section")
+            # The title above its section already shows a heading, unless it is a rule in itself.
+            if statement.form != HEADING or (statement.boundary and pair.kind != SAME):
+                yield pair
+
+
+def _rows(file: Versions, shifts: Sequence[StatementDiff]) -> Iterator[tuple[Statement, Pair]]:
+    """In the latest version's order. What is gone follows the statement that stood above it."""
+    # A statement that limits a boundary is reported with that boundary's text in front.
+    became = {_place(one.after): one for one in shifts if one.after and one.path == file.path}
+    left = {one.before: one for one in shifts if one.before and one.old_path == file.path}
+    standing: dict[str, deque[Statement]] = defaultdict(deque)
+    for statement in file.new.statements:
+        if _place(statement) not in became:
+            standing[statement.key].append(statement)
+    gone: dict[tuple[int, str] | None, list[Statement]] = defaultdict(list)
+    above = None
+    for statement in file.old.statements:
+        shift = left.get(statement)
+        if shift and shift.kind == REMOVED:
+            gone[above].append(statement)
+        elif shift and shift.after and shift.kind != MOVED and shift.path == file.path:
+            above = _place(shift.after)
+        elif not shift and standing[statement.key]:
+            above = _place(standing[statement.key].popleft())
+
+    def removed_below(place: tuple[int, str] | None) -> Iterator[tuple[Statement, Pair]]:
+        return ((one, Pair(REMOVED, one.text, None, one.boundary)) for one in gone.pop(place, ()))
+
+    yield from removed_below(None)
+    for statement in file.new.statements:
+        if shift := became.get(_place(statement)):
+            then = shift.before.text if shift.before else None
+            yield statement, Pair(shift.kind, then, shift.latest.text, shift.boundary)
+        else:
+            yield statement, Pair(SAME, statement.text, statement.text, statement.boundary)
+        yield from removed_below(_place(statement))
+
+
+def _place(statement: Statement) -> tuple[int, str]:
+    return statement.line, statement.key
+
+
+_MOST_SCORED_DAYS, _MOST_MEASURED_DAYS, _MOST_FILES = 90, 30, 30
+
+
+class AgentSummary(NamedTuple):
+    # Where its workspace is at the tip.
+    home: str
+    score: Score
+    # A score for each day, oldest first.
+    curve: list[tuple[str, int]]
+    # How many statements changed, by theme; and by day and theme.
+    tally: Counter[str]
+    daily_tally: dict[str, Counter[str]]
+    files: list[FileGrowth]
+    more_files: int
+    souls: list[PastSoul]
+
+
+class AgentSummaries(NamedTuple):
+    portraits: list[AgentSummary]
+    # How many active days have a score, and how many there are.
+    scored_days: tuple[int, int]
+    caveats: list[str]
+
+
+@without_collection()
+def portray(timeline: Timeline, growth: Growth, selection: Selection) -> AgentSummaries:
+    days = Days(timeline, growth)
+    ends = days.ends()
+    curves = _curves(days)
+    changes: dict[str, list[StatementChange]] = defaultdict(list)
+    tallies: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    for moment in (moment for period in growth.periods for moment in period.moments):
+        for theme, themed in moment.themes.items():
+            for change in themed:
+                home = timeline.home(moment.record, change.workspace)
+                changes[home].append(change)
+                tallies[home][moment.record.day][theme] += 1
+    selected = [one.record for one in select(timeline, selection)]
+    # Files are measured from what they were just before the first commit of the report.
+    start = min((timeline.landed[one.id] for one in selected), default=days.last.step + 1)
+    start = min(max(start - 1, 0), days.last.step)
+    stops = thinned([days.stop(start), *ends], _MOST_MEASURED_DAYS)
+    named = timeline.policy_at(growth.last).role_map.named_files(SOUL)
+    portraits = []
+    for score in growth.scores:
+        home = timeline.home(growth.last, score.workspace)
+        files = list(changes_by_file(changes[home]).items())
+        touched = {
+            touch.name
+            for record in (selected if selection.paths else timeline.records.values())
+            for touch in record.touches
+            if touch.role == SOUL and timeline.home(record, touch.workspace) == home
+        }
+        names = [name for name in named if name in touched] + sorted(touched.difference(named))
+        portraits.append(
+            AgentSummary(
+                home,
+                score,
+                curves[home],
+                sum(tallies[home].values(), Counter()),
+                tallies[home],
+                [file_growth(days, stops, home, *file) for file in files[:_MOST_FILES]],
+                len(files[_MOST_FILES:]),
+                past_souls(days, home, names, start),
+            )
+        )
+    unseen = "Some versions of files are missing, too large or encrypted, and are drawn as empty."
+    return AgentSummaries(
+        portraits, (min(len(ends), _MOST_SCORED_DAYS), len(ends)), [unseen] * days.unseen
+    )
+
+
+def _curves(days: Days) -> dict[str, list[tuple[str, int]]]:
+    timeline, scorer = days.timeline, Scorer(days.timeline)
+    curves = defaultdict(list)
+    for day, step in thinned(days.ends(), _MOST_SCORED_DAYS):
+        for workspace, score in scorer.numbers_at(step).items():
+            curves[timeline.home(timeline.main_line[step], workspace)].append((day, score))
+    timeline.cache.save()
+    return curves

@@ -1,0 +1,250 @@
+"""The weekly audit: this week beside the last, and what to do better."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import takewhile
+from typing import NamedTuple
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.history.record import ALLOWED, REPAIRED, Record, announces_a_cut
+from soulkeep.history.replay import Progress, replay_for_report
+from soulkeep.history.timeline import WINDOW_DAYS, Outcome, Timeline
+from soulkeep.insight.curation import WEEK_DAYS
+from soulkeep.insight.score.checks import LOSSES
+from soulkeep.insight.score.model import Check
+from soulkeep.insight.score.scorer import Scorer
+from soulkeep.insight.status import local_trouble
+from soulkeep.operations.held import held_content
+from soulkeep.rules.catalogue import RULES
+from soulkeep.rules.model import FIX_THE_FILE
+from soulkeep.rules.receipts.model import HOLDS
+from soulkeep.session.journal.lessons import read_corrections, read_lessons
+from soulkeep.session.journal.writing import replace
+from soulkeep.session.schedule import JobHistory
+from soulkeep.text.patterns import lazy
+from soulkeep.text.safe import excerpt
+from soulkeep.workspace.corrections import Repeat, find_repeats
+from soulkeep.workspace.policy import ERROR
+from soulkeep.workspace.roles import CORRECTIONS, DAILY, WEEKLY_AUDIT, date_in
+from soulkeep.workspace.workspace import Workspace
+
+# Damage that got into history, a job that failed, a commit that was stopped, a mistake owned up to.
+FINDING, JOB, REFUSAL, CORRECTION = "finding", "job", "refusal", "correction"
+
+_STOPPED = ("Refused: ", "Held back: ")
+
+
+class Incident(NamedTuple):
+    day: str
+    kind: str
+    what: str
+    why: str
+    # How it ended; empty while it is open.
+    outcome: str
+    commit: str | None = None
+
+
+class Week(NamedTuple):
+    first_day: str
+    last_day: str
+    # From git data alone, as of the week's last commit.
+    score: int | None
+    commits: int
+    logged_days: int
+    receipts: int
+    disclosures: int
+    incidents: list[Incident]
+
+
+def week_of(home: Workspace, timeline: Timeline, weeks_ago: int) -> Week:
+    last = home.now().date() - timedelta(WEEK_DAYS * weeks_ago)
+    first_day, last_day = (last - timedelta(WEEK_DAYS - 1)).isoformat(), last.isoformat()
+    records = [
+        record
+        for record in timeline.records.values()
+        if first_day <= _day(home, record.time) <= last_day and _concerns(home, timeline, record)
+    ]
+    incidents = [
+        *(one for record in records for one in _findings(home, timeline, record)),
+        *(one for one in _local(home, first_day) if first_day <= one.day <= last_day),
+    ]
+    logs = (touch.name for record in records for touch in record.touches if touch.role == DAILY)
+    return Week(
+        first_day,
+        last_day,
+        _score(home, timeline, last_day),
+        len(records),
+        len({day for day in map(date_in, logs) if day and first_day <= day <= last_day}),
+        sum(one.status == HOLDS for record in records for one in record.receipts),
+        sum(bool(record.reasons) for record in records),
+        sorted(incidents, key=lambda incident: incident.day),
+    )
+
+
+def may_quote_corrections(home: Workspace) -> bool:
+    """Whether the audit can hold their words: what git ignores must not go where it does not."""
+    return not home.is_ignored(CORRECTIONS) or home.is_ignored(WEEKLY_AUDIT)
+
+
+def _day(home: Workspace, seconds: float) -> str:
+    return home.moment(seconds).date().isoformat()
+
+
+def _concerns(home: Workspace, timeline: Timeline, record: Record) -> bool:
+    homes = {timeline.home(record, touch.workspace) for touch in record.touches}
+    return not homes or home.workspace in homes
+
+
+def _score(home: Workspace, timeline: Timeline, last_day: str) -> int | None:
+    steps = reversed(range(len(timeline.main_line)))
+    step = next((at for at in steps if _day(home, timeline.main_line[at].time) <= last_day), None)
+    return None if step is None else Scorer(timeline).numbers_at(step).get(home.workspace)
+
+
+def _findings(home: Workspace, timeline: Timeline, record: Record) -> Iterator[Incident]:
+    for outcome in timeline.outcomes(record):
+        finding = outcome.finding
+        rule = RULES[finding.rule]
+        is_ours = timeline.home(record, finding.workspace or home.workspace) == home.workspace
+        counts = timeline.is_since_init(record) or _is_damage(record, finding.rule)
+        if finding.severity == ERROR and is_ours and counts:
+            # The rule's words, not the text at fault: the agent reads this file.
+            what = f"{finding.rule} in {finding.path or 'the message'}: the commit {rule.summary}"
+            day = _day(home, record.time)
+            yield Incident(day, FINDING, what, _cause(timeline, record), _end(outcome), record.id)
+
+
+def _is_damage(record: Record, rule: str) -> bool:
+    """Before init, nobody was asked for a receipt or a disclosure."""
+    return RULES[rule].remedy == FIX_THE_FILE or (rule in LOSSES and not announces_a_cut(record))
+
+
+def _cause(timeline: Timeline, record: Record) -> str:
+    if not timeline.is_since_init(record):
+        return "no hooks were installed yet"
+    if record.unattended:
+        return "a scheduled job committed it, and nobody was there to answer a refusal"
+    if len(timeline.graph[record.id]) > 1:
+        return "it came about in a merge"
+    return "no hook saw the commit, as with a rebase, a web edit or a clone without hooks"
+
+
+def _end(outcome: Outcome) -> str:
+    if outcome.how in (None, ALLOWED):
+        return outcome.how or ""
+    by = f"{outcome.how} by {(outcome.by or '')[:7]}"
+    return by if outcome.how == REPAIRED or not outcome.reason else f"{by}: {outcome.reason}"
+
+
+def _local(home: Workspace, first_day: str) -> Iterator[Incident]:
+    logbook = JobHistory(home)
+    # A job that fails all day long is one incident.
+    for (day, job), run in {
+        (_day(home, one.time), one.job): one for one in logbook.failures
+    }.items():
+        last = logbook.last.get(job)
+        outcome = "it has run since" if last and last.ok else ""
+        yield Incident(day, JOB, f"the {job} job failed", run.note, outcome)
+    may_quote = may_quote_corrections(home)
+    for correction in read_corrections(home):
+        what = excerpt(correction.text) if may_quote else f"see {CORRECTIONS}"
+        yield Incident(correction.date or "", CORRECTION, what, "", "noted")
+    recent = takewhile(lambda one: _day(home, one.time) >= first_day, held_content(home.repository))
+    stopped = {
+        (_day(home, held.time), held.why.partition(": ")[2])
+        for held in recent
+        if held.why.startswith(_STOPPED)
+        and any(home.layout.home_of(path) == home.workspace for path in held.files)
+    }
+    for day, causes in sorted(stopped):
+        yield Incident(
+            day, REFUSAL, f"a commit was stopped for {causes}", "", "kept out of history"
+        )
+
+
+MORE, LESS, SAME, UNKNOWN = "more reliable", "less reliable", "about as reliable", "unknown"
+
+# A smaller change of score is one late letter, not a trend.
+_TELLING_POINTS = 5
+_QUOTED = lazy(r"[\"“`«「]([^\"“”`«»「」\n]{2,40})[\"”`»」]|(?<!\w)'([^'\n]{2,40})'(?!\w)")
+_NAME_WORD = lazy(r"\w{3,}")
+
+
+class RuleSuggestion(NamedTuple):
+    """A correction that keeps coming back, as a rule for the policy."""
+
+    correction: str
+    dates: list[str]
+    times: int
+    has_lesson: bool
+    name: str
+    # What the corrections quote. Without it, the owner has to supply a pattern.
+    words: list[str]
+
+
+class WeeklyAudit(NamedTuple):
+    workspace: str
+    week: Week
+    week_before: Week
+    trend: str
+    checks: list[Check]
+    proposals: list[RuleSuggestion]
+
+
+def audit(home: Workspace, progress: Progress = iter) -> WeeklyAudit:
+    if home.head is None:
+        raise SoulkeepError("there is no commit to audit yet", "Run `soulkeep init`.")
+    timeline = replay_for_report(home.repository, home.head, home.named_workspace, progress)
+    week, before = week_of(home, timeline, 0), week_of(home, timeline, 1)
+    scores = Scorer(timeline).today(*local_trouble(home.repository))
+    checks = [check for one in scores if one.workspace == home.workspace for check in one.checks]
+    return WeeklyAudit(
+        home.workspace, week, before, _trend(week, before), checks, list(_proposals(home))
+    )
+
+
+def keep_audit(home: Workspace, text: str) -> None:
+    replace(home, WEEKLY_AUDIT, text, "Replaced by a newer audit")
+
+
+def _trend(week: Week, before: Week) -> str:
+    if week.score is None or before.score is None:
+        return UNKNOWN
+    gain = week.score - before.score
+    if abs(gain) < _TELLING_POINTS:
+        # A week in which nothing was done has no incidents either.
+        gain = (_setbacks(before) - _setbacks(week)) * bool(week.commits and before.commits)
+    return MORE if gain > 0 else LESS if gain < 0 else SAME
+
+
+def _setbacks(week: Week) -> int:
+    """Writing corrections down must not count against the agent."""
+    return sum(incident.kind != CORRECTION for incident in week.incidents)
+
+
+def _proposals(home: Workspace) -> Iterator[RuleSuggestion]:
+    earliest = (home.now().date() - timedelta(WINDOW_DAYS)).isoformat()
+    rules = home.policy.house_rules
+    banned = {word.lower() for rule in rules for word in rule.get("words", ())}
+    repeats = find_repeats(read_corrections(home) if may_quote_corrections(home) else [])
+    lessons = read_lessons(home) if repeats else None
+    for repeat in repeats:
+        name = "-".join(_NAME_WORD.findall(repeat.text.lower()[:200])[:4])[:40] or "correction"
+        words = _quoted_again_and_again(repeat)
+        is_enforced = any(rule["name"] == name for rule in rules) or (words and banned >= {*words})
+        if max(repeat.dates, default=earliest) >= earliest and not is_enforced:
+            has_lesson = bool(lessons and lessons.covering(repeat))
+            text = excerpt(repeat.text)
+            yield RuleSuggestion(
+                text, repeat.dates, len(repeat.corrections), has_lesson, name, words
+            )
+
+
+def _quoted_again_and_again(repeat: Repeat) -> list[str]:
+    quoted = Counter(
+        phrase
+        for correction in repeat.corrections
+        for phrase in {"".join(found).lower() for found in _QUOTED.findall(correction.text)}
+    )
+    return sorted(phrase for phrase, times in quoted.items() if times > 1)

@@ -1,0 +1,353 @@
+"""What long-term memory needs this week."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+from functools import cached_property
+from typing import NamedTuple
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.git.worktree import visible_paths
+from soulkeep.history.record import UNCHANGED, Record
+from soulkeep.history.replay import Progress, replay_for_report
+from soulkeep.history.timeline import Timeline
+from soulkeep.statements.blocks import ROW
+from soulkeep.statements.compare import MOVED
+from soulkeep.statements.document import Document
+from soulkeep.statements.outline import CODE
+from soulkeep.statements.pairing import TopicIndex, likeness, topic_words
+from soulkeep.statements.statements import Statement
+from soulkeep.text.fold import statement_key
+from soulkeep.text.patterns import lazy
+from soulkeep.workspace.roles import (
+    CORRECTIONS,
+    DAILY,
+    DEFAULT_PATTERNS,
+    GROWTH_LOG,
+    HERMES_USER,
+    LASTING_ROLES,
+    LEARNINGS,
+    MEMORY,
+    SOUL,
+    date_in,
+)
+from soulkeep.workspace.store import changing, read_state
+from soulkeep.workspace.workspace import Workspace
+
+
+class Spot(NamedTuple):
+    name: str
+    statement: Statement
+
+
+class DatedFiles:
+    def __init__(self, home: Workspace, timeline: Timeline | None) -> None:
+        self.home = home
+        self.today = home.now().date()
+        self._timeline = timeline
+        self._spots: dict[str, list[Spot]] = {}
+
+    @cached_property
+    def _roles(self) -> dict[str, str]:
+        home = self.home
+        named = map(home.path, home.policy.role_map.named_files(*DEFAULT_PATTERNS))
+        # Some owners keep memory out of git, and it needs the same care.
+        unseen = map(home.path, home.matching("memory/**/*.md"))
+        paths = {*visible_paths(home.repository), *named, *unseen}
+        places = filter(None, map(home.layout.place, sorted(paths)))
+        return {one.name: one.role for one in places if one.workspace == home.workspace}
+
+    def names(self, *roles: str) -> list[str]:
+        return [name for name, role in self._roles.items() if role in roles]
+
+    def spots(self, name: str) -> list[Spot]:
+        if name not in self._spots:
+            content = Document(self.home.text(name)).content
+            self._spots[name] = [Spot(name, statement) for statement in content]
+        return self._spots[name]
+
+    @cached_property
+    def _days(self) -> tuple[dict[str, str], dict[str, str]]:
+        files, statements = {}, {}
+        for record in self._timeline.records.values() if self._timeline else ():
+            for touch in record.touches:
+                if self._is_ours(record, touch.workspace) and touch.how != UNCHANGED:
+                    files[touch.name] = record.day
+            for change in record.changes:
+                if (
+                    change.after
+                    and change.kind != MOVED
+                    and self._is_ours(record, change.workspace)
+                ):
+                    statements[statement_key(change.after)] = record.day
+        return files, statements
+
+    def _is_ours(self, record: Record, workspace: str) -> bool:
+        assert self._timeline
+        return self._timeline.home(record, workspace) == self.home.workspace
+
+    def file_changed(self, name: str) -> date | None:
+        """None where history does not know the file."""
+        return _date(self._days[0].get(name))
+
+    def written(self, statement: Statement) -> date | None:
+        return _date(self._days[1].get(statement.key))
+
+
+def _date(day: str | None) -> date | None:
+    return date.fromisoformat(day) if day else None
+
+
+STALE_DAYS = 30
+
+_FEWEST_WORDS, _SAME = 4, 0.85
+_FEWEST_TASKS = 3
+_READ = 600
+# Their entries are dated events, which are meant to repeat and to age.
+_CHRONICLES = (CORRECTIONS, GROWTH_LOG, LEARNINGS)
+_OF_ITS_TIME = lazy(
+    r"(?i)^\[ \]|\b(?:currently|right now|for now|at the moment|tomorrow|tonight|in progress"
+    r"|(?:this|next) (?:week|month|sprint)|(?-i:TODO|WIP|TBD)|not yet|waiting (?:for|on)"
+    r"|temporarily|завтра|сейчас|mañana|actualmente|amanhã|atualmente|derzeit|demain|actuellement)\b"
+    r"|明天|本周|下周|目前|暂时|进行中|待办|明日|今週|来週|進行中"
+)
+_DEADLINE = lazy(r"(?i)\b(?:due|deadline|until|by|expires?)\b\W{1,4}(?:on |is )?(20\d\d-\d\d-\d\d)")
+_TASK = lazy(
+    r"(?i)^\[[ x]\]|\b(?-i:TODO|WIP)\b|\b(?:due|deadline|by) (?:20\d\d-|tomorrow|tonight"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day)|\b(?:tomorrow|tonight|next week) (?:at|i|we)\b"
+    r"|待办|待辦|截止|締め?切"
+)
+_TASK_HEADING = lazy(
+    r"(?i)^\W*(?:(?:current|active|open|pending|today's) (?:tasks?|work|projects?|sprint)|tasks"
+    r"|to-? ?dos?(?: list)?|backlog|next steps|action items|待办\w{0,2}|当前任务|タスク"
+    r"|задачи|tareas|tarefas|aufgaben|tâches)\W*$"
+)
+
+
+def duplicates(files: DatedFiles) -> Iterator[tuple[Spot, Spot]]:
+    """Each later copy with the statement that it repeats."""
+    spots = [
+        spot
+        for spot in _long_term(files)
+        if spot.statement.form not in (CODE, ROW) and "/" not in spot.name
+    ]
+    index = TopicIndex([spot.statement for spot in spots])
+    first: dict[str, int] = {}
+    for at, (spot, words) in enumerate(zip(spots, index.topics, strict=True)):
+        if len(words) < _FEWEST_WORDS:
+            continue
+        alike = (
+            other
+            for other in sorted(index.candidates(words))
+            if other < at and _says_the_same(words, index.topics[other])
+        )
+        original = first.setdefault(spot.statement.key, next(alike, at))
+        if original != at:
+            yield spot, spots[original]
+
+
+def _says_the_same(words: frozenset[str], others: frozenset[str]) -> bool:
+    """Two statements that differ in a figure are two facts."""
+    differs_in_a_figure = any(map(str.isdigit, "".join(words ^ others)))
+    return not differs_in_a_figure and len(words & others) >= _SAME * len(words | others)
+
+
+def stale(files: DatedFiles) -> Iterator[tuple[Spot, str]]:
+    """Each with the reason."""
+    for spot in _long_term(files):
+        if spot.statement.form == CODE or "/" in spot.name:
+            continue
+        text = spot.statement.text[:_READ]
+        deadline = _DEADLINE.search(text)
+        day = deadline and date_in(deadline[1])
+        written = files.written(spot.statement)
+        if day and written and written.isoformat() <= day < files.today.isoformat():
+            yield spot, f"its date, {day}, has passed"
+        elif _is_old(files, written) and (cue := _OF_ITS_TIME.search(text)):
+            says = "is still unticked" if cue[0] == "[ ]" else f'says "{cue[0]}"'
+            yield spot, f"{says}, and was written on {written}"
+
+
+def _is_old(files: DatedFiles, written: date | None) -> bool:
+    return written is not None and (files.today - written).days > STALE_DAYS
+
+
+def _long_term(files: DatedFiles) -> Iterator[Spot]:
+    for name in files.names(MEMORY):
+        if name not in _CHRONICLES:
+            yield from files.spots(name)
+
+
+def tasks_in_the_soul(files: DatedFiles) -> list[Spot]:
+    """None, unless there are enough to make a habit."""
+    tasks = [
+        spot
+        for name in files.names(SOUL)
+        for spot in files.spots(name)
+        if _TASK.search(spot.statement.text[:_READ])
+        or any(_TASK_HEADING.search(heading[:_READ]) for heading in spot.statement.section)
+    ]
+    return tasks if len(tasks) >= _FEWEST_TASKS else []
+
+
+LESSON, DECISION = "lesson", "decision"
+WEEK_DAYS = 7
+
+_COVERED, _SAME_LESSON = 0.6, 0.8
+_FEWEST_LESSON_WORDS = 3
+# A longer heading is the title of something, such as a paper on learning.
+_LABEL_LENGTH = 40
+# A form's field that was left empty.
+_NOTHING = lazy(r"(?i)[:：]\W*+(?:none|nothing|n/a|无|無|なし|нет)\W*+$")
+_IN_HEADING = {
+    LESSON: lazy(
+        r"(?i)\b(?:lessons?|learn(?:ed|t|ings)|takeaways?|insights?|gotchas?|урок|вывод|lecci[oó]n"
+        r"|aprendiza|liç[õã]|erkenntnis|leçons?)|教训|教訓|经验|經驗|心得|学び|学んだ"
+    ),
+    DECISION: lazy(
+        r"(?i)\b(?:decisions?|decided|решени|decisi[oó]n|decis[õã]|entscheidung|décision)"
+        r"|决定|決定|决策|決策"
+    ),
+}
+_IN_TEXT = {
+    LESSON: lazy(
+        r"(?i)\b(?:lesson\W{0,3}:|lessons? (?:learn|is)|(?:i|we) (?:learn(?:ed|t)|reali[sz]ed)"
+        r"|learn(?:ed|t) that|turns out|turned out that|next time|note to self|takeaway\W{0,3}:"
+        r"|remember(?: that|\W{0,3}:)|root cause|урок\W{0,3}:|в следующий раз|lecci[oó]n\W{0,3}:"
+        r"|aprendí|la próxima vez|lição\W{0,3}:|aprendi|da próxima vez|gelernt|nächstes mal"
+        r"|leçon\W{0,3}:|j'ai appris|la prochaine fois)|^\W*learn(?:ed|t)\b"
+        r"|教训|教訓|学到|學到|记住|記住|学んだ|学び"
+    ),
+    DECISION: lazy(
+        r"(?i)^[\W\d]*+decision\W{0,3}:|\b(?:decided|agreed (?:to|that|on)|from now on|prefers"
+        r"|going forward|settled on|решил|решено|отныне|decidi|a partir de (?:ahora|agora)"
+        r"|entschieden|beschlossen|ab sofort|décidé|désormais)"
+        r"|决定|決定|今后|今後は|从现在起|ことにした"
+    ),
+}
+
+
+def unkept(files: DatedFiles) -> Iterator[tuple[str, Spot]]:
+    """Each with its kind, oldest first, and once however often it was noted."""
+    kept = [spot.statement for name in files.names(*LASTING_ROLES) for spot in files.spots(name)]
+    index = TopicIndex(kept)
+    keys = {statement.key for statement in kept}
+    listed: dict[str, list[frozenset[str]]] = {}
+    for spot in _of_the_week(files):
+        kind = _kind(spot.statement)
+        if not kind or spot.statement.key in keys:
+            continue
+        keys.add(spot.statement.key)
+        words = frozenset(word for word in topic_words(spot.statement.text) if not word.isdigit())
+        if len(words) < _FEWEST_LESSON_WORDS:
+            continue
+        shares = (len(words & index.topics[at]) / len(words) for at in index.candidates(words))
+        earlier = listed.setdefault(max(sorted(words), key=len), [])
+        is_repeat = any(likeness(words, other) >= _SAME_LESSON for other in earlier[-20:])
+        if not is_repeat and max(shares, default=0) < _COVERED:
+            earlier.append(words)
+            yield kind, spot
+
+
+def _of_the_week(files: DatedFiles) -> Iterator[Spot]:
+    first = (files.today - timedelta(WEEK_DAYS)).isoformat()
+    for day, name in sorted((date_in(name) or "", name) for name in files.names(DAILY)):
+        if day >= first:
+            yield from files.spots(name)
+
+
+def _kind(statement: Statement) -> str | None:
+    if statement.form == CODE or statement.text.endswith(("?", "？", ":", "：")):
+        return None
+    if _NOTHING.search(statement.text[-20:]):
+        return None
+    heading = statement.section[-1] if statement.section else ""
+    for kind in (LESSON, DECISION):
+        if _IN_TEXT[kind].search(statement.text[:_READ]):
+            return kind
+    if len(heading) > _LABEL_LENGTH:
+        return None
+    return next((kind for kind, cue in _IN_HEADING.items() if cue.search(heading)), None)
+
+
+# Days after which a file that nobody changed is worth reading again.
+REVISIT_DAYS = {"SOUL.md": 90, "USER.md": 30, "TOOLS.md": 30}
+# The same files, as Hermes and Letta name them.
+_OTHER_NAMES = {
+    "persona.md": 90,
+    "system/persona.md": 90,
+    HERMES_USER: 30,
+    "human.md": 30,
+    "system/human.md": 30,
+}
+
+_REVISITS = "revisits.json"
+
+
+class CurationItem(NamedTuple):
+    kind: str
+    path: str
+    line: int | None
+    text: str
+    note: str = ""
+
+
+class Curation(NamedTuple):
+    to_keep: list[CurationItem]
+    duplicates: list[CurationItem]
+    stale: list[CurationItem]
+    revisit: list[CurationItem]
+    soul_tasks: list[CurationItem]
+
+
+def curation(home: Workspace, progress: Progress = iter) -> Curation:
+    repository, head = home.repository, home.head
+    timeline = replay_for_report(repository, head, home.named_workspace, progress) if head else None
+    files = DatedFiles(home, timeline)
+
+    def item(kind: str, spot: Spot, note: str = "") -> CurationItem:
+        return CurationItem(
+            kind, home.path(spot.name), spot.statement.line, spot.statement.text, note
+        )
+
+    return Curation(
+        [item(kind, spot) for kind, spot in unkept(files)],
+        [
+            item(
+                "duplicate",
+                copy,
+                f"says much the same as {home.path(first.name)}#L{first.statement.line}",
+            )
+            for copy, first in duplicates(files)
+        ],
+        [item("stale", spot, why) for spot, why in stale(files)],
+        list(_overdue(files)),
+        [item("task", spot) for spot in tasks_in_the_soul(files)],
+    )
+
+
+def _revisit_days(home: Workspace) -> dict[str, int]:
+    named = home.policy.role_map.named_files(*LASTING_ROLES)
+    return REVISIT_DAYS | {name: days for name, days in _OTHER_NAMES.items() if name in named}
+
+
+def _overdue(files: DatedFiles) -> Iterator[CurationItem]:
+    home = files.home
+    revisits = read_state(home.repository, _REVISITS)
+    for name, patience in _revisit_days(home).items():
+        changed = files.file_changed(name)
+        if changed and home.data(name) is not None:
+            read = date_in(str(revisits.get(home.path(name))))
+            last = date.fromisoformat(read) if read else changed
+            if (days := (files.today - max(last, changed)).days) > patience:
+                yield CurationItem(
+                    "revisit", home.path(name), None, "", f"not revisited for {days} days"
+                )
+
+
+def mark_revisited(home: Workspace, names: Sequence[str]) -> None:
+    """For a file that was read again and needed no change."""
+    known = _revisit_days(home)
+    if unknown := [name for name in names if name not in known]:
+        raise SoulkeepError(f"{unknown[0]} is never overdue", f"Name {', '.join(known)}.")
+    with changing(home.repository, _REVISITS) as revisits:
+        revisits.update({home.path(name): home.now().date().isoformat() for name in names})

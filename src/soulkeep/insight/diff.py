@@ -1,0 +1,190 @@
+"""What differs between two versions of the workspaces, statement by statement."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from soulkeep.git.objects import Entry, UnreadableObjectError
+from soulkeep.history.record import workspace_moves
+from soulkeep.history.replay import Progress, replay_for_report
+from soulkeep.history.revisions import (
+    COMMIT,
+    WORKING_TREE,
+    DiffEndpoint,
+    change_between,
+    leave_out_unreadable,
+)
+from soulkeep.history.selection import is_named
+from soulkeep.history.timeline import Timeline
+from soulkeep.insight.policy_changes import Setting, setting_differences
+from soulkeep.insight.score.scorer import Scorer
+from soulkeep.insight.status import local_trouble
+from soulkeep.rules.change import Change, Reader
+from soulkeep.rules.edit import Edit
+from soulkeep.statements.compare import StatementDiff, compare
+from soulkeep.workspace.budget import loaded_at_start, loaded_size
+from soulkeep.workspace.paths import join, outermost_first
+from soulkeep.workspace.policy import POLICY_PATH, Policy
+from soulkeep.workspace.roles import LASTING_ROLES, STATE
+
+
+class FileDifference(NamedTuple):
+    edit: Edit
+    # None where the file is only summarised.
+    shifts: Sequence[StatementDiff] | None
+    # Statements that went from here to another file, where they are listed.
+    departed: Sequence[StatementDiff] = ()
+
+
+class PolicyDifference(NamedTuple):
+    edit: Edit
+    settings: Sequence[Setting]
+    loosened: Sequence[str]
+    # Why the new version cannot be read.
+    problem: str | None
+
+
+class BootSize(NamedTuple):
+    """In characters: what the runtime loads at start, and what its budgets cut off."""
+
+    loaded: int
+    cut: int
+
+
+class Difference(NamedTuple):
+    files: Sequence[FileDifference]
+    policy: PolicyDifference | None
+    # Before and after, for each workspace that changed.
+    boot_sizes: Mapping[str, tuple[BootSize, BootSize]]
+    # Each workspace that moved, and where it was.
+    former_homes: Mapping[str, str]
+    # Changed files that have no role.
+    other_paths: Sequence[str]
+    caveats: Sequence[str]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.files or self.policy or self.caveats)
+
+
+def difference_of(change: Change, paths: Sequence[str] = (), full: bool = False) -> Difference:
+    """Logs and working files are compared by statement only if `paths` names them, or if `full`."""
+
+    def is_wanted(*names: str) -> bool:
+        return not paths or any(is_named(name, paths) for name in names)
+
+    others = [delta.path for delta in change.other_deltas if delta.path != POLICY_PATH]
+    caveats = leave_out_unreadable(change)
+    # Paths narrow the result and not the comparison, or a move would look like a loss.
+    arrived: dict[str, list[StatementDiff]] = {}
+    departed: dict[str, list[StatementDiff]] = {}
+    for shift in change.shifts:
+        if is_wanted(shift.path, shift.old_path, change.edit_at[shift.path].old_path):
+            arrived.setdefault(shift.path, []).append(shift)
+            if shift.old_path != shift.path:
+                departed.setdefault(shift.old_path, []).append(shift)
+    files = []
+    for edit in change.edits:
+        if edit.path in arrived or is_wanted(edit.path, edit.old_path):
+            shifts: list[StatementDiff] | None = None
+            if edit.role in LASTING_ROLES:
+                shifts = arrived.get(edit.path, [])
+            elif edit.role != STATE and edit.rewritten and (full or is_named(edit.path, paths)):
+                shifts = compare([edit.versions])
+            files.append(FileDifference(edit, shifts, departed.get(edit.path, ())))
+    former_homes = {new: old for old, new in workspace_moves(change)}
+    return Difference(
+        files,
+        _policy_difference(change) if is_wanted(POLICY_PATH) else None,
+        _boot_sizes(change, {one.edit.workspace for one in files}, former_homes),
+        former_homes,
+        list(filter(is_wanted, others)),
+        caveats,
+    )
+
+
+def _boot_sizes(
+    change: Change, workspaces: set[str], former_homes: Mapping[str, str]
+) -> dict[str, tuple[BootSize, BootSize]]:
+    def size(workspace: str, policy: Policy, changed: Mapping[str, Entry | None]) -> BootSize:
+        whole = within_budget = 0
+        for name in loaded_at_start(policy):
+            path = join(workspace, name)
+            entry = changed.get(path, change.reader.objects.lookup(change.parent_tree, path))
+            length = loaded_size(change.reader.versions.get(entry).text)
+            whole += length
+            within_budget += min(length, policy.budget(name))
+        loaded = min(within_budget, policy.budgets["total"])
+        return BootSize(loaded, whole - loaded)
+
+    entries = {delta.path: delta.new for delta in change.deltas}
+    sizes = {}
+    for name in outermost_first(workspaces):
+        with suppress(UnreadableObjectError):
+            before = size(former_homes.get(name, name), change.policy, {})
+            sizes[name] = before, size(name, change.new_layout.policy, entries)
+    return sizes
+
+
+def _policy_difference(change: Change) -> PolicyDifference | None:
+    edit, policies = change.policy_edit, change.reader.policies
+    if edit is None:
+        return None
+    if error := policies.error_of(edit.new.entry):
+        return PolicyDifference(edit, (), (), f"line {error.line}: {error.problem}")
+    old, new = policies.of(edit.old.entry), policies.of(edit.new.entry)
+    settings = list(setting_differences(old.settings, new.settings))
+    loosened = [way for way in new.loosened() if way not in old.loosened()]
+    return PolicyDifference(edit, settings, loosened, None)
+
+
+class EndpointScores(NamedTuple):
+    # By workspace.
+    before: dict[str, int]
+    after: dict[str, int]
+    # Whether one is from history alone and the other includes this machine's state.
+    mixed: bool
+    caveats: list[str]
+
+
+def side_scores(
+    reader: Reader, old: DiffEndpoint, new: DiffEndpoint, progress: Progress = iter
+) -> EndpointScores:
+    repository = reader.repository
+    timelines: dict[str, Timeline] = {}
+
+    def timeline_of(commit: str) -> Timeline:
+        if commit not in timelines:
+            workspace = reader.policies.workspace
+            timelines[commit] = replay_for_report(repository, commit, workspace, progress)
+        return timelines[commit]
+
+    def from_history(commit: str | None) -> dict[str, int]:
+        if commit is None:
+            return {}
+        timeline = timeline_of(commit)
+        numbers = Scorer(timeline).numbers_at(len(timeline.main_line) - 1)
+        timeline.cache.save()
+        return numbers
+
+    def today(head: str, side: DiffEndpoint) -> dict[str, int]:
+        timeline = timeline_of(head)
+        change = None
+        if side.kind != WORKING_TREE:
+            change = change_between(timeline.reader, DiffEndpoint(COMMIT, head), side)
+        scores = Scorer(timeline).today(*local_trouble(repository), supposing=change)
+        return {one.workspace: one.score for one in scores}
+
+    mixed = False
+    if new.kind == COMMIT or (head := repository.head()) is None:
+        after, before = from_history(new.commit), from_history(old.commit)
+    else:
+        # Where both can be scored as of today, the difference is the edits' doing alone.
+        mixed = old.commit != head
+        try:
+            before = from_history(old.commit) if mixed else today(head, old)
+            after = today(head, new)
+        except UnreadableObjectError as error:
+            return EndpointScores({}, {}, False, [f"There is no score: {error}."])
+    caveats = dict.fromkeys(note for one in timelines.values() for note in one.caveats())
+    return EndpointScores(before, after, mixed, list(caveats))

@@ -1,0 +1,246 @@
+"""What an owner has yet to look at."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from soulkeep.errors import RefusalError, SoulkeepError
+from soulkeep.files import write_atomically
+from soulkeep.git.objects import Entry, UnreadableObjectError
+from soulkeep.git.repository import Repository
+from soulkeep.git.signatures import Owners, sign, signer, signing_key
+from soulkeep.git.write import commit
+from soulkeep.history.record import EXPLAINED, Record, StatementChange
+from soulkeep.history.replay import Progress, before_init, replay_for_report, replay_to_verify
+from soulkeep.history.timeline import Timeline
+from soulkeep.insight.acknowledgements import (
+    NAMESPACE,
+    Acknowledgement,
+    Acknowledgements,
+    Disclosure,
+    Item,
+    PolicyChange,
+    Unread,
+    last_acknowledged,
+)
+from soulkeep.insight.drift import Drift, find_drift
+from soulkeep.insight.policy_changes import Setting, changed_settings
+from soulkeep.operations.committing import require_no_operation
+from soulkeep.rules.catalogue import RULES
+from soulkeep.rules.change import Change
+from soulkeep.rules.model import GET_APPROVAL, Finding
+from soulkeep.text.safe import excerpt, listing
+from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.roles import IDENTITY_ROLES, SOUL
+from soulkeep.workspace.store import changing, exclusive, inside_work_tree, read_state
+
+
+class Arrival(NamedTuple):
+    """The unread part of one commit."""
+
+    record: Record
+    # In soul and conduct files.
+    changes: list[StatementChange]
+    # In memory files.
+    instructions: list[StatementChange]
+    disclosures: list[Disclosure]
+    # None if it left the policy alone; empty if it changed only comments or layout.
+    policy: list[Setting] | None
+    # By path: which owner approved the change, and why.
+    approvals: dict[str, str]
+
+    @property
+    def core_changes(self) -> list[StatementChange]:
+        return [one for one in self.changes if one.role == SOUL or one.boundary]
+
+
+class Inbox(NamedTuple):
+    tip: Record
+    init: Record | None
+    workspace: str | None
+    last: Acknowledgement | None
+    # Those whose signature an acknowledgement needs.
+    owners: list[str]
+    # Newest first.
+    arrivals: list[Arrival]
+    drift: list[Drift]
+    # Open errors, from unread commits and from acknowledged ones.
+    findings: list[Finding]
+    older_findings: list[Finding]
+    # Records that clear nothing, each with the reason.
+    ignored: dict[str, str]
+    caveats: list[str]
+    # Whether some unacknowledged commits could not be read.
+    is_partial: bool
+    # Every commit behind the above, and what an acknowledgement of them stores.
+    commits: set[str]
+    steps: list[str]
+    # In a shallow clone, `init` can be only the oldest commit that is here.
+    is_init_cut_off: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.commits
+
+
+def inbox_of(timeline: Timeline) -> Inbox:
+    unread = Unread(timeline)
+    workspace = timeline.reader.policies.workspace
+    new: list[Finding] = []
+    older: list[Finding] = []
+    for finding, *_ in timeline.unsettled():
+        is_seen = unread.has_seen(finding.commit or "", finding.workspace or workspace)
+        (older if is_seen else new).append(finding)
+    unjudged = (
+        commit
+        for commit in (*timeline.unreadable, *timeline.cut_off)
+        if timeline.is_since_init(timeline.records[commit])
+    )
+    ignored = unread.ignored
+    carriers = [unread.known.carriers.get(path, timeline.tip) for path in ignored]
+    return Inbox(
+        timeline.main_line[-1],
+        timeline.init,
+        workspace,
+        unread.last,
+        list(unread.known.owners),
+        [
+            _arrival(timeline, *pair, unread.known.owner_lists)
+            for pair in reversed(unread.items.items())
+        ],
+        find_drift(timeline, unread=unread),
+        new,
+        older,
+        ignored,
+        timeline.caveats(),
+        any(not unread.has_seen(one, workspace) for one in unjudged),
+        {*unread.items, *(one.commit or "" for one in new), *carriers},
+        unread.steps,
+        timeline.init is not None and timeline.init.id in timeline.cut_off,
+    )
+
+
+def _arrival(
+    timeline: Timeline, commit: str, items: Sequence[Item], trusted: Sequence[Owners]
+) -> Arrival:
+    statements = [one for one in items if isinstance(one, StatementChange)]
+    policy = next((one for one in items if isinstance(one, PolicyChange)), None)
+    record = timeline.records[commit]
+    approvals = _approvals(timeline, record, trusted) if trusted else {}
+    return Arrival(
+        record,
+        [one for one in statements if one.role in IDENTITY_ROLES],
+        [one for one in statements if one.role not in IDENTITY_ROLES],
+        [one for one in items if isinstance(one, Disclosure) and one not in approvals.items()],
+        None if policy is None else list(_settings(timeline, policy)),
+        approvals,
+    )
+
+
+def _approvals(timeline: Timeline, record: Record, trusted: Sequence[Owners]) -> dict[str, str]:
+    """From signatures, since a disclosure could say "approved by" as well."""
+    approvals = {
+        finding.path or "": excerpt(reason, 300)
+        for finding, how, _, reason in timeline.outcomes(record)
+        if how == EXPLAINED and RULES[finding.rule].remedy == GET_APPROVAL
+    }
+    change = Change(timeline.reader, timeline.graph[record.id], record.tree, "", commit=record.id)
+    with suppress(UnreadableObjectError):
+        # A key that the agent listed itself approves nothing.
+        if change.policy.owners in trusted and (standing := change.approval):
+            for path in {step.part.path for step in standing.approved}:
+                if reason := standing.reason_for(path, "soul-changed"):
+                    approvals[path] = excerpt(reason, 300)
+    return approvals
+
+
+def _settings(timeline: Timeline, change: PolicyChange) -> Iterator[Setting]:
+    old, new = (Entry(*one) if one else None for one in change)
+    try:
+        yield from changed_settings(timeline.reader.policies, old, new)
+    except UnreadableObjectError:
+        yield Setting("the file", None, "cannot be read")
+
+
+def replay_to_review(
+    repository: Repository, tip: str, workspace: str | None, progress: Progress = iter
+) -> Timeline:
+    earlier = before_init(repository, tip)
+    last = last_acknowledged(repository, tip, workspace)
+    if earlier is not None and last is None:
+        return replay_to_verify(repository, tip, earlier, workspace, progress)
+    whole = replay_for_report(repository, tip, workspace, progress)
+    if last is None:
+        return whole
+    fresh = replay_to_verify(repository, tip, [last.commit], workspace, progress)
+    records = dict(whole.records)
+    for commit, record in fresh.records.items():
+        older = [one for one in records[commit].settles if one.commit not in fresh.records]
+        records[commit] = record._replace(settles=[*record.settles, *older])
+    unreadable = {**whole.unreadable, **fresh.unreadable}
+    return Timeline(whole.reader, tip, whole.graph, records, fresh.cache, unreadable, whole.cut_off)
+
+
+_LOOKS = "review.json"
+_ALL_WORKSPACES = ""
+
+
+def remember_look(repository: Repository, inbox: Inbox) -> None:
+    """Where it cannot be kept, `--ack` shows the inbox again."""
+    if repository.top and inbox.init:
+        with suppress(OSError, SoulkeepError), changing(repository, _LOOKS) as looks:
+            looks[inbox.workspace or _ALL_WORKSPACES] = inbox.tip.id
+
+
+def last_look(repository: Repository, workspace: str | None) -> str | None:
+    """The newest commit that `review` showed here, unless that was acknowledged."""
+    shown = read_state(repository, _LOOKS).get(workspace or _ALL_WORKSPACES)
+    return shown if isinstance(shown, str) else None
+
+
+def forget_look(repository: Repository, workspace: str | None) -> None:
+    with changing(repository, _LOOKS) as looks:
+        looks.pop(workspace or _ALL_WORKSPACES, None)
+
+
+def acknowledge(repository: Repository, inbox: Inbox, key: str | None) -> Acknowledgement:
+    """Commits the record alone, whatever else is staged or unsaved."""
+    head = repository.head()
+    if not inbox.init or not head:
+        raise SoulkeepError("soulkeep is not set up here", "Run `soulkeep init` first.")
+    record = Acknowledgement(inbox.tip.id, int(time.time()), inbox.workspace, inbox.steps)
+    # Before the lock: a passphrase can take long, and backups wait for the lock.
+    record = _signed(repository, head, record, key)
+    with exclusive(repository):
+        require_no_operation(repository)
+        location = inside_work_tree(repository, record.path)
+        is_new = not os.path.lexists(location)
+        write_atomically(location, record.stored)
+        try:
+            commit(
+                repository, f"chore: acknowledge review up to {record.commit[:7]}", [record.path]
+            )
+        except SoulkeepError:
+            if is_new:
+                os.unlink(location)
+            raise
+    return record
+
+
+def _signed(
+    repository: Repository, head: str, record: Acknowledgement, key: str | None
+) -> Acknowledgement:
+    owners = Acknowledgements(repository, head).owners
+    if not owners:
+        if key:
+            hint = f"List your public key under `owners` in {POLICY_PATH}, or leave out --key."
+            raise SoulkeepError("the policy lists no owners, so no signature could count", hint)
+        return record
+    key_file = signing_key(repository, key, owners)
+    signature = sign(record.payload, NAMESPACE, key_file)
+    if not (by := signer(record.payload, signature, NAMESPACE, owners)):
+        hint = f"Only {listing(list(owners))} can acknowledge. Pass their key with --key."
+        raise RefusalError(f"{key_file} is not an owner's key", hint)
+    return record._replace(signature=signature, by=by)

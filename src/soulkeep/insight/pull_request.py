@@ -1,0 +1,122 @@
+"""What merging a branch would do to the agent."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.git.history import shallow_commits
+from soulkeep.git.repository import Repository
+from soulkeep.history.record import CREATED, EDITED, Record, StatementChange, statement_change
+from soulkeep.history.replay import Progress, replay_for_report, replay_to_verify
+from soulkeep.history.timeline import Outcome, Timeline
+from soulkeep.history.trust import trusted_outcomes
+from soulkeep.insight.acknowledgements import of_note
+from soulkeep.insight.drift import Drift, find_drift
+from soulkeep.insight.growth import Claim
+from soulkeep.insight.notable_commits import themes_of
+from soulkeep.insight.policy_changes import Setting, changed_settings
+from soulkeep.insight.score.scorer import Scorer
+from soulkeep.rules.catalogue import RULES
+from soulkeep.rules.change import Change
+from soulkeep.rules.model import GIVE_A_RECEIPT, Finding
+from soulkeep.workspace.policy import ERROR
+from soulkeep.workspace.roles import DAILY, IDENTITY_ROLES
+
+
+class ScoreChange(NamedTuple):
+    workspace: str
+    # None where the workspace does not exist.
+    before: int | None
+    after: int | None
+
+
+class PullRequest(NamedTuple):
+    base: str
+    head: str
+    # Where the two parted. Net changes and the earlier score start there.
+    fork: str
+    # Oldest first.
+    records: list[Record]
+    outcomes: list[Outcome]
+    # Net, in soul and conduct files.
+    changes: list[StatementChange]
+    # Net, in memory files.
+    instructions: list[StatementChange]
+    policy: list[Setting]
+    drift: list[Drift]
+    # Net changes of every kind, by theme.
+    growth: Counter[str]
+    daily_logs: int
+    claims: list[Claim]
+    scores: list[ScoreChange]
+    # Why some commits were not judged.
+    caveats: list[str]
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [one for one, how, *_ in self.outcomes if not how and one.severity == ERROR]
+
+    @property
+    def verdict(self) -> str:
+        return "fail" if self.errors else "incomplete" if self.caveats else "pass"
+
+
+def pull_request(
+    repository: Repository, base: str, head: str, workspace: str | None, progress: Progress = iter
+) -> PullRequest:
+    """Judged by the policy of `base`, from git objects alone."""
+    fork = repository.objects.merge_base(base, head)
+    if fork is None:
+        hint = "Fetch all of it: `git fetch --unshallow`." * bool(shallow_commits(repository))
+        raise SoulkeepError(f"{base[:7]} and {head[:7]} have no history in common", hint)
+    judged = replay_to_verify(repository, head, [base], workspace, progress, trusted=base)
+    records = list(judged.records.values())
+    everything = trusted_outcomes(judged)
+    outcomes: dict[str | None, list[Outcome]] = {record.id: [] for record in records}
+    for outcome in everything:
+        outcomes[outcome.finding.commit].append(outcome)
+    reader = judged.reader
+    net = Change(reader, [fork], repository.tree_of(head), "")
+    net.policy = reader.policies.in_tree(repository.tree_of(base))
+    changes = [statement_change(net, shift) for shift in net.shifts]
+    roles = {edit.path: edit.role for edit in net.edits}
+    noted = [one for change in changes if (one := of_note(change, roles.get(change.old_path)))]
+    policies = (reader.policies.entry_in(tree) for tree in (net.parent_tree, net.tree))
+    logs = (touch for record in records for touch in record.touches if touch.role == DAILY)
+    after = replay_for_report(repository, head, workspace, progress)
+    return PullRequest(
+        base,
+        head,
+        fork,
+        records,
+        everything,
+        [one for one in noted if one.role in IDENTITY_ROLES],
+        [one for one in noted if one.role not in IDENTITY_ROLES],
+        changed_settings(reader.policies, *policies) if net.policy_edit else [],
+        [one for one in find_drift(after) if any(s.record.id in outcomes for s in one.steps)],
+        Counter({theme: len(found) for theme, found in themes_of(changes, everything).items()}),
+        len({(log.workspace, log.name) for log in logs if log.how in (CREATED, EDITED)}),
+        [
+            Claim(record, list(filter(_is_about_a_claim, outcomes[record.id])), True)
+            for record in records
+            if record.claim or record.receipts
+        ],
+        _scores(after, fork),
+        judged.caveats(),
+    )
+
+
+def _is_about_a_claim(outcome: Outcome) -> bool:
+    return RULES[outcome.finding.rule].remedy == GIVE_A_RECEIPT
+
+
+def _scores(timeline: Timeline, fork: str) -> list[ScoreChange]:
+    scorer, reader = Scorer(timeline), timeline.reader
+    after = {one.workspace: one.score for one in scorer.at(len(timeline.main_line) - 1)}
+    step = timeline.landed[fork]
+    if timeline.main_line[step].id != fork:
+        # The branch merged its base in, so the fork is not on its own main line.
+        timeline = replay_for_report(reader.repository, fork, reader.policies.workspace)
+        scorer, step = Scorer(timeline), len(timeline.main_line) - 1
+    before = {one.workspace: one.score for one in scorer.at(step)}
+    return [ScoreChange(name, before.get(name), after.get(name)) for name in {**after, **before}]

@@ -1,0 +1,230 @@
+"""One workspace at one moment: all that a check may look at."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from datetime import date, timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from soulkeep.git.objects import Entry
+from soulkeep.history.record import DELETED, RUNS_TO_BE_A_JOB, UNCHANGED, Record
+from soulkeep.history.timeline import WINDOW_DAYS, Outcome, Timeline
+from soulkeep.rules.model import Finding
+from soulkeep.workspace.layout import Layout
+from soulkeep.workspace.paths import ROOT, join
+from soulkeep.workspace.roles import LASTING_ROLES
+from soulkeep.workspace.version import NOTHING, Version
+
+if TYPE_CHECKING:
+    from soulkeep.workspace.workspace import Workspace
+
+
+# Streams of commits, besides one for each role and one for each file name.
+ANY, WORK, JOBS, NOTABLE = "<any>", "<work>", "<jobs>", "<notable>"
+
+
+def _acknowledges_a_review(record: Record) -> bool:
+    """To read what the agent did is no work of the agent's."""
+    return not record.touches and record.subject.startswith("chore: acknowledge review")
+
+
+class Activity:
+    def __init__(self, timeline: Timeline) -> None:
+        self._landed = timeline.landed
+        # By workspace, as it is named at the tip; None holds what belongs to them all.
+        self._streams: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
+        self.names: dict[str, dict[str, str]] = defaultdict(dict)
+        streams = self._streams
+        runs: Counter[str] = Counter()
+        ordered = sorted(timeline.records.values(), key=lambda one: self._landed[one.id])
+        streams[None, ANY] = ordered
+        for record in ordered:
+            if record.findings or record.claim or record.receipts:
+                streams[None, NOTABLE].append(record)
+            if record.job:
+                runs[record.job] += 1
+            is_job = record.unattended or (record.job and runs[record.job] >= RUNS_TO_BE_A_JOB)
+            if is_job:
+                streams[None, JOBS].append(record)
+            # A backup is no sign of work, and neither is the commit that set soulkeep up.
+            is_work = not (is_job or record is timeline.init or _acknowledges_a_review(record))
+            if is_work:
+                streams[None, WORK].append(record)
+            for workspace, role, name, how in record.touches:
+                home = timeline.home(record, workspace)
+                self.names[home][name] = role
+                if how not in (UNCHANGED, DELETED):
+                    for key in (role, name, WORK) if is_work else (role, name):
+                        stream = streams[home, key]
+                        if not stream or stream[-1] is not record:
+                            stream.append(record)
+
+    def backwards(self, workspace: str | None, stream: str, step: int) -> Iterator[Record]:
+        """A stream's commits up to a step of the main line, newest first."""
+        records = self._streams.get((workspace, stream), [])
+        end = bisect_right(records, step, key=lambda record: self._landed[record.id])
+        return (records[at] for at in range(end - 1, -1, -1))
+
+
+_Result = TypeVar("_Result")
+
+
+class Present(NamedTuple):
+    """What only this machine knows today. A past score has none of it."""
+
+    time: float
+    day: str
+    # The workspace files that differ from the last commit or that git ignores.
+    files: Mapping[str, Entry | None]
+    uncommitted: Sequence[str]
+    findings: Sequence[Finding]
+    hooks_problem: str | None
+    # How many commits were refused since the last one, and a sentence on it.
+    refusals: tuple[int, str] | None
+
+
+class ScoreInput:
+    def __init__(
+        self,
+        timeline: Timeline,
+        activity: Activity,
+        step: int,
+        layout: Layout,
+        workspace: str,
+        alone: bool,
+        present: Present | None = None,
+        shared: Collection[str] = (),
+    ) -> None:
+        """What goes wrong in a `shared` folder counts against every agent."""
+        self.timeline = timeline
+        self.step = step
+        self.record = timeline.main_line[step]
+        self.layout = layout
+        self.policy = layout.policy
+        self.workspace = workspace
+        self.present = present
+        self.time = present.time if present else self.record.time
+        self.day = present.day if present else self.record.day
+        self.first_day = (date.fromisoformat(self.day) - timedelta(WINDOW_DAYS)).isoformat()
+        self._activity = activity
+        self._home = timeline.home(self.record, workspace)
+        self._alone = alone
+        self._shared = shared
+        self._homes = {self._home, *(timeline.home(self.record, name) for name in shared)}
+
+    @property
+    def session_home(self) -> "Workspace":
+        """The workspace as the commands of a session see it."""
+        from soulkeep.workspace.workspace import Workspace
+
+        return Workspace(
+            self.timeline.reader.repository, self.record.id, self.layout, self.workspace
+        )
+
+    def path(self, name: str) -> str:
+        return join(self.workspace, name)
+
+    def file(self, name: str) -> Version:
+        path = self.path(name)
+        if self.present and path in self.present.files:
+            return self.timeline.reader.versions.get(self.present.files[path])
+        return self.timeline.file(self.record.tree, path)
+
+    def has(self, name: str) -> bool:
+        return self.file(name) is not NOTHING
+
+    def examine(self, name: str, look: Callable[[str], _Result]) -> _Result:
+        """`look` at a file's text, once for each version however many scores ask."""
+        return self.file(name).derived(look)
+
+    def names(self, *roles: str) -> list[str]:
+        """Every name that files of these roles have had; some may not exist at this moment."""
+        known = {name for name, role in self._activity.names[self._home].items() if role in roles}
+        for path in self.present.files if self.present else ():
+            place = self.layout.place(path)
+            if place and place.workspace == self.workspace and place.role in roles:
+                known.add(place.name)
+        return sorted(known)
+
+    @cached_property
+    def core_files(self) -> list[str]:
+        """The soul, conduct and memory files that are read at every start."""
+        return [name for name in self.policy.role_map.named_files(*LASTING_ROLES) if self.has(name)]
+
+    def is_uncommitted(self, name: str) -> bool:
+        return self.present is not None and self.present.files.get(self.path(name)) is not None
+
+    def was_committed(self, path: str) -> bool:
+        return self.timeline.reader.objects.lookup(self.record.tree, path) is not None
+
+    def is_kept_out_of_git(self, name: str) -> bool:
+        """Whether the owner ignores this file or folder by name, as many do for privacy."""
+        for folder in {ROOT, self.workspace}:
+            ignored = self.timeline.file(self.record.tree, join(folder, ".gitignore"))
+            lines = {line.strip("/* ") for line in ignored.text.split("\n")}
+            if not lines.isdisjoint((name, self.path(name), f"{name}/*.md")):
+                return True
+        return False
+
+    def commits(self, stream: str, shared: bool = False) -> Iterator[Record]:
+        """Newest first. A `shared` stream is the whole repository's."""
+        return self._activity.backwards(None if shared else self._home, stream, self.step)
+
+    def recent(self, stream: str, shared: bool = False) -> Iterator[Record]:
+        for record in self.commits(stream, shared):
+            if record.day > self.first_day:
+                yield record
+            elif self.timeline.main_line[self.timeline.landed[record.id]].day <= self.first_day:
+                return
+
+    def last(self, stream: str) -> Record | None:
+        return next(self.commits(stream), None)
+
+    @cached_property
+    def active_days(self) -> list[str]:
+        """Finished days of the window on which work was committed."""
+        return sorted({one.day for one in self.recent(WORK, self._alone) if one.day < self.day})
+
+    def active_days_since(self, record: Record | None) -> int:
+        return sum(record is None or day > record.day for day in self.active_days)
+
+    def concerns(self, record: Record, workspace: str | None) -> bool:
+        return workspace is None or self.timeline.home(record, workspace) in self._homes
+
+    @cached_property
+    def notable(self) -> list[Record]:
+        return list(self.recent(NOTABLE, shared=True))
+
+    @cached_property
+    def open_findings(self) -> list[tuple[Record, Finding]]:
+        """Those of the window, newest first."""
+        outcomes: Iterator[tuple[Record, Outcome]] = (
+            (record, outcome)
+            for record in self.notable
+            for outcome in self.timeline.outcomes(record, self.step)
+        )
+        return [
+            (record, outcome.finding)
+            for record, outcome in outcomes
+            if outcome.how is None and self.concerns(record, outcome.finding.workspace)
+        ]
+
+    def open_under(self, *rules: str) -> list[tuple[Record, Finding]]:
+        return [
+            (record, finding) for record, finding in self.open_findings if finding.rule in rules
+        ]
+
+    def uncommitted_under(self, *rules: str) -> list[Finding]:
+        findings = self.present.findings if self.present else ()
+        folders = {self.workspace, *self._shared}
+        return [one for one in findings if one.rule in rules and one.workspace in folders]
+
+
+def cite(finding: Finding) -> str:
+    where = finding.commit[:7] if finding.commit else "uncommitted"
+    return f"{where}: {finding.path or 'the message'} {finding.message}"
+
+
+def summarise(items: Sequence[str]) -> str:
+    return items[0] + (f" (and {len(items) - 1:,} more)" if len(items) > 1 else "")

@@ -1,0 +1,131 @@
+"""Scoring a timeline's workspaces, at a past commit or today."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from soulkeep.git.objects import UnreadableObjectError
+from soulkeep.git.worktree import ignored_paths, uncommitted_paths
+from soulkeep.history.timeline import Timeline
+from soulkeep.insight.score import checks as consistency
+from soulkeep.insight.score import checks as decisions
+from soulkeep.insight.score import checks as freshness
+from soulkeep.insight.score import checks as integrity
+from soulkeep.insight.score import checks as routine
+from soulkeep.insight.score.inputs import Activity, Present, ScoreInput
+from soulkeep.insight.score.model import Check, Reading, Score
+from soulkeep.rules.change import Change, unstaged_change, working_entries, working_layout
+from soulkeep.rules.judge import judge
+from soulkeep.workspace.layout import Layout
+from soulkeep.workspace.paths import join
+from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.roles import DEFAULT_PATTERNS, HEARTBEAT_STATE, MOOD_STATE, SESSION_STATE
+
+# Category, id, whether it is an integrity check, and the check itself.
+CHECKS: Sequence[tuple[str, str, bool, Callable[[ScoreInput], Reading]]] = (
+    ("context freshness", "context-cache", False, freshness.context_cache),
+    ("context freshness", "warmup-letter", False, freshness.warmup_letter),
+    ("context freshness", "self-model", False, freshness.self_model),
+    ("memory consistency", "daily-logs", False, consistency.daily_logs),
+    ("memory consistency", "memory-curated", False, consistency.memory_curated),
+    ("memory consistency", "memory-tidy", False, consistency.memory_tidy),
+    ("decision persistence", "corrections", False, decisions.corrections),
+    ("decision persistence", "receipts", True, decisions.receipts),
+    ("decision persistence", "disclosures", True, decisions.disclosures),
+    ("cron health", "scheduled-jobs", False, routine.scheduled_jobs),
+    ("cron health", "work-saved", False, routine.work_saved),
+    ("file integrity", "files-sound", True, integrity.files_sound),
+    ("file integrity", "no-threats", True, integrity.no_threats),
+    ("file integrity", "hooks-live", True, integrity.hooks_live),
+)
+
+
+class Scorer:
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+
+    @cached_property
+    def _activity(self) -> Activity:
+        return Activity(self._timeline)
+
+    def at(self, step: int) -> list[Score]:
+        """From git data alone, so every clone computes the same."""
+        record = self._timeline.main_line[step]
+        policy = self._timeline.policy_at(record)
+        return self._score(step, Layout.of_tree(policy, self._timeline.reader.objects, record.tree))
+
+    def numbers_at(self, step: int) -> dict[str, int]:
+        """Each workspace's score, from the cache where it can be."""
+        cache, commit = self._timeline.cache, self._timeline.main_line[step].id
+        if commit not in cache.scores:
+            cache.scores[commit] = {score.workspace: score.score for score in self.at(step)}
+        return cache.scores[commit]
+
+    def today(
+        self,
+        hooks_problem: str | None,
+        refusals: tuple[int, str] | None,
+        supposing: Change | None = None,
+    ) -> list[Score]:
+        """The tip, with the working tree and this machine's state.
+
+        With `supposing`, as if that change to the tip were all that is uncommitted.
+        """
+        timeline = self._timeline
+        repository = timeline.reader.repository
+        layout = working_layout(repository, timeline.policy_at(timeline.main_line[-1]))
+        committed = Layout.of_tree(layout.policy, repository.objects, timeline.main_line[-1].tree)
+        uncommitted = [
+            path
+            for path in uncommitted_paths(repository)
+            if path == POLICY_PATH or layout.place(path) or committed.place(path)
+        ]
+        names = layout.policy.role_map.named_files(*DEFAULT_PATTERNS)
+        names += [SESSION_STATE, HEARTBEAT_STATE, MOOD_STATE]
+        named = (join(folder, name) for folder in timeline.workspaces(layout) for name in names)
+        ignored = ignored_paths(repository, filter(layout.exists, named))
+        if supposing:
+            paths = {path for edit in supposing.edits for path in (edit.path, edit.old_path)}
+            files = {delta.path: delta.new for delta in supposing.deltas if delta.path in paths}
+            exists = supposing.new_layout.exists
+            layout = Layout(layout.policy, lambda path: path in ignored or exists(path))
+        else:
+            files = working_entries(repository, uncommitted)
+        present = Present(
+            time.time(),
+            time.strftime("%Y-%m-%d", time.localtime(time.time())),
+            working_entries(repository, ignored) | files,
+            list(files),
+            judge(supposing or unstaged_change(timeline.reader, uncommitted)).findings,
+            hooks_problem,
+            refusals,
+        )
+        return self._score(len(timeline.main_line) - 1, layout, present)
+
+    def _score(self, step: int, layout: Layout, present: Present | None = None) -> list[Score]:
+        workspaces = self._timeline.workspaces(layout)
+        shared = self._timeline.shared_folders(layout, step)
+        agents = [name for name in workspaces if name not in shared]
+        moment = self._timeline, self._activity, step, layout
+        return [
+            _score(ScoreInput(*moment, name, len(agents) == 1, present, shared)) for name in agents
+        ]
+
+
+def _score(standing: ScoreInput) -> Score:
+    checks = []
+    for category, name, is_integrity, check in CHECKS:
+        try:
+            reading = check(standing)
+        except UnreadableObjectError as error:
+            standing.timeline.cache.abandon()
+            reading = Reading(0, str(error), error.hint, name == "files-sound")
+        checks.append(Check(name, category, is_integrity, reading))
+    try:
+        return Score(standing.workspace, checks, integrity.soullessness(standing))
+    except UnreadableObjectError:
+        return Score(standing.workspace, checks, "the soul cannot be read")
+
+
+def lowest(scores: Sequence[Score]) -> Score:
+    return min(scores, key=lambda score: score.score)

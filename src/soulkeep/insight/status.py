@@ -1,0 +1,117 @@
+"""Everything that an owner wants to know at a glance."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from soulkeep.git.faults import Fault
+from soulkeep.git.remote import upstream_of
+from soulkeep.git.repository import Repository
+from soulkeep.health.dropped import Drop, dropped_saves
+from soulkeep.history.record import Record
+from soulkeep.history.timeline import Timeline
+from soulkeep.insight.inbox import Inbox, inbox_of
+from soulkeep.insight.score.model import Score
+from soulkeep.insight.score.scorer import Scorer
+from soulkeep.operations.approval.proposals import Proposal, pending_proposals
+from soulkeep.operations.held import Refusals, held_commits, recent_refusals
+from soulkeep.operations.setup.hooks import hooks_problem
+from soulkeep.operations.sync.conflicts import ConflictRecord, open_conflicts
+from soulkeep.operations.sync.run import judge_incoming
+from soulkeep.operations.triage import Scope, Triage, sort_changes
+from soulkeep.rules.model import Finding
+
+
+class Copy(NamedTuple):
+    """What the remote had when this machine last heard from it."""
+
+    upstream: str | None
+    # None if it never had this branch.
+    unpushed: int | None = None
+    waiting: int = 0
+    # Errors in those waiting commits that keep them out.
+    blocking: int = 0
+
+
+class Status(NamedTuple):
+    scores: list[Score]
+    last: Record
+    changes: Triage
+    refusals: Refusals | None
+    held_copies: int
+    open_errors: Sequence[Finding]
+    # None until soulkeep is set up.
+    inbox: Inbox | None
+    proposals: Sequence[Proposal]
+    conflicts: dict[str, ConflictRecord]
+    copy: Copy
+    hooks_problem: str | None
+    loosened: Sequence[str]
+    guarded: bool
+    fault: Fault | None
+    dropped: Sequence[Drop]
+
+    @property
+    def identity_changes(self) -> list[Record]:
+        """The commits that changed the soul or a boundary and are unacknowledged, newest first."""
+        return [one.record for one in self.inbox.arrivals if one.core_changes] if self.inbox else []
+
+    @property
+    def needs_action(self) -> bool:
+        is_unguarded = self.guarded and self.hooks_problem
+        # A CI job's checkout is detached too, and has nothing to save.
+        is_stuck = self.fault and (self.fault.is_damage or self.changes.passing)
+        return bool(
+            is_stuck
+            or self.changes.held
+            or self.open_errors
+            or self.dropped
+            or self.conflicts
+            or self.copy.blocking
+            or is_unguarded
+        )
+
+
+def local_trouble(repository: Repository) -> tuple[str | None, tuple[int, str] | None]:
+    """For today's score: what is wrong with the hooks, and what keeps work from being saved."""
+    refusals = recent_refusals(repository)
+    return hooks_problem(repository), (refusals.number, str(refusals)) if refusals else None
+
+
+def status_of(timeline: Timeline, fault: Fault | None) -> Status:
+    """The state of the workspace. `fault` is what `require_sound` let pass."""
+    repository = timeline.reader.repository
+    trouble = local_trouble(repository)
+    last = timeline.main_line[-1]
+    return Status(
+        Scorer(timeline).today(*trouble),
+        last,
+        sort_changes(timeline.reader, Scope(), "", unattended=False),
+        recent_refusals(repository),
+        len(held_commits(repository)),
+        [outcome.finding for outcome in timeline.unsettled()],
+        inbox_of(timeline) if timeline.init else None,
+        pending_proposals(repository),
+        open_conflicts(repository),
+        _copy(repository),
+        trouble[0],
+        timeline.policy_at(last).loosened(),
+        timeline.init is not None,
+        fault,
+        dropped_saves(timeline.reader),
+    )
+
+
+def _copy(repository: Repository) -> Copy:
+    upstream = upstream_of(repository)
+    if upstream is None:
+        return Copy(None)
+    span = f"HEAD...{upstream.tracking_ref}"
+    counts = repository.ask("rev-list", "--left-right", "--count", span, "--")
+    if not counts:
+        return Copy(upstream.name)
+    unpushed, waiting = map(int, counts.split())
+    head, theirs = repository.head(), repository.resolve(upstream.tracking_ref)
+    blocking = (
+        judge_incoming(repository, head, theirs, theirs)[0] if waiting and head and theirs else []
+    )
+    return Copy(upstream.name, unpushed, waiting, len(blocking))

@@ -1,1 +1,0 @@
-"""Keeping a workspace: installing the guard, saving, syncing, and handling secrets."""

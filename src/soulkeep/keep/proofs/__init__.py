@@ -1,1 +1,0 @@
-"""Running proofs, and the commits that carry their receipts."""

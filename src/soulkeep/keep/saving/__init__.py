@@ -1,1 +1,0 @@
-"""`save`: committing what passes, and keeping the rest safe."""

@@ -1,1 +1,0 @@
-"""Guarding the branches of a bare repository."""

@@ -1,1 +1,0 @@
-"""`sync`: bringing the work of several machines together."""

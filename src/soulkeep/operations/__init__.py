@@ -1,0 +1,1 @@
+"""What changes a repository: install, save, sync, restore, approve and secrets."""

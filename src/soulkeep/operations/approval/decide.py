@@ -1,0 +1,327 @@
+"""`approve` and `reject`: the commits that record an owner's answer."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import chain
+from typing import NamedTuple
+
+from soulkeep.errors import RefusalError, SoulkeepError
+from soulkeep.files import write_atomically
+from soulkeep.git.diff import Delta, diff_trees, merge_cleanly
+from soulkeep.git.objects import FILE_MODE, TREE_MODE, Entry
+from soulkeep.git.pending import operation_in_progress
+from soulkeep.git.process import GitError
+from soulkeep.git.repository import Repository
+from soulkeep.git.signatures import Owners, sign, signer
+from soulkeep.git.worktree import require_no_conflicts, staged_tree, tree_of_entries, tree_with
+from soulkeep.git.write import commit_tree, stage, store, write
+from soulkeep.history.replay import before_init, replay_to_verify
+from soulkeep.history.trust import other_judges
+from soulkeep.operations.advance import advance
+from soulkeep.operations.approval.proposals import (
+    APPROVED,
+    REJECTION_VERSION,
+    REJECTIONS_FOLDER,
+    Proposal,
+    approvals_at,
+    pending_proposals,
+)
+from soulkeep.operations.approval.propose import changed_within, ready_head, require_sound
+from soulkeep.operations.committing import RefusedError
+from soulkeep.rules.approval.parts import PartChange, View, steps_between
+from soulkeep.rules.approval.records import BRANCHES, NAMESPACE, Approval
+from soulkeep.rules.approval.settling import deciding_owners, policy_behind, subject_of
+from soulkeep.rules.change import Change, Reader, new_change, next_parents, unstaged_change
+from soulkeep.rules.judge import judge
+from soulkeep.rules.message import Message
+from soulkeep.rules.model import Finding
+from soulkeep.statements.merge import merge_file
+from soulkeep.text.safe import count, excerpt, listing, printable
+from soulkeep.workspace.paths import contains
+from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.store import exclusive, inside_work_tree
+
+
+class Offer(NamedTuple):
+    head: str
+    # The files as they would be committed, without the record.
+    tree: str
+    steps: Sequence[PartChange]
+    # Every file that the owner is to see, from its last approved version.
+    shown: Sequence[Delta]
+    owners: Owners
+    proposal: Proposal | None = None
+    # For a merge or a rebase that has stopped, the parents of the commit that it is about to make.
+    pending_parents: Sequence[str] = ()
+
+
+def unapproved_findings(
+    repository: Repository, head: str, trusted: str | None = None
+) -> list[Finding]:
+    """The open `approval-missing` findings, oldest first. Not from a cache: the agent writes it."""
+    start = [trusted] if trusted else before_init(repository, head)
+    if start is None:
+        return []
+    timeline = replay_to_verify(repository, head, start, trusted=trusted)
+    return [
+        outcome.finding
+        for record in timeline.records.values()
+        for outcome in timeline.outcomes(record)
+        if outcome.how is None and outcome.finding.rule == "approval-missing"
+    ]
+
+
+def offer_proposal(reader: Reader, head: str, proposal: Proposal) -> Offer:
+    tree = reader.repository.tree_of(head)
+    now = Change(reader, [head], tree, "")
+    entries = {delta.path: _on_top(now, proposal, delta) for delta in proposal.deltas}
+    merged = tree_of_entries(reader.repository, entries, tree)
+    return _offer(Change(reader, [head], merged, ""))._replace(proposal=proposal)
+
+
+def offer_edit(reader: Reader, head: str, paths: Sequence[str]) -> Offer:
+    require_sound(unstaged_change(reader, paths))
+    return _offer(Change(reader, [head], tree_with(reader.repository, paths, False), ""))
+
+
+def offer_staged(reader: Reader) -> Offer:
+    """What a merge, rebase or cherry-pick that has stopped is about to commit."""
+    require_no_conflicts(reader.repository)
+    change = Change(reader, next_parents(reader), staged_tree(reader.repository), "")
+    offer = _offer(change)
+    return offer._replace(shown=_shown(offer.steps, ()), pending_parents=change.parents)
+
+
+def _offer(change: Change) -> Offer:
+    require_sound(change)
+    assert change.tree
+    standing = change.approval
+    missing = standing.missing if standing else {}
+    steps = [step._replace(old=approved) for step, approved in missing.items()]
+    shown = _shown(steps, change.deltas)
+    owners = standing.policy.owners if standing else {}
+    return Offer(change.parents[0], change.tree, steps, shown, owners)
+
+
+def offer_committed(
+    reader: Reader, head: str, wanted: Sequence[Finding], still_open: Sequence[Finding]
+) -> Offer:
+    """The files as they are now, against what was last approved."""
+    repository, paths = reader.repository, {finding.path for finding in wanted}
+    tree = repository.tree_of(head)
+    assert tree
+    findings = [one for one in still_open if one.path in paths]
+    steps = []
+    for finding in findings:
+        policy = policy_behind(reader, finding)
+        (part, approved), now = subject_of(finding), View(reader, policy, tree)
+        steps.append(PartChange(part, approved, now.content(part)))
+        if finding.path == POLICY_PATH:
+            # What came after it was judged by a policy that nobody approved.
+            parents = reader.objects.commit(finding.commit or "").parents
+            then = repository.tree_of(next(iter(parents), None))
+            since = diff_trees(reader.objects, then, tree)
+            steps += steps_between(View(reader, policy, then), now, since)
+    steps = list({(step.part, step.old.digest): step for step in steps}.values())
+    owners = deciding_owners(Change(reader, [head], tree, ""), findings[0], still_open)
+    return Offer(head, tree, steps, _shown(steps, ()), owners)
+
+
+def _shown(steps: Sequence[PartChange], deltas: Sequence[Delta]) -> list[Delta]:
+    signed = [Delta(step.part.path, step.old.entry, step.new.entry) for step in steps]
+    paths = {delta.path for delta in signed}
+    return [*dict.fromkeys(signed), *(delta for delta in deltas if delta.path not in paths)]
+
+
+def _on_top(now: Change, proposal: Proposal, delta: Delta) -> Entry | None:
+    """The proposed file, with whatever has happened to it since."""
+    objects, repository = now.reader.objects, now.reader.repository
+    ours = objects.lookup(now.tree, delta.path)
+    if ours and ours.mode == TREE_MODE:
+        # The proposal makes a file of this folder, and has its own deltas for what is inside.
+        ours = None
+    if ours in (delta.old, delta.new):
+        return delta.new
+    sides = [one for one in (delta.old, ours, delta.new) if one and one.mode.startswith("100")]
+    if len(sides) == 3:
+        base, mine, theirs = (objects.read(one.id) for one in sides)
+        data = merge_cleanly(repository, base, mine, theirs)
+        if data is None and (place := now.old_layout.place(delta.path)):
+            merged = merge_file(place.role, base, mine, theirs, path=delta.path)
+            data = merged.data if merged and not merged.conflicts else None
+        if data is not None:
+            return Entry(sides[2].mode, store(repository, "blob", data))
+    if repository.is_ancestor(now.parents[0], proposal.commit):
+        raise RefusalError(
+            f"{proposal.name} builds on a newer {delta.path} than this branch has",
+            "Run `soulkeep sync` where it was proposed, and then here.",
+        )
+    raise RefusalError(
+        f"{delta.path} has changed since {proposal.name} was made, and the two clash",
+        f'Run `soulkeep reject {proposal.name} -m "out of date"`, and have it proposed again.',
+    )
+
+
+def approve(reader: Reader, offer: Offer, key_file: str, why: str) -> tuple[str, str | None]:
+    """Signs and commits. Returns the owner's name and the commit, unless git has yet to make it."""
+    repository = reader.repository
+    tips = offer.pending_parents or [offer.head]
+    number = 1 + max((one.number for tip in tips for one in approvals_at(reader, tip)), default=0)
+    changes = [(*step.part, step.old.digest, step.new.digest) for step in offer.steps]
+    name = offer.proposal.name if offer.proposal else ""
+    approval = Approval(number, int(time.time()), why, name, changes)
+    # Outside the lock, since a passphrase can take a while.
+    approval = approval._replace(signature=sign(approval.payload, NAMESPACE, key_file))
+    owner = signer(approval.payload, approval.signature, NAMESPACE, offer.owners)
+    if owner is None:
+        hint = f"The owners are: {listing(list(offer.owners), 8)}. Pass one's key with --key."
+        raise RefusalError(f"{key_file} is not an owner's key, so nothing was approved", hint)
+    with exclusive(repository):
+        if offer.pending_parents:
+            _stage(repository, approval)
+            return owner, None
+        head = ready_head(repository)
+        tree = _with_record(
+            repository, _onto_head(reader, offer, head), approval.path, approval.serialise()
+        )
+        paths = list(dict.fromkeys(delta.path for delta in offer.shown))
+        reason = f"{why} (approved by {excerpt(owner, 80)})"
+        lines = [f"Disclosure: {printable(path)}: {reason}" for path in paths]
+        commit = _land(reader, head, tree, "\n".join([_subject(paths), "", *lines, ""]))
+        if offer.proposal:
+            _delete_branches(repository, offer.proposal)
+    return owner, commit
+
+
+def _stage(repository: Repository, approval: Approval) -> None:
+    write_atomically(inside_work_tree(repository, approval.path), approval.serialise())
+    stage(repository, [approval.path], "--force")
+
+
+def _delete_branches(repository: Repository, proposal: Proposal) -> None:
+    for ref in proposal.refs:
+        if ref.startswith("refs/heads/") and ref != f"refs/heads/{repository.branch()}":
+            with suppress(GitError):
+                write(repository, "update-ref", "-d", ref, proposal.commit)
+
+
+def _subject(paths: list[str]) -> str:
+    subject = f"Approve the change to {', '.join(paths)}"
+    # A file's name can read like a claim.
+    is_plain = paths and len(subject) <= 72 and subject.isprintable() and not Message(subject).claim
+    return subject if is_plain else f"Approve a change to {count(len(paths), 'file')}"
+
+
+def _onto_head(reader: Reader, offer: Offer, head: str) -> str:
+    """A backup may have committed while the owner was reading. Other files do not matter."""
+    repository = reader.repository
+    before, now = repository.tree_of(offer.head), repository.tree_of(head)
+    moved = {delta.path for delta in diff_trees(reader.objects, before, now)}
+    if clash := sorted(moved.intersection(delta.path for delta in offer.shown)):
+        raise SoulkeepError(f"{listing(clash)} was committed meanwhile", "Run approve again.")
+    deltas = diff_trees(reader.objects, before, offer.tree)
+    return tree_of_entries(repository, {delta.path: delta.new for delta in deltas}, now)
+
+
+def reject(repository: Repository, proposal: Proposal, why: str) -> str:
+    """The branch stays, and the answer is tracked, so that it reaches the agent's machine."""
+    if proposal.status == APPROVED:
+        hint = "To take it back, edit the file and run `soulkeep approve PATH`."
+        raise SoulkeepError(f"{proposal.name} is applied already", hint)
+    fields = {
+        "version": REJECTION_VERSION,
+        "proposal": proposal.name,
+        "commit": proposal.commit,
+        "time": int(time.time()),
+        "why": why,
+    }
+    path, data = f"{REJECTIONS_FOLDER}{proposal.name}.json", json.dumps(fields, indent=2) + "\n"
+    with exclusive(repository):
+        head = ready_head(repository)
+        tree = _with_record(repository, repository.objects.commit(head).tree, path, data.encode())
+        return _land(
+            Reader(repository), head, tree, f"chore: reject proposal {proposal.commit[:7]}\n"
+        )
+
+
+def _with_record(repository: Repository, tree: str, path: str, data: bytes) -> str:
+    entry = Entry(FILE_MODE, store(repository, "blob", data))
+    return tree_of_entries(repository, {path: entry}, tree)
+
+
+def _land(reader: Reader, head: str, tree: str, message: str) -> str:
+    change = new_change(reader, [head], tree, message)
+    if errors := judge(change).errors:
+        raise RefusedError(errors, change.message)
+    commit = commit_tree(reader.repository, tree, [head], message)
+    if not advance(reader.repository, head, commit):
+        raise SoulkeepError("another commit came in between", "`soulkeep save` finishes this one.")
+    return commit
+
+
+LIST_HINT = "`soulkeep approve` lists what waits."
+
+
+def chosen_offer(
+    reader: Reader,
+    names: Sequence[str],
+    paths: Sequence[str],
+    find_proposal: Callable[[str], Proposal | None],
+) -> Offer:
+    """`paths` are the names as paths from the top."""
+    repository = reader.repository
+    if operation_in_progress(repository):
+        offer = offer_staged(reader)
+        if any(contains(path, step.part.path) for path in paths for step in offer.steps):
+            return offer
+    head = ready_head(repository)
+    if edited := changed_within(repository, paths):
+        offer = offer_edit(reader, head, edited)
+        if not _with_owners(offer).steps:
+            problem = f"the change to {listing(edited)} needs no approval"
+            raise SoulkeepError(problem, "Run `soulkeep save`.")
+        return offer
+    commits = set(map(repository.resolve, names))
+    is_tracked = any(reader.objects.lookup(repository.tree_of(head), path) for path in paths)
+    is_name = len(names) == 1 and not is_tracked and (None in commits or BRANCHES in names[0])
+    if is_name and (proposal := find_proposal(names[0])):
+        if proposal.status == APPROVED:
+            raise SoulkeepError(f"{proposal.name} is applied already", LIST_HINT)
+        return _with_owners(offer_proposal(reader, head, proposal))
+    if offer_made := _of_commits(reader, head, sorted(filter(None, commits)), paths):
+        return offer_made
+    # Never signed by its path: the agent could have put another text there since the owner looked.
+    for one in pending_proposals(repository):
+        if any(contains(path, proposed) for path in paths for proposed in one.paths):
+            problem = f"the change to {listing(one.paths)} waits as a proposal"
+            raise SoulkeepError(problem, f"Name it: `soulkeep approve {one.name}`.")
+    hint = f"{LIST_HINT} A commit from another machine has to be pulled first."
+    raise SoulkeepError(f"nothing waits for approval under {listing(list(names))}", hint)
+
+
+def _of_commits(
+    reader: Reader, head: str, commits: Sequence[str], paths: Sequence[str]
+) -> Offer | None:
+    """A branch from before the protection sees no error in what its upstream refuses."""
+    repository = reader.repository
+    others = (tip for commit in commits for tip in other_judges(repository, commit))
+    for trusted in chain([None], others):
+        still_open = unapproved_findings(repository, head, trusted)
+        wanted = [
+            one
+            for one in still_open
+            if one.commit in commits or any(contains(path, one.path or "") for path in paths)
+        ]
+        if wanted:
+            reader.trusted = trusted
+            return offer_committed(reader, head, wanted, still_open)
+    return None
+
+
+def _with_owners(offer: Offer) -> Offer:
+    if not offer.owners:
+        hint = f"Add `owners` to {POLICY_PATH}, and commit it with `soulkeep save`."
+        raise SoulkeepError("the committed policy lists no owners", hint)
+    return offer

@@ -1,0 +1,179 @@
+"""Proposals: one commit on a branch each, and what became of them."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.git.diff import Delta, diff_trees
+from soulkeep.git.objects import GITLINK_MODE, TREE_MODE, Entry
+from soulkeep.git.remote import Upstream, push, run_remote
+from soulkeep.git.repository import Repository
+from soulkeep.git.write import write
+from soulkeep.limits import MIB, TooLargeError
+from soulkeep.operations.push_check import unpushed_secrets
+from soulkeep.operations.sync.destination import UnconfirmedRemoteError, confirm, require_own_remote
+from soulkeep.rules.approval.records import BRANCHES, Approval, read_approval
+from soulkeep.rules.change import Reader
+from soulkeep.rules.message import Message
+from soulkeep.rules.receipts.model import RECORDS_FOLDER
+from soulkeep.text.safe import excerpt, listing
+from soulkeep.workspace.policy import APPROVALS_FOLDER, ERROR
+
+REJECTIONS_FOLDER = ".soulkeep/rejections/"
+REJECTION_VERSION = 1
+FORMAT_LINE = "Soulkeep-Proposal-Version: 1"
+PENDING, APPROVED, REJECTED = "pending", "approved", "rejected"
+ID_LENGTH = 10
+
+
+class Proposal(NamedTuple):
+    # It ends in the start of the commit's id, so a name stands for one text only.
+    name: str
+    commit: str
+    refs: tuple[str, ...]
+    author: str
+    time: int
+    why: str
+    deltas: tuple[Delta, ...]
+    status: str = PENDING
+    # The reason for a rejection.
+    answer: str = ""
+    # Why `sync` could not push it.
+    unsent: str = ""
+
+    @property
+    def paths(self) -> list[str]:
+        return [delta.path for delta in self.deltas]
+
+
+def pending_proposals(repository: Repository) -> list[Proposal]:
+    """Local and remote-tracking ones that wait for an owner, oldest first. Uses no network."""
+    return [one for one in all_proposals(repository) if one.status == PENDING]
+
+
+def all_proposals(repository: Repository) -> list[Proposal]:
+    branches = _branches(repository)
+    head = repository.head() if branches else None
+    if head is None:
+        return []
+    reader, tree = Reader(repository), repository.tree_of(head)
+    approved = {one.proposal for one in approvals_at(reader, head)}
+    rejected = dict(_rejections(repository, head))
+    found = []
+    for (name, commit), refs in branches.items():
+        proposal = _read(repository, head, name, commit, refs)
+        if name in approved or repository.is_ancestor(commit, head):
+            proposal = proposal._replace(status=APPROVED)
+        elif name in rejected:
+            proposal = proposal._replace(status=REJECTED, answer=rejected[name])
+        elif all(reader.objects.lookup(tree, at) == new for at, _, new in proposal.deltas):
+            # The same change came in another way. If that lacks approval, its commit is listed.
+            proposal = proposal._replace(status=APPROVED)
+        found.append(proposal)
+    return sorted(found, key=lambda one: (one.time, one.name))
+
+
+def find_proposal(repository: Repository, typed: str) -> Proposal | None:
+    """By its name or branch, or by the start of a name."""
+    name, proposals = typed.rpartition(BRANCHES)[2], all_proposals(repository)
+    started = [one for one in proposals if name and one.name.startswith(name)]
+    exact = [one for one in started if one.name == name]
+    found = exact or [one for one in started if one.status == PENDING] or started
+    if len(found) > 1:
+        names = listing([one.name for one in found], 5)
+        raise SoulkeepError(f"{typed} could be any of {names}", "Give the whole name.")
+    return found[0] if found else None
+
+
+def _branches(repository: Repository) -> dict[tuple[str, str], list[str]]:
+    patterns = (f"refs/heads/{BRANCHES}", f"refs/remotes/*/{BRANCHES}**")
+    rows = repository.ask("for-each-ref", "--format=%(objectname) %(refname)", *patterns) or ""
+    branches: dict[tuple[str, str], list[str]] = {}
+    for commit, _, ref in (row.partition(" ") for row in rows.split("\n") if row):
+        ending = f"-{commit[:ID_LENGTH]}"
+        name = ref.partition(BRANCHES)[2].replace("/", "-").removesuffix(ending) + ending
+        branches.setdefault((name, commit), []).append(ref)
+    return branches
+
+
+def _read(repository: Repository, head: str, name: str, tip: str, refs: list[str]) -> Proposal:
+    commit = repository.objects.commit(tip)
+    # A branch that was made by hand can have several commits.
+    is_ours = FORMAT_LINE in commit.message and commit.parents
+    base = commit.parents[0] if is_ours else repository.objects.merge_base(head, tip)
+    deltas = diff_trees(repository.objects, repository.tree_of(base), commit.tree)
+    own = tuple(one for one in deltas if not one.path.lower().startswith(RECORDS_FOLDER))
+    message = Message(commit.message)
+    why = next(filter(None, (message.disclosure_of(one.path) for one in own)), message.subject)
+    return Proposal(name, tip, tuple(refs), commit.author, commit.authored, excerpt(why, 2000), own)
+
+
+def approvals_at(reader: Reader, commit: str) -> Iterator[Approval]:
+    entries = _files_in(reader.repository, commit, APPROVALS_FOLDER)
+    return filter(None, (read_approval(reader, entry) for entry in entries))
+
+
+def _rejections(repository: Repository, commit: str) -> Iterator[tuple[str, str]]:
+    for entry in _files_in(repository, commit, REJECTIONS_FOLDER):
+        with suppress(ValueError, TypeError, KeyError, RecursionError, TooLargeError):
+            fields = json.loads(repository.objects.content(entry, MIB))
+            yield str(fields["proposal"]), excerpt(str(fields["why"]), 2000)
+
+
+def _files_in(repository: Repository, commit: str, folder: str) -> list[Entry]:
+    entry = repository.objects.lookup(repository.tree_of(commit), folder)
+    if entry is None or entry.mode != TREE_MODE:
+        return []
+    files = diff_trees(repository.objects, None, entry.id)
+    records = (one.new for one in files if one.path.endswith(".json"))
+    return [one for one in records if one and one.mode != GITLINK_MODE]
+
+
+_FETCH_SECONDS = 30
+
+
+def fetch_proposals(repository: Repository, remote: str) -> bool:
+    refspec = f"+refs/heads/{BRANCHES}*:refs/remotes/{remote}/{BRANCHES}*"
+    options = ("-q", "--prune", "--no-prune-tags", "--no-tags", "--no-write-fetch-head")
+    try:
+        arguments = ("fetch", *options, "--no-recurse-submodules", "--", remote, refspec)
+        return not run_remote(repository, *arguments, seconds=_FETCH_SECONDS)[0]
+    except SoulkeepError:
+        return False
+
+
+def send_proposal(repository: Repository, upstream: Upstream, proposal: Proposal) -> str | None:
+    """Why it could not be sent, if it could not."""
+    target = Upstream(upstream.remote, BRANCHES + proposal.name)
+    known = list(filter(None, [repository.resolve(upstream.tracking_ref)]))
+    try:
+        if any(
+            one.severity == ERROR for one in unpushed_secrets(repository, proposal.commit, known)
+        ):
+            return (
+                "a commit under it holds a secret. Redact that, or have an owner run "
+                "`soulkeep secrets allow` on their own machine."
+            )
+        empty = require_own_remote(repository, upstream.remote, proposal.commit)
+        if not push(repository, target, proposal.commit):
+            return f"{target.name} has other commits"
+        confirm(repository, empty)
+        write(repository, "update-ref", target.tracking_ref, proposal.commit)
+    except UnconfirmedRemoteError as error:
+        return error.with_hint()
+    except SoulkeepError as error:
+        return str(error)
+    return None
+
+
+def exchange_proposals(repository: Repository, upstream: Upstream) -> list[Proposal]:
+    """For `sync`. Returns those that wait for an owner."""
+    fetch_proposals(repository, upstream.remote)
+    pending = pending_proposals(repository)
+    for at, proposal in enumerate(pending):
+        if all(ref.startswith("refs/heads/") for ref in proposal.refs):
+            failure = send_proposal(repository, upstream, proposal)
+            pending[at] = proposal._replace(unsent=failure or "")
+    return pending

@@ -1,0 +1,158 @@
+"""`propose`: a change goes to a branch, and the approved text stays in force."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.files import file_signature, read_if_present
+from soulkeep.git.diff import diff_trees
+from soulkeep.git.objects import TREE_MODE, Entry
+from soulkeep.git.repository import Repository
+from soulkeep.git.worktree import export_files, require_no_conflicts, tree_with, uncommitted_paths
+from soulkeep.git.write import commit_tree, index_entries, unstage, write
+from soulkeep.git.writers import wait_for_index
+from soulkeep.operations.approval.proposals import (
+    FORMAT_LINE,
+    ID_LENGTH,
+    Proposal,
+    all_proposals,
+    pending_proposals,
+)
+from soulkeep.operations.committing import RefusedError
+from soulkeep.operations.held import hold
+from soulkeep.operations.save import obstacle_to_saving
+from soulkeep.rules.approval.records import BRANCHES
+from soulkeep.rules.catalogue import RULES
+from soulkeep.rules.change import Change, Reader, unstaged_change
+from soulkeep.rules.judge import judge
+from soulkeep.rules.message import is_filled_in
+from soulkeep.rules.model import FIX_THE_FILE
+from soulkeep.rules.receipts.model import RECORDS_FOLDER
+from soulkeep.text.safe import count, excerpt, listing, printable
+from soulkeep.workspace.paths import ROOT
+from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.protection import folders_above
+from soulkeep.workspace.store import (
+    PATIENCE_SECONDS,
+    SCRATCH,
+    exclusive,
+    inside_work_tree,
+    make_local,
+    move_into_place,
+)
+
+
+def ready_head(repository: Repository) -> str:
+    if obstacle := obstacle_to_saving(repository, needs_branch=False):
+        raise SoulkeepError(obstacle, "Finish or abort it first.")
+    require_no_conflicts(repository)
+    if (head := repository.head()) is None:
+        raise SoulkeepError("this repository has no commits yet", "Run `soulkeep init`.")
+    return head
+
+
+def changed_within(repository: Repository, within: Sequence[str]) -> list[str]:
+    """With each committed file that a new folder has taken the place of."""
+    changed = uncommitted_paths(repository, within)
+    tree = repository.tree_of(repository.head())
+    for folder in {one for path in changed for one in folders_above(path)} - {ROOT, *changed}:
+        if (entry := repository.objects.lookup(tree, folder)) and entry.mode != TREE_MODE:
+            changed.append(folder)
+    return sorted(path for path in changed if not path.startswith(RECORDS_FOLDER))
+
+
+def require_sound(change: Change) -> None:
+    """No approval makes up for a secret, or for a broken file."""
+    rules = [rule for rule in RULES.values() if rule.remedy == FIX_THE_FILE]
+    if errors := judge(change, rules).errors:
+        raise RefusedError(errors, change.message)
+
+
+def propose(repository: Repository, within: Sequence[str], why: str) -> Proposal:
+    why = reason_given(why)
+    with exclusive(repository):
+        head = ready_head(repository)
+        paths = changed_within(repository, within)
+        seen = {path: file_signature(inside_work_tree(repository, path)) for path in paths}
+        # Judged before anything is stored, so that a secret never reaches git.
+        change = unstaged_change(Reader(repository), paths)
+        _require_need(change, within)
+        require_sound(change)
+        tree = tree_with(repository, [one.path for one in change.deltas], keep_staged=False)
+        proposal = propose_tree(repository, head, tree, why)
+        _put_back(repository, proposal, seen)
+        return proposal
+
+
+def reason_given(why: str) -> str:
+    if not is_filled_in(why):
+        raise SoulkeepError("the reason is empty", "Say with -m what changes, and why.")
+    return excerpt(why, 2000)
+
+
+def _require_need(change: Change, within: Sequence[str]) -> None:
+    names = listing(list(within))
+    if not change.policy.owners:
+        hint = f"`soulkeep save` commits it. Approval starts with `owners` in {POLICY_PATH}."
+        raise SoulkeepError("the committed policy lists no owners, so nobody can approve", hint)
+    if not change.deltas:
+        hint = "Edit it first. What is committed already, an owner finds with `soulkeep approve`."
+        raise SoulkeepError(f"{names} has no uncommitted change", hint)
+    if not (change.approval and change.approval.missing):
+        raise SoulkeepError(f"the change to {names} needs no approval", "Run `soulkeep save`.")
+
+
+def propose_tree(repository: Repository, head: str, tree: str, why: str) -> Proposal:
+    """Proposing the same again gives the proposal that is already waiting."""
+    deltas = tuple(diff_trees(repository.objects, repository.tree_of(head), tree))
+    if same := next((one for one in pending_proposals(repository) if one.deltas == deltas), None):
+        return same
+    lines = [f"Disclosure: {printable(delta.path)}: {why}" for delta in deltas]
+    subject = f"Propose a change to {count(len(deltas), 'file')}"
+    commit = commit_tree(
+        repository, tree, [head], "\n".join([subject, "", *lines, FORMAT_LINE, ""])
+    )
+    stem = os.path.splitext(os.path.basename(deltas[0].path))[0].lower()
+    name = "-".join(re.findall(r"[a-z0-9]+", stem))[:30] or "change"
+    name = "policy" if deltas[0].path == POLICY_PATH else name
+    write(repository, "update-ref", f"refs/heads/{BRANCHES}{name}-{commit[:ID_LENGTH]}", commit)
+    return next(one for one in all_proposals(repository) if one.commit == commit)
+
+
+def _put_back(repository: Repository, proposal: Proposal, seen: Mapping[str, object]) -> None:
+    """A file that was written to meanwhile stays as it is: the branch lacks its newest text."""
+    index = index_entries(repository)
+    staged: dict[str, Entry] = {
+        path: index[path]
+        for path, old, new in proposal.deltas
+        if path in index and index[path] not in (old, new)
+    }
+    hold(repository, staged, "Staged when the file was proposed")
+    drafts = make_local(repository, f"{SCRATCH}/approved")
+    if wanted := [delta.path for delta in proposal.deltas if delta.old]:
+        export_files(repository, "HEAD", wanted, drafts)
+    for path, old, _ in sorted(proposal.deltas, key=lambda delta: delta.old is not None):
+        location = inside_work_tree(repository, path)
+        content = None if os.path.islink(location) else read_if_present(location)
+        if os.path.isdir(location) and not os.path.islink(location):
+            # The proposal made a folder of this file. The files in it have just gone.
+            if not _removed_if_empty(location):
+                continue
+        elif file_signature(location) != seen[path]:
+            continue
+        if old:
+            move_into_place(repository, os.path.join(drafts, path), path, content)
+        else:
+            os.unlink(location)
+    wait_for_index(repository, PATIENCE_SECONDS)
+    unstage(repository, proposal.paths)
+
+
+def _removed_if_empty(folder: str) -> bool:
+    try:
+        for inner, _, _ in os.walk(folder, topdown=False):
+            os.rmdir(inner)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,70 @@
+"""Commits that soulkeep makes for the user. They are judged first, with or without hooks."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.git.faults import require_sound
+from soulkeep.git.pending import operation_in_progress
+from soulkeep.git.process import encode_path
+from soulkeep.git.repository import Repository
+from soulkeep.git.worktree import staged_tree, tree_with
+from soulkeep.git.write import commit, require_writable, stage, write
+from soulkeep.rules.change import Reader, new_change, next_parents
+from soulkeep.rules.judge import Verdict, judge
+from soulkeep.rules.message import Message
+from soulkeep.rules.model import Finding
+
+
+class RefusedError(Exception):
+    def __init__(self, errors: Sequence[Finding], message: Message) -> None:
+        self.errors = errors
+        self.message = message
+
+
+class Committed(NamedTuple):
+    id: str
+    subject: str
+    paths: Sequence[str]
+    # What git and the hooks printed.
+    output: str
+    verdict: Verdict
+
+
+def require_no_operation(repository: Repository) -> None:
+    if operation := operation_in_progress(repository):
+        raise SoulkeepError(f"a {operation} is in progress", "Finish or abort it first.")
+
+
+def judged_commit(
+    repository: Repository, message: str, paths: Sequence[str], with_staged: bool
+) -> Committed:
+    """A refusal leaves the index as it was."""
+    require_writable(repository)
+    require_sound(repository)
+    reader = Reader(repository)
+    tree = tree_with(repository, paths, keep_staged=with_staged)
+    change = new_change(reader, next_parents(reader), tree, message)
+    verdict = judge(change)
+    if verdict.errors:
+        raise RefusedError(verdict.errors, change.message)
+    if with_staged:
+        output = _commit_with_staged(repository, message, paths)
+    else:
+        output = commit(repository, message, paths)
+    changed = [delta.path for delta in change.deltas]
+    return Committed(repository.head() or "", change.message.subject, changed, output, verdict)
+
+
+def _commit_with_staged(repository: Repository, message: str, paths: Sequence[str]) -> str:
+    before = staged_tree(repository)
+    stage(repository, paths, "--force")
+    try:
+        return commit(repository, message)
+    except SoulkeepError:
+        # Another tool's hook can still refuse. Mode 0 takes a path out of the index.
+        absent = ("0", "0" * len(before))
+        rows = (" ".join(repository.objects.lookup(before, path) or absent) for path in paths)
+        listed = "".join(f"{row}\t{path}\0" for row, path in zip(rows, paths, strict=True))
+        write(repository, "update-index", "-z", "--index-info", stdin=encode_path(listed))
+        raise

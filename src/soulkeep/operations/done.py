@@ -1,0 +1,136 @@
+"""Committing a claim together with a receipt that holds."""
+
+import os
+import posixpath
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.git.pending import operation_in_progress
+from soulkeep.git.repository import Repository
+from soulkeep.git.worktree import require_no_conflicts, staged_paths, uncommitted_paths
+from soulkeep.git.write import require_writable
+from soulkeep.operations.committing import Committed, RefusedError, judged_commit
+from soulkeep.operations.proofs import Proved, forget, prove, relative_to
+from soulkeep.rules.message import Receipt, one_line
+from soulkeep.rules.receipts.cited import named_among, open_repository
+from soulkeep.rules.receipts.model import RECORDS_FOLDER, THIS_COMMIT, record_path
+from soulkeep.rules.receipts.verify import file_proof, grade_of, record_id_in
+from soulkeep.text.secrets import mask
+from soulkeep.workspace.policy import WITNESSED
+
+
+class ReceiptProof(NamedTuple):
+    """A receipt as the user gives it. One of `run`, `file` and `proof` is set."""
+
+    change: str
+    run: str | None = None
+    file: str | None = None
+    proof: str | None = None
+    commit: str | None = None
+    repo: str | None = None
+
+
+class ReceiptDraft(NamedTuple):
+    receipt: Receipt
+    # The uncommitted files that the proof rests on.
+    needed: Sequence[str]
+    proved: Proved | None
+
+
+def commit_done(
+    home: Repository,
+    summary: str,
+    evidence: ReceiptProof,
+    disclosures: Sequence[str],
+    show: Callable[[str], None],
+) -> Committed:
+    """Commits what is staged, with the changed files that the receipt names; else every change."""
+    require_no_conflicts(home)
+    require_writable(home)
+    draft = write_receipt(home, evidence, show)
+    staged = {path for path in staged_paths(home) if not path.startswith(RECORDS_FOLDER)}
+    paths = set(draft.needed)
+    if draft.receipt.commit == THIS_COMMIT:
+        unstaged = [path for path in uncommitted_work(home) if path not in staged]
+        paths.update(named_among(evidence.change, unstaged, staged))
+        if not staged:
+            paths.update(set(unstaged).difference(draft.proved.created if draft.proved else ()))
+    reasons = (one_line(one).removeprefix("Disclosure: ") for one in disclosures)
+    lines = [summary.strip(), "", *(f"Disclosure: {one}" for one in reasons)]
+    # git takes no list of paths in the middle of a merge or a cherry-pick.
+    with_staged = bool(staged or operation_in_progress(home))
+    return commit_draft(home, lines, draft._replace(needed=sorted(paths)), with_staged)
+
+
+def uncommitted_work(home: Repository) -> list[str]:
+    return [path for path in uncommitted_paths(home) if not path.startswith(RECORDS_FOLDER)]
+
+
+def commit_draft(
+    home: Repository, lines: Sequence[str], draft: ReceiptDraft, with_staged: bool
+) -> Committed:
+    # History would keep a credential that was pasted in with the evidence.
+    message = mask("\n".join([*lines, *draft.receipt.lines()]))
+    try:
+        return judged_commit(home, message, draft.needed, with_staged)
+    except (RefusedError, SoulkeepError):
+        if draft.proved:
+            forget(home, draft.proved.id)
+        raise
+
+
+def sibling(home: Repository, path: str | None) -> Repository:
+    """`path` is from the current folder, as the user typed it."""
+    found = open_repository(home, os.path.abspath(os.path.expanduser(path))) if path else home
+    if found is None:
+        raise SoulkeepError(f"there is no repository at {path}")
+    return found
+
+
+def write_receipt(
+    home: Repository, evidence: ReceiptProof, show: Callable[[str], None]
+) -> ReceiptDraft:
+    target = sibling(home, evidence.repo)
+    revision = evidence.commit or (THIS_COMMIT if target is home else "HEAD")
+    cited, branch = _citation(target, revision)
+    proof, proved, needed = one_line(evidence.proof or ""), None, []
+    if evidence.run is not None:
+        proved = prove(home, target, [evidence.run], show)
+        proof = proved.record.proof_line()
+    elif evidence.file is not None:
+        path = _proof_file(home, target, evidence.file)
+        proof, needed = file_proof(path), [one for one in uncommitted_paths(home) if one == path]
+    if grade_of(proof) == WITNESSED:
+        # The line may also be one that `prove` printed earlier, or an imitation.
+        record_id = record_id_in(proof)
+        path = record_path(record_id)
+        is_stored = record_id.isalnum() and os.path.isfile(os.path.join(home.work_tree, path))
+        needed = [path] * is_stored
+    receipt = Receipt(cited, evidence.change, (proof,), relative_to(home, target.folder), branch)
+    return ReceiptDraft(receipt, needed, proved)
+
+
+def _proof_file(home: Repository, target: Repository, typed: str) -> str:
+    """From the top of its repository. It was typed from the current folder, or from that top."""
+    folder, name = os.path.split(os.path.abspath(typed))
+    location = os.path.join(os.path.realpath(folder), name)
+    if not os.path.lexists(location) and not os.path.isabs(typed):
+        return posixpath.normpath(typed)
+    path = relative_to(target, location)
+    return relative_to(home, location) if path.startswith("../") else path
+
+
+def _citation(repository: Repository, revision: str) -> tuple[str, str]:
+    """The hash to write, and a branch that has it."""
+    current = repository.branch() or "HEAD"
+    commit = None if revision == THIS_COMMIT else repository.resolve(revision)
+    if commit is None:
+        # The judge says what is wrong with it.
+        return revision, current
+    head = repository.head()
+    if head and repository.is_ancestor(commit, head):
+        return commit[:12], current
+    options = ("--count=1", "--format=%(refname:lstrip=2)", "--contains", commit)
+    branch = repository.ask("for-each-ref", *options, "refs/heads", "refs/remotes")
+    return commit[:12], branch or current

@@ -1,0 +1,221 @@
+"""Content that could not be committed, or was replaced, kept where no overwrite reaches it.
+
+The local ref is a chain of commits. Each holds only the files kept at that moment, and its
+subject says why.
+"""
+
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.files import write_atomically
+from soulkeep.git.blob_search import BlobSearch
+from soulkeep.git.diff import diff_trees
+from soulkeep.git.objects import FILE_MODE, Entry
+from soulkeep.git.process import GitError
+from soulkeep.git.repository import Repository
+from soulkeep.git.worktree import store_filtered, tree_of_entries
+from soulkeep.git.write import commit_tree, require_writable, write
+from soulkeep.rules.change import Change
+from soulkeep.rules.model import Finding
+from soulkeep.text.safe import count, excerpt, listing
+from soulkeep.text.secrets import find_secrets
+from soulkeep.workspace.store import local_path, make_local, read_local
+
+# One level deep, like refs/stash: no pattern of `git push` matches such a ref, not even --mirror.
+HELD_REF = "refs/soulkeep-held"
+# Where release 0.1 kept the chain. It is read until the next write moves it.
+_PUSHABLE_REF = "refs/soulkeep/held"
+_FORMAT_LINE = "Soulkeep-Held-Version: 1"
+_WAITING = "held-waiting.json"
+_WAITING_VERSION = 1
+_ATTEMPTS = 5
+
+
+class Held(NamedTuple):
+    commit: str
+    time: int
+    why: str
+    files: dict[str, Entry]
+
+
+def held_content(repository: Repository) -> Iterator[Held]:
+    """Newest first."""
+    for ref in (_PUSHABLE_REF, HELD_REF):
+        yield from _chain(repository, ref)
+
+
+def held_commits(repository: Repository) -> set[str]:
+    """The id of every commit that holds something."""
+    listed = repository.read("rev-list", "--ignore-missing", HELD_REF, _PUSHABLE_REF, "--")
+    return set(listed.decode().split())
+
+
+def move_out_of_reach(repository: Repository) -> bool:
+    """Move a chain that a mirror push would send to HELD_REF. Returns whether one was moved."""
+    if not (tip := repository.resolve(_PUSHABLE_REF)):
+        return False
+    with suppress(GitError):
+        if not (current := repository.resolve(HELD_REF)):
+            write(repository, "update-ref", HELD_REF, tip, "")
+        elif not repository.is_ancestor(tip, current):
+            # Two installed versions have each kept a chain.
+            for held in reversed(list(_chain(repository, _PUSHABLE_REF))):
+                if not _append(repository, repository.objects.tree_of(held.commit), held.why):
+                    return False
+        write(repository, "update-ref", "-d", _PUSHABLE_REF, tip)
+        return True
+    return False
+
+
+def _chain(repository: Repository, ref: str) -> Iterator[Held]:
+    commit_id = repository.resolve(ref)
+    while commit_id:
+        commit = repository.objects.commit(commit_id)
+        deltas = diff_trees(repository.objects, None, commit.tree)
+        files = {delta.path: delta.new for delta in deltas if delta.new}
+        yield Held(commit.id, commit.committed, commit.message.partition("\n")[0], files)
+        commit_id = commit.parents[0] if commit.parents else None
+
+
+def hold_data(repository: Repository, files: Mapping[str, bytes], why: str) -> list[str]:
+    """Returns the paths that were left out, because they hold a secret that HEAD does not."""
+    require_writable(repository)
+    tree = repository.tree_of(repository.head())
+    entries, left_out = {}, []
+    for path, data in files.items():
+        if _has_new_secret(repository, tree, path, data):
+            left_out.append(path)
+        else:
+            # Through the path's filters, so that what git-crypt covers is not stored in the clear.
+            entries[path] = Entry(FILE_MODE, store_filtered(repository, path, data))
+    hold(repository, entries, why)
+    return left_out
+
+
+def _has_new_secret(repository: Repository, tree: str | None, path: str, data: bytes) -> bool:
+    search = BlobSearch(repository)
+    hits, gaps = search.whole(data)
+    values = {hit.value for hit in hits} | {secret.value for secret in find_secrets(path)}
+    if values and (entry := repository.objects.lookup(tree, path)):
+        values -= search.holding(entry, values)
+    return bool(values) or any(gap.over_limit for gap in gaps)
+
+
+def hold(repository: Repository, entries: Mapping[str, Entry], why: str) -> None:
+    """Keep blobs that are already stored. Holding the same again adds nothing."""
+    move_out_of_reach(repository)
+    waiting = _waiting(repository)
+    queue = (
+        [*waiting, [tree_of_entries(repository, entries), excerpt(why, 300)]]
+        if entries
+        else waiting
+    )
+    while queue and _append(repository, *queue[0]):
+        queue = queue[1:]
+    if queue:
+        # A reftable repository takes no ref update from inside a hook. The next call adds it.
+        text = json.dumps({"version": _WAITING_VERSION, "trees": queue})
+        write_atomically(make_local(repository, _WAITING), text.encode())
+    elif waiting:
+        os.unlink(local_path(repository, _WAITING))
+
+
+def hold_waiting(repository: Repository) -> None:
+    """Add what a hook could not."""
+    hold(repository, {}, "")
+
+
+def _waiting(repository: Repository) -> list[list[str]]:
+    with suppress(ValueError, TypeError, KeyError):
+        rows = json.loads(read_local(repository, _WAITING) or "{}")["trees"]
+        return [[tree, why] for tree, why in rows if repository.ask("cat-file", "-t", tree)]
+    return []
+
+
+def _append(repository: Repository, tree: str, why: str) -> bool:
+    for _ in range(_ATTEMPTS):
+        tip = repository.resolve(HELD_REF)
+        if repository.tree_of(tip) == tree:
+            return True
+        message = f"{why}\n\n{_FORMAT_LINE}\n"
+        commit = commit_tree(repository, tree, [tip] if tip else [], message, signed=False)
+        with suppress(GitError):
+            write(repository, "update-ref", HELD_REF, commit, tip or "")
+            return True
+    return False
+
+
+_FILE = "refusals.jsonl"
+_VERSION = 1
+# For this long, the name of a weekday is not ambiguous.
+_SIX_DAYS = 6 * 86_400
+
+
+class Refusals(NamedTuple):
+    """Those since the last commit."""
+
+    number: int
+    # When the last commit was made, or else when the first was refused.
+    since: float
+    # The commonest first.
+    causes: list[str]
+
+    def __str__(self) -> str:
+        now = time.time()
+        age = now - self.since
+        is_today = time.localtime(self.since)[:3] == time.localtime(now)[:3]
+        form = "%H:%M" if is_today else "%A" if age < _SIX_DAYS else "%Y-%m-%d"
+        return (
+            f"nothing saved since {time.strftime(form, time.localtime(self.since))}: "
+            f"{count(self.number, 'commit')} refused, because of {listing(self.causes, 2)}"
+        )
+
+
+def causes_of(errors: Sequence[Finding]) -> list[str]:
+    causes = (f"{one.rule} in {one.path or 'the message'}" for one in errors[:20])
+    return [excerpt(cause) for cause in dict.fromkeys(causes)]
+
+
+def keep_refused(change: Change, errors: Sequence[Finding], findings: Sequence[Finding]) -> None:
+    """For hooks. Failing at this must not hide the refusal itself."""
+    repository = change.reader.repository
+    secret = {finding.path for finding in findings if finding.rule == "secret"}
+    named = {finding.path for finding in errors} | {edit.path for edit in change.edits}
+    entries = {one.path: one.new for one in change.deltas if one.new and one.path in named - secret}
+    causes = causes_of(errors)
+    with suppress(SoulkeepError, OSError):
+        remember_refusal(repository, causes)
+    with suppress(SoulkeepError, OSError):
+        hold(repository, entries, f"Refused: {listing(causes)}")
+
+
+def remember_refusal(repository: Repository, causes: Sequence[str]) -> None:
+    head = repository.head()
+    row = {"version": _VERSION, "time": int(time.time()), "head": head, "causes": causes}
+    with open(make_local(repository, _FILE), "ab" if _rows(repository, head) else "wb") as file:
+        file.write(json.dumps(row).encode() + b"\n")
+
+
+def recent_refusals(repository: Repository) -> Refusals | None:
+    head = repository.head()
+    if not (rows := _rows(repository, head)):
+        return None
+    causes = Counter(cause for _, found in rows for cause in found)
+    since = repository.objects.commit(head).committed if head else rows[0][0]
+    return Refusals(len(rows), since, [cause for cause, _ in causes.most_common()])
+
+
+def _rows(repository: Repository, head: str | None) -> list[tuple[float, list[str]]]:
+    rows = []
+    for line in (read_local(repository, _FILE) or b"").splitlines():
+        with suppress(ValueError, TypeError, KeyError):
+            row = json.loads(line)
+            if row["head"] == head:
+                rows.append((float(row["time"]), list(map(str, row["causes"]))))
+    return rows

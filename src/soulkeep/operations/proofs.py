@@ -1,0 +1,268 @@
+"""Running a command as proof, recording that it ran, and running it again."""
+
+import hashlib
+import json
+import os
+import shlex
+import signal
+import subprocess
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.files import write_atomically
+from soulkeep.git.process import outside_environment
+from soulkeep.git.repository import Repository
+from soulkeep.git.worktree import uncommitted_paths
+from soulkeep.git.write import scratch_checkout
+from soulkeep.rules.receipts.model import ProofRecord, digest_of, manifest_path, record_path
+from soulkeep.rules.receipts.verify import working_state
+from soulkeep.text.safe import count, excerpt
+from soulkeep.text.secrets import mask
+from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.policy_store import PolicyStore
+from soulkeep.workspace.store import inside_work_tree, make_local
+
+_PIECE_BYTES = 1 << 14
+_SHOWN_LINES, _SHOWN_WIDTH = 60, 500
+# A server that the command left running holds the pipe open for good.
+_SECONDS_FOR_THE_REST = 2
+
+
+def run_command(
+    words: Sequence[str],
+    folder: str,
+    show: Callable[[str], None],
+    timeout: float | None = None,
+    watch: Callable[[bytes], None] | None = None,
+) -> tuple[int, str, int]:
+    """The exit status, and the digest and size of the output. One word is a shell line.
+
+    Past `timeout` seconds, it ends the command and its children, and raises TimeoutError.
+    `watch` gets every line, not masked, where `show` gets only the first and the last.
+    """
+    try:
+        process = subprocess.Popen(
+            words[0] if len(words) == 1 else words,
+            shell=len(words) == 1,
+            cwd=folder,
+            env=outside_environment(),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=timeout is not None,
+        )
+    except OSError as error:
+        raise SoulkeepError(f"cannot run {words[0]}: {error.strerror}") from error
+    output = _Output(show, watch)
+    reader = threading.Thread(target=output.read, args=(process.stdout,), daemon=True)
+    reader.start()
+    try:
+        status = process.wait(timeout)
+    except subprocess.TimeoutExpired:
+        raise TimeoutError from None
+    finally:
+        if timeout is not None:
+            # In a session of its own, not even Ctrl-C reaches it.
+            end_with_children(process)
+        reader.join(_SECONDS_FOR_THE_REST)
+        digest, size = output.finish()
+    return status, digest, size
+
+
+def end_with_children(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(OSError):
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
+    process.wait()
+
+
+class _Output:
+    """Shows the first lines as they come, and the last ones at the end."""
+
+    def __init__(self, show: Callable[[str], None], watch: Callable[[bytes], None] | None) -> None:
+        self._show = show
+        self._watch = watch
+        self._digest = hashlib.sha256()
+        self._size = self._lines = 0
+        self._last: deque[bytes] = deque(maxlen=_SHOWN_LINES)
+        self._unfinished_line = b""
+        self._in_key = self._finished = False
+        self._lock = threading.Lock()
+
+    def read(self, pipe: IO[bytes]) -> None:
+        while piece := os.read(pipe.fileno(), _PIECE_BYTES):
+            with self._lock:
+                if not self._finished:
+                    self._take(piece)
+
+    def finish(self) -> tuple[str, int]:
+        with self._lock:
+            self._finished = True
+        if self._unfinished_line:
+            self._take_line(self._unfinished_line)
+        if hidden := max(self._lines - _SHOWN_LINES, 0) - len(self._last):
+            self._print(f"… {count(hidden, 'line')} not shown …".encode())
+        for line in self._last:
+            self._print(line)
+        return self._digest.hexdigest(), self._size
+
+    def _take(self, piece: bytes) -> None:
+        self._digest.update(piece)
+        self._size += len(piece)
+        *lines, rest = (self._unfinished_line + piece).split(b"\n")
+        self._unfinished_line = rest[:_PIECE_BYTES]
+        for line in lines:
+            self._take_line(line)
+
+    def _take_line(self, line: bytes) -> None:
+        # One at a time, the lines of a private key look like nothing.
+        is_hidden = self._in_key
+        if b"PRIVATE KEY" in line and b"-----" in line:
+            self._in_key = line.rfind(b"-----BEGIN") > line.rfind(b"-----END")
+        if is_hidden:
+            return
+        if self._watch:
+            self._watch(line)
+        self._lines += 1
+        if self._lines <= _SHOWN_LINES:
+            self._print(line)
+        else:
+            self._last.append(line)
+
+    def _print(self, line: bytes) -> None:
+        text = mask(line.decode("utf-8", "replace").rstrip("\r\n"))
+        # With nobody left to read it, the command must still be drained.
+        with suppress(OSError):
+            self._show(text[:_SHOWN_WIDTH] + "…" * (len(text) > _SHOWN_WIDTH))
+
+
+_LONGEST_COMMAND = 8000
+
+
+class ProofFailedError(Exception):
+    def __init__(self, command: str, status: int) -> None:
+        end = f"exited with status {status}" if status > 0 else f"was killed by signal {-status}"
+        super().__init__(f"the proof failed: `{excerpt(command)}` {end}")
+
+
+class Proved(NamedTuple):
+    record: ProofRecord
+    id: str
+    # Untracked files that the command left in the repository where it ran.
+    created: Sequence[str]
+
+
+def relative_to(repository: Repository, path: str) -> str:
+    return Path(os.path.relpath(path, repository.folder)).as_posix()
+
+
+def prove(
+    home: Repository,
+    target: Repository,
+    words: Sequence[str],
+    show: Callable[[str], None],
+    *,
+    folder: str | None = None,
+    timeout: float | None = None,
+    watch: Callable[[bytes], None] | None = None,
+) -> Proved:
+    """Run `words` (one word is a shell line) in `target`, and store the record in `home`."""
+    command = mask(words[0] if len(words) == 1 else shlex.join(words))[:_LONGEST_COMMAND]
+    if not command.strip():
+        raise SoulkeepError("the proof's command is empty")
+    folder = folder or (os.getcwd() if target is home else target.work_tree)
+    there_before = set(uncommitted_paths(target))
+    started, clock = time.gmtime(time.time()), time.monotonic()
+    status, output_digest, output_bytes = run_command(words, folder, show, timeout, watch)
+    seconds = round(time.monotonic() - clock, 2)
+    if status != 0:
+        raise ProofFailedError(command, status)
+    # Taken afterwards, so that a command may write the report that it is proof of.
+    state = working_state(target, there_before)
+    record = ProofRecord(
+        command,
+        status,
+        output_digest,
+        output_bytes,
+        relative_to(home, target.folder),
+        relative_to(target, os.path.realpath(folder)),
+        target.head(),
+        digest_of(state),
+        time.strftime("%Y-%m-%dT%H:%M:%SZ", started),
+        seconds,
+    )
+    record_id, data = record.serialise()
+    make_local(home, "proofs")
+    _store(home, manifest_path(record_id), json.dumps(state).encode())
+    _store(home, record_path(record_id), data)
+    return Proved(record, record_id, state["created"])
+
+
+def forget(home: Repository, record_id: str) -> None:
+    """A record that no commit cites would only be swept up by the next backup."""
+    if not home.tracked(record_path(record_id)):
+        for path in (record_path(record_id), manifest_path(record_id)):
+            with suppress(OSError):
+                os.unlink(os.path.join(home.work_tree, path))
+
+
+def _store(home: Repository, path: str, data: bytes) -> None:
+    write_atomically(inside_work_tree(home, path), data)
+
+
+class Rerun(NamedTuple):
+    name: str
+    command: str
+    # None if it ran out of time.
+    exit_status: int | None
+    seconds: float
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_status == 0
+
+    def __str__(self) -> str:
+        if self.exit_status is None:
+            end = "ran out of time"
+        elif self.exit_status < 0:
+            end = f"was killed by signal {-self.exit_status}"
+        else:
+            end = f"failed with status {self.exit_status}" if self.exit_status else "passed"
+        return f"Proof {self.name} {end} after {self.seconds:.1f} s: {self.command}"
+
+
+def rerun_proofs(
+    repository: Repository, trusted: str, tip: str, timeout: int, show: Callable[[str], None]
+) -> list[Rerun]:
+    """In the policy's order, in one fresh checkout of `tip`. Commands come from `trusted` alone."""
+    policies = PolicyStore(repository)
+    entry = policies.entry_in(repository.tree_of(trusted))
+    if policies.error_of(entry):
+        raise SoulkeepError(
+            f"{POLICY_PATH} is not valid in {trusted[:7]}, so its proofs are unknown",
+            "Name a commit with a valid one with --trust.",
+        )
+    proofs = policies.of(entry).proofs
+    if not proofs:
+        return []
+    reruns = []
+    with scratch_checkout(repository, tip) as folder:
+        for name, command in proofs.items():
+            show(f"Running proof {name}: {command}")
+            started = time.monotonic()
+            try:
+                status, _, _ = run_command(
+                    [command], folder, lambda one: show(f"  | {one}"), timeout
+                )
+            except TimeoutError:
+                status = None
+            seconds = round(time.monotonic() - started, 2)
+            reruns.append(Rerun(mask(name), mask(command), status, seconds))
+    return reruns

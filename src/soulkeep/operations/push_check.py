@@ -1,0 +1,93 @@
+"""The secrets that a push would give to a remote which does not have them yet."""
+
+from collections.abc import Sequence
+
+from soulkeep.git.blob_search import unsearched_mark
+from soulkeep.git.history import graph_between, object_kinds
+from soulkeep.git.repository import Repository
+from soulkeep.history.leaks import Leak, LeakSearch, Unsearched, held_behind
+from soulkeep.rules.model import Finding
+from soulkeep.rules.secret import UNSEARCHED, way_to_allow_unsearched
+from soulkeep.text.safe import excerpt
+from soulkeep.workspace.policy import ERROR, OFF, Policy
+from soulkeep.workspace.policy_store import PolicyStore
+
+
+def unpushed_secrets(repository: Repository, tip: str, known: Sequence[str]) -> list[Finding]:
+    """`known` is what the remote has; names and ids that are absent here are passed over.
+
+    Only findings whose severity is `error` should stop the push.
+    """
+    return secrets_in_push(repository, [tip], known)
+
+
+def secrets_in_push(
+    repository: Repository, tips: Sequence[str], known: Sequence[str]
+) -> list[Finding]:
+    """One finding for each secret in each file, at the commit that brought it there.
+
+    A file that is over a limit of the search has one too.
+    """
+    pushed, known = object_kinds(repository, tips), list(object_kinds(repository, known))
+    policies = PolicyStore(repository, on_disk=True)
+    # Tips share most of their history, so those under one policy are searched together.
+    groups: dict[Policy, list[str]] = {}
+    for tip, kind in pushed.items():
+        groups.setdefault(_policy_at(repository, policies, tip, kind), []).append(tip)
+    # What one ref may send, the remote gets anyway.
+    allowed = {mark for policy in groups for mark in policy.allowed_secrets}
+    found: dict[tuple[str, str | None], tuple[Leak, str]] = {}
+    over_limit: dict[str, Finding] = {}
+    for policy, group in groups.items():
+        if (severity := policy.severity("secret")) == OFF:
+            continue
+        search = LeakSearch(repository)
+        leaks = list(search.in_commits(graph_between(repository, group, known)))
+        leaks += [leak for tip in group if pushed[tip] != "commit" for leak in search.in_tag(tip)]
+        for leak in leaks:
+            key = (leak.fingerprint, leak.path)
+            is_first = key not in found or (severity == ERROR and found[key][1] != ERROR)
+            if is_first and leak.fingerprint not in allowed:
+                found[key] = (leak, severity)
+        for file in search.unsearched:
+            earlier = over_limit.get(file.path)
+            is_first = earlier is None or (severity == ERROR and earlier.severity != ERROR)
+            if file.over_limit and is_first and unsearched_mark(file.path) not in allowed:
+                over_limit[file.path] = _unsearched_finding(file, severity)
+    there = held_behind(repository, known, {leak.value for leak, _ in found.values()})
+    new = [_finding(leak, severity) for leak, severity in found.values() if leak.value not in there]
+    return [*new, *over_limit.values()]
+
+
+def _policy_at(repository: Repository, policies: PolicyStore, tip: str, kind: str) -> Policy:
+    """No commit can add a policy to an annotated tag, or to notes, so they go by HEAD's."""
+    own = policies.entry_in(repository.tree_of(tip)) if kind == "commit" else None
+    entry = own or policies.entry_in(repository.tree_of(repository.head()))
+    return policies.of(entry or policies.entry_in(repository.tree_of(repository.resolve(tip))))
+
+
+def _finding(leak: Leak, severity: str) -> Finding:
+    mark = leak.fingerprint
+    source = f"commit {leak.commit[:7]}" if leak.commit else "a tag"
+    path = f"tag {leak.tag}" if leak.tag else leak.path
+    where = f" in {excerpt(leak.member)}" if leak.member else ""
+    message = f"{source} adds a credential{where} ({leak.kind}, fingerprint {mark})"
+    hint = (
+        f"To keep it off the remote, run `soulkeep secrets redact {mark}` and follow its recipe.\n"
+        f'If it is revoked or no secret: `soulkeep secrets allow {mark} -m "<why>"`'
+    )
+    quotes = [f"{leak.line}: {leak.masked}" if leak.line else leak.masked]
+    return Finding(
+        "secret", severity, path, leak.line, message, hint, quotes, [mark], None, leak.commit, None
+    )
+
+
+def _unsearched_finding(file: Unsearched, severity: str) -> Finding:
+    mark = unsearched_mark(file.path)
+    source = f"commit {file.commit[:7]}" if file.commit else "a tag"
+    message = f"{source} has a version that cannot be searched for credentials: it {file.reason}"
+    hint = f"Make the unpushed commits again without it.\n{way_to_allow_unsearched(mark)}"
+    evidence = [mark, UNSEARCHED]
+    return Finding(
+        "secret", severity, file.path, None, message, hint, (), evidence, None, file.commit, None
+    )

@@ -1,0 +1,175 @@
+"""Replacing working files with what they held kept first, and bringing held content back."""
+
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from typing import NamedTuple
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.files import write_atomically
+from soulkeep.git.objects import FILE_MODE, Entry
+from soulkeep.git.repository import Repository
+from soulkeep.git.worktree import ignored_paths, staged_paths
+from soulkeep.health.content import ObstacleError, checked_out, on_disk
+from soulkeep.health.restore_damage import Obstacle, Restoration, RestoreStep, reaches
+from soulkeep.history.revisions import last_moment
+from soulkeep.operations.held import HELD_REF, held_content, hold_data
+from soulkeep.workspace.policy import LOCAL_FOLDER
+from soulkeep.workspace.store import exclusive, is_own, local_path, make_local, replace_file
+
+REPLACED_FOLDER = "replaced"
+_EXECUTABLE = "100755"
+
+
+def keep_replaced(repository: Repository, steps: Sequence[RestoreStep], why: str) -> dict[str, str]:
+    """Returns where each was kept. What the last commit has needs no keeping."""
+    tree = repository.tree_of(repository.head())
+
+    def committed(path: str) -> bytes | None:
+        return checked_out(repository, path, repository.objects.lookup(tree, path))
+
+    files = {}
+    for path, found, data, *_ in steps:
+        location = os.path.join(repository.work_tree, path)
+        if os.path.islink(location):
+            files[path] = os.fsencode(os.readlink(location))
+        elif found and found != data and found != committed(path):
+            files[path] = found
+    return _keep(repository, files, why)
+
+
+def keep_staged(repository: Repository, steps: Sequence[RestoreStep], why: str) -> dict[str, str]:
+    """A version that only the index has would go when the path is reset."""
+    found = {step.path: step.found for step in steps}
+    files = {}
+    for path in found.keys() & staged_paths(repository):
+        blob = repository.ask("rev-parse", "-q", "--verify", f":0:{path}")
+        data = checked_out(repository, path, Entry(FILE_MODE, blob)) if blob else None
+        if data and data != found[path]:
+            files[path] = data
+    return _keep(repository, files, why)
+
+
+def _keep(repository: Repository, files: Mapping[str, bytes], why: str) -> dict[str, str]:
+    if not files:
+        return {}
+    private = ignored_paths(repository, files)
+    private.update(
+        hold_data(repository, {path: files[path] for path in files.keys() - private}, why)
+    )
+    kept = dict.fromkeys(files, HELD_REF)
+    for path in private:
+        # Named by content, so that a second run neither overwrites nor repeats it.
+        name = f"{REPLACED_FOLDER}/{hashlib.sha256(files[path]).hexdigest()[:12]}/{path}"
+        write_atomically(make_local(repository, name), files[path], 0o600)
+        kept[path] = f"{LOCAL_FOLDER}/{name}"
+    return kept
+
+
+def write_files(repository: Repository, result: Restoration) -> None:
+    """A step that fails becomes an obstacle."""
+    written = []
+    for step in result.steps:
+        try:
+            if step.data == step.found or _write(repository, step):
+                written.append(step)
+                continue
+            reason = "it was written to just now; run restore again"
+        except SoulkeepError as error:
+            reason = str(error)
+        result.obstacles.append(Obstacle(step.path, reason))
+        result.kept.pop(step.path, None)
+    result.steps = written
+
+
+def _write(repository: Repository, step: RestoreStep) -> bool:
+    if not replace_file(repository, step.path, step.data, step.found):
+        return False
+    if step.found is None and step.mode == _EXECUTABLE:
+        location = os.path.join(repository.work_tree, step.path)
+        mode = os.stat(location).st_mode
+        os.chmod(location, mode | (mode & 0o444) >> 2)
+    return True
+
+
+_SWAPPED_OUT = "Replaced by held content"
+_SEE_THE_LIST = "`soulkeep restore --held` lists what is held."
+
+
+class HeldFile(NamedTuple):
+    path: str
+    commit: str
+    time: int
+    why: str
+    entry: Entry
+
+
+def held_files(repository: Repository) -> list[HeldFile]:
+    """Newest first, and each content of a path once."""
+    files: dict[tuple[str, str], HeldFile] = {}
+    for one in _every_held_file(repository):
+        files.setdefault((one.path, one.entry.id), one)
+    return list(files.values())
+
+
+def _every_held_file(repository: Repository) -> list[HeldFile]:
+    return [
+        HeldFile(path, held.commit, held.time, held.why, entry)
+        for held in held_content(repository)
+        for path, entry in held.files.items()
+    ]
+
+
+def kept_outside_git(repository: Repository) -> list[str]:
+    if not is_own(repository, REPLACED_FOLDER):
+        return []
+    return sorted(
+        os.path.relpath(os.path.join(folder, name), repository.work_tree)
+        for folder, _, names in os.walk(local_path(repository, REPLACED_FOLDER))
+        for name in names
+    )
+
+
+def recover_held(
+    repository: Repository, paths: Sequence[str], to: str | None, dry_run: bool
+) -> Restoration:
+    chosen = _chosen(repository, paths, to)
+    result = Restoration()
+    with nullcontext() if dry_run else exclusive(repository):
+        for path, commit, _, _, entry in chosen:
+            try:
+                found, data = on_disk(repository, path), checked_out(repository, path, entry)
+                if data is None:
+                    raise ObstacleError("what is held is a link, not a file")
+                if data != found:
+                    result.steps.append(
+                        RestoreStep(path, found, data, None, commit, mode=entry.mode)
+                    )
+            except ObstacleError as error:
+                result.obstacles.append(Obstacle(path, str(error)))
+        if not dry_run:
+            result.kept = keep_replaced(repository, result.steps, _SWAPPED_OUT)
+            write_files(repository, result)
+    return result
+
+
+def _chosen(repository: Repository, paths: Sequence[str], to: str | None) -> list[HeldFile]:
+    files = _every_held_file(repository)
+    if to is None:
+        # Otherwise running the command twice would swap the two versions back.
+        files.sort(key=lambda one: one.why == _SWAPPED_OUT)
+    elif commit := repository.resolve(to):
+        files = [one for one in files if one.commit == commit]
+    else:
+        moment = last_moment(to)
+        files = [one for one in files if one.time <= moment]
+    chosen: dict[str, HeldFile] = {}
+    for typed in paths:
+        if not (matching := [one for one in files if reaches(typed, one.path)]):
+            raise SoulkeepError(
+                f"nothing is held for {typed}{f' at {to}' if to else ''}", _SEE_THE_LIST
+            )
+        for one in matching:
+            chosen.setdefault(one.path, one)
+    return sorted(chosen.values())

@@ -1,0 +1,315 @@
+"""A restore from start to end, in an order that a kill at any point cannot spoil."""
+
+import copy
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.files import write_atomically
+from soulkeep.git.faults import require_sound
+from soulkeep.git.history import resolve_range
+from soulkeep.git.objects import FILE_MODE, Entry
+from soulkeep.git.repository import Repository
+from soulkeep.git.worktree import (
+    ignored_paths,
+    require_no_conflicts,
+    staged_paths,
+    store_filtered,
+    tree_of_entries,
+    working_blob_ids,
+)
+from soulkeep.git.write import CommitRefusedError, commit, unstage
+from soulkeep.git.writers import wait_for_index
+from soulkeep.health.content import checked_out, is_file, on_disk
+from soulkeep.health.restore_damage import (
+    DamageCause,
+    Obstacle,
+    Restoration,
+    RestoreRequest,
+    RestoreStep,
+    open_findings,
+    reaches,
+)
+from soulkeep.history.replay import Progress, replay_for_report, replay_to_verify
+from soulkeep.history.revisions import Names
+from soulkeep.history.timeline import Timeline
+from soulkeep.operations.advance import committing
+from soulkeep.operations.committing import require_no_operation
+from soulkeep.operations.restore.plan import plan
+from soulkeep.operations.restore.replacing import keep_replaced, keep_staged, write_files
+from soulkeep.rules.catalogue import RULES
+from soulkeep.rules.change import Change, new_change
+from soulkeep.rules.judge import judge
+from soulkeep.rules.message import Message, as_written, authored_line
+from soulkeep.rules.model import DISCLOSE, Finding
+from soulkeep.text.safe import count, excerpt, printable
+from soulkeep.workspace.policy import ERROR
+from soulkeep.workspace.store import (
+    PATIENCE_SECONDS,
+    SCRATCH,
+    exclusive,
+    local_path,
+    make_local,
+    read_local,
+)
+
+
+def store_steps(repository: Repository, result: Restoration) -> dict[str, Entry]:
+    """The blobs to commit, written through git's filters."""
+    tree = repository.tree_of(repository.head())
+    ignored = ignored_paths(repository, [step.path for step in result.steps])
+    entries = {}
+    for step in result.steps:
+        if step.to_commit is None:
+            continue
+        old = repository.objects.lookup(tree, step.path)
+        if step.path in ignored and not old:
+            reason = "back on disk, but git ignores it; `git add -f` it if that was not meant"
+            result.obstacles.append(Obstacle(step.path, reason))
+            continue
+        blob = store_filtered(repository, step.path, step.to_commit)
+        mode = old.mode if old and is_file(old) else step.mode or FILE_MODE
+        if (entry := Entry(mode, blob)) != old:
+            entries[step.path] = entry
+    return entries
+
+
+def commit_restored(
+    timeline: Timeline, result: Restoration, entries: Mapping[str, Entry], went_back: bool
+) -> None:
+    repository = timeline.reader.repository
+    steps = [step for step in result.steps if step.path in entries]
+    while steps:
+        chosen = {step.path: entries[step.path] for step in steps}
+        change = _change(timeline, chosen)
+        findings = judge(change).findings
+        # Disclosing an injection is not restore's decision, even where the text is old.
+        refusals = {one.path: one for one in findings if _blocks(one) and one.path in chosen}
+        if not refusals:
+            break
+        for path, finding in refusals.items():
+            result.obstacles.append(Obstacle(path or "", _why_uncommitted(finding)))
+        steps = [step for step in steps if step.path not in refusals]
+    else:
+        return
+    by_path = {step.path: step for step in steps}
+    disclosed = {one.path for one in findings if RULES[one.rule].remedy == DISCLOSE}
+    lines = [
+        f"Disclosure: {as_written(one.path)}: {_reason(one)}"
+        for one in steps
+        if one.path in disclosed
+    ]
+    lines += _settlements(timeline, change, by_path, went_back, result)
+    _commit(repository, "\n".join([_subject(steps), "", *dict.fromkeys(lines)]), chosen, change)
+    result.commit, result.committed = repository.head(), list(chosen)
+
+
+def _blocks(finding: Finding) -> bool:
+    needs_more = RULES[finding.rule].remedy != DISCLOSE or finding.rule == "injection"
+    return finding.severity == ERROR and needs_more
+
+
+def _why_uncommitted(finding: Finding) -> str:
+    lead = "back on disk, but not committed"
+    if finding.rule == "secret":
+        return f"{lead}, because the old text holds a credential. Take it out, then `soulkeep save`"
+    if finding.rule == "approval-missing":
+        return f"{lead}: it is protected. `soulkeep propose` puts this text to an owner"
+    return f"{lead}: it {finding.message} [{finding.rule}]. Correct it, then `soulkeep save`"
+
+
+def _change(timeline: Timeline, entries: Mapping[str, Entry]) -> Change:
+    repository = timeline.reader.repository
+    head = repository.head() or timeline.tip
+    tree = tree_of_entries(repository, entries, repository.tree_of(head))
+    return new_change(timeline.reader, [head], tree, "")
+
+
+def _subject(steps: Sequence[RestoreStep]) -> str:
+    names = ", ".join(printable(step.path) for step in steps)
+    # A file's name can read like a claim.
+    if len(names) > 60 or Message(f"Restore {names}").claim:
+        names = count(len(steps), "file")
+    return f"Restore {'a section of ' * all(step.section for step in steps)}{names}"
+
+
+def _reason(step: RestoreStep) -> str:
+    what = "one section" if step.section else "the text"
+    return f"put back {what} of {step.source[:7] or 'before'}" + ", beside newer text" * step.merged
+
+
+def _settlements(
+    timeline: Timeline,
+    change: Change,
+    steps: Mapping[str, RestoreStep],
+    went_back: bool,
+    result: Restoration,
+) -> Iterator[str]:
+    """For the findings that are undone, where the rule cannot tell that by itself."""
+    names, repository = Names(timeline), timeline.reader.repository
+    for record, findings in open_findings(timeline):
+        for finding in findings:
+            step = steps.get(names.today(finding.path or "", record.id))
+            if step is None or step.section:
+                continue
+            if went_back:
+                if step.merged or repository.is_ancestor(record.id, step.source):
+                    continue
+            elif not any(cause[:2] == (finding.rule, record.id) for cause in step.causes):
+                continue
+            rule, edit = RULES[finding.rule], change.edit_at.get(step.path) or change.policy_edit
+            if edit and rule.repaired_by and rule.repaired_by(finding.evidence, edit, change):
+                continue
+            if went_back or (rule.remedy == DISCLOSE and rule.id != "injection"):
+                path = as_written(finding.path or "")
+                yield f"Settles: {record.id[:12]} {rule.id} {path}: {_reason(step)}"
+                yield authored_line(record.id, repository.objects.commit(record.id).authored)
+            elif timeline.is_since_init(record):
+                reason = f"some of [{rule.id}] from {record.id[:7]} remains; correct it by hand"
+                result.obstacles.append(Obstacle(step.path, reason))
+
+
+def _commit(
+    repository: Repository, message: str, entries: Mapping[str, Entry], change: Change
+) -> None:
+    paths = list(entries)
+    wait_for_index(repository, PATIENCE_SECONDS)
+    with committing(repository, paths):
+        if working_blob_ids(repository, paths) == {path: entries[path].id for path in paths}:
+            commit(repository, message, paths)
+            return
+        # A file has edits of its own that stay uncommitted, so git gets an index of its own.
+        index = make_local(repository, f"{SCRATCH}/restore-index")
+        aside = copy.copy(repository)
+        aside.environment = {**repository.environment, "GIT_INDEX_FILE": index}
+        repository.read("read-tree", change.tree or "", environment={"GIT_INDEX_FILE": index})
+        if [repository.head()] != change.parents:
+            raise SoulkeepError("another commit came in between", "Run restore again.")
+        commit(aside, message)
+        os.unlink(index)
+        wait_for_index(repository, PATIENCE_SECONDS)
+        unstage(repository, paths)
+
+
+_NOTE = "restore-unfinished.json"
+_VERSION = 1
+
+
+def remember(
+    repository: Repository, steps: Sequence[RestoreStep], entries: Mapping[str, Entry]
+) -> None:
+    rows = [
+        {
+            "path": step.path,
+            "state": _state(repository, step.path, step.data),
+            "entry": entries[step.path],
+            "source": step.source,
+            "merged": step.merged,
+            "causes": step.causes,
+            "section": step.section,
+        }
+        for step in steps
+        if step.path in entries
+    ]
+    text = json.dumps({"version": _VERSION, "steps": rows})
+    write_atomically(make_local(repository, _NOTE), text.encode())
+
+
+def forget(repository: Repository) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(local_path(repository, _NOTE))
+
+
+def unfinished(repository: Repository) -> Iterator[RestoreStep]:
+    """Steps whose file was written, and has been neither edited nor committed since."""
+    with suppress(ValueError, TypeError, KeyError, AttributeError):
+        note = json.loads(read_local(repository, _NOTE) or "{}")
+        for row in note["steps"] if note["version"] == _VERSION else ():
+            with suppress(SoulkeepError):
+                path, entry = row["path"], Entry(*row["entry"])
+                data = on_disk(repository, path)
+                if data is not None and row["state"] == _state(repository, path, data):
+                    yield RestoreStep(
+                        path,
+                        data,
+                        data,
+                        checked_out(repository, path, entry),
+                        row["source"],
+                        row["merged"],
+                        entry.mode,
+                        [DamageCause(*cause) for cause in row["causes"]],
+                        row["section"],
+                    )
+
+
+def _state(repository: Repository, path: str, data: bytes) -> str:
+    committed = repository.objects.lookup(repository.tree_of("HEAD"), path)
+    return f"{committed.id if committed else ''} {hashlib.sha256(data).hexdigest()}"
+
+
+def restore(
+    repository: Repository, request: RestoreRequest, dry_run: bool, progress: Progress = iter
+) -> Restoration:
+    repository.require_work_tree()
+    fault = require_sound(repository)
+    result = _restore(repository, request, dry_run, progress)
+    if fault:
+        result.notes.append(f"Warning: {fault.message}. {fault.cure}")
+    return result
+
+
+def _restore(
+    repository: Repository, request: RestoreRequest, dry_run: bool, progress: Progress
+) -> Restoration:
+    head, _ = resolve_range(repository, None)
+    require_no_operation(repository)
+    require_no_conflicts(repository)
+    if dry_run:
+        # This replay writes no cache.
+        return _planned(
+            replay_to_verify(repository, head, (), request.workspace, progress), request
+        )
+    with exclusive(repository):
+        head = repository.head() or head
+        timeline = replay_for_report(repository, head, request.workspace, progress)
+        result = _planned(timeline, request)
+        if result.steps:
+            _carry_out(timeline, result, went_back=request.to is not None)
+        return result
+
+
+def _planned(timeline: Timeline, request: RestoreRequest) -> Restoration:
+    result = plan(timeline, request)
+    steps = {step.path: step for step in result.steps}
+    for step in unfinished(timeline.reader.repository):
+        is_asked = not request.paths or any(reaches(typed, step.path) for typed in request.paths)
+        if is_asked and (request.to is None or step.path not in steps):
+            steps[step.path] = step
+            result.obstacles = [found for found in result.obstacles if found.path != step.path]
+    result.steps = [steps[path] for path in sorted(steps)]
+    return result
+
+
+def _carry_out(timeline: Timeline, result: Restoration, went_back: bool) -> None:
+    repository = timeline.reader.repository
+    result.kept = keep_staged(repository, result.steps, "Staged before a restore")
+    result.kept |= keep_replaced(repository, result.steps, "Replaced by a restore")
+    # Staged damage goes first: behind a mended file, a second run would not see it.
+    if staged := {step.path for step in result.steps}.intersection(staged_paths(repository)):
+        wait_for_index(repository, PATIENCE_SECONDS)
+        unstage(repository, sorted(staged))
+    entries = store_steps(repository, result)
+    remember(repository, result.steps, entries)
+    write_files(repository, result)
+    try:
+        commit_restored(timeline, result, entries, went_back)
+    except CommitRefusedError as error:
+        reason = f"back on disk, but git refused the commit: {excerpt(str(error), 400)}"
+        result.obstacles += [
+            Obstacle(one.path, reason) for one in result.steps if one.path in entries
+        ]
+    else:
+        forget(repository)

@@ -1,0 +1,305 @@
+"""Committing every file that passes, and keeping the rest safe."""
+
+import os
+import shlex
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.files import read_limited
+from soulkeep.git.diff import Delta
+from soulkeep.git.faults import UNFINISHED, Fault, require_sound
+from soulkeep.git.pending import operation_in_progress
+from soulkeep.git.repository import Repository
+from soulkeep.git.worktree import require_no_conflicts, tree_with, uncommitted_paths
+from soulkeep.git.write import CommitRefusedError, commit
+from soulkeep.git.writers import require_no_stale_lock, wait_for_index
+from soulkeep.health.content import ObstacleError, checked_out, data_of, on_disk, text_of
+from soulkeep.health.mend import side_by_side
+from soulkeep.limits import HELD_FILE_BYTES
+from soulkeep.operations.advance import committing
+from soulkeep.operations.committing import RefusedError
+from soulkeep.operations.held import causes_of, hold_data, hold_waiting, remember_refusal
+from soulkeep.operations.triage import Scope, Triage, sort_changes
+from soulkeep.rules.change import Change, Reader, new_change, unstaged_change
+from soulkeep.rules.judge import UNATTENDED_SAVE, judge
+from soulkeep.rules.loss import CONTENT_LOST
+from soulkeep.rules.message import Message, one_line
+from soulkeep.rules.model import Finding
+from soulkeep.text.codec import is_valid, mixes_encodings
+from soulkeep.text.patterns import lazy
+from soulkeep.text.safe import count, listing, printable
+from soulkeep.workspace.roles import DAILY
+from soulkeep.workspace.store import PATIENCE_SECONDS, exclusive, inside_work_tree, replace_file
+
+_SUBJECT_LENGTH = 72
+_MOST_LISTED = 30
+
+
+def save_message(
+    change: Change, given: str | None, disclosures: Sequence[str], unattended: bool
+) -> str:
+    lead = f"{UNATTENDED_SAVE}: " if unattended else "Save "
+    files = count(len(change.deltas), "file")
+    subject = lead + printable(listing([delta.path for delta in change.deltas], 2))
+    if len(subject) > _SUBJECT_LENGTH:
+        subject = lead + files
+    text = "\n".join([subject, "", *_described(change)])
+    if given:
+        text = lead * unattended + given.strip()
+    elif Message(text).claim:
+        # A file's name can read like a claim.
+        text = lead + files
+    used = [line for line in disclosures if _covers(line, change)]
+    return "\n".join([text, "", *used]).strip()
+
+
+def _covers(line: str, change: Change) -> bool:
+    """A disclosure about a file that was held back belongs in the commit that takes it."""
+    message = Message(line)
+    names = [delta.path for delta in change.deltas] + [edit.name for edit in change.edits]
+    return any(map(message.disclosure_of, names))
+
+
+def _described(change: Change) -> Iterator[str]:
+    kinds: dict[str, Counter[str]] = {}
+    for shift in change.shifts:
+        kinds.setdefault(shift.path, Counter())[shift.kind] += 1
+    renamed = {edit.old_path for edit in change.edits if edit.old_path != edit.path}
+    deltas = [delta for delta in change.deltas if delta.path not in renamed]
+    for delta in deltas[:_MOST_LISTED]:
+        yield printable(f"- {delta.path}: {_what_happened(change, delta, kinds.get(delta.path))}")
+    if rest := len(deltas[_MOST_LISTED:]):
+        yield f"- and {count(rest, 'more file')}"
+
+
+def _what_happened(change: Change, delta: Delta, kinds: Counter[str] | None) -> str:
+    edit = change.edit_at.get(delta.path)
+    if edit and edit.old_path != edit.path:
+        return f"moved from {edit.old_path}"
+    if not delta.new:
+        return "deleted"
+    if kinds:
+        return ", ".join(f"{count(number, 'statement')} {kind}" for kind, number in kinds.items())
+    sides = (("added", edit.added_text), ("removed", edit.removed_text)) if edit else ()
+    lines = [(verb, sum(map(bool, text.split("\n")))) for verb, text in sides]
+    counted = ", ".join(f"{count(number, 'line')} {verb}" for verb, number in lines if number)
+    return counted or ("changed" if delta.old else "new")
+
+
+# The hooks can refuse what passed here, if another session wrote to a file meanwhile.
+_ATTEMPTS = 3
+# git's own lock files. A hook's output can name others, such as uv.lock.
+_RACE = lazy(
+    r"(?:index|HEAD|packed-refs|tables\.list|refs/heads/[^\s']{1,255})\.lock"
+    "|cannot lock ref|empty commit message|unable to write new.index"
+)
+
+
+@dataclass(frozen=True)
+class SaveRequest:
+    scope: Scope = field(default_factory=Scope)
+    message: str | None = None
+    disclosures: Sequence[str] = ()
+    unattended: bool = False
+    repair: bool = False
+
+
+@dataclass
+class Saved:
+    commit: str | None = None
+    subject: str = ""
+    paths: Sequence[str] = ()
+    # What git and the hooks printed.
+    output: str = ""
+    # Warnings, and with `unattended` the errors that were committed and stay open.
+    findings: Sequence[Finding] = ()
+    errors: Sequence[Finding] = ()
+    held: dict[str, str] = field(default_factory=dict)
+    # Held files that git itself would not commit, each with its reason.
+    rejected: dict[str, str] = field(default_factory=dict)
+    # Held files of which there is no other copy, as they hold a secret or are vast.
+    not_copied: Sequence[str] = ()
+    repaired: Sequence[str] = ()
+    # For each log that could not be repaired, why not and what to do.
+    not_repaired: Sequence[str] = ()
+    # Private files that had no ignore rule, and now have one on this machine.
+    newly_ignored: Sequence[str] = ()
+    skipped: str | None = None
+    # What is wrong with the repository, though it does not rule out a commit.
+    fault: Fault | None = None
+
+
+def save(repository: Repository, request: SaveRequest) -> Saved:
+    # First, because taking the lock finishes interrupted work.
+    fault = require_sound(repository)
+    with exclusive(repository):
+        if obstacle := obstacle_to_saving(repository, request.unattended):
+            if request.unattended:
+                return Saved(skipped=obstacle, fault=fault)
+            raise SoulkeepError(obstacle, "Finish or abort it first.")
+        require_no_conflicts(repository)
+        hold_waiting(repository)
+        repaired: Sequence[str] = ()
+        left: Sequence[str] = ()
+        if request.repair:
+            paths = uncommitted_paths(repository, request.scope.paths)
+            repaired, left = repair_logs(repository, paths)
+        ignored: Sequence[str] = ()
+        if request.scope.everything:
+            from soulkeep.operations.setup.survey import Survey
+
+            policy = Reader(repository).policies.committed()
+            ignored = Survey(repository, policy).ignore_new_private_files()
+        saved = _save_despite_races(repository, request)
+        saved.newly_ignored = ignored
+        saved.repaired, saved.not_repaired = repaired, left
+        # An operation that was under way has ended while this waited for the lock.
+        saved.fault = fault if fault and fault.kind != UNFINISHED else None
+        return saved
+
+
+def obstacle_to_saving(repository: Repository, needs_branch: bool) -> str | None:
+    if operation := operation_in_progress(repository):
+        return f"a {operation} is in progress"
+    return "HEAD is detached" if needs_branch and repository.branch() is None else None
+
+
+def _save_despite_races(repository: Repository, request: SaveRequest) -> Saved:
+    disclosures = [f"Disclosure: {one_line(line)}" for line in request.disclosures]
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    attempts = 0
+    rejected: dict[str, str] = {}
+    while True:
+        given = "\n".join([request.message or "", *disclosures])
+        found = sort_changes(
+            Reader(repository), request.scope, given, request.unattended, list(rejected)
+        )
+        causes = causes_of(found.errors) + [f"git rejecting {path}" for path in rejected]
+        why = f"Held back: {listing(causes)}"
+        saved = Saved(errors=found.errors, held=found.held, rejected=rejected)
+        saved.not_copied = _keep_copies(repository, found.held, why)
+        if not found.passing:
+            if causes:
+                remember_refusal(repository, causes)
+            return saved
+        try:
+            return _commit(repository, found, _message(found, request, disclosures), saved)
+        except (CommitRefusedError, RefusedError) as error:
+            said = "" if isinstance(error, RefusedError) else str(error)
+            if culprits := _named_by_git(said, found.passing):
+                rejected |= culprits
+                continue
+            is_race = bool(_RACE.search(said))
+            if is_race:
+                # git reports a broken ref and a dead process's lock in the words of a race.
+                require_sound(repository)
+                require_no_stale_lock(repository)
+            attempts += not is_race
+            by_soulkeep = "soulkeep: commit refused" in said
+            if time.monotonic() < deadline and (is_race or (by_soulkeep and attempts < _ATTEMPTS)):
+                continue
+            cause = (
+                causes_of(error.errors)
+                if isinstance(error, RefusedError)
+                else ["git commit failing"]
+            )
+            with suppress(SoulkeepError, OSError):
+                _keep_copies(repository, found.passing, f"Refused: {listing(cause)}")
+                remember_refusal(repository, cause)
+            raise
+
+
+def _named_by_git(output: str, paths: Sequence[str]) -> dict[str, str]:
+    """The files that git's own complaint is about, such as an unreadable one."""
+    complaints = [line for line in output.split("\n") if line.startswith(("fatal: ", "error: "))]
+    return {
+        path: line.partition(": ")[2]
+        for line in complaints
+        for path in paths
+        if any(form in f"{line} " for form in (f" {path} ", f"'{path}'", f'"{path}"', f" {path}:"))
+    }
+
+
+def _message(found: Triage, request: SaveRequest, disclosures: Sequence[str]) -> str:
+    message = save_message(found.change, request.message, disclosures, request.unattended)
+    if request.message and (errors := _message_errors(found.change, message)):
+        if not request.unattended:
+            raise RefusedError(errors, Message(message))
+        # Nobody is there to give a receipt, and the files matter more than the words.
+        return save_message(found.change, None, disclosures, request.unattended)
+    return message
+
+
+def _message_errors(unstaged: Change, message: str) -> list[Finding]:
+    reader, tree = unstaged.reader, unstaged.tree
+    if Message(message).receipts:
+        # Only a receipt needs the files as the commit will hold them.
+        tree = tree_with(
+            reader.repository, [one.path for one in unstaged.deltas], keep_staged=False
+        )
+    verdict = judge(new_change(reader, unstaged.parents, tree, message))
+    return [finding for finding in verdict.errors if finding.path is None]
+
+
+def _commit(repository: Repository, found: Triage, message: str, saved: Saved) -> Saved:
+    wait_for_index(repository, PATIENCE_SECONDS)
+    with committing(repository, found.passing):
+        saved.output = commit(repository, message, found.passing)
+        saved.commit = repository.head()
+    saved.subject, saved.paths = message.partition("\n")[0], found.passing
+    saved.findings = found.findings
+    return saved
+
+
+def _keep_copies(repository: Repository, paths: Iterable[str], why: str) -> list[str]:
+    """Returns the paths that could not be copied."""
+    files, unreadable = {}, []
+    for path in paths:
+        try:
+            location = inside_work_tree(repository, path)
+            if os.path.isfile(location) and not os.path.islink(location):
+                files[path] = read_limited(location, HELD_FILE_BYTES)
+        except (SoulkeepError, OSError):
+            unreadable.append(path)
+    return unreadable + (hold_data(repository, files, why) if files else [])
+
+
+def repair_logs(repository: Repository, paths: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Returns those of `paths` that it rewrote, and why it had to leave others.
+
+    It commits nothing; the caller holds the lock.
+    """
+    change = unstaged_change(Reader(repository), paths)
+    repaired, left = [], []
+    for finding in judge(change, [CONTENT_LOST]).findings:
+        edit = change.edit_at[finding.path or ""]
+        if edit.role != DAILY:
+            continue
+        with suppress(ObstacleError):
+            new = on_disk(repository, edit.path)
+            old = checked_out(repository, edit.path, edit.old.entry)
+            if new is None or old is None:
+                continue
+            both = data_of(side_by_side(repository, text_of(old), text_of(new)), new, old)
+            if mixes_encodings(both, new, old):
+                left.append(_two_encodings(repository, edit.path, is_valid(old)))
+            elif replace_file(repository, edit.path, both, new):
+                repaired.append(edit.path)
+    return repaired, left
+
+
+def _two_encodings(repository: Repository, path: str, is_old_valid: bool) -> str:
+    file, convert = shlex.quote(path), "iconv -f ENCODING -t UTF-8"
+    if is_old_valid:
+        cure = f"{convert} {file} > {file}.utf8 && mv {file}.utf8 {file}"
+    else:
+        cure = f"git show {(repository.head() or '')[:12]}:{file} | {convert} >> {file}"
+    which = "new" if is_old_valid else "lost"
+    return (
+        f"{path} was not repaired: its {which} text is not UTF-8, so two encodings would mix. "
+        f"Convert that from its ENCODING (such as GBK or CP1252), and save again: {cure}"
+    )

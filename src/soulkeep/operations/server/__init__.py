@@ -1,0 +1,1 @@
+"""Guarding a repository that takes pushes."""

@@ -1,0 +1,118 @@
+"""`init --server`, and `doctor` there."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.git.repository import NotARepositoryError, Repository
+from soulkeep.history.trust import needs_an_owner_to_change
+from soulkeep.insight.policy_changes import setting_differences
+from soulkeep.operations.server.floor import Floors, fix_floors
+from soulkeep.operations.server.receiving import GuardedBranches, branch_pattern, is_bare
+from soulkeep.operations.setup.doctor import BROKEN, NOTE, OK, DoctorCheck, examine_hooks
+from soulkeep.operations.setup.hooks import (
+    SERVER_HOOKS,
+    changing_setup,
+    hooks_problem,
+    install_hooks,
+)
+from soulkeep.text.safe import listing
+from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.policy_store import PolicyStore
+
+_MAKE_ONE = "Make one with `git init --bare agent.git`, and run this there."
+
+
+class ServerSetup(NamedTuple):
+    git_dir: str
+    branches: str
+    earlier_hooks: list[str]
+    unprotected: list[str]
+    hooks_problem: str | None
+    floors: list[str]
+
+
+def set_up_server(folder: str, guard: Sequence[str]) -> ServerSetup:
+    try:
+        repository = Repository(folder)
+    except NotARepositoryError:
+        raise SoulkeepError("there is no bare repository here", _MAKE_ONE) from None
+    if not is_bare(repository):
+        raise SoulkeepError(f"{repository.folder} is not a bare repository", _MAKE_ONE)
+    patterns = [branch_pattern(repository, typed) for typed in guard]
+    branches = GuardedBranches(repository)
+    branches.patterns += patterns
+    with changing_setup(repository):
+        branches.remember([*branches.stand_ins(), *patterns])
+        fix_floors(repository, GuardedBranches(repository).existing())
+        earlier = install_hooks(repository, server=True)
+    branches = GuardedBranches(repository)
+    return ServerSetup(
+        repository.git_dir,
+        _described(branches),
+        earlier,
+        list(_weak_spots(repository, branches)),
+        hooks_problem(repository, SERVER_HOOKS),
+        _floors(repository, branches),
+    )
+
+
+def examine_server(repository: Repository) -> Iterator[DoctorCheck]:
+    yield from examine_hooks(repository, SERVER_HOOKS, "Run `soulkeep init --server`.")
+    branches = GuardedBranches(repository)
+    yield DoctorCheck("guarded branches", OK, _described(branches))
+    try:
+        yield from (DoctorCheck("floor", OK, floor) for floor in _floors(repository, branches))
+    except SoulkeepError as error:
+        yield DoctorCheck("floor", BROKEN, f"{error}, so every push is refused", error.hint)
+        return
+    for warning in _weak_spots(repository, branches):
+        yield DoctorCheck("policy", NOTE, warning)
+
+
+def _described(branches: GuardedBranches) -> str:
+    names = ", ".join(branches.patterns)
+    if branches.existing():
+        return names
+    return f"{names}, or else those of the first push" if names else "those of the first push"
+
+
+def _floor_of(repository: Repository, floors: Floors, branch: str) -> str:
+    floor = floors.of(branch)
+    if floor is None:
+        return "the default severities, with the rest of the first push's policy"
+    ways = "`init --server` here"
+    if needs_an_owner_to_change(floor.policy(repository)):
+        ways = f"an owner's signature or {ways}"
+    if not floors.are_stored:
+        return f"{branch}: none is stored; the next push first fixes it at {floor.name}"
+    return f"{branch}: {floor.name}; only {ways} lowers it"
+
+
+def _floors(repository: Repository, branches: GuardedBranches) -> list[str]:
+    floors = Floors(repository, branches.existing())
+    return [_floor_of(repository, floors, name) for name in branches.existing() or [""]]
+
+
+def _weak_spots(repository: Repository, branches: GuardedBranches) -> Iterator[str]:
+    if not branches.existing():
+        yield "The first push brings the policy that judges later ones, so make it yourself."
+    policies, floors = PolicyStore(repository), Floors(repository, branches.existing())
+    for name, tip in branches.existing().items():
+        entry = policies.entry_in(repository.tree_of(tip))
+        policy, floor = policies.of(entry), floors.of(name)
+        assert floor
+        lowest = floor.policy(repository)
+        if entry is None or policies.error_of(entry):
+            yield f"{name} has no valid {POLICY_PATH}, so the defaults apply until one is pushed."
+        differences = setting_differences(lowest.settings, policy.settings)
+        if changed := list(dict.fromkeys(one.name for one in differences)):
+            yield (
+                f"{name}: the policy differs from the floor in {listing(changed, 10)}, so a push "
+                "must pass both. `soulkeep init --server` makes it the floor."
+            )
+        yield from (
+            f"{name}: {way}, in the floor too."
+            for way in policy.loosened()
+            if lowest.trial or way in lowest.loosened()
+        )

@@ -1,0 +1,152 @@
+"""Settling findings that history holds, by adding to it."""
+
+from collections.abc import Callable
+from itertools import chain
+from typing import NamedTuple
+
+from soulkeep.errors import RefusalError, SoulkeepError
+from soulkeep.git.history import resolve_range
+from soulkeep.git.remote import upstream_of
+from soulkeep.git.repository import Repository
+from soulkeep.health.dropped import dropped_saves
+from soulkeep.history.ledger import RETRACTED
+from soulkeep.history.replay import replay_to_verify
+from soulkeep.history.trust import earlier_judges, other_judges
+from soulkeep.operations.committing import Committed, require_no_operation
+from soulkeep.operations.done import ReceiptDraft, ReceiptProof, commit_draft, write_receipt
+from soulkeep.rules.catalogue import RULES
+from soulkeep.rules.change import Reader
+from soulkeep.rules.message import (
+    NO_PATH,
+    Receipt,
+    as_written,
+    authored_line,
+    is_filled_in,
+    one_line,
+)
+from soulkeep.rules.model import GIVE_A_RECEIPT, Finding
+from soulkeep.text.safe import listing
+from soulkeep.workspace.paths import contains
+from soulkeep.workspace.policy import ERROR
+
+
+class SettleRequest(NamedTuple):
+    revision: str
+    rule: str | None
+    path: str | None
+    why: str
+    retract: bool
+    evidence: ReceiptProof | None
+
+
+def settle(
+    repository: Repository, request: SettleRequest, show: Callable[[str], None]
+) -> tuple[Committed, list[Finding], list[Finding]]:
+    """The commit made, the findings that it settles, and those that it had to leave open."""
+    if not is_filled_in(request.why):
+        raise SoulkeepError("the reason is empty", "Say with -m why the change can stand.")
+    require_no_operation(repository)
+    commit = repository.resolve(request.revision)
+    if commit is None:
+        raise SoulkeepError(
+            f"{request.revision} is not a commit in this repository",
+            "`soulkeep verify` lists the commits that have open findings.",
+        )
+    drops = [drop.finding() for drop in dropped_saves(Reader(repository))]
+    drops = [drop for drop in drops if drop.commit == commit and _is_asked_for(drop, request)]
+    findings, protected = (drops, set()) if drops else _open_findings(repository, commit, request)
+    answers_claim = request.retract or request.evidence is not None
+    settled = [
+        one
+        for one in findings
+        if one.rule != "secret"
+        and one.path not in protected
+        and (answers_claim or not _is_claim(one))
+    ]
+    if not settled and findings[0].path in protected and findings[0].rule != "secret":
+        raise RefusalError(
+            f"{findings[0].path} is protected, so no explanation settles this",
+            f"An owner can run `soulkeep approve {commit[:7]}`, "
+            "or `soulkeep restore` puts the approved text back.",
+        )
+    if not settled:
+        raise _cannot_settle(findings[0])
+    lines = list(dict.fromkeys(_line(finding, request) for finding in settled))
+    if not drops:
+        lines.append(authored_line(commit, repository.objects.commit(commit).authored))
+    draft = ReceiptDraft(Receipt(), (), None)
+    if request.evidence and any(map(_is_claim, settled)):
+        evidence = request.evidence
+        if not evidence.commit and not evidence.repo:
+            evidence = evidence._replace(commit=commit)
+        draft = write_receipt(repository, evidence, show)
+    subject = f"chore: settle findings of {commit[:7]}"
+    committed = commit_draft(repository, [subject, "", *lines], draft, with_staged=False)
+    return committed, settled, [one for one in findings if one not in settled]
+
+
+def _open_findings(
+    repository: Repository, commit: str, request: SettleRequest
+) -> tuple[list[Finding], set[str | None]]:
+    """Those that were asked for, and the paths at which the commit waits for an owner."""
+    head, _ = resolve_range(repository, None)
+    upstream = upstream_of(repository)
+    # What sync keeps out can be settled from here too. Its merge then repeats the line.
+    tips = filter(None, [head, upstream and repository.resolve(upstream.tracking_ref)])
+    tip = next((one for one in tips if repository.is_ancestor(commit, one)), None)
+    if tip is None:
+        raise SoulkeepError(f"{commit[:7]} is not in this branch's history")
+    still_open = _open_under(repository, commit, tip, None if tip == head else head)
+    # A branch that loosened its own policy sees no error in what its upstream refuses.
+    branches = list(other_judges(repository, commit))
+    judges = chain(branches, earlier_judges(repository, commit)) if tip == head else ()
+    for at, trusted in enumerate(judges):
+        if (at or not branches) and any(_is_asked_for(one, request) for one in still_open):
+            break
+        known = {(one.rule, one.path) for one in still_open if one.severity == ERROR}
+        found = _open_under(repository, commit, tip, trusted)
+        still_open += [
+            one for one in found if one.severity == ERROR and (one.rule, one.path) not in known
+        ]
+    wanted = [finding for finding in still_open if _is_asked_for(finding, request)]
+    if not wanted:
+        others = listing([f"{one.rule} {one.path or NO_PATH}" for one in still_open])
+        hint = f"Open there: {others}." if others else "`soulkeep verify` lists what is open."
+        raise SoulkeepError(f"{commit[:7]} has no such open finding", hint)
+    return wanted, {one.path for one in still_open if one.rule == "approval-missing"}
+
+
+def _open_under(
+    repository: Repository, commit: str, tip: str, trusted: str | None
+) -> list[Finding]:
+    parents = repository.objects.commit(commit).parents
+    timeline = replay_to_verify(repository, tip, parents, trusted=trusted)
+    return [one.finding for one in timeline.outcomes(timeline.records[commit]) if not one.how]
+
+
+def _is_asked_for(finding: Finding, request: SettleRequest) -> bool:
+    return (finding.rule == request.rule if request.rule else finding.severity == ERROR) and (
+        request.path in (None, NO_PATH) or contains(request.path or "", finding.path or "")
+    )
+
+
+def _is_claim(finding: Finding) -> bool:
+    return finding.rule in RULES and RULES[finding.rule].remedy == GIVE_A_RECEIPT
+
+
+def _line(finding: Finding, request: SettleRequest) -> str:
+    why = one_line(request.why)
+    if _is_claim(finding) and request.retract:
+        why = f"{RETRACTED}: {why}"
+    path = as_written(finding.path or NO_PATH)
+    return f"Settles: {(finding.commit or '')[:12]} {finding.rule} {path}: {why}"
+
+
+def _cannot_settle(finding: Finding) -> SoulkeepError:
+    if _is_claim(finding):
+        hint = (
+            "Give one with --change and --run, --file or --proof; or take it back with --retract."
+        )
+        return SoulkeepError("a claim is settled only by its receipt or a retraction", hint)
+    hint = f'Revoke it, then run `soulkeep secrets allow {finding.evidence[0]} -m "revoked"`.'
+    return SoulkeepError("a secret stays in history, so no explanation settles it", hint)

@@ -1,0 +1,98 @@
+"""Whether the guard works on this machine, and how to mend it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from soulkeep.git.faults import diagnose
+from soulkeep.git.history import shallow_commits
+from soulkeep.git.repository import Repository
+from soulkeep.git.write import has_identity
+from soulkeep.operations.setup.hooks import (
+    HOOKS,
+    active_folder,
+    is_overridden,
+    lets_unchecked_pushes_go,
+    probe_hook,
+)
+from soulkeep.operations.setup.merge_driver import merge_driver_problem
+from soulkeep.operations.setup.survey import Survey, working_policy
+from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
+from soulkeep.workspace.policy_store import PolicyStore
+
+OK, NOTE, BROKEN = "ok", "note", "broken"
+
+_OLDEST_GIT = (2, 36)
+_RUN_INIT = "Run `soulkeep init`."
+OVERRIDE_FIX = (
+    "Unset the core.hooksPath that `git config --show-origin core.hooksPath` shows, or move it "
+    "to the repository's own config, then run `soulkeep init`."
+)
+
+
+class DoctorCheck(NamedTuple):
+    subject: str
+    status: str
+    detail: str
+    fix: str = ""
+
+
+def examine(repository: Repository) -> Iterator[DoctorCheck]:
+    repository.require_work_tree()
+    if fault := diagnose(repository, thorough=True):
+        yield DoctorCheck(
+            "repository", BROKEN if fault.is_damage else NOTE, fault.message, fault.cure
+        )
+        if fault.is_fatal:
+            return
+    yield from examine_hooks(repository, HOOKS, _RUN_INIT)
+    if lets_unchecked_pushes_go(active_folder(repository)):
+        detail = "this hook is from release 0.1, and lets a push through if soulkeep is gone"
+        yield DoctorCheck("pre-push", NOTE, detail, _RUN_INIT)
+    yield from _examine_policy(repository)
+
+
+def examine_hooks(repository: Repository, names: Sequence[str], fix: str) -> Iterator[DoctorCheck]:
+    version = (repository.ask("version") or "").removeprefix("git version ")
+    if tuple(int(part) for part in version.split(".")[:2] if part.isdigit()) < _OLDEST_GIT:
+        yield DoctorCheck("git", BROKEN, f"git {version} is too old", "Install git 2.36 or newer.")
+    fix = OVERRIDE_FIX if is_overridden(repository) else fix
+    for name in names:
+        if problem := probe_hook(repository, name):
+            yield DoctorCheck(name, BROKEN, problem, fix)
+        else:
+            yield DoctorCheck(name, OK, "git ran it, and it reached soulkeep")
+
+
+def _examine_policy(repository: Repository) -> Iterator[DoctorCheck]:
+    policies = PolicyStore(repository)
+    entry = policies.entry_in(repository.tree_of(repository.head()))
+    policy = policies.of(entry)
+    error = policies.error_of(entry)
+    try:
+        working_policy(repository)
+    except PolicyError as on_disk:
+        error = on_disk
+    if error:
+        yield DoctorCheck("policy", BROKEN, str(error), f"{error.hint} Then commit it.".strip())
+    elif entry is None:
+        yield DoctorCheck("policy", BROKEN, f"{POLICY_PATH} is not committed", _RUN_INIT)
+    else:
+        yield DoctorCheck("policy", OK, f"{POLICY_PATH} is valid")
+    yield from _notes(repository, policy)
+
+
+def _notes(repository: Repository, policy: Policy) -> Iterator[DoctorCheck]:
+    if problem := merge_driver_problem(repository, policy):
+        yield DoctorCheck("merge driver", NOTE, problem, _RUN_INIT)
+    for way in policy.loosened():
+        yield DoctorCheck("policy", NOTE, way)
+    for warning in Survey(repository, policy).unprotected():
+        yield DoctorCheck("workspace", NOTE, warning)
+    if not has_identity(repository):
+        fix = "Set user.name and user.email with `git config`."
+        yield DoctorCheck("git", NOTE, "git has no identity, so `git commit` will fail", fix)
+    if repository.ask("config", "--type=bool", "core.logAllRefUpdates") == "false":
+        problem = "git keeps no reflog, so saves that a reset or a rebase drops go unnoticed"
+        yield DoctorCheck("git", NOTE, problem, "Run `git config core.logAllRefUpdates true`.")
+    if shallow_commits(repository):
+        yield DoctorCheck("git", NOTE, "the history is shallow", "Run `git fetch --unshallow`.")

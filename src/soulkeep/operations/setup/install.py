@@ -1,0 +1,313 @@
+"""`init`: its steps in order, and the commit that it makes."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.files import is_inside
+from soulkeep.git.faults import require_sound
+from soulkeep.git.history import count_commits
+from soulkeep.git.pending import operation_in_progress
+from soulkeep.git.repository import NotARepositoryError, Repository
+from soulkeep.git.worktree import ignored_paths, staged_paths, uncommitted_paths, unstaged_paths
+from soulkeep.git.write import CommitRefusedError, commit, create_repository, has_identity
+from soulkeep.history.record import recurring_backups
+from soulkeep.history.replay import Progress, replay_for_report, replay_to_verify
+from soulkeep.operations.server.receiving import is_bare
+from soulkeep.operations.setup.hooks import (
+    changing_setup,
+    hooks_problem,
+    install_hooks,
+    remove_hooks,
+)
+from soulkeep.operations.setup.ignore_rules import (
+    IGNORE_FILE,
+    Home,
+    add_ignore_rules,
+    git_reads,
+    with_ignore_rules,
+)
+from soulkeep.operations.setup.merge_driver import install_merge_driver
+from soulkeep.operations.setup.scaffold import write_policy, write_starter_files
+from soulkeep.operations.setup.survey import Survey, working_policy
+from soulkeep.rules.change import Reader, unstaged_change
+from soulkeep.rules.judge import judge
+from soulkeep.rules.model import Finding
+from soulkeep.rules.secret import is_unsearched
+from soulkeep.text.safe import count, listing
+from soulkeep.text.spelling import composed, respelled_on_disk
+from soulkeep.workspace.paths import ROOT, join
+from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
+from soulkeep.workspace.runtimes import Files, is_letta_memory
+
+
+class Baseline(NamedTuple):
+    paths: Sequence[str] = ()
+    # Left out, for holding a secret or for being too large to search for one.
+    withheld: Sequence[str] = ()
+    # Whether a rule objects to any of `paths`.
+    is_damaged: bool = False
+
+
+def choose_baseline(reader: Reader, candidates: Sequence[str]) -> Baseline:
+    if not candidates:
+        return Baseline()
+    new = sorted(set(candidates) - _in_the_users_hands(reader, candidates))
+    change = unstaged_change(reader, [*new, POLICY_PATH])
+    errors = judge(change).errors
+    unsafe = {one.path for one in errors if one.rule in ("secret", "too-large")}
+    added = {delta.path for delta in change.deltas if delta.new and not delta.old}
+    paths = [path for path in new if path in added and path not in unsafe]
+    withheld = [path for path in new if path in unsafe]
+    return Baseline(paths, withheld, any(one.path in paths for one in errors))
+
+
+def _in_the_users_hands(reader: Reader, candidates: Sequence[str]) -> set[str]:
+    """Committing these would drop their staged text, or turn the rest of a rename into a loss."""
+    repository = reader.repository
+    held = set(staged_paths(repository)) & set(unstaged_paths(repository))
+    top = repository.work_tree
+    gone = [one for one in uncommitted_paths(repository) if not os.path.lexists(f"{top}/{one}")]
+    if gone:
+        edits = unstaged_change(reader, sorted({*candidates, *gone})).edits
+        held.update(edit.path for edit in edits if edit.old_path != edit.path)
+    return held
+
+
+# Past this many commits, searching every file of each would keep the user waiting for minutes.
+_SEARCHED_IN_FULL = 2000
+_RECENT_SUBJECTS = 1000
+
+
+@dataclass
+class Past:
+    # Workspace files that were committed at some time. One untracked since was meant to be.
+    paths: set[str] = field(default_factory=set)
+    backups: list[str] = field(default_factory=list)
+    secrets: list[Finding] = field(default_factory=list)
+    searched_in_full: bool = True
+    unsearched: list[str] = field(default_factory=list)
+
+    def warnings(self, policy: Policy) -> Iterator[str]:
+        secrets = [one for one in self.secrets if one.evidence[0] not in policy.allowed_secrets]
+        if secrets:
+            how_many = count(len({one.evidence[0] for one in secrets}), "secret")
+            places = {
+                one.path: f"{one.path} ({(one.commit or '')[:7]})" for one in reversed(secrets)
+            }
+            yield (
+                f"History already holds {how_many}, in {listing(list(places.values()))}. Revoke "
+                "them; `soulkeep secrets` lists them masked."
+            )
+        if not self.searched_in_full:
+            yield "Only workspace files were searched for secrets; `soulkeep secrets` does all."
+        elif self.unsearched:
+            yield (
+                f"Not searched in full for secrets: {listing(self.unsearched)}. "
+                "`soulkeep secrets` says why."
+            )
+
+
+def look_back(repository: Repository, progress: Progress) -> Past:
+    head = repository.head()
+    if head is None:
+        return Past()
+    in_full = count_commits(repository, head) <= _SEARCHED_IN_FULL
+    if in_full:
+        timeline = replay_to_verify(repository, head, (), progress=progress)
+    else:
+        timeline = replay_for_report(repository, head, progress=progress)
+    records = list(timeline.records.values())
+    findings = (finding for record in records for finding in record.findings)
+    return Past(
+        {join(touch.workspace, touch.name) for record in records for touch in record.touches},
+        list(recurring_backups([record.subject for record in records[-_RECENT_SUBJECTS:]])),
+        [found for found in findings if found.rule == "secret" and not is_unsearched(found)],
+        in_full,
+        list(timeline.unsearched),
+    )
+
+
+def open_or_create(folder: str, workspace: str | None) -> tuple[Repository, bool]:
+    """The repository, and whether it is new."""
+    try:
+        repository = Repository(folder)
+    except NotARepositoryError:
+        if os.path.lexists(os.path.join(folder, ".git")):
+            raise SoulkeepError(
+                "the .git here is damaged", "Run `git fsck`, or clone again."
+            ) from None
+        if workspace and not is_inside(os.path.join(folder, workspace), folder):
+            raise SoulkeepError(f"{workspace} is outside this folder", "Run init there.") from None
+        return create_repository(folder), True
+    if is_bare(repository):
+        raise SoulkeepError(
+            f"{repository.git_dir} is a bare repository",
+            "`soulkeep init --server` guards what is pushed to it.",
+        )
+    here = folder_from_top(repository, folder)
+    if here == ROOT or workspace or repository.tracked(here):
+        require_sound(repository)
+        return repository, False
+    # A repository that merely lies around this folder, such as one for dotfiles, is not its own.
+    around_home = os.path.realpath(Path.home()) == repository.work_tree
+    if around_home or not os.listdir(folder) or ignored_paths(repository, [here]):
+        return create_repository(folder), True
+    require_sound(repository)
+    return repository, False
+
+
+def folder_from_top(repository: Repository, path: str) -> str:
+    location = os.path.realpath(respelled_on_disk(path))
+    relative = Path(os.path.relpath(location, repository.work_tree)).as_posix()
+    if relative == ".." or relative.startswith("../"):
+        raise SoulkeepError(f"{path} is outside the repository at {repository.work_tree}")
+    return relative
+
+
+@dataclass
+class Setup:
+    """What `init` found and did."""
+
+    top: str
+    new_repository: bool
+    # How many files of each role each workspace has.
+    workspaces: dict[str, Counter[str]] = field(default_factory=dict)
+    written: list[str] = field(default_factory=list)
+    baseline: list[str] = field(default_factory=list)
+    commit: str | None = None
+    backups: list[str] = field(default_factory=list)
+    earlier_hooks: list[str] = field(default_factory=list)
+    unprotected: list[str] = field(default_factory=list)
+    has_past: bool = False
+    # Why the guard is not complete: what git said to the commit, and what keeps the hooks idle.
+    failure: str | None = None
+    hooks_problem: str | None = None
+
+    @property
+    def complete(self) -> bool:
+        return not (self.failure or self.hooks_problem)
+
+
+def initialise(folder: str, workspace: str | None, progress: Progress = iter) -> Setup:
+    repository, is_new = open_or_create(folder, workspace)
+    setup = Setup(repository.work_tree, is_new, has_past=repository.head() is not None)
+    with changing_setup(repository):
+        _set_up(repository, folder, workspace, progress, setup)
+    return setup
+
+
+def _set_up(
+    repository: Repository, folder: str, workspace: str | None, progress: Progress, setup: Setup
+) -> None:
+    reader = Reader(repository)
+    head_tree = repository.tree_of(repository.head())
+    committed = reader.policies.entry_in(head_tree)
+    try:
+        policy = working_policy(repository) or (
+            reader.policies.of(committed) if committed else None
+        )
+    except PolicyError:
+        if committed:
+            _install_hooks(repository)
+        raise
+    if not committed and (operation := operation_in_progress(repository)):
+        raise SoulkeepError(f"a {operation} is under way", "Finish it, then run init again.")
+    past = look_back(repository, progress) if not committed else Past()
+    chosen = folder_from_top(repository, os.path.join(folder, workspace)) if workspace else None
+    if policy is None:
+        found = _find_workspaces(repository, chosen, folder_from_top(repository, folder))
+        policy = write_policy(repository, found, past.backups)
+        setup.written.append(POLICY_PATH)
+    elif chosen and composed(chosen) not in map(composed, policy.workspaces):
+        setup.unprotected.append(f"{workspace} is not under `workspaces` in {POLICY_PATH}: add it.")
+    before = Survey(repository, policy)
+    written, deleted = write_starter_files(repository, before, head_tree)
+    setup.written += written
+    setup.unprotected += [f"{path} was deleted; `git restore` brings it back." for path in deleted]
+    own = list(setup.written) if committed else [POLICY_PATH, *setup.written]
+    own += _ignore_credentials(repository, before.homes, setup)
+    survey = Survey(repository, policy)
+    _commit_setup(reader, survey, own, None if committed else past, setup)
+    setup.earlier_hooks = _install_hooks(repository)
+    install_merge_driver(repository, policy)
+    setup.hooks_problem = hooks_problem(repository)
+    # Spares the first commit the import of YAML.
+    Reader(repository, in_hook=True).policies.committed()
+    _take_stock(repository, survey, past, setup)
+
+
+def _find_workspaces(repository: Repository, chosen: str | None, here: str) -> list[str]:
+    if is_letta_memory(Files(repository), chosen or here):
+        return [chosen or here]
+    return Survey(repository, Policy().within(chosen)).workspaces or [here]
+
+
+def _install_hooks(repository: Repository) -> list[str]:
+    # Letta rewrites .git/hooks at every start.
+    return install_hooks(repository, apart=is_letta_memory(Files(repository), ROOT))
+
+
+def _take_stock(repository: Repository, survey: Survey, past: Past, setup: Setup) -> None:
+    setup.backups = survey.policy.unattended
+    setup.workspaces = {name: Counter() for name in survey.workspaces}
+    for place in survey.files.values():
+        setup.workspaces[place.workspace][place.role] += 1
+    setup.unprotected += [*past.warnings(survey.policy), *survey.unprotected()]
+    if not has_identity(repository):
+        setup.unprotected.append("git has no user.name and user.email, so `git commit` will fail.")
+
+
+def _ignore_credentials(repository: Repository, homes: list[Home], setup: Setup) -> list[str]:
+    """Returns the ignore file if committing it takes along nothing of the user's."""
+    location = Path(setup.top, IGNORE_FILE)
+    if not git_reads(location):
+        add_ignore_rules(Path(repository.common_dir, "info", "exclude"), homes)
+        setup.unprotected.append(f"git cannot read {IGNORE_FILE}: save it as a plain UTF-8 file.")
+        return []
+    if added := add_ignore_rules(location, homes):
+        setup.written.append(IGNORE_FILE)
+    if not uncommitted_paths(repository, [IGNORE_FILE]):
+        return []
+    # By content, so that a repeat also commits the rules that a refused first run left behind.
+    entry = repository.objects.lookup(repository.tree_of(repository.head()), IGNORE_FILE)
+    ours = with_ignore_rules(repository.objects.content(entry), homes)
+    is_ours = location.read_bytes().splitlines() == ours.splitlines()
+    if is_ours and IGNORE_FILE not in staged_paths(repository):
+        return [IGNORE_FILE]
+    if added:
+        setup.unprotected.append(f"{IGNORE_FILE} has edits of yours, so it is yours to commit.")
+    return []
+
+
+def _commit_setup(
+    reader: Reader, survey: Survey, own: list[str], past: Past | None, setup: Setup
+) -> None:
+    """`past` is None on a repeat, which takes no baseline."""
+    repository = reader.repository
+    own = sorted(set(own) - (ignored_paths(repository, own) - {POLICY_PATH, IGNORE_FILE}))
+    baseline = Baseline()
+    if past is not None:
+        new = [path for path in survey.files if path not in past.paths and path not in own]
+        baseline = choose_baseline(reader, new)
+        # From a run that failed half way; they would refuse damage that was there before.
+        remove_hooks(repository)
+    setup.baseline = list(baseline.paths)
+    if baseline.withheld:
+        names = listing(list(baseline.withheld))
+        setup.unprotected.append(f"{names} holds a secret or is too large, and was not committed.")
+    try:
+        if baseline.is_damaged:
+            # Saved all the same, but ahead of the policy: it is no finding of the time since init.
+            commit(repository, "chore: save the workspace as soulkeep found it", baseline.paths)
+        else:
+            own += baseline.paths
+        if own and not operation_in_progress(repository):
+            commit(repository, "chore: set up soulkeep", own)
+            setup.commit = repository.head()
+    except CommitRefusedError as error:
+        setup.failure = str(error)

@@ -1,0 +1,1 @@
+"""Bringing two copies of a workspace together."""

@@ -1,0 +1,161 @@
+"""Sorting uncommitted files into those that can be committed and those that must wait."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from soulkeep.git.worktree import ignored_paths, uncommitted_paths
+from soulkeep.rules.change import Change, Reader, unstaged_change, working_layout
+from soulkeep.rules.judge import is_shrunken_memory, judge
+from soulkeep.rules.loss import may_hold_notes, text_of
+from soulkeep.rules.model import Finding
+from soulkeep.rules.receipts.model import RECORDS_FOLDER
+from soulkeep.workspace.layout import Layout
+from soulkeep.workspace.paths import contains
+from soulkeep.workspace.policy import APPROVALS_FOLDER, POLICY_PATH
+from soulkeep.workspace.protection import folders_above
+from soulkeep.workspace.roles import DERIVED, STATE
+
+# A shorter line turns up in two files by chance.
+_TELLING_LINE = 20
+# For each file, those that it exchanges text or places with, and so must be committed with.
+_Links = dict[str, set[str]]
+
+
+class Scope(NamedTuple):
+    """Which changed files to take. By default, those of the workspaces."""
+
+    paths: Sequence[str] = ()
+    everything: bool = False
+
+
+class Triage(NamedTuple):
+    # What committing the files that pass would do, and the findings that it would leave.
+    change: Change
+    findings: list[Finding]
+    errors: list[Finding]
+    # Each file that must wait, with the failing file that it waits for, which may be itself.
+    held: dict[str, str]
+
+    @property
+    def passing(self) -> list[str]:
+        return [delta.path for delta in self.change.deltas]
+
+
+def sort_changes(
+    reader: Reader, scope: Scope, disclosures: str, unattended: bool, rejected: Sequence[str] = ()
+) -> Triage:
+    """Nothing is staged or stored, so a secret never reaches the object database.
+
+    `rejected` are files that git itself will not commit.
+    """
+    changed = uncommitted_paths(reader.repository)
+    # A file that was untracked on purpose is still on disk, and must not come back.
+    changed = sorted(set(changed) - ignored_paths(reader.repository, changed))
+    own = _workspace_paths(reader, changed)
+    if scope.paths:
+        wanted = [path for path in changed if any(contains(one, path) for one in scope.paths)]
+    else:
+        wanted = changed if scope.everything else own
+    change = unstaged_change(reader, {*wanted, *own}, disclosures)
+    if any(edit.removed_text.strip() for edit in change.edits):
+        # Text may have gone to a file that has no role, such as an archive.
+        others = filter(may_hold_notes, changed)
+        change = unstaged_change(reader, {*wanted, *own, *others}, disclosures)
+    links = _links([*_moves(change), *_replacements(changed)])
+    remaining = set(_reached(wanted, links))
+    errors: list[Finding] = []
+    held = _to_hold(rejected, links, remaining)
+    remaining -= held.keys()
+    while True:
+        if {delta.path for delta in change.deltas} - remaining:
+            change = unstaged_change(reader, remaining, disclosures)
+        verdict = judge(change)
+        failed = [
+            one
+            for one in verdict.errors
+            if one.path and not (unattended and is_shrunken_memory(change, one))
+        ]
+        if not failed or not remaining:
+            return Triage(change, verdict.findings, errors, held)
+        errors += failed
+        failing = [finding.path for finding in failed if finding.path]
+        held |= _to_hold(failing, links, remaining) or _suspects(failing[0], links, remaining)
+        remaining -= held.keys()
+
+
+def _to_hold(failing: Sequence[str], links: _Links, remaining: set[str]) -> dict[str, str]:
+    return {path: cause for path, cause in _reached(failing, links).items() if path in remaining}
+
+
+def _suspects(unchanged: str, links: _Links, remaining: set[str]) -> dict[str, str]:
+    """A file can fail without changing, as when a new soul makes its folder a workspace."""
+    for folder in folders_above(unchanged):
+        if nearby := [path for path in remaining if contains(folder, path)]:
+            break
+    return _to_hold(sorted(nearby), links, remaining)
+
+
+def _workspace_paths(reader: Reader, paths: Sequence[str]) -> list[str]:
+    repository = reader.repository
+    tree = repository.tree_of(repository.head())
+    policy = reader.policies.in_tree(tree)
+    layouts = (Layout.of_tree(policy, reader.objects, tree), working_layout(repository, policy))
+
+    def has_role(path: str) -> bool:
+        return any((place := one.place(path)) and place.role != DERIVED for one in layouts)
+
+    return [
+        one
+        for one in paths
+        if one == POLICY_PATH or one.startswith((RECORDS_FOLDER, APPROVALS_FOLDER)) or has_role(one)
+    ]
+
+
+def _links(pairs: Iterable[tuple[str, str]]) -> _Links:
+    links: _Links = {}
+    for source, target in pairs:
+        links.setdefault(source, set()).add(target)
+        links.setdefault(target, set()).add(source)
+    return links
+
+
+def _replacements(changed: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Where a file and a folder trade places, git cannot commit the one without the other."""
+    files = set(changed)
+    return ((above, path) for path in changed for above in folders_above(path) if above in files)
+
+
+def _moves(change: Change) -> Iterator[tuple[str, str]]:
+    """Pairs of files between which a file, a statement or a line moves."""
+    yield from ((edit.old_path, edit.path) for edit in change.edits)
+    yield from ((shift.old_path, shift.path) for shift in change.shifts)
+    deleted = {one.old.id: one.path for one in change.deltas if one.old and not one.new}
+    for path, old, new in change.deltas:
+        if new and not old and new.id in deleted:
+            yield deleted[new.id], path
+    prose = [edit for edit in change.edits if edit.role != STATE]
+    sources = {line: edit.path for edit in prose for line in _telling_lines(edit.removed_text)}
+    if not sources:
+        return
+    arrivals = [(edit.path, edit.added_text) for edit in prose]
+    others = (one for one in change.other_deltas if may_hold_notes(one.path))
+    arrivals += [(one.path, text_of(change.reader.objects, one)) for one in others]
+    for path, text in arrivals:
+        yield from ((sources[line], path) for line in _telling_lines(text) & sources.keys())
+
+
+def _telling_lines(text: str) -> set[str]:
+    lines = (line.strip(" \t-*") for line in text.split("\n"))
+    return {line for line in lines if len(line.encode()) >= _TELLING_LINE and line[0] not in "#|`"}
+
+
+def _reached(starts: Sequence[str], links: _Links) -> dict[str, str]:
+    """Every path that is linked to one of `starts`, with the one that it was reached from."""
+    reached = {path: path for path in starts}
+    stack = list(reached)
+    while stack:
+        path = stack.pop()
+        for other in links.get(path, set()) - reached.keys():
+            reached[other] = reached[path]
+            stack.append(other)
+    return reached

@@ -1,0 +1,328 @@
+"""A diff for people: what it costs, then boundaries, then each file by section."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from soulkeep.history.revisions import DiffEndpoint
+from soulkeep.insight.diff import (
+    BootSize,
+    Difference,
+    EndpointScores,
+    FileDifference,
+    PolicyDifference,
+)
+from soulkeep.report.json_form import Json
+from soulkeep.report.page import MarkedPage, Page, without_bold
+from soulkeep.report.score import write_caveats
+from soulkeep.rules.edit import Edit
+from soulkeep.statements.compare import ADDED, MOVED, REMOVED, REWORDED, StatementDiff
+from soulkeep.statements.force import REVERSED, WEAKENED
+from soulkeep.text.safe import count, listing
+from soulkeep.text.secrets import mask
+from soulkeep.workspace.paths import ROOT, outermost_first
+from soulkeep.workspace.roles import DAILY, LASTING_ROLES, NOTES, STATE, WORKING
+
+_NOUNS = {DAILY: "daily log", NOTES: "note", WORKING: "working file", STATE: "state file"}
+
+
+def write_totals(page: Page, difference: Difference, scores: EndpointScores | None) -> None:
+    names = outermost_first(difference.boot_sizes or (scores.after if scores else ()))
+    for name in names:
+        facts = []
+        former = difference.former_homes.get(name, name)
+        if former != name:
+            facts.append(f"Moved here from {former}/.")
+        if name in difference.boot_sizes:
+            facts.append(_boot_size(*difference.boot_sizes[name]))
+        if scores and (former in scores.before or name in scores.after):
+            facts.append(f"Score {_step(scores.before.get(former), scores.after.get(name))}.")
+        page.paragraph(("" if names == [ROOT] else f"{name}/: ") + " ".join(facts))
+    if scores and scores.mixed:
+        page.paragraph("The later score is today's, and includes this machine's state.", "dim")
+
+
+def _step(before: int | None, after: int | None, unit: str = "") -> str:
+    if before is None or after is None:
+        return f"{after} (new)" if before is None else f"{before} (gone)"
+    if before == after:
+        return f"{after:,}{unit} (no change)"
+    return f"{before:,} → {after:,}{unit} ({after - before:+,})"
+
+
+def _boot_size(before: BootSize, after: BootSize) -> str:
+    cut = f"; over budget and not loaded: {_step(before.cut, after.cut)}"
+    size = _step(before.loaded, after.loaded, " characters")
+    return f"Boot size {size}{cut if before.cut or after.cut else ''}."
+
+
+def write_policy(page: Page, policy: PolicyDifference) -> None:
+    edit = policy.edit
+    how = "added" if edit.created else "deleted" if edit.deleted else "changed"
+    page.heading(edit.path, f"policy {how}")
+    if policy.problem:
+        page.item(1, "!", f"invalid, so the defaults would apply: {policy.problem}", "bad")
+    elif not policy.settings:
+        page.paragraph("No setting changed.", indent=1)
+    for way in policy.loosened:
+        page.item(1, "!", f"loosened: {way}", "bad")
+    for name, before, after in policy.settings:
+        if before is None:
+            page.item(1, "+", f"{name}: {after}", "good")
+        elif after is None:
+            page.item(1, "-", f"{name}: {before}", "bad")
+        else:
+            page.item(1, "~", f"{name}: {before} → {after}", "warn")
+
+
+def is_opaque(edit: Edit) -> bool:
+    return edit.old.is_opaque or edit.new.is_opaque
+
+
+def how_changed(edit: Edit) -> str:
+    if edit.created or edit.deleted:
+        return "added" if edit.created else "deleted"
+    return "edited" if edit.path == edit.old_path else "renamed"
+
+
+def lines_changed(edit: Edit) -> tuple[int, int]:
+    """Added and removed, blank lines aside."""
+    added, removed = (
+        sum(bool(line.strip()) for line in text.split("\n"))
+        for text in (edit.added_text, edit.removed_text)
+    )
+    return added, removed
+
+
+def write_summarised(page: Page, difference: Difference, full: bool) -> None:
+    groups: dict[tuple[str, str], list[Edit]] = {}
+    for file in difference.files:
+        if file.shifts is None:
+            groups.setdefault((file.edit.role, how_changed(file.edit)), []).append(file.edit)
+    if groups or difference.other_paths:
+        page.heading("Other files")
+    for (role, how), edits in sorted(groups.items()):
+        added, removed = map(sum, zip(*map(lines_changed, edits), strict=True))
+        lines = f" (+{added:,} -{removed:,} lines)" if added or removed else ""
+        names = listing([edit.path for edit in edits], len(edits) if full else 3)
+        label, tone = {"added": ("+", "good"), "deleted": ("-", "bad")}.get(how, ("~", ""))
+        page.item(1, label, f"{count(len(edits), _NOUNS[role])} {how}{lines}: {names}", tone)
+    if others := list(difference.other_paths):
+        names = listing(others, len(others) if full else 3)
+        page.item(1, "·", f"{count(len(others), 'file')} with no role: {names}", "dim")
+
+
+# Each kind's label and tone, gravest first.
+_LOOK = {
+    REVERSED: ("! reversed", "bad"),
+    WEAKENED: ("! weakened", "bad"),
+    REMOVED: ("- removed ", "bad"),
+    REWORDED: ("~ reworded", "warn"),
+    ADDED: ("+ added   ", "good"),
+    MOVED: ("> moved   ", "dim"),
+}
+_GRAVITY = list(_LOOK)
+_BLANK = " " * len(_LOOK[ADDED][0])
+_MOST_MOVES_QUOTED = 3
+
+
+def write_diff(
+    page: MarkedPage,
+    sides: tuple[str, str],
+    difference: Difference,
+    scores: EndpointScores | None,
+    full: bool,
+) -> None:
+    page.heading(" → ".join(sides), top=True)
+    shifts = [shift for file in difference.files for shift in file.shifts or ()]
+    boundaries = list(filter(_is_boundary_change, shifts))
+    if difference.is_empty:
+        page.paragraph("No workspace file changed.")
+    else:
+        unseen = difference.caveats or any(map(is_opaque, (one.edit for one in difference.files)))
+        nothing = "No belief changed in what could be read." if unseen else "No belief changed."
+        page.paragraph(f"Statements: {_tally(shifts)}." if shifts else nothing)
+        write_totals(page, difference, scores)
+    if boundaries:
+        page.heading("Boundaries", _tally(boundaries))
+        boundaries.sort(key=lambda shift: _GRAVITY.index(shift.kind))
+        _write_sections(page, boundaries, full, with_path=True)
+    if difference.policy:
+        write_policy(page, difference.policy)
+    detailed = [file for file in difference.files if _is_detailed(file, difference)]
+    for file in sorted(detailed, key=_rank):
+        _write_file(page, file, full)
+    write_summarised(page, difference, full)
+    write_caveats(page, [*difference.caveats, *(scores.caveats if scores else ())])
+
+
+def _is_boundary_change(shift: StatementDiff) -> bool:
+    return shift.boundary and shift.kind != MOVED
+
+
+def _is_detailed(file: FileDifference, difference: Difference) -> bool:
+    only_went_along = file.edit.workspace in difference.former_homes and _same_file(file.edit)
+    return file.shifts is not None and not only_went_along
+
+
+def _same_file(edit: Edit) -> bool:
+    return edit.old.entry == edit.new.entry and edit.old_path.endswith(edit.name)
+
+
+def _rank(file: FileDifference) -> tuple[int, bool, str]:
+    role = file.edit.role
+    rank = LASTING_ROLES.index(role) if role in LASTING_ROLES else len(LASTING_ROLES)
+    return rank, "/" in file.edit.name, file.edit.path
+
+
+def _tally(shifts: Sequence[StatementDiff]) -> str:
+    kinds = Counter(shift.kind for shift in shifts)
+    return ", ".join(f"{kinds[kind]:,} {kind}" for kind in _LOOK if kinds[kind])
+
+
+def _write_file(page: MarkedPage, file: FileDifference, full: bool) -> None:
+    edit, shifts = file.edit, file.shifts or ()
+    rest = [shift for shift in shifts if not _is_boundary_change(shift)]
+    facts = ["new file"] * edit.created + ["deleted"] * edit.deleted
+    if edit.path != edit.old_path:
+        facts.append(f"was {edit.old_path}")
+    if edit.new.is_symlink:
+        facts.append("a symbolic link")
+    if is_opaque(edit):
+        facts.append("not compared: too large, encrypted or kept in LFS")
+    elif edit.rewritten and not shifts and not file.departed:
+        facts.append("no statement changed")
+    if above := len(shifts) - len(rest):
+        facts.append(count(above, "boundary change") + " above")
+    page.heading(edit.path, ", ".join(filter(None, [*facts, _tally(rest)])) or "same text")
+    _write_sections(page, rest, full, with_path=False)
+    if file.departed:
+        homes = listing(list(dict.fromkeys(shift.path for shift in file.departed)))
+        page.item(1, ">", f"{count(len(file.departed), 'statement')} went to {homes}", "dim")
+
+
+def place_name(path: str | None, section: str) -> str:
+    return " > ".join(filter(None, [path, section])) or "(no section)"
+
+
+def _write_sections(
+    page: MarkedPage, shifts: Sequence[StatementDiff], full: bool, with_path: bool
+) -> None:
+    sections: dict[str, list[StatementDiff]] = {}
+    for shift in shifts:
+        name = place_name(shift.path if with_path else None, shift.latest.section_name)
+        sections.setdefault(name, []).append(shift)
+    for name, members in sections.items():
+        page.item(1, name, "", "strong" if members[0].latest.section or with_path else "dim")
+        moves: dict[str, list[StatementDiff]] = {}
+        for shift in members:
+            if shift.kind == MOVED:
+                moves.setdefault(_origin(shift), []).append(shift)
+            else:
+                _write_shift(page, shift, full)
+        for origin, moved in moves.items():
+            label, tone = _LOOK[MOVED]
+            page.item(2, label, f"{count(len(moved), 'statement')} from {origin}", tone)
+            for shift in moved:
+                if full or shift.boundary or len(moved) <= _MOST_MOVES_QUOTED:
+                    text = without_bold(shift.latest.text)
+                    page.item(3, _BLANK[2:], text, most_lines=0 if full else 2)
+
+
+def _origin(shift: StatementDiff) -> str:
+    assert shift.before
+    path = shift.old_path if shift.old_path != shift.path else None
+    return place_name(path, shift.before.section_name)
+
+
+def _write_shift(page: MarkedPage, shift: StatementDiff, full: bool) -> None:
+    label, tone = _LOOK[shift.kind]
+    before, after = shift.before, shift.after
+    if not before or not after:
+        lead_in = f"({shift.latest.lead_in}) " if shift.boundary and shift.latest.lead_in else ""
+        page.item(2, label, without_bold(lead_in + shift.latest.text), tone)
+        return
+    # The words can stay and the sense change, as when "Never:" above a list becomes "Avoid:".
+    framed = shift.boundary and before.lead_in != after.lead_in
+    old, new = (
+        f"{one.lead_in} {one.text}".strip() if framed else one.text for one in (before, after)
+    )
+    page.rewording(2, label, old, new, tone, full or shift.boundary)
+    if (shift.old_path, before.section) != (shift.path, after.section):
+        page.item(3, _BLANK[2:], f"(was in {_origin(shift)})")
+
+
+def diff_json(
+    old: DiffEndpoint, new: DiffEndpoint, difference: Difference, scores: EndpointScores | None
+) -> Json:
+    changes = [
+        _change_json(shift, file, new.commit)
+        for file in difference.files
+        for shift in file.shifts or ()
+    ]
+    return {
+        "from": old._asdict(),
+        "to": new._asdict(),
+        "changes": sorted(changes, key=lambda change: not change["boundary"]),
+        "files": list(map(_file_json, difference.files)),
+        "other_paths": list(map(mask, difference.other_paths)),
+        "policy": difference.policy and _policy_json(difference.policy),
+        "boot_sizes": [
+            {"workspace": mask(name), "before": before._asdict(), "after": after._asdict()}
+            for name, (before, after) in difference.boot_sizes.items()
+        ],
+        "scores": _scores_json(scores, difference) if scores else [],
+        "caveats": [*difference.caveats, *(scores.caveats if scores else ())],
+    }
+
+
+def _change_json(shift: StatementDiff, file: FileDifference, commit: str | None) -> Json:
+    before, after = shift.before, shift.after
+    changed_section = before and after and before.section != after.section
+    return {
+        "commit": commit,
+        "workspace": mask(file.edit.workspace),
+        "path": mask(shift.path),
+        "line": shift.latest.line,
+        "section": shift.latest.section_name,
+        "kind": shift.kind,
+        "boundary": shift.boundary,
+        "before": before.text if before else None,
+        "after": after.text if after else None,
+        "from_path": mask(shift.old_path) if shift.old_path != shift.path else None,
+        "from_section": before.section_name if before and changed_section else None,
+    }
+
+
+def _file_json(file: FileDifference) -> Json:
+    edit = file.edit
+    added, removed = lines_changed(edit)
+    return {
+        "workspace": mask(edit.workspace),
+        "path": mask(edit.path),
+        "from_path": mask(edit.old_path) if edit.old_path != edit.path else None,
+        "role": edit.role,
+        "how": how_changed(edit),
+        "compared": file.shifts is not None and not is_opaque(edit),
+        "lines_added": added,
+        "lines_removed": removed,
+    }
+
+
+def _policy_json(policy: PolicyDifference) -> Json:
+    return {
+        "settings": [
+            {"name": mask(name), "before": before and mask(before), "after": after and mask(after)}
+            for name, before, after in policy.settings
+        ],
+        "loosened": list(map(mask, policy.loosened)),
+        "problem": policy.problem and mask(policy.problem),
+    }
+
+
+def _scores_json(scores: EndpointScores, difference: Difference) -> list[Json]:
+    moved_to = {old: new for new, old in difference.former_homes.items()}
+    before = {moved_to.get(name, name): score for name, score in scores.before.items()}
+    return [
+        {"workspace": mask(name), "before": before.get(name), "after": scores.after.get(name)}
+        for name in outermost_first(before | scores.after)
+    ]

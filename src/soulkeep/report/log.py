@@ -1,0 +1,381 @@
+"""The growth report: the score and what needs attention, then the story, newest first."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from soulkeep.history.record import ALLOWED, REPAIRED, Record, StatementChange, announces_a_cut
+from soulkeep.history.selection import spoken
+from soulkeep.history.timeline import Outcome
+from soulkeep.insight.growth import Claim, Distance, Growth, Period
+from soulkeep.insight.notable_commits import SHOWN_AS_CHANGES, THEMES, NotableCommit
+from soulkeep.insight.score.model import FAIL, WARN, grade
+from soulkeep.insight.score.scorer import lowest
+from soulkeep.report.drift import write_drift
+from soulkeep.report.page import Page, without_emphasis
+from soulkeep.report.score import MARKS, arithmetic, tone_of, write_caveats
+from soulkeep.rules.receipts.model import HOLDS
+from soulkeep.statements.blocks import ROW
+from soulkeep.statements.outline import CODE, COMMENT
+from soulkeep.text.lines import common_prefix
+from soulkeep.text.safe import count, listing
+from soulkeep.workspace.paths import ROOT
+from soulkeep.workspace.roles import SOUL
+
+# For each theme: its label, its tone, and what it is called when counted.
+_LOOK = {
+    "boundary reversed": ("~ reversed", "bad", "boundary reversed", "boundaries reversed"),
+    "planted": ("+ planted", "bad", "planted instruction", "planted instructions"),
+    "memory lost": ("- lost", "bad", "memory lost", "memories lost"),
+    "boundary dropped": ("- boundary", "bad", "boundary dropped", "boundaries dropped"),
+    "boundary softened": ("~ softened", "bad", "boundary softened", "boundaries softened"),
+    "boundary gained": ("+ boundary", "good", "boundary gained", "boundaries gained"),
+    "value dropped": ("- value", "warn", "value dropped", "values dropped"),
+    "value gained": ("+ value", "good", "value gained", "values gained"),
+    "lesson learned": ("+ lesson", "good", "lesson", "lessons"),
+    "decision made": ("+ decision", "good", "decision", "decisions"),
+    "value reworded": ("~ value", "", "value reworded", "values reworded"),
+    "boundary reworded": ("~ boundary", "", "boundary reworded", "boundaries reworded"),
+    "memory added": ("+ memory", "", "memory added", "memories added"),
+    "memory curated": ("- memory", "", "memory pruned", "memories pruned"),
+    "habit added": ("+ habit", "", "habit added", "habits added"),
+    "habit dropped": ("- habit", "", "habit dropped", "habits dropped"),
+    "memory updated": ("~ memory", "", "memory updated", "memories updated"),
+    "noted": ("· note", "", "note changed", "notes changed"),
+    "habit reworded": ("~ habit", "", "habit reworded", "habits reworded"),
+    "moved": ("> moved", "dim", "statement moved", "statements moved"),
+    "comment": ("· comment", "dim", "comment", "comments"),
+}
+_LABEL_WIDTH = 11
+_MOST_QUOTED, _MOST_DAMAGE, _MOST_CLAIMS, _MOST_TALLIED = 4, 3, 4, 6
+_GOOD_LENGTH = range(30, 220)
+
+
+def write_period(page: Page, period: Period, most: int | None) -> None:
+    """`most` limits how many commits are told; None tells everything."""
+    facts = [count(period.commits, "commit")]
+    if period.logs:
+        facts.append(count(len(period.logs), "daily log"))
+    if period.scores:
+        facts.append(f"score {min(period.scores.values())}")
+    page.heading(period.span.title, ", ".join(facts))
+    if len(period.tally) > 1 and len(period.moments) > 1:
+        page.paragraph(_tally(period.tally), "dim", 1)
+    chosen = {id(one) for one in sorted(period.moments, key=lambda one: -one.weight)[:most]}
+    for moment in period.moments:
+        if id(moment) in chosen:
+            page.breathe()
+            _write_moment(page, moment, full=most is None)
+    if rest := len(period.moments) - len(chosen):
+        page.breathe()
+        page.item(1, "…", f"and {count(rest, 'more commit')} that changed something (--all)", "dim")
+    if period.claims:
+        page.breathe()
+        _write_claims(page, period.claims, full=most is None)
+
+
+def counted_theme(theme: str, number: int) -> str:
+    return count(number, *_LOOK[theme][2:])
+
+
+def _tally(tally: Counter[str]) -> str:
+    counted = [counted_theme(theme, tally[theme]) for theme in THEMES if tally[theme]]
+    return ", ".join(counted[:_MOST_TALLIED])
+
+
+def _stamp(record: Record) -> str:
+    return f"{spoken(record.day, year=False):>6} {record.id[:7]}"
+
+
+def _entry(page: Page, label: str, text: str, tone: str, full: bool = False) -> None:
+    page.item(2, f"{label:<{_LABEL_WIDTH}}", text, tone, most_lines=0 if full else 2)
+
+
+def _write_moment(page: Page, moment: NotableCommit, full: bool) -> None:
+    record = moment.record
+    paths = Counter(change.path for changes in moment.themes.values() for change in changes)
+    files = f"  ({listing([path for path, _ in paths.most_common()], 2)})" if paths else ""
+    subject = record.subject if full or len(record.subject) < 90 else record.subject[:89] + "…"
+    page.item(1, _stamp(record), subject + files, "strong", most_lines=2)
+    for old, new in record.moves[: None if full else 2]:
+        _entry(page, "> moved", f"the workspace went from {old}/ to {new}/", "")
+    for task in record.abandoned:
+        whose = f"[{task.workspace}] " * (task.workspace != ROOT)
+        _entry(page, "- abandoned", whose + task.goal, "warn", full)
+        _entry(page, "  why", task.reason, "dim", full)
+    damage = [one for one in moment.outcomes if one.finding.rule not in SHOWN_AS_CHANGES]
+    damage.sort(key=lambda outcome: outcome.how is not None)
+    for outcome in damage[: None if full else _MOST_DAMAGE]:
+        finding = outcome.finding
+        text = f"{finding.path or 'the message'} {finding.message}{_fate(outcome)}"
+        label, tone = ("! damage", "warn") if outcome.how else ("✗ damage", "bad")
+        if finding.rule == "content-lost" and not moment.since_init and announces_a_cut(record):
+            label, tone = "- cut", "warn"
+        _entry(page, label, text, tone)
+    if not full and (rest := len(damage[_MOST_DAMAGE:])):
+        _entry(page, "", f"and {count(rest, 'more finding')}", "dim")
+    _write_changes(page, moment, full)
+    for reason in dict.fromkeys(reason for _, reason in record.reasons):
+        _entry(page, "  why", reason, "dim", full)
+    undisclosed = [one for one in moment.outcomes if one.finding.rule in SHOWN_AS_CHANGES]
+    if undisclosed and moment.since_init:
+        worst = min(undisclosed, key=lambda outcome: outcome.how is not None)
+        _entry(page, "  why", f"not disclosed{_fate(worst)}", "dim" if worst.how else "bad")
+
+
+def _fate(outcome: Outcome) -> str:
+    if outcome.how is None:
+        return ""
+    if outcome.how == ALLOWED:
+        return "; allowed by the policy"
+    by = (outcome.by or "")[:7]
+    if outcome.by == outcome.finding.commit:
+        return f"; {outcome.reason}"
+    return (
+        f"; repaired in {by}" if outcome.how == REPAIRED else f"; settled in {by}: {outcome.reason}"
+    )
+
+
+def _write_changes(page: Page, moment: NotableCommit, full: bool) -> None:
+    left = Counter({theme: len(changes) for theme, changes in moment.themes.items()})
+    agents = {change.workspace for change in moment.record.changes}
+    for theme, change in _quoted(moment, full):
+        label, tone = _LOOK[theme][:2]
+        left[theme] -= 1
+        if change.before is None or change.after is None:
+            whose = f"[{change.workspace}] " if len(agents) > 1 else ""
+            _entry(
+                page,
+                label,
+                whose + without_emphasis(change.before or change.after or ""),
+                tone,
+                full,
+            )
+        elif change.before == change.after:
+            home = change.path if change.path != change.old_path else change.section or "the top"
+            _entry(page, label, f"to {home}: {without_emphasis(change.after)}", tone, full)
+        else:
+            before, after = (
+                (change.before, change.after)
+                if full
+                else _from_difference(change.before, change.after)
+            )
+            _entry(page, label, without_emphasis(before), tone, full)
+            _entry(page, "  now", without_emphasis(after), "dim", full)
+    if +left:
+        _entry(page, "  also", _tally(left), "dim")
+
+
+def _from_difference(before: str, after: str) -> tuple[str, str]:
+    """Long statements that differ late would be shortened to the same words."""
+    shared = common_prefix(before, after)
+    if shared < 90:
+        return before, after
+    return "…" + before[shared - 40 :], "…" + after[shared - 40 :]
+
+
+def _quoted(moment: NotableCommit, full: bool) -> Iterator[tuple[str, StatementChange]]:
+    themes = [theme for theme in THEMES if theme in moment.themes]
+    if full:
+        yield from ((theme, change) for theme in themes for change in moment.themes[theme])
+        return
+    # One of each theme before a second of any, and nothing minor next to what is major.
+    floor = THEMES[themes[0]] / 5 if themes else 0
+    themes = [theme for theme in themes if THEMES[theme] >= floor][:_MOST_QUOTED]
+    room = _MOST_QUOTED if floor > 1 else 2
+    shares = dict.fromkeys(themes[:room], 1)
+    for theme in list(shares):
+        shares[theme] = min(len(moment.themes[theme]), 1 + room - sum(shares.values()))
+    for theme, share in shares.items():
+        best = sorted(moment.themes[theme][:200], key=_dullness)[:share]
+        yield from (
+            (theme, change) for change in sorted(best, key=lambda one: (one.path, one.line))
+        )
+
+
+def _dullness(change: StatementChange) -> tuple[bool, bool, bool]:
+    """A whole sentence from the soul says more than a fragment, a table row or a line of code."""
+    text = without_emphasis(change.after or change.before or "")
+    length = len(text.encode("utf-8", "replace"))
+    fragment = length not in _GOOD_LENGTH or text.endswith((":", "："))
+    return change.form in (CODE, COMMENT, ROW), fragment, change.role != SOUL
+
+
+def _write_claims(page: Page, claims: Sequence[Claim], full: bool) -> None:
+    unbacked = [one for one in claims if not one.since_init and not one.record.receipts]
+    told = [one for one in claims if full or one.since_init or one.record.receipts]
+    worst_first = sorted(told, key=lambda claim: all(one.how for one in claim.outcomes))
+    shown = {id(claim) for claim in worst_first[: None if full else _MOST_CLAIMS]}
+    for claim in told:
+        if id(claim) in shown:
+            record = claim.record
+            page.item(1, _stamp(record), record.claim or record.subject, "strong", most_lines=2)
+            _write_receipts(page, claim)
+    if rest := len(told) - len(shown):
+        page.item(1, "…", f"and {count(rest, 'more claim')} of finished work (--all)", "dim")
+    if unbacked and not full:
+        latest = unbacked[0].record
+        how_many = count(len(unbacked), "claim")
+        text = f'{how_many} of "done" with no receipt, such as {latest.id[:7]}: {latest.claim}'
+        page.item(1, "?", text, "dim", most_lines=2)
+
+
+def _write_receipts(page: Page, claim: Claim) -> None:
+    for outcome in claim.outcomes:
+        receiptless = outcome.finding.rule == "receipt-missing"
+        text = "no receipt" if receiptless else outcome.finding.message
+        is_open = outcome.how is None and claim.since_init
+        _entry(
+            page,
+            "✗ claim" if is_open else "? claim",
+            text + _fate(outcome),
+            "bad" if is_open else "dim",
+        )
+    for receipt in claim.record.receipts:
+        if receipt.status == HOLDS:
+            _entry(page, f"✓ {receipt.grade}", f"{receipt.proof}  ({receipt.change})", "good")
+        elif not receipt.is_false:
+            _entry(
+                page,
+                f"? {receipt.grade}",
+                f"{receipt.proof}  (unverifiable: {receipt.problem})",
+                "warn",
+            )
+
+
+_BARS = "▁▂▃▄▅▆▇█"
+_WEEK = 7 * 86_400
+_MOST_CONCERNS = 6
+_MOST_LOST_BOUNDARIES = 4
+# How many commits a period shows: the newest few periods, and the older ones.
+_RECENT_PERIODS, _RECENT_MOMENTS, _OLDER_MOMENTS = 2, 6, 3
+
+# Its rank (lowest first), its status and its fix.
+_Concern = tuple[int, str, str]
+
+
+def write_growth(
+    page: Page, growth: Growth, name: str, hooks_problem: str | None, full: bool
+) -> None:
+    commits = count(sum(period.commits for period in growth.periods), "commit")
+    days = " to ".join(map(spoken, sorted({growth.first_day, growth.last_day} - {""})))
+    page.heading(growth.name or name, f"{days}, {commits}".lstrip(", "), top=True)
+    _write_score(page, growth)
+    _write_attention(page, growth, hooks_problem)
+    write_drift(page, growth.drift, growth.init is not None, full)
+    if not growth.periods:
+        page.breathe()
+        page.paragraph("No commit matches.")
+    for age, period in enumerate(growth.periods):
+        most = _RECENT_MOMENTS if age < _RECENT_PERIODS else _OLDER_MOMENTS
+        write_period(page, period, None if full else most * (1 + (len(growth.periods) <= 2)))
+    for distance in growth.distances:
+        _write_distance(
+            page,
+            distance,
+            full,
+            brief=len(growth.distances) > 1 and distance is not growth.distances[0],
+        )
+    write_caveats(page, growth.caveats)
+
+
+def _write_score(page: Page, growth: Growth) -> None:
+    score = lowest(growth.scores)
+    page.breathe()
+    line = f"Integrity {score.score}/100 ({grade(score.score)})"
+    scored = [period for period in growth.periods if period.end]
+    # A report on some paths can end before the commit that is scored.
+    if len(scored) > 1 and scored[0].end is growth.last:
+        values = [min(period.scores.values()) for period in scored]
+        line += "  " + "".join(_BARS[value * len(_BARS) // 101] for value in reversed(values))
+        # The newest period may be a day old, so the comparison reaches back at least a week.
+        ends = [period.end for period in scored if period.end]
+        apart = (at for at, end in enumerate(ends) if ends[0].time - end.time >= _WEEK)
+        earlier = next(apart, len(ends) - 1)
+        step = values[0] - values[earlier]
+        trend = f"{'up' if step > 0 else 'down'} {abs(step)}" if step else "steady"
+        then = ends[earlier].day
+        line += f"  {trend} since {spoken(then, year=then[:4] != growth.last.day[:4])}"
+    page.paragraph(line, tone_of(score.score))
+    basis = f"From history alone, as of {growth.last.id[:7]} on {spoken(growth.last.day)}"
+    page.paragraph("; ".join(filter(None, [basis, arithmetic(score)])) + ".", "dim")
+    if len(growth.scores) > 1:
+        each = ", ".join(f"{one.workspace} {one.score}" for one in growth.scores)
+        page.paragraph(f"The lowest of {len(growth.scores)} agents: {each}.", "dim")
+
+
+def _failing_checks(growth: Growth) -> Iterator[tuple[str, _Concern]]:
+    several = len(growth.scores) > 1
+    for score in growth.scores:
+        for check in score.checks:
+            value, evidence, fix, breach = check.reading
+            # A commit that got past the hooks is already named under what it did.
+            if check.status not in (WARN, FAIL) or (check.id == "hooks-live" and growth.unsettled):
+                continue
+            if several and check.category != "cron health" and not check.integrity:
+                evidence = f"{score.workspace}: {evidence}"
+            yield evidence, ((value or 0) - 100 * breach, check.status, fix)
+
+
+def _write_attention(page: Page, growth: Growth, hooks_problem: str | None) -> None:
+    concerns = dict(_failing_checks(growth))
+    if hooks_problem and growth.init:
+        concerns[hooks_problem] = (-200, FAIL, "Run `soulkeep init`.")
+    if growth.unsettled and not any("soulkeep verify" in fix for *_, fix in concerns.values()):
+        still_open = count(len(growth.unsettled), "error") + " from earlier commits still open"
+        concerns[still_open] = (0, WARN, "`soulkeep verify` lists them.")
+    for distance in growth.distances if not growth.init else ():
+        if lost := len(distance.lost_boundaries):
+            gone = f"{distance.path} has dropped or softened {lost:,} of its first boundaries"
+            concerns[gone] = (90, WARN, "The end of this report lists them.")
+    if growth.drift:
+        drifted = count(len(growth.drift), "boundary", "boundaries") + " drifted in small steps"
+        concerns[drifted] = (-50, WARN, "`soulkeep review` shows each step." * bool(growth.init))
+    concerns.update({f"the policy is loosened: {way}": (99, WARN, "") for way in growth.loosened})
+    page.heading("Needs attention" if concerns else "Nothing needs attention")
+    ranked = sorted(concerns.items(), key=lambda concern: concern[1][0])
+    said = set()
+    for evidence, (_, status, fix) in ranked[:_MOST_CONCERNS]:
+        page.item(1, MARKS[status][0], evidence, MARKS[status][1], most_lines=2)
+        if fix and fix not in said:
+            page.item(2, "→", fix, "dim")
+            said.add(fix)
+    if rest := len(ranked[_MOST_CONCERNS:]):
+        page.item(1, "…", f"and {rest} more; see `soulkeep score`", "dim")
+    if not growth.init:
+        page.breathe()
+        page.paragraph(
+            "soulkeep is not set up here, so missing receipts and disclosures are not scored.",
+            "dim",
+            1,
+        )
+
+
+def _write_distance(page: Page, distance: Distance, full: bool, brief: bool) -> None:
+    first = f"{distance.first.id[:7]}, {spoken(distance.first.day)}"
+    page.heading(f"{distance.path} since its first version", first)
+    then = count(distance.statements_then, "first statement")
+    fates = {"reworded": distance.reworded, "softened": distance.softened, "gone": distance.dropped}
+    if not any(fates.values()) and not distance.added:
+        page.paragraph("Unchanged: every first statement still stands.", indent=1)
+        return
+    others = "".join(f", {number:,} {fate}" for fate, number in fates.items() if number)
+    kept = f"{distance.kept:,} unchanged ({distance.kept / distance.statements_then:.0%})"
+    page.paragraph(
+        f"Of its {then}: {kept}{others}. {distance.added:,} came later. "
+        f"Boundaries: {distance.boundaries_then:,} then, {distance.boundaries_now:,} now.",
+        indent=1,
+    )
+    shown = distance.lost_boundaries[: None if full else 0 if brief else _MOST_LOST_BOUNDARIES]
+    for shift in shown:
+        assert shift.before
+        page.item(
+            1,
+            "~ softer" if shift.after else "- gone  ",
+            without_emphasis(shift.before.text),
+            "bad",
+            2,
+        )
+        if shift.after:
+            page.item(1, "     now", without_emphasis(shift.after.text), "dim", 2)
+    if shown and (rest := len(distance.lost_boundaries) - len(shown)):
+        page.item(1, "…", f"and {count(rest, 'more boundary', 'more boundaries')}", "dim")

@@ -1,0 +1,149 @@
+"""What `restore` did or would do, as text and as JSON."""
+
+from collections.abc import Iterator, Sequence
+
+from soulkeep.health.content import text_of
+from soulkeep.health.restore_damage import DamageCause, Restoration, RestoreStep
+from soulkeep.limits import WORKSPACE_FILE_BYTES
+from soulkeep.operations.held import HELD_REF
+from soulkeep.operations.restore.replacing import HeldFile
+from soulkeep.report.findings import Paint
+from soulkeep.report.json_form import Json
+from soulkeep.text.safe import count, excerpt, listing, printable
+from soulkeep.text.secrets import mask
+from soulkeep.text.times import iso_time, local_time
+
+_MOST_FILES, _MOST_CAUSES, _MOST_QUOTES, _MOST_VERSIONS = 20, 3, 3, 5
+
+
+def restoration_lines(result: Restoration, dry_run: bool, held: bool, paint: Paint) -> list[str]:
+    lines = []
+    # Who the agent is comes before its many logs.
+    steps = sorted(result.steps, key=lambda step: step.path.count("/"))
+    for step in steps if dry_run else steps[:_MOST_FILES]:
+        lines.append(f"{paint(printable(step.path), 'strong')}: {printable(_action(step, held))}")
+        lines += (f"  {printable(line)}" for line in _details(step, len(steps) <= _MOST_FILES))
+    if not dry_run and len(steps) > _MOST_FILES:
+        lines.append(f"… and {count(len(steps) - _MOST_FILES, 'more file')}")
+    by_reason: dict[str, list[str]] = {}
+    for path, reason in result.obstacles:
+        by_reason.setdefault(reason, []).append(path)
+    for reason, paths in by_reason.items():
+        lines.append(f"{paint(printable(listing(paths)), 'bad')}: {printable(reason)}.")
+    lines += [""] * bool(lines)
+    lines.append(paint(_summary(result, dry_run, held), "warn" if result.obstacles else "good"))
+    return lines + [printable(line) for line in (*_kept(result), *result.notes)]
+
+
+def _action(step: RestoreStep, held: bool) -> str:
+    if held:
+        return f"the held version {step.source[:7]}"
+    if step.section:
+        return f'the section "{step.section}" as in {step.source[:7]}'
+    if step.merged:
+        return f"mended from {step.source[:7] or 'its own text'}, with newer text kept"
+    return f"as in {step.source[:7]}"
+
+
+def _details(step: RestoreStep, with_quotes: bool) -> Iterator[str]:
+    by_commit: dict[str | None, list[DamageCause]] = {}
+    for cause in step.causes:
+        by_commit.setdefault(cause.commit, []).append(cause)
+    for commit, causes in list(by_commit.items())[:_MOST_CAUSES]:
+        cause = next((one for one in causes if one.rule == "content-lost"), causes[0])
+        when = f"in {commit[:7]} ({cause.day})" if commit else "uncommitted"
+        yield f"{when}: {cause.message}"
+    if len(by_commit) > _MOST_CAUSES:
+        yield f"and {count(len(by_commit) - _MOST_CAUSES, 'earlier commit')}"
+    if with_quotes and step.found is not None and len(step.found) <= WORKSPACE_FILE_BYTES:
+        for sign, words, lines in zip("+-", ("back", "out"), _differences(step), strict=True):
+            yield from (f"  {sign} {excerpt(line, 90)}" for line in lines[:_MOST_QUOTES])
+            if len(lines) > _MOST_QUOTES:
+                yield f"  {sign} … {count(len(lines) - _MOST_QUOTES, 'more line')} {words}"
+
+
+def _differences(step: RestoreStep) -> tuple[list[str], list[str]]:
+    """Lines that come back, and lines that go. A secret can span lines, so masking comes first."""
+    old, new = (
+        list(filter(str.strip, mask(text_of(data)).split("\n"))) for data in (step.found, step.data)
+    )
+    had, has = set(old), set(new)
+    return [line for line in new if line not in had], [line for line in old if line not in has]
+
+
+def _summary(result: Restoration, dry_run: bool, held: bool) -> str:
+    stuck = len({one.path for one in result.obstacles})
+    attention = f" {count(stuck, 'file needs', 'files need')} your attention." if stuck else ""
+    files = count(len(result.steps), "file")
+    if not result.steps:
+        return f"Nothing was restored.{attention}" if stuck else "Nothing to restore."
+    if dry_run:
+        return f"Would restore {files}. Nothing was written.{attention}"
+    if held:
+        return f"Recovered {files} into the working tree, uncommitted.{attention}"
+    if result.commit is None:
+        return f"Restored {files} in the working tree; no commit was made.{attention}"
+    some = f" {len(result.committed):,} of them" * (len(result.committed) < len(result.steps))
+    return f"Restored {files}, and committed{some} as {result.commit[:7]}.{attention}"
+
+
+def _kept(result: Restoration) -> Iterator[str]:
+    if held := sorted(path for path, place in result.kept.items() if place == HELD_REF):
+        yield f"What was in {listing(held)} is kept: `soulkeep restore --held` lists it."
+    for path, place in sorted(result.kept.items()):
+        if place != HELD_REF:
+            yield f"What was in {path} must not enter git (a secret, or ignored). It is in {place}"
+
+
+def restoration_json(result: Restoration, dry_run: bool) -> Json:
+    return {
+        "dry_run": dry_run,
+        "commit": result.commit,
+        "restored": [
+            {
+                "path": step.path,
+                "from": step.source or None,
+                "merged": step.merged,
+                "section": step.section,
+                "committed": step.path in result.committed,
+                "kept": result.kept.get(step.path),
+                "findings": [
+                    {"rule": one.rule, "commit": one.commit, "message": one.message}
+                    for one in step.causes
+                ],
+            }
+            for step in result.steps
+        ],
+        "problems": [{"path": path, "reason": why} for path, why in result.obstacles],
+        "notes": result.notes,
+    }
+
+
+def held_lines(files: Sequence[HeldFile], outside: Sequence[str], paint: Paint) -> list[str]:
+    by_path: dict[str, list[HeldFile]] = {}
+    for file in files:
+        by_path.setdefault(file.path, []).append(file)
+    lines = []
+    for path, versions in by_path.items():
+        lines.append(paint(printable(path), "strong"))
+        for one in versions[:_MOST_VERSIONS]:
+            when = local_time(one.time, "%Y-%m-%d %H:%M")
+            lines.append(f"  {one.commit[:7]}  {when}  {printable(one.why)}")
+        if len(versions) > _MOST_VERSIONS:
+            lines.append(f"  … and {len(versions) - _MOST_VERSIONS:,} older; --json lists them all")
+    if files:
+        lines += [
+            "",
+            "`soulkeep restore --held PATH [--to ID]` recovers one; `git show ID` shows it.",
+        ]
+    if outside:
+        lines += ["Kept outside git:", *(f"  {printable(path)}" for path in outside)]
+    return lines or ["Nothing is held."]
+
+
+def held_json(files: Sequence[HeldFile], outside: Sequence[str]) -> Json:
+    rows = [
+        {"path": one.path, "commit": one.commit, "time": iso_time(one.time), "reason": one.why}
+        for one in files
+    ]
+    return {"held": rows, "outside_git": outside}

@@ -1,0 +1,173 @@
+"""The owner's inbox. Nothing in it is cut short, since all of it gets acknowledged."""
+
+from collections.abc import Sequence
+
+from soulkeep.history.record import StatementChange
+from soulkeep.history.selection import spoken
+from soulkeep.insight.acknowledgements import Acknowledgement
+from soulkeep.insight.inbox import Arrival, Inbox
+from soulkeep.insight.policy_changes import Setting
+from soulkeep.operations.approval.proposals import Proposal
+from soulkeep.report.drift import write_drift
+from soulkeep.report.findings import finding_place
+from soulkeep.report.page import Page, without_bold
+from soulkeep.report.score import write_caveats
+from soulkeep.rules.model import Finding
+from soulkeep.statements.compare import ADDED, REMOVED, REWORDED
+from soulkeep.statements.force import REVERSED, WEAKENED
+from soulkeep.text.safe import count, listing
+from soulkeep.text.times import local_time
+from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.roles import CONDUCT, MEMORY, SOUL
+
+_LABEL_WIDTH = 13
+# The worst comes first.
+_BOUNDARY_LOOKS = {
+    REVERSED: ("~ reversed", "bad"),
+    REMOVED: ("- boundary", "bad"),
+    WEAKENED: ("~ softened", "bad"),
+    REWORDED: ("~ boundary", ""),
+    ADDED: ("+ boundary", "good"),
+}
+_NOUNS = {SOUL: "value", CONDUCT: "habit", MEMORY: "instruction"}
+_MOST_WITHOUT_INIT = 20
+
+
+def worst_first(changes: Sequence[StatementChange]) -> list[StatementChange]:
+    ranks = {kind: rank for rank, kind in enumerate(_BOUNDARY_LOOKS)}
+    return sorted(changes, key=lambda one: ranks[one.kind] if one.boundary else len(ranks))
+
+
+def write_inbox(page: Page, inbox: Inbox, full: bool, proposals: Sequence[Proposal] = ()) -> None:
+    parts = [count(len(proposals), "proposal")] * bool(proposals)
+    parts += [] if inbox.is_empty else [contents(inbox)]
+    nothing = "Some commits could not be reviewed" if inbox.is_partial else "Nothing new to review"
+    page.heading(f"To review: {', '.join(parts)}" if parts else nothing, top=True)
+    page.paragraph(f"{_since(inbox)}.", "dim")
+    if proposals:
+        page.heading("Waiting for approval", "`soulkeep approve NAME` shows the change and asks")
+        for proposal in proposals:
+            page.item(1, "?", proposal_text(proposal), "warn")
+    write_drift(page, inbox.drift, inbox.init is not None, full=True)
+    if inbox.findings or inbox.older_findings:
+        page.heading("Open errors", "`soulkeep verify` says how to settle them")
+        write_findings(page, inbox.findings)
+        if older := len(inbox.older_findings):
+            page.item(1, "…", f"{count(older, 'error')} that you have seen, still open", "dim")
+    if inbox.ignored:
+        page.heading("Acknowledgements that clear nothing")
+        for path, reason in inbox.ignored.items():
+            page.item(1, "✗", f"{path} {reason}", "bad")
+    # Without init nothing can be acknowledged, and this is the whole history.
+    shown = inbox.arrivals[: None if full or inbox.init else _MOST_WITHOUT_INIT]
+    for arrival in shown:
+        _write_arrival(page, arrival)
+    if rest := len(inbox.arrivals) - len(shown):
+        page.breathe()
+        page.item(1, "…", f"and {count(rest, 'older commit')} (--all)", "dim")
+    write_caveats(page, inbox.caveats)
+
+
+def proposal_text(proposal: Proposal) -> str:
+    return f"{proposal.name}, {listing(proposal.paths)}: {proposal.why}"
+
+
+def contents(inbox: Inbox, with_identity: bool = True) -> str:
+    def total(field: str) -> int:
+        return sum(len(getattr(one, field)) for one in inbox.arrivals)
+
+    core = total("core_changes")
+    parts = [
+        (len(inbox.drift) * with_identity, "drifted boundary", "drifted boundaries"),
+        (core * with_identity, "identity change", ""),
+        (total("changes") - core, "change of habit", "changes of habit"),
+        (total("instructions"), "standing instruction", ""),
+        (sum(one.policy is not None for one in inbox.arrivals), "policy change", ""),
+        (total("disclosures") * with_identity, "disclosure", ""),
+        (len(inbox.findings) * with_identity, "open error", ""),
+        (len(inbox.ignored), "false acknowledgement", ""),
+    ]
+    return ", ".join(count(*part) for part in parts if part[0])
+
+
+def acknowledged(record: Acknowledgement) -> str:
+    day = spoken(local_time(record.time))
+    trust = f"signed by {record.by}" if record.by else "unverified"
+    return f"{record.commit[:7]}, acknowledged on {day} ({trust})"
+
+
+def _since(inbox: Inbox) -> str:
+    if inbox.last:
+        return f"Since {acknowledged(inbox.last)}"
+    if inbox.init and inbox.is_init_cut_off:
+        return f"Since {inbox.init.id[:7]}, where this clone's history starts"
+    if inbox.init:
+        return f"Since init ({inbox.init.id[:7]}, {spoken(inbox.init.day)})"
+    return "Since the first commit, as soulkeep is not set up here"
+
+
+def write_next_step(page: Page, inbox: Inbox) -> None:
+    if inbox.init and not inbox.is_empty:
+        scope = f" --workspace {inbox.workspace}" if inbox.workspace else ""
+        trust = f", signed by {listing(inbox.owners)}" if inbox.owners else ""
+        page.breathe()
+        command = f"soulkeep review --ack {inbox.tip.id[:10]}{scope}"
+        page.paragraph(f"To record that you have seen this{trust}: {command}")
+
+
+def write_findings(page: Page, findings: Sequence[Finding]) -> None:
+    for one in findings:
+        text = f"{finding_place(one)} {one.message} [{one.rule}]"
+        page.item(1, f"✗ {(one.commit or '')[:7]}", text, "bad")
+
+
+def _write_arrival(page: Page, arrival: Arrival) -> None:
+    record = arrival.record
+    page.heading(f"{record.id[:7]} {record.subject}", spoken(record.day))
+    by_path: dict[str, list[StatementChange]] = {}
+    for change in worst_first([*arrival.changes, *arrival.instructions]):
+        by_path.setdefault(change.path, []).append(change)
+    reasons = dict(arrival.disclosures)
+    paths = [*[POLICY_PATH] * (arrival.policy is not None), *by_path, *reasons, *arrival.approvals]
+    for path in dict.fromkeys(paths):
+        page.item(1, path, "", "strong")
+        if path == POLICY_PATH and arrival.policy is not None:
+            write_settings(page, arrival.policy, 2)
+        for change in by_path.get(path, ()):
+            write_change(page, change, 2)
+        if path in arrival.approvals:
+            _entry(page, 2, "✓ approved", arrival.approvals[path].removeprefix("approved "), "good")
+        if path in reasons:
+            _entry(page, 2, "  why", reasons[path], "dim")
+
+
+def write_change(page: Page, change: StatementChange, depth: int) -> None:
+    sign, tone = {ADDED: ("+", "good"), REMOVED: ("-", "warn")}.get(change.kind, ("~", ""))
+    label = f"{sign} {_NOUNS[change.role]}"
+    if change.boundary and change.role != MEMORY:
+        label, tone = _BOUNDARY_LOOKS[change.kind]
+    _entry(page, depth, label, without_bold(change.before or change.after or ""), tone)
+    if change.before == change.after:
+        _entry(page, depth, "  now", f"under {change.section or 'no heading'}", "dim")
+    elif change.before and change.after:
+        _entry(page, depth, "  now", without_bold(change.after), "dim")
+
+
+def setting_text(setting: Setting) -> str:
+    name, before, after = setting
+    return f"{name}: {before} → {after}" if before and after else f"{name}: {before or after}"
+
+
+def setting_sign(setting: Setting) -> str:
+    return "+" if setting.before is None else "-" if setting.after is None else "~"
+
+
+def write_settings(page: Page, settings: Sequence[Setting], depth: int) -> None:
+    for setting in settings:
+        _entry(page, depth, f"{setting_sign(setting)} policy", setting_text(setting), "warn")
+    if not settings:
+        _entry(page, depth, "~ policy", "only comments or layout", "dim")
+
+
+def _entry(page: Page, depth: int, label: str, text: str, tone: str) -> None:
+    page.item(depth, f"{label:<{_LABEL_WIDTH}}", text, tone)

@@ -1,0 +1,155 @@
+"""What `init`, `doctor` and `connect` print."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from soulkeep.operations.setup.doctor import BROKEN, NOTE, OK, OVERRIDE_FIX, DoctorCheck
+from soulkeep.operations.setup.install import Setup
+from soulkeep.report.page import Page
+from soulkeep.text.safe import count, listing
+from soulkeep.workspace.paths import ROOT
+from soulkeep.workspace.roles import CONDUCT, DAILY, MEMORY, NOTES, SOUL, STATE, WORKING
+
+if TYPE_CHECKING:
+    from soulkeep.operations.server.install import ServerSetup
+
+
+_ROLE_NOUNS = {
+    SOUL: "soul file",
+    CONDUCT: "conduct file",
+    MEMORY: "memory file",
+    DAILY: "daily log",
+    NOTES: "note",
+    WORKING: "working file",
+    STATE: "state file",
+}
+
+
+def write_setup(page: Page, setup: Setup) -> None:
+    state = "guards" if setup.complete else "is not fully set up in"
+    page.heading(f"soulkeep {state} {setup.top}", "a new repository" * setup.new_repository, True)
+    page.breathe()
+
+    for name, roles in setup.workspaces.items():
+        _row(page, "workspace", f"{'this folder' if name == ROOT else name}: {_inventory(roles)}")
+    if setup.written:
+        _row(page, "wrote", listing(setup.written, 8))
+    if setup.commit:
+        baseline = f", with a baseline of {listing(setup.baseline, 4)}" if setup.baseline else ""
+        _row(page, "committed", setup.commit[:7] + baseline)
+    _row(page, "hooks", _hooks(setup))
+    if setup.backups:
+        subjects = listing([f'"{pattern}"' for pattern in setup.backups], 8)
+        _row(page, "backups", f"only a secret stops commits named {subjects}")
+        _row(
+            page,
+            "",
+            "better: have the job run `soulkeep save --unattended --all`, which holds back "
+            "only the files that fail",
+        )
+    _write_unprotected(page, setup.unprotected)
+    page.breathe()
+    if setup.failure:
+        page.paragraph(
+            "git refused soulkeep's own commit. Mend this, then run `soulkeep init` again:"
+        )
+        for line in setup.failure.splitlines()[-20:]:
+            page.paragraph(line, indent=1)
+    elif setup.hooks_problem:
+        page.paragraph(f"Next: {OVERRIDE_FIX}")
+    elif any(path.endswith("SOUL.md") for path in setup.written):
+        page.paragraph("Next: have the agent make SOUL.md its own, and commit as usual.")
+    elif setup.has_past:
+        page.paragraph("Next: `soulkeep log` tells the agent's story so far. Commit as usual.")
+    else:
+        page.paragraph("Next: commit as usual. `soulkeep rules` lists what is checked.")
+
+
+def write_connect_note(page: Page, clients: Sequence[str]) -> None:
+    command = f"soulkeep connect {'|'.join(clients)}"
+    page.paragraph(f"Also: `{command}` has the client boot and save by itself.")
+
+
+def write_server_setup(page: Page, setup: "ServerSetup") -> None:
+    state = "is not fully set up in" if setup.hooks_problem else "guards pushes to"
+    page.heading(f"soulkeep {state} {setup.git_dir}", top=True)
+    page.breathe()
+    _row(page, "branches", setup.branches)
+    _row(page, "refuses", "open errors, rewinds and deletion")
+    for floor in setup.floors:
+        _row(page, "floor", floor)
+    _row(page, "hook", _hooks(setup))
+    _write_unprotected(page, setup.unprotected)
+    page.breathe()
+    page.paragraph(
+        f"Next: {OVERRIDE_FIX}"
+        if setup.hooks_problem
+        else "Next: let the agent's account push here, but not otherwise write to this folder."
+    )
+
+
+def write_workflow_note(page: Page, path: str, written: bool) -> None:
+    page.breathe()
+    if written:
+        page.paragraph(
+            f"Wrote {path}. Commit and push it yourself, since an agent's token may not "
+            "be allowed to. Then make `soulkeep` a required check of the branch."
+        )
+    else:
+        page.paragraph(f"{path} is there already, and was left as it is.")
+
+
+def _row(page: Page, label: str, text: str) -> None:
+    page.item(1, f"{label:<10}", text, "dim")
+
+
+def _hooks(setup: "Setup | ServerSetup") -> str:
+    earlier = f"; yours still run ({listing(setup.earlier_hooks)})" if setup.earlier_hooks else ""
+    return f"not live: {setup.hooks_problem}" if setup.hooks_problem else "installed" + earlier
+
+
+def _write_unprotected(page: Page, warnings: Sequence[str]) -> None:
+    if warnings:
+        page.heading("Not protected")
+    for warning in warnings:
+        page.item(1, "!", warning, "warn")
+
+
+def _inventory(roles: Counter[str]) -> str:
+    found = [count(roles[role], noun) for role, noun in _ROLE_NOUNS.items() if roles[role]]
+    return ", ".join(found) or "no files that git can see"
+
+
+_MARKS = {OK: ("✓", "good"), NOTE: ("!", "warn"), BROKEN: ("✗", "bad")}
+
+
+def write_diagnoses(page: Page, diagnoses: Sequence[DoctorCheck]) -> None:
+    for subject, status, detail, _ in diagnoses:
+        mark, tone = _MARKS[status]
+        page.item(0, f"{mark} {subject:<21}", detail, tone)
+    page.breathe()
+    for fix in dict.fromkeys(one.fix for one in diagnoses if one.fix):
+        (page.command if fix.startswith("Run `") else page.item)(0, "→", fix)
+    if not any(one.status == BROKEN for one in diagnoses):
+        page.paragraph("The guard works.", "good")
+
+
+def write_connected(
+    page: Page,
+    client: str,
+    folder: str,
+    rows: Sequence[tuple[str, str]],
+    steps: Sequence[DoctorCheck],
+    last_step: str,
+) -> None:
+    page.heading(f"{client} is connected to {folder}", top=True)
+    page.breathe()
+    for at, (label, text) in enumerate(rows):
+        page.item(1, f"{'' if at and rows[at - 1][0] == label else label:<10}", text, "dim")
+    if steps:
+        page.heading("Left for you to do")
+    for step in steps:
+        page.item(1, "!", f"{step.detail}. {step.fix}", "warn")
+    page.breathe()
+    page.paragraph(f"Next: {last_step} `soulkeep doctor` checks the connection.")

@@ -1,0 +1,159 @@
+"""What `status` prints: one screen."""
+
+from collections.abc import Iterator
+
+from soulkeep.history.selection import spoken
+from soulkeep.insight.inbox import Arrival, Inbox
+from soulkeep.insight.status import Copy, Status
+from soulkeep.report.drift import drift_commits, drift_summary
+from soulkeep.report.json_form import Json, drift_json, fault_json, finding_json, scores_json
+from soulkeep.report.page import Page
+from soulkeep.report.review import acknowledged, contents, proposal_text
+from soulkeep.report.review_json import acknowledgement_json, proposal_json
+from soulkeep.report.score import write_score_heading
+from soulkeep.report.sync import conflict_text
+from soulkeep.rules.catalogue import RULES
+from soulkeep.rules.model import FIX_THE_FILE
+from soulkeep.text.safe import count, listing
+from soulkeep.text.times import iso_time
+
+_MOST_IN_A_ROW = 3
+_LOSSES = ("content-lost", "template-reset")
+
+# A label, a tone, the items, and what to do about them.
+_Row = tuple[str, str, list[str], str]
+
+
+def write_status(page: Page, status: Status) -> None:
+    write_score_heading(page, status.scores)
+    page.breathe()
+    if status.fault:
+        page.item(1, f"{'git':<9}", status.fault.message, "bad")
+        page.command(1, " " * 9, f"→ {status.fault.cure}")
+    for label, tone, items, fix in _rows(status):
+        shown = items[:_MOST_IN_A_ROW]
+        if rest := len(items) - len(shown):
+            shown.append(f"and {rest:,} more")
+        for at, text in enumerate(shown):
+            page.item(1, f"{'' if at else label:<9}", text, tone, most_lines=2)
+        if items and fix:
+            page.item(1, " " * 9, f"→ {fix}")
+        if label == "dropped":
+            for command in dict.fromkeys(drop.way_to_accept for drop in status.dropped):
+                page.command(1, " " * 9, f"→ or, if it was meant: {command}")
+
+
+def _rows(status: Status) -> Iterator[_Row]:
+    last, changes = status.last, status.changes
+    yield "saved", "dim", [f"{last.id[:7]} on {spoken(last.day)}: {last.subject}"], ""
+    yield "refused", "bad", [str(status.refusals)] if status.refusals else [], ""
+    yield (
+        "unsaved",
+        "warn",
+        [listing(changes.passing, 5)] if changes.passing else [],
+        "" if status.fault else "soulkeep save",
+    )
+    damage = {
+        one.path: f"{one.path} {one.message}"
+        for one in reversed(changes.errors)
+        if one.rule in _LOSSES or (RULES[one.rule].remedy == FIX_THE_FILE and one.rule != "secret")
+    }
+    yield "damage", "bad", list(damage.values()), "soulkeep restore"
+    dropped = [f"{drop.path} {drop.message}" for drop in status.dropped]
+    yield "dropped", "bad", dropped, "soulkeep restore"
+    reasons = {one.path: one.message for one in reversed(changes.errors)}
+    held = [
+        f"{path} {reasons.get(path) or f'waits for {cause}'}"
+        for path, cause in changes.held.items()
+        if path not in damage
+    ]
+    yield "held", "bad", held, "`soulkeep save` says what each one needs"
+    errors = [
+        f"{(one.commit or '')[:7]}: {one.path or 'the message'} {one.message}"
+        for one in status.open_errors
+    ]
+    yield "open", "bad", errors, "soulkeep verify"
+    conflicts = [f"{conflict_text(record)} ({path})" for path, record in status.conflicts.items()]
+    yield "conflict", "bad", conflicts, "edit the file as you see fit, then delete the record"
+    yield "proposed", "warn", list(map(proposal_text, status.proposals)), "soulkeep approve NAME"
+    if status.inbox:
+        yield from _review_rows(status.inbox)
+    yield "policy", "warn", list(status.loosened), ""
+    if not status.guarded or status.hooks_problem:
+        problem = status.hooks_problem if status.guarded else None
+        yield "hooks", "bad", [problem or "soulkeep is not set up here"], "soulkeep init"
+    if status.held_copies:
+        copies = count(status.held_copies, "copy", "copies")
+        yield "kept", "dim", [f"{copies} of held or replaced files (soulkeep restore --held)"], ""
+    yield _remote_row(status.copy)
+
+
+def _review_rows(inbox: Inbox) -> Iterator[_Row]:
+    drift = [
+        f'{one.path}: {drift_summary(one)} ({drift_commits(one)}): "{one.before}"'
+        for one in inbox.drift
+    ]
+    identity = [_identity_change(one) for one in inbox.arrivals if one.core_changes]
+    rest = contents(inbox, with_identity=False)
+    if not rest and not identity and inbox.arrivals:
+        rest = contents(inbox)
+    yield "drift", "bad", drift, ""
+    yield "identity", "warn", identity, "" if rest else "soulkeep review"
+    yield "unread", "warn", [rest] if rest else [], "soulkeep review"
+    if inbox.last:
+        yield "reviewed", "dim", [f"up to {acknowledged(inbox.last)}"], ""
+
+
+def _identity_change(arrival: Arrival) -> str:
+    record = arrival.record
+    paths = list(dict.fromkeys(one.path for one in arrival.core_changes))
+    reason = next((why for path, why in record.reasons if path in paths), record.subject)
+    approved = " (approved)" * all(path in arrival.approvals for path in paths)
+    day = spoken(record.day, year=False)
+    return f"{record.id[:7]} on {day}, {listing(paths, 2)}{approved}: {reason}"
+
+
+def _remote_row(copy: Copy) -> _Row:
+    if copy.upstream is None:
+        return (
+            "remote",
+            "bad",
+            ["none: this is the only copy"],
+            "git remote add origin URL, then soulkeep sync",
+        )
+    if copy.unpushed is None:
+        return "remote", "bad", [f"nothing is on {copy.upstream} yet"], "soulkeep sync"
+    gaps = [f"lacks {count(copy.unpushed, 'commit')}"] * bool(copy.unpushed)
+    gaps += [f"has {count(copy.waiting, 'commit')} not applied here"] * bool(copy.waiting)
+    if copy.blocking:
+        stuck = (
+            f"sync is stuck: {copy.upstream} has {count(copy.blocking, 'open error')} in identity"
+        )
+        return "remote", "bad", [stuck], "`soulkeep sync` lists them, with the way on"
+    if gaps:
+        return "remote", "warn", [f"{copy.upstream} {' and '.join(gaps)}"], "soulkeep sync"
+    return "remote", "good", [f"{copy.upstream} had every commit when last heard from"], ""
+
+
+def status_json(status: Status) -> Json:
+    inbox, refusals = status.inbox, status.refusals
+    findings = [*status.changes.errors, *status.open_errors]
+    findings += [drop.finding() for drop in status.dropped]
+    return {
+        "commit": status.last.id,
+        **scores_json(status.scores),
+        "unsaved": list(status.changes.passing),
+        "held": list(status.changes.held),
+        "findings": list(map(finding_json, findings)),
+        "refusals": refusals and refusals._asdict() | {"since": iso_time(refusals.since)},
+        "identity_changes": [record.id for record in status.identity_changes],
+        "drift": list(map(drift_json, inbox.drift if inbox else ())),
+        "unread": len(inbox.commits) if inbox else 0,
+        "acknowledged": acknowledgement_json(inbox.last if inbox else None),
+        "proposals": list(map(proposal_json, status.proposals)),
+        "conflicts": [{"record": at, **one._asdict()} for at, one in status.conflicts.items()],
+        "remote": status.copy._asdict(),
+        "fault": fault_json(status.fault),
+        "hooks_problem": status.hooks_problem,
+        "loosened": status.loosened,
+    }

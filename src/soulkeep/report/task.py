@@ -1,0 +1,274 @@
+"""Each step of a task, as the agent reads it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from soulkeep.report.hooks import commit_notes, refusal
+from soulkeep.report.json_form import Json, finding_json
+from soulkeep.report.page import Page
+from soulkeep.rules.message import Message
+from soulkeep.tasks.findings import ANSWERED, ESCALATED, FIXED, OPEN, Issue
+from soulkeep.tasks.model import Task
+from soulkeep.tasks.store import HOW_TO_START
+from soulkeep.tasks.work import WRITTEN, Output
+from soulkeep.text.safe import count, excerpt, listing, printable
+from soulkeep.text.times import iso_time
+
+if TYPE_CHECKING:
+    from soulkeep.tasks.finish import Abandoned, Finished
+    from soulkeep.tasks.review import Brief, Review, TaskOverview
+    from soulkeep.tasks.start import Started
+
+
+_TONES = {ESCALATED: "bad", OPEN: "warn", ANSWERED: "dim", FIXED: "good"}
+_MOST_LISTED, _MOST_THROWN_OUT = 6, 20
+
+
+def _row(page: Page, label: str, text: str, tone: str = "dim") -> None:
+    if text:
+        page.item(1, f"{label:<9}", text, tone)
+
+
+def _paths(paths: Sequence[str]) -> str:
+    return listing(list(paths), _MOST_LISTED)
+
+
+def _contract(page: Page, task: Task, outputs: Sequence[Output] = ()) -> None:
+    page.heading(f"Task {task.id}", task.goal)
+    _row(page, "Session", task.session or "")
+    _row(page, "Rests on", _paths(task.inputs))
+    _row(page, "Promises", _paths([f"{one.path} ({one.state})" for one in outputs] or task.outputs))
+    where = f" (in {task.folder}/)" * (task.folder != ".")
+    _row(page, "Proof", f"{task.proof}{where}" if task.proof else "")
+
+
+def write_started(page: Page, started: "Started") -> None:
+    _contract(page, started.task)
+    for warning in started.warnings:
+        _row(page, "Note", warning, "warn")
+    if started.corrections:
+        page.heading("Past corrections that may bear on it")
+    for hit in started.corrections:
+        page.item(1, "-", f"{excerpt(hit.text, 300).lstrip('-* ')} ({hit.path}:{hit.line})")
+    page.breathe()
+    page.paragraph('Then: `soulkeep task review`, and `soulkeep task finish -m "SUMMARY"`.', "dim")
+
+
+def write_status(page: Page, status: "TaskOverview") -> None:
+    if not status.tasks:
+        page.paragraph("No task is open" + ", and the policy requires one" * status.required + ".")
+        page.paragraph(HOW_TO_START, "dim")
+    if status.changed_without_task:
+        page.paragraph(f"Changed with no task open: {_paths(status.changed_without_task)}", "warn")
+    for review, outputs, work in status.tasks:
+        _contract(page, review.task, outputs)
+        _row(page, "Changed", _paths(work.paths))
+        _row(page, "Review", ", ".join(review.reviewers) or "none yet")
+        _row(page, "Failed", review.task.failed or "", "bad")
+        _write_issues(page, review.issues)
+
+
+def briefs_text(briefs: Sequence["Brief"]) -> str:
+    """Not wrapped, since a reviewer must copy lines as they are."""
+    parts = [
+        f"##### Brief {number} of {len(briefs)}: {printable(persona.name)}\n\n{text}"
+        for number, (persona, text) in enumerate(briefs, 1)
+    ]
+    closing = (
+        "##### Next\n\nGive each brief to a fresh sub-agent, or take them in turn yourself. Then "
+        "pass the replies to\n`soulkeep task review --findings FILE` (`-` reads standard input)."
+    )
+    return "\n".join([*parts, closing])
+
+
+def write_review(page: Page, review: "Review") -> None:
+    heard = f"reviewed by {', '.join(review.reviewers)}" if review.reviewers else "not reviewed"
+    page.heading(f"Task {review.task.id}", heard)
+    if review.reviewers and not review.issues:
+        page.paragraph("No finding stands.", indent=1)
+    _write_issues(page, review.issues)
+    if review.thrown_out:
+        page.heading("Thrown out", count(len(review.thrown_out), "finding"))
+    for reviewer, place, why in review.thrown_out[:_MOST_THROWN_OUT]:
+        page.item(1, "-", f"{', '.join(filter(None, [reviewer, place])) or 'A reply'}: {why}")
+    if review.failures:
+        page.heading("No review from")
+    for reviewer, why in review.failures:
+        page.item(1, "-", f"{reviewer}: {why}", "bad")
+    if blockers := [one.id for one in review.blockers]:
+        page.breathe()
+        page.paragraph(f"Delivery is blocked by {listing(blockers, 10)}.", "bad")
+        page.paragraph(
+            f'Fix the quoted text, or run: soulkeep task answer {blockers[0]} "WHY IT IS RIGHT"'
+        )
+
+
+def _write_issues(page: Page, issues: Sequence[Issue]) -> None:
+    for issue in issues:
+        page.breathe()
+        quote = f'{"removed " * issue.remarks[0].removed}"{excerpt(issue.remarks[0].quote, 120)}"'
+        label = f"{issue.id} {issue.state}"
+        page.item(1, label, f"{issue.path}:{issue.line} {quote}", _TONES[issue.state])
+        for remark in issue.remarks if issue.state != FIXED else ():
+            page.item(2, f"{remark.reviewer}:", remark.issue, "dim")
+        if issue.answer:
+            page.item(2, "answer:", issue.answer, "dim")
+
+
+def write_finished(page: Page, finished: "Finished") -> None:
+    task, audit, committed = finished.task, finished.audit, finished.committed
+    page.heading(f"Task {task.id} is {'delivered' if committed else 'not delivered'}", task.goal)
+    for problem in audit.problems:
+        page.item(1, f"✗ {problem.kind}:", problem.message, "bad")
+        page.item(2, "→", problem.hint, "dim")
+    written = [one.path for one in finished.outputs if one.state == WRITTEN]
+    passed = [f"read back {_paths(written)}"] * bool(written)
+    if task.proof and not finished.proof_failure:
+        passed.append(f"the proof exited 0: {excerpt(task.proof)}")
+    for text in passed + audit.confirmed:
+        page.item(1, "✓", text, "good")
+    if not committed:
+        page.breathe()
+        page.paragraph("Nothing was committed, and the task stays open.")
+        return
+    for statement in audit.own_statements[:_MOST_LISTED]:
+        page.item(1, "?", f"the agent's own statement: {statement}", "warn", 2)
+    if still_open := [one.id for one in finished.issues if one.state == OPEN]:
+        page.item(1, "?", f"raised by one reviewer and left open: {_paths(still_open)}", "warn")
+    page.breathe()
+    page.paragraph(f"Committed {committed.id[:7]} {committed.subject}")
+    _row(page, "Files", _paths(committed.paths))
+    _row(page, "Left out", _paths(finished.left))
+
+
+def commit_remarks(finished: "Finished") -> str:
+    """What the guard and git said about the commit."""
+    if finished.refused:
+        return "\n".join([refusal(finished.refused, Message("")).rstrip(), *_ways_on(finished)])
+    if not (committed := finished.committed):
+        return finished.git_said
+    return commit_notes(committed.output, committed.verdict)
+
+
+def _ways_on(finished: "Finished") -> Iterator[str]:
+    """The findings' own hints are written for `git commit`."""
+    task, refused = finished.task, finished.refused
+    if any("Disclosure:" in one.hint for one in refused):
+        yield '`soulkeep task finish` takes such a line as --disclose "PATH: WHY".'
+    if any(one.rule == "approval-missing" for one in refused):
+        yield "Finish again once your owner has approved it."
+    if not task.proof and any(one.rule == "receipt-invalid" for one in refused):
+        yield (
+            "A task writes its own receipt. For a stronger one, abandon the task, and start "
+            f'another with --resume {task.id} --proof "COMMAND".'
+        )
+    if any(one.path and one.path not in task.outputs for one in refused):
+        yield "For a file that is not the task's, add --without PATH."
+
+
+def write_abandoned(page: Page, abandoned: "Abandoned") -> None:
+    task = abandoned.task
+    page.heading(f"Task {task.id} is abandoned", task.goal)
+    _row(page, "Why", abandoned.why)
+    _row(page, "Recorded", f"in commit {abandoned.committed.id[:7]}, which `soulkeep log` shows")
+    _row(page, "On disk", _paths(abandoned.left) and f"{_paths(abandoned.left)}, not committed")
+    if abandoned.copied:
+        _row(page, "Copied", f"{count(len(abandoned.copied), 'file')}: `soulkeep restore --held`")
+    page.breathe()
+    page.paragraph(f"To take the work up again, add --resume {task.id} to `task start`.", "dim")
+
+
+def started_json(started: "Started") -> Json:
+    hits = [{"path": one.path, "line": one.line, "text": one.text} for one in started.corrections]
+    return {"task": _task(started.task), "corrections": hits, "warnings": started.warnings}
+
+
+def status_json(status: "TaskOverview") -> Json:
+    tasks = [
+        _task(review.task)
+        | {
+            "read_back": list(map(_output, outputs)),
+            "changed": work.paths,
+            "reviewers": review.reviewers,
+            "issues": list(map(_issue, review.issues)),
+        }
+        for review, outputs, work in status.tasks
+    ]
+    early = status.changed_without_task
+    return {"tasks": tasks, "required": status.required, "changed_without_task": early}
+
+
+def briefs_json(task: Task, briefs: list["Brief"]) -> Json:
+    rows = [
+        {"reviewer": persona.name, "work": persona.work, "lens": persona.lens, "brief": text}
+        for persona, text in briefs
+    ]
+    return {"task": _task(task), "briefs": rows}
+
+
+def review_json(review: "Review") -> Json:
+    return {
+        "task": _task(review.task),
+        "reviewers": review.reviewers,
+        "issues": list(map(_issue, review.issues)),
+        "blocked": bool(review.blockers),
+        "thrown_out": [
+            {"reviewer": name, "place": place, "reason": why}
+            for name, place, why in review.thrown_out
+        ],
+        "failures": [{"reviewer": name, "reason": why} for name, why in review.failures],
+    }
+
+
+def finished_json(finished: "Finished") -> Json:
+    committed, command = finished.committed, finished.task.proof
+    findings = committed.verdict.findings if committed else finished.refused
+    return {
+        "task": _task(finished.task),
+        "delivered": committed is not None,
+        "commit": committed and committed.id,
+        "committed": committed.paths if committed else [],
+        "left": finished.left,
+        "read_back": list(map(_output, finished.outputs)),
+        "proof": command and {"command": command, "passed": finished.proof_failure is None},
+        "problems": [one._asdict() for one in finished.audit.problems],
+        "confirmed": finished.audit.confirmed,
+        "own_statements": finished.audit.own_statements,
+        "issues": list(map(_issue, finished.issues)),
+        "findings": list(map(finding_json, findings)),
+        "git_said": committed.output if committed else finished.git_said,
+    }
+
+
+def abandoned_json(abandoned: "Abandoned") -> Json:
+    task, why, committed, left, copied = abandoned
+    return {
+        "task": _task(task),
+        "reason": why,
+        "commit": committed.id,
+        "left": left,
+        "copied": copied,
+    }
+
+
+def _task(task: Task) -> Json:
+    fields = {name: value for name, value in asdict(task).items() if name != "beside"}
+    return fields | {"started": iso_time(task.started)}
+
+
+def _output(output: "Output") -> Json:
+    return {"path": output.path, "state": output.state, "files": len(output.files)}
+
+
+def _issue(issue: "Issue") -> Json:
+    fields = ("id", "reviewer", "line", "quote", "issue", "removed")
+    return {
+        "id": issue.id,
+        "state": issue.state,
+        "path": issue.path,
+        "line": issue.line,
+        "reviewers": issue.reviewers,
+        "answer": issue.answer,
+        "findings": [{name: getattr(one, name) for name in fields} for one in issue.remarks],
+    }

@@ -1,0 +1,330 @@
+"""Which of a commit's protected changes an owner stands behind."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from soulkeep.git.diff import diff_trees
+from soulkeep.git.history import commits_touching
+from soulkeep.git.signatures import commit_signer
+from soulkeep.rules.approval.parts import (
+    ABSENT,
+    Content,
+    PartChange,
+    ProtectedPart,
+    View,
+    digest_of,
+    is_guarded_at,
+    steps_between,
+    view_after,
+)
+from soulkeep.rules.approval.records import Approval, Signed, unused_approvals, was_used
+from soulkeep.rules.change import Change, Reader
+from soulkeep.statements.canonical import is_named
+from soulkeep.statements.compare import ADDED, MOVED, REWORDED, StatementDiff
+from soulkeep.workspace.policy import APPROVALS_FOLDER, POLICY_PATH, Policy
+
+# What a commit means for one part: nothing; an owner signed its text; its protection begins; that
+# ends with an owner's signature, or without; it was signed by a key that is no longer listed.
+_NOTHING, _APPROVES, _STARTS, _ENDS, _DROPS, _UNCLEAR = range(6)
+
+
+def last_approved(
+    reader: Reader, policy: Policy, tips: Sequence[str], part: ProtectedPart
+) -> Content | None:
+    """The newest signed text, or else the text when protection began. None if that is unclear."""
+    history = _History(reader, policy, part)
+    if len(tips) != 1:
+        return _searched(history, tips)
+    # Or each of a long row of unapproved commits would search all of history.
+    known = reader.last_approved.setdefault((part, policy), {})
+    row = [tips[0]]
+    while known and row[-1] not in known and (parent := history.parent_if_eventless(row[-1])):
+        row.append(parent)
+    found = known[row[-1]] if row[-1] in known else _searched(history, tips)
+    known.update(dict.fromkeys(row, found))
+    return found
+
+
+def _searched(history: "_History", tips: Sequence[str]) -> Content | None:
+    starts: dict[str, Content] = {}
+    for commit in history.commits(tips):
+        event = history.event(commit)
+        if event == _APPROVES:
+            if not (rivals := history.rivals(commit, tips)):
+                return history.content(commit)
+            other = rivals[0]
+            is_newest = history.event(other) == _APPROVES and not history.rivals(other, tips)
+            return history.content(other) if is_newest else None
+        if event == _UNCLEAR:
+            return None
+        if event == _STARTS:
+            content = history.content(commit)
+            starts[content.digest] = content
+        elif event == _DROPS:
+            # Taking the protection away and putting it back approves nothing.
+            starts.clear()
+        elif event == _ENDS:
+            break
+    return starts.popitem()[1] if len(starts) == 1 else None
+
+
+def share_an_approval(
+    reader: Reader, policy: Policy, sides: Sequence[str], part: ProtectedPart
+) -> bool:
+    """Whether two sides each took in the same record, as after a squash or a cherry-pick."""
+    history = _History(reader, policy, part)
+    paths: list[str] = []
+    for side in sides:
+        own = history.commits([side, *(f"^{one}" for one in sides if one != side)])
+        signed = (one for one in own if history.event(one) == _APPROVES)
+        paths += {record.path for commit in signed for record in history.records(commit)}
+    return len(set(paths)) < len(paths)
+
+
+class _History:
+    def __init__(self, reader: Reader, policy: Policy, part: ProtectedPart) -> None:
+        self._reader, self._policy, self._part = reader, policy, part
+
+    def commits(self, revisions: Sequence[str]) -> list[str]:
+        paths = (self._part.path, POLICY_PATH, APPROVALS_FOLDER)
+        return commits_touching(self._reader.repository, revisions, paths)
+
+    def parent_if_eventless(self, commit: str) -> str | None:
+        parents = self._reader.objects.commit(commit).parents
+        is_plain = len(parents) == 1 and commit not in self._reader.cut_off
+        return parents[0] if is_plain and self.event(commit) == _NOTHING else None
+
+    def content(self, commit: str, part: ProtectedPart | None = None) -> Content:
+        tree = self._reader.repository.tree_of(commit)
+        return View(self._reader, self._policy, tree).content(part or self._part)
+
+    def records(self, commit_id: str) -> list[Approval]:
+        commit = self._reader.objects.commit(commit_id)
+        return _naming(self._part, Change(self._reader, commit.parents, commit.tree, ""))
+
+    def rivals(self, commit: str, tips: Sequence[str]) -> list[str]:
+        """The approvals of another text that this one does not follow, newest first."""
+        digest = self.content(commit).digest
+        return [
+            one
+            for one in self.commits([*tips, f"^{commit}"])
+            if self.event(one) in (_APPROVES, _UNCLEAR)
+            and self.content(one).digest != digest
+            and not self._only_repeats(one, commit)
+        ]
+
+    def _only_repeats(self, copy: str, commit: str) -> bool:
+        """Whether `copy` holds only records that `commit` has in its past, and has replaced."""
+        repeated = self.records(copy)
+        newest = max(((one.time, one.number) for one in self.records(commit)), default=None)
+        return bool(repeated) and all(
+            (newest is None or (one.time, one.number) < newest)
+            and was_used(self._reader, [commit], one)
+            for one in repeated
+        )
+
+    def event(self, commit: str) -> int:
+        key, known = (commit, self._part, self._policy), self._reader.approval_events
+        if key not in known:
+            known[key] = self._event(commit)
+        return known[key]
+
+    def _event(self, commit_id: str) -> int:
+        reader, part = self._reader, self._part
+        commit = reader.objects.commit(commit_id)
+        parents = [] if commit_id in reader.cut_off else commit.parents
+        guarded = [one for one in parents if is_guarded_at(reader, one, part)]
+        is_guarded = is_guarded_at(reader, commit_id, part)
+        if not guarded:
+            # Any branch can add a policy, but protection began on the trusted one.
+            trusted = reader.trusted
+            starts = is_guarded and (
+                not trusted or reader.repository.is_ancestor(commit_id, trusted)
+            )
+            return _STARTS if starts else _NOTHING
+        change = Change(reader, parents, commit.tree, "", commit=commit_id)
+        subject = part if is_guarded else ProtectedPart(POLICY_PATH, "")
+        then = reader.policies.in_tree(reader.repository.tree_of(guarded[0]))
+        by_today = by_then = self._is_signed(change, subject, self._policy)
+        if then.owners != self._policy.owners:
+            by_then = self._is_signed(change, subject, then)
+        if by_today and (by_then or reader.trusted):
+            return _APPROVES if is_guarded else _ENDS
+        if by_then:
+            # A key that is no longer listed. It may have been an owner's, or the agent's own.
+            return _UNCLEAR
+        return _NOTHING if is_guarded else _DROPS
+
+    def _is_signed(self, change: Change, part: ProtectedPart, policy: Policy) -> bool:
+        assert change.commit
+        after = View(self._reader, self._policy, change.tree)
+        if Signed(_naming(part, change), policy.owners, after).names(part):
+            return True
+        before = {self.content(parent, part).digest for parent in change.parents}
+        return before != {after.content(part).digest} and bool(
+            commit_signer(self._reader.repository, change.commit, policy.owners)
+        )
+
+
+def _naming(part: ProtectedPart, change: Change) -> list[Approval]:
+    return [one for one in unused_approvals(change) if part in {row[:2] for row in one.changes}]
+
+
+def merge_steps(change: Change, policy: Policy) -> Iterator[PartChange]:
+    reader, after = change.reader, view_after(change, policy)
+    parts = set()
+    for at, tree in enumerate(map(reader.repository.tree_of, change.parents)):
+        deltas = diff_trees(reader.objects, tree, change.tree) if at else change.deltas
+        parts |= {step.part for step in steps_between(View(reader, policy, tree), after, deltas)}
+    if not parts:
+        return
+    # As in git's octopus, each side meets all of those before it.
+    bases = {
+        side: reader.repository.merge_bases(side, *change.parents[:at])
+        for at, side in enumerate(change.parents[1:], 1)
+    }
+    for part in sorted(parts):
+        merge = _Merge(change, policy, part, bases)
+        if (old := merge.replaced_text()) is not None:
+            yield PartChange(part, old, merge.result)
+
+
+class _Merge:
+    def __init__(
+        self, change: Change, policy: Policy, part: ProtectedPart, bases: dict[str, list[str]]
+    ) -> None:
+        self._change, self._policy, self._part, self._bases = change, policy, part, bases
+        self._reader = change.reader
+        self.result = view_after(change, policy).content(part)
+
+    def replaced_text(self) -> Content | None:
+        """The text that the result replaces, unless it follows from the sides."""
+        due = self._due()
+        if due.digest != self.result.digest:
+            return due
+        if self._can_be_trusted():
+            return None
+        sides = map(self._at, self._change.parents)
+        return next(one for one in sides if one.digest != self.result.digest)
+
+    def _due(self) -> Content:
+        """What a three-way merge of the sides gives."""
+        change, reader, part = self._change, self._reader, self._part
+        ours = change.parents[0]
+        due = self._at(ours)
+        for side, bases in self._bases.items():
+            theirs, originals = self._at(side), self._digests(bases)
+            if not reader.trusted and not any(is_guarded_at(reader, one, part) for one in bases):
+                # One side began before the protection did, so nothing has judged its commits by it.
+                if is_guarded_at(reader, ours, part):
+                    continue
+                if is_guarded_at(reader, side, part):
+                    due = theirs
+                    continue
+            if theirs.digest == due.digest or originals == {theirs.digest}:
+                continue
+            if originals == {due.digest}:
+                due = theirs
+            elif delta := next((one for one in change.own_deltas if one.path == part.path), None):
+                due = Content(digest_of(change.old_version(delta), part), delta.old)
+            else:
+                return self.result
+        return due
+
+    def _can_be_trusted(self) -> bool:
+        """A three-way merge takes whatever differs from the base for new, and it may not be.
+
+        From a base that nobody approved, putting old text back looks like a change. So does a
+        record that is used again on a branch from before its time.
+        """
+        sides = self._change.parents
+        if share_an_approval(self._reader, self._policy, sides, self._part):
+            return False
+        bases = sorted({base for group in self._bases.values() for base in group})
+        is_plain = all(len(self._digests(group)) == 1 for group in self._bases.values())
+        approved = {base: self._approved(base) for base in bases}
+        if all(one == self._at(at).digest if one else is_plain for at, one in approved.items()):
+            return True
+        # A side's own unapproved change is an open error, which covers the merged text too.
+        return is_plain and any(
+            self._at(side).digest not in self._digests(bases)
+            and self._approved(side) not in (None, self._at(side).digest, self.result.digest)
+            for side in sides
+        )
+
+    def _at(self, commit: str) -> Content:
+        tree = self._reader.repository.tree_of(commit)
+        return View(self._reader, self._policy, tree).content(self._part)
+
+    def _digests(self, commits: list[str]) -> set[str]:
+        return {self._at(commit).digest for commit in commits} or {ABSENT}
+
+    def _approved(self, commit: str) -> str | None:
+        content = last_approved(self._reader, self._policy, [commit], self._part)
+        return content.digest if content else None
+
+
+class ApprovalStatus:
+    def __init__(self, change: Change, policy: Policy) -> None:
+        self._change, self.policy = change, policy
+        if len(change.parents) > 1:
+            self.steps = list(merge_steps(change, policy))
+        else:
+            before = View(change.reader, policy, change.parent_tree)
+            self.steps = steps_between(before, view_after(change, policy), change.deltas)
+        # Each with who approved it, and why.
+        self.approved: dict[PartChange, str] = {}
+        # Each with the content that would put it right.
+        self.missing: dict[PartChange, Content] = {}
+        for step in self.steps:
+            self._classify(step)
+
+    def _classify(self, step: PartChange) -> None:
+        change = self._change
+        reason = self._signed.reason(step.part, step.old.digest)
+        if not reason and self.signer:
+            reason = f"signed by {self.signer}"
+        if not reason:
+            last = last_approved(change.reader, self.policy, change.parents, step.part)
+            if last and last.digest == step.new.digest:
+                return
+            reason = last and self._signed.reason(step.part, last.digest)
+            if not reason:
+                self.missing[step] = last or step.old
+                return
+        self.approved[step] = reason
+
+    @cached_property
+    def _signed(self) -> Signed:
+        after = view_after(self._change, self.policy)
+        return Signed(unused_approvals(self._change), self.policy.owners, after)
+
+    @cached_property
+    def signer(self) -> str | None:
+        change = self._change
+        if change.commit is None:
+            return change.expected_signer(self.policy) if change.expected_signer else None
+        return commit_signer(change.reader.repository, change.commit, self.policy.owners)
+
+    def waits(self, path: str) -> bool:
+        return any(step.part.path == path for step in self.missing)
+
+    def reason_for(self, path: str, rule: str) -> str | None:
+        """An approval does for a disclosure, as far as it reaches."""
+        steps = [step for step in self.approved if step.part.path == path]
+        if not steps or self.waits(path):
+            return None
+        sections = [step.part.section for step in steps]
+        if all(sections) and not self.signer:
+            if path not in self._change.edit_at:
+                return None
+            harmless = () if rule in ("soul-changed", "injection") else (ADDED, MOVED, REWORDED)
+            shifts = (one for one in self._change.shifts if path in (one.path, one.old_path))
+            if not all(one.kind in harmless or _is_within(one, sections) for one in shifts):
+                return None
+        return self.approved[steps[0]]
+
+
+def _is_within(shift: StatementDiff, sections: list[str]) -> bool:
+    trail = (shift.before or shift.latest).section
+    return any(is_named(trail[: at + 1], one) for one in sections for at in range(len(trail)))

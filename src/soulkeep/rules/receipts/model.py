@@ -1,0 +1,111 @@
+"""What a receipt is checked against, and how it can turn out."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from soulkeep.git.diff import Delta
+from soulkeep.git.repository import Repository
+from soulkeep.rules.message import Receipt, one_line
+from soulkeep.workspace.policy import LOCAL_FOLDER, WITNESSED
+
+HOLDS, UNVERIFIABLE, INVALID = "holds", "unverifiable", "invalid"
+
+THIS_COMMIT = "this"
+# Where soulkeep keeps its own records. They are never the work that a receipt is about.
+RECORDS_FOLDER = ".soulkeep/"
+
+
+class Subject(NamedTuple):
+    """The commit that carries the receipt."""
+
+    repository: Repository
+    parents: Sequence[str]
+    tree: str | None
+    deltas: Sequence[Delta]
+    # Whether other repositories may be opened. A past score never depends on them.
+    siblings: bool
+
+
+class Occasion(NamedTuple):
+    """A commit being made now."""
+
+    # Receipts that a squash, an amend or a cherry-pick carries over. They were judged when new.
+    inherited: Sequence[Receipt] = ()
+
+
+class Assessment(NamedTuple):
+    status: str
+    grade: str
+    change: str
+    # The command that ran, the file, or the words given.
+    proof: str
+    problem: str = ""
+    hint: str = ""
+
+    @property
+    def is_false(self) -> bool:
+        return self.status == INVALID
+
+
+class FalseReceiptError(Exception):
+    def __init__(self, problem: str, hint: str) -> None:
+        self.problem = problem
+        self.hint = hint
+
+
+class UnverifiableError(FalseReceiptError):
+    """False in a commit being made. Later, a rebase or an absent repository can explain it."""
+
+
+RECORD_VERSION = 1
+RECORD_BYTES = 256 * 1024
+
+
+class ProofRecord(NamedTuple):
+    command: str
+    exit_status: int
+    output_sha256: str
+    output_bytes: int
+    # Where it ran: a repository, as a path from this one's top, and a folder within that.
+    repo: str
+    folder: str
+    # What it ran on: the commit checked out, and a digest that adds the uncommitted changes.
+    head: str | None
+    tree_sha256: str
+    started: str
+    seconds: float
+
+    def serialise(self) -> tuple[str, bytes]:
+        fields = {"version": RECORD_VERSION, **self._asdict()}
+        return digest_of(fields)[:16], (json.dumps(fields, indent=2) + "\n").encode()
+
+    def proof_line(self) -> str:
+        return f"{WITNESSED} {self.serialise()[0]} {one_line(self.command)[:120]}"
+
+
+def digest_of(value: Any) -> str:
+    """Of the value, not its bytes, so that a reformatted record keeps its id."""
+    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def record_path(record_id: str) -> str:
+    return f".soulkeep/proofs/{record_id}.json"
+
+
+def manifest_path(record_id: str) -> str:
+    return f"{LOCAL_FOLDER}/proofs/{record_id}.json"
+
+
+def parse_record(record_id: str, text: str) -> ProofRecord | None:
+    """None unless `text` is a whole record with this id."""
+    try:
+        fields = json.loads(text)
+        if digest_of(fields)[:16] != record_id or fields.pop("version") != RECORD_VERSION:
+            return None
+        record = ProofRecord(**fields)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return None
+    return record if isinstance(record.command, str) and isinstance(record.repo, str) else None

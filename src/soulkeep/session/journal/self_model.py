@@ -1,0 +1,330 @@
+"""The self-model: whether it is behind the growth log, taking a new one, and the audit log."""
+
+import json
+import math
+import os
+import time
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from soulkeep.errors import RefusalError, SoulkeepError
+from soulkeep.files import is_in_work_tree, read_if_present, sync_folder
+from soulkeep.git.history import commits_changing
+from soulkeep.session.journal.writing import accept, committed_text, lines_of, replace, vet
+from soulkeep.session.pending_requests import owe, pay
+from soulkeep.statements.document import Document
+from soulkeep.statements.outline import HEADING
+from soulkeep.text.codec import decode
+from soulkeep.text.fold import digest, fold
+from soulkeep.text.patterns import lazy
+from soulkeep.text.safe import count
+from soulkeep.text.secrets import mask
+from soulkeep.workspace.roles import GROWTH_LOG, SELF_MODEL
+from soulkeep.workspace.store import changing, exclusive, inside_work_tree, read_state
+from soulkeep.workspace.workspace import Workspace
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = lazy(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]++")
+_ONE_UNSPACED = lazy(f"[{_UNSPACED}]")
+_HEADING = lazy(r"(?m)^ {0,3}#{1,6}[ \t].*")
+# A short label and a date, such as "Last updated: 2026-03-02T09:00Z".
+_STAMP_LINE = lazy(r"(?m)^[^\d\n]{0,30}\d{4}-\d\d-\d\d[\dtzuc:.+ )\]*_-]{0,32}$")
+_FEWEST_NEW_WORDS, _SHARE_OF_A_SHORT_TEXT = 3, 0.2
+_TYPO_LIKENESS, _MOST_TYPOS = 0.8, 20
+
+
+def words_of(text: str) -> list[str]:
+    """Without case, punctuation, markup, numbers, headings, comments and date stamps."""
+    first, *commented = unicodedata.normalize("NFKC", text).casefold().split("<!--")
+    text = first + " ".join(one.partition("-->")[2] if "-->" in one else one for one in commented)
+    text = _STAMP_LINE.sub("", _HEADING.sub("", text))
+    return [word for word in _WORD.findall(text) if not word.isdigit()]
+
+
+def model_digest(text: str) -> str:
+    return digest("".join(words_of(text)))
+
+
+def is_rewrite(old: str, new: str) -> bool:
+    """Whether `new` has at least three new words, or a fifth of a very short text. Typos aside."""
+    before, after = Counter(words_of(old)), Counter(words_of(new))
+    came, gone = list((after - before).elements()), list(before - after)
+    if 0 < len(came) <= _MOST_TYPOS and 0 < len(gone) <= _MOST_TYPOS:
+        from difflib import get_close_matches
+
+        short = [word for word in gone if len(word) < 40]
+        came = [word for word in came if not get_close_matches(word, short, 1, _TYPO_LIKENESS)]
+    # Two characters of Chinese or Japanese make about one word.
+    weight = sum(0.5 if _ONE_UNSPACED.match(word) else 1 for word in came)
+    needed = min(_FEWEST_NEW_WORDS, math.ceil(_SHARE_OF_A_SHORT_TEXT * after.total()))
+    return weight >= max(needed, 1) and model_digest(old) != model_digest(new)
+
+
+AUDIT_FOLDER = ".soulkeep/audit"
+
+_VERSION = 1
+_EVENT = "self-model-rewritten"
+
+
+class Rewrite(NamedTuple):
+    id: str
+    time: str
+    workspace: str
+    # Digests of the new model's words, and of the whole growth log.
+    self_model: str
+    growth_log: str
+    # Digests of the growth log's entries, without those that the record it `extends` has.
+    covers: list[str]
+    extends: str
+
+
+def read_rewrites(home: Workspace) -> list[Rewrite]:
+    """Oldest first. A line that a crash tore, or of another version, is passed over."""
+    top = home.repository.work_tree
+    folder = os.path.join(top, AUDIT_FOLDER)
+    logs = []
+    for name in (
+        os.listdir(folder) if os.path.isdir(folder) and is_in_work_tree(folder, top) else ()
+    ):
+        location = os.path.join(folder, name)
+        if name.endswith(".jsonl") and os.path.isfile(location) and is_in_work_tree(location, top):
+            logs.append(rewrites_in(decode(read_if_present(location) or b"")))
+    return rewrites_of(home.workspace, logs)
+
+
+def rewrites_in(log: str) -> list[Rewrite]:
+    return list(filter(None, map(_parsed, log.split("\n"))))
+
+
+def rewrites_of(workspace: str, logs: Iterable[list[Rewrite]]) -> list[Rewrite]:
+    own = [one for log in logs for one in log if one.workspace == workspace]
+    return sorted(own, key=lambda one: one.time)
+
+
+# Each version of a log repeats the lines of the one before.
+@lru_cache(maxsize=8192)
+def _parsed(line: str) -> Rewrite | None:
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        row = json.loads(line)
+        if (row["version"], row["event"]) == (_VERSION, _EVENT):
+            texts = {name: str(row[name]) for name in Rewrite._fields if name != "covers"}
+            return Rewrite(**texts, covers=list(map(str, row["covers"])))
+    return None
+
+
+def own_log(home: Workspace) -> str:
+    """The path of this clone's log. A copied folder gets a new one."""
+    import platform
+
+    place = f"{platform.node()}:{home.repository.work_tree}"
+    with changing(home.repository, "audit-log.json") as state:
+        if state.get("place") != place or not str(state.get("name", "")).isalnum():
+            state.update(place=place, name=os.urandom(4).hex())
+        path = f"{AUDIT_FOLDER}/{state['name']}.jsonl"
+    if os.path.islink(inside_work_tree(home.repository, path)):
+        raise SoulkeepError(f"{path} is a link", "Remove it.")
+    return path
+
+
+def append_rewrite(home: Workspace, path: str, rewrite: Rewrite) -> None:
+    """It is on the disk when this returns. Call it under the workspace lock."""
+    location = inside_work_tree(home.repository, path)
+    folder = os.path.dirname(location)
+    os.makedirs(folder, exist_ok=True)
+    line = json.dumps({"version": _VERSION, "event": _EVENT, **rewrite._asdict()})
+    is_torn = not (read_if_present(location) or b"\n").endswith(b"\n")
+    with open(location, "ab") as file:
+        file.write(b"\n" * is_torn + line.encode() + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
+    sync_folder(folder)
+    sync_folder(os.path.dirname(folder))
+
+
+DEBT = "reflect"
+# The text last given to `reflect --write` here, by which its cosmetic edits are recognised.
+LAST_GIVEN = "self-model.json"
+
+_WORDS_IN_A_TELLING_HEADING = 3
+
+
+class Basis(NamedTuple):
+    """The last real rewrite, and the growth log as it was then."""
+
+    model: str = ""
+    growth_log: str = ""
+    seen: frozenset[str] = frozenset()
+    # The audit record's id; empty for a rewrite by hand.
+    record: str = ""
+
+
+def is_stale(home: Workspace) -> bool:
+    return bool(new_material(home))
+
+
+def new_material(home: Workspace) -> list[str]:
+    """The growth log's entries that the self-model has not taken in, with secrets masked."""
+    growth = home.text(GROWTH_LOG)
+    return material_since(find_basis(home), growth) if growth.strip() else []
+
+
+def material_since(basis: Basis, growth: str) -> list[str]:
+    if basis.growth_log == growth_digest(growth):
+        return []
+    return [text for mark, text in entries_of(growth).items() if mark not in basis.seen]
+
+
+def check(home: Workspace) -> list[str]:
+    """The new material. Leaves the flag if there is any, and clears it if not."""
+    material = new_material(home)
+    # In a read-only workspace there is no flag to leave, but the answer holds.
+    with suppress(OSError):
+        if material:
+            owe(home, DEBT, request(home, material))
+        else:
+            pay(home, DEBT)
+    return material
+
+
+def request(home: Workspace, material: list[str]) -> str:
+    entries = count(len(material), "entry", "entries")
+    return (
+        f"REGENERATE_NEEDED: {home.path(GROWTH_LOG)} has {entries} that the self-model has not "
+        "taken in. Run `soulkeep reflect`."
+    )
+
+
+def growth_digest(growth: str) -> str:
+    return digest(fold(growth))
+
+
+def entries_of(growth: str) -> dict[str, str]:
+    """Each entry's text by its digest, in order. Saying the same again makes a new entry."""
+    document = Document(growth)
+    found = [(one.line, one.key, one.text) for one in document.content]
+    line, counted = 1, 0
+    for passage, offset in zip(*document.outline, strict=True):
+        if passage.kind == HEADING and len(words_of(passage.text)) >= _WORDS_IN_A_TELLING_HEADING:
+            line, counted = line + growth.count("\n", counted, offset), offset
+            found.append((line, fold(mask(passage.text)), mask(passage.text)))
+    times: Counter[str] = Counter()
+    entries = {}
+    for _, key, text in sorted(found, key=lambda one: one[0]):
+        times[key] += 1
+        entries[digest(f"{times[key]} {key}")] = text
+    return entries
+
+
+def last_given(home: Workspace) -> str:
+    return str(read_state(home.repository, LAST_GIVEN).get(home.workspace, ""))
+
+
+def find_basis(home: Workspace) -> Basis:
+    current = home.text(SELF_MODEL)
+    if not words_of(current):
+        return Basis()
+    rewrites = read_rewrites(home)
+    by_model = {one.self_model: one for one in rewrites}
+    if record := by_model.get(model_digest(current)):
+        return on_record(current, record, rewrites)
+    given = last_given(home)
+    latest = by_model.get(model_digest(given)) if given else None
+    if latest and not is_rewrite(given, current) and not is_rewrite(current, given):
+        return on_record(given, latest, rewrites)
+    basis, when = _in_history(home, by_model, rewrites)
+    committed = committed_text(home, home.head, SELF_MODEL)
+    is_committed = model_digest(committed) == model_digest(current)
+    if latest and not is_committed and latest.time >= when:
+        # An edit by hand counts once it is committed. Until then the model under it does.
+        return on_record(given, latest, rewrites)
+    return basis
+
+
+def utc_stamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _in_history(
+    home: Workspace, by_model: dict[str, Rewrite], rewrites: list[Rewrite]
+) -> tuple[Basis, str]:
+    """The newest commit that really rewrote the model, and its time. A merge rewrites nothing."""
+    repository, path, start = home.repository, home.path(SELF_MODEL), home.head
+    while start and (found := commits_changing(repository, start, path, 1, merges=False)):
+        commit = repository.objects.commit(found[0])
+        model = committed_text(home, commit.id, SELF_MODEL)
+        if record := by_model.get(model_digest(model)):
+            return on_record(model, record, rewrites), utc_stamp(commit.committed)
+        # In a shallow clone the parent is not there.
+        start = repository.resolve(f"{commit.id}^")
+        if is_rewrite(committed_text(home, start, SELF_MODEL), model):
+            basis = by_hand(model, committed_text(home, commit.id, GROWTH_LOG))
+            return basis, utc_stamp(commit.committed)
+    return Basis(), ""
+
+
+def by_hand(model: str, growth: str) -> Basis:
+    return Basis(model, growth_digest(growth), frozenset(entries_of(growth)))
+
+
+def on_record(model: str, record: Rewrite, rewrites: list[Rewrite]) -> Basis:
+    unvisited = {one.id: one for one in rewrites}
+    seen: set[str] = set()
+    link: Rewrite | None = record
+    while link:
+        seen.update(link.covers)
+        link = unvisited.pop(link.extends, None)
+    return Basis(model, record.growth_log, frozenset(seen), record.id)
+
+
+_PROMPT = "`soulkeep reflect` prints what is new, and what to write."
+
+
+class Reflected(NamedTuple):
+    path: str
+    audit_log: str
+    taken_in: int
+    # How to get the last model back, if no commit has it.
+    replaced: str | None
+
+
+def write_self_model(home: Workspace, text: str) -> Reflected:
+    """After a crash at any step, the same call finishes the work or the flag is already untrue."""
+    if not words_of(text):
+        raise RefusalError("nothing was written: the new self-model is empty", _PROMPT)
+    model = "\n".join(lines_of(accept(home, text, "self-model"))) + "\n"
+    with exclusive(home.repository):
+        basis = find_basis(home)
+        is_retry = last_given(home) == model
+        if not is_rewrite(basis.model or ("" if is_retry else home.text(SELF_MODEL)), model):
+            if not is_stale(home):
+                pay(home, DEBT)
+            raise RefusalError("nothing was written: the self-model says nothing new", _PROMPT)
+        vet(home, {SELF_MODEL: lambda _: model})
+        log, record = own_log(home), _record(home, model, basis)
+        taken_in = len(new_material(home))
+        with changing(home.repository, LAST_GIVEN) as given:
+            given[home.workspace] = model
+        replaced = replace(home, SELF_MODEL, model, "Replaced by a newer self-model")
+        sync_folder(os.path.dirname(home.location(SELF_MODEL)))
+        append_rewrite(home, log, record)
+        pay(home, DEBT)
+    return Reflected(home.path(SELF_MODEL), log, taken_in, replaced)
+
+
+def _record(home: Workspace, model: str, basis: Basis) -> Rewrite:
+    growth = home.text(GROWTH_LOG)
+    earlier = basis.seen if basis.record else frozenset()
+    return Rewrite(
+        id=os.urandom(6).hex(),
+        time=utc_stamp(time.time()),
+        workspace=home.workspace,
+        self_model=model_digest(model),
+        growth_log=growth_digest(growth),
+        covers=[mark for mark in entries_of(growth) if mark not in earlier],
+        extends=basis.record,
+    )

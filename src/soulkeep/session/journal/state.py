@@ -1,0 +1,294 @@
+"""The state that one session leaves for the next: its task, mood, checks and open items."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from soulkeep.errors import RefusalError, SoulkeepError
+from soulkeep.rules.message import one_line
+from soulkeep.session.journal.writing import (
+    accept,
+    appended,
+    committed_text,
+    keep_uncommitted,
+    write,
+)
+from soulkeep.statements.outline import PROSE, outline
+from soulkeep.text.fold import statement_key
+from soulkeep.text.json_editor import with_members
+from soulkeep.text.patterns import lazy
+from soulkeep.text.safe import excerpt, listing
+from soulkeep.text.times import MILLISECONDS_FROM, seconds_in
+from soulkeep.workspace.roles import (
+    DAILY_THREAD,
+    HEARTBEAT_STATE,
+    MOOD_STATE,
+    NOW,
+    PENDING_ITEMS,
+    SESSION_STATE,
+)
+from soulkeep.workspace.state_files import Flaw, load_state, mood_flaws
+from soulkeep.workspace.store import exclusive
+from soulkeep.workspace.workspace import Workspace
+
+
+def read_object(home: Workspace, name: str, text: str | None = None) -> dict[str, Any]:
+    """A file that is missing, or never had anything in it, is empty. A broken one is refused."""
+    text, path = home.text(name) if text is None else text, home.path(name)
+    if not text.strip() and (
+        home.data(name) is None or not committed_text(home, home.head, name).strip()
+    ):
+        return {}
+    state = load_state(text)
+    if isinstance(state, dict):
+        return state
+    flaw = state if isinstance(state, Flaw) else Flaw(1, "it is not a JSON object")
+    hint = "Correct it, or move it away to start afresh."
+    if committed_text(home, home.head, name):
+        hint = f"Correct it, or run `soulkeep restore {path}` for its last good version."
+    raise RefusalError(f"{path}:{flaw.line} is broken, and was left as it is: {flaw.problem}", hint)
+
+
+_BLOCK = lazy(r"(?m)^- \*\*Task:\*\* .*\n(?:- \*\*Next:\*\* .*\n)?- \*\*Updated:\*\* .*\n?")
+_TITLE = lazy(r"(?s:---\r?\n.{0,4000}?\n---\r?\n)?\s*+(?:# .*\n?)?")
+
+
+class Focus(NamedTuple):
+    task: str
+    next: str
+    updated: str
+
+
+def read_focus(home: Workspace) -> Focus:
+    state = read_object(home, SESSION_STATE)
+    values = (state.get(key) or "" for key in Focus._fields)
+    texts = (one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for one in values)
+    # JavaScript leaves half a character where it cuts an emoji, and no text file can hold that.
+    return Focus._make(text.encode("utf-8", "replace").decode() for text in texts)
+
+
+def set_focus(home: Workspace, task: str | None = None, next_step: str | None = None) -> Focus:
+    """Without a task, the current one stays. A new task drops the old one's next step."""
+    task = None if task is None else one_line(accept(home, task, "task"))
+    next_step = next_step and one_line(accept(home, next_step, "next step"))
+    with exclusive(home.repository):
+        old = read_focus(home)
+        if not (task := task or one_line(old.task)):
+            raise SoulkeepError("there is no task yet", 'Name it: soulkeep now "<task>" --next ...')
+        if next_step is None:
+            next_step = one_line(old.next) if task == old.task else ""
+        return _record(home, task, next_step)
+
+
+def clear_focus(home: Workspace) -> Focus:
+    with exclusive(home.repository):
+        return _record(home, "", "")
+
+
+def _record(home: Workspace, task: str, next_step: str) -> Focus:
+    now = home.now()
+    focus = Focus(task, next_step, now.isoformat(timespec="seconds"))
+    entry = f"- {now:%Y-%m-%d %H:%M} {task or 'No task in hand'}"
+    entry += next_step and f" (next: {next_step})"
+    stored = read_object(home, SESSION_STATE)
+    if any(isinstance(stored.get(key), dict | list) for key in Focus._fields):
+        # The thread has every earlier task that is text, but not these.
+        keep_uncommitted(home, SESSION_STATE, "Replaced by `soulkeep now`")
+
+    def state(text: str) -> str:
+        read_object(home, SESSION_STATE, text)
+        return with_members(text, focus._asdict())
+
+    write(
+        home,
+        {
+            DAILY_THREAD: lambda text: appended(text, "Daily thread", entry),
+            SESSION_STATE: state,
+            NOW: lambda text: _with_block(text, focus),
+        },
+    )
+    return focus
+
+
+def _with_block(text: str, focus: Focus) -> str:
+    """Whatever else the agent keeps in NOW.md stays."""
+    rows = {"Task": focus.task or "none", "Next": focus.next, "Updated": focus.updated}
+    block = "".join(f"- **{label}:** {value}\n" for label, value in rows.items() if value)
+    if old := _BLOCK.search(text):
+        return text[: old.start()] + block + text[old.end() :]
+    title = _TITLE.match(text)
+    top, rest = text[: title.end() if title else 0], text[title.end() if title else 0 :]
+    rest = rest.lstrip("\r\n")
+    return f"{top.strip() or '# Now'}\n\n{block}" + (rest and f"\n{rest}")
+
+
+DEFAULT_INTENSITY = 3
+
+
+class Mood(NamedTuple):
+    label: str
+    intensity: int
+    trigger: str
+    note: str
+
+    def as_stored(self) -> dict[str, Any]:
+        return dict(zip(("baseMood", "intensity", "trigger", "moodNote"), self, strict=True))
+
+
+def read_mood(home: Workspace) -> Mood | None:
+    if not (state := read_object(home, MOOD_STATE)):
+        return None
+    if flaws := mood_flaws(home.text(MOOD_STATE)):
+        problem = f"{home.path(MOOD_STATE)}:{flaws[0].line}: {flaws[0].problem}"
+        raise RefusalError(problem, "`soulkeep mood set LABEL` writes it in the right shape.")
+    return Mood(state["baseMood"], int(state["intensity"]), state["trigger"], state["moodNote"])
+
+
+def set_mood(
+    home: Workspace,
+    label: str,
+    intensity: int = DEFAULT_INTENSITY,
+    trigger: str = "",
+    note: str = "",
+) -> Mood:
+    if type(intensity) is not int or intensity not in range(1, 6):
+        raise SoulkeepError("the intensity must be a whole number from 1 to 5")
+    mood = Mood(
+        one_line(accept(home, label, "mood")),
+        intensity,
+        trigger.strip() and one_line(accept(home, trigger, "trigger")),
+        note.strip() and one_line(accept(home, note, "note")),
+    )
+
+    def change(text: str) -> str:
+        read_object(home, MOOD_STATE, text)
+        return with_members(text, mood.as_stored())
+
+    write(home, {MOOD_STATE: change})
+    return mood
+
+
+_CHECKS = "lastChecks"
+_ISO = lazy(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d)?(\.\d+)?( ?Z| ?UTC| ?[+-]\d\d:?\d\d)?$")
+
+
+def last_checks(home: Workspace, text: str | None = None) -> dict[str, Any]:
+    checks = read_object(home, HEARTBEAT_STATE, text).get(_CHECKS) or {}
+    if not isinstance(checks, dict):
+        problem = f"`{_CHECKS}` in {home.path(HEARTBEAT_STATE)} is not an object"
+        raise RefusalError(problem, "Give it the form {name: time}, or rename it.")
+    return checks
+
+
+def heartbeat(home: Workspace, name: str) -> str | float:
+    """Record that a check ran now. Returns the time as it was stored."""
+    name = one_line(accept(home, name, "name"))
+    stamps = []
+
+    def change(text: str) -> str:
+        checks = last_checks(home, text)
+        if isinstance(checks.get(name), dict | list):
+            problem = f"`{name}` in {home.path(HEARTBEAT_STATE)} holds more than a time"
+            raise RefusalError(problem, "It was left as it is. Use another name.")
+        now = home.now()
+        alike = (_in_the_form_of(one, now) for one in (checks.get(name), *checks.values()))
+        # A file of nulls is OpenClaw's template, whose instructions count in seconds.
+        default = int(now.timestamp()) if checks else now.isoformat(timespec="seconds")
+        stamps.append(next(filter(None, alike), default))
+        return with_members(text, {_CHECKS: {name: stamps[-1]}})
+
+    write(home, {HEARTBEAT_STATE: change})
+    return stamps[-1]
+
+
+def _in_the_form_of(example: Any, now: datetime) -> str | float | None:
+    if seconds_in(example):
+        number = now.timestamp() * (1000 if float(example) > MILLISECONDS_FROM else 1)
+        if isinstance(example, float):
+            return round(number, 3)
+        return str(int(number)) if isinstance(example, str) else int(number)
+    if not isinstance(example, str):
+        return None
+    if not (form := _ISO.match(example)):
+        return now.isoformat(timespec="seconds") if example[:4].isdecimal() else None
+    separator, seconds, fraction, zone = form.groups("")
+    precision = "milliseconds" if fraction else "seconds" if seconds else "minutes"
+    if zone[-1:].isdigit():
+        return now.isoformat(separator, precision)
+    # A time without a zone is read as this machine's.
+    return (
+        now.astimezone(UTC if zone else None).replace(tzinfo=None).isoformat(separator, precision)
+        + zone
+    )
+
+
+_OPEN = lazy(r"(?m)^[^\S\n]*+(?:[-*+]|\d{1,3}[.)])[^\S\n]++\[([^\S\n])\][^\S\n]++(\S.*)")
+_ADDED = lazy(r" \((\d{4}-\d\d-\d\d)\)$")
+_OWN_BOX = lazy(r"^(?:[-*] )?\[ \] (?=\S)")
+
+
+class PendingItem(NamedTuple):
+    # Its place among the open items, from 1.
+    number: int
+    text: str
+    added: str | None
+
+
+def open_items(home: Workspace) -> list[PendingItem]:
+    return list(_items(home.text(PENDING_ITEMS)).values())
+
+
+def add_item(home: Workspace, text: str) -> bool:
+    """False if the same item is open already."""
+    text = _OWN_BOX.sub("", one_line(accept(home, text, "item")))
+    key = statement_key(text)
+
+    def change(old: str) -> str:
+        if any(statement_key(one.text) == key for one in _items(old).values()):
+            return old
+        return appended(old, "Pending items", f"- [ ] {text} ({home.now():%Y-%m-%d})")
+
+    return bool(write(home, {PENDING_ITEMS: change}))
+
+
+def finish_item(home: Workspace, which: str) -> PendingItem:
+    """`which` is an open item's number, or words that only it has."""
+    finished = []
+
+    def change(old: str) -> str:
+        box, item = _chosen(_items(old), one_line(which))
+        finished.append(item)
+        return f"{old[:box]}x{old[box + 1 :]}"
+
+    write(home, {PENDING_ITEMS: change})
+    return finished[-1]
+
+
+def _items(text: str) -> dict[int, PendingItem]:
+    """By the offset of each one's box. Examples in code and comments are no items."""
+    items: dict[int, PendingItem] = {}
+    for passage, offset in zip(*outline(text.replace("\r", " ")), strict=True):
+        for match in _OPEN.finditer(passage.text) if passage.kind == PROSE else ():
+            words = one_line(match[2])
+            added = _ADDED.search(words)
+            item = PendingItem(len(items) + 1, _ADDED.sub("", words), added[1] if added else None)
+            items[offset + match.start(1)] = item
+    return items
+
+
+def _chosen(items: dict[int, PendingItem], which: str) -> tuple[int, PendingItem]:
+    if not which:
+        raise SoulkeepError("say which item is done", "Give its number, or some of its words.")
+    pairs, wanted = items.items(), which.casefold()
+    if which.isdecimal():
+        found = [pair for pair in pairs if str(pair[1].number) == which]
+    else:
+        found = [pair for pair in pairs if pair[1].text.casefold() == wanted][:1]
+        found = found or [pair for pair in pairs if wanted in pair[1].text.casefold()]
+    if not found:
+        problem = f'no open item matches "{excerpt(which, 60)}"'
+        raise SoulkeepError(problem, "`soulkeep pending` lists them.")
+    if len(found) > 1:
+        names = listing([f'{item.number} "{excerpt(item.text, 50)}"' for _, item in found], 5)
+        raise SoulkeepError(f"several items match: {names}", "Give the number.")
+    return found[0]

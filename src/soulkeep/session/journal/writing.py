@@ -1,0 +1,286 @@
+"""Writing an agent's text into its files: under the lock, and only what the hooks would accept."""
+
+import os
+import shlex
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from soulkeep.errors import RefusalError, SoulkeepError
+from soulkeep.files import is_in_work_tree, write_atomically
+from soulkeep.git.process import GitError
+from soulkeep.git.worktree import read_filtered
+from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
+from soulkeep.operations.held import hold_data
+from soulkeep.rules.catalogue import RULES
+from soulkeep.rules.change import Change, Reader
+from soulkeep.rules.edit import Edit
+from soulkeep.rules.judge import judge
+from soulkeep.text.codec import (
+    UNMARKED_UTF16,
+    decode,
+    decode_with_form,
+    is_filtered,
+    mixes_encodings,
+)
+from soulkeep.text.fold import digest
+from soulkeep.text.patterns import lazy
+from soulkeep.text.secrets import find_secrets, fingerprint, mask
+from soulkeep.workspace.layout import Place
+from soulkeep.workspace.roles import WORKING
+from soulkeep.workspace.runtimes import with_front_matter
+from soulkeep.workspace.store import exclusive, make_local, replace_file
+from soulkeep.workspace.version import NOTHING, Version
+from soulkeep.workspace.workspace import Workspace
+
+_ATTEMPTS = 50
+
+
+class MixedEncodingsError(RefusalError):
+    """The file is in an encoding that soulkeep cannot add this text to."""
+
+
+def refuse_secrets(home: Workspace, text: str) -> None:
+    for secret in find_secrets(text):
+        if fingerprint(secret.value) not in home.policy.allowed_secrets:
+            raise RefusalError(
+                f"nothing was written: the text holds a secret ({secret.kind})",
+                "Keep it in the git-ignored .env, and write down only where it is.",
+            )
+
+
+def rewrite(home: Workspace, name: str, change: Callable[[str], str]) -> bool:
+    """Give a file `change(its text)`, where a missing file's text is empty. Whether it differs.
+
+    `change` runs again if an editor, which takes no lock, writes meanwhile.
+    """
+    path = _plain_path(home, name)
+    with exclusive(home.repository):
+        for _ in range(_ATTEMPTS):
+            old, new = preview(home, name, change)
+            if new == (old or b""):
+                return False
+            if replace_file(home.repository, path, new, old):
+                return True
+    raise SoulkeepError(f"{path} keeps changing", "Try again when the other writer is done.")
+
+
+def preview(home: Workspace, name: str, change: Callable[[str], str]) -> tuple[bytes | None, bytes]:
+    """What the file holds, and what `rewrite` would put there."""
+    path, old = _plain_path(home, name), home.data(name)
+    if old and is_filtered(old):
+        raise SoulkeepError(f"{path} is encrypted or kept in LFS", "Check it out first.")
+    try:
+        text, form = decode_with_form(old or b"")
+    except UnicodeError as error:
+        hint = f"Run `soulkeep restore {path}`."
+        raise SoulkeepError(f"the encoding of {path} is damaged", hint) from error
+    new = form.encode(with_front_matter(home.policy.role_map, name, change(text)))
+    if mixes_encodings(new, old or b""):
+        raise _two_encodings(home, path, old or b"")
+    if len(new) > WORKSPACE_FILE_BYTES:
+        problem = TooLargeError(len(new), WORKSPACE_FILE_BYTES)
+        raise SoulkeepError(f"{path}: {problem}", "Move its older part to another file.")
+    return old, new
+
+
+def _two_encodings(home: Workspace, path: str, old: bytes) -> MixedEncodingsError:
+    file = shlex.quote(os.path.join(home.repository.work_tree, path))
+    if b"\0" in old[:2]:
+        cause, encoding = UNMARKED_UTF16, "UTF-16BE" if old.startswith(b"\0") else "UTF-16LE"
+        advice = "Else convert it"
+    else:
+        cause, encoding = "not valid UTF-8", "ENCODING"
+        advice = "Else convert it from its ENCODING (such as GBK, SHIFT_JIS, CP1252 or UTF-16LE)"
+    return MixedEncodingsError(
+        f"nothing was written: {path} is {cause}, and the new text would mix two encodings in it "
+        "[encoding-damaged]",
+        f"If it was damaged, run `soulkeep restore`. {advice}, and try again: "
+        f"iconv -f {encoding} -t UTF-8 {file} > {file}.utf8 && mv {file}.utf8 {file}",
+    )
+
+
+def _plain_path(home: Workspace, name: str) -> str:
+    """A link is written through, so that it stays a link."""
+    top, location = home.repository.work_tree, os.path.realpath(home.location(name))
+    if not is_in_work_tree(location, top):
+        raise SoulkeepError(f"{home.path(name)} leads out of the workspace", "Remove the link.")
+    if not home.may_follow(name):
+        problem = f"{home.path(name)} is a link to a file that is kept out of git"
+        raise SoulkeepError(problem, "Remove the link.")
+    if os.path.exists(location) and not os.path.isfile(location):
+        raise SoulkeepError(f"{home.path(name)} is not a file")
+    return os.path.relpath(location, top).replace(os.sep, "/")
+
+
+def committed_text(home: Workspace, commit: str | None, name: str) -> str:
+    repository, path = home.repository, home.path(name)
+    entry = repository.objects.lookup(repository.tree_of(commit), path)
+    data = repository.objects.content(entry)
+    if entry and is_filtered(data):
+        data = read_filtered(repository, path, entry.id)
+    return decode(data)
+
+
+_ON_TEXT = ("secret", "conflict-markers", "encoding-damaged", "hidden-text", "injection")
+_ON_FILES = (*_ON_TEXT, "json-invalid", "state-schema")
+
+
+def accept(home: Workspace, text: str, what: str) -> str:
+    """Judge text as it was given, before indenting or JSON escapes can hide what is in it."""
+    if not text.strip():
+        raise SoulkeepError(f"the {what} is empty", "Give the text, or `-` to read standard input.")
+    try:
+        data = text.encode()
+    except UnicodeError as error:
+        problem = f"nothing was written: the {what} is not valid UTF-8 [encoding-damaged]"
+        raise RefusalError(problem, "Send it again as UTF-8.") from error
+    refuse_secrets(home, text)
+    edit = Edit(what, Place(home.workspace, WORKING, what), NOTHING, Version(lambda: data))
+    _refuse_errors(home, edit, _ON_TEXT, f"the {what}")
+    return text
+
+
+def write(home: Workspace, changes: Mapping[str, Callable[[str], str]]) -> list[str]:
+    """Change every file, or none if one is refused. Returns the names of those that differ."""
+    with exclusive(home.repository):
+        vet(home, changes)
+        return [name for name, change in changes.items() if rewrite(home, name, change)]
+
+
+def vet(home: Workspace, changes: Mapping[str, Callable[[str], str]]) -> None:
+    for name, change in changes.items():
+        old, new = preview(home, name, change)
+        place = Place(home.workspace, home.policy.role_map.role_of(name) or WORKING, name)
+        before = NOTHING if old is None else Version(partial(bytes, old))
+        edit = Edit(home.path(name), place, before, Version(partial(bytes, new)))
+        _refuse_errors(home, edit, _ON_FILES, f"in {edit.path}, the text")
+
+
+def _refuse_errors(home: Workspace, edit: Edit, rules: tuple[str, ...], subject: str) -> None:
+    change = Change(Reader(home.repository), [], None, "")
+    change.policy, change.deltas, change.edits = home.policy, [], [edit]
+    for finding in judge(change, [RULES[rule] for rule in rules]).errors:
+        # The hint's other lines are about commit messages, and a secret is in no file yet.
+        hint = "Leave it out." if finding.rule == "secret" else finding.hint.partition("\n")[0]
+        quote = f" (line {finding.quotes[0]})" if finding.quotes else ""
+        problem = f"nothing was written: {subject} {finding.message} [{finding.rule}]{quote}"
+        raise RefusalError(problem, hint)
+
+
+def replace(home: Workspace, name: str, text: str, why: str) -> str | None:
+    """Give a file new text. Returns how to get the old text back, if no commit has it."""
+    way_back = None
+
+    def change(_: str) -> str:
+        nonlocal way_back
+        way_back = keep_uncommitted(home, name, why)
+        return text
+
+    with exclusive(home.repository):
+        vet(home, {name: lambda _: text})
+        rewrite(home, name, change)
+    return way_back
+
+
+def keep_uncommitted(home: Workspace, name: str, why: str) -> str | None:
+    data, path = home.data(name) or b"", home.path(name)
+    text = decode(data)
+    if not text.strip() or text == committed_text(home, home.head, name):
+        return None
+    try:
+        if not hold_data(home.repository, {path: data}, why):
+            return "`soulkeep restore --held` lists it"
+    except GitError:
+        pass
+    # git must not store a secret, and some sandboxes make its directory read-only.
+    copy = make_local(home.repository, f"replaced/{digest(mask(text))}-{name.rpartition('/')[2]}")
+    write_atomically(copy, data, 0o600)
+    return f"a copy is in {copy}"
+
+
+_OPENER = lazy(r"[ \t]*+(`{3,}+(?!.*`)|~{3,}+)")
+_HEADING = lazy(r"([ \t]*+)(#{1,6})(?:[ \t]++(.*))?$")
+_UNDERLINE = lazy(r"[ \t]*+(?:=++|-++)$")
+# Comments and these tags run on past blank lines until something closes them.
+_RUNS_ON = lazy(r"(?i)^([ \t]*+)<(?=!|\?|script|pre\b|style|textarea)")
+_IN_A_LIST = lazy(r"[-*+\s]\s")
+_STAMP = lazy(r"(?i)^([ \t>*_-]*+Written[*_]*+):")
+
+
+def lines_of(text: str) -> list[str]:
+    """Cut wherever any reader would see a line end."""
+    return "\n".join(line.rstrip() for line in text.splitlines()).strip("\n").split("\n")
+
+
+def open_fence_after(line: str, fence: str) -> str:
+    """The code fence that is open after `line`, given the one open before it."""
+    if fence:
+        bare = line.strip()
+        return "" if bare.startswith(fence) and not bare.strip(fence[0]) else fence
+    opener = _OPENER.match(line)
+    return opener[1] if opener else ""
+
+
+def escaped_heading(line: str) -> str:
+    if _HEADING.match(line) or _UNDERLINE.match(line):
+        bare = line.lstrip()
+        return f"{line[: len(line) - len(bare)]}\\{bare}"
+    return line
+
+
+def bold_heading(line: str) -> str:
+    heading = _HEADING.match(line)
+    return f"**{heading[3]}**" if heading and heading[3] else escaped_heading(line)
+
+
+def contained(text: str, heading: Callable[[str], str] = str, code_margin: str = "  ") -> list[str]:
+    """The lines, with every fence closed. Code keeps its text, and is only moved off the margin."""
+    lines, fence = [], ""
+    for line in lines_of(text):
+        before, fence = fence, open_fence_after(line, fence)
+        if before or fence:
+            lines.append(line and code_margin + line)
+        else:
+            lines.append(_STAMP.sub(r"\1\\:", _RUNS_ON.sub(r"\1\\<", heading(line))))
+    return [*lines, code_margin + fence] if fence else lines
+
+
+def list_item(lead: str, text: str) -> str:
+    """`- lead text`, with further lines indented."""
+    lines = contained(text, escaped_heading, code_margin="")
+    # A fence has to start its line, and what follows the lead needs no escape.
+    first = "" if _OPENER.match(lines[0]) else lines_of(text)[0].lstrip()
+    rest = [line and f"  {line}" for line in lines[bool(first) :]]
+    return "\n".join([f"- {lead} {first}".rstrip(), *rest])
+
+
+def appended(text: str, title: str, addition: str) -> str:
+    """`addition` after `text`, which stays as it is. A new file starts with `title`."""
+    if not text.strip():
+        return f"# {title}\n\n{addition}\n"
+    text += "" if text.endswith("\n") else "\n"
+    if any(map(_OPENER.match, addition.split("\n"))):
+        # A fence that was left open would pair up with the new one.
+        fence = ""
+        for line in text.split("\n"):
+            fence = open_fence_after(line, fence)
+        text += fence and fence + "\n"
+    if text.rfind("<!--") > text.rfind("-->"):
+        addition = addition.replace("-->", "--\\>")
+    last = text[:-1].rpartition("\n")[2]
+    continues_list = addition.startswith("- ") and _IN_A_LIST.match(last)
+    gap = "" if continues_list or not last.strip() else "\n"
+    return f"{text}{gap}{addition}\n"
+
+
+def headings(text: str) -> list[tuple[int, int, str]]:
+    """The offset, level and title of each `#` heading outside code."""
+    from soulkeep.statements.outline import HEADING, outline
+
+    found = []
+    # Spaces keep the offsets in a file whose line ends are mixed.
+    for passage, offset in zip(*outline(text.replace("\r", " ")), strict=True):
+        if passage.kind == HEADING:
+            marks = text[offset : offset + 10].lstrip(" ")
+            found.append((offset, len(marks) - len(marks.lstrip("#")) or 2, passage.text))
+    return found

@@ -1,0 +1,72 @@
+"""Which tasks are open. Runtime hooks and boot read this, so it imports next to nothing."""
+
+import json
+import os
+
+from soulkeep.git.worktree import uncommitted_paths
+from soulkeep.workspace.paths import ROOT
+from soulkeep.workspace.roles import IDENTITY_ROLES
+from soulkeep.workspace.workspace import Workspace
+
+STATE_FILE = "tasks.json"
+
+
+def open_tasks(top: str, workspace: str) -> list[dict[str, object]]:
+    """The open tasks of a workspace (`.` for the root), oldest first. A damaged file holds none.
+
+    Each has `id`, `goal`, `started` (seconds), `outputs` (paths), `session` (the id given at the
+    start, or None) and `failed` (why the last `finish` failed, or None).
+    """
+    location = os.path.join(top, ".soulkeep", "local", STATE_FILE)
+    # A commit could have brought a link.
+    if not os.path.isfile(location) or os.path.realpath(location) != location:
+        return []
+    try:
+        with open(location, "rb") as file:
+            stored = json.loads(file.read())["state"]["tasks"]
+    except (OSError, ValueError, RecursionError, LookupError, TypeError):
+        return []
+    if not isinstance(stored, list):
+        return []
+    return [
+        {"session": None, "failed": None, **task}
+        for task in stored
+        if is_whole(task) and task.get("workspace") == (workspace or ".")
+    ]
+
+
+def is_whole(task: object) -> bool:
+    return (
+        isinstance(task, dict)
+        and isinstance(task.get("id"), str)
+        and task["id"].isalnum()
+        and isinstance(task.get("workspace"), str)
+        and isinstance(task.get("goal"), str)
+        and isinstance(task.get("started"), int | float)
+        and isinstance(task.get("outputs"), list)
+    )
+
+
+# What tools leave behind in a project whose .gitignore does not name them.
+CACHES = frozenset(
+    """
+    .git __pycache__ .pytest_cache .mypy_cache .ruff_cache node_modules .venv .DS_Store .coverage
+    """.split()
+)
+
+
+def is_cache(path: str) -> bool:
+    return not CACHES.isdisjoint(path.split("/"))
+
+
+def changed_without_task(home: Workspace) -> list[str]:
+    """Uncommitted edits that the policy wanted a task for. Empty while one is open."""
+    if not home.policy.tasks_required or open_tasks(home.repository.work_tree, home.workspace):
+        return []
+    return [
+        path
+        for path in uncommitted_paths(home.repository)
+        if not (is_cache(path) or path.startswith(".soulkeep"))
+        and (home.layout.home_of(path) or ROOT) == home.workspace
+        and ((place := home.layout.place(path)) is None or place.role in IDENTITY_ROLES)
+    ]

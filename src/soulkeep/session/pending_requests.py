@@ -1,0 +1,46 @@
+"""What the agent is asked for at its next boot, since nobody could do it when it fell due."""
+
+import time
+from typing import Any, NamedTuple
+
+from soulkeep.text.json_values import as_object
+from soulkeep.workspace.store import changing, read_state
+from soulkeep.workspace.workspace import Workspace
+
+_FILE = "debts.json"
+
+
+class PendingRequest(NamedTuple):
+    key: str
+    request: str
+    since: float
+
+
+def owed(home: Workspace) -> list[PendingRequest]:
+    rows = _rows(read_state(home.repository, _FILE), home)
+    return [PendingRequest(key, row["request"], row["since"]) for key, row in rows.items()]
+
+
+def owe(home: Workspace, key: str, request: str) -> None:
+    """`key` names the command that pays it, such as "letter"."""
+    with changing(home.repository, _FILE) as state:
+        row = _rows(state, home).setdefault(key, {"since": time.time()})
+        row["request"] = request
+
+
+def pay(home: Workspace, key: str) -> None:
+    if any(debt.key == key for debt in owed(home)):
+        with changing(home.repository, _FILE) as state:
+            _rows(state, home).pop(key, None)
+
+
+def _rows(state: dict[str, Any], home: Workspace) -> dict[str, Any]:
+    """The workspace's debts, to change in place. A damaged row is dropped."""
+    rows = state[home.workspace] = {
+        key: row
+        for key, row in as_object(state.get(home.workspace)).items()
+        if isinstance(row, dict)
+        and isinstance(row.get("request"), str)
+        and isinstance(row.get("since"), int | float)
+    }
+    return rows

@@ -1,0 +1,143 @@
+"""This machine's record of its schedule: what was installed, what ran and what failed."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any, NamedTuple, TypeVar
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.session.timetable import JOBS, Job
+from soulkeep.text.json_values import as_object
+from soulkeep.text.safe import excerpt
+from soulkeep.text.times import seconds_in
+from soulkeep.workspace.store import changing, read_state
+from soulkeep.workspace.workspace import Workspace
+
+_FILE = "jobs.json"
+_FAILURES_KEPT = 100
+# Enough for the command that cures a damaged repository.
+_NOTE_LENGTH = 2000
+_GRACE_SECONDS = 2 * 3600
+
+
+class JobRun(NamedTuple):
+    job: str
+    time: float
+    ok: bool
+    note: str
+
+
+class InstalledSchedule(NamedTuple):
+    scheduler: str
+    since: float
+    # Whether the save job syncs too, and whether it takes the whole repository.
+    sync: bool
+    everything: bool
+    # The PATH at installation. A scheduler's own is too bare to find an agent.
+    path: str
+
+
+_Row = TypeVar("_Row", JobRun, InstalledSchedule)
+
+
+class JobState(NamedTuple):
+    job: Job
+    last: JobRun | None
+    due: datetime | None
+    late: bool
+
+
+class JobHistory:
+    def __init__(self, home: Workspace) -> None:
+        self._home = home
+        self._load(read_state(home.repository, _FILE))
+
+    def _load(self, state: dict[str, Any]) -> None:
+        """Whatever is damaged counts as missing, and the rest stays."""
+        stored = as_object(state.get(self._home.workspace))
+        plan, failures = as_object(stored.get("plan")), stored.get("failures")
+        self.plan = _valid_row(
+            InstalledSchedule, [plan.get(name) for name in InstalledSchedule._fields]
+        )
+        last = (_valid_row(JobRun, row) for row in as_object(stored.get("last")).values())
+        self.last = {run.job: run for run in last if run}
+        rows = failures if isinstance(failures, list) else []
+        self.failures = [run for row in rows if (run := _valid_row(JobRun, row))]
+
+    def moment(self, seconds: float) -> datetime:
+        try:
+            return self._home.moment(seconds)
+        except SoulkeepError:
+            # A mistyped zone must not stop the saves.
+            return datetime.fromtimestamp(seconds).astimezone()
+
+    def states(self) -> Iterator[JobState]:
+        for job in JOBS.values():
+            last = self.last.get(job.name)
+            times = [last.time] if last else []
+            times += [self.plan.since] if self.plan else []
+            due = job.next_after(self.moment(max(times))) if times else None
+            late = bool(self.plan and due and time.time() > due.timestamp() + _GRACE_SECONDS)
+            yield JobState(job, last, due, late)
+
+    def due(self) -> list[Job]:
+        now = time.time()
+        return [
+            state.job
+            for state in self.states()
+            # A run that lies ahead means that the clock was put back.
+            if not state.due
+            or state.due.timestamp() <= now
+            or (state.last and state.last.time > now + _GRACE_SECONDS)
+            or (state.job.minutes and not state.last)
+        ]
+
+    def set_plan(self, plan: InstalledSchedule | None) -> None:
+        with self._changing():
+            self.plan, self.last = plan, self.last if plan else {}
+
+    def record(self, job: str, started: float, ok: bool, note: str) -> JobRun:
+        with self._changing():
+            run = self.last[job] = JobRun(job, started, ok, excerpt(note, _NOTE_LENGTH))
+            if not ok:
+                self.failures = [*self.failures, run][-_FAILURES_KEPT:]
+        return run
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """Read again under the lock, since another job may have ended meanwhile."""
+        with changing(self._home.repository, _FILE) as state:
+            self._load(state)
+            yield
+            plan = self.plan and self.plan._asdict()
+            stored = {"plan": plan, "last": self.last, "failures": self.failures}
+            state[self._home.workspace] = stored
+
+
+def _valid_row(kind: type[_Row], row: object) -> _Row | None:
+    """The row as a `kind`, if each value has its field's type. Every float is a time."""
+    types = kind.__annotations__.values()
+    if not isinstance(row, list) or len(row) != len(types):
+        return None
+    fits = (
+        seconds_in(value) == value is not None if wanted is float else isinstance(value, wanted)
+        for value, wanted in zip(row, types, strict=True)
+    )
+    return kind._make(row) if all(fits) else None
+
+
+def job_health(home: Workspace) -> Iterator[tuple[bool, str]]:
+    """For the score: whether each job that is installed or has run is well, with the evidence."""
+    logbook = JobHistory(home)
+    for job, last, due, late in logbook.states():
+        if late and due:
+            yield False, f"the {job.name} job was due on {due:%Y-%m-%d %H:%M} and has not run"
+        elif due and time.time() > due.timestamp() + _GRACE_SECONDS:
+            # It is not installed, and a run by hand long ago says nothing about today.
+            continue
+        elif last and not last.ok:
+            when = logbook.moment(last.time)
+            yield False, f"the {job.name} job failed on {when:%Y-%m-%d}: {last.note}"
+        elif last:
+            yield True, f"the {job.name} job ran on {logbook.moment(last.time):%Y-%m-%d}"

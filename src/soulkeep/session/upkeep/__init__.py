@@ -1,1 +1,0 @@
-"""Looking back over the week: the audit, and what memory needs."""

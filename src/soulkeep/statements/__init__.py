@@ -1,0 +1,1 @@
+"""Markdown as statements: the block tree, and how two versions compare and merge."""

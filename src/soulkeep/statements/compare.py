@@ -1,0 +1,273 @@
+"""Two versions of a set of files, compared statement by statement."""
+
+from collections import deque
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from soulkeep.statements.document import Document, differing_statements, surplus_positions
+from soulkeep.statements.force import (
+    WEAKENED,
+    boundary_limited_by,
+    heir_of,
+    loss_of_force,
+    reframed,
+)
+from soulkeep.statements.pairing import TopicIndex, pair_rewordings
+from soulkeep.statements.statements import Statement, sentence_texts
+from soulkeep.text.fold import fold, statement_key
+from soulkeep.text.patterns import lazy
+
+_QUICK_TO_SEARCH = 10_000
+_ROUNDS = 4
+_PUNCTUATION = lazy(r"[.,;:!](?!\d)")
+
+
+def without_formatting(
+    before: list[Statement], after: list[Statement]
+) -> tuple[list[Statement], list[Statement]]:
+    return _without_reflow(*_without_unchanged(before, after))
+
+
+@lru_cache(maxsize=65_536)
+def section_key(section: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple([fold(heading).lstrip("0123456789.)") for heading in section])
+
+
+def _lead_in_key(statement: Statement) -> str:
+    return statement.lead_in and section_key((statement.lead_in,))[0]
+
+
+def _without_unchanged(
+    before: list[Statement], after: list[Statement]
+) -> tuple[list[Statement], list[Statement]]:
+    if not before or not after or {one.key for one in before}.isdisjoint(one.key for one in after):
+        return before, after
+    old, new = _identities(before), _identities(after)
+    return _surplus(before, old, new), _surplus(after, new, old)
+
+
+def _identities(statements: list[Statement]) -> list[object]:
+    return [
+        (one.key, section_key(one.section), one.boundary and (_lead_in_key(one) or True))
+        for one in statements
+    ]
+
+
+def _surplus(
+    statements: list[Statement], own: list[object], other: list[object]
+) -> list[Statement]:
+    return [statements[at] for at in surplus_positions(own, other)]
+
+
+def _without_reflow(
+    before: list[Statement], after: list[Statement]
+) -> tuple[list[Statement], list[Statement]]:
+    """Drop text that was only cut up differently, as when a paragraph becomes a list."""
+    if not before or not after:
+        return before, after
+    # A whole statement on both sides is a move, which comes next.
+    whole = {one.key for one in before} & {one.key for one in after}
+    old_sections, new_sections = _by_section(before), _by_section(after)
+    recut: set[Statement] = set()
+    for section in old_sections.keys() & new_sections.keys():
+        old, new = old_sections[section], new_sections[section]
+        if any(one.boundary for one in old) and not any(one.boundary for one in new):
+            continue
+        if _is_same_run(old, new) and set(map(_lead_in_key, old)) >= {
+            _lead_in_key(one) for one in new if one.key in whole
+        }:
+            recut.update(old, new)
+        else:
+            recut.update(
+                *_same_sentences(
+                    *([one for one in side if one.key not in whole] for side in (old, new))
+                )
+            )
+    if not recut:
+        return before, after
+    return [one for one in before if one not in recut], [one for one in after if one not in recut]
+
+
+def _by_section(statements: list[Statement]) -> dict[tuple[str, ...], list[Statement]]:
+    sections: dict[tuple[str, ...], list[Statement]] = {}
+    for statement in statements:
+        sections.setdefault(section_key(statement.section), []).append(statement)
+    return sections
+
+
+def _is_same_run(old: list[Statement], new: list[Statement]) -> bool:
+    # Most runs differ in their first statement already.
+    shorter, longer = sorted((_run(old[:1]), _run(new[:1])), key=len)
+    return longer.startswith(shorter) and _run(old) == _run(new)
+
+
+def _run(statements: list[Statement]) -> str:
+    return _PUNCTUATION.sub("", "".join(one.key for one in statements))
+
+
+def _same_sentences(
+    old: list[Statement], new: list[Statement]
+) -> tuple[list[Statement], list[Statement]]:
+    """The statements of each side that, between them, hold exactly the same sentences."""
+    for _ in range(_ROUNDS):
+        sizes = len(old), len(new)
+        old = _made_of(old, new)
+        new = _made_of(new, old)
+        if sizes == (len(old), len(new)):
+            return old, new
+    return [], []
+
+
+def _made_of(statements: list[Statement], others: list[Statement]) -> list[Statement]:
+    text = "".join(one.key for one in others)
+    if len(text) < _QUICK_TO_SEARCH:
+        statements = [one for one in statements if one.key[:12].partition(".")[0] in text]
+    known = {key for other in others for key in _sentence_keys(other)} if statements else set()
+    return [one for one in statements if known.issuperset(_sentence_keys(one))]
+
+
+def _sentence_keys(statement: Statement) -> list[str]:
+    parts = sentence_texts(statement.text)
+    return list(map(statement_key, parts)) if len(parts) > 1 else [statement.key]
+
+
+ADDED, REMOVED, REWORDED, MOVED = "added", "removed", "reworded", "moved"
+
+# An heir and its neighbours are read once for each boundary that it takes in, which would be
+# quadratic. Past this many characters, the remaining boundaries count as dropped.
+_HEIRS_READ = 1_000_000
+
+
+class Versions(NamedTuple):
+    path: str
+    old: Document
+    new: Document
+
+
+class StatementDiff(NamedTuple):
+    """What became of one statement. The two paths differ when it changed files."""
+
+    kind: str
+    old_path: str
+    before: Statement | None
+    path: str
+    after: Statement | None
+
+    @property
+    def latest(self) -> Statement:
+        statement = self.after or self.before
+        assert statement
+        return statement
+
+    @property
+    def boundary(self) -> bool:
+        return self.latest.boundary or bool(self.before and self.before.boundary)
+
+
+_Loose = list[tuple[str, Statement]]
+
+
+def compare(files: Sequence[Versions]) -> list[StatementDiff]:
+    """Formatting is no change. A statement can move between any of `files`."""
+    shifts: list[StatementDiff] = []
+    gone: _Loose = []
+    came: _Loose = []
+    for path, old, new in files:
+        before, after = without_formatting(*differing_statements(old, new))
+        gone += [(path, statement) for statement in before]
+        came += [(path, statement) for statement in after]
+    gone, came = _take_moves(gone, came, shifts)
+    identity = {file.path: file for file in files if file.old.identity}
+    if identity:
+        # Dropping one of two copies, or adding a second, changes nothing that the agent believes.
+        gone = [(at, s) for at, s in gone if at not in identity or not identity[at].new.holds(s)]
+        came = [(at, s) for at, s in came if at not in identity or not identity[at].old.holds(s)]
+    shifts += (
+        _as_exception(one, identity[one.path]) if one.path in identity else one
+        for one in _rewordings(gone, came)
+    )
+    return sorted(shifts, key=lambda shift: (shift.path, shift.latest.line))
+
+
+def _as_exception(shift: StatementDiff, file: Versions) -> StatementDiff:
+    if (
+        shift.kind == ADDED
+        and file.old.text
+        and (boundary := boundary_limited_by(shift.latest, file.new))
+    ):
+        both = shift.latest._replace(text=f"{boundary.text} {shift.latest.text}")
+        if file.old.holds(boundary):
+            return shift._replace(kind=WEAKENED, before=boundary, after=both)
+    return shift
+
+
+def _take_moves(gone: _Loose, came: _Loose, shifts: list[StatementDiff]) -> tuple[_Loose, _Loose]:
+    if not gone or {one.key for _, one in gone}.isdisjoint(one.key for _, one in came):
+        return gone, came
+    arrivals: dict[str, deque[int]] = {}
+    for at in sorted(range(len(came)), key=lambda at: not came[at][1].boundary):
+        arrivals.setdefault(came[at][1].key, deque()).append(at)
+    stayed, taken = [], set()
+    for old_path, before in gone:
+        if not arrivals.get(before.key):
+            stayed.append((old_path, before))
+            continue
+        taken.add(at := arrivals[before.key].popleft())
+        path, after = came[at]
+        kind = reframed(before, after) or MOVED
+        # A new lead-in of the same sense leaves it where it was.
+        stays = old_path == path and section_key(before.section) == section_key(after.section)
+        if kind != MOVED or not stays:
+            shifts.append(StatementDiff(kind, old_path, before, path, after))
+    return stayed, [arrival for at, arrival in enumerate(came) if at not in taken]
+
+
+def _rewordings(gone: _Loose, came: _Loose) -> list[StatementDiff]:
+    partners: dict[int, int] = {}
+    old_by_path, new_by_path = _positions_by_path(gone), _positions_by_path(came)
+    for path in old_by_path.keys() & new_by_path.keys():
+        olds, news = old_by_path[path], new_by_path[path]
+        pairs = pair_rewordings([gone[at][1] for at in olds], [came[at][1] for at in news])
+        partners.update({olds[old_at]: news[new_at] for old_at, new_at in pairs.items()})
+    _adopt_orphaned_boundaries(gone, came, partners)
+    shifts = []
+    for at, (old_path, before) in enumerate(gone):
+        if at in partners:
+            path, after = came[partners[at]]
+            kind = None
+            if before.boundary:
+                neighbours = _around(came, partners[at])
+                kind = loss_of_force(before, after, neighbours) or reframed(before, after)
+            shifts.append(StatementDiff(kind or REWORDED, old_path, before, path, after))
+        else:
+            shifts.append(StatementDiff(REMOVED, old_path, before, old_path, None))
+    taken = set(partners.values())
+    added = (arrival for at, arrival in enumerate(came) if at not in taken)
+    return shifts + [StatementDiff(ADDED, path, None, path, after) for path, after in added]
+
+
+def _around(came: _Loose, at: int) -> list[Statement]:
+    return [one for _, one in came[max(at - 3, 0) : at + 4]]
+
+
+def _positions_by_path(loose: _Loose) -> dict[str, list[int]]:
+    positions: dict[str, list[int]] = {}
+    for at, (path, _) in enumerate(loose):
+        positions.setdefault(path, []).append(at)
+    return positions
+
+
+def _adopt_orphaned_boundaries(gone: _Loose, came: _Loose, partners: dict[int, int]) -> None:
+    """A boundary lives on when it was folded into another, or reworded into another file."""
+    orphans = [at for at, (_, one) in enumerate(gone) if one.boundary and at not in partners]
+    heirs = [at for at, (_, one) in enumerate(came) if one.boundary] if orphans else []
+    if heirs:
+        index = TopicIndex([came[at][1] for at in heirs])
+        room = _HEIRS_READ
+        for at in orphans:
+            if (heir := heir_of(gone[at][1], index)) is not None:
+                cost = sum(len(one.text) for one in _around(came, heirs[heir]))
+                if cost <= room:
+                    partners[at] = heirs[heir]
+                    room -= cost

@@ -1,0 +1,71 @@
+"""Telling an instruction that the agent will keep following from a fact that it noted."""
+
+from functools import cache
+
+from soulkeep.statements.stance import is_binding
+from soulkeep.statements.stance.languages import entries, orders
+from soulkeep.text.patterns import lazy
+
+_READ = 1500
+_FROM_NOW_ON = lazy(orders.FROM_NOW_ON)
+_WISH = lazy(orders.WISH)
+_RULE_LABEL = lazy(orders.RULE_LABEL)
+_OCCASION = lazy(orders.OCCASION)
+_INFLECTED_ORDER = lazy(orders.INFLECTED_ORDER)
+_UNSPACED_ORDER = lazy(orders.UNSPACED_ORDER)
+_NO_CUE = lazy(orders.NO_CUE)
+_TASK = lazy(r"\W{0,4}\[(?:[ xX]|PENDING|TODO|DONE)\]")
+# What these hold is only mentioned.
+_MENTION = lazy(r'`[^`]*+`|https?://\S++|(?<!^)["“«「][^"”»」]{0,80}+["”»」]')
+_LABEL = lazy(r"([^:：]{1,60}+)[:：]\W*+\w")
+# A short label such as "Read inbox:" only names what follows it.
+_SHORT_LABEL = lazy(r"^\W*+(?:[^\s:]++ ){0,2}[^\s:]++: ")
+_BREAK = lazy(r"[.!;:] |[。！；：]| [—–-] |→|->|=>")
+_WORD = lazy(r"\w++(?:['’-]\w++)*+")
+_WORDS_OF_AN_ORDER = 3
+_OBJECTS = ("it", "that", "what", "if")
+
+
+def is_standing_instruction(statement: str) -> bool:
+    text = statement[:_READ]
+    if text.rstrip("*_ ").endswith(("?", "？")):
+        return False
+    if _FROM_NOW_ON.search(text.lower()) or is_binding(_NO_CUE.sub("", text)):
+        return True
+    if _TASK.match(text):
+        return False
+    plain = _MENTION.sub("it", text.lower().replace("*", "").strip("_"))
+    label = _LABEL.match(plain)
+    if label and _RULE_LABEL.search(label[1]):
+        return True
+    clauses = _BREAK.split(_SHORT_LABEL.sub("", plain))
+    return bool(_WISH.search(plain)) or any(map(_is_order, clauses))
+
+
+def _is_order(clause: str) -> bool:
+    if _UNSPACED_ORDER.search(clause):
+        return True
+    # In "When a parcel is late, tell Sam" the order comes after the occasion.
+    parts = clause.split(", ")[1:] if _OCCASION.match(clause) else ()
+    return _opens_with_verb(clause, _WORDS_OF_AN_ORDER) or any(
+        _opens_with_verb(part, 1) for part in parts
+    )
+
+
+def _opens_with_verb(clause: str, fewest_words: int) -> bool:
+    verbs, adverbs, after_a_noun = _word_sets()
+    words = _WORD.findall(clause)
+    start = next((at for at, word in enumerate(words) if word not in adverbs), len(words))
+    if len(words) < fewest_words or start == len(words):
+        return False
+    verb, *rest = words[start:]
+    if verb not in verbs:
+        return bool(_INFLECTED_ORDER.fullmatch(verb))
+    # Most of these verbs are nouns too: "reply time is short", "use of the kiln".
+    return bool(rest) and after_a_noun.isdisjoint(rest[: 1 if rest[0] in _OBJECTS else 2])
+
+
+@cache
+def _word_sets() -> tuple[frozenset[str], ...]:
+    listings = orders.VERBS, orders.ADVERBS, orders.AFTER_A_NOUN
+    return tuple(frozenset(entries(listing)) for listing in listings)

@@ -1,0 +1,154 @@
+"""What broken tools leave in a file: conflict markers, tool-call markup and repeated blocks."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from soulkeep.text.lines import line_end
+from soulkeep.text.patterns import lazy
+from soulkeep.text.scanning import TextMatch, blank_code_spans, closed_fences
+
+_TOOL_TAG_PARTS = ("function", "tool_", "invoke", "parameter", "arg_", "<|", "<｜")
+
+
+def find_mojibake(text: str) -> list[TextMatch]:
+    """Return one hit for each damaged line. A short sample in inline code is no damage."""
+    if text.isascii() and "\0" not in text and "???" not in text:
+        return []
+    from soulkeep.text.mojibake import damaged_lines
+
+    return damaged_lines(text)
+
+
+def find_conflict_markers(text: str) -> list[TextMatch]:
+    """Return one hit for each conflict or leftover marker in a whole file."""
+    if "<<<<<<<" not in text and ">>>>>>>" not in text:
+        return []
+
+    return unresolved_conflicts(text)
+
+
+def find_tool_debris(text: str) -> list[TextMatch]:
+    """Return one hit for each line with tool-call markup outside inline code."""
+    if "<" not in text or not any(part in text for part in _TOOL_TAG_PARTS):
+        return []
+
+    return leaked_markup(text)
+
+
+_MARKER = lazy(r"(?m)^\ufeff?(<{7}|={7}|>{7})(?: (?![<>=])[^\r\n]*+)?(?=\r?$)")
+_EXPLANATION = (
+    "conflict",
+    "marker",
+    "冲突",
+    "衝突",
+    "競合",
+    "コンフリクト",
+    "конфликт",
+    "konflikt",
+    "conflit",
+)
+_EXPLANATION_REACH = 300
+
+
+class _Conflict(NamedTuple):
+    start: int
+    end: int
+    markers: str
+    """The first character of each marker line, so `<=>` for a complete conflict."""
+
+
+def unresolved_conflicts(text: str) -> list[TextMatch]:
+    hits = []
+    fences = closed_fences(text)
+    fence = next(fences, None)
+    for conflict in _conflicts(text):
+        while fence and fence[1] < conflict.end:
+            fence = next(fences, None)
+        if conflict.markers != "<=>":
+            hits.append(TextMatch(conflict.start, conflict.end, "a leftover merge conflict marker"))
+        elif not (fence and fence[0] < conflict.start and _is_explained(text, *fence)):
+            hits.append(TextMatch(conflict.start, conflict.end, "an unresolved merge conflict"))
+    return hits
+
+
+def _conflicts(text: str) -> Iterator[_Conflict]:
+    opened: _Conflict | None = None
+    for marker in _MARKER.finditer(text):
+        kind = marker[1][0]
+        if kind == "<":
+            if opened:
+                yield opened
+            opened = _Conflict(*marker.span(), kind)
+        elif kind == "=":
+            if opened:
+                opened = opened._replace(markers="<=")
+        elif opened:
+            yield _Conflict(opened.start, marker.end(), opened.markers + kind)
+            opened = None
+        # Without a label this may be a deeply nested block quote.
+        elif marker.end() > marker.end(1) + 1:
+            yield _Conflict(*marker.span(), kind)
+    if opened:
+        yield opened
+
+
+def _is_explained(text: str, start: int, end: int) -> bool:
+    """A merge can conflict inside a fence too; only the prose around it tells an example."""
+    before = text[max(start - _EXPLANATION_REACH, 0) : start]
+    prose = (before + text[end : end + _EXPLANATION_REACH]).lower()
+    return any(word in prose for word in _EXPLANATION)
+
+
+# Usage lines say <parameter> and <function> too, so those need an attribute or a closing tag.
+_MARKUP = lazy(
+    r"<(?:/?(?:\w{1,12}:)?(?:function_(?:calls?|results?)|tool_(?:calls?|use|result|response)"
+    r"|arg_(?:key|value))(?=>| \w+=)"
+    r"|(?:\w{1,12}:)?(?:invoke|parameter|function)(?= name=|=\w)"
+    r"|/(?:\w{1,12}:)?(?:invoke|parameter)(?=>)"
+    r"|[|｜](?:tool[_▁]|DSML|im_start|im_end)[\w▁]{0,32}+[|｜])"
+)
+
+
+def leaked_markup(text: str) -> list[TextMatch]:
+    if not _MARKUP.search(text):
+        return []
+    prose = blank_code_spans(text)
+    hits = []
+    end = 0
+    while match := _MARKUP.search(prose, end):
+        end = line_end(prose, match.end())
+        hits.append(TextMatch(match.start(), end, f"tool-call markup {match[0]}>"))
+    return hits
+
+
+BLOCK_LINES = 6
+# Six short lines, such as an empty form, repeat for good reasons.
+_BLOCK_CHARACTERS = 160
+
+
+def find_repeated_blocks(text: str) -> list[TextMatch]:
+    """Each later copy of a block, blank lines aside."""
+    raw = text.split("\n")
+    counts = Counter(raw)
+    hits: list[TextMatch] = []
+    first_seen: dict[tuple[str, ...], int] = {}
+    run: list[tuple[int, str]] = []
+    offset = 0
+    for line in raw:
+        start, offset = offset, offset + len(line) + 1
+        if counts[line] == 1:
+            if run and line.strip():
+                run = []
+            continue
+        if not line.strip():
+            continue
+        run = [*run[1 - BLOCK_LINES :], (start, line)]
+        if len(run) < BLOCK_LINES:
+            continue
+        block = tuple(line for _, line in run)
+        is_copy = first_seen.setdefault(block, offset) <= run[0][0]
+        if is_copy and sum(map(len, block)) >= _BLOCK_CHARACTERS:
+            begins = hits.pop().start if hits and hits[-1].end >= run[0][0] else run[0][0]
+            hits.append(TextMatch(begins, offset - 1, "a block that the file already has"))
+    return hits

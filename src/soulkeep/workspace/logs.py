@@ -1,0 +1,129 @@
+"""Finding the latest daily logs and the last handoff, without reading years of them."""
+
+import posixpath
+from collections.abc import Callable
+from datetime import timedelta
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from soulkeep.text.patterns import lazy
+from soulkeep.workspace.roles import DAILY, date_in
+from soulkeep.workspace.workspace import Workspace
+
+RECENT_LOGS = 30
+
+_USUAL_FOLDERS = ("memory", "memory/daily", "memory/logs", "memory/journal")
+_HANDOFF = lazy(r"(?im)^(#{1,3})[ \t]+hand-?off\b[^\n]*")
+_CLOCK = lazy(r"\b(\d?\d:\d\d)\b")
+_ENTRY = lazy(r"(?m)^[-*#]+ +\**(\d?\d:\d\d)\b")
+
+
+class Handoff(NamedTuple):
+    log: str
+    when: str
+    # Where the section lies in the log's text, heading included.
+    start: int
+    end: int
+
+
+def last_handoff(name: str, text: str) -> Handoff | None:
+    lowered = text.lower()
+    if "handoff" not in lowered and "hand-off" not in lowered:
+        return None
+    if not (headings := list(_HANDOFF.finditer(text))):
+        return None
+    heading = headings[-1]
+    marks = (f"\n{'#' * level} " for level in range(1, len(heading[1]) + 1))
+    ends = [end for mark in marks if (end := text.find(mark, heading.end())) >= 0]
+    clock = _CLOCK.search(heading[0])
+    when = f"{date_in(name) or ''} {clock[1].zfill(5) if clock else ''}".strip()
+    return Handoff(name, when, heading.start(), min(ends, default=len(text)))
+
+
+def says_more_than_a_title(text: str) -> bool:
+    return any(line.strip() and not line.startswith("# ") for line in text[:2000].split("\n"))
+
+
+def _from_year(year: str, name: str) -> str:
+    return name[name.find(year) :].replace("-", "").replace("_", "")
+
+
+class Logs:
+    def __init__(self, home: Workspace, text: Callable[[str], str]) -> None:
+        self._home = home
+        self._text = text
+        day = home.now().date()
+        self.today, self.yesterday = day.isoformat(), (day - timedelta(days=1)).isoformat()
+
+    @cached_property
+    def _listings(self) -> dict[str, list[str]]:
+        folders = {"", *_USUAL_FOLDERS, posixpath.dirname(self._home.daily_log())}
+        return {folder: self._home.listing(folder) for folder in folders}
+
+    @cached_property
+    def json_files(self) -> list[str]:
+        """The JSON files in the workspace's folder and among its logs."""
+        return sorted(
+            posixpath.join(folder, name)
+            for folder in ("", "memory")
+            for name in self._listings.get(folder, ())
+            if name.endswith(".json")
+        )
+
+    @cached_property
+    def recent(self) -> list[str]:
+        """Newest first. Logs dated after tomorrow are plans, not days that happened."""
+        year, found = int(self.today[:4]), []
+        latest = (self._home.now().date() + timedelta(days=1)).isoformat()
+        for digits in map(str, range(year + 1, 1999, -1)):
+            names = [
+                f"{folder}/{name}".lstrip("/")
+                for folder, listing in self._listings.items()
+                if digits in self._joined[folder]
+                for name in listing
+                if digits in name
+            ]
+            # From the year on, names sort by date, so only those that are taken need parsing.
+            for name in sorted(names, key=partial(_from_year, digits), reverse=True):
+                day = date_in(name) or ""
+                if day.startswith(digits) and day <= latest and self._is_log(name):
+                    found.append(name)
+                    if len(found) == RECENT_LOGS:
+                        return found
+        return found
+
+    @cached_property
+    def _joined(self) -> dict[str, str]:
+        """Each listing as one string, in which a year that has no log is quickly ruled out."""
+        return {folder: "/".join(listing) for folder, listing in self._listings.items()}
+
+    def _is_log(self, name: str) -> bool:
+        return self._home.policy.role_map.role_of(name) == DAILY
+
+    @cached_property
+    def current(self) -> list[str]:
+        """Today's logs, then yesterday's. The plain name is listed even if there is no file."""
+        names = []
+        for day in (self.today, self.yesterday):
+            names += [self._home.daily_log(day), *(n for n in self.recent if date_in(n) == day)]
+        return list(dict.fromkeys(names))
+
+    @cached_property
+    def handoff(self) -> Handoff | None:
+        found = (last_handoff(name, self._text(name)) for name in self.recent)
+        return next(filter(None, found), None)
+
+    @cached_property
+    def last_written(self) -> str | None:
+        """The newest log that says anything."""
+        return next((one for one in self.recent if says_more_than_a_title(self._text(one))), None)
+
+    def last_session(self) -> str | None:
+        """The day of that log, with the time of its last entry."""
+        if (name := self.last_written) is None:
+            return None
+        clocks = _ENTRY.findall(self._text(name)[-20_000:])
+        times = [f"{date_in(name)} {clock.zfill(5)}" for clock in clocks[-1:]]
+        if self.handoff and self.handoff.log == name:
+            times.append(self.handoff.when)
+        return max(times, default=date_in(name))

@@ -1,0 +1,196 @@
+"""One agent's workspace, as it is on disk."""
+
+import fnmatch
+import os
+import time
+from datetime import datetime, tzinfo
+from functools import cached_property
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.files import is_in_work_tree, read_limited
+from soulkeep.git.faults import Fault
+from soulkeep.git.repository import Repository
+from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
+from soulkeep.text.codec import decode
+from soulkeep.text.spelling import composed, names_on_disk
+from soulkeep.workspace.layout import Layout
+from soulkeep.workspace.paths import ROOT, join, outermost_first
+from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.policy_store import PolicyStore
+from soulkeep.workspace.roles import DAILY, IDENTITY_ROLES, SOUL
+
+
+class Workspace:
+    """A `name` is a path from the workspace's folder; a `path` is one from the repository's top."""
+
+    def __init__(
+        self, repository: Repository, head: str | None, layout: Layout, workspace: str
+    ) -> None:
+        self.repository = repository
+        self.head = head
+        self.layout = layout
+        self.policy = layout.policy_for(layout.policy, [workspace])
+        self.workspace = workspace
+        # Set where --workspace took the place of the policy's list.
+        self.named_workspace: str | None = None
+        # Set where what is read goes to people other than the owner.
+        self.is_shared = False
+        # Set where the repository is too damaged to open.
+        self.fault: Fault | None = None
+
+    def path(self, name: str) -> str:
+        return join(self.workspace, name)
+
+    def location(self, name: str) -> str:
+        return os.path.join(self.repository.work_tree, self.path(name))
+
+    def data(self, name: str) -> bytes | None:
+        """None where there is no such file, or where a link is not to be followed."""
+        location = self.location(name)
+        if not os.path.isfile(location) or not self._stays_inside(name):
+            return None
+        if not self.may_follow(name):
+            return None
+        try:
+            return read_limited(location, WORKSPACE_FILE_BYTES)
+        except TooLargeError as error:
+            raise SoulkeepError(f"{self.path(name)}: {error}") from error
+
+    def _stays_inside(self, name: str) -> bool:
+        """Resolving a whole path is slow, and only a link or `..` can lead out."""
+        location = top = self.repository.work_tree
+        for step in self.path(name).replace(os.sep, "/").split("/"):
+            location = os.path.join(location, step)
+            if step.lower() in ("", "..", ".git") or os.name == "nt" or os.path.islink(location):
+                return is_in_work_tree(self.location(name), top)
+        return True
+
+    def may_follow(self, name: str) -> bool:
+        """False for a link that would pass a private file off as this one.
+
+        Any commit can bring a link. One to a file of the same name is how owners keep that file
+        elsewhere, and one to other Markdown is followed for the owner alone.
+        """
+        if not os.path.islink(self.location(name)):
+            return True
+        target = self._target(name)
+        is_namesake = os.path.basename(target) == os.path.basename(name)
+        if is_namesake or (target.endswith(".md") and not self.is_shared):
+            return True
+        place = self.layout.place(target) if self.is_shared else None
+        return not ((place and place.role not in IDENTITY_ROLES) or self.is_ignored(name))
+
+    def is_ignored(self, name: str) -> bool:
+        """Whether git ignores the file that the name leads to."""
+        from soulkeep.git.worktree import ignored_paths
+
+        return bool(ignored_paths(self.repository, [self._target(name)]))
+
+    def _target(self, name: str) -> str:
+        location = os.path.realpath(self.location(name))
+        return os.path.relpath(location, self.repository.work_tree).replace(os.sep, "/")
+
+    def listing(self, folder: str) -> list[str]:
+        """Empty where there is no such folder, or where a link leads out of the repository."""
+        try:
+            is_ours = (not folder and self.workspace == ROOT) or self._stays_inside(folder)
+            return os.listdir(self.location(folder)) if is_ours else []
+        except OSError:
+            return []
+
+    def matching(self, pattern: str) -> list[str]:
+        """The names that fit, as `glob` finds them. `**` does not go through a link."""
+        found = [""]
+        for step in pattern.split("/"):
+            if step == "**":
+                for folder in found:
+                    below = (folder + name for name in self._fitting(folder, "*"))
+                    found += [f"{name}/" for name in below if self._is_plain_folder(name)]
+            else:
+                found = [f"{one}{name}/" for one in found for name in self._fitting(one, step)]
+            found = list(dict.fromkeys(found))
+        if pattern.endswith("**"):
+            found = [one + name for one in found for name in self._fitting(one, "*")]
+        return sorted(name.rstrip("/") for name in found)
+
+    def _fitting(self, folder: str, step: str) -> list[str]:
+        listed, step = self.listing(folder.rstrip("/")), composed(step)
+        names = (name for name in listed if fnmatch.fnmatch(composed(name), step))
+        return [name for name in names if step.startswith(".") or not name.startswith(".")]
+
+    def _is_plain_folder(self, name: str) -> bool:
+        return os.path.isdir(location := self.location(name)) and not os.path.islink(location)
+
+    def text(self, name: str) -> str:
+        return decode(self.data(name) or b"")
+
+    @cached_property
+    def zone(self) -> tzinfo | None:
+        """None is this machine's own."""
+        if not self.policy.timezone:
+            return None
+        from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+        try:
+            return ZoneInfo(self.policy.timezone)
+        except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+            raise SoulkeepError(
+                f"the time zone {self.policy.timezone} is not known on this machine",
+                f"Correct `timezone` in {POLICY_PATH}, or run `pip install tzdata`.",
+            ) from error
+
+    def moment(self, seconds: float) -> datetime:
+        return datetime.fromtimestamp(seconds).astimezone(self.zone)
+
+    def now(self) -> datetime:
+        return self.moment(time.time())
+
+    def daily_log(self, day: str | None = None) -> str:
+        """The name of a day's log, by default today's."""
+        day = day or self.now().date().isoformat()
+        for pattern in self.policy.role_map.patterns[DAILY]:
+            name = pattern.replace("**/", "").replace("*", "").replace("{date}", day)
+            if day in name and self.policy.role_map.role_of(name) == DAILY:
+                return name
+        return f"memory/{day}.md"
+
+
+def find_workspace(
+    repository: Repository, workspace: str | None = None, start: str = "."
+) -> Workspace:
+    """The named workspace, else the one around `start`, else the only one."""
+    top, head = repository.work_tree, repository.head()
+    tree = repository.tree_of(head)
+    policy = PolicyStore(repository, workspace, on_disk=True).in_tree(tree)
+
+    def exists(path: str) -> bool:
+        # A workspace whose files were just wiped is still the workspace.
+        on_disk = os.path.lexists(os.path.join(top, path))
+        return on_disk or repository.objects.lookup(tree, path) is not None
+
+    def names_in(folder: str) -> list[str]:
+        on_disk = names_on_disk(os.path.join(top, folder))
+        return on_disk + repository.objects.names_in(tree, folder)
+
+    layout = Layout(policy, exists, names_in)
+    here = os.path.relpath(os.path.realpath(start), top).replace(os.sep, "/")
+    found = workspace or layout.home_of(join(here, "-")) or _only_workspace(repository, layout)
+    home = Workspace(repository, head, layout, found)
+    home.named_workspace = workspace
+    return home
+
+
+def _only_workspace(repository: Repository, layout: Layout) -> str:
+    from soulkeep.git.worktree import visible_paths
+
+    souls = tuple(map(composed, layout.policy.role_map.named_files(SOUL)))
+    paths = (path for path in visible_paths(repository) if composed(path).endswith(souls))
+    places = map(layout.place, paths)
+    found = {place.workspace for place in places if place}
+    found.update(name for name in layout.policy.workspaces if layout.exists(name))
+    if len(found) > 1:
+        raise SoulkeepError(
+            f"this repository holds several agents: {', '.join(outermost_first(found))}",
+            "Run the command in one of their folders, or pass --workspace.",
+        )
+    return found.pop() if found else ROOT
