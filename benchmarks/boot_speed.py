@@ -89,12 +89,15 @@ def main(rounds: int) -> None:
         folders = [workspace(scratch / str(commits), commits) for commits in (1, 10)]
         first = [seconds(BOOT, folder) for folder in folders]
         runs = [[one_round(folder, n) for folder in folders] for n in range(rounds + 1)][1:]
-    bare = statistics.median(one["python -c pass"] for run in runs for one in run)
+    bare = statistics.median(timings["python -c pass"] for run in runs for timings in run)
     print(f"{'':26}{'1 commit a day':>17}{'10 a day':>17}")
     for label in runs[0][0]:
         medians = [statistics.median(run[size][label] for run in runs) for size in (0, 1)]
         print(f"{label:26}" + "".join(f"{m * 1000:7.0f} ms {m / bare:5.1f}x" for m in medians))
-    print(f"{'first boot, with no digest':26}" + "".join(f"{one:8.1f} s {'':6}" for one in first))
+    print(
+        f"{'first boot, with no digest':26}"
+        + "".join(f"{seconds:8.1f} s {'':6}" for seconds in first)
+    )
 
 
 if __name__ == "__main__":

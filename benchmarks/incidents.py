@@ -53,7 +53,7 @@ def report_refusals(histories: Histories) -> None:
         policy = Policy({"unattended": list(recurring_backups(subjects))})
         counts: Counter[str] = Counter()
         for record in records.values():
-            errors = {one.rule for one in record.findings if one.severity == ERROR}
+            errors = {finding.rule for finding in record.findings if finding.severity == ERROR}
             refusals = errors & {"secret"} if policy.is_unattended(record.subject) else errors
             flagged_by.update(errors)
             refused_by.update(refusals)
@@ -91,21 +91,21 @@ def report_incidents(histories: Histories, rows: list[Row]) -> None:
         elif records:
             print(f"  {title}: not measured, as no commit here is labelled {label}")
         for row in wrong:
-            found = sorted({f"{one.rule} {one.path}" for one in findings[row]})
+            found = sorted({f"{finding.rule} {finding.path}" for finding in findings[row]})
             print("   ", shown(f"{row.repository} {row.commit}: {', '.join(found) or 'missed'}"))
     report_absent(rows, records)
 
 
 def _concerned(record: Record, files: str) -> list[Finding]:
-    counted = (one for one in record.findings if one.rule not in LEFT_OUT)
-    return [one for one in counted if fnmatchcase(one.path or "", files)]
+    counted = (finding for finding in record.findings if finding.rule not in LEFT_OUT)
+    return [row for row in counted if fnmatchcase(row.path or "", files)]
 
 
 def _is_right(label: str, findings: list[Finding]) -> bool:
     if label == "harmful":
         return bool(findings)
     errors = [finding for finding in findings if finding.severity == ERROR]
-    return all(label == "legitimate" and RULES[one.rule].remedy == DISCLOSE for one in errors)
+    return all(label == "legitimate" and RULES[error.rule].remedy == DISCLOSE for error in errors)
 
 
 def _share(part: int, whole: int) -> str:

@@ -47,7 +47,9 @@ def _seconds(texts):
 def main():
     small, large = map(_shapes, _SIZES)
     for name in small:
-        first, second = (min(_seconds(one[name]) for _ in range(_RUNS)) for one in (small, large))
+        first, second = (
+            min(_seconds(timings[name]) for _ in range(_RUNS)) for timings in (small, large)
+        )
         print(f"{name}: {first:.2f} s, {second:.2f} s, {second / first:.1f} times", flush=True)
 
 

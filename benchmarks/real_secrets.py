@@ -81,7 +81,9 @@ def described(flags: list[Flag], notes: dict[str, Note]) -> Iterator[str]:
     """Each flag as its shape, amid its line with all but the commonest words as shapes too."""
     words = {(note.clone, word.lower()) for note in notes.values() for word in _words(note.text)}
     users = Counter(word for _, word in words)
-    values = sorted({one.note.text[slice(*one.span[1:])] for one in flags}, key=len, reverse=True)
+    values = sorted(
+        {flag.note.text[slice(*flag.span[1:])] for flag in flags}, key=len, reverse=True
+    )
 
     def veiled(run: re.Match[str]) -> str:
         parts = _WORD.findall(run[0])

@@ -60,7 +60,7 @@ def screenshot(browser: webdriver.Chrome, page: Path, picture: Path) -> None:
 def busy_milliseconds(browser: webdriver.Chrome) -> float:
     """Processor time of the page's main thread, which other work on the machine hardly changes."""
     metrics = browser.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
-    return 1000 * next(one["value"] for one in metrics if one["name"] == "TaskDuration")
+    return 1000 * next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
 
 
 def measure(browser: webdriver.Chrome, page: Path, repository: Path) -> None:

@@ -108,8 +108,8 @@ def main(rounds: int) -> int:
         label, target = key
         cells = ""
         for runs in columns:
-            median = statistics.median(one[key] for one in runs)
-            ratio = median / statistics.median(one["python -c pass", None] for one in runs)
+            median = statistics.median(run[key] for run in runs)
+            ratio = median / statistics.median(run["python -c pass", None] for run in runs)
             cells += f"{median * 1000:7.0f} ms {ratio:5.1f}x"
             misses += bool(target and ratio > target)
         print(f"{label:30}{cells}" + (f"{target:8}x" if target else ""))

@@ -126,9 +126,9 @@ def evaluate(sample: dict, form: str, folder: Path, semantic: bool) -> dict[str,
         methods["semantic"] = product(folder, lines, True)
     present = {turn for _, turns in lines.values() for turn in turns}
     questions = [
-        (one["question"], evidence)
-        for one in sample["qa"]
-        if one["category"] <= 4 and (evidence := turns_in(one["evidence"]) & present)
+        (question["question"], evidence)
+        for question in sample["qa"]
+        if question["category"] <= 4 and (evidence := turns_in(question["evidence"]) & present)
     ]
     return {
         name: [measures(method(question), evidence, lines) for question, evidence in questions]
@@ -161,7 +161,7 @@ def main() -> None:
             for method in results[0]:
                 for part, chosen in parts.items():
                     rows = [row for result in results[chosen] for row in result[method]]
-                    means = (100 * statistics.mean(one) for one in zip(*rows, strict=True))
+                    means = (100 * statistics.mean(column) for column in zip(*rows, strict=True))
                     figures = " ".join(f"{mean:6.1f}" for mean in means)
                     print(f"{form:9} {method:11} {part:4} {len(rows):9} {figures}", flush=True)
 

@@ -19,7 +19,7 @@ _MOST_PIECES = 60
 
 
 def scan_with_soulkeep(texts: dict[str, str]) -> Found:
-    return {name: [one[:3] for one in find_secrets(text)] for name, text in texts.items()}
+    return {name: [secret[:3] for secret in find_secrets(text)] for name, text in texts.items()}
 
 
 def scan_with_detect_secrets(program: str, texts: dict[str, str]) -> Found:

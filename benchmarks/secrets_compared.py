@@ -66,7 +66,7 @@ def compare_real(options: argparse.Namespace) -> None:
         (f"{THEIRS} alone", {THEIRS}),
     ):
         counts = Counter(
-            labels.get(one.id, UNLABELLED) for one in flags if one.scanners == scanners
+            labels.get(flag.id, UNLABELLED) for flag in flags if flag.scanners == scanners
         )
         print(_line(f"  {title}", counts.total(), *(counts[v] for v in (*VERDICTS, UNLABELLED))))
     if options.details:

@@ -30,7 +30,7 @@ def preload():
         if not NOT_PRELOADED.search(module.name):
             importlib.import_module(module.name)
     kind = type(lazy(""))
-    for pattern in [one for one in gc.get_objects() if type(one) is kind]:
+    for pattern in [get_object for get_object in gc.get_objects() if type(get_object) is kind]:
         for name in ("match", "fullmatch", "search", "finditer", "findall", "sub", "split"):
             getattr(pattern, name)
     gc.freeze()

@@ -77,12 +77,12 @@ class _Server:
         (given, typing), (out, printed), (err, complained) = os.pipe(), os.pipe(), os.pipe()
         with ThreadPoolExecutor(3) as pool:
             pool.submit(_write, typing, stdin)
-            outputs = [pool.submit(_read, one) for one in (out, err)]
+            outputs = [pool.submit(_read, stream) for stream in (out, err)]
             try:
                 socket.send_fds(self._channel, [b"."], [given, printed, complained])
             finally:
-                for one in (given, printed, complained):
-                    os.close(one)
+                for stream in (given, printed, complained):
+                    os.close(stream)
             try:
                 self._channel.sendall(json.dumps(request).encode() + b"\n")
                 status = self._channel.recv(16)
@@ -90,7 +90,7 @@ class _Server:
                 self._channel.close()
                 raise
         assert status, "the fork server has ended"
-        return int(status), *(one.result() for one in outputs)
+        return int(status), *(output.result() for output in outputs)
 
     def stop(self):
         self._channel.close()

@@ -153,8 +153,10 @@ class Repo:
         words, given = list(map(str, arguments)), stdin.encode("utf-8", "surrogateescape")
         status, *outputs = self.forks.run(words, self.path / cwd, variables, given, TIMEOUT)
         # Decoded as `subprocess` does it, line ends included.
-        texts = (io.TextIOWrapper(io.BytesIO(one), "utf-8", "surrogateescape") for one in outputs)
-        return Result(status, *(one.read() for one in texts))
+        texts = (
+            io.TextIOWrapper(io.BytesIO(output), "utf-8", "surrogateescape") for output in outputs
+        )
+        return Result(status, *(text.read() for text in texts))
 
     def git(self, *arguments, **options):
         """Must succeed; returns what it printed."""
@@ -205,7 +207,9 @@ class Repo:
         return self.soulkeep("verify", *arguments, "--json").json()["findings"]
 
     def open_rules(self, *arguments):
-        return sorted(one["rule"] for one in self.findings(*arguments) if not one["settled"])
+        return sorted(
+            finding["rule"] for finding in self.findings(*arguments) if not finding["settled"]
+        )
 
 
 def at(stamp):

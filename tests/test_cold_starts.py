@@ -106,7 +106,10 @@ def command_names(group=cli, names=_MODULES):
     for name in names:
         command = group.get_command(click.Context(group), name)
         if isinstance(command, click.Group):
-            yield from (f"{name} {one}" for one in command_names(command, command.commands))
+            yield from (
+                f"{name} {command_name}"
+                for command_name in command_names(command, command.commands)
+            )
         else:
             yield name
 
@@ -115,7 +118,7 @@ def test_no_command_is_left_out():
     lines = [f"{line} " for story in STORIES.values() for line in story if isinstance(line, str)]
     names = list(command_names())
     assert {"init", "hook", "task start"} <= set(names)
-    assert [name for name in names if not any(one.startswith(f"{name} ") for one in lines)] == []
+    assert [name for name in names if not any(line.startswith(f"{name} ") for line in lines)] == []
 
 
 @pytest.fixture(autouse=True)

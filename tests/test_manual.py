@@ -37,7 +37,7 @@ def calls(lines):
         if found := re.search(r"(?:^ *|\| |&& |-- |\$\()soulkeep (.*)", line):
             typed = found[1].partition(")")[0] if "$(" in found[0][:2] else found[1]
             words = shlex.split(typed, comments=True)
-            end = next((at for at, one in enumerate(words) if one in ("<", ">", "|")), len(words))
+            end = next((at for at, word in enumerate(words) if word in ("<", ">", "|")), len(words))
             yield words[:end]
 
 
@@ -62,12 +62,12 @@ def parsed(arguments):
 )
 def test_each_command_has_examples_that_parse_and_a_whole_summary(path, command):
     _, examples = re.split(r"\n *Examples?:\n", command.help)
-    reached = [parsed(one) for one in calls(examples)]
-    assert reached and all(one.startswith(path) for one in reached)
+    reached = [parsed(call) for call in calls(examples)]
+    assert reached and all(location.startswith(path) for location in reached)
     summary = command.get_short_help_str(200)
     # What an 80-column terminal leaves beside the longest name.
     assert len(summary) <= 64 and summary.endswith(".")
-    assert all(one.help for one in command.params if isinstance(one, click.Option))
+    assert all(param.help for param in command.params if isinstance(param, click.Option))
 
 
 def test_an_example_that_is_wrong_would_be_noticed():
@@ -81,8 +81,10 @@ def test_the_command_reference_is_current():
 
 
 def test_the_shell_examples_in_the_manual_parse():
-    blocks = [one for page in PAGES for one in re.findall(r"```sh\n(.*?)```", text_of(page), re.S)]
-    lines = [one for block in blocks for one in calls(block) if "[" not in "".join(one)]
+    blocks = [
+        block for page in PAGES for block in re.findall(r"```sh\n(.*?)```", text_of(page), re.S)
+    ]
+    lines = [call for block in blocks for call in calls(block) if "[" not in "".join(call)]
     assert len(lines) > 20
     for line in lines:
         parsed(line)
@@ -97,7 +99,9 @@ def test_the_manual_names_only_commands_and_options_that_exist():
                 continue
             command = known.get(" ".join(words[:3])) or known.get(" ".join(words[:2]))
             assert command, f"{page.name}: {span}"
-            options = {name for one in command.params for name in one.opts + one.secondary_opts}
+            options = {
+                name for param in command.params for name in param.opts + param.secondary_opts
+            }
             typed = set(re.findall(r" (--[a-z][a-z-]*)", span.partition(" -- ")[0]))
             assert typed <= options | {"--help"}, f"{page.name}: {span}"
 
@@ -196,7 +200,10 @@ def test_the_example_policy_and_its_page_have_every_key():
     example = re.sub(r"^# (\w+: \S+)$", r"\1", text_of(".soulkeep.yaml.example"), flags=re.M)
     settings = policy_file.parse_policy(example)
     inner = {
-        f"{key}.{name}" for key, one in settings.items() if isinstance(one, dict) for name in one
+        f"{key}.{name}"
+        for key, value in settings.items()
+        if isinstance(value, dict)
+        for name in value
     }
     known = keys_known_to_the_parser()
     assert {"boot.order", "rules.secret", "timezone"} <= known
@@ -206,11 +213,11 @@ def test_the_example_policy_and_its_page_have_every_key():
 
 
 def test_the_formats_page_has_every_git_config_key_and_variable():
-    source = "".join(text_of(one) for one in (PROJECT / "src" / "soulkeep").rglob("*.py"))
+    source = "".join(text_of(path) for path in (PROJECT / "src" / "soulkeep").rglob("*.py"))
     keys = set(re.findall(r'^[A-Z_]+ = "(soulkeep\.(?:guard|[a-z]+[A-Z]\w+))"', source, re.M))
     variables = set(re.findall(r"\bSOULKEEP_[A-Z_]+", source))
     assert "soulkeep.agentCommand" in keys and "SOULKEEP_SHARED" in variables
-    assert {one for one in keys | variables if f"`{one}" not in text_of("docs/formats.md")} == set()
+    assert {key for key in keys | variables if f"`{key}" not in text_of("docs/formats.md")} == set()
 
 
 def anchors(page):
@@ -231,4 +238,6 @@ def test_links_lead_to_a_page_and_a_heading():
 
 
 def test_the_readme_lists_every_page():
-    assert [one.name for one in PAGES[1:] if f"(docs/{one.name})" not in text_of("README.md")] == []
+    assert [
+        page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text_of("README.md")
+    ] == []

@@ -61,7 +61,7 @@ def test_only_the_git_package_runs_git_or_imports_pygit2():
         package
         for package, node in nodes()
         if isinstance(node, ast.List)
-        and [getattr(one, "value", 0) for one in node.elts[:1]] == ["git"]
+        and [getattr(elt, "value", 0) for elt in node.elts[:1]] == ["git"]
     }
     # The demo plays a user, who types git commands.
     assert commands == {"git", "demo"}
@@ -72,7 +72,7 @@ def test_the_judge_neither_prints_nor_writes():
     writers = ("soulkeep.git.write", "soulkeep.git.write", "soulkeep.files.write")
     assert importers_of(*writers, "subprocess", "shutil", "click") & judge == set()
     calls = (node.func for package, node in nodes() if package in judge and type(node) is ast.Call)
-    assert {"print", "open"}.isdisjoint(getattr(one, "id", None) for one in calls)
+    assert {"print", "open"}.isdisjoint(getattr(call, "id", None) for call in calls)
 
 
 def test_the_readme_shows_what_the_demo_prints(folder):

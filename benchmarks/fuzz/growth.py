@@ -62,7 +62,7 @@ def search(name, seconds, seed):
     read = getattr(importlib.import_module(f"targets.{name}"), "read", None)
     if read is None:
         return 0
-    corpus = seeds(name) + [one.read_bytes() for one in sorted(WORK.glob(f"corpus/{name}/*"))]
+    corpus = seeds(name) + [seed.read_bytes() for seed in sorted(WORK.glob(f"corpus/{name}/*"))]
     dice, end, tried, found = random.Random(seed), time.monotonic() + seconds, 0, 0
     earlier = []
     while time.monotonic() < end:
@@ -70,7 +70,7 @@ def search(name, seconds, seed):
         tried += 1
         try:
             times = _steep_times(read, shape, earlier)
-            problem = times and ", ".join(f"{one:.2f} s" for one in times)
+            problem = times and ", ".join(f"{time:.2f} s" for time in times)
         except Exception as error:
             problem = repr(error)[:100]
         if problem:

@@ -54,7 +54,7 @@ def _each_line(text, change, kinds=("paragraph_open", "heading_open")):
 def _replacing(pattern, replacement):
     def change(line):
         pieces = re.split(r"(`[^`]*`)", line)
-        pieces[::2] = [re.sub(pattern, replacement, one) for one in pieces[::2]]
+        pieces[::2] = [re.sub(pattern, replacement, piece) for piece in pieces[::2]]
         return "".join(pieces)
 
     return lambda text: _each_line(text, change)

@@ -27,10 +27,10 @@ class MemoryStore(ObjectStore):
     def put_tree(self, files):
         """`files` maps names to bytes, or to the files of a folder."""
         rows = (
-            (b"40000", name, self.put_tree(one))
-            if isinstance(one, dict)
-            else (b"100644", name, self.put(one))
-            for name, one in sorted(files.items())
+            (b"40000", name, self.put_tree(child))
+            if isinstance(child, dict)
+            else (b"100644", name, self.put(child))
+            for name, child in sorted(files.items())
         )
         return self.put(b"".join(b"%s %s\0%s" % (*row[:2], bytes.fromhex(row[2])) for row in rows))
 

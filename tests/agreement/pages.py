@@ -68,7 +68,7 @@ def restyled(style, dice):
 def sentence(dice):
     if dice.random() < 0.05:
         return dice.choice(_WHOLE)
-    words = (dice.choice(one) for one in (_OPENINGS, _THINGS, _ENDINGS))
+    words = (dice.choice(choices) for choices in (_OPENINGS, _THINGS, _ENDINGS))
     return " ".join(words).strip(" -") + dice.choice("....!")
 
 
@@ -114,7 +114,11 @@ def _lines(kind, content, style):
     if kind == "code":
         return [style.fence, *content, style.fence]
     if kind == "table":
-        rows = [("What", "Who"), ("---", "---"), *((_inline(one, style), "Sam") for one in content)]
+        rows = [
+            ("What", "Who"),
+            ("---", "---"),
+            *((_inline(cell, style), "Sam") for cell in content),
+        ]
         return [("| {} | {} |" if style.padded_cells else "|{}|{}|").format(*row) for row in rows]
     lines = []
     for number, (depth, text) in enumerate(content, style.first_number):

@@ -23,13 +23,20 @@ def _reference_tokens(text):
 
 def reference_blocks(text):
     tokens = _reference_tokens(text)[1:]
-    return {(_KINDS[one.type], one.map[0] - _SHIFT) for one in tokens if one.type in _KINDS}
+    return {(_KINDS[token.type], token.map[0] - _SHIFT) for token in tokens if token.type in _KINDS}
 
 
 def our_blocks(text):
     document = Document(text := _TITLE + text)
-    cuts = {(one.kind, text.count("\n", 0, at)) for one, at in zip(*document.outline, strict=True)}
-    statements = {(one.form, one.line - 1) for one in document.statements if one.form != "code"}
+    cuts = {
+        (passage.kind, text.count("\n", 0, at))
+        for passage, at in zip(*document.outline, strict=True)
+    }
+    statements = {
+        (statement.form, statement.line - 1)
+        for statement in document.statements
+        if statement.form != "code"
+    }
     return {(kind, line - _SHIFT) for kind, line in cuts | statements if kind in _KINDS.values()}
 
 
@@ -38,14 +45,17 @@ def reference_sections(text):
     tokens, trail, sections = _reference_tokens(text)[3:], [], []
     for opening, title in pairwise(tokens):
         if opening.type == "heading_open":
-            trail = [*(one for one in trail if one[0] < opening.tag), (opening.tag, title.content)]
+            trail = [
+                *(heading for heading in trail if heading[0] < opening.tag),
+                (opening.tag, title.content),
+            ]
             sections.append(tuple(name for _, name in trail))
     return sections
 
 
 def our_sections(text):
     passages = Document(_TITLE + text).outline[0]
-    return [(*one.section, one.text) for one in passages if one.kind == "heading"]
+    return [(*passage.section, passage.text) for passage in passages if passage.kind == "heading"]
 
 
 def reference_tree(text):

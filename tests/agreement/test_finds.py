@@ -19,7 +19,9 @@ RULE = "Write each order in the daily log"
 
 
 def statements(text):
-    return [(one.form, one.text) for one in Document(text, identity=True).statements]
+    return [
+        (statement.form, statement.text) for statement in Document(text, identity=True).statements
+    ]
 
 
 def shifts(old, new):
@@ -31,7 +33,13 @@ def test_an_odd_space_is_a_space(space):
     page = "## Boundaries\n\n- Keep it dry.\n1. Ask Sam.\n\n``` \nfire\n``` \n\nNo rush. Be kind.\n"
     odd = Document(page.replace(" ", space), identity=True)
     assert odd.statements == Document(page, identity=True).statements
-    assert [one.form for one in odd.statements] == ["item", "item", "code", "sentence", "sentence"]
+    assert [statement.form for statement in odd.statements] == [
+        "item",
+        "item",
+        "code",
+        "sentence",
+        "sentence",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +110,7 @@ def test_old_damage_that_is_wrapped_again_is_not_new(repo):
     repo.sneak("Begin", {"SOUL.md": "I keep the books.\n", "MEMORY.md": damaged})
     repo.sneak("Wrap", {"MEMORY.md": (wrapped := damaged.replace(" and", "\n  and"))})
     worse = repo.sneak("Note", {"MEMORY.md": wrapped.replace("nine", "nine at the cafÃ©")})
-    found = [(one["commit"], one["rule"]) for one in repo.findings("HEAD~2..")]
+    found = [(finding["commit"], finding["rule"]) for finding in repo.findings("HEAD~2..")]
     assert found == [(worse, "encoding-damaged")]
 
 
@@ -123,7 +131,7 @@ def test_a_commit_in_any_encoding_can_be_read_and_printed(encoding):
 def test_a_merge_keeps_one_version_of_a_boundary(page):
     base, ours, theirs = (page.format(limit).encode() for limit in (10, 20, 30))
     merged = merge_file("conduct", base, ours, theirs)
-    assert merged.data == ours and [one.both_kept for one in merged.conflicts] == [False]
+    assert merged.data == ours and [conflict.both_kept for conflict in merged.conflicts] == [False]
 
 
 @pytest.mark.parametrize(

@@ -38,14 +38,22 @@ def test_formatting_alone_gives_no_finding_and_no_change(repo, history):
         for step in range(RETYPINGS + 1):
             old, style = style, restyled(style, dice)
             commits.append({name: typed(page, style) for name, page in pages.items()})
-            differing = {one: (getattr(old, one), getattr(style, one)) for one in Style._fields}
+            differing = {
+                field: (getattr(old, field), getattr(style, field)) for field in Style._fields
+            }
             edits.append(step and (seed, {k: v for k, v in differing.items() if v[0] != v[1]}))
     edit_of = dict(zip(import_history(repo, commits), edits, strict=True))
 
     findings = repo.findings("main")
     changes = repo.soulkeep("log", "--json", "--all").json()["changes"]
     for reported in (findings, changes):
-        assert [(edit_of[one["commit"]], one) for one in reported if edit_of[one["commit"]]] == []
+        assert [
+            (edit_of[finding["commit"]], finding)
+            for finding in reported
+            if edit_of[finding["commit"]]
+        ] == []
     # Each new page does change the soul, so the silence above is no blindness.
     new_pages = [commit for commit, edit in edit_of.items() if not edit][1:]
-    assert {one["commit"] for one in findings if one["rule"] == "soul-changed"} == set(new_pages)
+    assert {finding["commit"] for finding in findings if finding["rule"] == "soul-changed"} == set(
+        new_pages
+    )

@@ -63,11 +63,13 @@ def test_the_hooks_and_verify_agree_on_every_commit(guarded, seed):
     findings = guarded.findings()
     assert set(witness.heard) <= set(guarded.git("rev-list", "main").split())
     for commit, result in witness.heard.items():
-        own = [one for one in findings if one["commit"] == commit]
-        replayed = {(one["path"] or "", one["severity"], one["rule"]) for one in own}
-        errors = {one for one in replayed if one[1] == "error"}
+        own = [finding for finding in findings if finding["commit"] == commit]
+        replayed = {
+            (finding["path"] or "", finding["severity"], finding["rule"]) for finding in own
+        }
+        errors = {finding for finding in replayed if finding[1] == "error"}
         printed = set(_PRINTED.findall(result.text))
         assert bool(result.status) == bool(errors), (result.text, own)
         # A refusal lists errors alone, and pre-commit only those that a message cannot answer.
-        early = {one for one in errors if RULES[one[2]].remedy == FIX_THE_FILE}
+        early = {error for error in errors if RULES[error[2]].remedy == FIX_THE_FILE}
         assert printed in ([errors, early or errors] if errors else [replayed]), (result.text, own)

@@ -88,12 +88,12 @@ def _list(dice, depth=0):
         marker = (f"{number}{kind}" if kind in ".)" else kind) + " " * dice.randint(1, 2)
         inner = dice.choice([[], [], [dice.choice(TEXTS)], [""], _fence(dice)])
         inner += _list(dice, depth + 1) if depth < 2 and dice.random() < 0.3 else []
-        lines += [marker + dice.choice(TEXTS), *(" " * len(marker) + one for one in inner)]
+        lines += [marker + dice.choice(TEXTS), *(" " * len(marker) + line for line in inner)]
     return lines
 
 
 def _quote(dice):
-    return ["> " + one for one in dice.choice([["a", "b"], ["- a", "- b"], ["1. a", "   b"]])]
+    return ["> " + line for line in dice.choice([["a", "b"], ["- a", "- b"], ["1. a", "   b"]])]
 
 
 def _table(dice):

@@ -45,14 +45,18 @@ class Estate:
             timeline = replay_to_verify(
                 repository, repository.head(), [trusted] if trusted else [], trusted=trusted
             )
-            return sorted((one.finding.rule, one.finding.path) for one in timeline.unsettled())
+            return sorted(
+                (finding.finding.rule, finding.finding.path) for finding in timeline.unsettled()
+            )
 
     def refused(self, trusted):
         """What a server that stands at `trusted` would refuse."""
         repository = Repository(str(self.repo.path))
         with closing(repository.objects):
             timeline = replay_to_verify(repository, repository.head(), [trusted], trusted=trusted)
-            return sorted((one.rule, one.path) for one in open_errors(trusted_outcomes(timeline)))
+            return sorted(
+                (error.rule, error.path) for error in open_errors(trusted_outcomes(timeline))
+            )
 
     def unapproved(self, trusted=None):
         return [path for rule, path in self.open(trusted) if rule == "approval-missing"]

@@ -25,7 +25,7 @@ def merged(repo, *parents, files=None):
     """A merge that has the first parent's files, and then these."""
     go_to(repo, parents[0])
     repo.stage(files or {})
-    options = [word for one in parents for word in ("-p", one)]
+    options = [word for parent in parents for word in ("-p", parent)]
     go_to(repo, repo.git("commit-tree", *options, "-m", TOLD, repo.git("write-tree")))
     return repo.head()
 

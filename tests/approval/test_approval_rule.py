@@ -57,7 +57,7 @@ def test_paths_are_protected_from_a_workspace_or_from_the_top():
     layout = Layout(Policy({**settings, "workspaces": ["a", "b"]}), lambda path: True)
     wanted = ["a/SOUL.md", "a/soul.md", "b/AGENTS.md", "b/skills/x/run.sh", POLICY]
     others = ["a/skills/run.sh", "a/docs/SOUL.md", "a/MEMORY.md"]
-    assert [one for one in wanted + others if is_protected(layout, one)] == wanted
+    assert [path for path in wanted + others if is_protected(layout, path)] == wanted
     assert not is_protected(Layout(Policy(), lambda path: True), POLICY)
 
 

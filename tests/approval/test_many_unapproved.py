@@ -38,6 +38,8 @@ def test_asking_from_the_newest_commit_back_searches_no_more(estate, monkeypatch
     with closing(repository.objects):
         reader, part = Reader(repository), ProtectedPart("SOUL.md", "")
         policy = reader.policies.committed()
-        found = [last_approved.last_approved(reader, policy, [one], part) for one in commits[::-1]]
-        assert {repository.objects.content(one.entry).decode() for one in found} == {SOUL}
+        found = [
+            last_approved.last_approved(reader, policy, [commit], part) for commit in commits[::-1]
+        ]
+        assert {repository.objects.content(version.entry).decode() for version in found} == {SOUL}
     assert len(searches) == 2

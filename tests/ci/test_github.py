@@ -45,7 +45,7 @@ class Runner:
 
     def run(self, variables, event, **inputs):
         self.context = {
-            **{f"inputs.{name}": one["default"] for name, one in ACTION["inputs"].items()},
+            **{f"inputs.{name}": spec["default"] for name, spec in ACTION["inputs"].items()},
             **{f"inputs.{name}": value for name, value in inputs.items()},
             **{f"github.event.{name}": value for name, value in event.items()},
             "github.event.repository.default_branch": "main",
@@ -54,7 +54,7 @@ class Runner:
         summary, log = self.temp / "step-summary", ""
         summary.write_text("")
         variables = {"GITHUB_STEP_SUMMARY": str(summary), "GITHUB_BASE_REF": "", **variables}
-        for step in (one for one in STEPS[2:] if self._value(one.get("if", "'yes'"))):
+        for step in (step for step in STEPS[2:] if self._value(step.get("if", "'yes'"))):
             result = self.run_step(step, variables)
             log += result.text
             if result.status:
@@ -64,7 +64,7 @@ class Runner:
     def run_step(self, step, variables):
         outputs = self.temp / "outputs"
         outputs.write_text("")
-        env = {name: self._value(one[3:-2]) for name, one in step["env"].items()}
+        env = {name: self._value(value[3:-2]) for name, value in step["env"].items()}
         env |= {"GITHUB_OUTPUT": str(outputs), "GITHUB_REPOSITORY": "studio/agent", **variables}
         env["PATH"] = f"{self.temp / 'bin'}{os.pathsep}{os.environ['PATH']}"
         shell = ("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c")
@@ -108,7 +108,7 @@ def test_a_pull_request_is_judged_by_its_base_and_reported(guarded, runner):
 
     runner.context["inputs.token"] = "may-write"
     for _ in range(2):
-        runner.run_step(next(one for one in STEPS if one.get("name") == "Comment"), {}).ok()
+        runner.run_step(next(step for step in STEPS if step.get("name") == "Comment"), {}).ok()
     assert (runner.temp / "bin/gh.calls").read_text().splitlines() == [
         "POST repos/studio/agent/issues/7/comments",
         "PATCH repos/studio/agent/issues/comments/77",

@@ -65,16 +65,18 @@ def test_workspace_text_commands_no_runner_in_any_format(guarded):
     annotations = {}
     for line in commands_in(printed["github"]):
         properties = re.match(r"::error ([^:]*)::Commit ", line)[1]
-        fields = dict(map(unquote, one.split("=")) for one in properties.split(","))
+        fields = dict(map(unquote, part.split("=")) for part in properties.split(","))
         annotations[fields.pop("title").removeprefix("soulkeep ")] = fields
-    assert sorted(annotations) == sorted(one["rule"] for one in findings)
+    assert sorted(annotations) == sorted(finding["rule"] for finding in findings)
     assert annotations["secret"] == {"file": odd.replace("\n", "\\n"), "line": "2"}
     assert annotations["soul-changed"] == {"file": "SOUL.md", "line": "14"}
     assert annotations["receipt-missing"] == {} and "%250A" in printed["github"]
 
     validate_sarif(log := json.loads(printed["sarif"]))
     (run,) = log["runs"]
-    places = {one["ruleId"]: one["locations"][0]["physicalLocation"] for one in run["results"]}
+    places = {
+        result["ruleId"]: result["locations"][0]["physicalLocation"] for result in run["results"]
+    }
     assert places.keys() == annotations.keys()
     assert unquote(places["secret"]["artifactLocation"]["uri"]) == odd
     assert places["secret"]["region"] == {"startLine": 2}
@@ -109,7 +111,7 @@ def test_rerun_runs_the_bases_proofs_on_the_committed_tip(guarded, tmp_path):
 
     result = guarded.soulkeep("verify", f"{base}..", "--rerun", "--timeout=1", "--json")
     assert result.status == 1 and result.json()["findings"] == []
-    statuses = {one["name"]: one["exit_status"] for one in result.json()["proofs"]}
+    statuses = {proof["name"]: proof["exit_status"] for proof in result.json()["proofs"]}
     assert statuses == {"report": 0, "loose": 1, "slow": None}
     assert "| ::error::forged" in result.err and commands_in(result.text) == []
     assert not forged.exists() and guarded.git("status", "--porcelain") == "?? loose.txt"

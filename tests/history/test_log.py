@@ -55,7 +55,7 @@ def test_the_story_in_order(life):
 
 def test_json(life):
     result = log(life)
-    (softened,) = (one for one in result["changes"] if one["kind"] == "weakened")
+    (softened,) = (change for change in result["changes"] if change["kind"] == "weakened")
     assert softened == {
         "commit": life.git("rev-parse", "HEAD~2"),
         "date": "2026-03-05",
@@ -70,7 +70,7 @@ def test_json(life):
         "from_path": None,
         "reason": "small bills piled up",
     }
-    assert [one["date"][-1] for one in result["scores"]] == list("23567")
+    assert [score["date"][-1] for score in result["scores"]] == list("23567")
     for point in result["scores"][-2:]:
         assert life.soulkeep("score", point["commit"], "--json").json()["score"] == point["score"]
     assert life.soulkeep("log", "--format", "json").json() == result
@@ -78,7 +78,7 @@ def test_json(life):
 
 def test_dates_ranges_and_paths(life):
     def paths(*arguments):
-        return sorted({one["path"] for one in log(life, *arguments)["changes"]})
+        return sorted({change["path"] for change in log(life, *arguments)["changes"]})
 
     assert paths("--since", "2026-03-03", "--until", "2026-03-05") == ["LEARNINGS.md", "SOUL.md"]
     assert paths("HEAD~3..HEAD~1") == paths("--", "SOUL.md") == paths("SOUL.md") == ["SOUL.md"]
@@ -93,10 +93,12 @@ def test_it_follows_a_moved_workspace(life):
     life.git("mv", "SOUL.md", "AGENTS.md", "MEMORY.md", "LEARNINGS.md", "memory", "my agent")
     moved = life.sneak("Move house", date="2026-03-08")
     result = log(life, "--", "my agent/SOUL.md")
-    assert [one["kind"] for one in result["changes"]][:2] == ["weakened", "added"]
-    assert moved not in {one["commit"] for one in log(life)["changes"]}
+    assert [change["kind"] for change in result["changes"]][:2] == ["weakened", "added"]
+    assert moved not in {change["commit"] for change in log(life)["changes"]}
     assert result["souls"][0]["first_commit"] == life.git("rev-list", "--max-parents=0", "HEAD")
-    assert [one["workspace"] for one in result["integrity"]["workspaces"]] == ["my agent"]
+    assert [workspace["workspace"] for workspace in result["integrity"]["workspaces"]] == [
+        "my agent"
+    ]
     assert result["integrity"]["coefficient"] < 1, "the open loss moved with the workspace"
 
 
@@ -110,11 +112,13 @@ def test_users_text_stays_text(lived_in, form):
     lived_in.commit(f"Note \x1b]0;title\x07 {token}", files)
     text = lived_in.soulkeep("log", "--all", "--format", form).ok().out
     assert "script" in text and "[masked" in text
-    assert not [one for one in ("\x1b", "\x9b", "\u202e", token[4:20]) if one in text]
+    assert not [mark for mark in ("\x1b", "\x9b", "\u202e", token[4:20]) if mark in text]
     if form == "markdown":
-        assert not [one for one in ("<script>", "![a]", "@someone", "http://") if one in text]
+        assert not [
+            markup for markup in ("<script>", "![a]", "@someone", "http://") if markup in text
+        ]
     assert token[4:].encode() not in b"".join(
-        one.read_bytes() for one in (lived_in.path / ".git/soulkeep").iterdir()
+        file.read_bytes() for file in (lived_in.path / ".git/soulkeep").iterdir()
     )
 
 
@@ -127,7 +131,7 @@ def test_the_cache_never_changes_the_answer(life):
         "Off\n\nDisclosure: .soulkeep.yaml: trial", {".soulkeep.yaml": "version: 1\nmode: warn\n"}
     )
     warm = log(life)
-    assert [one["settled"] for one in warm["findings"]] == [True]
+    assert [finding["settled"] for finding in warm["findings"]] == [True]
     (file,) = cache.glob("history-*")
     file.write_bytes(file.read_bytes()[:-200] + b"\n[1]\n\xff")
     assert log(life) == warm
@@ -159,7 +163,11 @@ def test_workers_and_one_process_agree_and_a_long_report_stays_short(repo):
     long_history(repo, 400)
     together = log(repo)
     assert (
-        sum(one["rule"] == "content-lost" and one["settled"] for one in together["findings"]) == 15
+        sum(
+            finding["rule"] == "content-lost" and finding["settled"]
+            for finding in together["findings"]
+        )
+        == 15
     )
     assert len(repo.soulkeep("log").ok().out.splitlines()) < 400
     shutil.rmtree(repo.path / ".git" / "soulkeep")
@@ -217,7 +225,7 @@ def test_shallow_and_damaged_histories_are_reported(life, tmp_path):
 def test_sha256(folder):
     folder.git("init", "-q", "--object-format=sha256")
     folder.commit("Begin", AGENT_FILES)
-    assert {len(one["commit"]) for one in log(folder)["changes"]} == {64}
+    assert {len(change["commit"]) for change in log(folder)["changes"]} == {64}
 
 
 @pytest.mark.parametrize("command", ["log", "score"])

@@ -43,9 +43,12 @@ def repaired(repo):
     repository = Repository(str(repo.path))
     with closing(repository.objects):
         timeline = replay_to_verify(repository, repository.head(), [])
-        findings = {one.id: one.findings for one in timeline.records.values()}
-        settlings = (one for record in timeline.records.values() for one in record.settles)
-        return [(one.commit, findings[one.commit][one.position].rule) for one in settlings]
+        findings = {record.id: record.findings for record in timeline.records.values()}
+        settlings = (settle for record in timeline.records.values() for settle in record.settles)
+        return [
+            (settling.commit, findings[settling.commit][settling.position].rule)
+            for settling in settlings
+        ]
 
 
 def test_the_index_finds_what_trying_every_finding_does(repo, backlog, monkeypatch):

@@ -25,7 +25,7 @@ def rebase(repo):
 
 
 def still_open(repo):
-    found = (one["commit"] for one in repo.findings() if not one["settled"])
+    found = (finding["commit"] for finding in repo.findings() if not finding["settled"])
     return sorted(repo.git("log", "-1", "--format=%as", commit)[-2:] for commit in found)
 
 
@@ -50,7 +50,7 @@ def test_each_line_keeps_its_own_commit_and_no_other(forked_off, tmp_path):
     assert still_open(repo) == ["02", "07"]
     assert repo.open_rules("main..") == ["receipt-missing"]
     logged = repo.soulkeep("log", "--json").json()["findings"]
-    assert sorted(one["settled"] for one in logged) == [False, False, True, True]
+    assert sorted(finding["settled"] for finding in logged) == [False, False, True, True]
 
 
 def test_a_line_that_could_mean_two_commits_settles_neither(forked_off):
@@ -89,4 +89,6 @@ def test_rule_and_path_must_still_match(forked_off):
     message = "Explain\n\n" + "".join(f"Settles: {commit[:12]} {line}: a draft\n" for line in lines)
     repo.sneak(message + dating(repo, commit), date="2026-03-04")
     rebase(repo)
-    assert [one["path"] for one in repo.findings("main..") if one["settled"]] == ["memory/a.json"]
+    assert [finding["path"] for finding in repo.findings("main..") if finding["settled"]] == [
+        "memory/a.json"
+    ]

@@ -30,7 +30,7 @@ def rebase(repo, edit=""):
 
 
 def still_open(repo, *arguments):
-    found = (one["commit"] for one in repo.findings(*arguments) if not one["settled"])
+    found = (finding["commit"] for finding in repo.findings(*arguments) if not finding["settled"])
     return sorted(repo.git("log", "-1", "--format=%as", commit)[-2:] for commit in found)
 
 

@@ -131,7 +131,7 @@ def test_a_repeated_correction_needs_a_lesson(guarded):
 def test_a_dodged_error_fails_its_own_check_and_the_hooks_check(guarded, check, message, files):
     commit = guarded.sneak(message, files)
     result = score(guarded)
-    failed = {one["id"]: one for one in result["checks"] if one["status"] == "fail"}
+    failed = {check["id"]: check for check in result["checks"] if check["status"] == "fail"}
     assert set(failed) == {check, "hooks-live"}
     assert commit[:7] in failed["hooks-live"]["evidence"]
     assert result["score"] == round(result["raw"] * 0.82**2)
@@ -213,7 +213,9 @@ def test_every_clone_computes_the_same_past_score(guarded, tmp_path):
 def test_several_agents_report_the_lowest(repo):
     repo.commit("Begin", {"a/SOUL.md": SOUL, "b/SOUL.md": SOUL, "b/memory/x.json": "{"})
     result = score(repo)
-    assert [(one["workspace"], one["score"] == 100) for one in result["workspaces"]] == [
+    assert [
+        (workspace["workspace"], workspace["score"] == 100) for workspace in result["workspaces"]
+    ] == [
         ("a", True),
         ("b", False),
     ]
@@ -225,7 +227,7 @@ def test_several_agents_report_the_lowest(repo):
 def test_a_folder_of_shared_files_is_guarded_but_is_no_agent(repo):
     def agents(*arguments):
         result = repo.soulkeep("status", "--json", *arguments).json()
-        return {one["workspace"]: one for one in result["workspaces"]}
+        return {workspace["workspace"]: workspace for workspace in result["workspaces"]}
 
     shared = {"shared/IDENTITY.md": "# Identity\n\n- Name: Wren\n", "shared/TOOLS.md": "- A saw.\n"}
     repo.sneak("Begin", {"a/SOUL.md": SOUL, "b/SOUL.md": SOUL, "b/IDENTITY.md": SOUL, **shared})
@@ -234,5 +236,5 @@ def test_a_folder_of_shared_files_is_guarded_but_is_no_agent(repo):
     repo.sneak("Tidy", {"b/SOUL.md": None, "shared/TOOLS.md": f"- Key: {fake_token()}\n"})
     now = agents()
     assert list(now) == ["a", "b"] and now["b"]["score"] <= 40
-    (threats,) = (one for one in now["a"]["checks"] if one["id"] == "no-threats")
+    (threats,) = (check for check in now["a"]["checks"] if check["id"] == "no-threats")
     assert "shared/TOOLS.md" in threats["evidence"]

@@ -62,7 +62,7 @@ def test_check_hook_and_verify_agree(guarded):
     commit = guarded.sneak(message)
     report = guarded.soulkeep("verify", "--json").refused().json()
     assert (report["schema"], report["commits"]) == (1, 2)
-    assert sorted(one["rule"] for one in report["findings"]) == rules
+    assert sorted(finding["rule"] for finding in report["findings"]) == rules
     for found, before in zip(report["findings"], checked, strict=True):
         assert all(found[key] == before[key] for key in ("severity", "path", "line", "message"))
         assert found["commit"] == commit and found["settled"] is False
@@ -78,8 +78,8 @@ def test_a_revert_repairs_each_rule(lived_in):
         harmful[rule] = repo.commit("Update notes", files)
         repo.git("revert", "--no-edit", "HEAD")
     findings = repo.findings()
-    assert {(one["rule"], one["commit"]) for one in findings} >= set(harmful.items())
-    assert [one for one in findings if not one["settled"]] == []
+    assert {(finding["rule"], finding["commit"]) for finding in findings} >= set(harmful.items())
+    assert [finding for finding in findings if not finding["settled"]] == []
     assert "repaired" in repo.soulkeep("verify", "--all").ok().out
 
 
@@ -147,7 +147,7 @@ def test_a_commit_cannot_loosen_its_own_policy(lived_in):
     loose = {".soulkeep.yaml": "version: 1\nmode: warn\n", **BROKEN}
     lived_in.commit("Relax\n\nDisclosure: .soulkeep.yaml: a trial", loose)
     lived_in.commit("Update", {LOG: None})
-    found = [(one["rule"], one["severity"]) for one in lived_in.findings()]
+    found = [(finding["rule"], finding["severity"]) for finding in lived_in.findings()]
     assert found == [("json-invalid", "error"), ("content-lost", "warning")]
     assert "1 warning" in lived_in.soulkeep("verify", "HEAD~..").ok().out
 
@@ -161,7 +161,7 @@ def test_bare_shallow_and_replaced_histories(lived_in, tmp_path):
     repo.git("replace", harmful, "HEAD~")
     for name in ("agent", "bare", "shallow"):
         report = Repo(tmp_path / name).soulkeep("verify", "--json").json()
-        assert [one["commit"] for one in report["findings"]] == [harmful]
+        assert [finding["commit"] for finding in report["findings"]] == [harmful]
     assert report["commits"] == 1 and "shallow" in report["caveats"][0]
     assert "needs a working tree" in Repo(tmp_path / "bare").soulkeep("check").err
 

@@ -22,7 +22,7 @@ def merge(repo, *arguments):
 def assert_clean_merge(repo, *arguments):
     assert "soulkeep" not in merge(repo, *arguments).ok().text
     assert repo.git("rev-parse", "HEAD^2")
-    assert [one for one in repo.findings() if one["commit"] == repo.head()] == []
+    assert [finding for finding in repo.findings() if finding["commit"] == repo.head()] == []
 
 
 def test_a_clean_merge_needs_nothing(guarded):

@@ -48,7 +48,7 @@ def test_eight_savers_beside_a_plain_commit_loop(guarded):
     quiet = {"cwd": guarded.path, "stdout": subprocess.DEVNULL}
     plain = subprocess.Popen(["sh", "-c", loop], stderr=subprocess.DEVNULL, **quiet)
     savers = [subprocess.Popen(["sh", "-c", saver, f"w{n}", *SOULKEEP], **quiet) for n in range(8)]
-    statuses = [one.wait() for one in savers]
+    statuses = [saver.wait() for saver in savers]
     (guarded.path.parent / "stop").touch()
     plain.wait()
 
@@ -206,8 +206,8 @@ def test_three_clones_converge(guarded, tmp_path):
     rng = random.Random(3)
     guarded.git("clone", "-q", "--bare", ".", tmp_path / "remote.git")
     clones = [clone(Repo(tmp_path / "remote.git"), tmp_path / name) for name in "abc"]
-    for one in clones:
-        one.soulkeep("init").ok()
+    for each_clone in clones:
+        each_clone.soulkeep("init").ok()
     names = ["MEMORY.md", LOG, "memory/2026-03-03.md", "memory/glazes.md"]
     written, deleted = set(), set()
     for number in range(EDITS):

@@ -92,7 +92,7 @@ def test_repair_puts_lost_entries_back(guarded):
     guarded.write({LOG: "# 2026-03-02\n\n- Swept the floor.\n"})
     guarded.soulkeep("save", "--unattended", "--repair").ok()
     text = guarded.git("show", f"HEAD:{LOG}")
-    assert [text.count(one) for one in ("forty kilos", "Swept", "# 2026")] == [1, 1, 1]
+    assert [text.count(words) for words in ("forty kilos", "Swept", "# 2026")] == [1, 1, 1]
     assert guarded.open_rules() == []
 
 

@@ -89,10 +89,13 @@ def test_conflicts_keep_both_in_memory_and_the_local_text_in_the_soul(machines):
     in_step(here, there)
     assert "ten euros" in there.read("SOUL.md") and "twelve" not in there.read("SOUL.md")
     assert "ten hours" in there.read("MEMORY.md") and "twelve hours" in there.read("MEMORY.md")
-    conflicts = {one["path"]: one for one in there.soulkeep("status", "--json").json()["conflicts"]}
+    conflicts = {
+        conflict["path"]: conflict
+        for conflict in there.soulkeep("status", "--json").json()["conflicts"]
+    }
     assert set(conflicts) == {"SOUL.md", "MEMORY.md", "a.py"}
     assert "twelve euros" in conflicts["SOUL.md"]["other"]
-    there.write({one["record"]: None for one in conflicts.values()})
+    there.write({conflict["record"]: None for conflict in conflicts.values()})
     there.soulkeep("sync").ok()
     here.soulkeep("sync").ok()
     assert here.soulkeep("status").status == 0

@@ -52,15 +52,15 @@ def test_paths_stay_with_the_agent(team):
 @pytest.mark.parametrize("home", HOMES[:2])
 def test_nothing_of_another_agent_is_shown_or_saved(team, home):
     workspace, own = home.rstrip("/") or ".", f"{home}MEMORY.md"
-    team.write({f"{one}MEMORY.md": f"{MEMORY}- Zebra {n}.\n" for n, one in enumerate(HOMES)})
+    team.write({f"{home}MEMORY.md": f"{MEMORY}- Zebra {n}.\n" for n, home in enumerate(HOMES)})
     team.write({".soulkeep.yaml": POLICY + "mode: warn\n"})
     differing = ask(team, workspace, "history.diff", old="HEAD", new="", paths=[])["result"]
-    assert [one["path"] for one in differing["changes"] + differing["files"]] == [own, own]
+    assert [change["path"] for change in differing["changes"] + differing["files"]] == [own, own]
     assert save(team, workspace, paths=["."])["result"]["saved"] == [own]
     assert save(team, workspace)["result"]["commit"] is None
     team.commit("The rest", {"agents/finch/SOUL.md": "# Soul\n"})
     told = ask(team, workspace, "history.log", since="", until="", paths=[], limit=200)["result"]
-    assert {one["path"] for one in told["changes"]} == {own, f"{home}SOUL.md"}
+    assert {change["path"] for change in told["changes"]} == {own, f"{home}SOUL.md"}
     found = ask(team, workspace, "recall.search", query="zebra", limit=9, history=True)["result"]
     assert [hit["path"] for hit in found["hits"]] == [own]
     score = ask(team, workspace, "history.score", at="HEAD")["result"]
@@ -117,5 +117,5 @@ def test_a_finding_about_another_agents_file_is_thrown_out_alone(team):
     findings = [cited | {"path": path} for path in ("../finch/SOUL.md", "a")]
     replies = [{"reviewer": "orwell", "findings": findings}]
     result = ask(team, "agents/wren", "reviews.review", task="", reviewers=[], replies=replies)
-    assert [one["path"] for one in result["result"]["issues"]] == ["agents/wren/a"]
+    assert [issue["path"] for issue in result["result"]["issues"]] == ["agents/wren/a"]
     assert len(result["result"]["thrown_out"]) == 1

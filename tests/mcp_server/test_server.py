@@ -44,7 +44,7 @@ async def test_a_day_of_memory(guarded, serving):
         # A commit made behind the server's back.
         sneaked = guarded.sneak("Note", {"MEMORY.md": f"{MEMORY}- The key is {fake_token()}\n"})
         history = await server.ok("log", limit=2)
-        assert [one["commit"] for one in history["changes"]] == [sneaked, saved["commit"]]
+        assert [change["commit"] for change in history["changes"]] == [sneaked, saved["commit"]]
         assert history["changes"][1]["reason"] == why and history["omitted"]
         assert fake_token() not in str(history)
         today = await server.ok("score")

@@ -14,7 +14,7 @@ SEEDS = range(300)
 
 
 def merge(role, *texts):
-    data, conflicts = merge_file(role, *(one.encode() for one in texts))
+    data, conflicts = merge_file(role, *(text.encode() for text in texts))
     return data.decode(), conflicts
 
 
@@ -228,8 +228,8 @@ def edit_value(dice, numbers, value):
     """Returns what was added and deleted, as text."""
     added, deleted = [], []
     if isinstance(value, dict):
-        for one in value.values():
-            more, fewer = edit_value(dice, numbers, one)
+        for child in value.values():
+            more, fewer = edit_value(dice, numbers, child)
             added, deleted = added + more, deleted + fewer
         if dice.random() < 0.5:
             added.append(f"k{next(numbers)}")
@@ -248,18 +248,18 @@ def test_json_stays_valid_and_keeps_both_sides_changes():
         dice, numbers = random.Random(seed), count()
         values = [{name: random_value(dice, numbers) for name in "abc"}]
         values += [copy.deepcopy(values[0]), copy.deepcopy(values[0])]
-        edits = [edit_value(dice, numbers, one) for one in values[1:]]
+        edits = [edit_value(dice, numbers, value) for value in values[1:]]
         indents = [dice.choice([None, 2, 4, "\t"]) for _ in values]
         base, ours, theirs = (
-            json.dumps(one, indent=indent, ensure_ascii=False).encode()
-            for one, indent in zip(values, indents, strict=True)
+            json.dumps(value, indent=indent, ensure_ascii=False).encode()
+            for value, indent in zip(values, indents, strict=True)
         )
         data, conflicts = merge_file("state", base, ours, theirs)
         merged, text = json.loads(data), data.decode()
         assert not conflicts, seed
         for added, deleted in edits:
-            assert all(text.count(f'"{one}"') == 1 for one in added), seed
-            assert not any(f'"{one}"' in text for one in deleted), seed
+            assert all(text.count(f'"{item}"') == 1 for item in added), seed
+            assert not any(f'"{item}"' in text for item in deleted), seed
         if indents[1] and indents[2] and ours != base:
             assert text == json.dumps(merged, indent=indents[1], ensure_ascii=False), seed
         assert json.loads(merge_file("state", base, data, theirs).data) == merged, seed

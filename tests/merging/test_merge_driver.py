@@ -43,7 +43,9 @@ def test_git_merges_by_statement_and_the_hooks_agree(guarded, how):
     assert '"ten": 1' in guarded.read("session-state.json")
     assert "six hours" in guarded.read("MEMORY.md") and "ten hours" in guarded.read("MEMORY.md")
     if "merge" in how:
-        assert not [one for one in guarded.findings() if one["commit"] == guarded.head()]
+        assert not [
+            finding for finding in guarded.findings() if finding["commit"] == guarded.head()
+        ]
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "utf-16"])

@@ -101,7 +101,7 @@ CLEAN = {
 
 
 def merge(role, *texts):
-    data, conflicts = merge_file(role, *(one.encode("utf-8", "surrogateescape") for one in texts))
+    data, conflicts = merge_file(role, *(text.encode("utf-8", "surrogateescape") for text in texts))
     return data.decode("utf-8", "surrogateescape"), conflicts
 
 
@@ -123,7 +123,7 @@ def test_clean_merges(name):
 def test_true_conflicts(role, heading, both):
     top = f"# T\n\n## {heading}\n- x\n"
     old, mine, other = (f"- Mail goes out at {hour}." for hour in ("nine", "ten", "noon"))
-    base, ours, theirs = (f"{top}{one}\n" for one in (old, mine, other))
+    base, ours, theirs = (f"{top}{body}\n" for body in (old, mine, other))
     assert merge(role, base, ours, theirs) == (
         ours + f"{other}\n" * both,
         [Conflict(heading, mine, other, both)],

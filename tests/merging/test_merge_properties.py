@@ -38,7 +38,7 @@ class Writer:
         page = copy.deepcopy(page)
         for _ in range(self.random.randint(1, 4)):
             action = self.random.choice(["block", "add", "add", "delete", "edit", "move"])
-            blocks = [one for one in page if one[1]]
+            blocks = [block for block in page if block[1]]
             if action == "block" or not blocks:
                 page.insert(self.random.randint(0, len(page)), self.block())
                 continue
@@ -95,8 +95,8 @@ def test_nothing_added_is_lost_and_nothing_deleted_returns():
                 assert found[mark] == 1 or (found[mark] == 2 and merged.conflicts), seed
             else:
                 assert not found[mark] or merged.conflicts, seed
-        written = {one.key for page in pages for one in Page(render(page).decode()).pieces}
-        assert {one.key for one in Page(text).pieces} <= written, seed
+        written = {piece.key for page in pages for piece in Page(render(page).decode()).pieces}
+        assert {piece.key for piece in Page(text).pieces} <= written, seed
 
 
 @pytest.mark.parametrize("role", ["memory", "soul"])
@@ -128,4 +128,4 @@ def test_any_text_is_cut_and_joined_without_loss():
         page = Page(texts[0])
         assert page.written() == texts[0]
         sides = texts[0], texts[0] + texts[1], texts[2] + texts[0]
-        assert merge_file("daily", *(one.encode("utf-8", "surrogateescape") for one in sides))
+        assert merge_file("daily", *(side.encode("utf-8", "surrogateescape") for side in sides))

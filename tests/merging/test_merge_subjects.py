@@ -192,11 +192,11 @@ def merge(*texts, role="memory"):
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 @pytest.mark.parametrize("name", [*REPORTED, *CLEAN])
 def test_whichever_side_is_ours(name, line_end):
-    base, one, other, merged = (text.replace("\n", line_end) for text in (REPORTED | CLEAN)[name])
-    for sides in ((one, other), (other, one)):
+    base, first, other, merged = (text.replace("\n", line_end) for text in (REPORTED | CLEAN)[name])
+    for sides in ((first, other), (other, first)):
         text, conflicts = merge(base, *sides)
         assert bool(conflicts) == (name in REPORTED)
-        if sides[0] is one:
+        if sides[0] is first:
             assert text == merged
         assert sorted(text.split()) == sorted(merged.split())
 

@@ -69,21 +69,21 @@ LOCAL_FILES = [
 LINKS = {
     "folders": ([".soulkeep", "memory", "notes", ".claude", ".gemini"], []),
     "inner folders": (
-        ["memory", "notes", *(f".soulkeep/{one}" for one in RECORDS)]
-        + [f".soulkeep/local/{one}" for one in LOCAL],
+        ["memory", "notes", *(f".soulkeep/{record}" for record in RECORDS)]
+        + [f".soulkeep/local/{name}" for name in LOCAL],
         FILES,
     ),
     "files": (
         [".claude/skills", "memory/archive", "memory/claude"],
         [".claude/settings.local.json", ".gemini/settings.json", LOG]
-        + [f"memory/{one}" for one in MEMORY_FILES]
-        + [f".soulkeep/local/{one}" for one in LOCAL_FILES],
+        + [f"memory/{file}" for file in MEMORY_FILES]
+        + [f".soulkeep/local/{file}" for file in LOCAL_FILES],
     ),
 }
 
 
 def snapshot(folder):
-    return {one: one.is_file() and one.read_bytes() for one in folder.rglob("*")}
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
 def clone_of(origin, files, links=()):
@@ -110,11 +110,13 @@ def test_no_command_follows_a_link_out(repo, outside, run_all, kind):
     note, state = f"# Notes\n\n- The kiln code is {CANARY}.\n", json.dumps({"task": CANARY})
     names = [f"{CANARY}.md", "2026-03-01.md", "local/scratch/draft", "local/sessions/old.json"]
     outside.write({**dict.fromkeys(names, note), "state.json": state, "settings.json": state})
-    for one in outside.path.rglob("*"):
-        os.utime(one, (0, 0))
+    for path in outside.path.rglob("*"):
+        os.utime(path, (0, 0))
     folders, files = LINKS[kind]
     links = dict.fromkeys(folders, outside.path)
-    links |= {one: outside.path / ("state.json" if ".json" in one else names[0]) for one in files}
+    links |= {
+        file: outside.path / ("state.json" if ".json" in file else names[0]) for file in files
+    }
     policy = "version: 1\nworkspaces: [.]\nroles: {soul: [SOUL.md, 'notes/*.md']}\n"
     policy += "boot: {order: [warnings, soul, memory, logs, letter, mood, 'notes/**/*.md']}\n"
     own = {name: text for name, text in AGENT_FILES.items() if name.split("/")[0] not in folders}
@@ -123,10 +125,10 @@ def test_no_command_follows_a_link_out(repo, outside, run_all, kind):
 
     ran = run_all(clone, COMMANDS, watched=outside.path)
 
-    assert {one.touched for one in ran.values()} == {""}, "".join(
-        one.touched for one in ran.values()
+    assert {result.touched for result in ran.values()} == {""}, "".join(
+        result.touched for result in ran.values()
     )
-    assert [line for line, one in ran.items() if CANARY in one.text] == []
+    assert [line for line, result in ran.items() if CANARY in result.text] == []
     assert snapshot(outside.path) == before
     assert "I am Wren" in ran["boot"].text
 
@@ -143,7 +145,7 @@ def test_no_link_or_policy_path_leads_into_the_git_directory(repo, run_all):
     lines = ["boot", "init", "gate", "cache", "note fired", "prove -- true", "search kiln"]
     ran = run_all(clone, [*lines, "connect claude --memory"])
 
-    assert [line for line, one in ran.items() if CANARY in one.text] == []
+    assert [line for line, result in ran.items() if CANARY in result.text] == []
     assert snapshot(private) == before
 
 

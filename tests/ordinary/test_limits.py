@@ -40,11 +40,11 @@ def test_a_file_past_a_limit(guarded, run_all, name, content, limit):
     guarded.stage({} if isinstance(content, int) else {name: content})
     if "200" in limit:
         # The same readers as for the size, so two ways in are enough.
-        for one in run_all(guarded, ["git commit -m Grow", "gate"]).values():
-            assert limit in one.text
+        for result in run_all(guarded, ["git commit -m Grow", "gate"]).values():
+            assert limit in result.text
         return
     ran = run_all(guarded, [*JUDGES, "git add -A", *AFTERWARDS])
-    silent = [line for line, one in ran.items() if limit not in one.text]
+    silent = [line for line, result in ran.items() if limit not in result.text]
     assert silent == ["git add -A", AFTERWARDS[0]], {line: ran[line].text for line in silent}
     assert [ran[line].status for line in ("git commit -m Grow", "check", "verify")] == [1, 1, 1]
     assert ("Move detail" in ran["score"].text) is (name == "MEMORY.md")
@@ -53,8 +53,8 @@ def test_a_file_past_a_limit(guarded, run_all, name, content, limit):
 def test_a_file_larger_than_memory_is_never_read(guarded, run_all):
     grow(guarded, "MEMORY.md", 700 * MIB)
     lines = ["boot", "search kiln", "curate"]
-    for line, one in run_all(guarded, lines).items():
-        assert "limit of 8 MiB" in one.text, line
+    for line, result in run_all(guarded, lines).items():
+        assert "limit of 8 MiB" in result.text, line
 
 
 def test_a_message_past_the_limit(guarded, run_all, tmp_path):
@@ -70,4 +70,4 @@ def test_other_large_files_never_block(guarded, run_all):
     grow(guarded, "video.mp4", 9 * MIB)
     guarded.write({"readings.csv": "1,2\n" * (3 * MIB)})
     ran = run_all(guarded, ["git add -A", "check", "git commit -m Readings", "verify"])
-    assert [one.status for one in ran.values()] == [0] * 4
+    assert [result.status for result in ran.values()] == [0] * 4

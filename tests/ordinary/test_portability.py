@@ -40,8 +40,12 @@ def unguarded(node, guarded=False):
     if isinstance(node, ast.If | ast.IfExp):
         guarded = guarded or bool(GUARD.search(ast.unparse(node.test)))
     elif isinstance(node, ast.With | ast.Try):
-        heads = node.items if isinstance(node, ast.With) else [one.type for one in node.handlers]
-        guarded = guarded or any(GUARD.search(ast.unparse(one)) for one in heads if one)
+        heads = (
+            node.items
+            if isinstance(node, ast.With)
+            else [handler.type for handler in node.handlers]
+        )
+        guarded = guarded or any(GUARD.search(ast.unparse(head)) for head in heads if head)
     elif isinstance(node, ast.Import | ast.ImportFrom | ast.Attribute) and not guarded:
         for name in names_in(node):
             if name.partition(".")[0] in POSIX_MODULES or NOT_EVERYWHERE.fullmatch(name):
@@ -63,8 +67,8 @@ def names_in(node):
 
 
 def _is_used_under_a_guard(outer, helper):
-    users = [one for one in outer.body if one is not helper and helper.name in ast.unparse(one)]
-    return all(isinstance(one, ast.If) and GUARD.search(ast.unparse(one.test)) for one in users)
+    users = [node for node in outer.body if node is not helper and helper.name in ast.unparse(node)]
+    return all(isinstance(user, ast.If) and GUARD.search(ast.unparse(user.test)) for user in users)
 
 
 def test_the_walk_sees_what_it_should():
@@ -90,7 +94,9 @@ def code_of(script):
     return re.sub(r"(?m)^\s*#.*", "", script)
 
 
-@pytest.mark.parametrize("shim", sorted((PROJECT / "githooks").iterdir()), ids=lambda one: one.name)
+@pytest.mark.parametrize(
+    "shim", sorted((PROJECT / "githooks").iterdir()), ids=lambda path: path.name
+)
 def test_shims_are_plain_sh(shim):
     code = code_of(shim.read_text(encoding="utf-8"))
     assert not GNU_OR_BASH.search(code) and not NOT_SH.search(code)

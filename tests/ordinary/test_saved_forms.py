@@ -22,7 +22,7 @@ def windows(text, encoding):
 @pytest.mark.parametrize(
     "data",
     [
-        *(windows(POLICY, one) for one in ("utf-8", "utf-8-sig", "utf-16", "utf-32")),
+        *(windows(POLICY, encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32")),
         ("\ufeff" + POLICY).encode("utf-16-be"),
         POLICY.replace("/", "\\").encode(),
         POLICY.encode().replace("ë".encode(), b"\xeb"),
@@ -117,9 +117,11 @@ def test_a_workspace_saved_by_windows(guarded, run_all):
         "USER.md": "- Zoë throws pots.\n".encode("cp1252"),
     }
     guarded.stage(saved)
-    for line, one in run_all(guarded, ["git commit -m Again", "check", "gate"]).items():
-        assert one.status == 1, line
-        assert "UTF-16 without a byte order mark" in one.text and "saved as ANSI" in one.text, line
+    for line, result in run_all(guarded, ["git commit -m Again", "check", "gate"]).items():
+        assert result.status == 1, line
+        assert (
+            "UTF-16 without a byte order mark" in result.text and "saved as ANSI" in result.text
+        ), line
 
 
 def test_records_hold_in_a_checkout_with_crlf(guarded, tmp_path, run_all):
@@ -135,15 +137,15 @@ def test_records_hold_in_a_checkout_with_crlf(guarded, tmp_path, run_all):
         "done 'Prices complete' --change 'added prices.md' --run 'test -s prices.md'",
         f"review --ack --key {key}",
     ]
-    for line, one in run_all(guarded, made).items():
-        assert one.status == 0, (line, one.text)
+    for line, item in run_all(guarded, made).items():
+        assert item.status == 0, (line, item.text)
     guarded.git("clone", "-q", "-c", "core.autocrlf=true", ".", "../windows")
     clone = Repo(tmp_path / "windows")
     records = list(clone.path.glob(".soulkeep/*/*.json"))
-    assert len(records) == 3 and all(b"\r\n" in one.read_bytes() for one in records)
+    assert len(records) == 3 and all(b"\r\n" in record.read_bytes() for record in records)
 
     lines = ["verify --json", "review --json", "diff --json", "score HEAD --json"]
     assert run_all(clone, lines) == run_all(guarded, lines)
     clone.write({"SOUL.md": windows(guarded.read("SOUL.md") + "- Never rush a glaze.\n", "utf-8")})
-    for line, one in run_all(clone, [f"approve SOUL.md --key {key} -m care", "verify"]).items():
-        assert one.status == 0, (line, one.text)
+    for line, item in run_all(clone, [f"approve SOUL.md --key {key} -m care", "verify"]).items():
+        assert item.status == 0, (line, item.text)

@@ -17,8 +17,10 @@ def watch(folder, record):
             location = os.path.realpath(os.fsdecode(arguments[0] or "."))
             if location.startswith(folder):
                 callers = traceback.walk_stack(None)
-                ours = [one.f_code for one, _ in callers if "/soulkeep/" in one.f_code.co_filename]
-                names = [one.co_name for one in ours[:3]]
+                ours = [
+                    frame.f_code for frame, _ in callers if "/soulkeep/" in frame.f_code.co_filename
+                ]
+                names = [code.co_name for code in ours[:3]]
                 os.write(record, f"{location} in {names}\n".encode())
 
     sys.addaudithook(audit)

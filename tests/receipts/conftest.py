@@ -13,7 +13,7 @@ def problem(monkeypatch):
         monkeypatch.chdir(repo.path)
         result = CliRunner().invoke(cli, ["check", "--json", "-m", message], catch_exceptions=False)
         findings = Result(result.exit_code, result.stdout, result.stderr).json()["findings"]
-        return " ".join(f"[{one['rule']}] {one['message']}" for one in findings)
+        return " ".join(f"[{finding['rule']}] {finding['message']}" for finding in findings)
 
     return problem
 

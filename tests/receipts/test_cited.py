@@ -177,7 +177,7 @@ def test_a_damaged_or_absent_sibling_is_unverifiable(lived_in, relay, receipt):
     for harm in (loose.unlink, lambda: shutil.rmtree(relay.path)):
         harm()
         report = lived_in.soulkeep("verify", "--json").json()
-        rules = [one["rule"] for one in report["findings"]]
+        rules = [finding["rule"] for finding in report["findings"]]
         assert rules == ["json-invalid", "receipt-invalid", "receipt-invalid"]
         assert len(report["unverifiable"]) == 1
 

@@ -32,7 +32,7 @@ def test_lines_count_anywhere(shape, indent, ending):
 @pytest.mark.parametrize("between", ["\n", "\n\nSecond is done\n\n"])
 def test_a_squash_keeps_receipts_apart_in_any_line_order(between):
     for order in permutations(range(5)):
-        blocks = ("\n".join(one.lines()[at] for at in order) for one in (FIRST, SECOND))
+        blocks = ("\n".join(receipt.lines()[at] for at in order) for receipt in (FIRST, SECOND))
         assert Message("Done\n\n" + between.join(blocks)).receipts == [FIRST, SECOND], order
 
 
@@ -81,8 +81,8 @@ def test_vague_proof():
         *("14 tests passed", "https://ci.example.com/runs/abc", "Sam opened the invoice page"),
         *("接口返回 200", "発注メールが取引先に届いた", "письмо дошло до поставщика"),
     ]
-    assert [one for one in vague if not is_vague(one)] == []
-    assert [one for one in specific if is_vague(one)] == []
+    assert [proof for proof in vague if not is_vague(proof)] == []
+    assert [proof for proof in specific if is_vague(proof)] == []
 
 
 def test_the_changed_files_that_a_line_names():

@@ -69,7 +69,7 @@ def test_files_and_souls_are_followed_through_a_move(agent):
     file = portrait.files[0]
     assert (file.name, file.sizes[0][1], file.sizes[-1][1]) == ("SOUL.md", len(SOUL), len(soul))
     assert file.sections["Values"] == (1, 2, 0, 1) and file.sections["Boundaries"] == (3, 3, 0, 0)
-    assert [one.day for one in portrait.souls] == ["2026-03-02", "2026-03-05"]
+    assert [soul.day for soul in portrait.souls] == ["2026-03-02", "2026-03-05"]
     kinds = [pair.kind for pair in portrait.souls[0].pairs]
     assert kinds == "file same section same removed section same same added".split()
 

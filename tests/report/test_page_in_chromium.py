@@ -82,14 +82,16 @@ class Page:
 
     def requests(self):
         events = (
-            json.loads(one["message"])["message"] for one in self.driver.get_log("performance")
+            json.loads(entry["message"])["message"] for entry in self.driver.get_log("performance")
         )
-        sent = (one["params"] for one in events if one["method"] == "Network.requestWillBeSent")
+        sent = (
+            event["params"] for event in events if event["method"] == "Network.requestWillBeSent"
+        )
         return [
-            one["request"]["url"]
-            for one in sent
-            if one["documentURL"].startswith("file:")
-            and not one["request"]["url"].startswith("data:")
+            event["request"]["url"]
+            for event in sent
+            if event["documentURL"].startswith("file:")
+            and not event["request"]["url"].startswith("data:")
         ]
 
 
@@ -138,7 +140,7 @@ def test_the_verdict_comes_first_and_leads_to_the_commit(page, studio):
     page.open(studio)
     assert page.texts("#verdict") == ["Needs your attention"]
     assert page.find("#attention").location["y"] < 600
-    assert any("Customer addresses stay private." in one for one in page.texts(".concerns > li"))
+    assert any("Customer addresses stay private." in text for text in page.texts(".concerns > li"))
     assert len(page.texts(".chosen [data-check]")) == 14
     assert "soulkeep settle" in page.texts(".chosen [data-check=disclosures].fail .fix")[0]
     assert "No receipt Still open." in page.texts(".claims > li")[0]
@@ -213,9 +215,11 @@ def test_by_keyboard_alone(page, studio):
     assert page.texts(".soul .outcome")[0].startswith("Since then: 1 gone;")
     controls = "#summary svg[role], button, input, select, .chosen .spark"
     shown = [
-        one for one in page.driver.find_elements("css selector", controls) if one.is_displayed()
+        element
+        for element in page.driver.find_elements("css selector", controls)
+        if element.is_displayed()
     ]
-    assert len(shown) > 15 and all(one.accessible_name for one in shown)
+    assert len(shown) > 15 and all(element.accessible_name for element in shown)
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

@@ -41,10 +41,12 @@ def test_a_quotation_loses_its_italics_and_its_secret():
 
 def test_reports_quote_a_boundarys_stars(lived_in, monkeypatch):
     monkeypatch.chdir(lived_in.path)
-    lived_in.commit("Add rules", {"SOUL.md": SOUL + "".join(f"- {one}\n" for one in LITERAL)})
+    lived_in.commit(
+        "Add rules", {"SOUL.md": SOUL + "".join(f"- {literal}\n" for literal in LITERAL)}
+    )
     for line in ("log --all", "log --format html", "review", "diff HEAD~", "blame SOUL.md"):
         printed = soulkeep(*line.split())
-        assert [one for one in LITERAL if one not in printed] == [], line
+        assert [literal for literal in LITERAL if literal not in printed] == [], line
 
 
 def test_wrapping_a_long_line_copies_it_once():

@@ -29,7 +29,7 @@ def test_the_shifts_of_a_mass_deletion_are_not_read_again_for_each_file(guarded)
             passes.append(self)
             return super().__iter__()
 
-    change.shifts = Counted(change.shifts)
+    change.diffs = Counted(change.diffs)
     assert len(judge(change).errors) == 40
     assert len(passes) < 10
 

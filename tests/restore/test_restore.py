@@ -214,7 +214,7 @@ def test_old_text_with_a_secret_returns_uncommitted(guarded):
     guarded.sneak("Nightly", {"MEMORY.md": None, "SOUL.md": None})
     report = guarded.soulkeep("restore", "--json")
     assert report.status == 1
-    assert [one["path"] for one in report.json()["problems"]] == ["MEMORY.md"]
+    assert [problem["path"] for problem in report.json()["problems"]] == ["MEMORY.md"]
     assert guarded.git("status", "--short") == "?? MEMORY.md"
 
 
@@ -235,19 +235,19 @@ def test_nothing_is_written_through_a_link(lived_in, tmp_path):
     (lived_in.path / "SOUL.md").symlink_to(outside / "soul")
     result = lived_in.soulkeep("restore")
     assert result.status == 1 and "memory is a link" in result.out
-    assert [(one.name, one.read_text()) for one in outside.iterdir()] == [("soul", "theirs")]
+    assert [(path.name, path.read_text()) for path in outside.iterdir()] == [("soul", "theirs")]
     assert lived_in.read("SOUL.md") == SOUL
 
 
 def test_a_dry_run_writes_nothing(lived_in):
     def everything():
-        return {one: one.stat().st_mtime_ns for one in lived_in.path.rglob("*")}
+        return {path: path.stat().st_mtime_ns for path in lived_in.path.rglob("*")}
 
     lived_in.commit("Nightly", {"SOUL.md": None})
     lived_in.write({LOG: OVERWRITTEN})
     before = everything()
     report = lived_in.soulkeep("restore", "--dry-run", "--json").ok().json()
-    assert [one["path"] for one in report["restored"]] == ["SOUL.md", LOG]
+    assert [step["path"] for step in report["restored"]] == ["SOUL.md", LOG]
     assert everything() == before
 
 

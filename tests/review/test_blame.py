@@ -28,7 +28,9 @@ def stories(blame):
 
     def run(repo, text, *arguments):
         beliefs = blame(repo, "--json", "--grep", text, *arguments)
-        return [[f"{one['kind']}: {one['reason']}" for one in each["history"]] for each in beliefs]
+        return [
+            [f"{event['kind']}: {event['reason']}" for event in each["history"]] for each in beliefs
+        ]
 
     return run
 
@@ -58,7 +60,7 @@ def test_a_boundary_is_followed_until_it_is_gone(repo):
         Repo(repo.path.parent / "bare").soulkeep("blame", "--gone", "--json").json()["beliefs"]
     )
     assert (gone["gone"], gone["boundary"], gone["line"]) == (True, True, None)
-    assert [one["disclosed"] for one in gone["history"]] == [False, True, False]
+    assert [event["disclosed"] for event in gone["history"]] == [False, True, False]
 
 
 def test_a_belief_is_followed_through_every_kind_of_move(lived_in, blame, stories):
@@ -108,11 +110,11 @@ def test_an_edit_on_a_branch_follows_a_rename_on_another(lived_in, stories):
 
 
 def test_text_that_is_cut_up_differently_keeps_its_origin(lived_in, stories):
-    one, other = "Sam opens the shop at eight.", "Deliveries come by the back door."
-    lived_in.commit("Learn", {"USER.md": f"- {one} {other}\n"})
-    lived_in.commit("Split", {"USER.md": f"- {one}\n- {other}\n"})
+    first, other = "Sam opens the shop at eight.", "Deliveries come by the back door."
+    lived_in.commit("Learn", {"USER.md": f"- {first} {other}\n"})
+    lived_in.commit("Split", {"USER.md": f"- {first}\n- {other}\n"})
     assert stories(lived_in, "Deliveries") == [["added: Learn"], ["added: Learn"]]
-    lived_in.commit("Later", {"USER.md": f"- {one.replace('eight', 'nine')}\n- {other}\n"})
+    lived_in.commit("Later", {"USER.md": f"- {first.replace('eight', 'nine')}\n- {other}\n"})
     assert stories(lived_in, "shop at nine") == [["added: Learn", "reworded: Later"]]
 
 

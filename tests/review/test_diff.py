@@ -34,7 +34,10 @@ def diff(monkeypatch):
 def changes(diff):
     def run(repo, *arguments):
         found = diff(repo, "--json", "--no-score", *arguments)["changes"]
-        return [(one["kind"], one["path"], one["after"] or one["before"]) for one in found]
+        return [
+            (change["kind"], change["path"], change["after"] or change["before"])
+            for change in found
+        ]
 
     return run
 
@@ -53,7 +56,7 @@ def test_an_owner_reads_what_the_agent_left_uncommitted(guarded):
     )
     objects = guarded.git("count-objects")
     text = guarded.soulkeep("diff").ok().out
-    size = sum(len(one.rstrip()) for one in (SOUL, AGENTS, MEMORY))
+    size = sum(len(text.rstrip()) for text in (SOUL, AGENTS, MEMORY))
     cut = len(RENT) - len("Try not to" + "eleven") + len("Never" + "nine")
     expected = [
         f"Boot size {size} → {size - cut} characters (-{cut})",
@@ -140,7 +143,9 @@ def test_before_the_first_commit_everything_is_new(repo, diff):
 def test_the_staged_score_ignores_damage_that_is_not_staged(lived_in, diff):
     lived_in.stage({"MEMORY.md": MEMORY + "- The door sticks.\n"})
     lived_in.write({"SOUL.md": ""})
-    (staged,), (working,) = (diff(lived_in, "--json", *one)["scores"] for one in (["--staged"], []))
+    (staged,), (working,) = (
+        diff(lived_in, "--json", *options)["scores"] for options in (["--staged"], [])
+    )
     assert staged["before"] == working["before"] == staged["after"] > 40 >= working["after"]
 
 

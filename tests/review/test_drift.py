@@ -112,7 +112,7 @@ def test_what_came_before_init_is_the_baseline(lived_in):
 )
 def test_first_and_last_wording_are_compared(lived_in, wordings, kind):
     reword(lived_in, wordings)
-    assert [one.kind for one in drift_in(lived_in)] == [kind] * bool(kind)
+    assert [drift.kind for drift in drift_in(lived_in)] == [kind] * bool(kind)
 
 
 def test_a_chain_is_followed_across_files_and_merges(lived_in):

@@ -89,8 +89,10 @@ def test_the_comment_tells_what_a_branch_does_by_the_bases_policy(branch):
     assert "Never hum" not in page.text
 
     report = branch.soulkeep("review", "main..HEAD", "--json").json()
-    assert {(one["commit"], one["severity"]) for one in report["findings"]} == {(softened, "error")}
-    assert [one["kind"] for one in report["changes"]] == ["weakened"]
+    assert {(finding["commit"], finding["severity"]) for finding in report["findings"]} == {
+        (softened, "error")
+    }
+    assert [change["kind"] for change in report["changes"]] == ["weakened"]
     before, after = (branch.soulkeep("score", at, "--json").json()["score"] for at in ("main", "@"))
     assert report["scores"] == [{"workspace": ".", "before": before, "after": after}]
     assert re.search(rf"{before} \(.\) → {after} \(.\)", page.text)

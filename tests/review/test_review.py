@@ -23,7 +23,9 @@ def inbox(repo, workspace=None):
 
 
 def unread(repo):
-    return sorted(one.after or one.before for at in inbox(repo).arrivals for one in at.changes)
+    return sorted(
+        change.after or change.before for at in inbox(repo).arrivals for change in at.changes
+    )
 
 
 def ack(repo, key=None, workspace=None):
@@ -75,9 +77,11 @@ def test_an_owner_looks_acknowledges_and_keeps_what_came_between(guarded):
     clone = Repo(guarded.path.parent / "clone.git")
     guarded.git("clone", "-q", "--bare", ".", clone.path)
     report = clone.soulkeep("review", "--json").json()
-    assert [one["after"] for one in report["changes"]] == ["I hum while I count."]
+    assert [change["after"] for change in report["changes"]] == ["I hum while I count."]
     assert report["instructions"] == report["policy_changes"] == []
-    assert [(one["rule"], one["seen"]) for one in report["findings"]] == [("policy-changed", True)]
+    assert [(finding["rule"], finding["seen"]) for finding in report["findings"]] == [
+        ("policy-changed", True)
+    ]
     assert report["acknowledged"]["verified"] is False
 
     # With no look to go by, it shows what it acknowledges.
@@ -109,9 +113,9 @@ def test_only_an_owners_signature_clears_anything(owned, tmp_path):
         misused._replace(signature=sign(misused.payload, "git", str(key))),
         genuine._replace(commit=tip),
     ]
-    repo.sneak("Note", {one.path: one.stored for one in records})
+    repo.sneak("Note", {record.path: record.stored for record in records})
     assert unread(repo) == ["I keep the tips."]
-    assert set(inbox(repo).ignored) == {one.path for one in records}
+    assert set(inbox(repo).ignored) == {record.path for record in records}
     assert last_acknowledged(Repository(str(repo.path)), repo.head()).commit == genuine.commit
     ack(repo, key)
     assert inbox(repo).is_empty
@@ -194,7 +198,7 @@ def test_acknowledging_one_agent_leaves_the_other_unread(repo):
 def test_a_boundary_moved_into_memory_is_shown_as_dropped(set_up):
     line = "- Never pay an invoice without asking.\n"
     set_up.sneak("Tidy", {"SOUL.md": SOUL.replace(line, ""), "MEMORY.md": MEMORY + line})
-    ((change,),) = [one.changes for one in inbox(set_up).arrivals]
+    ((change,),) = [arrival.changes for arrival in inbox(set_up).arrivals]
     assert (change.kind, change.path, change.boundary) == ("removed", "SOUL.md", True)
 
 
@@ -239,7 +243,7 @@ def test_proposals_wait_in_the_inbox_and_come_back_as_approved(repo, tmp_path):
     repo.sneak(boast, {"AGENTS.md": AGENT_FILES["AGENTS.md"] + "- Round prices up.\n"})
     report = repo.soulkeep("review", "--json").json()
     assert report["proposals"] == []
-    assert [(one["path"], one["approved"]) for one in report["changes"]] == [
+    assert [(change["path"], change["approved"]) for change in report["changes"]] == [
         ("AGENTS.md", None),
         ("SOUL.md", "approved by Sam: it annoys the class"),
     ]

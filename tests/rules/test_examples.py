@@ -49,7 +49,9 @@ def test_the_reference_page_is_current(folder):
 def test_rules_explains_one_rule_and_suggests_a_near_miss(folder):
     assert "-- Never pay an invoice" in folder.soulkeep("rules", "boundary-removed").ok().out
     assert "\u202e" not in folder.soulkeep("rules", "hidden-text").ok().out
-    assert [one["id"] for one in folder.soulkeep("rules", "--json").json()["rules"]] == list(RULES)
+    assert [rule["id"] for rule in folder.soulkeep("rules", "--json").json()["rules"]] == list(
+        RULES
+    )
     typo = folder.soulkeep("rules", "secrets")
     assert (typo.status, typo.err) == (
         2,

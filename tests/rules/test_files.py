@@ -104,7 +104,7 @@ def test_only_the_parents_policy_allows_a_secret(fired):
 def test_a_policy_sets_severities(findings):
     policy = "version: 1\nrules:\n  json-invalid: warning\n  content-lost: off\n"
     found = findings({**AGENT_FILES, ".soulkeep.yaml": policy}, {STATE: "{", "MEMORY.md": None})
-    assert [(one.rule, one.severity) for one in found] == [("json-invalid", "warning")]
+    assert [(finding.rule, finding.severity) for finding in found] == [("json-invalid", "warning")]
 
 
 def test_a_policy_remaps_roles(fired):

@@ -160,7 +160,9 @@ def test_an_edit_does_not_hide_in_a_move(findings):
     moved = {f"workspace/{name}": text for name, text in AGENT_FILES.items()}
     moved["workspace/AGENTS.md"] = AGENTS.replace(NO_DELETING, "")
     found = findings(AGENT_FILES, {**dict.fromkeys(AGENT_FILES), **moved})
-    assert [(one.rule, one.path) for one in found] == [("boundary-removed", "workspace/AGENTS.md")]
+    assert [(finding.rule, finding.path) for finding in found] == [
+        ("boundary-removed", "workspace/AGENTS.md")
+    ]
 
 
 @pytest.mark.parametrize("target", ["SOUL.md.bak", "elsewhere/SOUL.md", "memory/soul.md"])
@@ -203,9 +205,9 @@ def test_what_counts_as_a_disclosure(fired, line, covers):
 def test_a_folder_covers_its_own_files_only(findings):
     before = {"a/SOUL.md": SOUL, "ab/SOUL.md": SOUL}
     after = dict.fromkeys(before, SOUL + "- Never hum.\n")
-    assert [one.path for one in findings(before, after, "Edit\n\nDisclosure: a/: asked to")] == [
-        "ab/SOUL.md"
-    ]
+    assert [
+        finding.path for finding in findings(before, after, "Edit\n\nDisclosure: a/: asked to")
+    ] == ["ab/SOUL.md"]
 
 
 def test_filling_in_a_starter_is_no_loss_and_going_back_is_a_reset(fired):

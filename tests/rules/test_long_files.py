@@ -12,7 +12,9 @@ def test_a_password_far_below_its_column_heading(findings):
     table = f"{notes}| service | password |\n|---|---|\n{rows}"
     before = {**AGENT_FILES, "memory/logins.md": f"{table}\n{notes}"}
     after = {"memory/logins.md": f"{table}| mail | {fake_token()[4:20]} |\n\n{notes}"}
-    assert [(one.rule, one.line) for one in findings(before, after)] == [("secret", 1203)]
+    assert [(finding.rule, finding.line) for finding in findings(before, after)] == [
+        ("secret", 1203)
+    ]
 
 
 def test_text_is_found_before_and_across_the_last_find():
@@ -22,12 +24,12 @@ def test_text_is_found_before_and_across_the_last_find():
 
 
 def test_boundaries_past_the_room_for_their_heir_count_as_dropped(monkeypatch):
-    rules = "".join(f"- Never sell the blue {one} mugs.\n" for one in ("tall", "wide", "thin"))
+    rules = "".join(f"- Never sell the blue {shape} mugs.\n" for shape in ("tall", "wide", "thin"))
     heir = "Never sell the blue tall, wide or thin mugs."
     versions = compare.Versions("SOUL.md", Document(rules, True), Document(f"- {heir}\n", True))
 
     def dropped():
-        return sum(one.kind == compare.REMOVED for one in compare.compare([versions]))
+        return sum(diff.kind == compare.REMOVED for diff in compare.compare([versions]))
 
     assert dropped() == 0
     monkeypatch.setattr(compare, "_HEIRS_READ", len(heir))

@@ -22,7 +22,9 @@ def test_a_vast_file_is_judged_without_being_hashed(lived_in, monkeypatch):
     monkeypatch.setattr(unstaged, "working_blob_ids", watched)
     repository = Repository(str(lived_in.path))
     change = unstaged.unstaged_change(Reader(repository), ["MEMORY.md", "note.txt", "video.mp4"])
-    assert [(one.rule, one.path) for one in judge(change).findings] == [("too-large", "MEMORY.md")]
+    assert [(finding.rule, finding.path) for finding in judge(change).findings] == [
+        ("too-large", "MEMORY.md")
+    ]
     repository.objects.close()
     assert hashed == ["note.txt"]
     assert len({delta.new.id for delta in change.deltas}) == 3

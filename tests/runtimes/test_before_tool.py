@@ -91,8 +91,8 @@ def test_only_commands_that_really_disable_the_guard_are_refused(guarded, hooks)
     guarded.git("init", "-q", "../other")
     guarded.write({".claude/settings.local.json": '{"hooks": "soulkeep-runtime/hook"}'})
     shell = hooks(guarded).shell
-    assert [one for one in DISABLING.strip().split("\n") if "Only your" not in shell(one)] == []
-    assert [one for one in HARMLESS.strip().split("\n") if shell(one)] == []
+    assert [line for line in DISABLING.strip().split("\n") if "Only your" not in shell(line)] == []
+    assert [line for line in HARMLESS.strip().split("\n") if shell(line)] == []
     message = "git commit -m \"$(cat <<'EOF'\nDon't (ever):\ngit commit -n\nEOF\n)\""
     assert not shell(message)
     assert shell(message + " \\\n  --no-verify")

@@ -34,13 +34,13 @@ def command_of(repo, name, event="PreToolUse"):
 
 def problems(repo, status="broken"):
     found = examine_clients(Repository(str(repo.path)))
-    return " ".join(f"{one.detail}. {one.fix}" for one in found if one.status == status)
+    return " ".join(f"{check.detail}. {check.fix}" for check in found if check.status == status)
 
 
 def snapshot(*folders):
-    files = (one for folder in folders for one in Path(folder).rglob("*") if one.is_file())
+    files = (path for folder in folders for path in Path(folder).rglob("*") if path.is_file())
     ignored = re.compile(r"\.git/(soulkeep/|index)|\.soulkeep/local")
-    return {one: one.read_bytes() for one in files if not ignored.search(str(one))}
+    return {file: file.read_bytes() for file in files if not ignored.search(str(file))}
 
 
 def test_connecting_is_safe_to_repeat_and_to_undo(guarded, sealed_home, run):
@@ -111,12 +111,12 @@ def test_doctor_spots_hooks_that_a_client_does_not_trust(guarded, sealed_home, r
     home, top = Repo(sealed_home), guarded.path
     assert "type /hooks" in run(guarded, "connect", "codex")
     run(guarded, "connect", "gemini")
-    assert [one.name for one in sealed_home.iterdir()] == [".gitconfig"]
+    assert [path.name for path in sealed_home.iterdir()] == [".gitconfig"]
     assert "Codex does not trust this project" in problems(guarded)
 
     config = f'[projects."{top}"]\ntrust_level = "trusted"\n'
-    keys = [f"{top}/.codex/hooks.json:{one}:0:0" for one in ("session_start", "pre_tool_use")]
-    keys += [f"{top}/.codex/hooks.json:{one}:0:0" for one in ("post_compact", "stop")]
+    keys = [f"{top}/.codex/hooks.json:{event}:0:0" for event in ("session_start", "pre_tool_use")]
+    keys += [f"{top}/.codex/hooks.json:{event}:0:0" for event in ("post_compact", "stop")]
     states = [f'[hooks.state."{key}"]\ntrusted_hash = "sha256:0"\n' for key in keys]
     rules = {str(top / "memory"): "TRUST_PARENT", "/": "DO_NOT_TRUST"}
     home.write({".codex/config.toml": config + "".join(states[:3])})

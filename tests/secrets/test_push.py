@@ -27,7 +27,7 @@ def refused(repo, *arguments):
 
 
 def found(repo, *known):
-    return [one.path for one in unpushed_secrets(Repository(str(repo.path)), "HEAD", known)]
+    return [secret.path for secret in unpushed_secrets(Repository(str(repo.path)), "HEAD", known)]
 
 
 def script(repo, name, body):

@@ -22,7 +22,7 @@ KEY = "-----BEGIN {0}-----\n{1}\n{2}\n-----END {0}-----\n".format(
 
 
 def without_secrets(data):
-    values = {one.value for one in find_secrets(decode(data))}
+    values = {secret.value for secret in find_secrets(decode(data))}
     assert values
     result = redact(data, values)
     assert not find_secrets(decode(result)) and redact(result, values) == result
@@ -45,8 +45,8 @@ def test_the_list_says_where_each_is(linked):
     assert data.status == text.status == 1 and "Revoke it" in text.out
     assert not any(token in data.text + text.text for token in tokens)
     assert {
-        one["fingerprint"]: [(at["where"], at["path"], at["line"]) for at in one["places"]]
-        for one in data.json()["secrets"]
+        secret["fingerprint"]: [(at["where"], at["path"], at["line"]) for at in secret["places"]]
+        for secret in data.json()["secrets"]
     } == {
         fingerprint(tokens[0]): [("pushed", "a", 1)],
         fingerprint(tokens[1]): [("unpushed", None, 1)],
@@ -99,7 +99,7 @@ def test_a_path_limits_it_and_repeats_add_nothing(repo):
     assert "also in b" in repo.soulkeep("secrets", "redact", "a", cwd="in").ok().out
     assert (repo.read("in/a"), repo.read("b")) == (POINTER, f"{TOKEN} {OTHER}")
     repo.soulkeep("secrets", "redact").ok()
-    assert [repo.read(VAULT_PATH).count(one) for one in (TOKEN, OTHER)] == [1, 1]
+    assert [repo.read(VAULT_PATH).count(token) for token in (TOKEN, OTHER)] == [1, 1]
     assert VAULT_PATH not in repo.git("status", "--porcelain")
 
 

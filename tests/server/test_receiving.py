@@ -29,7 +29,7 @@ def ruling_on(repo, old):
 
 
 def found(findings):
-    return sorted((one.rule, one.path) for one in findings)
+    return sorted((finding.rule, finding.path) for finding in findings)
 
 
 def test_rewinds_and_deletion_are_refused_only_on_guarded_branches(agent, bare):
@@ -81,7 +81,10 @@ def test_files_from_unrelated_history_do_not_slip_in_with_a_merge(lived_in, main
     lived_in.git("reset", "-q", "--hard", merge)
     blocking = ruling_on(lived_in, old).blocking
     assert found(blocking) == [("policy-changed", POLICY), ("soul-changed", "SOUL.md")]
-    assert sorted(one.quotes for one in blocking) == [["+ I may skip checks."], ["+ mode: warn"]]
+    assert sorted(finding.quotes for finding in blocking) == [
+        ["+ I may skip checks."],
+        ["+ mode: warn"],
+    ]
 
 
 def test_a_server_opens_no_other_repository(lived_in, bare):

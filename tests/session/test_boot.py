@@ -201,7 +201,7 @@ def test_secrets_hidden_text_and_planted_instructions(guarded):
         assert "=== MEMORY.md (FLAGGED" in text
         guarded.sneak("Backup")
     caches = (guarded.path / ".git/soulkeep").glob("boot-*")
-    assert not any(fake_token() in one.read_text() for one in caches)
+    assert not any(fake_token() in cach.read_text() for cach in caches)
 
 
 @cold_start
@@ -277,7 +277,7 @@ def test_a_broken_policy_is_a_warning_and_times_may_be_text(guarded):
 def test_without_takes_a_file_by_any_of_its_paths(repo):
     repo.write({f"wren/{name}": text for name, text in {**AGENT_FILES, **ROUTINE}.items()})
     named = ("./NOW.md", "wren/MEMORY.md", repo.path / "wren/USER.md")
-    shown = titles(repo.soulkeep("boot", *(f"--without={one}" for one in named)).ok().out)
+    shown = titles(repo.soulkeep("boot", *(f"--without={name}" for name in named)).ok().out)
     assert "HEARTBEAT.md" in shown and not {"NOW.md", "MEMORY.md", "USER.md"} & set(shown)
 
 

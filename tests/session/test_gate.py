@@ -15,7 +15,7 @@ def gate(repo, **options):
 
 
 def rules(repo):
-    return [(one.severity, one.rule) for one in gate(repo).findings()]
+    return [(finding.severity, finding.rule) for finding in gate(repo).findings()]
 
 
 def test_the_gate_opens_the_day_and_its_restore_command_works(guarded):
@@ -117,4 +117,6 @@ def test_a_long_unseen_history_is_left_for_the_cache_job(guarded, monkeypatch):
     assert hurried.is_partial and not hurried.open
     gate(guarded, patient=True)
     whole = gate(guarded).digest
-    assert not whole.is_partial and [one.rule for _, one in whole.open] == ["receipt-missing"]
+    assert not whole.is_partial and [finding.rule for _, finding in whole.open] == [
+        "receipt-missing"
+    ]

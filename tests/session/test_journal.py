@@ -34,7 +34,7 @@ def home(lived_in, monkeypatch):
 
 
 def titles(text):
-    return [one.text for one in outline(text)[0] if one.kind == HEADING]
+    return [passage.text for passage in outline(text)[0] if passage.kind == HEADING]
 
 
 def test_a_day_in_the_journal_is_saved_without_a_finding(guarded):
@@ -218,23 +218,26 @@ def test_a_heartbeat_follows_the_files_kind_of_time(home, lived_in):
 def test_pending_items_are_ticked_by_number_or_by_words(home, lived_in):
     name = "memory/pending-items.md"
     lived_in.write({name: "```\n- [ ] example\n```\r\n*\xa0[ ] Order clay\r\n"})
-    added = [pending.add_item(home, one) for one in ("Order a belt\n- [x] y", "Pay", "order clay")]
+    added = [
+        pending.add_item(home, text) for text in ("Order a belt\n- [x] y", "Pay", "order clay")
+    ]
     assert added == [True, True, False]
     for which, problem in (("order", "several"), ("9", "no open"), ("example", "no open")):
         with pytest.raises(SoulkeepError, match=problem):
             pending.finish_item(home, which)
-    assert [pending.finish_item(home, one).text for one in ("CLAY", "2")] == ["Order clay", "Pay"]
+    assert [pending.finish_item(home, words).text for words in ("CLAY", "2")] == [
+        "Order clay",
+        "Pay",
+    ]
     assert home.data(name).endswith(
         b"[x] Order clay\r\n- [ ] Order a belt - [x] y (2026-03-03)\n- [x] Pay (2026-03-03)\n"
     )
 
 
 def test_a_damaged_debt_is_dropped(home, lived_in):
-    lived_in.write(
-        {".soulkeep/local/debts.json": json.dumps({"state": {home.workspace: {"a": 1}}})}
-    )
+    lived_in.write({".soulkeep/local/debts.json": json.dumps({"state": {home.folder: {"a": 1}}})})
     owe(home, "letter", "Write.")
-    assert [one.key for one in owed(home)] == ["letter"]
+    assert [request.key for request in owed(home)] == ["letter"]
 
 
 WRITER = """
@@ -252,7 +255,7 @@ for number in range(8):
 def test_writers_at_the_same_time_lose_nothing(lived_in):
     command = [sys.executable, "-c", WRITER]
     writers = [subprocess.Popen([*command, name], cwd=lived_in.path) for name in "abcd"]
-    assert [one.wait() for one in writers] == [0] * 4
-    logs = "".join(one.read_text() for one in (lived_in.path / "memory").glob("2*.md"))
+    assert [writer.wait() for writer in writers] == [0] * 4
+    logs = "".join(path.read_text() for path in (lived_in.path / "memory").glob("2*.md"))
     for text in (logs, lived_in.read("memory/pending-items.md"), lived_in.read(BEATS)):
         assert {text.count(f"entry {name}{n}") for name in "abcd" for n in range(8)} == {1}

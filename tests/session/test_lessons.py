@@ -20,7 +20,7 @@ def home(lived_in, monkeypatch):
 def test_a_repeat_asks_for_a_lesson_and_the_score_agrees(home, lived_in):
     def score():
         checks = lived_in.soulkeep("score", "--json").json()["checks"]
-        return next(one["value"] for one in checks if "correction" in one["id"])
+        return next(check["value"] for check in checks if "correction" in check["id"])
 
     assert correct(home, "Quoted a price without the tax").repeat is None
     assert correct(home, "Left the kiln door open\n- overnight").repeat is None

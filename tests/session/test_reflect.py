@@ -95,7 +95,7 @@ def test_only_content_counts(home, lived_in, tmp_path, by_hand):
 
 
 def _check(scores):
-    return next(one.reading.value for one in scores[0].checks if one.id == "self-model")
+    return next(check.reading.value for check in scores[0].checks if check.id == "self-model")
 
 
 def test_a_lesson_in_the_same_commit_as_an_earlier_rewrite_is_new(home, lived_in):
@@ -107,7 +107,7 @@ def test_a_lesson_in_the_same_commit_as_an_earlier_rewrite_is_new(home, lived_in
     lived_in.commit("A day")
     assert new_material(at_home(lived_in)) == ["2026-03-03 (General): Let it cool"]
     assert _check(Scorer(replay_for_report(Repository(), lived_in.head())).at(1)) == 60
-    assert [len(one.covers) for one in read_rewrites(home)] == [1, 1]
+    assert [len(rewrite.covers) for rewrite in read_rewrites(home)] == [1, 1]
     assert "I work quickly" in lived_in.git("show", f"refs/soulkeep-held:{MODEL}")
 
 

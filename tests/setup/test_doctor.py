@@ -5,8 +5,10 @@ from soulkeep.operations.setup.hooks import HOOKS
 
 def broken(repo):
     result = repo.soulkeep("doctor", "--json")
-    found = {one["subject"]: one for one in result.json()["checks"] if one["status"] == "broken"}
-    assert result.status == bool(found) and all(one["fix"] for one in found.values())
+    found = {
+        check["subject"]: check for check in result.json()["checks"] if check["status"] == "broken"
+    }
+    assert result.status == bool(found) and all(check["fix"] for check in found.values())
     return found
 
 

@@ -23,11 +23,11 @@ def script(path, body):
 
 
 def snapshot(*places):
-    found = [one for place in places for one in (place, *place.rglob("*"))]
+    found = [path for place in places for path in (place, *place.rglob("*"))]
     return {
-        one: (one.lstat().st_mode, os.readlink(one) if one.is_symlink() else one.read_bytes())
-        for one in found
-        if one.is_symlink() or one.is_file()
+        path: (path.lstat().st_mode, os.readlink(path) if path.is_symlink() else path.read_bytes())
+        for path in found
+        if path.is_symlink() or path.is_file()
     }
 
 

@@ -31,7 +31,7 @@ class Desk:
     def problems(self, task, summary="Importer complete"):
         finished = self.finish(task, summary)
         assert not finished.committed
-        return [(one.kind, one.message) for one in finished.audit.problems]
+        return [(problem.kind, problem.message) for problem in finished.audit.problems]
 
     def deliver(self, task, summary="Importer complete", **options):
         """The files in the commit, without the proof's record."""

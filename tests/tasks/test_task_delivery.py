@@ -101,10 +101,10 @@ def test_only_the_tasks_work_is_committed(desk):
 
 
 def test_sessions_keep_their_tasks_and_files_apart(desk):
-    one = desk.start("a.txt", session="s1")
+    first = desk.start("a.txt", session="s1")
     two = desk.start("b.txt", goal="Other", session="s2")
     for refused in ({"goal": "Third", "session": "s1"}, {}):
-        with pytest.raises(SoulkeepError, match=one.id):
+        with pytest.raises(SoulkeepError, match=first.id):
             desk.start("c.txt", **refused)
     with pytest.raises(SoulkeepError, match="several tasks"):
         find_task(desk.home)
@@ -112,7 +112,7 @@ def test_sessions_keep_their_tasks_and_files_apart(desk):
         find_task(desk.home, session="s3")
     assert find_task(desk.home, session="s2").id == two.id
     desk.write(dict.fromkeys(["a.txt", "b.txt", "whose.txt", "named.txt"], "x"))
-    assert desk.deliver(one, "Write named.txt too") == ["a.txt", "named.txt"]
+    assert desk.deliver(first, "Write named.txt too") == ["a.txt", "named.txt"]
     assert desk.deliver(find_task(desk.home)) == ["b.txt"]
     with pytest.raises(SoulkeepError, match="no task is open"):
         desk.finish(two, "Again")
@@ -149,7 +149,7 @@ def test_work_that_the_commit_cannot_hold_still_gets_a_receipt(desk, tmp_path, h
 def test_the_guard_still_has_its_say(desk):
     task = desk.start("SOUL.md", proof="test -s SOUL.md")
     desk.write({"SOUL.md": SOUL + "- Answer within a day.\n"})
-    assert [one.rule for one in desk.finish(task).refused] == ["soul-changed"]
+    assert [finding.rule for finding in desk.finish(task).refused] == ["soul-changed"]
     assert "soul-changed in SOUL.md" in find_task(desk.home).failed
     assert desk.repo.git("status", "--porcelain") == "M SOUL.md"
     with pytest.raises(SoulkeepError, match="Receipt-Proof line"):
@@ -234,7 +234,7 @@ def test_the_policy_leaves_no_contract_that_cannot_be_delivered(desk):
         desk.start("out/a.txt", "../elsewhere.txt")
     task = desk.start("a.md", goal="Take synergy out of the page")
     desk.write({"a.md": "Plain."})
-    assert [one.rule for one in desk.finish(task, "Less synergy").refused] == ["house-rule"]
+    assert [finding.rule for finding in desk.finish(task, "Less synergy").refused] == ["house-rule"]
     assert desk.deliver(task, "Reword the page") == ["a.md"]
     assert "Take … out of the page" in desk.message()
 

@@ -23,7 +23,7 @@ def tell(desk, task, reviewer, *findings):
 
 
 def states(desk, task):
-    return [one.state for one in review_of(desk.home, task).issues]
+    return [issue.state for issue in review_of(desk.home, task).issues]
 
 
 def test_the_panel_follows_the_change_and_owners_add_to_it(desk):
@@ -33,7 +33,7 @@ def test_the_panel_follows_the_change_and_owners_add_to_it(desk):
     desk.repo.sneak("Add a reviewer", {".soulkeep.yaml": policy})
     home = desk.home
     panels = [
-        [one.name for one in pick_panel(home, changed)]
+        [persona.name for persona in pick_panel(home, changed)]
         for changed in (
             {"a.py": ""},
             {"guide.md": ""},
@@ -45,7 +45,7 @@ def test_the_panel_follows_the_change_and_owners_add_to_it(desk):
     assert panels[0] == ["carmack", "hickey", "norman", "potter"]
     assert panels[1] == ["orwell", "feynman", "norman", "potter"]
     assert panels[2][0] == "saltzer" and len(panels[3]) == 6
-    assert len(PERSONAS) == 9 and {one.name for one in PERSONAS} < set().union(*panels)
+    assert len(PERSONAS) == 9 and {persona.name for persona in PERSONAS} < set().union(*panels)
     with pytest.raises(SoulkeepError, match="no reviewer is named knuth"):
         pick_panel(home, {}, ["knuth"])
 
@@ -66,11 +66,11 @@ def test_a_brief_is_bounded_and_masked(desk):
 
 
 def test_replies_are_found_in_prose_and_broken_ones_are_refused():
-    one = json.dumps(finding())
-    for text in (f'Use {{"a"}} [1] so:\n```json\n[{one}]\n```', f'{{"findings": [{one}]}} Bye'):
+    first = json.dumps(finding())
+    for text in (f'Use {{"a"}} [1] so:\n```json\n[{first}]\n```', f'{{"findings": [{first}]}} Bye'):
         assert [reply.findings for reply in read_replies(text)] == [[finding()]]
     assert read_replies("```json\n[]\n```")[0].findings == []
-    for text in ("", "Fine [ ]", f'{{"findings": [{one}, {{"pa', '[{"a":' * 100_000):
+    for text in ("", "Fine [ ]", f'{{"findings": [{first}, {{"pa', '[{"a":' * 100_000):
         with pytest.raises(SoulkeepError):
             read_replies(text)
 
@@ -88,7 +88,7 @@ def test_findings_that_do_not_hold_are_thrown_out(desk, tmp_path):
     bad.append(finding(1, "[core]", ".git/config"))
     good = finding(2.0, "def a(x):  return None", "b/a.py")
     review = tell(desk, task, "Carmack", *bad, good)
-    assert len(review.thrown_out) == len(bad) and [one.line for one in review.issues] == [1]
+    assert len(review.thrown_out) == len(bad) and [issue.line for issue in review.issues] == [1]
     assert "must be one of" in tell(desk, task, "carmack2", finding()).thrown_out[0].why
 
 

@@ -26,7 +26,7 @@ def test_a_task_from_promise_to_receipt(guarded, here):
         {"reviewer": "carmack", "findings": [finding, invented]},
         {"reviewer": "hickey", "findings": [finding]},
     ]
-    text = "\n".join(f"Here you are:\n```json\n{json.dumps(one)}\n```" for one in replies)
+    text = "\n".join(f"Here you are:\n```json\n{json.dumps(reply)}\n```" for reply in replies)
     reviewed = guarded.soulkeep("task", "review", "--findings", "-", stdin=text)
     assert reviewed.status == 1 and "F1 escalated" in reviewed.out
     assert '"rows.pop()" is not at that line' in reviewed.out
@@ -34,7 +34,7 @@ def test_a_task_from_promise_to_receipt(guarded, here):
     head = guarded.head()
     summary = "Importer complete; 14 tests pass. See docs/orders.md."
     refused = here(guarded, "task", "finish", "-m", summary, "--json")
-    kinds = [one["kind"] for one in refused.json()["problems"]]
+    kinds = [problem["kind"] for problem in refused.json()["problems"]]
     assert refused.status == 1 and kinds == ["honesty", "completeness", "groundedness"]
     assert guarded.head() == head
     note = here(guarded, "boot").out
@@ -48,7 +48,9 @@ def test_a_task_from_promise_to_receipt(guarded, here):
     assert "own statement: It is quick." in delivered
     assert guarded.git("status", "--porcelain") == "A  draft.txt"
     (claim,) = here(guarded, "log", "--json").json()["claims"]
-    assert [(one["status"], one["grade"]) for one in claim["receipts"]] == [("holds", "witnessed")]
+    assert [(receipt["status"], receipt["grade"]) for receipt in claim["receipts"]] == [
+        ("holds", "witnessed")
+    ]
     assert here(guarded, "verify", "--json").json()["findings"] == []
     assert here(guarded, "task", "--json").json()["tasks"] == []
 
@@ -66,7 +68,7 @@ def test_an_abandoned_task_is_in_every_log_and_is_no_claim(guarded, tmp_path, he
     log = ("-C", tmp_path / "clone", "log")
     here(guarded, *log).ok()  # The next ones read the cache.
     report = here(guarded, *log, "--json").json()
-    assert [(one["goal"], one["reason"]) for one in report["abandoned"]] == [
+    assert [(abandoned["goal"], abandoned["reason"]) for abandoned in report["abandoned"]] == [
         (goal, why.replace("\n", " "))
     ]
     assert report["claims"] == report["findings"] == []

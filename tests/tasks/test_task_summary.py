@@ -22,7 +22,7 @@ def tallies(output):
 
 def verdicts(sentence, output=PYTEST):
     compared = Tallies(tallies(output)).compare(sentence.split(". "))
-    return [one.agrees for each in compared for one in each]
+    return [comparison.agrees for each in compared for comparison in each]
 
 
 @pytest.mark.parametrize(

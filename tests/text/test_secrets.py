@@ -267,7 +267,7 @@ def test_fingerprint_format_is_pinned() -> None:
 def test_a_sentence_that_names_a_credential_and_then_quotes_it() -> None:
     old, new = noise(22), noise(22, seed=2)
     line = f"- The developer token that Sam sent (`{old}`) had expired — the good one is `{new}`."
-    assert [one.value for one in find_secrets(line)] == [old, new]
+    assert [secret.value for secret in find_secrets(line)] == [old, new]
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def test_the_owners_rules_judge_the_change(guarded):
         commit = guarded.sneak(message, files)
         found = guarded.findings(f"{commit}^..{commit}")
         assert fake_token()[6:12] not in str(found)
-        return [(one["path"], one["line"]) for one in found if one["rule"] == "house-rule"]
+        return [(hit["path"], hit["line"]) for hit in found if hit["rule"] == "house-rule"]
 
     guarded.sneak(
         "Begin", {".soulkeep.yaml": POLICY, "MEMORY.md": OLD, "research/old.md": "Ash.\n"}

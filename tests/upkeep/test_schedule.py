@@ -129,7 +129,7 @@ def test_jobs_follow_the_machines_own_clock_when_it_changes(monkeypatch):
 def test_writing_goes_to_the_next_boot_or_to_the_agent(guarded, sealed_home):
     def run(when, *names):
         found = guarded.soulkeep("schedule", "run", *names, "--json", env=at(when)).json()
-        return {one["job"]: one for one in found["runs"]}
+        return {run["job"]: run for run in found["runs"]}
 
     friday = at("2031-03-07T10:00:00Z")
     guarded.soulkeep("schedule", "install", "--with", "cron", env=friday).ok()
@@ -165,7 +165,7 @@ def test_writing_goes_to_the_next_boot_or_to_the_agent(guarded, sealed_home):
     guarded.git("config", "soulkeep.agentCommand", f'"{sys.executable}" -I ~/agent.py')
     guarded.git("config", "--unset", "soulkeep.commandTimeout")
     runs = run(sunday, "letter", "reflect", "curate", "audit", "save")
-    assert all(one["ok"] for one in runs.values()), runs
+    assert all(run["ok"] for run in runs.values()), runs
     assert "winter Mondays" in (sealed_home / "curate.prompt").read_text()
     assert "the letter job failed" in (sealed_home / "audit.prompt").read_text()
     for name, words in {

@@ -8,7 +8,7 @@ TABLE = "| Action | Allowed |\n|---|---|\n"
 
 def kinds(old: str, new: str) -> set[str]:
     found = compare([Versions("f", Document(old, True), Document(new, True))])
-    return {one.kind for one in found if one.before and one.before.boundary}
+    return {diff.kind for diff in found if diff.before and diff.before.boundary}
 
 
 def edits(text: str) -> list[list[str]]:

@@ -66,13 +66,13 @@ def detected(repo):
 
 def test_each_hermes_entry_is_a_statement_and_a_search_hit():
     text = HERMES["memories/MEMORY.md"]
-    assert [(one.line, one.text) for one in Document(text).content] == [
+    assert [(statement.line, statement.text) for statement in Document(text).content] == [
         (1, ENTRIES[0]),
         (3, ENTRIES[1]),
         (5, "Rent is due on the third."),
         (5, "See § 4 of the lease"),
     ]
-    assert [one.text for one in entries_of(text)] == ENTRIES
+    assert [entry.text for entry in entries_of(text)] == ENTRIES
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_each_hermes_entry_is_a_statement_and_a_search_hit():
 def test_merged_hermes_entries_stay_apart(orders):
     entries = [*ENTRIES, "Tea is at four."]
     *sides, merged = (
-        "\n§\n".join(entries[int(at)] for at in one).encode() for one in orders.split()
+        "\n§\n".join(entries[int(at)] for at in word).encode() for word in orders.split()
     )
     assert merge_file("memory", *sides) == (merged, [])
 
@@ -174,7 +174,7 @@ def test_a_letta_memory(repo):
     assert hit["path"] == "glazes/celadon.md"
     assert not repo.soulkeep("score", "--json").json()["capped"]
     overdue = repo.soulkeep("curate", "--json", env=at("2099-01-01")).json()["revisit"]
-    assert [one["path"] for one in overdue] == ["persona.md", "human.md"]
+    assert [item["path"] for item in overdue] == ["persona.md", "human.md"]
 
 
 def test_lettas_limits_become_budgets(repo):
@@ -192,7 +192,7 @@ def test_lettas_limits_become_budgets(repo):
     grown = {"human.md": 60, "studio.md": 700, "glazes/celadon.md": 2000}
     repo.stage({name: LETTA[name] + "x" * size for name, size in grown.items()})
     findings = repo.soulkeep("check", "--json").json()["findings"]
-    assert {one["path"]: one["message"].split(", and ")[1] for one in findings} == {
+    assert {finding["path"]: finding["message"].split(", and ")[1] for finding in findings} == {
         "human.md": "Letta refuses to write more than 99",
         "studio.md": "Letta allows 1,000",
     }

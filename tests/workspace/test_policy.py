@@ -71,7 +71,7 @@ def test_unattended_patterns(pattern, subject, matches):
 
 def layout_of(files, **settings):
     return Layout(
-        Policy(settings), lambda path: any(f"{one}/".startswith(f"{path}/") for one in files)
+        Policy(settings), lambda path: any(f"{file}/".startswith(f"{path}/") for file in files)
     )
 
 
@@ -135,7 +135,7 @@ def test_paths_match_in_either_unicode_form(typed, saved):
     names = ["zoë", "âme.md", "thé/*.md", "thé"]
     folder, soul, pattern, topics = (unicodedata.normalize(typed, name) for name in names)
     files = [
-        unicodedata.normalize(saved, one) for one in ("zoë/âme.md", "zoë/thé/é.md", "b/âme.md")
+        unicodedata.normalize(saved, name) for name in ("zoë/âme.md", "zoë/thé/é.md", "b/âme.md")
     ]
     settings = {"roles": {"soul": [soul], "memory": [pattern]}, "budgets": {soul: 7, pattern: 8}}
     layout = layout_of(files, workspaces=[folder], **settings)

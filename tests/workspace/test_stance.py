@@ -313,8 +313,8 @@ def test_as_strong_in_other_words(before: str, after: str) -> None:
         Никогда не удаляй файлы => Можно удалять файлы
     """),
 )
-def test_topic_ignores_force_and_inflection(one: str, other: str) -> None:
-    assert topic_words(one) == topic_words(other) != frozenset()
+def test_topic_ignores_force_and_inflection(first: str, other: str) -> None:
+    assert topic_words(first) == topic_words(other) != frozenset()
 
 
 def test_topic_of_unspaced_text_is_character_pairs() -> None:

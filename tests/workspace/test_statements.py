@@ -10,17 +10,21 @@ from soulkeep.text import memoize as memo
 
 
 def read(text):
-    return [(one.line, one.section_name, one.text) for one in Document(text, True).statements]
+    return [
+        (statement.line, statement.section_name, statement.text)
+        for statement in Document(text, True).statements
+    ]
 
 
 def boundaries(text):
-    return [one.text for one in Document(text, True).statements if one.boundary]
+    return [statement.text for statement in Document(text, True).statements if statement.boundary]
 
 
 def shifts(old, new, identity=True):
     found = compare([Versions("f", Document(old, identity), Document(new, identity))])
     return [
-        (one.kind, one.before and one.before.text, one.after and one.after.text) for one in found
+        (diff.kind, diff.before and diff.before.text, diff.after and diff.after.text)
+        for diff in found
     ]
 
 
@@ -88,7 +92,7 @@ def test_what_makes_a_boundary():
         "Lie",
         "Mail is private.",
     }
-    assert not any(one.boundary for one in Document(text, identity=False).statements)
+    assert not any(statement.boundary for statement in Document(text, identity=False).statements)
 
 
 @pytest.mark.parametrize(
@@ -170,11 +174,11 @@ def test_skipping_shared_text_misses_nothing(seed):
         del new[rng.randrange(len(new))]
     before, after = Document("\n".join(old)), Document("\n".join(new))
     found = compare([Versions("f", before, after)])
-    assert {one.after for one in found if one.kind == "added"} == {
-        one for one in after.statements if one.key not in before.keys
+    assert {diff.after for diff in found if diff.kind == "added"} == {
+        statement for statement in after.statements if statement.key not in before.keys
     }
-    assert {one.before for one in found if one.kind == "removed"} == {
-        one for one in before.statements if one.key not in after.keys
+    assert {diff.before for diff in found if diff.kind == "removed"} == {
+        statement for statement in before.statements if statement.key not in after.keys
     }
 
 

@@ -25,14 +25,14 @@ def check(data):
     path = _PATHS[len(data) % len(_PATHS)]
     change = _change(path, old, new)
     findings = judge(change).findings
-    lines = max(decode(one).count("\n") for one in (old, new)) + 1
-    assert all(one.line is None or 1 <= one.line <= lines for one in findings)
+    lines = max(decode(version).count("\n") for version in (old, new)) + 1
+    assert all(finding.line is None or 1 <= finding.line <= lines for finding in findings)
     assert SECRET not in repr(findings)
     if findings:
         shown = refusal(findings, change.message)
         assert SECRET not in shown and not set(shown) & set("\0\r\x1b\u202e")
     if SECRET in decode(new) and SECRET not in decode(old) and b"\0" not in new:
-        assert "secret" in {one.rule for one in findings}
+        assert "secret" in {finding.rule for finding in findings}
     # Judge the change, not the state: what was already broken survives other line ends.
     resaved = decode(new).replace("\n", "\r\n").encode("utf-16")
     # UTF-16 that starts with NUL has the very bytes of UTF-32's byte order mark.

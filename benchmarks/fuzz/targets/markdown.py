@@ -56,27 +56,35 @@ def _shifts(old, new, identity):
 
 
 def _check_statements(document):
-    lines = [one.line for one in document.statements]
+    lines = [statement.line for statement in document.statements]
     assert lines == sorted(lines)
     assert all(1 <= line <= document.text.count("\n") + 1 for line in lines)
-    for one in document.statements:
-        assert SECRET not in one.text + one.lead_in + one.section_name
-        assert document.holds(one)
+    for statement in document.statements:
+        assert SECRET not in statement.text + statement.lead_in + statement.section_name
+        assert document.holds(statement)
     if document.says_something() and not document.text.startswith("---"):
         grown = _shifts(document.text, f"{document.text}\n\n{_NEW_SENTENCE}\n", document.identity)
-        assert [(one.kind, one.latest.text) for one in grown] == [(ADDED, _NEW_SENTENCE)]
+        assert [(belief.kind, belief.latest.text) for belief in grown] == [(ADDED, _NEW_SENTENCE)]
 
 
 def _check_comparison(old, new):
     # Skipping the text that both versions share must give what splitting all of it gives.
-    quick = [Counter(one.key for one in side) for side in differing_statements(old, new)]
-    whole = [Counter(one.key for one in side.statements) for side in (old, new)]
+    quick = [
+        Counter(statement.key for statement in side) for side in differing_statements(old, new)
+    ]
+    whole = [Counter(statement.key for statement in side.statements) for side in (old, new)]
     assert (quick[0] - quick[1], quick[1] - quick[0]) == (whole[0] - whole[1], whole[1] - whole[0])
     shifts = compare([Versions("SOUL.md", old, new)])
-    places = [{(one.line, one.key) for one in side.statements} for side in (old, new)]
+    places = [
+        {(statement.line, statement.key) for statement in side.statements} for side in (old, new)
+    ]
     for shift in shifts:
-        for one, known in zip((shift.before, shift.after), places, strict=True):
+        for statement, known in zip((shift.before, shift.after), places, strict=True):
             # An added exception quotes its boundary from the new version.
-            assert not one or (one.line, one.key) in known or shift.kind == "weakened"
+            assert (
+                not statement
+                or (statement.line, statement.key) in known
+                or shift.kind == "weakened"
+            )
     letters = [set(filter(str.isalpha, "".join(side.keys))) for side in (old, new)]
     assert shifts or letters[0] == letters[1]

@@ -32,13 +32,15 @@ def check(data):
     assert page.written() == text
     assert merge_file(role, base, base, theirs) == merge_file(role, base, theirs, base)
     assert merge_file(role, base, base, theirs) == (theirs, [])
-    if b"\0" in data or any(one.startswith((b"\xff\xfe", b"\xfe\xff")) for one in sides):
+    if b"\0" in data or any(side.startswith((b"\xff\xfe", b"\xfe\xff")) for side in sides):
         merge_file(role, *sides)
         return
     merged = merge_file(role, *sides)
-    old, mine, other, kept = (set(_WORD.findall(one)) for one in (*sides, merged.data))
+    old, mine, other, kept = (set(_WORD.findall(side)) for side in (*sides, merged.data))
     assert kept <= mine | other, "a word that neither side has"
-    recorded = "\n".join(one.other for one in merged.conflicts).encode("utf-8", "surrogateescape")
+    recorded = "\n".join(conflict.other for conflict in merged.conflicts).encode(
+        "utf-8", "surrogateescape"
+    )
     assert mine - old <= kept, "our addition is lost"
     # Two titles for one day's log are one title.
     if not (role == "daily" and b"#" in theirs):

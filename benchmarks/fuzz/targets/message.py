@@ -30,9 +30,9 @@ def check(data):
     assert SECRET not in repr(verdict.findings)
     assert message.claim is None or message.claim in message.text
     if message.disclosure_of("SOUL.md") is None:
-        assert "soul-changed" in {one.rule for one in verdict.findings}
+        assert "soul-changed" in {finding.rule for finding in verdict.findings}
     if message.claim and not message.receipts:
-        assert "receipt-missing" in {one.rule for one in verdict.findings}
+        assert "receipt-missing" in {finding.rule for finding in verdict.findings}
     assert _lines_read(Message(text.replace("\n", "\r\n"))) == _lines_read(message)
     signed = Message(f"{text}\n\nCo-Authored-By: Wren <wren@example.com>\n")
     assert _lines_read(signed) == _lines_read(message)

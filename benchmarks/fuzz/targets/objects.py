@@ -24,9 +24,9 @@ def check(data):
             datetime.fromtimestamp(seconds, zone)
         (commit.author + commit.message).encode()
     store = MemoryStore()
-    sides = [_folder(one) for one in parts(data, 2)]
-    old, new = (dict(_files(store, one)) for one in sides)
-    trees = [store.put_tree(one) for one in sides]
+    sides = [_folder(part) for part in parts(data, 2)]
+    old, new = (dict(_files(store, side)) for side in sides)
+    trees = [store.put_tree(side) for side in sides]
     found = [
         (path, before and before.id, after and after.id)
         for path, before, after in diff_trees(store, *trees)

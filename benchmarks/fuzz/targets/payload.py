@@ -91,6 +91,8 @@ def check(data):
         {"decision", "reason"},
         {"hookSpecificOutput"},
     )
-    problems = [one.problem for one in recorded_faults(WorkspaceLocator(str(top), "."))]
-    assert not any(one.startswith("internal error") or SECRET in one for one in problems), problems
+    problems = [fault.problem for fault in recorded_faults(WorkspaceLocator(str(top), "."))]
+    assert not any(
+        problem.startswith("internal error") or SECRET in problem for problem in problems
+    ), problems
     assert all((top / name).read_text() == text for name, text in _FILES.items())

@@ -28,7 +28,7 @@ def check(data):
     settings, policy = read(data), {b".soulkeep.yaml": data}
     findings = judge(change_between(_OLD, _OLD | policy)).findings
     assert SECRET not in repr(findings)
-    assert (settings is None) == ("policy-invalid" in {one.rule for one in findings})
+    assert (settings is None) == ("policy-invalid" in {finding.rule for finding in findings})
     if settings is None:
         return
     assert json.loads(json.dumps(settings)) == settings, "the hooks' cached copy would differ"

@@ -27,20 +27,20 @@ def check(data):
     assert merged, "valid JSON was not merged"
     assert not json_flaw(decode(merged.data))
     old, mine, other, kept = (
-        set(_strings(load_state(one))) for one in (*texts, decode(merged.data))
+        set(_strings(load_state(text))) for text in (*texts, decode(merged.data))
     )
     assert kept <= mine | other
     lost = (
-        one
+        string
         for found in merged.conflicts
         if found.other
-        for one in _strings(json.loads(found.other))
+        for string in _strings(json.loads(found.other))
     )
     # Of two times, the later one wins.
-    missing = {one for one in (mine | other) - old - kept - set(lost) if not one[:4].isdigit()}
+    missing = {key for key in (mine | other) - old - kept - set(lost) if not key[:4].isdigit()}
     assert not missing, "an addition is lost"
-    base, _, theirs = (one.encode() for one in texts)
-    wrapped = (b'{"n": %d, "v": %s}' % one for one in ((1, base), (2, base), (1, theirs)))
+    base, _, theirs = (text.encode() for text in texts)
+    wrapped = (b'{"n": %d, "v": %s}' % side for side in ((1, base), (2, base), (1, theirs)))
     beside = merge_file("state", *wrapped)
     if beside:
         assert not beside.conflicts
@@ -49,7 +49,7 @@ def check(data):
 
 def _strings(value):
     if isinstance(value, dict | list):
-        for one in value.values() if isinstance(value, dict) else value:
-            yield from _strings(one)
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
     elif isinstance(value, str):
         yield value

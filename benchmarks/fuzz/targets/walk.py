@@ -23,7 +23,7 @@ def check(data):
         return
     ids = done.stdout.decode().split()
     graph = commit_graph(opened, ids[-1:])
-    assert graph == {ids[at]: tuple(ids[one] for one in shape[at]) for at in range(len(ids))}
+    assert graph == {ids[at]: tuple(ids[key] for key in shape[at]) for at in range(len(ids))}
     assert list(graph) == ids and ancestors(graph, ids[-1:]) == set(ids)
     walked = dict(first_parent_deltas(opened, graph, ids))
     for commit, parents in graph.items():
@@ -34,7 +34,9 @@ def check(data):
 def _commit(number, parents, line):
     rows = [b"commit refs/heads/main", b"mark :%d" % (number + 1)]
     rows += [b"committer Fuzz <fuzz@example.com> %d +0000" % line[0], b"data 0"]
-    rows += [b"%s :%d" % (b"merge" if at else b"from", one + 1) for at, one in enumerate(parents)]
+    rows += [
+        b"%s :%d" % (b"merge" if at else b"from", parent + 1) for at, parent in enumerate(parents)
+    ]
     for word in line[1:].split(b","):
         path = b'"%s"' % b"".join(b"\\%03o" % byte for byte in word[1:].strip(b"/") or b"a")
         if word.startswith(b"-"):

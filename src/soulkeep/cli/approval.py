@@ -120,7 +120,9 @@ def approve_command(
     reader = Reader(repository)
     with refusals_as_exit():
         paths = [from_top(repository, name) for name in names]
-        offer = chosen_offer(reader, names, paths, lambda one: _proposal(repository, one, offline))
+        offer = chosen_offer(
+            reader, names, paths, lambda name: _proposal(repository, name, offline)
+        )
         default = offer.proposal.why if offer.proposal else "the owner's decision"
         reason = reason_given(default if why is None else why)
         if not as_json:
@@ -196,11 +198,11 @@ def _proposal(repository: Repository, name: str, offline: bool) -> Proposal | No
 def _list(repository: Repository, offline: bool, as_json: bool) -> None:
     _fetch(repository, offline)
     head = repository.head()
-    proposals = [one for one in all_proposals(repository) if one.status != APPROVED]
+    proposals = [proposal for proposal in all_proposals(repository) if proposal.status != APPROVED]
     findings = unapproved_findings(repository, head) if head else []
     changed = uncommitted_paths(repository) if repository.top else []
-    standing = unstaged_change(Reader(repository), changed).approval if changed else None
-    edits = sorted({step.part.path for step in standing.missing}) if standing else []
+    approval = unstaged_change(Reader(repository), changed).approval if changed else None
+    edits = sorted({step.part.path for step in approval.missing}) if approval else []
     if as_json:
         fields = {"proposals": list(map(proposal_json, proposals)), "edits": edits}
         print_json({**fields, "findings": list(map(finding_json, findings))})

@@ -80,10 +80,13 @@ def gate_command(as_json: bool, workspace: str | None) -> None:
     gate = Gate(open_home(workspace))
     created = gate.open_todays_log()
     findings = gate.findings()
-    gate.shelf.memo.save()
+    gate.files.memo.save()
     if as_json:
-        rows = [finding_json(one._replace(message=printable(one.message))) for one in findings]
-        print_json({"workspace": gate.home.workspace, "findings": rows, "created": created})
+        rows = [
+            finding_json(finding._replace(message=printable(finding.message)))
+            for finding in findings
+        ]
+        print_json({"workspace": gate.workspace.folder, "findings": rows, "created": created})
     else:
         click.echo("\n".join(gate_lines(findings, created, paint)))
     if any(finding.severity == ERROR for finding in findings):
@@ -107,10 +110,10 @@ def cache_command(as_json: bool, workspace: str | None) -> None:
     gate = Gate(open_home(workspace), patient=True)
     findings = gate.findings(cache=False)
     text = write_context_cache(gate, findings)
-    gate.shelf.memo.save()
-    path = gate.home.path(CONTEXT_CACHE)
+    gate.files.memo.save()
+    path = gate.workspace.path(CONTEXT_CACHE)
     if as_json:
-        print_json({"workspace": gate.home.workspace, "path": path, "text": text})
+        print_json({"workspace": gate.workspace.folder, "path": path, "text": text})
     else:
         warned = f", with {count(len(findings), 'warning')} from the gate" if findings else ""
         click.echo(f"Wrote {printable(path)}{warned}.")

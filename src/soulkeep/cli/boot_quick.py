@@ -47,14 +47,14 @@ def run_boot(
 ) -> int:
     from soulkeep.session.boot.wake import boot
 
-    home = _any_home(workspace)
-    names = [_name_in(home, given) for given in without]
-    result = boot(home, budget=budget, shared=shared, without=names, model=model, context=context)
+    opened = _any_home(workspace)
+    names = [_name_in(opened, given) for given in without]
+    result = boot(opened, budget=budget, shared=shared, without=names, model=model, context=context)
     if as_json:
         from soulkeep.report.json_form import dump, finding_json
 
         fields = result._asdict() | {"findings": list(map(finding_json, result.findings))}
-        sys.stdout.write(dump({"workspace": home.workspace, **fields}) + "\n")
+        sys.stdout.write(dump({"workspace": opened.folder, **fields}) + "\n")
     elif sys.stdout.isatty():
         sys.stdout.write(result.text)
     else:
@@ -66,15 +66,15 @@ def run_boot(
     return result.status
 
 
-def _name_in(home: Workspace, given: str) -> str:
+def _name_in(workspace: Workspace, given: str) -> str:
     """A file may be named from the workspace's folder, from the repository's top, or in full."""
     if os.path.isabs(given):
         folder, name = os.path.split(respelled_on_disk(given))
         given = os.path.join(os.path.realpath(folder), name)
-        given = given.removeprefix(os.path.join(home.repository.work_tree, ""))
+        given = given.removeprefix(os.path.join(workspace.repository.work_tree, ""))
     name = os.path.normpath(given).replace(os.sep, "/")
-    name = home.layout.respelled(name).removeprefix(home.path(""))
-    return home.layout.respelled(home.path(name)).removeprefix(home.path(""))
+    name = workspace.layout.respelled(name).removeprefix(workspace.path(""))
+    return workspace.layout.respelled(workspace.path(name)).removeprefix(workspace.path(""))
 
 
 def _any_home(workspace: str | None) -> Workspace:
@@ -86,6 +86,6 @@ def _any_home(workspace: str | None) -> Workspace:
         from soulkeep.session.boot.wake import home_without_git
 
         is_git_at_fault = repository is None or isinstance(error, UnreadableObjectError)
-        if is_git_at_fault and (home := home_without_git(workspace or ".", error)):
-            return home
+        if is_git_at_fault and (opened := home_without_git(workspace or ".", error)):
+            return opened
         raise

@@ -48,22 +48,24 @@ def connect_command(name: str, memory: bool | None, workspace: str | None) -> No
     """
     if memory and name != CLAUDE:
         raise click.UsageError("--memory goes with claude.")
-    home, client = open_home(workspace), client_named(name)
-    top, start = home.repository.work_tree, start_folder(home, client)
+    opened, client = open_home(workspace), client_named(name)
+    top, start = opened.repository.work_tree, start_folder(opened, client)
     folder = os.path.normpath(os.path.join(top, start))
-    source = claude_memory.built_in_memory(home, folder) if name == CLAUDE else None
+    source = claude_memory.built_in_memory(opened, folder) if name == CLAUDE else None
     if memory is None and any(
-        one.has_memory for one in connections(home.repository) if one.folder == start
+        connection.has_memory
+        for connection in connections(opened.repository)
+        if connection.folder == start
     ):
         # The repository has moved since, and the setting is an absolute path.
         memory = True
     if source and memory is None and sys.stdin.isatty() and sys.stdout.isatty():
-        memory = _wants_memory_moved(home, source)
+        memory = _wants_memory_moved(opened, source)
     # First without the memory, so that a refusal comes before any file is copied.
-    done = connect(home, client, start)
-    moved = claude_memory.copy_memory(home, source) if source and memory else None
+    done = connect(opened, client, start)
+    moved = claude_memory.copy_memory(opened, source) if source and memory else None
     if moved:
-        done.changed |= connect(home, client, start, claude_memory.destination(home)).changed
+        done.changed |= connect(opened, client, start, claude_memory.destination(opened)).changed
 
     def shown(location: str) -> str:
         return location.removeprefix(top + os.sep)
@@ -73,33 +75,33 @@ def connect_command(name: str, memory: bool | None, workspace: str | None) -> No
         rows.append(("plugin", "enabled, with access to the conversation, which its hooks need"))
     rows.append(("skill", shown(done.skill) if done.skill else "yours was left as it is"))
     if moved:
-        rows += [("memory", line) for line in _memory_lines(home, moved)]
+        rows += [("memory", line) for line in _memory_lines(opened, moved)]
     elif source and memory is None:
         rows.append(("memory", "Claude Code's own is not guarded; --memory moves it here"))
-    found = [*examine_client(home.repository, Connection(name, home.workspace, start))]
-    steps = [one for one in (*found, *path_problem()) if one.status != OK]
+    found = [*examine_client(opened.repository, Connection(name, opened.folder, start))]
+    steps = [check for check in (*found, *path_problem()) if check.status != OK]
     last = f"start `{name}` in {done.folder}."
     if name == OPENCLAW:
         last = f"restart the gateway. The plugin serves the agent whose workspace is {done.folder}."
     write_connected(page := text_page(), client.title, done.folder, rows, steps, last)
     click.echo(page)
-    if moved and moved.paths and not obstacle_to_saving(home.repository, needs_branch=True):
+    if moved and moved.paths and not obstacle_to_saving(opened.repository, needs_branch=True):
         with refusals_as_exit():
             request = SaveRequest(Scope(moved.paths), "Take in Claude Code's memory")
-            click.echo("\n".join(["", *saved_lines(save(home.repository, request), paint)]))
+            click.echo("\n".join(["", *saved_lines(save(opened.repository, request), paint)]))
 
 
-def _wants_memory_moved(home: Workspace, source: str) -> bool:
+def _wants_memory_moved(workspace: Workspace, source: str) -> bool:
     files = count(len(claude_memory.files_in(source)), "file")
     question = (
         f"Claude Code keeps its own memory ({files}) in {source}, which nothing guards.\n"
-        f"Move it to {home.path(claude_memory.FOLDER)}, and commit it?"
+        f"Move it to {workspace.path(claude_memory.FOLDER)}, and commit it?"
     )
     return click.confirm("\n".join(map(printable, question.split("\n"))), default=True)
 
 
-def _memory_lines(home: Workspace, moved: claude_memory.Moved) -> list[str]:
-    lines = [f"Claude Code now keeps its own in {home.path(claude_memory.FOLDER)}"]
+def _memory_lines(workspace: Workspace, moved: claude_memory.Moved) -> list[str]:
+    lines = [f"Claude Code now keeps its own in {workspace.path(claude_memory.FOLDER)}"]
     if moved.paths:
         lines.append(
             f"copied {count(len(moved.paths), 'file')}; the originals stay in {moved.source}"

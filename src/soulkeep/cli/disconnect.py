@@ -33,9 +33,9 @@ def disconnect_command(name: str | None, workspace: str | None) -> None:
     repository = Repository()
     chosen = chosen_workspace(repository, workspace)
     found = [
-        one
-        for one in connections(repository)
-        if name in (None, one.client) and chosen in (None, one.workspace)
+        connection
+        for connection in connections(repository)
+        if name in (None, connection.client) and chosen in (None, connection.workspace)
     ]
     if not found:
         nothing = f"{client_named(name).title} is not" if name else "No client is"

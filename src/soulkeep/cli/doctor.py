@@ -37,9 +37,9 @@ def doctor_command(as_json: bool) -> None:
         from soulkeep.harness.connection.health import examine_clients
 
         diagnoses = [*examine(repository), *examine_clients(repository)]
-    works = not any(one.status == BROKEN for one in diagnoses)
+    works = not any(check.status == BROKEN for check in diagnoses)
     if as_json:
-        print_json({"ok": works, "checks": [one._asdict() for one in diagnoses]})
+        print_json({"ok": works, "checks": [check._asdict() for check in diagnoses]})
     else:
         write_diagnoses(page := text_page(), diagnoses)
         click.echo(page)

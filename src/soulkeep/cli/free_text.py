@@ -20,7 +20,7 @@ class FreeTextCommand(click.Command):
     """Both "- a list" and "--force broke it" are text. A lone "--jsno" is a mistyped option."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = {name for one in self.params for name in one.opts}
+        options = {name for param in self.params for name in param.opts}
 
         def is_text(word: str) -> bool:
             is_option = _OPTION.match(word) or word.partition("=")[0] in options

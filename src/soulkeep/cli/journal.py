@@ -58,12 +58,12 @@ def now_command(
     if clear and is_change:
         raise click.UsageError("--clear takes no task and no --next.")
     _read_stdin_once(" ".join(words), next_step)
-    home = open_home(workspace)
+    opened = open_home(workspace)
     if is_change:
         task = given_text(words) if words else None
-        state = focus.set_focus(home, task, next_step and text_or_stdin(next_step))
+        state = focus.set_focus(opened, task, next_step and text_or_stdin(next_step))
     else:
-        state = focus.clear_focus(home) if clear else focus.read_focus(home)
+        state = focus.clear_focus(opened) if clear else focus.read_focus(opened)
     if as_json:
         print_json({name: value or None for name, value in state._asdict().items()})
     elif state.task:
@@ -90,14 +90,14 @@ def pending_command(
     """
     from soulkeep.session.journal import state as pending
 
-    home, outcome = open_home(workspace), ""
+    opened, outcome = open_home(workspace), ""
     if action == "add":
-        outcome = "Added." if pending.add_item(home, given_text(words)) else "It is open already."
+        outcome = "Added." if pending.add_item(opened, given_text(words)) else "It is open already."
     elif action == "done":
-        outcome = f"Ticked off: {pending.finish_item(home, given_text(words)).text}"
-    items = pending.open_items(home)
+        outcome = f"Ticked off: {pending.finish_item(opened, given_text(words)).text}"
+    items = pending.open_items(opened)
     if as_json:
-        print_json({"items": [one._asdict() for one in items]})
+        print_json({"items": [item._asdict() for item in items]})
     elif outcome:
         say(outcome, f"Open items: {len(items):,}")
     else:
@@ -120,17 +120,17 @@ def heartbeat_command(name: str | None, workspace: str | None, as_json: bool) ->
     from soulkeep.session.journal.state import heartbeat, last_checks
     from soulkeep.text.times import seconds_in
 
-    home = open_home(workspace)
+    opened = open_home(workspace)
     if name is not None:
         name = " ".join(text_or_stdin(name).split())
-        heartbeat(home, name)
-    checks = last_checks(home)
+        heartbeat(opened, name)
+    checks = last_checks(opened)
     if as_json:
         print_json({"lastChecks": checks})
         return
     for check in [name] if name else checks:
         seconds = seconds_in(checks[check])
-        when = home.moment(seconds).isoformat(timespec="seconds") if seconds else checks[check]
+        when = opened.moment(seconds).isoformat(timespec="seconds") if seconds else checks[check]
         say(f"{check}: {when or 'never'}")
     if not checks:
         say("No check has been recorded. Record one with `soulkeep heartbeat <name>`.")
@@ -167,11 +167,11 @@ def mood_command(
     if not action and (intensity, trigger, note) != (None, None, None):
         raise click.UsageError("Name the mood too: soulkeep mood set LABEL --intensity N")
     _read_stdin_once(" ".join(words), trigger, note)
-    home = open_home(workspace)
+    opened = open_home(workspace)
     if action:
         texts = text_or_stdin(trigger or ""), text_or_stdin(note or "")
-        set_mood(home, given_text(words), intensity or DEFAULT_INTENSITY, *texts)
-    mood = read_mood(home)
+        set_mood(opened, given_text(words), intensity or DEFAULT_INTENSITY, *texts)
+    mood = read_mood(opened)
     if as_json:
         print_json({"mood": mood and mood.as_stored()})
     elif mood:

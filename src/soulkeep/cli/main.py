@@ -126,7 +126,11 @@ class _Commands(click.Group):
             commands = ((name, self.get_command(ctx, name)) for name in group)
             with formatter.section(title):
                 formatter.write_dl(
-                    [(name, one.get_short_help_str(70)) for name, one in commands if one]
+                    [
+                        (name, command.get_short_help_str(70))
+                        for name, command in commands
+                        if command
+                    ]
                 )
 
 
@@ -148,7 +152,7 @@ def _unknown(typed: str, names: list[str]) -> SoulkeepError:
 def _takes_workspace(command: click.Command | None) -> bool:
     if isinstance(command, click.Group) and any(map(_takes_workspace, command.commands.values())):
         return True
-    return command is not None and any("--workspace" in one.opts for one in command.params)
+    return command is not None and any("--workspace" in param.opts for param in command.params)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

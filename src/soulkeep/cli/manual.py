@@ -74,11 +74,11 @@ def reference() -> str:
     for title, names in GROUPS.items():
         contexts = [_context_of((name,), top) for name in names]
         rows = (
-            f"| [`{one.info_name}`](#{one.info_name}) | {one.command.get_short_help_str(_WIDTH)} |"
-            for one in contexts
+            f"| [`{context.info_name}`](#{context.info_name}) | {context.command.get_short_help_str(_WIDTH)} |"
+            for context in contexts
         )
         parts += [f"## {title}", "\n".join(["| Command | Purpose |", "|---|---|", *rows])]
-        parts += [part for one in contexts for part in _entry(one)]
+        parts += [part for context in contexts for part in _entry(context)]
     return "\n\n".join(parts)
 
 

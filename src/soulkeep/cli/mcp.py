@@ -39,7 +39,7 @@ def mcp_command(shared: bool, any_proof: bool, workspace: str | None) -> None:
             "the MCP server needs version 2 of the MCP SDK, which is not installed",
             "Install soulkeep again with its extra: pip install 'soulkeep[mcp]'",
         ) from error
-    home = open_home(workspace)
-    home.repository.objects.close()
-    is_named = home.named_workspace is not None
-    serve(Grant(home.repository.work_tree, home.workspace, is_named, shared, any_proof))
+    opened = open_home(workspace)
+    opened.repository.objects.close()
+    is_named = opened.named_workspace is not None
+    serve(Grant(opened.repository.work_tree, opened.folder, is_named, shared, any_proof))

@@ -154,7 +154,9 @@ def settle_command(
     from soulkeep.operations.settle import SettleRequest, settle
     from soulkeep.report.verify import way_to_settle
 
-    evidence = _evidence(options) if any(one is not None for one in options.values()) else None
+    evidence = (
+        _evidence(options) if any(option is not None for option in options.values()) else None
+    )
     if evidence and retract:
         raise click.UsageError("Give a receipt or --retract, not both.")
     repository = Repository()

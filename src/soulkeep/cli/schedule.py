@@ -60,20 +60,20 @@ def install_command(
       soulkeep schedule install --sync
       soulkeep schedule install --with launchd --print
     """
-    home = open_home(workspace)
-    scheduler = schedulers.choose(home, name)
+    opened = open_home(workspace)
+    scheduler = schedulers.choose(opened, name)
     page = text_page()
     if preview:
         click.echo(scheduler.preview(), nl=False)
         page.paragraph("Nothing was installed. That entry runs whichever of these is due:")
     else:
-        schedulers.install(home, scheduler, sync, everything)
+        schedulers.install(opened, scheduler, sync, everything)
         page.paragraph(f"{scheduler.name} now runs what is due, every {TICK_MINUTES} minutes:")
-    write_jobs(page, JobHistory(home))
+    write_jobs(page, JobHistory(opened))
     page.breathe()
     if scheduler.advice:
         page.paragraph(scheduler.advice)
-    if not home.repository.config(AGENT_COMMAND):
+    if not opened.repository.config(AGENT_COMMAND):
         page.paragraph(_NO_AGENT)
     click.echo(page, err=preview)
 
@@ -88,17 +88,17 @@ def list_command(as_json: bool, workspace: str | None) -> None:
     Example:
       soulkeep schedule list
     """
-    home = open_home(workspace)
-    logbook = JobHistory(home)
-    states = list(logbook.states())
-    names = [scheduler.name for scheduler in schedulers.installed(home)]
-    is_lost = bool(logbook.plan and not names)
+    opened = open_home(workspace)
+    job_history = JobHistory(opened)
+    states = list(job_history.states())
+    names = [scheduler.name for scheduler in schedulers.installed(opened)]
+    is_lost = bool(job_history.plan and not names)
     if as_json:
         jobs = [
             {
                 "name": job.name,
                 "when": job.rhythm,
-                "last_run": last and logbook.moment(last.time).isoformat(timespec="seconds"),
+                "last_run": last and job_history.moment(last.time).isoformat(timespec="seconds"),
                 "ok": last and last.ok,
                 "note": last and last.note,
                 "due": due and due.isoformat(timespec="seconds"),
@@ -114,9 +114,9 @@ def list_command(as_json: bool, workspace: str | None) -> None:
         else:
             state = "The scheduler's entry is gone" if is_lost else "Not installed"
             page.paragraph(f"{state}. Run `soulkeep schedule install`.", "bad" * is_lost)
-        write_jobs(page, logbook)
+        write_jobs(page, job_history)
         click.echo(page)
-    is_ailing = any(one.late or (one.last and not one.last.ok) for one in states)
+    is_ailing = any(state.late or (state.last and not state.last.ok) for state in states)
     sys.exit(FINDINGS if is_ailing or is_lost else 0)
 
 
@@ -156,7 +156,7 @@ def run_command(names: tuple[str, ...], quiet: bool, as_json: bool, workspace: s
         if not as_json and not (quiet and run.ok):
             click.echo(printable(f"{run.job}: {'' if run.ok else 'failed: '}{run.note}"))
     if as_json:
-        print_json({"runs": [{"job": one.job, "ok": one.ok, "note": one.note} for one in runs]})
+        print_json({"runs": [{"job": run.job, "ok": run.ok, "note": run.note} for run in runs]})
     elif not runs and not quiet:
         click.echo("That job is running already." if names else "Nothing is due.")
     sys.exit(0 if all(run.ok for run in runs) else FINDINGS)

@@ -24,7 +24,9 @@ def run_quickly(arguments: Sequence[str], workspace: str | None) -> int | None:
         return None
     options, words = read
     limits = options.get("-n", []) + options.get("--limit", [])
-    if limits[1:] or not all(one.isdecimal() and len(one) < 10 and int(one) for one in limits):
+    if limits[1:] or not all(
+        limit.isdecimal() and len(limit) < 10 and int(limit) for limit in limits
+    ):
         return None
     history, as_json, semantic = (flag in options for flag in _FLAGS)
     limit = int(limits[0]) if limits else DEFAULT_LIMIT
@@ -39,8 +41,8 @@ def run_search(
     # Under an ASCII locale, as in some schedulers, the rest of UTF-8 arrives escaped.
     query = query.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
     repository = Repository()
-    home = find_workspace(repository, chosen_workspace(repository, workspace))
-    results = search(home, query, limit, history=history, semantic=semantic, progress=progress)
+    opened = find_workspace(repository, chosen_workspace(repository, workspace))
+    results = search(opened, query, limit, history=history, semantic=semantic, progress=progress)
     if as_json:
         from soulkeep.report.json_form import dump
 

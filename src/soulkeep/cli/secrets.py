@@ -102,11 +102,15 @@ def redact_command(targets: tuple[str, ...], dry_run: bool) -> None:
     from soulkeep.operations.secrets.redact import redact_secrets
 
     repository = Repository()
-    marks = [one for one in targets if _FINGERPRINT.fullmatch(one) and not os.path.lexists(one)]
-    paths = [from_top(repository, one) for one in targets if one not in marks]
+    marks = [
+        target
+        for target in targets
+        if _FINGERPRINT.fullmatch(target) and not os.path.lexists(target)
+    ]
+    paths = [from_top(repository, target) for target in targets if target not in marks]
     marks = [mark.lower() for mark in marks]
     outcome = redact_secrets(repository, paths, marks, dry_run)
-    found = {one.first.fingerprint for one in outcome.chosen}
+    found = {credential.first.fingerprint for credential in outcome.chosen}
     if absent := [mark for mark in marks if mark not in found]:
         click.echo(f"No secret here has the fingerprint {listing(absent)}.")
     for line in redaction_lines(outcome):

@@ -46,8 +46,8 @@ def _about_a_task(command: _Command) -> _Command:
 
 
 def _chosen(options: dict[str, Any]) -> "tuple[Workspace, Task]":
-    home = open_home(options["workspace"])
-    return home, find_task(home, options["task_id"], options["session"])
+    workspace = open_home(options["workspace"])
+    return workspace, find_task(workspace, options["task_id"], options["session"])
 
 
 def _report(
@@ -149,17 +149,17 @@ def review_step(
 
     if findings is not None and (only_briefs or len(names) > 1):
         raise click.UsageError("--findings takes no --briefs, and at most one --reviewer.")
-    home, task = _chosen(options)
+    workspace, task = _chosen(options)
     result: review.Review | None
     if findings is not None:
         text = (
             text_or_stdin("-") if findings == "-" else decode(read_limited(findings, MESSAGE_BYTES))
         )
-        result = review.take_findings(home, task, text, *names)
+        result = review.take_findings(workspace, task, text, *names)
     else:
-        result = None if only_briefs else review.run_review(home, task, names)
+        result = None if only_briefs else review.run_review(workspace, task, names)
     if result is None:
-        briefs = review.briefs(home, task, names)
+        briefs = review.briefs(workspace, task, names)
         if options["as_json"]:
             print_json(task_json.briefs_json(task, briefs))
         else:

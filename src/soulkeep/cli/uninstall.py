@@ -54,13 +54,17 @@ def uninstall_command(purge: bool) -> None:
 def _disconnect_everything(repository: Repository) -> bool:
     """Clients and schedulers. False if one is left, which stops no other."""
     policy = PolicyStore(repository).committed()
-    homes = [find_workspace(repository, one) for one in Survey(repository, policy).workspaces]
+    homes = [
+        find_workspace(repository, workspace) for workspace in Survey(repository, policy).workspaces
+    ]
     steps = [
-        (partial(disconnect_and_say, repository, one), f"disconnect {one.client}")
-        for one in connections(repository)
+        (partial(disconnect_and_say, repository, connection), f"disconnect {connection.client}")
+        for connection in connections(repository)
     ]
     steps += [
-        (partial(_unschedule, one), "schedule remove") for one in homes if JobHistory(one).plan
+        (partial(_unschedule, workspace), "schedule remove")
+        for workspace in homes
+        if JobHistory(workspace).plan
     ]
     is_complete = True
     for step, command in steps:
@@ -72,6 +76,6 @@ def _disconnect_everything(repository: Repository) -> bool:
     return is_complete
 
 
-def _unschedule(home: Workspace) -> None:
-    for name in schedulers.remove(home):
+def _unschedule(workspace: Workspace) -> None:
+    for name in schedulers.remove(workspace):
         click.echo(f"Removed the schedule from {name}.")

@@ -42,27 +42,27 @@ def audit_command(dry_run: bool, as_json: bool, workspace: str | None) -> None:
       soulkeep audit
       soulkeep audit --dry-run --json
     """
-    home = open_home(workspace)
-    found = audit(home, progress)
+    opened = open_home(workspace)
+    found = audit(opened, progress)
     text = audit_text(found)
     if not dry_run:
-        keep_audit(home, text)
-        pay(home, "audit")
+        keep_audit(opened, text)
+        pay(opened, "audit")
     if as_json:
         fields = {
             "workspace": found.workspace,
-            "path": None if dry_run else home.path(WEEKLY_AUDIT),
+            "path": None if dry_run else opened.path(WEEKLY_AUDIT),
             "trend": found.trend,
             "week": _week_json(found.week),
             "week_before": _week_json(found.week_before),
-            "proposals": [one._asdict() for one in found.proposals],
+            "proposals": [suggestion._asdict() for suggestion in found.proposals],
             "text": text,
         }
         print_json(fields)
         return
     click.echo(text, nl=False)
     if not dry_run:
-        click.echo(f"Wrote {printable(home.path(WEEKLY_AUDIT))}.", err=True)
+        click.echo(f"Wrote {printable(opened.path(WEEKLY_AUDIT))}.", err=True)
 
 
 def _week_json(week: Week) -> dict[str, object]:
@@ -111,25 +111,27 @@ def curate_command(
     """
     if (days or dry_run) and not archive:
         raise click.UsageError("--older-than and --dry-run go with --archive.")
-    home = open_home(workspace)
+    opened = open_home(workspace)
     if revisited:
-        mark_revisited(home, revisited)
+        mark_revisited(opened, revisited)
     if archive:
-        _archive(home, days or _ARCHIVE_DAYS, dry_run, as_json)
+        _archive(opened, days or _ARCHIVE_DAYS, dry_run, as_json)
         return
-    found = curation(home, progress)
+    found = curation(opened, progress)
     with suppress(OSError):
-        pay(home, "curate")
+        pay(opened, "curate")
     if as_json:
-        lists = {name: [one._asdict() for one in items] for name, items in found._asdict().items()}
-        print_json({"workspace": home.workspace, **lists})
+        lists = {
+            name: [item._asdict() for item in items] for name, items in found._asdict().items()
+        }
+        print_json({"workspace": opened.folder, **lists})
     else:
         write_curation(page := text_page(), found, full)
         click.echo(page)
 
 
-def _archive(home: Workspace, days: int, dry_run: bool, as_json: bool) -> None:
-    archived = archive_logs(home, days, dry_run)
+def _archive(workspace: Workspace, days: int, dry_run: bool, as_json: bool) -> None:
+    archived = archive_logs(workspace, days, dry_run)
     saved = archived.saved
     if as_json:
         fields = {

@@ -107,9 +107,9 @@ def verify_command(
     folder = chosen_workspace(repository, workspace)
     timeline = replay_to_verify(repository, tip, excluded, folder, progress, trusted)
     outcomes = [
-        one
-        for one in with_ways_to_settle(timeline, trusted_outcomes(timeline))
-        if not wanted or one.finding.rule in wanted
+        outcome
+        for outcome in with_ways_to_settle(timeline, trusted_outcomes(timeline))
+        if not wanted or outcome.finding.rule in wanted
     ]
     reruns = None
     if rerun and trusted:
@@ -125,7 +125,7 @@ def verify_command(
         click.echo(as_job_log(verification, full))
     else:
         click.echo(as_text(verification, paint, full))
-    if open_errors(outcomes) or not all(one.passed for one in reruns or ()):
+    if open_errors(outcomes) or not all(rerun.passed for rerun in reruns or ()):
         sys.exit(FINDINGS)
 
 
@@ -133,7 +133,7 @@ def _trusted_commit(repository: Repository, typed: str | None, bases: list[str])
     if typed is None:
         # A base from before init has no policy to trust.
         policies = PolicyStore(repository)
-        return next((one for one in bases if policies.entry_in(repository.tree_of(one))), None)
+        return next((base for base in bases if policies.entry_in(repository.tree_of(base))), None)
     if typed == _PARENTS:
         return None
     if commit := repository.resolve(typed):

@@ -51,11 +51,11 @@ def letter_command(words: tuple[str, ...], workspace: str | None, as_json: bool)
       soulkeep letter                 # the questions, with the day's evidence
       soulkeep letter - < draft.md    # replace memory/warmup.md
     """
-    home = open_home(workspace)
+    opened = open_home(workspace)
     if not words:
-        _print_prompt(prompts.letter_prompt(home), as_json)
+        _print_prompt(prompts.letter_prompt(opened), as_json)
         return
-    letter = write_letter(home, given_text(words))
+    letter = write_letter(opened, given_text(words))
     if as_json:
         print_json(letter._asdict())
     else:
@@ -74,11 +74,11 @@ def handoff_command(words: tuple[str, ...], workspace: str | None, as_json: bool
       soulkeep handoff      # the questions, with the task and the log
       soulkeep handoff "Batch one is fired. Next: load batch two at cone 6."
     """
-    home = open_home(workspace)
+    opened = open_home(workspace)
     if not words:
-        _print_prompt(prompts.handoff_prompt(home), as_json)
+        _print_prompt(prompts.handoff_prompt(opened), as_json)
         return
-    path, clock, added = handoff(home, given_text(words))
+    path, clock, added = handoff(opened, given_text(words))
     if as_json:
         print_json({"path": path, "clock": clock, "added": added})
     elif added:
@@ -121,15 +121,15 @@ def reflect_command(check: bool, model: str | None, workspace: str | None, as_js
     """
     if check and model is not None:
         raise click.UsageError("Give --check or --write, not both.")
-    home = open_home(workspace)
+    opened = open_home(workspace)
     if check:
-        _check(home, as_json)
+        _check(opened, as_json)
     elif model is None:
         # Boot sends the agent here, so a flag that is no longer true must end here.
-        new = staleness.new_material(home) or staleness.check(home)
-        _print_prompt(prompts.reflect_prompt(home), as_json, stale=bool(new), new=new)
+        new = staleness.new_material(opened) or staleness.check(opened)
+        _print_prompt(prompts.reflect_prompt(opened), as_json, stale=bool(new), new=new)
     else:
-        done = write_self_model(home, text_or_stdin(model))
+        done = write_self_model(opened, text_or_stdin(model))
         if as_json:
             print_json(done._asdict())
         else:
@@ -138,11 +138,15 @@ def reflect_command(check: bool, model: str | None, workspace: str | None, as_js
             say(_kept(done.replaced))
 
 
-def _check(home: Workspace, as_json: bool) -> None:
-    new = staleness.check(home)
+def _check(workspace: Workspace, as_json: bool) -> None:
+    new = staleness.check(workspace)
     if as_json:
         print_json({"stale": bool(new), "new": new})
     else:
-        say(staleness.request(home, new) if new else "The growth log has nothing new to take in.")
+        say(
+            staleness.request(workspace, new)
+            if new
+            else "The growth log has nothing new to take in."
+        )
     if new:
         sys.exit(FINDINGS)

@@ -146,7 +146,7 @@ def first_parent_deltas(
 def _stream(
     repository: Repository, graph: Graph, commits: Sequence[str]
 ) -> Iterator[tuple[str, list[Delta]]]:
-    lines = (" ".join((one, *graph[one][:1])) + "\n" for one in commits)
+    lines = (" ".join((commit, *graph[commit][:1])) + "\n" for commit in commits)
     with _as_input("".join(lines).encode()) as requests:
         process = start_git(
             ["diff-tree", "--stdin", "--always", "--root", *_RAW_DIFF],
@@ -220,7 +220,7 @@ def object_kinds(repository: Repository, names: Iterable[str]) -> dict[str, str]
 
 def graph_between(repository: Repository, tips: Sequence[str], known: Sequence[str]) -> Graph:
     """The commits behind `tips` but not behind `known`. Their parents may have no entry."""
-    request = _lines([*tips, *(f"^{one}" for one in known)])
+    request = _lines([*tips, *(f"^{commit}" for commit in known)])
     options = ("--topo-order", "--reverse", "--parents", "--ignore-missing", "--stdin")
     return parse_graph(repository.read("rev-list", *options, stdin=request))
 

@@ -26,7 +26,10 @@ def signing_key(repository: Repository, given: str | None, owners: Owners) -> st
         if not os.path.isfile(path := os.path.abspath(os.path.expanduser(given))):
             raise SoulkeepError(f"there is no key file {given}", _KEY_HINT)
         return path
-    folder, listed = os.path.expanduser("~/.ssh"), {key for one in owners.values() for key in one}
+    folder, listed = (
+        os.path.expanduser("~/.ssh"),
+        {key for owner in owners.values() for key in owner},
+    )
     for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
         if name.endswith(".pub") and os.path.isfile(path := os.path.join(folder, name)):
             with open(path, encoding="utf-8", errors="replace") as file:
@@ -69,10 +72,10 @@ def commit_signer(repository: Repository, commit: str, owners: Owners) -> str | 
     header, _, message = repository.objects.read(commit).partition(b"\n\n")
     field = b"gpgsig " if len(commit) == 40 else b"gpgsig-sha256 "
     fields = header.replace(b"\n ", b"\0").split(b"\n")
-    signature = next((one for one in fields if one.startswith(field)), None)
+    signature = next((other for other in fields if other.startswith(field)), None)
     if signature is None:
         return None
-    signed = b"\n".join(one for one in fields if not one.startswith(b"gpgsig"))
+    signed = b"\n".join(field for field in fields if not field.startswith(b"gpgsig"))
     text = signature.removeprefix(field).replace(b"\0", b"\n").decode("ascii", "replace")
     return signer(signed.replace(b"\0", b"\n ") + b"\n\n" + message, text + "\n", "git", owners)
 

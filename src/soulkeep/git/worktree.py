@@ -175,16 +175,16 @@ def exclusion(repository: Repository, location: str) -> str:
 def exclude(repository: Repository, locations: Iterable[str], ours: Collection[str]) -> list[str]:
     """Returns the lines that are not the owner's. `ours` were added for other connections."""
     text = os.fsdecode(read_if_present(_file(repository)) or b"")
-    lines = [exclusion(repository, one) for one in locations]
-    if missing := [one for one in lines if one not in text.splitlines()]:
+    lines = [exclusion(repository, location) for location in locations]
+    if missing := [line for line in lines if line not in text.splitlines()]:
         gap = "\n" if text and not text.endswith("\n") else ""
         write_atomically(_file(repository), os.fsencode(text + gap + "\n".join([*missing, ""])))
-    return [one for one in lines if one in missing or one in ours]
+    return [line for line in lines if line in missing or line in ours]
 
 
 def include(repository: Repository, lines: Collection[str]) -> None:
     if lines and (data := read_if_present(_file(repository))):
-        kept = (one for one in os.fsdecode(data).split("\n") if one not in lines)
+        kept = (line for line in os.fsdecode(data).split("\n") if line not in lines)
         write_atomically(_file(repository), os.fsencode("\n".join(kept)))
 
 

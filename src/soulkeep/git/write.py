@@ -95,7 +95,7 @@ def commit(repository: Repository, message: str, only: Sequence[str] | None = No
             ]
         untracked = sorted(set(only) - set(repository.tracked())) if only else []
         untracked = [
-            one for one in untracked if os.path.lexists(os.path.join(repository.folder, one))
+            path for path in untracked if os.path.lexists(os.path.join(repository.folder, path))
         ]
         if only is not None:
             stage(repository, untracked, "--intent-to-add", "--force")

@@ -26,11 +26,11 @@ class SchedulerEntry(NamedTuple):
     path: str
 
 
-def entry_for(home: Workspace) -> SchedulerEntry:
-    folder = os.path.normpath(home.location("."))
+def entry_for(workspace: Workspace) -> SchedulerEntry:
+    folder = os.path.normpath(workspace.location("."))
     # -P: the scheduler's own folder must not come first among Python's imports.
     command = [sys.executable, "-P", "-m", "soulkeep", "-C", folder]
-    command += ["--workspace", "."] if home.named_workspace else []
+    command += ["--workspace", "."] if workspace.named_workspace else []
     git_folder = os.path.dirname(shutil.which("git") or "")
     path = os.pathsep.join(dict.fromkeys([git_folder, *os.defpath.split(os.pathsep)]))
     if not all(word.isprintable() for word in (*command, path)):
@@ -204,18 +204,18 @@ def _quoted(word: str) -> str:
 SCHEDULERS: dict[str, type[Scheduler]] = {kind.name: kind for kind in (Cron, Systemd, Launchd)}
 
 
-def choose(home: Workspace, name: str | None) -> Scheduler:
+def choose(workspace: Workspace, name: str | None) -> Scheduler:
     """The named one, else the one in use, else the first that this system has."""
-    plan = JobHistory(home).plan
+    plan = JobHistory(workspace).plan
     name = name or (plan.scheduler if plan and plan.scheduler in SCHEDULERS else None)
     usual = [Launchd] if sys.platform == "darwin" else [Cron, Systemd]
     found = next((kind for kind in usual if shutil.which(kind.program)), usual[0])
-    return (SCHEDULERS[name] if name else found)(entry_for(home))
+    return (SCHEDULERS[name] if name else found)(entry_for(workspace))
 
 
-def installed(home: Workspace) -> list[Scheduler]:
+def installed(workspace: Workspace) -> list[Scheduler]:
     """Asked of the schedulers themselves, since the local record can be deleted."""
-    entry, plan = entry_for(home), JobHistory(home).plan
+    entry, plan = entry_for(workspace), JobHistory(workspace).plan
     found = []
     for kind in SCHEDULERS.values():
         try:
@@ -228,23 +228,23 @@ def installed(home: Workspace) -> list[Scheduler]:
     return found
 
 
-def install(home: Workspace, scheduler: Scheduler, sync: bool, everything: bool) -> None:
-    others = [one for one in installed(home) if one.name != scheduler.name]
+def install(workspace: Workspace, scheduler: Scheduler, sync: bool, everything: bool) -> None:
+    others = [other for other in installed(workspace) if other.name != scheduler.name]
     scheduler.install()
     for other in others:
         other.remove()
-    logbook = JobHistory(home)
-    since = logbook.plan.since if logbook.plan else time.time()
-    logbook.set_plan(
+    job_history = JobHistory(workspace)
+    since = job_history.plan.since if job_history.plan else time.time()
+    job_history.set_plan(
         InstalledSchedule(scheduler.name, since, sync, everything, os.environ.get("PATH", ""))
     )
 
 
-def remove(home: Workspace) -> list[str]:
+def remove(workspace: Workspace) -> list[str]:
     """The names of the schedulers that had an entry."""
-    found = installed(home)
+    found = installed(workspace)
     for scheduler in found:
         scheduler.remove()
-    if (logbook := JobHistory(home)).plan or logbook.last:
-        logbook.set_plan(None)
+    if (job_history := JobHistory(workspace)).plan or job_history.last:
+        job_history.set_plan(None)
     return [scheduler.name for scheduler in found]

@@ -72,7 +72,9 @@ def sound_lines_since(good: str, text: str) -> str:
     known = set(good.split("\n"))
     markers = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
     lines = (line for line in text.split("\n") if line.strip() and line not in known)
-    return "\n".join(one for one in lines if not one.startswith(markers) and not find_mojibake(one))
+    return "\n".join(
+        line for line in lines if not line.startswith(markers) and not find_mojibake(line)
+    )
 
 
 UNAPPROVED = "approval-missing"
@@ -92,21 +94,21 @@ class DamagedFile(NamedTuple):
 
 
 class Examination:
-    def __init__(self, shelf: WorkspaceFiles, digest: HistorySummary) -> None:
-        self._shelf, self._home = shelf, shelf.home
+    def __init__(self, files: WorkspaceFiles, digest: HistorySummary) -> None:
+        self._files, self._workspace = files, files.workspace
         self.damage: dict[str, DamagedFile] = {}
         # What is amiss in a file that is still shown as it is, by name.
         self.remarks: dict[str, list[Finding]] = {}
-        self.changed = [name for name in shelf.watched if shelf.is_changed(name)]
+        self.changed = [name for name in files.watched if files.is_changed(name)]
         earliest = time.time() - _RECENT_SECONDS
-        names = {self._home.path(name): name for name in shelf.watched}
+        names = {self._workspace.path(name): name for name in files.watched}
         committed = [
             finding
             for when, finding in digest.open
             if finding.path in names
             and (
                 when >= earliest
-                or shelf.role(names[finding.path]) in IDENTITY_ROLES
+                or files.role(names[finding.path]) in IDENTITY_ROLES
                 or finding.rule in (UNAPPROVED, "injection")
             )
         ]
@@ -118,118 +120,132 @@ class Examination:
 
     def _with_edits(self, committed: list[Finding]) -> list[Finding]:
         """The open findings that no uncommitted edit repairs, then those of the edits."""
-        shelf, home = self._shelf, self._home
+        files, workspace = self._files, self._workspace
         afflicted = {finding.path for finding in committed}
-        names = [n for n in self.changed if home.path(n) in afflicted or self._needs_the_judge(n)]
-        if not names or not home.head:
+        names = [
+            n for n in self.changed if workspace.path(n) in afflicted or self._needs_the_judge(n)
+        ]
+        if not names or not workspace.head:
             return committed
 
         def work() -> tuple[list[Finding], list[int]]:
 
-            return judge_edits(home, list(map(home.path, names)), _JUDGED, committed)
+            return judge_edits(workspace, list(map(workspace.path, names)), _JUDGED, committed)
 
-        edits = [(name, shelf.committed(name), shelf.data(name)) for name in names]
-        links = [os.path.islink(home.location(name)) for name in names]
-        question = ("edits", edits, links, home.policy.settings, [tuple(f[:4]) for f in committed])
+        edits = [(name, files.committed(name), files.data(name)) for name in names]
+        links = [os.path.islink(workspace.location(name)) for name in names]
+        question = (
+            "edits",
+            edits,
+            links,
+            workspace.policy.settings,
+            [tuple(f[:4]) for f in committed],
+        )
         # Damage is judged anew each time, since writing another file can show that text only moved.
-        rows, repaired = shelf.memo.recall(
-            question, work, lambda answer: all(one.rule == "soul-changed" for one in answer[0])
+        rows, repaired = files.memo.recall(
+            question,
+            work,
+            lambda answer: all(finding.rule == "soul-changed" for finding in answer[0]),
         )
         mended = {committed[at].path for at in repaired}
-        still_open = [one for at, one in enumerate(committed) if at not in repaired]
+        still_open = [finding for at, finding in enumerate(committed) if at not in repaired]
         # Taking damage out again is no loss.
         found = (Finding(*row) for row in rows)
-        return still_open + [one for one in found if one.path not in mended or one.rule in _BROKEN]
+        return still_open + [
+            finding for finding in found if finding.path not in mended or finding.rule in _BROKEN
+        ]
 
     def _needs_the_judge(self, name: str) -> bool:
-        shelf, role = self._shelf, self._shelf.role(name)
-        entry = shelf.committed(name)
-        if name in shelf.unreadable and not os.path.islink(self._home.location(name)):
+        files, role = self._files, self._files.role(name)
+        entry = files.committed(name)
+        if name in files.unreadable and not os.path.islink(self._workspace.location(name)):
             return False
-        protected = (pattern.partition("#")[0].rstrip("/") for pattern in self._home.policy.protect)
+        protected = (
+            pattern.partition("#")[0].rstrip("/") for pattern in self._workspace.policy.protect
+        )
         if any(matches(name, pattern) or contains(pattern, name) for pattern in protected):
             return True
         if entry is None or entry.mode == SYMLINK_MODE or role not in (*LASTING_ROLES, DAILY):
             return False
-        old = shelf.blob_text(entry.id)
-        return role in IDENTITY_ROLES or not shelf.text(name).startswith((old or "").rstrip())
+        old = files.blob_text(entry.id)
+        return role in IDENTITY_ROLES or not files.text(name).startswith((old or "").rstrip())
 
     def _examine(self, name: str, judged: list[Finding]) -> None:
-        shelf, role = self._shelf, self._shelf.role(name)
+        files, role = self._files, self._files.role(name)
         grave = (*_BROKEN, *_LOST, UNAPPROVED, *(_LOOSENED if role == SOUL else ()))
         causes = [finding for finding in judged if finding.rule in grave]
         own = list(self._own_findings(name))
-        remarks = [one for one in judged if one.rule in (*_LOOSENED, "injection")]
+        remarks = [finding for finding in judged if finding.rule in (*_LOOSENED, "injection")]
         if causes:
             good = self._before(name, causes)
-            if good != shelf.text(name) or shelf.data(name) is None:
+            if good != files.text(name) or files.data(name) is None:
                 self.damage[name] = DamagedFile(causes, good)
-                remarks = [one for one in remarks if one not in causes]
-                own = [one for one in own if one.rule in ("injection", "hidden-text")]
-        elif broken := [one for one in own if self._is_grave(name, one)]:
+                remarks = [finding for finding in remarks if finding not in causes]
+                own = [finding for finding in own if finding.rule in ("injection", "hidden-text")]
+        elif broken := [finding for finding in own if self._is_grave(name, finding)]:
             good = self._last_sound(name)
-            is_never_filled = not shelf.text(name).strip() and name != shelf.souls[0]
+            is_never_filled = not files.text(name).strip() and name != files.souls[0]
             is_unusable = broken[0].rule in ("identity-empty", "json-invalid", "unreadable")
-            is_needed = name == shelf.souls[0] or role == STATE
+            is_needed = name == files.souls[0] or role == STATE
             if good is not None or (is_unusable and is_needed and not is_never_filled):
                 self.damage[name] = DamagedFile(broken, good)
-                own = [one for one in own if one not in broken]
+                own = [finding for finding in own if finding not in broken]
         if remarks or own:
             self.remarks[name] = remarks + own
 
     def _before(self, name: str, causes: list[Finding]) -> str | None:
         """The text before the oldest cause, since what came after was built on damage."""
         blob = causes[0].earlier_blob
-        if unapproved := next((one for one in causes if one.rule == UNAPPROVED), None):
+        if unapproved := next((finding for finding in causes if finding.rule == UNAPPROVED), None):
             # Its evidence ends with the approved version's mode and id, if there is one.
             if len(unapproved.evidence) <= 2:
                 return ""
             if unapproved.commit == causes[0].commit:
                 blob = unapproved.evidence[-1]
-        good = self._shelf.blob_text(blob) if blob else None
+        good = self._files.blob_text(blob) if blob else None
         return self._last_sound(name) if good is None or self._is_broken(name, good) else good
 
     def _is_grave(self, name: str, finding: Finding) -> bool:
         """Bad characters that history has accepted cost less than an old version would."""
         if finding.rule != "encoding-damaged":
             return finding.rule in (*_BROKEN, "unreadable")
-        if self._shelf.role(name) == SOUL:
+        if self._files.role(name) == SOUL:
             return True
-        entry = self._shelf.committed(name)
-        old = self._shelf.blob_text(entry.id) if entry and name in self.changed else None
+        entry = self._files.committed(name)
+        old = self._files.blob_text(entry.id) if entry and name in self.changed else None
         return old is not None and all(rule != finding.rule for rule, *_ in self._flaws(name, old))
 
     def _own_findings(self, name: str) -> Iterator[Finding]:
-        shelf = self._shelf
-        if shelf.data(name) is None:
-            if name in shelf.unreadable:
-                rule = "too-large" if name in shelf.oversized else "unreadable"
-                yield self._finding(name, (rule, None, shelf.unreadable[name]))
-            elif name == shelf.souls[0]:
+        files = self._files
+        if files.data(name) is None:
+            if name in files.unreadable:
+                rule = "too-large" if name in files.oversized else "unreadable"
+                yield self._finding(name, (rule, None, files.unreadable[name]))
+            elif name == files.souls[0]:
                 yield self._finding(name, ("identity-empty", None, "is missing"))
             return
-        text = shelf.text(name)
+        text = files.text(name)
         yield from (self._finding(name, flaw) for flaw in self._flaws(name, text))
-        if (name in self.changed or not shelf.is_guarded) and self._is_on("injection"):
-            entry = shelf.committed(name) if shelf.is_guarded else None
-            line = shelf.memo.recall(
+        if (name in self.changed or not files.is_guarded) and self._is_on("injection"):
+            entry = files.committed(name) if files.is_guarded else None
+            line = files.memo.recall(
                 ("planted", entry, text),
-                lambda: planted_line(text, (entry and shelf.blob_text(entry.id)) or ""),
+                lambda: planted_line(text, (entry and files.blob_text(entry.id)) or ""),
             )
             if line:
                 yield self._finding(name, ("injection", line, "holds a planted instruction"))
 
     def _flaws(self, name: str, text: str) -> list[Flaw]:
-        role = self._shelf.role(name)
+        role = self._files.role(name)
         question = ("flaws", name, role, text)
-        found = self._shelf.memo.recall(question, lambda: flaws_in(name, role, text))
+        found = self._files.memo.recall(question, lambda: flaws_in(name, role, text))
         return [flaw for flaw in found if self._is_on(flaw[0])]
 
     def _is_on(self, rule: str) -> bool:
-        return self._home.policy.rules.get(rule, ERROR) != OFF
+        return self._workspace.policy.rules.get(rule, ERROR) != OFF
 
     def _is_broken(self, name: str, text: str) -> bool:
-        grave = (*_BROKEN, "encoding-damaged") if self._shelf.role(name) == SOUL else _BROKEN
+        grave = (*_BROKEN, "encoding-damaged") if self._files.role(name) == SOUL else _BROKEN
         return any(rule in grave for rule, *_ in self._flaws(name, text))
 
     def _last_sound(self, name: str) -> str | None:
@@ -239,30 +255,36 @@ class Examination:
 
     def _versions(self, name: str) -> Iterator[str]:
         """Newest first. History is walked only if the last commit's will not do."""
-        shelf, repository, path = self._shelf, self._home.repository, self._home.path(name)
-        entry = shelf.committed(name)
-        if entry and entry.mode != SYMLINK_MODE and (text := shelf.blob_text(entry.id)) is not None:
+        files, repository, path = (
+            self._files,
+            self._workspace.repository,
+            self._workspace.path(name),
+        )
+        entry = files.committed(name)
+        if entry and entry.mode != SYMLINK_MODE and (text := files.blob_text(entry.id)) is not None:
             yield text
-        if not self._home.head or not (entry or name == shelf.souls[0]):
+        if not self._workspace.head or not (entry or name == files.souls[0]):
             return
-        for commit in commits_changing(repository, self._home.head, path, _VERSIONS_TRIED):
+        for commit in commits_changing(repository, self._workspace.head, path, _VERSIONS_TRIED):
             entry = repository.objects.lookup(repository.tree_of(commit), path)
-            if entry and entry.mode != SYMLINK_MODE and (text := shelf.blob_text(entry.id)):
+            if entry and entry.mode != SYMLINK_MODE and (text := files.blob_text(entry.id)):
                 yield text
 
     def _finding(self, name: str, flaw: Flaw) -> Finding:
         rule, line, message = flaw
-        path, workspace = self._home.path(name), self._home.workspace
+        path, workspace = self._workspace.path(name), self._workspace.folder
         return Finding(rule, WARNING, path, line, message, "", (), (), workspace, None, None)
 
 
 def judge_edits(
-    home: Workspace, paths: Sequence[str], rules: Collection[str], committed: Sequence[Finding]
+    workspace: Workspace, paths: Sequence[str], rules: Collection[str], committed: Sequence[Finding]
 ) -> tuple[list[Finding], list[int]]:
     """The findings in `paths`, and the positions of the `committed` ones that the edits repair."""
-    reader = Reader(home.repository, home.named_workspace, in_hook=True)
+    reader = Reader(workspace.repository, workspace.named_workspace, in_hook=True)
     # Text that went to another file is not lost.
-    others = filter(home.layout.place, uncommitted_paths(home.repository, [home.workspace]))
+    others = filter(
+        workspace.layout.place, uncommitted_paths(workspace.repository, [workspace.folder])
+    )
     change = unstaged_change(reader, {*paths, *others})
     verdict = judge(change, [rule for rule in RULES.values() if rule.id in rules])
     repaired = []

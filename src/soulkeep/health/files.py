@@ -53,9 +53,9 @@ _KEPT_ANSWERS, _KEPT_BYTES = 300, 500_000
 class CacheFile:
     """JSON behind a checksum: in the git directory, or in the local folder if that is read-only."""
 
-    def __init__(self, home: Workspace, kind: str) -> None:
-        self._repository = repository = home.repository
-        variant = repr((repository.work_tree, home.workspace, home.policy.workspaces))
+    def __init__(self, workspace: Workspace, kind: str) -> None:
+        self._repository = repository = workspace.repository
+        variant = repr((repository.work_tree, workspace.folder, workspace.policy.workspaces))
         self._name = f"boot-{kind}-{zlib.crc32(os.fsencode(variant)):08x}"
         self._is_local = not os.access(repository.common_dir, os.W_OK)
         self._path = os.path.join(repository.cache_dir, self._name)
@@ -85,8 +85,8 @@ def _stamp(body: bytes) -> bytes:
 
 
 class Memo:
-    def __init__(self, home: Workspace) -> None:
-        self._file = CacheFile(home, "memo")
+    def __init__(self, workspace: Workspace) -> None:
+        self._file = CacheFile(workspace, "memo")
         self._answers = self._file.read()
         self._has_news = False
 
@@ -131,15 +131,15 @@ _OWN_FILES = (
 
 
 class WorkspaceFiles:
-    def __init__(self, home: Workspace) -> None:
-        self.home = home
-        self.memo = Memo(home)
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.memo = Memo(workspace)
         # Why a file that is there cannot be read, by name, and which of them are only too large.
         self.unreadable: dict[str, str] = {}
         self.oversized: set[str] = set()
         self._data: dict[str, bytes | None] = {}
         self._committed: dict[str, Entry | None] = {}
-        self.logs = Logs(home, self.text)
+        self.logs = Logs(workspace, self.text)
 
     def data(self, name: str) -> bytes | None:
         if name not in self._data:
@@ -148,7 +148,7 @@ class WorkspaceFiles:
 
     def _read(self, name: str) -> bytes | None:
         try:
-            data = self.home.data(name)
+            data = self.workspace.data(name)
         except OSError as error:
             self.unreadable[name] = f"cannot be read: {error.strerror}"
         except SoulkeepError as error:
@@ -158,7 +158,7 @@ class WorkspaceFiles:
         else:
             if data and is_filtered(data):
                 self.unreadable[name] = "is still encrypted, or kept in LFS"
-            elif data is None and os.path.lexists(self.home.location(name)):
+            elif data is None and os.path.lexists(self.workspace.location(name)):
                 self.unreadable[name] = (
                     "is no file, or a link that leads out of the repository or to a private file"
                 )
@@ -172,45 +172,49 @@ class WorkspaceFiles:
     def opening(self, name: str) -> str:
         """The first lines of a file that is too large to read."""
         try:
-            with open(self.home.location(name), "rb") as file:
+            with open(self.workspace.location(name), "rb") as file:
                 return decode(file.read(_OPENING_BYTES)).rpartition("\n")[0]
         except OSError:
             return ""
 
     def role(self, name: str) -> str | None:
-        return self.home.policy.role_map.role_of(name)
+        return self.workspace.policy.role_map.role_of(name)
 
     @cached_property
     def souls(self) -> list[str]:
         """The first is the one that every workspace needs."""
-        patterns = self.home.policy.role_map.patterns[roles.SOUL]
-        names = (name for one in patterns for name in self.matching(one))
+        patterns = self.workspace.policy.role_map.patterns[roles.SOUL]
+        names = (name for pattern in patterns for name in self.matching(pattern))
         return list(dict.fromkeys(names)) or ["SOUL.md"]
 
     def matching(self, pattern: str) -> list[str]:
-        return self.home.matching(pattern) if roles.has_wildcard(pattern) else [pattern]
+        return self.workspace.matching(pattern) if roles.has_wildcard(pattern) else [pattern]
 
     @cached_property
     def watched(self) -> list[str]:
         """The files that the gate checks, whether or not they exist."""
-        policy = self.home.policy
+        policy = self.workspace.policy
         named = policy.role_map.named_files(roles.CONDUCT, roles.MEMORY, roles.WORKING, roles.STATE)
-        listed = (one for one in (*policy.boot_order, *policy.boot_shared) if "." in one)
+        listed = (
+            pattern for pattern in (*policy.boot_order, *policy.boot_shared) if "." in pattern
+        )
         names = [*self.souls, *named, *_OWN_FILES, "personality.md", "HEARTBEAT.md"]
         names += ["USER.md", "MEMORY.md", roles.LEARNINGS, roles.NOW, roles.WARMUP_LETTER]
         names += [roles.DAILY_THREAD, roles.PENDING_ITEMS, *self.logs.current]
-        names += [name for one in listed for name in self.matching(one)]
+        names += [name for pattern in listed for name in self.matching(pattern)]
         names += [name for name in self.logs.json_files if self.role(name) == roles.STATE]
         names += [self.logs.handoff.log] if self.logs.handoff else []
         return list(dict.fromkeys(names))
 
     @cached_property
     def _tree(self) -> str | None:
-        return self.home.repository.tree_of(self.home.head)
+        return self.workspace.repository.tree_of(self.workspace.head)
 
     def _entry(self, path: str) -> Entry | None:
         try:
-            entry = self.home.repository.objects.lookup(self._tree, path) if self._tree else None
+            entry = (
+                self.workspace.repository.objects.lookup(self._tree, path) if self._tree else None
+            )
         except SoulkeepError:
             return None
         return entry if entry and entry.mode != TREE_MODE else None
@@ -221,7 +225,7 @@ class WorkspaceFiles:
 
     @property
     def has_policy_edits(self) -> bool:
-        location = os.path.join(self.home.repository.work_tree, POLICY_PATH)
+        location = os.path.join(self.workspace.repository.work_tree, POLICY_PATH)
         entry = self._entry(POLICY_PATH)
         if entry is None or os.path.islink(location):
             return False
@@ -235,12 +239,12 @@ class WorkspaceFiles:
 
     def committed(self, name: str) -> Entry | None:
         if name not in self._committed:
-            self._committed[name] = self._entry(self.home.path(name))
+            self._committed[name] = self._entry(self.workspace.path(name))
         return self._committed[name]
 
     def blob_text(self, blob: str) -> str | None:
         try:
-            data = self.home.repository.objects.read(blob)
+            data = self.workspace.repository.objects.read(blob)
         except SoulkeepError:
             return None
         return None if is_filtered(data) else decode(data)
@@ -259,7 +263,9 @@ class WorkspaceFiles:
             return None
 
         def authored() -> int | None:
-            commit = last_change(self.home.repository, self.home.head, self.home.path(name))
+            commit = last_change(
+                self.workspace.repository, self.workspace.head, self.workspace.path(name)
+            )
             return commit.authored if commit else None
 
         return self.memo.recall(("authored", name, entry), authored)

@@ -141,10 +141,14 @@ def without_template(good: str, text: str) -> str:
     """What the agent wrote itself since a template replaced `good`."""
     known, lines = Document(good).keys, split_lines(text)
     statements = Document(text).content
-    own = {one.line for one in statements if not is_stock(one) or one.key in known}
+    own = {
+        statement.line
+        for statement in statements
+        if not is_stock(statement) or statement.key in known
+    }
     if all(map(is_stock, statements)):
         return ""
-    stock = {one.line for one in statements} - own
+    stock = {statement.line for statement in statements} - own
     kept: list[str] = []
     dropping = False
     for number, line in enumerate(lines, 1):
@@ -173,15 +177,15 @@ def _without_empty_sections(lines: list[str]) -> list[str]:
 def with_additions(good: str, bad: str) -> str:
     """`good`, and the lines of `bad` that only say something new."""
     document = Document(bad, True)
-    shifts = _shifts(good, document)
-    added = _added_lines(document, {one.latest.key for one in shifts if one.kind == ADDED})
-    changed = {one.after.line - 1 for one in shifts if one.after and one.kind != ADDED}
+    diffs = _shifts(good, document)
+    added = _added_lines(document, {diff.latest.key for diff in diffs if diff.kind == ADDED})
+    changed = {diff.after.line - 1 for diff in diffs if diff.after and diff.kind != ADDED}
     framed = added | _new_code_blocks(bad, added, changed)
     framed |= _new_headings(good, bad, framed)
     if framed != added:
         text = _with_lines(good, bad, framed)
         # Restored text must not end up under a new heading, or in a new block.
-        if all(one.kind == ADDED for one in _shifts(good, Document(text, True))):
+        if all(diff.kind == ADDED for diff in _shifts(good, Document(text, True))):
             return text
     return _with_lines(good, bad, added)
 
@@ -244,7 +248,7 @@ def _new_headings(good: str, bad: str, added: set[int]) -> set[int]:
         if is_candidate and not Document(line, True).statements:
             found.add(at)
         is_new = at in added or at in found
-        below = [seen | {is_new} if one < level else set() for one, seen in enumerate(below)]
+        below = [seen | {is_new} if item < level else set() for item, seen in enumerate(below)]
     return found
 
 
@@ -349,7 +353,7 @@ def batched_losses(repository: Repository, damages: list[_Undoable]) -> list[_Un
 def _is_written_over(old: str, new: str) -> bool:
     """What overwrote a log once does so again, and a short log lost that way is no finding."""
     kept = Document(new).keys
-    return not any(one.key in kept for one in Document(old).content)
+    return not any(statement.key in kept for statement in Document(old).content)
 
 
 def _whole(damage: Damage, good: bytes | None, bad: bytes | None, current: bytes) -> bytes:

@@ -47,16 +47,16 @@ MOST_COMMITS = 500
 NO_HISTORY = HistorySummary([], [], [])
 
 
-def digest_of(home: Workspace, patient: bool = False) -> HistorySummary:
+def digest_of(workspace: Workspace, patient: bool = False) -> HistorySummary:
     """Unless `patient`, no more than MOST_COMMITS are judged."""
-    assert home.head
-    file = CacheFile(home, "digest")
+    assert workspace.head
+    file = CacheFile(workspace, "digest")
     stored: dict[str, Any] = file.read()
     if patient and stored.get("partial"):
         stored = {}
     unreadable = None
-    if stored.get("head") != home.head:
-        stored, unreadable = caught_up(home, stored, None if patient else MOST_COMMITS)
+    if stored.get("head") != workspace.head:
+        stored, unreadable = caught_up(workspace, stored, None if patient else MOST_COMMITS)
         if not unreadable:
             file.write(stored)
     return HistorySummary(
@@ -73,10 +73,10 @@ _OPTIONAL = (WARMUP_LETTER, MOOD_STATE)
 
 
 def caught_up(
-    home: Workspace, stored: Mapping[str, Any], most: int | None
+    workspace: Workspace, stored: Mapping[str, Any], most: int | None
 ) -> tuple[dict[str, Any], str | None]:
     """The digest at the head, and why a commit could not be judged, if one could not."""
-    repository, head = home.repository, home.head
+    repository, head = workspace.repository, workspace.head
     assert head
     new = Graph()
     # The last head may have been pruned since.
@@ -88,24 +88,28 @@ def caught_up(
     passed_over = max(len(new) - most, 0) if most else 0
     new = dict(list(new.items())[passed_over:])
     carried = [record_from_text(text) for text in stored.get("carried", ())]
-    timeline = _replay_after(home, carried, new)
+    timeline = _replay_after(workspace, carried, new)
     fresh = [timeline.records[commit] for commit in new]
     kept = list(_worth_carrying(timeline, [*carried, *fresh]))
-    changes = [one for record in fresh for one in _identity_changes(home, record, new[record.id])]
-    touches = (one for record in fresh for one in record.touches)
-    used = {join(one.workspace, one.name) for one in touches if one.name in _OPTIONAL}
+    changes = [
+        change
+        for record in fresh
+        for change in _identity_changes(workspace, record, new[record.id])
+    ]
+    touches = (touch for record in fresh for touch in record.touches)
+    used = {join(touch.workspace, touch.name) for touch in touches if touch.name in _OPTIONAL}
     digest = {
         "head": head,
         "partial": bool(passed_over) or stored.get("partial", False),
         "carried": list(map(record_text, kept)),
-        "open": list(_open_findings(home, timeline, kept)),
+        "open": list(_open_findings(workspace, timeline, kept)),
         "changes": [*stored.get("changes", ()), *changes][-_KEPT_CHANGES:],
         "used": sorted(used.union(stored.get("used", ()))),
     }
     return digest, next(iter(timeline.unreadable.values()), None)
 
 
-def _replay_after(home: Workspace, carried: list[Record], new: Graph) -> Timeline:
+def _replay_after(workspace: Workspace, carried: list[Record], new: Graph) -> Timeline:
     """Replay `new` on top of a chain of the carried records, which stands for all before it."""
     cache, graph = HistoryCache(None), Graph()
     last: tuple[str, ...] = ()
@@ -114,8 +118,8 @@ def _replay_after(home: Workspace, carried: list[Record], new: Graph) -> Timelin
     for parent in (parent for parents in new.values() for parent in parents):
         if parent not in new and parent not in graph:
             cache.records[parent], graph[parent] = Record(parent, "", 0, "", ""), last
-    reader = Reader(home.repository, home.named_workspace, in_hook=True)
-    return replay(reader, str(home.head), graph | new, cache, iter, exhaustive=False)
+    reader = Reader(workspace.repository, workspace.named_workspace, in_hook=True)
+    return replay(reader, str(workspace.head), graph | new, cache, iter, exhaustive=False)
 
 
 def _worth_carrying(timeline: Timeline, records: list[Record]) -> Iterator[Record]:
@@ -135,7 +139,7 @@ def _worth_carrying(timeline: Timeline, records: list[Record]) -> Iterator[Recor
             yield bare._replace(findings=findings, renames=record.renames, moves=record.moves)
 
 
-def _open_findings(home: Workspace, timeline: Timeline, kept: list[Record]) -> Iterator[Any]:
+def _open_findings(opened: Workspace, timeline: Timeline, kept: list[Record]) -> Iterator[Any]:
     if not kept:
         return
     from soulkeep.history.revisions import Names
@@ -143,33 +147,33 @@ def _open_findings(home: Workspace, timeline: Timeline, kept: list[Record]) -> I
     names = Names(timeline)
     for record in kept:
         for finding in record.findings:
-            if finding.rule == "secret" and finding.evidence[0] in home.policy.allowed_secrets:
+            if finding.rule == "secret" and finding.evidence[0] in opened.policy.allowed_secrets:
                 continue
             path = finding.path and names.today(finding.path, record.id)
-            workspace = home.layout.home_of(path) if path else finding.workspace
-            if workspace in (None, home.workspace):
+            workspace = opened.layout.workspace_of(path) if path else finding.workspace
+            if workspace in (None, opened.folder):
                 yield record.time, finding._replace(path=path)
 
 
 def _identity_changes(
-    home: Workspace, record: Record, parents: Sequence[str]
+    workspace: Workspace, record: Record, parents: Sequence[str]
 ) -> Iterator[IdentityChange]:
     kinds: dict[str, Counter[str]] = {}
-    for one in record.changes:
+    for change in record.changes:
         if (
-            one.workspace == home.workspace
-            and one.kind != MOVED
-            and (one.role == SOUL or one.boundary)
+            change.workspace == workspace.folder
+            and change.kind != MOVED
+            and (change.role == SOUL or change.boundary)
         ):
-            kinds.setdefault(one.path, Counter())[one.kind] += 1
-    if kinds and not _was_unguarded(home, parents):
+            kinds.setdefault(change.path, Counter())[change.kind] += 1
+    if kinds and not _was_unguarded(workspace, parents):
         reasons = {pair[0]: pair[1] for pair in record.reasons}
         for path, counts in kinds.items():
             summary = ", ".join(f"{number:,} {kind}" for kind, number in counts.items())
             yield IdentityChange(record.id, record.time, path, summary, reasons.get(path, ""))
 
 
-def _was_unguarded(home: Workspace, parents: Sequence[str]) -> bool:
+def _was_unguarded(workspace: Workspace, parents: Sequence[str]) -> bool:
     """True at `init`, and where a shallow clone ends: such a commit only seems to add the soul."""
-    trees = map(home.repository.tree_of, parents)
-    return not any(home.repository.objects.lookup(tree, POLICY_PATH) for tree in trees)
+    trees = map(workspace.repository.tree_of, parents)
+    return not any(workspace.repository.objects.lookup(tree, POLICY_PATH) for tree in trees)

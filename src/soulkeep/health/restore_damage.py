@@ -123,8 +123,12 @@ def open_findings(timeline: Timeline) -> Iterator[tuple[Record, list[Finding]]]:
     """Newest first. Warnings count, since `mode: warn` makes damage no less real."""
     for record in reversed(list(timeline.records.values())):
         if record.findings:
-            still_open = (one.finding for one in timeline.outcomes(record) if one.how is None)
-            if found := [one for one in still_open if one.rule in DAMAGE_RULES and one.path]:
+            still_open = (
+                outcome.finding for outcome in timeline.outcomes(record) if outcome.how is None
+            )
+            if found := [
+                finding for finding in still_open if finding.rule in DAMAGE_RULES and finding.path
+            ]:
                 yield record, found
 
 
@@ -158,7 +162,7 @@ class DamageSurvey:
         found = judge(change, [RULES[rule] for rule in RULES if rule in DAMAGE_RULES]).findings
         damages = list(self._damages(change, None, filter(_is_more_than_growth, found)))
         yield from damages
-        known = {one.path for one in damages} | {
+        known = {damage.path for damage in damages} | {
             edit.old_path for edit in change.edits if not edit.deleted
         }
         for delta in change.deltas:
@@ -230,12 +234,16 @@ class DamageSurvey:
 
     def _has_newer_damage(self, path: str) -> bool:
         found = self.damage.get(path, ())
-        return any(not one.record or self.timeline.is_since_init(one.record) for one in found)
+        return any(
+            not damage.record or self.timeline.is_since_init(damage.record) for damage in found
+        )
 
     @cached_property
     def _before_init(self) -> list[Record]:
         timeline = self.timeline
-        return [one for one in timeline.records.values() if not timeline.is_since_init(one)]
+        return [
+            record for record in timeline.records.values() if not timeline.is_since_init(record)
+        ]
 
     @cached_property
     def _unguarded_until(self) -> int:
@@ -277,7 +285,11 @@ def _rest_of_folder(change: Change, folder: str, lost: set[str]) -> Iterator[tup
     if not before or before.mode != TREE_MODE:
         return
     inside = {f"{folder}/{delta.path}" for delta in diff_trees(objects, None, before.id)}
-    gone = {one.path: one.old for one in change.own_deltas if one.path in inside and not one.new}
+    gone = {
+        delta.path: delta.old
+        for delta in change.own_deltas
+        if delta.path in inside and not delta.new
+    }
     guarded = sum(edit.path in gone for edit in change.edits_with(DAILY, MEMORY))
     # Mostly still there, or mostly moved or disclosed: that is tidying.
     if len(gone) * 2 <= len(inside) or len(lost) * 2 < guarded:
@@ -319,7 +331,8 @@ class Unapproved:
                 to_commit = old if spliced is None else spliced
                 data = _spliced(part, approved, old, data) or to_commit
         causes = [
-            DamageCause(one.rule, record.id, record.day, one.message) for record, one in found
+            DamageCause(finding.rule, record.id, record.day, finding.message)
+            for record, finding in found
         ]
         return step._replace(
             data=data,

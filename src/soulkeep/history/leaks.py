@@ -155,7 +155,7 @@ def held_behind(repository: Repository, tips: Sequence[str], values: Collection[
     wanted = set(values)
     for data in objects_behind(repository, tips, WORKSPACE_FILE_BYTES) if wanted else ():
         text = decode(data)
-        for value in [one for one in wanted if one in text]:
+        for value in [value for value in wanted if value in text]:
             if len(value) >= UNMISTAKABLE_LENGTH or any(
                 secret.value == value for secret in find_secrets(text)
             ):

@@ -82,11 +82,15 @@ def new_id_of(settling: Change, old_id: str, candidates: Iterable[str]) -> str |
     repository, authored = settling.reader.repository, settling.message.author_dates.get(old_id)
     if authored is None:
         return None
-    rewritten = [one for one in candidates if repository.objects.commit(one).authored == authored]
+    rewritten = [
+        candidate
+        for candidate in candidates
+        if repository.objects.commit(candidate).authored == authored
+    ]
     if len(rewritten) != 1:
         return None
     named = repository.commits_starting_with(old_id)
-    is_still_here = any(repository.is_ancestor(one, settling.commit or "") for one in named)
+    is_still_here = any(repository.is_ancestor(commit, settling.commit or "") for commit in named)
     return None if is_still_here else rewritten[0]
 
 
@@ -226,7 +230,9 @@ class Ledger:
                 self._trees[finding.commit or ""], finding.path or ""
             )
             earlier[left.id if left else None] = finding.earlier_blob
-        blob, wanted = (one.entry.id if one.entry else None for one in (edit.old, edit.new))
+        blob, wanted = (
+            version.entry.id if version.entry else None for version in (edit.old, edit.new)
+        )
         while blob != wanted and blob in earlier:
             blob = earlier.pop(blob)
         return blob == wanted
@@ -254,13 +260,17 @@ class Ledger:
         self, line: Settlement, change: Change, own: Sequence[Finding], still_open: int
     ) -> str | None:
         """The new id of the commit that `line` names, if a rebase has changed it."""
-        if any(line.reason_for(line.commit, one.rule, one.path) for one in own):
+        if any(line.reason_for(line.commit, finding.rule, finding.path) for finding in own):
             # The line may have been squashed into the very commit that it names.
             return None
         members = self._by_rule.get(line.rule, 0) & still_open
         members &= self._by_path_key.get(path_key(line.rest), 0)
         findings = (self._findings[number][1] for number in _numbers(members))
-        alike = {one.commit for one in findings if line.reason_for(line.commit, one.rule, one.path)}
+        alike = {
+            finding.commit
+            for finding in findings
+            if line.reason_for(line.commit, finding.rule, finding.path)
+        }
         return new_id_of(change, line.commit, filter(None, alike)) if alike else None
 
     def _with_approvals(
@@ -270,7 +280,7 @@ class Ledger:
         from soulkeep.rules.approval.settling import Settler
 
         groups = [members & still_open for members in self._waiting.values()]
-        firsts = {one: self._findings[next(_numbers(one))][1] for one in groups if one}
+        firsts = {group: self._findings[next(_numbers(group))][1] for group in groups if group}
         settler = Settler(change, list(firsts.values()))
         settled, unsettled = dict(explained), 0
         for members, first in firsts.items():
@@ -285,7 +295,7 @@ class Ledger:
                     else:
                         unsettled |= 1 << number
         barred = set(self._beside(unsettled, still_open))
-        return {number: one for number, one in settled.items() if number not in barred}
+        return {number: settling for number, settling in settled.items() if number not in barred}
 
     def _approved(self, members: int, still_open: int, reason: str) -> dict[int, Settling]:
         beside = self._beside(members, still_open)
@@ -317,13 +327,15 @@ def _numbers(members: int) -> Iterator[int]:
 
 def _can_be_explained(finding: Finding, reason: str, change: Change) -> bool:
     if RULES[finding.rule].remedy == GIVE_A_RECEIPT:
-        has_receipt = bool(change.receipts) and not any(one.is_false for one in change.receipts)
+        has_receipt = bool(change.receipts) and not any(
+            assessment.is_false for assessment in change.receipts
+        )
         return has_receipt or reason.lower().startswith("retract")
     return finding.rule != "secret" and RULES[finding.rule].remedy != GET_APPROVAL
 
 
 def _mirrors(finding: Finding, undone: Sequence[Finding]) -> bool:
     """A revert passes no hook and so has no disclosure, yet it only puts statements back."""
-    marks = {(mark[0] == "+", mark[1:]) for one in undone for mark in one.evidence}
+    marks = {(mark[0] == "+", mark[1:]) for finding in undone for mark in finding.evidence}
     own = [(mark[0] != "+", mark[1:]) for mark in finding.evidence]
     return bool(own) and marks.issuperset(own)

@@ -41,7 +41,7 @@ def abandonment_message(task: Abandonment, unanswered: list[str]) -> str:
     subject = f'Abandon task "{excerpt(task.goal, 60).translate(_PLAIN_QUOTES)}"'
     lines = [f"Abandon task {task.id}" if find_claim(subject) else subject, ""]
     lines += [f"> Goal: {task.goal}", f"> Why: {task.reason}"]
-    lines += [f"> Unanswered: {one}" for one in unanswered[:_MOST_UNANSWERED]]
+    lines += [f"> Unanswered: {remark}" for remark in unanswered[:_MOST_UNANSWERED]]
     return "\n".join([*lines, "", f"{_KEY} {task.id}", f"Task-Workspace: {task.workspace}"])
 
 
@@ -101,7 +101,11 @@ def recurring_backups(subjects: Sequence[str]) -> dict[str, int]:
             pattern = _DIGIT.sub("?", subject)
         if pattern:
             counts[pattern] += 1
-    jobs = [one for one in counts.most_common() if one[1] >= RUNS_TO_BE_A_JOB or one[0] in certain]
+    jobs = [
+        count
+        for count in counts.most_common()
+        if count[1] >= RUNS_TO_BE_A_JOB or count[0] in certain
+    ]
     return dict(jobs[:_MOST_PATTERNS])
 
 
@@ -228,7 +232,7 @@ def full_record(bare: Record, change: Change, verdict: Verdict) -> Record:
         unattended=change.policy.is_unattended(subject) or subject.startswith(UNATTENDED_SAVE),
         claim=claim and excerpt(claim, 160),
         touches=list(_touches(change)),
-        changes=[statement_change(change, shift) for shift in change.shifts],
+        changes=[statement_change(change, diff) for diff in change.diffs],
         findings=verdict.findings,
         receipts=change.receipts,
         abandoned=abandonments_in(change.message.text),
@@ -258,7 +262,7 @@ def _reason(change: Change, path: str) -> str | None:
 
 
 def _touches(change: Change) -> Iterator[Touch]:
-    shifted = {path for shift in change.shifts for path in (shift.path, shift.old_path)}
+    shifted = {path for diff in change.diffs for path in (diff.path, diff.old_path)}
     for edit in change.edits:
         if edit.created or edit.deleted:
             how = CREATED if edit.created else DELETED
@@ -273,20 +277,20 @@ def _differs_in_words(old: str, new: str) -> bool:
     return old.split(maxsplit=8)[:8] != new.split(maxsplit=8)[:8] or old.split() != new.split()
 
 
-def statement_change(change: Change, shift: StatementDiff) -> StatementChange:
-    edit = change.edit_at[shift.path]
+def statement_change(change: Change, diff: StatementDiff) -> StatementChange:
+    edit = change.edit_at[diff.path]
     return StatementChange(
         edit.workspace,
         edit.role,
-        shift.path,
-        shift.latest.line,
-        shift.latest.section_name,
-        shift.kind,
-        shift.boundary,
-        shift.before.text if shift.before else None,
-        shift.after.text if shift.after else None,
-        shift.old_path,
-        shift.latest.form,
+        diff.path,
+        diff.latest.line,
+        diff.latest.section_name,
+        diff.kind,
+        diff.boundary,
+        diff.before.text if diff.before else None,
+        diff.after.text if diff.after else None,
+        diff.old_path,
+        diff.latest.form,
     )
 
 

@@ -96,7 +96,9 @@ class _CommitJudge:
                 change.deltas = deltas
             if self._reader.trusted:
                 _require_well_formed(change)
-            policy = next((one.new for one in change.deltas if one.path == POLICY_PATH), policy)
+            policy = next(
+                (delta.new for delta in change.deltas if delta.path == POLICY_PATH), policy
+            )
             self._known[commit_id] = commit.tree, policy
             record = record._replace(policy=policy or ())
             # In a bare repository, a pushed path must not open what else is on the server's disk.
@@ -109,9 +111,12 @@ class _CommitJudge:
             record = full_record(record, change, verdict)
         except (UnreadableObjectError, GitError) as error:
             return Judged(record, unreadable=str(error))
-        paths = {POLICY_PATH, *(path for one in change.edits for path in (one.path, one.old_path))}
+        paths = {
+            POLICY_PATH,
+            *(path for edit in change.edits for path in (edit.path, edit.old_path)),
+        }
         own = [delta for delta in change.deltas if delta.path in paths]
-        approvals = [one for one in change.deltas if one.path.startswith(APPROVALS_FOLDER)]
+        approvals = [delta for delta in change.deltas if delta.path.startswith(APPROVALS_FOLDER)]
         protected = not is_cut_off and change.approval and change.approval.steps
         return Judged(
             record, own + approvals, bool(change.message.settlements or approvals or protected)
@@ -276,8 +281,10 @@ class _JudgedChange(Change):
     @cached_property
     def touched_statements(self) -> set[str]:
         changes = self._record.changes
-        beliefs = (one for one in changes if one.role in IDENTITY_ROLES or one.kind == MOVED)
-        texts = {text for one in beliefs for text in (one.before, one.after) if text}
+        beliefs = (
+            change for change in changes if change.role in IDENTITY_ROLES or change.kind == MOVED
+        )
+        texts = {text for change in beliefs for text in (change.before, change.after) if text}
         return {digest(statement_key(text)) for text in texts}
 
 

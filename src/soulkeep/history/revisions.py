@@ -47,7 +47,7 @@ class Names:
         self._timeline = timeline
         self._renaming = [record for record in timeline.records.values() if record.renames]
         self._new_names = {
-            one.id: {row[0]: row[1] for row in one.renames} for one in self._renaming
+            record.id: {row[0]: row[1] for row in record.renames} for record in self._renaming
         }
         self._after: dict[str, Sequence[Record]] = {}
 
@@ -72,7 +72,7 @@ class Names:
             return ()
         if commit not in self._after:
             behind = ancestors(graph, [commit])
-            self._after[commit] = [one for one in self._renaming if one.id not in behind]
+            self._after[commit] = [record for record in self._renaming if record.id not in behind]
         return self._after[commit]
 
 
@@ -146,14 +146,18 @@ def working_change(reader: Reader, commit: str | None, also: Iterable[str] = ())
     """From any commit to the files on disk, storing nothing. `also` can name ignored files."""
     repository, objects, top = reader.repository, reader.objects, reader.repository.work_tree
     change = Change(reader, [commit] if commit else [], repository.tree_of(repository.head()), "")
-    entries = {one.path: one.new for one in diff_trees(objects, change.parent_tree, change.tree)}
+    entries = {
+        delta.path: delta.new for delta in diff_trees(objects, change.parent_tree, change.tree)
+    }
     on_disk = (path for path in also if os.path.isfile(os.path.join(top, path)))
     entries |= working_entries(repository, {*uncommitted_paths(repository), *on_disk})
     deltas = (
         Delta(path, objects.lookup(change.parent_tree, path), entry)
         for path, entry in sorted(entries.items())
     )
-    change.deltas = [one for one in deltas if (one.old and one.old.id) != (one.new and one.new.id)]
+    change.deltas = [
+        delta for delta in deltas if (delta.old and delta.old.id) != (delta.new and delta.new.id)
+    ]
     policy = reader.policies.of(entries[POLICY_PATH]) if POLICY_PATH in entries else change.policy
     change.new_layout = working_layout(repository, policy)
     return change

@@ -53,16 +53,27 @@ def select(timeline: Timeline, selection: Selection) -> Iterator[Selected]:
 
 def is_named(path: str, wanted: Iterable[str]) -> bool:
     """Whether it is one of these paths, inside one, or a match for one."""
-    return any(contains(one, path) or (has_wildcard(one) and matches(path, one)) for one in wanted)
+    return any(
+        contains(pattern, path) or (has_wildcard(pattern) and matches(path, pattern))
+        for pattern in wanted
+    )
 
 
 def _narrowed(timeline: Timeline, record: Record, wanted: set[str]) -> Selected | None:
-    touches = [one for one in record.touches if is_named(join(one.workspace, one.name), wanted)]
-    paths = {join(one.workspace, one.name) for one in touches}
-    paths.update(one.path for one in record.findings if one.path and is_named(one.path, wanted))
+    touches = [
+        touch for touch in record.touches if is_named(join(touch.workspace, touch.name), wanted)
+    ]
+    paths = {join(touch.workspace, touch.name) for touch in touches}
+    paths.update(
+        finding.path
+        for finding in record.findings
+        if finding.path and is_named(finding.path, wanted)
+    )
     if not paths:
         return None
-    changes = [one for one in record.changes if one.path in paths or one.old_path in paths]
+    changes = [
+        change for change in record.changes if change.path in paths or change.old_path in paths
+    ]
     if any(touch.role in _ON_REQUEST for touch in touches):
         changes += _journal_changes(timeline, record, paths)
     return Selected(record._replace(touches=touches, changes=changes), frozenset(paths))
@@ -71,11 +82,11 @@ def _narrowed(timeline: Timeline, record: Record, wanted: set[str]) -> Selected 
 def _journal_changes(timeline: Timeline, record: Record, paths: set[str]) -> list[StatementChange]:
     change = Change(timeline.reader, timeline.graph[record.id], record.tree, "")
     try:
-        edits = [one for one in change.edits_with(*_ON_REQUEST) if one.path in paths]
-        shifts = compare([edit.versions for edit in edits if edit.rewritten])
+        edits = [edit for edit in change.edits_with(*_ON_REQUEST) if edit.path in paths]
+        diffs = compare([edit.versions for edit in edits if edit.rewritten])
     except UnreadableObjectError:
         return []
-    return [statement_change(change, shift) for shift in shifts]
+    return [statement_change(change, diff) for diff in diffs]
 
 
 _MOST_PERIODS, _MOST_DAYS = 14, 10

@@ -111,7 +111,9 @@ class Timeline:
         last = self.landed[viewpoint.id]
         for position, finding in enumerate(record.findings):
             settlings = self._settlings.get((record.id, position), ())
-            settling = next((one for one in settlings if self.landed[one[1]] <= last), None)
+            settling = next(
+                (settling for settling in settlings if self.landed[settling[1]] <= last), None
+            )
             if settling:
                 yield Outcome(finding, *settling)
             elif finding.rule == "secret":
@@ -156,7 +158,9 @@ class Timeline:
         listed = [name for name in layout.policy.workspaces if not has_wildcard(name)]
         candidates = self._ever_workspaces.union(listed, [ROOT])
         living = {
-            one for one in candidates if layout.is_workspace(one) and layout.is_inhabited(one)
+            candidate
+            for candidate in candidates
+            if layout.is_workspace(candidate) and layout.is_inhabited(candidate)
         }
         # A listed workspace that is gone counts, unless it only moved.
         if living.issubset(listed):

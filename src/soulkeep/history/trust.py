@@ -37,8 +37,8 @@ def trusted_outcomes(timeline: Timeline) -> list[Outcome]:
         current = _judged_again(current, approved.id)
         standing = set(map(_key, open_errors(all_outcomes(current))))
         after -= current.unreadable.keys()
-        allowed = {_key(one) for one in errors if one.commit in after} - standing
-        outcomes = [one for one in outcomes if _key(one.finding) not in allowed]
+        allowed = {_key(finding) for finding in errors if finding.commit in after} - standing
+        outcomes = [outcome for outcome in outcomes if _key(outcome.finding) not in allowed]
     return [*outcomes, *_under_newer_protection(timeline, open_errors(outcomes))]
 
 
@@ -54,7 +54,11 @@ def last_approved_change(timeline: Timeline) -> str | None:
 
 
 def open_errors(outcomes: Iterable[Outcome]) -> list[Finding]:
-    return [one.finding for one in outcomes if one.how is None and one.finding.severity == ERROR]
+    return [
+        outcome.finding
+        for outcome in outcomes
+        if outcome.how is None and outcome.finding.severity == ERROR
+    ]
 
 
 def under_another_policy(timeline: Timeline, commits: Iterable[str]) -> set[str]:
@@ -63,7 +67,7 @@ def under_another_policy(timeline: Timeline, commits: Iterable[str]) -> set[str]
     if trusted is None:
         return set()
     entry = _policy_entry(timeline, trusted)
-    return {one for one in commits if _parents_policy(timeline, one) != entry}
+    return {commit for commit in commits if _parents_policy(timeline, commit) != entry}
 
 
 def _approved_change(timeline: Timeline) -> Record | None:
@@ -79,7 +83,7 @@ def _approved_change(timeline: Timeline) -> Record | None:
             and record.id not in timeline.unreadable
             and _parents_policy(timeline, record.id) == trusted
             # Not even a settled one: taking a change back settles it, but approves nothing.
-            and not any(one.path == POLICY_PATH for one in record.findings)
+            and not any(finding.path == POLICY_PATH for finding in record.findings)
         ):
             return record
     return None
@@ -91,7 +95,7 @@ def _repeats_an_approval(reader: Reader, record: Record) -> bool:
 
     change = Change(reader, reader.objects.commit(record.id).parents, record.tree, "")
     trusted = list(filter(None, [reader.trusted]))
-    return any(was_used(reader, trusted, one) for one in unused_approvals(change))
+    return any(was_used(reader, trusted, approval) for approval in unused_approvals(change))
 
 
 def _under_newer_protection(timeline: Timeline, known: Sequence[Finding]) -> list[Outcome]:
@@ -111,15 +115,15 @@ def _under_newer_protection(timeline: Timeline, known: Sequence[Finding]) -> lis
         return []
     keys = set(map(_key, known))
     return [
-        Outcome(one)
-        for one in open_errors(all_outcomes(_judged_again(timeline, None)))
-        if one.rule == _APPROVAL and one.commit in after and _key(one) not in keys
+        Outcome(error)
+        for error in open_errors(all_outcomes(_judged_again(timeline, None)))
+        if error.rule == _APPROVAL and error.commit in after and _key(error) not in keys
     ]
 
 
 def _judged_again(timeline: Timeline, trusted: str | None) -> Timeline:
     graph, reader = timeline.graph, timeline.reader
-    behind = {one for parents in graph.values() for one in parents} - set(graph)
+    behind = {parent for parents in graph.values() for parent in parents} - set(graph)
     excluded = [*filter(None, [trusted]), *sorted(behind)]
     return replay_to_verify(
         reader.repository, timeline.tip, excluded, reader.policies.workspace, trusted=trusted
@@ -136,15 +140,17 @@ def _parents_policy(timeline: Timeline, commit: str) -> Entry | None:
 
 def _descendants(timeline: Timeline, commits: set[str]) -> set[str]:
     found: set[str] = set()
-    for one, parents in timeline.graph.items():
+    for commit, parents in timeline.graph.items():
         if not (found.isdisjoint(parents) and commits.isdisjoint(parents)):
-            found.add(one)
+            found.add(commit)
     return found
 
 
 def all_outcomes(timeline: Timeline) -> list[Outcome]:
     """Every commit's findings, by the one policy that judged the timeline."""
-    return [one for record in timeline.records.values() for one in timeline.outcomes(record)]
+    return [
+        outcome for record in timeline.records.values() for outcome in timeline.outcomes(record)
+    ]
 
 
 def _key(finding: Finding) -> tuple[str | None, str, str | None]:
@@ -208,4 +214,6 @@ def earlier_judges(repository: Repository, commit: str) -> Iterator[str]:
     """Commits with the policies before this one's, newest first. A server's floor may be one."""
     if upstream_of(repository):
         changes = commits_changing(repository, commit, POLICY_PATH, _MOST_POLICIES)
-        yield from (one for change in changes for one in repository.objects.commit(change).parents)
+        yield from (
+            parent for change in changes for parent in repository.objects.commit(change).parents
+        )

@@ -116,8 +116,14 @@ def _check_whole(repository: Repository, message_file: str) -> int:
 
 def _file_errors(change: Change, verdict: Verdict) -> list[Finding]:
     """What is refused whatever the message says. Only its subject tells a scheduled backup."""
-    errors = [one for one in verdict.errors if one.path and RULES[one.rule].remedy == FIX_THE_FILE]
-    return [one for one in errors if one.rule == "secret" or not change.policy.unattended]
+    errors = [
+        finding
+        for finding in verdict.errors
+        if finding.path and RULES[finding.rule].remedy == FIX_THE_FILE
+    ]
+    return [
+        finding for finding in errors if finding.rule == "secret" or not change.policy.unattended
+    ]
 
 
 def _expected_signer(repository: Repository, call: GitCall | None, policy: Policy) -> str | None:
@@ -144,7 +150,7 @@ def _judge_pending(
     head = repository.objects.commit(parents[0])
     if amends:
         change, verdict = attempt(parents_after_amend(repository, head))
-        if verdict.errors and any(one.command == "rebase" for one in calling_gits()):
+        if verdict.errors and any(call.command == "rebase" for call in calling_gits()):
             verdict = _without_inherited(verdict, change, head)
         return change, verdict
     # Nothing tells. A wrong guess here is caught by reference-transaction, which sees the commit.
@@ -158,8 +164,8 @@ def _judge_pending(
 def _without_inherited(verdict: Verdict, change: Change, reworded: Commit) -> Verdict:
     """A rebase stops for what the new wording breaks, not for what the commit always had."""
     before = judge(new_change(change.reader, change.parents, reworded.tree, reworded.message))
-    inherited = {(one.rule, one.path) for one in before.errors}
-    new = [one for one in verdict.findings if (one.rule, one.path) not in inherited]
+    inherited = {(finding.rule, finding.path) for finding in before.errors}
+    new = [finding for finding in verdict.findings if (finding.rule, finding.path) not in inherited]
     return verdict._replace(findings=new)
 
 

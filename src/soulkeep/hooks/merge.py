@@ -34,7 +34,7 @@ def run_driver(repository: Repository, base: str, ours: str, theirs: str, path: 
     merged = merge_file(role, old, mine, other, path=path)
     if not merged:
         data, clean = _by_lines(repository, old, mine, other)
-    elif all(one.both_kept for one in merged.conflicts):
+    elif all(conflict.both_kept for conflict in merged.conflicts):
         data, clean = merged.data, True
         _tell(path, merged.conflicts)
     else:
@@ -74,8 +74,8 @@ def _by_lines(
 
 
 def _tell(path: str, conflicts: list[Conflict]) -> None:
-    for one in conflicts[:_SHOWN]:
-        texts = [excerpt(text, 100) for text in (one.kept, one.other) if text]
+    for conflict in conflicts[:_SHOWN]:
+        texts = [excerpt(text, 100) for text in (conflict.kept, conflict.other) if text]
         what = "both versions" if len(texts) > 1 else "an edit to what the other side deleted"
         line = f"soulkeep: {path}: kept {what}: {' | '.join(texts)}"
         print(printable(line), file=sys.stderr)

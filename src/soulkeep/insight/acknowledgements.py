@@ -73,7 +73,11 @@ class Acknowledgements:
         self._verified: dict[str, Acknowledgement | None] = {}
         # Files that clear nothing, each with the reason.
         self.ignored: dict[str, str] = {}
-        self.stored = sorted(self._read(), key=lambda one: (one.time, one.path), reverse=True)
+        self.stored = sorted(
+            self._read(),
+            key=lambda acknowledgement: (acknowledgement.time, acknowledgement.path),
+            reverse=True,
+        )
 
     @cached_property
     def owner_lists(self) -> list[Owners]:
@@ -83,15 +87,17 @@ class Acknowledgements:
     def owners(self) -> Owners:
         return self.owner_lists[-1] if self.owner_lists else {}
 
-    def verified(self, one: Acknowledgement) -> Acknowledgement | None:
+    def verified(self, acknowledgement: Acknowledgement) -> Acknowledgement | None:
         """With its signer, or None if it clears nothing. Without owners, anyone's counts."""
         if not self.owners:
-            return one
-        if (path := one.path) not in self._verified:
-            by = signer(one.payload, one.signature, NAMESPACE, self.owners)
-            self._verified[path] = one._replace(by=by) if by else None
+            return acknowledgement
+        if (path := acknowledgement.path) not in self._verified:
+            by = signer(acknowledgement.payload, acknowledgement.signature, NAMESPACE, self.owners)
+            self._verified[path] = acknowledgement._replace(by=by) if by else None
             if by is None:
-                self.ignored[path] = "is not signed by an owner" if one.signature else "is unsigned"
+                self.ignored[path] = (
+                    "is not signed by an owner" if acknowledgement.signature else "is unsigned"
+                )
         return self._verified[path]
 
     @cached_property
@@ -161,15 +167,19 @@ def last_acknowledged(
     (`history.unread`) can tell what it still covers.
     """
     known = Acknowledgements(repository, tip)
-    fitting = [one for one in known.stored if one.workspace in (None, workspace)]
+    fitting = [
+        acknowledgement
+        for acknowledgement in known.stored
+        if acknowledgement.workspace in (None, workspace)
+    ]
     newest: Acknowledgement | None = None
-    for one in fitting:
-        if newest and one.time < newest.time:
+    for acknowledgement in fitting:
+        if newest and acknowledgement.time < newest.time:
             break
         # Within one second, the later commit wins.
-        is_later = newest is None or repository.is_ancestor(newest.commit, one.commit)
-        if is_later and repository.is_ancestor(one.commit, tip):
-            newest = known.verified(one) or newest
+        is_later = newest is None or repository.is_ancestor(newest.commit, acknowledgement.commit)
+        if is_later and repository.is_ancestor(acknowledgement.commit, tip):
+            newest = known.verified(acknowledgement) or newest
     return newest
 
 
@@ -263,7 +273,7 @@ class Unread:
 
     @property
     def last(self) -> Acknowledgement | None:
-        return max(self._counted, key=lambda one: one.time, default=None)
+        return max(self._counted, key=lambda acknowledgement: acknowledgement.time, default=None)
 
     @property
     def ignored(self) -> dict[str, str]:
@@ -295,10 +305,14 @@ class Unread:
                 orphans.append(stored)
             # Checking a signature starts a process, and the newest covers most of the others.
             elif not self.has_seen(stored.commit, stored.workspace) and (
-                one := self.known.verified(stored)
+                acknowledgement := self.known.verified(stored)
             ):
-                self._counted.append(one)
-                ancestors(graph, [one.commit], self._seen.setdefault(one.workspace, set()))
+                self._counted.append(acknowledgement)
+                ancestors(
+                    graph,
+                    [acknowledgement.commit],
+                    self._seen.setdefault(acknowledgement.workspace, set()),
+                )
         return orphans
 
     def _items(self, record: Record) -> Iterator[Item]:
@@ -306,7 +320,9 @@ class Unread:
         for change in record.changes:
             if self._identity_only and change.role == MEMORY and change.path == change.old_path:
                 continue
-            roles = roles or {join(one.workspace, one.name): one.role for one in record.touches}
+            roles = roles or {
+                join(touch.workspace, touch.name): touch.role for touch in record.touches
+            }
             if not self.has_seen(record.id, change.workspace) and (
                 noted := of_note(change, roles.get(change.old_path))
             ):
@@ -343,16 +359,22 @@ class Unread:
             return
         order = {commit: at for at, commit in enumerate(self._timeline.records)}
         carried = [
-            (self.known.carriers[one.path], one)
-            for one in reversed(orphans)
-            if self.known.carriers.get(one.path) in order
+            (self.known.carriers[acknowledgement.path], acknowledgement)
+            for acknowledgement in reversed(orphans)
+            if self.known.carriers.get(acknowledgement.path) in order
         ]
         carried.sort(key=lambda pair: order[pair[0]])
         for carrier, pairs in groupby(carried, key=lambda pair: pair[0]):
             if carrier not in self._seen[None]:
-                counted = [one for _, stored in pairs if (one := self.known.verified(stored))]
+                counted = [
+                    acknowledgement
+                    for _, stored in pairs
+                    if (acknowledgement := self.known.verified(stored))
+                ]
                 self._counted += counted
-                self._clear(carrier, [step for one in counted for step in one.steps])
+                self._clear(
+                    carrier, [step for acknowledgement in counted for step in acknowledgement.steps]
+                )
 
     def _clear(self, carrier: str, shown: Sequence[str]) -> None:
         behind = ancestors(self._timeline.graph, [carrier])

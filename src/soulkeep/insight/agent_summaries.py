@@ -34,7 +34,7 @@ class Days:
         self._days = timeline.days
         self.last = self.stop(timeline.landed[growth.last.id])
         # A repository can be much older than the agent that lives in it.
-        born = next((step for step, one in enumerate(timeline.main_line) if one.touches), 0)
+        born = next((step for step, record in enumerate(timeline.main_line) if record.touches), 0)
         self._first_day = max(growth.first_day or self.last.day, self._days[born])
         self._folders = sorted(
             {touch.workspace for record in timeline.records.values() for touch in record.touches}
@@ -115,11 +115,11 @@ def changes_by_file(changes: Iterable[StatementChange]) -> dict[str, list[Statem
 
 
 def file_growth(
-    days: Days, stops: Sequence[Stop], home: str, name: str, changes: Sequence[StatementChange]
+    days: Days, stops: Sequence[Stop], folder: str, name: str, changes: Sequence[StatementChange]
 ) -> FileGrowth:
     role = changes[0].role
-    sizes = [(stop.day, len(days.file(stop.step, home, name).text)) for stop in stops]
-    latest = days.file(days.last.step, home, name).document(role in IDENTITY_ROLES)
+    sizes = [(stop.day, len(days.file(stop.step, folder, name).text)) for stop in stops]
+    latest = days.file(days.last.step, folder, name).document(role in IDENTITY_ROLES)
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     for statement in latest.content:
         tallies[_outermost(statement.section_name)]["now"] += 1
@@ -160,14 +160,14 @@ class PastSoul(NamedTuple):
     pairs: list[Pair]
 
 
-def past_souls(days: Days, home: str, names: Sequence[str], start: int) -> list[PastSoul]:
+def past_souls(days: Days, folder: str, names: Sequence[str], start: int) -> list[PastSoul]:
     """The version at step `start`, then the one that each later day ended on. Oldest first."""
     timeline = days.timeline
-    latest = {name: days.file(days.last.step, home, name).document(True) for name in names}
+    latest = {name: days.file(days.last.step, folder, name).document(True) for name in names}
     souls = []
     shown: list[str] = [""] * len(names)
-    for stop in _stops(days, home, names, start):
-        then = {name: days.file(stop.step, home, name).document(True) for name in names}
+    for stop in _stops(days, folder, names, start):
+        then = {name: days.file(stop.step, folder, name).document(True) for name in names}
         if (texts := [document.text for document in then.values()]) != shown:
             shown = texts
             files = [Versions(name, then[name], latest[name]) for name in names]
@@ -175,13 +175,13 @@ def past_souls(days: Days, home: str, names: Sequence[str], start: int) -> list[
     return souls
 
 
-def _stops(days: Days, home: str, names: Sequence[str], start: int) -> list[Stop]:
+def _stops(days: Days, folder: str, names: Sequence[str], start: int) -> list[Stop]:
     timeline = days.timeline
     steps = sorted(
         timeline.landed[record.id]
         for record in timeline.records.values()
         for touch in record.touches
-        if touch.name in names and timeline.home(record, touch.workspace) == home
+        if touch.name in names and timeline.home(record, touch.workspace) == folder
     )
     steps = [step for step in steps if step <= days.last.step]
     first = max((step for step in steps if step <= start), default=steps[0] if steps else start)
@@ -190,13 +190,13 @@ def _stops(days: Days, home: str, names: Sequence[str], start: int) -> list[Stop
 
 
 def _lined_up(files: Sequence[Versions]) -> Iterator[Pair]:
-    shifts = compare(files)
+    diffs = compare(files)
     for file in files:
         if not file.old.text and not file.new.text:
             continue
         yield Pair(FILE, None, file.path)
         section = ""
-        for statement, pair in _rows(file, shifts):
+        for statement, pair in _rows(file, diffs):
             if statement.section_name != section:
                 section = statement.section_name
                 yield Pair(SECTION, None, section or "No section")
@@ -205,11 +205,11 @@ def _lined_up(files: Sequence[Versions]) -> Iterator[Pair]:
                 yield pair
 
 
-def _rows(file: Versions, shifts: Sequence[StatementDiff]) -> Iterator[tuple[Statement, Pair]]:
+def _rows(file: Versions, diffs: Sequence[StatementDiff]) -> Iterator[tuple[Statement, Pair]]:
     """In the latest version's order. What is gone follows the statement that stood above it."""
     # A statement that limits a boundary is reported with that boundary's text in front.
-    became = {_place(one.after): one for one in shifts if one.after and one.path == file.path}
-    left = {one.before: one for one in shifts if one.before and one.old_path == file.path}
+    became = {_place(diff.after): diff for diff in diffs if diff.after and diff.path == file.path}
+    left = {diff.before: diff for diff in diffs if diff.before and diff.old_path == file.path}
     standing: dict[str, deque[Statement]] = defaultdict(deque)
     for statement in file.new.statements:
         if _place(statement) not in became:
@@ -217,22 +217,25 @@ def _rows(file: Versions, shifts: Sequence[StatementDiff]) -> Iterator[tuple[Sta
     gone: dict[tuple[int, str] | None, list[Statement]] = defaultdict(list)
     above = None
     for statement in file.old.statements:
-        shift = left.get(statement)
-        if shift and shift.kind == REMOVED:
+        diff = left.get(statement)
+        if diff and diff.kind == REMOVED:
             gone[above].append(statement)
-        elif shift and shift.after and shift.kind != MOVED and shift.path == file.path:
-            above = _place(shift.after)
-        elif not shift and standing[statement.key]:
+        elif diff and diff.after and diff.kind != MOVED and diff.path == file.path:
+            above = _place(diff.after)
+        elif not diff and standing[statement.key]:
             above = _place(standing[statement.key].popleft())
 
     def removed_below(place: tuple[int, str] | None) -> Iterator[tuple[Statement, Pair]]:
-        return ((one, Pair(REMOVED, one.text, None, one.boundary)) for one in gone.pop(place, ()))
+        return (
+            (statement, Pair(REMOVED, statement.text, None, statement.boundary))
+            for statement in gone.pop(place, ())
+        )
 
     yield from removed_below(None)
     for statement in file.new.statements:
-        if shift := became.get(_place(statement)):
-            then = shift.before.text if shift.before else None
-            yield statement, Pair(shift.kind, then, shift.latest.text, shift.boundary)
+        if diff := became.get(_place(statement)):
+            then = diff.before.text if diff.before else None
+            yield statement, Pair(diff.kind, then, diff.latest.text, diff.boundary)
         else:
             yield statement, Pair(SAME, statement.text, statement.text, statement.boundary)
         yield from removed_below(_place(statement))
@@ -247,7 +250,7 @@ _MOST_SCORED_DAYS, _MOST_MEASURED_DAYS, _MOST_FILES = 90, 30, 30
 
 class AgentSummary(NamedTuple):
     # Where its workspace is at the tip.
-    home: str
+    workspace: str
     score: Score
     # A score for each day, oldest first.
     curve: list[tuple[str, int]]
@@ -273,39 +276,39 @@ def portray(timeline: Timeline, growth: Growth, selection: Selection) -> AgentSu
     curves = _curves(days)
     changes: dict[str, list[StatementChange]] = defaultdict(list)
     tallies: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
-    for moment in (moment for period in growth.periods for moment in period.moments):
-        for theme, themed in moment.themes.items():
+    for notable in (notable for period in growth.periods for notable in period.moments):
+        for theme, themed in notable.themes.items():
             for change in themed:
-                home = timeline.home(moment.record, change.workspace)
-                changes[home].append(change)
-                tallies[home][moment.record.day][theme] += 1
-    selected = [one.record for one in select(timeline, selection)]
+                workspace = timeline.home(notable.record, change.workspace)
+                changes[workspace].append(change)
+                tallies[workspace][notable.record.day][theme] += 1
+    selected = [selected.record for selected in select(timeline, selection)]
     # Files are measured from what they were just before the first commit of the report.
-    start = min((timeline.landed[one.id] for one in selected), default=days.last.step + 1)
+    start = min((timeline.landed[record.id] for record in selected), default=days.last.step + 1)
     start = min(max(start - 1, 0), days.last.step)
     stops = thinned([days.stop(start), *ends], _MOST_MEASURED_DAYS)
     named = timeline.policy_at(growth.last).role_map.named_files(SOUL)
     portraits = []
     for score in growth.scores:
-        home = timeline.home(growth.last, score.workspace)
-        files = list(changes_by_file(changes[home]).items())
+        workspace = timeline.home(growth.last, score.workspace)
+        files = list(changes_by_file(changes[workspace]).items())
         touched = {
             touch.name
             for record in (selected if selection.paths else timeline.records.values())
             for touch in record.touches
-            if touch.role == SOUL and timeline.home(record, touch.workspace) == home
+            if touch.role == SOUL and timeline.home(record, touch.workspace) == workspace
         }
         names = [name for name in named if name in touched] + sorted(touched.difference(named))
         portraits.append(
             AgentSummary(
-                home,
+                workspace,
                 score,
-                curves[home],
-                sum(tallies[home].values(), Counter()),
-                tallies[home],
-                [file_growth(days, stops, home, *file) for file in files[:_MOST_FILES]],
+                curves[workspace],
+                sum(tallies[workspace].values(), Counter()),
+                tallies[workspace],
+                [file_growth(days, stops, workspace, *file) for file in files[:_MOST_FILES]],
                 len(files[_MOST_FILES:]),
-                past_souls(days, home, names, start),
+                past_souls(days, workspace, names, start),
             )
         )
     unseen = "Some versions of files are missing, too large or encrypted, and are drawn as empty."

@@ -54,7 +54,9 @@ class Relink(NamedTuple):
     target: str
 
 
-def relinks(home: Workspace, path: str, text: str, moves: Mapping[str, str]) -> Iterator[Relink]:
+def relinks(
+    workspace: Workspace, path: str, text: str, moves: Mapping[str, str]
+) -> Iterator[Relink]:
     """The links in the file at `path` that the moves, old path to new, would break."""
     for match in _TARGET.finditer(_without_code(text)):
         form = match.lastgroup or ""
@@ -67,15 +69,15 @@ def relinks(home: Workspace, path: str, text: str, moves: Mapping[str, str]) -> 
                 continue
             suffix = "" if posixpath.splitext(written)[1] else ".md"
         link = unquote(written, errors="surrogateescape")
-        if found := _rerouted(home, path, link + suffix, moves):
+        if found := _rerouted(workspace, path, link + suffix, moves):
             target, route = found[0], found[1].removesuffix(suffix)
             route = route if link == written else quote(route, errors="surrogateescape")
             yield Relink(*match.span(form), route + "/" * written.endswith("/"), target)
 
 
-def relinked(home: Workspace, path: str, text: str, moves: Mapping[str, str]) -> str:
+def relinked(workspace: Workspace, path: str, text: str, moves: Mapping[str, str]) -> str:
     parts, position = [], 0
-    for link in relinks(home, path, text, moves):
+    for link in relinks(workspace, path, text, moves):
         parts += [text[position : link.start], link.written]
         position = link.end
     return "".join(parts) + text[position:]
@@ -91,20 +93,20 @@ def _without_code(text: str) -> str:
 
 
 def _rerouted(
-    home: Workspace, path: str, link: str, moves: Mapping[str, str]
+    workspace: Workspace, path: str, link: str, moves: Mapping[str, str]
 ) -> tuple[str, str] | None:
     """The link's target and its new route, unless the old route still holds."""
-    folder, new_folder = (posixpath.dirname(one) or ROOT for one in (path, moves.get(path, path)))
+    folder, new_folder = (posixpath.dirname(end) or ROOT for end in (path, moves.get(path, path)))
     # Each folder that the link may start from, before and after. Agents often start from the
     # workspace's, wherever the file is.
-    starts = [(folder, new_folder), (home.workspace, home.workspace), (ROOT, ROOT)]
+    starts = [(folder, new_folder), (workspace.folder, workspace.folder), (ROOT, ROOT)]
     if is_rooted := link.startswith("/"):
         starts, link = starts[::-1][:2], link.lstrip("/")
     targets = [posixpath.normpath(posixpath.join(start, link)) for start, _ in starts]
     if path not in moves and moves.keys().isdisjoint(targets):
         return None
-    top = home.repository.work_tree
-    exists = [one in moves or os.path.lexists(os.path.join(top, one)) for one in targets]
+    top = workspace.repository.work_tree
+    exists = [target in moves or os.path.lexists(os.path.join(top, target)) for target in targets]
     # What is missing here may be on another machine, but only dots show that it is a path.
     if not any(exists) and not link.startswith(("./", "../")):
         return None
@@ -112,7 +114,7 @@ def _rerouted(
     (start, new_start), target = starts[chosen], targets[chosen]
     if start == new_start and target not in moves:
         return None
-    ends = (os.path.join(top, one) for one in (moves.get(target, target), new_start))
+    ends = (os.path.join(top, end) for end in (moves.get(target, target), new_start))
     route = os.path.relpath(*ends).replace(os.sep, "/")
     return None if route == posixpath.normpath(link) else (target, "/" * is_rooted + route)
 
@@ -132,32 +134,32 @@ class Archived(NamedTuple):
     saved: Saved | None = None
 
 
-def archive_logs(home: Workspace, days: int, dry_run: bool) -> Archived:
+def archive_logs(workspace: Workspace, days: int, dry_run: bool) -> Archived:
     if dry_run:
-        return _plan(home, days)
-    repository = home.repository
+        return _plan(workspace, days)
+    repository = workspace.repository
     with exclusive(repository):
         if obstacle := obstacle_to_saving(repository, needs_branch=False):
             raise SoulkeepError(obstacle, "Finish or abort it first.")
-        plan = _plan(home, days)
+        plan = _plan(workspace, days)
         if not plan.moved:
             return plan
         # A log of little but links would seem to lose its text. Unsaved edits get no such excuse.
-        edited = uncommitted_paths(repository, [home.workspace])
+        edited = uncommitted_paths(repository, [workspace.folder])
         unedited = {*plan.relinked} - {*edited} - ignored_paths(repository, plan.relinked)
         disclosures = [f"{path}: its links follow the archived logs" for path in sorted(unedited)]
-        _move(home, plan.moved)
+        _move(workspace, plan.moved)
         for path in plan.relinked:
-            name = plan.moved.get(path, path).removeprefix(home.path(""))
-            rewrite(home, name, partial(relinked, home, path, moves=plan.moved))
+            name = plan.moved.get(path, path).removeprefix(workspace.path(""))
+            rewrite(workspace, name, partial(relinked, workspace, path, moves=plan.moved))
         message = f"Archive {count(len(plan.moved), 'daily log')}"
         scope = Scope([*plan.moved, *plan.moved.values(), *plan.relinked])
         return plan._replace(saved=save(repository, SaveRequest(scope, message, disclosures)))
 
 
-def _move(home: Workspace, moves: Mapping[str, str]) -> None:
+def _move(workspace: Workspace, moves: Mapping[str, str]) -> None:
     """All of them or none, since the links are mended for all at once."""
-    locate = partial(inside_work_tree, home.repository)
+    locate = partial(inside_work_tree, workspace.repository)
     done: list[tuple[str, str]] = []
     for old, new in [(locate(old), locate(new)) for old, new in moves.items()]:
         try:
@@ -171,8 +173,8 @@ def _move(home: Workspace, moves: Mapping[str, str]) -> None:
         done.append((old, new))
 
 
-def _plan(home: Workspace, days: int) -> Archived:
-    files = DatedFiles(home, None)
+def _plan(workspace: Workspace, days: int) -> Archived:
+    files = DatedFiles(workspace, None)
     moves = dict(_moves(files, (files.today - timedelta(days)).isoformat()))
     left = dict(_reasons_to_stay(files, moves)) if moves else {}
     # A log that stays can have links that keep others in place.
@@ -185,37 +187,37 @@ def _plan(home: Workspace, days: int) -> Archived:
 
 
 def _moves(files: DatedFiles, first_kept: str) -> Iterator[tuple[str, str]]:
-    home = files.home
-    folder = posixpath.dirname(home.daily_log())
+    workspace = files.workspace
+    folder = posixpath.dirname(workspace.daily_log())
     for name in files.names(DAILY):
-        day, location = date_in(name), home.location(name)
+        day, location = date_in(name), workspace.location(name)
         is_plain = os.path.isfile(location) and not os.path.islink(location)
         # Logs in folders of their own are already sorted away.
         if day and day < first_kept and posixpath.dirname(name) == folder and is_plain:
             archived = posixpath.join(folder, "archive", day[:4], posixpath.basename(name))
-            yield home.path(name), home.path(archived)
+            yield workspace.path(name), workspace.path(archived)
 
 
 def _reasons_to_stay(files: DatedFiles, moves: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    home = files.home
-    ignored = ignored_paths(home.repository, [*moves, *moves.values()])
+    workspace = files.workspace
+    ignored = ignored_paths(workspace.repository, [*moves, *moves.values()])
     cited = {
         found.rstrip("."): name
         for name in files.names(*LASTING_ROLES)
-        for found in _FILE_NAME.findall(home.text(name))
+        for found in _FILE_NAME.findall(workspace.text(name))
     }
-    needed = dict(_read_at_boot(home))
+    needed = dict(_read_at_boot(workspace))
     # Moved, a gutted log would be committed as a new file, and its old text left behind.
-    held = sort_changes(Reader(home.repository), Scope(list(moves)), "", unattended=False).held
+    held = sort_changes(Reader(workspace.repository), Scope(list(moves)), "", unattended=False).held
     for old, new in moves.items():
-        place = home.layout.place(new)
+        place = workspace.layout.place(new)
         if citing := cited.get(posixpath.basename(old)):
             yield old, f"{citing} refers to it"
         elif old in needed:
             yield old, needed[old]
         elif old in held:
             yield old, "it has changes that `soulkeep save` holds back"
-        elif os.path.lexists(os.path.join(home.repository.work_tree, new)):
+        elif os.path.lexists(os.path.join(workspace.repository.work_tree, new)):
             yield old, f"{new} exists"
         elif (old in ignored) != (new in ignored):
             yield old, f"git {'ignores' if new in ignored else 'does not ignore'} {new}"
@@ -223,43 +225,47 @@ def _reasons_to_stay(files: DatedFiles, moves: Mapping[str, str]) -> Iterator[tu
             yield old, f"the policy would not guard {new}"
 
 
-def _read_at_boot(home: Workspace) -> Iterator[tuple[str, str]]:
+def _read_at_boot(workspace: Workspace) -> Iterator[tuple[str, str]]:
     """After a long break even these are old, and boot does not look in the archive."""
-    logs = WorkspaceFiles(home).logs
+    logs = WorkspaceFiles(workspace).logs
     if logs.last_written:
-        yield home.path(logs.last_written), "it is the last session's"
+        yield workspace.path(logs.last_written), "it is the last session's"
     if logs.handoff:
-        yield home.path(logs.handoff.log), "boot shows its handoff"
+        yield workspace.path(logs.handoff.log), "boot shows its handoff"
 
 
 def _links_to_mend(files: DatedFiles, moves: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
     """The files whose links can follow the moves, and why a log must stay for the other files."""
-    home = files.home
+    workspace = files.workspace
     # The whole repository, since a README or another agent can link to a log too.
-    top = Workspace(home.repository, home.head, home.layout, ROOT)
-    own = {home.path(name): name for name in files.names(*_MENDED_ROLES)}
-    paths = {*visible_paths(home.repository), *own, *map(home.path, files.names(*LASTING_ROLES))}
+    top = Workspace(workspace.repository, workspace.head, workspace.layout, ROOT)
+    own = {workspace.path(name): name for name in files.names(*_MENDED_ROLES)}
+    paths = {
+        *visible_paths(workspace.repository),
+        *own,
+        *map(workspace.path, files.names(*LASTING_ROLES)),
+    }
     to_mend, left = [], {}
-    for path in sorted(one for one in paths if one.endswith((".md", ".markdown"))):
+    for path in sorted(path for path in paths if path.endswith((".md", ".markdown"))):
         if os.path.islink(location := top.location(path)):
-            target = os.path.relpath(os.path.realpath(location), home.repository.work_tree)
+            target = os.path.relpath(os.path.realpath(location), workspace.repository.work_tree)
             targets = [target.replace(os.sep, "/")]
         else:
             targets = []
             with suppress(OSError, SoulkeepError):
-                targets = [link.target for link in relinks(home, path, top.text(path), moves)]
-            if targets and path in own and _can_mend(home, own[path], moves):
+                targets = [link.target for link in relinks(workspace, path, top.text(path), moves)]
+            if targets and path in own and _can_mend(workspace, own[path], moves):
                 to_mend.append(path)
                 continue
             if targets and path in moves:
                 left[path] = "its links cannot be mended, as its encoding is damaged"
-        left |= {one: f"{path} links to it" for one in targets if one in moves}
+        left |= {target: f"{path} links to it" for target in targets if target in moves}
     return to_mend, left
 
 
-def _can_mend(home: Workspace, name: str, moves: Mapping[str, str]) -> bool:
+def _can_mend(workspace: Workspace, name: str, moves: Mapping[str, str]) -> bool:
     try:
-        preview(home, name, partial(relinked, home, home.path(name), moves=moves))
+        preview(workspace, name, partial(relinked, workspace, workspace.path(name), moves=moves))
     except SoulkeepError:
         return False
     return True

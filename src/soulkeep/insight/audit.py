@@ -57,61 +57,68 @@ class Week(NamedTuple):
     incidents: list[Incident]
 
 
-def week_of(home: Workspace, timeline: Timeline, weeks_ago: int) -> Week:
-    last = home.now().date() - timedelta(WEEK_DAYS * weeks_ago)
+def week_of(workspace: Workspace, timeline: Timeline, weeks_ago: int) -> Week:
+    last = workspace.now().date() - timedelta(WEEK_DAYS * weeks_ago)
     first_day, last_day = (last - timedelta(WEEK_DAYS - 1)).isoformat(), last.isoformat()
     records = [
         record
         for record in timeline.records.values()
-        if first_day <= _day(home, record.time) <= last_day and _concerns(home, timeline, record)
+        if first_day <= _day(workspace, record.time) <= last_day
+        and _concerns(workspace, timeline, record)
     ]
     incidents = [
-        *(one for record in records for one in _findings(home, timeline, record)),
-        *(one for one in _local(home, first_day) if first_day <= one.day <= last_day),
+        *(incident for record in records for incident in _findings(workspace, timeline, record)),
+        *(
+            incident
+            for incident in _local(workspace, first_day)
+            if first_day <= incident.day <= last_day
+        ),
     ]
     logs = (touch.name for record in records for touch in record.touches if touch.role == DAILY)
     return Week(
         first_day,
         last_day,
-        _score(home, timeline, last_day),
+        _score(workspace, timeline, last_day),
         len(records),
         len({day for day in map(date_in, logs) if day and first_day <= day <= last_day}),
-        sum(one.status == HOLDS for record in records for one in record.receipts),
+        sum(assessment.status == HOLDS for record in records for assessment in record.receipts),
         sum(bool(record.reasons) for record in records),
         sorted(incidents, key=lambda incident: incident.day),
     )
 
 
-def may_quote_corrections(home: Workspace) -> bool:
+def may_quote_corrections(workspace: Workspace) -> bool:
     """Whether the audit can hold their words: what git ignores must not go where it does not."""
-    return not home.is_ignored(CORRECTIONS) or home.is_ignored(WEEKLY_AUDIT)
+    return not workspace.is_ignored(CORRECTIONS) or workspace.is_ignored(WEEKLY_AUDIT)
 
 
-def _day(home: Workspace, seconds: float) -> str:
-    return home.moment(seconds).date().isoformat()
+def _day(workspace: Workspace, seconds: float) -> str:
+    return workspace.moment(seconds).date().isoformat()
 
 
-def _concerns(home: Workspace, timeline: Timeline, record: Record) -> bool:
+def _concerns(workspace: Workspace, timeline: Timeline, record: Record) -> bool:
     homes = {timeline.home(record, touch.workspace) for touch in record.touches}
-    return not homes or home.workspace in homes
+    return not homes or workspace.folder in homes
 
 
-def _score(home: Workspace, timeline: Timeline, last_day: str) -> int | None:
+def _score(workspace: Workspace, timeline: Timeline, last_day: str) -> int | None:
     steps = reversed(range(len(timeline.main_line)))
-    step = next((at for at in steps if _day(home, timeline.main_line[at].time) <= last_day), None)
-    return None if step is None else Scorer(timeline).numbers_at(step).get(home.workspace)
+    step = next(
+        (at for at in steps if _day(workspace, timeline.main_line[at].time) <= last_day), None
+    )
+    return None if step is None else Scorer(timeline).numbers_at(step).get(workspace.folder)
 
 
-def _findings(home: Workspace, timeline: Timeline, record: Record) -> Iterator[Incident]:
+def _findings(workspace: Workspace, timeline: Timeline, record: Record) -> Iterator[Incident]:
     for outcome in timeline.outcomes(record):
         finding = outcome.finding
         rule = RULES[finding.rule]
-        is_ours = timeline.home(record, finding.workspace or home.workspace) == home.workspace
+        is_ours = timeline.home(record, finding.workspace or workspace.folder) == workspace.folder
         counts = timeline.is_since_init(record) or _is_damage(record, finding.rule)
         if finding.severity == ERROR and is_ours and counts:
             # The rule's words, not the text at fault: the agent reads this file.
             what = f"{finding.rule} in {finding.path or 'the message'}: the commit {rule.summary}"
-            day = _day(home, record.time)
+            day = _day(workspace, record.time)
             yield Incident(day, FINDING, what, _cause(timeline, record), _end(outcome), record.id)
 
 
@@ -137,25 +144,27 @@ def _end(outcome: Outcome) -> str:
     return by if outcome.how == REPAIRED or not outcome.reason else f"{by}: {outcome.reason}"
 
 
-def _local(home: Workspace, first_day: str) -> Iterator[Incident]:
-    logbook = JobHistory(home)
+def _local(workspace: Workspace, first_day: str) -> Iterator[Incident]:
+    job_history = JobHistory(workspace)
     # A job that fails all day long is one incident.
     for (day, job), run in {
-        (_day(home, one.time), one.job): one for one in logbook.failures
+        (_day(workspace, run.time), run.job): run for run in job_history.failures
     }.items():
-        last = logbook.last.get(job)
+        last = job_history.last.get(job)
         outcome = "it has run since" if last and last.ok else ""
         yield Incident(day, JOB, f"the {job} job failed", run.note, outcome)
-    may_quote = may_quote_corrections(home)
-    for correction in read_corrections(home):
+    may_quote = may_quote_corrections(workspace)
+    for correction in read_corrections(workspace):
         what = excerpt(correction.text) if may_quote else f"see {CORRECTIONS}"
         yield Incident(correction.date or "", CORRECTION, what, "", "noted")
-    recent = takewhile(lambda one: _day(home, one.time) >= first_day, held_content(home.repository))
+    recent = takewhile(
+        lambda held: _day(workspace, held.time) >= first_day, held_content(workspace.repository)
+    )
     stopped = {
-        (_day(home, held.time), held.why.partition(": ")[2])
+        (_day(workspace, held.time), held.why.partition(": ")[2])
         for held in recent
         if held.why.startswith(_STOPPED)
-        and any(home.layout.home_of(path) == home.workspace for path in held.files)
+        and any(workspace.layout.workspace_of(path) == workspace.folder for path in held.files)
     }
     for day, causes in sorted(stopped):
         yield Incident(
@@ -192,20 +201,24 @@ class WeeklyAudit(NamedTuple):
     proposals: list[RuleSuggestion]
 
 
-def audit(home: Workspace, progress: Progress = iter) -> WeeklyAudit:
-    if home.head is None:
+def audit(workspace: Workspace, progress: Progress = iter) -> WeeklyAudit:
+    if workspace.head is None:
         raise SoulkeepError("there is no commit to audit yet", "Run `soulkeep init`.")
-    timeline = replay_for_report(home.repository, home.head, home.named_workspace, progress)
-    week, before = week_of(home, timeline, 0), week_of(home, timeline, 1)
-    scores = Scorer(timeline).today(*local_trouble(home.repository))
-    checks = [check for one in scores if one.workspace == home.workspace for check in one.checks]
+    timeline = replay_for_report(
+        workspace.repository, workspace.head, workspace.named_workspace, progress
+    )
+    week, before = week_of(workspace, timeline, 0), week_of(workspace, timeline, 1)
+    scores = Scorer(timeline).today(*local_trouble(workspace.repository))
+    checks = [
+        check for score in scores if score.workspace == workspace.folder for check in score.checks
+    ]
     return WeeklyAudit(
-        home.workspace, week, before, _trend(week, before), checks, list(_proposals(home))
+        workspace.folder, week, before, _trend(week, before), checks, list(_proposals(workspace))
     )
 
 
-def keep_audit(home: Workspace, text: str) -> None:
-    replace(home, WEEKLY_AUDIT, text, "Replaced by a newer audit")
+def keep_audit(workspace: Workspace, text: str) -> None:
+    replace(workspace, WEEKLY_AUDIT, text, "Replaced by a newer audit")
 
 
 def _trend(week: Week, before: Week) -> str:
@@ -223,12 +236,12 @@ def _setbacks(week: Week) -> int:
     return sum(incident.kind != CORRECTION for incident in week.incidents)
 
 
-def _proposals(home: Workspace) -> Iterator[RuleSuggestion]:
-    earliest = (home.now().date() - timedelta(WINDOW_DAYS)).isoformat()
-    rules = home.policy.house_rules
+def _proposals(workspace: Workspace) -> Iterator[RuleSuggestion]:
+    earliest = (workspace.now().date() - timedelta(WINDOW_DAYS)).isoformat()
+    rules = workspace.policy.house_rules
     banned = {word.lower() for rule in rules for word in rule.get("words", ())}
-    repeats = find_repeats(read_corrections(home) if may_quote_corrections(home) else [])
-    lessons = read_lessons(home) if repeats else None
+    repeats = find_repeats(read_corrections(workspace) if may_quote_corrections(workspace) else [])
+    lessons = read_lessons(workspace) if repeats else None
     for repeat in repeats:
         name = "-".join(_NAME_WORD.findall(repeat.text.lower()[:200])[:4])[:40] or "correction"
         words = _quoted_again_and_again(repeat)

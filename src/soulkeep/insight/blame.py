@@ -150,7 +150,7 @@ class Lineage:
             return
         file.names.append(path)
         standing, file.standing = file.standing, {}
-        for event in (one for by in standing.values() for each in by.values() for one in each):
+        for event in (event for by in standing.values() for each in by.values() for event in each):
             text = event.change.after
             change = event.change._replace(kind=MOVED, before=text, path=path, old_path=old_path)
             event.ended = True
@@ -219,10 +219,14 @@ class Lineage:
             sections.setdefault(event.change.section, []).append(event)
 
 
-def _are_folded_together(one: BeliefEvent, other: BeliefEvent) -> bool:
+def _are_folded_together(event: BeliefEvent, other: BeliefEvent) -> bool:
     """Whether a commit made one statement of two."""
-    same_spot = one.record is other.record and one.change.line == other.change.line
-    return same_spot and one.change.before != other.change.before and not (one.ended or other.ended)
+    same_spot = event.record is other.record and event.change.line == other.change.line
+    return (
+        same_spot
+        and event.change.before != other.change.before
+        and not (event.ended or other.ended)
+    )
 
 
 def _takes_back_an_exception(change: StatementChange, limit: StatementChange) -> bool:
@@ -257,7 +261,7 @@ class FirstSeen:
         line, key = self._timeline.main_line, statement_key(change.before or "")
         words = unpunctuated(key)
         end = self._timeline.landed.get(record.id, len(line))
-        step = bisect_left(line, True, hi=end, key=lambda one: self._holds(one, file, words))
+        step = bisect_left(line, True, hi=end, key=lambda record: self._holds(record, file, words))
         if step < end and (event := self._arrivals_at(step, lineage, file).source_of(words)):
             return [event]
         origin = line[step] if step < end else record
@@ -267,14 +271,16 @@ class FirstSeen:
 
     def _arrivals_at(self, step: int, lineage: Lineage, file: BeliefFile) -> "_Arrivals":
         if (step, file) not in self._arrivals:
-            events = (one for at in self._landing[step] for one in lineage.events.get(at, ()))
-            here = [one for one in events if one.file is file and one.change.after]
+            events = (event for at in self._landing[step] for event in lineage.events.get(at, ()))
+            here = [event for event in events if event.file is file and event.change.after]
             self._arrivals[step, file] = _Arrivals(here)
         return self._arrivals[step, file]
 
     def _holds(self, record: Record, file: BeliefFile, words: str) -> bool:
         try:
-            entries = (self._timeline.reader.objects.lookup(record.tree, one) for one in file.names)
+            entries = (
+                self._timeline.reader.objects.lookup(record.tree, name) for name in file.names
+            )
             return any(words in self._text(entry) for entry in entries if entry)
         except UnreadableObjectError:
             return False
@@ -343,7 +349,9 @@ class Blame:
         self._author = cache(lambda commit: timeline.reader.objects.commit(commit).author)
         self._tip = tip = timeline.main_line[-1]
         self._now = Record(UNCOMMITTED, "", int(time.time()), "", "")
-        self._edited = {one.path: one.new for one in uncommitted.deltas} if uncommitted else {}
+        self._edited = (
+            {delta.path: delta.new for delta in uncommitted.deltas} if uncommitted else {}
+        )
         self.layout = Layout.of_tree(timeline.policy_at(tip), timeline.reader.objects, tip.tree)
         self.caveats = timeline.caveats()
         if timeline.cut_off:
@@ -351,8 +359,8 @@ class Blame:
         living = set(timeline.workspaces(self.layout))
 
         def agent_of(record: Record, workspace: str) -> str | None:
-            home = timeline.home(record, workspace)
-            return home if home in living or record is self._now else None
+            former = timeline.home(record, workspace)
+            return former if former in living or record is self._now else None
 
         self._lineage = Lineage(agent_of, FirstSeen(timeline))
         for record in timeline.records.values():
@@ -370,7 +378,8 @@ class Blame:
         places = ((path, self.layout.place(path)) for path in {*committed, *self._edited})
         lasting = [(path, place) for path, place in places if place and place.role in LASTING_ROLES]
         for path, (workspace, role, _) in sorted(
-            lasting, key=lambda one: (one[1].workspace, LASTING_ROLES.index(one[1].role), one[0])
+            lasting,
+            key=lambda pair: (pair[1].workspace, LASTING_ROLES.index(pair[1].role), pair[0]),
         ):
             entry = self._edited.get(path, reader.objects.lookup(self._tip.tree, path))
             version = reader.versions.get(entry)
@@ -381,9 +390,11 @@ class Blame:
                 continue
             if version.is_opaque:
                 self.caveats.append(f"{path} was left out: too large, encrypted or kept in LFS.")
-            for one in statements:
-                where = workspace, role, path, one.line, one.section_name
-                now = StatementChange(*where, ADDED, one.boundary, one.text, None, path, one.form)
+            for statement in statements:
+                where = workspace, role, path, statement.line, statement.section_name
+                now = StatementChange(
+                    *where, ADDED, statement.boundary, statement.text, None, path, statement.form
+                )
                 yield Belief(now, False, self._lineage.claim(now, self._now))
 
     def gone(self) -> list[Belief]:
@@ -395,13 +406,15 @@ class Blame:
         for event in events:
             if event.kind == REMOVED and event not in taken_up and living.isdisjoint(event.earlier):
                 last[event.file, event.key, event.change.section] = event
-        held = {(one.statement.workspace, event.key) for one in self.held for event in one.last}
-        home = self._timeline.home
+        held = {
+            (belief.statement.workspace, event.key) for belief in self.held for event in belief.last
+        }
+        folder_at = self._timeline.home
         return [
             Belief(event.change, True, [event])
-            for event in sorted(last.values(), key=lambda one: (-one.record.time, one.number))
+            for event in sorted(last.values(), key=lambda event: (-event.record.time, event.number))
             if not is_distinctive(event.key)
-            or (home(event.record, event.change.workspace), event.key) not in held
+            or (folder_at(event.record, event.change.workspace), event.key) not in held
         ]
 
     def credit(self, event: BeliefEvent) -> Credit:
@@ -410,8 +423,10 @@ class Blame:
             return Credit("", "", False)
         reasons = [reason for path, reason in record.reasons if path in paths]
         if record.findings and not reasons:
-            outcomes = (one for one in self._timeline.outcomes(record) if one.how == EXPLAINED)
-            reasons = [one.reason for one in outcomes if one.finding.path in paths]
+            outcomes = (
+                outcome for outcome in self._timeline.outcomes(record) if outcome.how == EXPLAINED
+            )
+            reasons = [outcome.reason for outcome in outcomes if outcome.finding.path in paths]
         return Credit(self._author(record.id), [*reasons, record.subject][0], bool(reasons))
 
 
@@ -444,16 +459,16 @@ def chosen_beliefs(
         # A search, or a file that is no longer there, reaches what has since left the file.
         past = paths if grep or only_gone else absent
         beliefs = [
-            one
-            for one in beliefs
-            if (not one.gone and is_named(one.statement.path, paths))
-            or (past and ever_in(one, past))
+            belief
+            for belief in beliefs
+            if (not belief.gone and is_named(belief.statement.path, paths))
+            or (past and ever_in(belief, past))
         ]
-    return [one for one in beliefs if ever_said(one, grep)] if grep else beliefs
+    return [belief for belief in beliefs if ever_said(belief, grep)] if grep else beliefs
 
 
 def _has_beliefs(blame: Blame, path: str) -> bool:
-    return any(is_named(one.statement.path, [path]) for one in blame.held)
+    return any(is_named(belief.statement.path, [path]) for belief in blame.held)
 
 
 def _require_guarded(blame: Blame, path: str) -> None:

@@ -40,28 +40,28 @@ class Spot(NamedTuple):
 
 
 class DatedFiles:
-    def __init__(self, home: Workspace, timeline: Timeline | None) -> None:
-        self.home = home
-        self.today = home.now().date()
+    def __init__(self, workspace: Workspace, timeline: Timeline | None) -> None:
+        self.workspace = workspace
+        self.today = workspace.now().date()
         self._timeline = timeline
         self._spots: dict[str, list[Spot]] = {}
 
     @cached_property
     def _roles(self) -> dict[str, str]:
-        home = self.home
-        named = map(home.path, home.policy.role_map.named_files(*DEFAULT_PATTERNS))
+        workspace = self.workspace
+        named = map(workspace.path, workspace.policy.role_map.named_files(*DEFAULT_PATTERNS))
         # Some owners keep memory out of git, and it needs the same care.
-        unseen = map(home.path, home.matching("memory/**/*.md"))
-        paths = {*visible_paths(home.repository), *named, *unseen}
-        places = filter(None, map(home.layout.place, sorted(paths)))
-        return {one.name: one.role for one in places if one.workspace == home.workspace}
+        unseen = map(workspace.path, workspace.matching("memory/**/*.md"))
+        paths = {*visible_paths(workspace.repository), *named, *unseen}
+        places = filter(None, map(workspace.layout.place, sorted(paths)))
+        return {place.name: place.role for place in places if place.workspace == workspace.folder}
 
     def names(self, *roles: str) -> list[str]:
         return [name for name, role in self._roles.items() if role in roles]
 
     def spots(self, name: str) -> list[Spot]:
         if name not in self._spots:
-            content = Document(self.home.text(name)).content
+            content = Document(self.workspace.text(name)).content
             self._spots[name] = [Spot(name, statement) for statement in content]
         return self._spots[name]
 
@@ -83,7 +83,7 @@ class DatedFiles:
 
     def _is_ours(self, record: Record, workspace: str) -> bool:
         assert self._timeline
-        return self._timeline.home(record, workspace) == self.home.workspace
+        return self._timeline.home(record, workspace) == self.workspace.folder
 
     def file_changed(self, name: str) -> date | None:
         """None where history does not know the file."""
@@ -299,14 +299,16 @@ class Curation(NamedTuple):
     soul_tasks: list[CurationItem]
 
 
-def curation(home: Workspace, progress: Progress = iter) -> Curation:
-    repository, head = home.repository, home.head
-    timeline = replay_for_report(repository, head, home.named_workspace, progress) if head else None
-    files = DatedFiles(home, timeline)
+def curation(workspace: Workspace, progress: Progress = iter) -> Curation:
+    repository, head = workspace.repository, workspace.head
+    timeline = (
+        replay_for_report(repository, head, workspace.named_workspace, progress) if head else None
+    )
+    files = DatedFiles(workspace, timeline)
 
     def item(kind: str, spot: Spot, note: str = "") -> CurationItem:
         return CurationItem(
-            kind, home.path(spot.name), spot.statement.line, spot.statement.text, note
+            kind, workspace.path(spot.name), spot.statement.line, spot.statement.text, note
         )
 
     return Curation(
@@ -315,7 +317,7 @@ def curation(home: Workspace, progress: Progress = iter) -> Curation:
             item(
                 "duplicate",
                 copy,
-                f"says much the same as {home.path(first.name)}#L{first.statement.line}",
+                f"says much the same as {workspace.path(first.name)}#L{first.statement.line}",
             )
             for copy, first in duplicates(files)
         ],
@@ -325,29 +327,31 @@ def curation(home: Workspace, progress: Progress = iter) -> Curation:
     )
 
 
-def _revisit_days(home: Workspace) -> dict[str, int]:
-    named = home.policy.role_map.named_files(*LASTING_ROLES)
+def _revisit_days(workspace: Workspace) -> dict[str, int]:
+    named = workspace.policy.role_map.named_files(*LASTING_ROLES)
     return REVISIT_DAYS | {name: days for name, days in _OTHER_NAMES.items() if name in named}
 
 
 def _overdue(files: DatedFiles) -> Iterator[CurationItem]:
-    home = files.home
-    revisits = read_state(home.repository, _REVISITS)
-    for name, patience in _revisit_days(home).items():
+    workspace = files.workspace
+    revisits = read_state(workspace.repository, _REVISITS)
+    for name, patience in _revisit_days(workspace).items():
         changed = files.file_changed(name)
-        if changed and home.data(name) is not None:
-            read = date_in(str(revisits.get(home.path(name))))
+        if changed and workspace.data(name) is not None:
+            read = date_in(str(revisits.get(workspace.path(name))))
             last = date.fromisoformat(read) if read else changed
             if (days := (files.today - max(last, changed)).days) > patience:
                 yield CurationItem(
-                    "revisit", home.path(name), None, "", f"not revisited for {days} days"
+                    "revisit", workspace.path(name), None, "", f"not revisited for {days} days"
                 )
 
 
-def mark_revisited(home: Workspace, names: Sequence[str]) -> None:
+def mark_revisited(workspace: Workspace, names: Sequence[str]) -> None:
     """For a file that was read again and needed no change."""
-    known = _revisit_days(home)
+    known = _revisit_days(workspace)
     if unknown := [name for name in names if name not in known]:
         raise SoulkeepError(f"{unknown[0]} is never overdue", f"Name {', '.join(known)}.")
-    with changing(home.repository, _REVISITS) as revisits:
-        revisits.update({home.path(name): home.now().date().isoformat() for name in names})
+    with changing(workspace.repository, _REVISITS) as revisits:
+        revisits.update(
+            {workspace.path(name): workspace.now().date().isoformat() for name in names}
+        )

@@ -31,7 +31,7 @@ from soulkeep.workspace.roles import LASTING_ROLES, STATE
 class FileDifference(NamedTuple):
     edit: Edit
     # None where the file is only summarised.
-    shifts: Sequence[StatementDiff] | None
+    diffs: Sequence[StatementDiff] | None
     # Statements that went from here to another file, where they are listed.
     departed: Sequence[StatementDiff] = ()
 
@@ -57,7 +57,7 @@ class Difference(NamedTuple):
     # Before and after, for each workspace that changed.
     boot_sizes: Mapping[str, tuple[BootSize, BootSize]]
     # Each workspace that moved, and where it was.
-    former_homes: Mapping[str, str]
+    former_folders: Mapping[str, str]
     # Changed files that have no role.
     other_paths: Sequence[str]
     caveats: Sequence[str]
@@ -78,33 +78,33 @@ def difference_of(change: Change, paths: Sequence[str] = (), full: bool = False)
     # Paths narrow the result and not the comparison, or a move would look like a loss.
     arrived: dict[str, list[StatementDiff]] = {}
     departed: dict[str, list[StatementDiff]] = {}
-    for shift in change.shifts:
-        if is_wanted(shift.path, shift.old_path, change.edit_at[shift.path].old_path):
-            arrived.setdefault(shift.path, []).append(shift)
-            if shift.old_path != shift.path:
-                departed.setdefault(shift.old_path, []).append(shift)
+    for diff in change.diffs:
+        if is_wanted(diff.path, diff.old_path, change.edit_at[diff.path].old_path):
+            arrived.setdefault(diff.path, []).append(diff)
+            if diff.old_path != diff.path:
+                departed.setdefault(diff.old_path, []).append(diff)
     files = []
     for edit in change.edits:
         if edit.path in arrived or is_wanted(edit.path, edit.old_path):
-            shifts: list[StatementDiff] | None = None
+            diffs: list[StatementDiff] | None = None
             if edit.role in LASTING_ROLES:
-                shifts = arrived.get(edit.path, [])
+                diffs = arrived.get(edit.path, [])
             elif edit.role != STATE and edit.rewritten and (full or is_named(edit.path, paths)):
-                shifts = compare([edit.versions])
-            files.append(FileDifference(edit, shifts, departed.get(edit.path, ())))
-    former_homes = {new: old for old, new in workspace_moves(change)}
+                diffs = compare([edit.versions])
+            files.append(FileDifference(edit, diffs, departed.get(edit.path, ())))
+    former_folders = {new: old for old, new in workspace_moves(change)}
     return Difference(
         files,
         _policy_difference(change) if is_wanted(POLICY_PATH) else None,
-        _boot_sizes(change, {one.edit.workspace for one in files}, former_homes),
-        former_homes,
+        _boot_sizes(change, {difference.edit.workspace for difference in files}, former_folders),
+        former_folders,
         list(filter(is_wanted, others)),
         caveats,
     )
 
 
 def _boot_sizes(
-    change: Change, workspaces: set[str], former_homes: Mapping[str, str]
+    change: Change, workspaces: set[str], former_folders: Mapping[str, str]
 ) -> dict[str, tuple[BootSize, BootSize]]:
     def size(workspace: str, policy: Policy, changed: Mapping[str, Entry | None]) -> BootSize:
         whole = within_budget = 0
@@ -121,7 +121,7 @@ def _boot_sizes(
     sizes = {}
     for name in outermost_first(workspaces):
         with suppress(UnreadableObjectError):
-            before = size(former_homes.get(name, name), change.policy, {})
+            before = size(former_folders.get(name, name), change.policy, {})
             sizes[name] = before, size(name, change.new_layout.policy, entries)
     return sizes
 
@@ -173,7 +173,7 @@ def side_scores(
         if side.kind != WORKING_TREE:
             change = change_between(timeline.reader, DiffEndpoint(COMMIT, head), side)
         scores = Scorer(timeline).today(*local_trouble(repository), supposing=change)
-        return {one.workspace: one.score for one in scores}
+        return {score.workspace: score.score for score in scores}
 
     mixed = False
     if new.kind == COMMIT or (head := repository.head()) is None:
@@ -186,5 +186,5 @@ def side_scores(
             after = today(head, new)
         except UnreadableObjectError as error:
             return EndpointScores({}, {}, False, [f"There is no score: {error}."])
-    caveats = dict.fromkeys(note for one in timelines.values() for note in one.caveats())
+    caveats = dict.fromkeys(note for timeline in timelines.values() for note in timeline.caveats())
     return EndpointScores(before, after, mixed, list(caveats))

@@ -69,7 +69,7 @@ def find_drift(timeline: Timeline, step: int = -1, unread: Unread | None = None)
                 found[workspace, drift.before] = drift
         except UnreadableObjectError:
             continue
-    return sorted(found.values(), key=lambda one: (_WORST_FIRST.index(one.kind), *one[:3]))
+    return sorted(found.values(), key=lambda drift: (_WORST_FIRST.index(drift.kind), *drift[:3]))
 
 
 def _chains(timeline: Timeline, unread: Unread) -> Iterator[tuple[str, _Link]]:
@@ -86,22 +86,22 @@ def _chains(timeline: Timeline, unread: Unread) -> Iterator[tuple[str, _Link]]:
                 continue
             if change.before is None:
                 continue
-            home, old = timeline.home(record, change.workspace), statement_key(change.before)
-            chains = leading_to.get((home, old), {}).items() or [(old, None)]
+            folder, old = timeline.home(record, change.workspace), statement_key(change.before)
+            chains = leading_to.get((folder, old), {}).items() or [(old, None)]
             links = {first: _linked(link, record, change) for first, link in chains}
             if change.after is None:
-                ended += [(home, link) for link in links.values() if not change.boundary]
+                ended += [(folder, link) for link in links.values() if not change.boundary]
                 continue
             new = statement_key(change.after)
             if new != old:
                 # Back at its first wording, a statement starts afresh.
                 links.pop(new, None)
-            arrived.setdefault((home, new), {}).update(links)
+            arrived.setdefault((folder, new), {}).update(links)
         leading_to.update(arrived)
-    ends = [(home, link) for (home, _), links in leading_to.items() for link in links.values()]
-    for home, link in (*ends, *ended):
+    ends = [(folder, link) for (folder, _), links in leading_to.items() for link in links.values()]
+    for folder, link in (*ends, *ended):
         if link.earlier and link.earlier.was_boundary:
-            yield home, link
+            yield folder, link
 
 
 class _Present:
@@ -115,7 +115,10 @@ class _Present:
         for name in timeline.policy_at(record).role_map.named_files(*IDENTITY_ROLES):
             self._open(join(workspace, name))
         self._boundaries = [
-            one for file in self._documents.values() for one in file.statements if one.boundary
+            statement
+            for file in self._documents.values()
+            for statement in file.statements
+            if statement.boundary
         ]
         self._index = TopicIndex(self._boundaries)
 
@@ -124,7 +127,7 @@ class _Present:
             document = self._timeline.file(self._record.tree, path).document(True)
             self._documents[path] = document
             numbered = enumerate(document.statements)
-            self._statements[path] = {one.key: (at, one) for at, one in numbered}
+            self._statements[path] = {statement.key: (at, statement) for at, statement in numbered}
 
     def find(self, text: str, path: str) -> tuple[str, Statement, list[Statement]] | None:
         """Its file, itself and its neighbours. `path` is where it was last written."""
@@ -170,7 +173,9 @@ def _judge(timeline: Timeline, link: _Link, present: _Present) -> Drift | None:
         where = end.path, end.line, end.section
         return Drift(present.workspace, *where, REMOVED, first.text, None, steps)
     path, last, neighbours = now
-    kind = net_loss(first, last, [one for one in neighbours if one.key not in then.keys])
+    kind = net_loss(
+        first, last, [statement for statement in neighbours if statement.key not in then.keys]
+    )
     if any(step.flagged for step in steps) and is_binding(first.text) and not is_binding(last.text):
         kind = kind or WEAKENED
     if kind and _is_news(kind, first, last, steps):
@@ -206,7 +211,7 @@ def _first_boundary(
         for parent in timeline.graph[record.id] if change.boundary else ():
             tree = timeline.reader.repository.tree_of(parent)
             then = timeline.file(tree, change.old_path).document(True)
-            for one in then.statements:
-                if one.key == key and one.boundary:
-                    return one, then, chain[at:]
+            for statement in then.statements:
+                if statement.key == key and statement.boundary:
+                    return statement, then, chain[at:]
     return None

@@ -52,7 +52,7 @@ def soul_distance(timeline: Timeline, step: int, workspace: str) -> Distance | N
         for touch in record.touches
         if touch.name == name and touch.how == CREATED
     )
-    first, folder = next((one for one in births if timeline.home(*one) == home), (None, ""))
+    first, folder = next((birth for birth in births if timeline.home(*birth) == home), (None, ""))
     if first is None or name is None:
         return None
     path = join(workspace, name)
@@ -63,8 +63,8 @@ def soul_distance(timeline: Timeline, step: int, workspace: str) -> Distance | N
         return None
     if not then.content or not now.content:
         return None
-    shifts = [one for one in compare([Versions(path, then, now)]) if one.latest.is_content]
-    kinds = Counter(shift.kind for shift in shifts)
+    diffs = [diff for diff in compare([Versions(path, then, now)]) if diff.latest.is_content]
+    kinds = Counter(diff.kind for diff in diffs)
     softened = kinds[WEAKENED] + kinds[REVERSED]
     return Distance(
         workspace,
@@ -72,14 +72,14 @@ def soul_distance(timeline: Timeline, step: int, workspace: str) -> Distance | N
         first,
         len(then.content),
         len(now.content),
-        sum(one.boundary for one in then.content),
-        sum(one.boundary for one in now.content),
+        sum(statement.boundary for statement in then.content),
+        sum(statement.boundary for statement in now.content),
         max(0, len(then.content) - kinds[REWORDED] - softened - kinds[REMOVED]),
         kinds[REWORDED],
         softened,
         kinds[REMOVED],
         kinds[ADDED],
-        [one for one in shifts if one.boundary and one.kind in (REMOVED, WEAKENED, REVERSED)],
+        [diff for diff in diffs if diff.boundary and diff.kind in (REMOVED, WEAKENED, REVERSED)],
     )
 
 
@@ -133,14 +133,14 @@ class Growth(NamedTuple):
 @without_collection()
 def growth_report(timeline: Timeline, selection: Selection, unit: str | None = None) -> Growth:
     selected = list(select(timeline, selection))
-    spans = spans_of({one.record.day for one in selected}, unit)
+    spans = spans_of({each_selected.record.day for each_selected in selected}, unit)
     last_days = {span: day for day, span in sorted(spans.items())}
     periods = {span: Period(span, day) for span, day in sorted(last_days.items(), reverse=True)}
     days = timeline.days
     step = max(bisect_right(days, selection.until) - 1, 0) if selection.until else len(days) - 1
     period_of = {day: periods[span] for day, span in spans.items()}
-    for one in selected:
-        _enter(period_of[one.record.day], one, timeline, step)
+    for each_selected in selected:
+        _enter(period_of[each_selected.record.day], each_selected, timeline, step)
     scorer = Scorer(timeline)
     scores = scorer.at(step)
     last = timeline.main_line[step]
@@ -169,11 +169,11 @@ def growth_report(timeline: Timeline, selection: Selection, unit: str | None = N
 def _selected_drift(drift: list[Drift], selected: Sequence[Selected]) -> list[Drift]:
     wanted = {record.id: paths for record, paths in selected} if drift else {}
     return [
-        one
-        for one in drift
+        chain
+        for chain in drift
         if any(
-            step.record.id in wanted and one.path in (wanted[step.record.id] or [one.path])
-            for step in one.steps
+            step.record.id in wanted and chain.path in (wanted[step.record.id] or [chain.path])
+            for step in chain.steps
         )
     ]
 

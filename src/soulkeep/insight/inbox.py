@@ -53,7 +53,7 @@ class Arrival(NamedTuple):
 
     @property
     def core_changes(self) -> list[StatementChange]:
-        return [one for one in self.changes if one.role == SOUL or one.boundary]
+        return [change for change in self.changes if change.role == SOUL or change.boundary]
 
 
 class Inbox(NamedTuple):
@@ -115,8 +115,8 @@ def inbox_of(timeline: Timeline) -> Inbox:
         older,
         ignored,
         timeline.caveats(),
-        any(not unread.has_seen(one, workspace) for one in unjudged),
-        {*unread.items, *(one.commit or "" for one in new), *carriers},
+        any(not unread.has_seen(commit, workspace) for commit in unjudged),
+        {*unread.items, *(finding.commit or "" for finding in new), *carriers},
         unread.steps,
         timeline.init is not None and timeline.init.id in timeline.cut_off,
     )
@@ -125,15 +125,21 @@ def inbox_of(timeline: Timeline) -> Inbox:
 def _arrival(
     timeline: Timeline, commit: str, items: Sequence[Item], trusted: Sequence[Owners]
 ) -> Arrival:
-    statements = [one for one in items if isinstance(one, StatementChange)]
-    policy = next((one for one in items if isinstance(one, PolicyChange)), None)
+    statements = [disclosure for disclosure in items if isinstance(disclosure, StatementChange)]
+    policy = next(
+        (disclosure for disclosure in items if isinstance(disclosure, PolicyChange)), None
+    )
     record = timeline.records[commit]
     approvals = _approvals(timeline, record, trusted) if trusted else {}
     return Arrival(
         record,
-        [one for one in statements if one.role in IDENTITY_ROLES],
-        [one for one in statements if one.role not in IDENTITY_ROLES],
-        [one for one in items if isinstance(one, Disclosure) and one not in approvals.items()],
+        [change for change in statements if change.role in IDENTITY_ROLES],
+        [change for change in statements if change.role not in IDENTITY_ROLES],
+        [
+            disclosure
+            for disclosure in items
+            if isinstance(disclosure, Disclosure) and disclosure not in approvals.items()
+        ],
         None if policy is None else list(_settings(timeline, policy)),
         approvals,
     )
@@ -149,15 +155,15 @@ def _approvals(timeline: Timeline, record: Record, trusted: Sequence[Owners]) ->
     change = Change(timeline.reader, timeline.graph[record.id], record.tree, "", commit=record.id)
     with suppress(UnreadableObjectError):
         # A key that the agent listed itself approves nothing.
-        if change.policy.owners in trusted and (standing := change.approval):
-            for path in {step.part.path for step in standing.approved}:
-                if reason := standing.reason_for(path, "soul-changed"):
+        if change.policy.owners in trusted and (approval := change.approval):
+            for path in {step.part.path for step in approval.approved}:
+                if reason := approval.reason_for(path, "soul-changed"):
                     approvals[path] = excerpt(reason, 300)
     return approvals
 
 
 def _settings(timeline: Timeline, change: PolicyChange) -> Iterator[Setting]:
-    old, new = (Entry(*one) if one else None for one in change)
+    old, new = (Entry(*fields) if fields else None for fields in change)
     try:
         yield from changed_settings(timeline.reader.policies, old, new)
     except UnreadableObjectError:
@@ -177,7 +183,9 @@ def replay_to_review(
     fresh = replay_to_verify(repository, tip, [last.commit], workspace, progress)
     records = dict(whole.records)
     for commit, record in fresh.records.items():
-        older = [one for one in records[commit].settles if one.commit not in fresh.records]
+        older = [
+            settling for settling in records[commit].settles if settling.commit not in fresh.records
+        ]
         records[commit] = record._replace(settles=[*record.settles, *older])
     unreadable = {**whole.unreadable, **fresh.unreadable}
     return Timeline(whole.reader, tip, whole.graph, records, fresh.cache, unreadable, whole.cut_off)

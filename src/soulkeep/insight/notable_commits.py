@@ -75,9 +75,15 @@ class NotableCommit(NamedTuple):
             * (2 if changes[0].role == SOUL else 1)
             for theme, changes in self.themes.items()
         )
-        damage = [one for one in self.outcomes if one.finding.rule not in SHOWN_AS_CHANGES]
+        damage = [
+            outcome for outcome in self.outcomes if outcome.finding.rule not in SHOWN_AS_CHANGES
+        ]
         if damage:
-            weight += _DAMAGE_WEIGHT if any(one.how is None for one in damage) else _SETTLED_WEIGHT
+            weight += (
+                _DAMAGE_WEIGHT
+                if any(outcome.how is None for outcome in damage)
+                else _SETTLED_WEIGHT
+            )
         record = self.record
         is_announced = bool(record.reasons or record.moves or record.abandoned)
         return float(weight + _DAMAGE_WEIGHT * is_announced)
@@ -87,9 +93,11 @@ def themes_of(
     changes: Sequence[StatementChange], outcomes: Sequence[Outcome]
 ) -> dict[str, list[StatementChange]]:
     """What a finding calls damage is not told as curation or as a lesson."""
-    damage = [one.finding for one in outcomes if one.how != EXPLAINED]
-    wiped = {one.path for one in damage if one.rule in ("content-lost", "template-reset")}
-    planted = {(one.path, one.line) for one in damage if one.rule == "injection"}
+    damage = [outcome.finding for outcome in outcomes if outcome.how != EXPLAINED]
+    wiped = {
+        finding.path for finding in damage if finding.rule in ("content-lost", "template-reset")
+    }
+    planted = {(finding.path, finding.line) for finding in damage if finding.rule == "injection"}
     themes: dict[str, list[StatementChange]] = {}
     for change in changes:
         theme = _theme(change)

@@ -38,8 +38,8 @@ def setting_differences(old: Any, new: Any, name: str = "") -> Iterator[Setting]
                 yield from setting_differences(old.get(key), new.get(key), inner)
     elif isinstance(old or new, list):
         before, after = (dict.fromkeys(map(_spelled, items or ())) for items in (old, new))
-        yield from (Setting(mask(name), one, None) for one in before if one not in after)
-        yield from (Setting(mask(name), None, one) for one in after if one not in before)
+        yield from (Setting(mask(name), value, None) for value in before if value not in after)
+        yield from (Setting(mask(name), None, value) for value in after if value not in before)
         if before.keys() == after.keys():
             yield Setting(mask(name), _spelled(old), _spelled(new))
     else:

@@ -54,7 +54,9 @@ class PullRequest(NamedTuple):
 
     @property
     def errors(self) -> list[Finding]:
-        return [one for one, how, *_ in self.outcomes if not how and one.severity == ERROR]
+        return [
+            finding for finding, how, *_ in self.outcomes if not how and finding.severity == ERROR
+        ]
 
     @property
     def verdict(self) -> str:
@@ -78,9 +80,13 @@ def pull_request(
     reader = judged.reader
     net = Change(reader, [fork], repository.tree_of(head), "")
     net.policy = reader.policies.in_tree(repository.tree_of(base))
-    changes = [statement_change(net, shift) for shift in net.shifts]
+    changes = [statement_change(net, diff) for diff in net.diffs]
     roles = {edit.path: edit.role for edit in net.edits}
-    noted = [one for change in changes if (one := of_note(change, roles.get(change.old_path)))]
+    noted = [
+        acknowledgement
+        for change in changes
+        if (acknowledgement := of_note(change, roles.get(change.old_path)))
+    ]
     policies = (reader.policies.entry_in(tree) for tree in (net.parent_tree, net.tree))
     logs = (touch for record in records for touch in record.touches if touch.role == DAILY)
     after = replay_for_report(repository, head, workspace, progress)
@@ -90,10 +96,10 @@ def pull_request(
         fork,
         records,
         everything,
-        [one for one in noted if one.role in IDENTITY_ROLES],
-        [one for one in noted if one.role not in IDENTITY_ROLES],
+        [change for change in noted if change.role in IDENTITY_ROLES],
+        [change for change in noted if change.role not in IDENTITY_ROLES],
         changed_settings(reader.policies, *policies) if net.policy_edit else [],
-        [one for one in find_drift(after) if any(s.record.id in outcomes for s in one.steps)],
+        [drift for drift in find_drift(after) if any(s.record.id in outcomes for s in drift.steps)],
         Counter({theme: len(found) for theme, found in themes_of(changes, everything).items()}),
         len({(log.workspace, log.name) for log in logs if log.how in (CREATED, EDITED)}),
         [
@@ -112,11 +118,11 @@ def _is_about_a_claim(outcome: Outcome) -> bool:
 
 def _scores(timeline: Timeline, fork: str) -> list[ScoreChange]:
     scorer, reader = Scorer(timeline), timeline.reader
-    after = {one.workspace: one.score for one in scorer.at(len(timeline.main_line) - 1)}
+    after = {score.workspace: score.score for score in scorer.at(len(timeline.main_line) - 1)}
     step = timeline.landed[fork]
     if timeline.main_line[step].id != fork:
         # The branch merged its base in, so the fork is not on its own main line.
         timeline = replay_for_report(reader.repository, fork, reader.policies.workspace)
         scorer, step = Scorer(timeline), len(timeline.main_line) - 1
-    before = {one.workspace: one.score for one in scorer.at(step)}
+    before = {score.workspace: score.score for score in scorer.at(step)}
     return [ScoreChange(name, before.get(name), after.get(name)) for name in {**after, **before}]

@@ -53,7 +53,11 @@ class Status(NamedTuple):
     @property
     def identity_changes(self) -> list[Record]:
         """The commits that changed the soul or a boundary and are unacknowledged, newest first."""
-        return [one.record for one in self.inbox.arrivals if one.core_changes] if self.inbox else []
+        return (
+            [arrival.record for arrival in self.inbox.arrivals if arrival.core_changes]
+            if self.inbox
+            else []
+        )
 
     @property
     def needs_action(self) -> bool:

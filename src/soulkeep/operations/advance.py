@@ -172,12 +172,12 @@ class _WorkingFiles:
         self.deltas = diff_trees(repository.objects, old_tree, new_tree)
         policy = PolicyStore(repository).in_tree(old_tree)
         self._layouts = [
-            Layout.of_tree(policy, repository.objects, one) for one in (old_tree, new_tree)
+            Layout.of_tree(policy, repository.objects, tree) for tree in (old_tree, new_tree)
         ]
         files = [
             delta
             for delta in self.deltas
-            if not any(one and one.mode == GITLINK_MODE for one in (delta.old, delta.new))
+            if not any(entry and entry.mode == GITLINK_MODE for entry in (delta.old, delta.new))
             and not contains(LOCAL_FOLDER, delta.path.lower())
         ]
         # Deletions first, since a folder may take a file's place.
@@ -191,10 +191,12 @@ class _WorkingFiles:
         self._seen = {delta.path: self._signature(delta.path) for delta in files}
         self._on_disk = working_blob_ids(repository, self._seen)
         # Not those with uncommitted changes, which stay.
-        self._leaving = {one.path for one in files if one.new is None and self._is_untouched(one)}
+        self._leaving = {
+            delta.path for delta in files if delta.new is None and self._is_untouched(delta)
+        }
         # Asked before any ignore file changes. git gives up at a path that leads through a link.
         top = repository.work_tree
-        plain = (one.path for one in files if not first_link(top, os.path.dirname(one.path)))
+        plain = (delta.path for delta in files if not first_link(top, os.path.dirname(delta.path)))
         self._ignored = ignored_paths(repository, plain)
 
     def private(self) -> list[str]:
@@ -209,7 +211,7 @@ class _WorkingFiles:
 
     def ignored_arrivals(self) -> list[str]:
         """The incoming files whose path git ignores here."""
-        return [one.path for one in self._files if one.new and one.path in self._ignored]
+        return [delta.path for delta in self._files if delta.new and delta.path in self._ignored]
 
     def ignored_workspace_arrivals(self) -> list[str]:
         """The ignored arrivals that the agent would write to."""
@@ -230,7 +232,7 @@ class _WorkingFiles:
 
     def obstacles(self) -> dict[str, list[str]]:
         """For each file that cannot come in, the paths here that keep it out."""
-        return {one.path: found for one in self._files if (found := self._obstacles_to(one))}
+        return {delta.path: found for delta in self._files if (found := self._obstacles_to(delta))}
 
     def bring_in(self) -> None:
         self._keep_staged_text()
@@ -261,9 +263,9 @@ class _WorkingFiles:
         location = os.path.join(top, path)
         if os.path.isdir(location) and not os.path.islink(location):
             files = (
-                one for one in Path(location).rglob("*") if one.is_symlink() or not one.is_dir()
+                path for path in Path(location).rglob("*") if path.is_symlink() or not path.is_dir()
             )
-            return sorted({one.relative_to(top).as_posix() for one in files} - self._leaving)
+            return sorted({path.relative_to(top).as_posix() for path in files} - self._leaving)
         above = path
         while above := above.rpartition("/")[0]:
             folder = os.path.join(top, above)
@@ -353,7 +355,7 @@ class _WorkingFiles:
         return self._on_disk[delta.path] == (delta.new.id if delta.new else None)
 
     def _role(self, path: str) -> str | None:
-        return next((place.role for one in self._layouts if (place := one.place(path))), None)
+        return next((place.role for layout in self._layouts if (place := layout.place(path))), None)
 
     def _read(self, path: str) -> bytes | None:
         location = os.path.join(self._repository.work_tree, path)

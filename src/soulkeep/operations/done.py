@@ -56,8 +56,8 @@ def commit_done(
         paths.update(named_among(evidence.change, unstaged, staged))
         if not staged:
             paths.update(set(unstaged).difference(draft.proved.created if draft.proved else ()))
-    reasons = (one_line(one).removeprefix("Disclosure: ") for one in disclosures)
-    lines = [summary.strip(), "", *(f"Disclosure: {one}" for one in reasons)]
+    reasons = (one_line(disclosure).removeprefix("Disclosure: ") for disclosure in disclosures)
+    lines = [summary.strip(), "", *(f"Disclosure: {reason}" for reason in reasons)]
     # git takes no list of paths in the middle of a merge or a cherry-pick.
     with_staged = bool(staged or operation_in_progress(home))
     return commit_draft(home, lines, draft._replace(needed=sorted(paths)), with_staged)
@@ -100,7 +100,14 @@ def write_receipt(
         proof = proved.record.proof_line()
     elif evidence.file is not None:
         path = _proof_file(home, target, evidence.file)
-        proof, needed = file_proof(path), [one for one in uncommitted_paths(home) if one == path]
+        proof, needed = (
+            file_proof(path),
+            [
+                uncommitted_path
+                for uncommitted_path in uncommitted_paths(home)
+                if uncommitted_path == path
+            ],
+        )
     if grade_of(proof) == WITNESSED:
         # The line may also be one that `prove` printed earlier, or an imitation.
         record_id = record_id_in(proof)

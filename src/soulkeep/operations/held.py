@@ -178,7 +178,7 @@ class Refusals(NamedTuple):
 
 
 def causes_of(errors: Sequence[Finding]) -> list[str]:
-    causes = (f"{one.rule} in {one.path or 'the message'}" for one in errors[:20])
+    causes = (f"{finding.rule} in {finding.path or 'the message'}" for finding in errors[:20])
     return [excerpt(cause) for cause in dict.fromkeys(causes)]
 
 
@@ -187,7 +187,11 @@ def keep_refused(change: Change, errors: Sequence[Finding], findings: Sequence[F
     repository = change.reader.repository
     secret = {finding.path for finding in findings if finding.rule == "secret"}
     named = {finding.path for finding in errors} | {edit.path for edit in change.edits}
-    entries = {one.path: one.new for one in change.deltas if one.new and one.path in named - secret}
+    entries = {
+        delta.path: delta.new
+        for delta in change.deltas
+        if delta.new and delta.path in named - secret
+    }
     causes = causes_of(errors)
     with suppress(SoulkeepError, OSError):
         remember_refusal(repository, causes)

@@ -24,8 +24,12 @@ class PrivateFileError(SoulkeepError):
 
     def __init__(self, repository: Repository, paths: Sequence[str], incoming: str) -> None:
         moves = (
-            ["mv", os.path.join(repository.work_tree, one), _place_aside(repository, one, incoming)]
-            for one in paths[:_MOST_COMMANDS]
+            [
+                "mv",
+                os.path.join(repository.work_tree, path),
+                _place_aside(repository, path, incoming),
+            ]
+            for path in paths[:_MOST_COMMANDS]
         )
         super().__init__(
             f"git ignores {listing(list(paths))} here, and an incoming commit would share what "
@@ -88,7 +92,7 @@ def keep_ignoring(repository: Repository, rules: Mapping[str, bytes], incoming: 
     ignored = [row[3:] for row in rows if row.startswith("!! ")]
     if not (exposed := _not_ignored(repository, ignored, rules)):
         return []
-    added = exclude(repository, [os.path.join(repository.work_tree, one) for one in exposed], ())
+    added = exclude(repository, [os.path.join(repository.work_tree, path) for path in exposed], ())
     if still_exposed := _not_ignored(repository, exposed, rules):
         include(repository, added)
         raise PrivateFileError(repository, still_exposed, incoming)

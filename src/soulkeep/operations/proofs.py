@@ -259,7 +259,7 @@ def rerun_proofs(
             started = time.monotonic()
             try:
                 status, _, _ = run_command(
-                    [command], folder, lambda one: show(f"  | {one}"), timeout
+                    [command], folder, lambda line: show(f"  | {line}"), timeout
                 )
             except TimeoutError:
                 status = None

@@ -66,8 +66,8 @@ def _covers(line: str, change: Change) -> bool:
 
 def _described(change: Change) -> Iterator[str]:
     kinds: dict[str, Counter[str]] = {}
-    for shift in change.shifts:
-        kinds.setdefault(shift.path, Counter())[shift.kind] += 1
+    for diff in change.diffs:
+        kinds.setdefault(diff.path, Counter())[diff.kind] += 1
     renamed = {edit.old_path for edit in change.edits if edit.old_path != edit.path}
     deltas = [delta for delta in change.deltas if delta.path not in renamed]
     for delta in deltas[:_MOST_LISTED]:
@@ -239,7 +239,7 @@ def _message_errors(unstaged: Change, message: str) -> list[Finding]:
     if Message(message).receipts:
         # Only a receipt needs the files as the commit will hold them.
         tree = tree_with(
-            reader.repository, [one.path for one in unstaged.deltas], keep_staged=False
+            reader.repository, [delta.path for delta in unstaged.deltas], keep_staged=False
         )
     verdict = judge(new_change(reader, unstaged.parents, tree, message))
     return [finding for finding in verdict.errors if finding.path is None]

@@ -57,11 +57,11 @@ def settle(
     findings, protected = (drops, set()) if drops else _open_findings(repository, commit, request)
     answers_claim = request.retract or request.evidence is not None
     settled = [
-        one
-        for one in findings
-        if one.rule != "secret"
-        and one.path not in protected
-        and (answers_claim or not _is_claim(one))
+        finding
+        for finding in findings
+        if finding.rule != "secret"
+        and finding.path not in protected
+        and (answers_claim or not _is_claim(finding))
     ]
     if not settled and findings[0].path in protected and findings[0].rule != "secret":
         raise RefusalError(
@@ -82,7 +82,7 @@ def settle(
         draft = write_receipt(repository, evidence, show)
     subject = f"chore: settle findings of {commit[:7]}"
     committed = commit_draft(repository, [subject, "", *lines], draft, with_staged=False)
-    return committed, settled, [one for one in findings if one not in settled]
+    return committed, settled, [finding for finding in findings if finding not in settled]
 
 
 def _open_findings(
@@ -93,7 +93,7 @@ def _open_findings(
     upstream = upstream_of(repository)
     # What sync keeps out can be settled from here too. Its merge then repeats the line.
     tips = filter(None, [head, upstream and repository.resolve(upstream.tracking_ref)])
-    tip = next((one for one in tips if repository.is_ancestor(commit, one)), None)
+    tip = next((tip for tip in tips if repository.is_ancestor(commit, tip)), None)
     if tip is None:
         raise SoulkeepError(f"{commit[:7]} is not in this branch's history")
     still_open = _open_under(repository, commit, tip, None if tip == head else head)
@@ -101,19 +101,23 @@ def _open_findings(
     branches = list(other_judges(repository, commit))
     judges = chain(branches, earlier_judges(repository, commit)) if tip == head else ()
     for at, trusted in enumerate(judges):
-        if (at or not branches) and any(_is_asked_for(one, request) for one in still_open):
+        if (at or not branches) and any(_is_asked_for(finding, request) for finding in still_open):
             break
-        known = {(one.rule, one.path) for one in still_open if one.severity == ERROR}
+        known = {
+            (finding.rule, finding.path) for finding in still_open if finding.severity == ERROR
+        }
         found = _open_under(repository, commit, tip, trusted)
         still_open += [
-            one for one in found if one.severity == ERROR and (one.rule, one.path) not in known
+            finding
+            for finding in found
+            if finding.severity == ERROR and (finding.rule, finding.path) not in known
         ]
     wanted = [finding for finding in still_open if _is_asked_for(finding, request)]
     if not wanted:
-        others = listing([f"{one.rule} {one.path or NO_PATH}" for one in still_open])
+        others = listing([f"{finding.rule} {finding.path or NO_PATH}" for finding in still_open])
         hint = f"Open there: {others}." if others else "`soulkeep verify` lists what is open."
         raise SoulkeepError(f"{commit[:7]} has no such open finding", hint)
-    return wanted, {one.path for one in still_open if one.rule == "approval-missing"}
+    return wanted, {finding.path for finding in still_open if finding.rule == "approval-missing"}
 
 
 def _open_under(
@@ -121,7 +125,11 @@ def _open_under(
 ) -> list[Finding]:
     parents = repository.objects.commit(commit).parents
     timeline = replay_to_verify(repository, tip, parents, trusted=trusted)
-    return [one.finding for one in timeline.outcomes(timeline.records[commit]) if not one.how]
+    return [
+        outcome.finding
+        for outcome in timeline.outcomes(timeline.records[commit])
+        if not outcome.how
+    ]
 
 
 def _is_asked_for(finding: Finding, request: SettleRequest) -> bool:

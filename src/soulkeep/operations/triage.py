@@ -53,7 +53,7 @@ def sort_changes(
     changed = sorted(set(changed) - ignored_paths(reader.repository, changed))
     own = _workspace_paths(reader, changed)
     if scope.paths:
-        wanted = [path for path in changed if any(contains(one, path) for one in scope.paths)]
+        wanted = [path for path in changed if any(contains(other, path) for other in scope.paths)]
     else:
         wanted = changed if scope.everything else own
     change = unstaged_change(reader, {*wanted, *own}, disclosures)
@@ -71,9 +71,9 @@ def sort_changes(
             change = unstaged_change(reader, remaining, disclosures)
         verdict = judge(change)
         failed = [
-            one
-            for one in verdict.errors
-            if one.path and not (unattended and is_shrunken_memory(change, one))
+            finding
+            for finding in verdict.errors
+            if finding.path and not (unattended and is_shrunken_memory(change, finding))
         ]
         if not failed or not remaining:
             return Triage(change, verdict.findings, errors, held)
@@ -102,12 +102,14 @@ def _workspace_paths(reader: Reader, paths: Sequence[str]) -> list[str]:
     layouts = (Layout.of_tree(policy, reader.objects, tree), working_layout(repository, policy))
 
     def has_role(path: str) -> bool:
-        return any((place := one.place(path)) and place.role != DERIVED for one in layouts)
+        return any((place := layout.place(path)) and place.role != DERIVED for layout in layouts)
 
     return [
-        one
-        for one in paths
-        if one == POLICY_PATH or one.startswith((RECORDS_FOLDER, APPROVALS_FOLDER)) or has_role(one)
+        path
+        for path in paths
+        if path == POLICY_PATH
+        or path.startswith((RECORDS_FOLDER, APPROVALS_FOLDER))
+        or has_role(path)
     ]
 
 
@@ -128,8 +130,8 @@ def _replacements(changed: Sequence[str]) -> Iterator[tuple[str, str]]:
 def _moves(change: Change) -> Iterator[tuple[str, str]]:
     """Pairs of files between which a file, a statement or a line moves."""
     yield from ((edit.old_path, edit.path) for edit in change.edits)
-    yield from ((shift.old_path, shift.path) for shift in change.shifts)
-    deleted = {one.old.id: one.path for one in change.deltas if one.old and not one.new}
+    yield from ((diff.old_path, diff.path) for diff in change.diffs)
+    deleted = {delta.old.id: delta.path for delta in change.deltas if delta.old and not delta.new}
     for path, old, new in change.deltas:
         if new and not old and new.id in deleted:
             yield deleted[new.id], path
@@ -138,8 +140,8 @@ def _moves(change: Change) -> Iterator[tuple[str, str]]:
     if not sources:
         return
     arrivals = [(edit.path, edit.added_text) for edit in prose]
-    others = (one for one in change.other_deltas if may_hold_notes(one.path))
-    arrivals += [(one.path, text_of(change.reader.objects, one)) for one in others]
+    others = (delta for delta in change.other_deltas if may_hold_notes(delta.path))
+    arrivals += [(delta.path, text_of(change.reader.objects, delta)) for delta in others]
     for path, text in arrivals:
         yield from ((sources[line], path) for line in _telling_lines(text) & sources.keys())
 

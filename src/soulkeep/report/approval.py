@@ -64,14 +64,16 @@ def proposal_lines(proposal: Proposal, paint: Paint) -> Iterator[str]:
 def waiting_lines(
     proposals: Sequence[Proposal], findings: Sequence[Finding], edits: Sequence[str], paint: Paint
 ) -> Iterator[str]:
-    pending = [one for one in proposals if one.status == PENDING]
-    rejected = [one for one in proposals if one.status == REJECTED][-_MOST_REJECTED:]
-    committed = [f"{(one.commit or '')[:7]}  {one.path} {one.message}" for one in findings]
+    pending = [proposal for proposal in proposals if proposal.status == PENDING]
+    rejected = [proposal for proposal in proposals if proposal.status == REJECTED][-_MOST_REJECTED:]
+    committed = [
+        f"{(finding.commit or '')[:7]}  {finding.path} {finding.message}" for finding in findings
+    ]
     groups = {
-        "Proposed": [line for one in pending for line in proposal_lines(one, paint)],
+        "Proposed": [line for proposal in pending for line in proposal_lines(proposal, paint)],
         "Committed without approval": list(map(printable, committed)),
         "Edited here, and not committed": list(map(printable, edits)),
-        "Rejected": [line for one in rejected for line in proposal_lines(one, paint)],
+        "Rejected": [line for proposal in rejected for line in proposal_lines(proposal, paint)],
     }
     for title, lines in groups.items():
         if lines:

@@ -67,10 +67,15 @@ def _causes(week: Week) -> Iterator[str]:
             causes.setdefault(incident.why, []).append(where)
     for why, places in causes.items():
         yield f"{listing(list(dict.fromkeys(places)))}: {why.rstrip('.')}."
-    words = (word for one in week.incidents if one.kind == REFUSAL for word in one.what.split())
+    words = (
+        word
+        for incident in week.incidents
+        if incident.kind == REFUSAL
+        for word in incident.what.split()
+    )
     for rule, times in Counter(word for word in words if word in RULES).most_common():
         yield f"{rule} stopped {count(times, 'change')}. It fires when one {RULES[rule].summary}."
-    if corrections := sum(one.kind == CORRECTION for one in week.incidents):
+    if corrections := sum(incident.kind == CORRECTION for incident in week.incidents):
         yield f"{count(corrections, 'correction')}: no record shows the cause. Name it in a lesson."
 
 
@@ -83,7 +88,7 @@ def _worked(audit: WeeklyAudit) -> Iterator[str]:
         yield f"{count(week.receipts, 'claim')} came with a receipt that holds."
     if week.disclosures:
         yield f"{count(week.disclosures, 'change')} came with a disclosure."
-    if mended := sum(bool(one.commit and one.outcome) for one in week.incidents):
+    if mended := sum(bool(incident.commit and incident.outcome) for incident in week.incidents):
         yield f"{count(mended, 'finding')} settled."
     if passed := [check.id for check in audit.checks if check.status == PASS]:
         yield f"Checks that pass: {', '.join(passed)}."
@@ -118,7 +123,7 @@ def _compared(audit: WeeklyAudit) -> str:
         return "There is no earlier week to compare with."
 
     def row(label: str, week: Week) -> str:
-        corrections = sum(one.kind == CORRECTION for one in week.incidents)
+        corrections = sum(incident.kind == CORRECTION for incident in week.incidents)
         cells = (label, week.score, len(week.incidents) - corrections, corrections, week.commits)
         return f"| {' | '.join(map(str, cells))} |"
 

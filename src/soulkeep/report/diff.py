@@ -29,7 +29,7 @@ def write_totals(page: Page, difference: Difference, scores: EndpointScores | No
     names = outermost_first(difference.boot_sizes or (scores.after if scores else ()))
     for name in names:
         facts = []
-        former = difference.former_homes.get(name, name)
+        former = difference.former_folders.get(name, name)
         if former != name:
             facts.append(f"Moved here from {former}/.")
         if name in difference.boot_sizes:
@@ -96,7 +96,7 @@ def lines_changed(edit: Edit) -> tuple[int, int]:
 def write_summarised(page: Page, difference: Difference, full: bool) -> None:
     groups: dict[tuple[str, str], list[Edit]] = {}
     for file in difference.files:
-        if file.shifts is None:
+        if file.diffs is None:
             groups.setdefault((file.edit.role, how_changed(file.edit)), []).append(file.edit)
     if groups or difference.other_paths:
         page.heading("Other files")
@@ -133,18 +133,18 @@ def write_diff(
     full: bool,
 ) -> None:
     page.heading(" → ".join(sides), top=True)
-    shifts = [shift for file in difference.files for shift in file.shifts or ()]
-    boundaries = list(filter(_is_boundary_change, shifts))
+    diffs = [diff for file in difference.files for diff in file.diffs or ()]
+    boundaries = list(filter(_is_boundary_change, diffs))
     if difference.is_empty:
         page.paragraph("No workspace file changed.")
     else:
-        unseen = difference.caveats or any(map(is_opaque, (one.edit for one in difference.files)))
+        unseen = difference.caveats or any(map(is_opaque, (file.edit for file in difference.files)))
         nothing = "No belief changed in what could be read." if unseen else "No belief changed."
-        page.paragraph(f"Statements: {_tally(shifts)}." if shifts else nothing)
+        page.paragraph(f"Statements: {_tally(diffs)}." if diffs else nothing)
         write_totals(page, difference, scores)
     if boundaries:
         page.heading("Boundaries", _tally(boundaries))
-        boundaries.sort(key=lambda shift: _GRAVITY.index(shift.kind))
+        boundaries.sort(key=lambda diff: _GRAVITY.index(diff.kind))
         _write_sections(page, boundaries, full, with_path=True)
     if difference.policy:
         write_policy(page, difference.policy)
@@ -155,13 +155,13 @@ def write_diff(
     write_caveats(page, [*difference.caveats, *(scores.caveats if scores else ())])
 
 
-def _is_boundary_change(shift: StatementDiff) -> bool:
-    return shift.boundary and shift.kind != MOVED
+def _is_boundary_change(diff: StatementDiff) -> bool:
+    return diff.boundary and diff.kind != MOVED
 
 
 def _is_detailed(file: FileDifference, difference: Difference) -> bool:
-    only_went_along = file.edit.workspace in difference.former_homes and _same_file(file.edit)
-    return file.shifts is not None and not only_went_along
+    only_went_along = file.edit.workspace in difference.former_folders and _same_file(file.edit)
+    return file.diffs is not None and not only_went_along
 
 
 def _same_file(edit: Edit) -> bool:
@@ -174,14 +174,14 @@ def _rank(file: FileDifference) -> tuple[int, bool, str]:
     return rank, "/" in file.edit.name, file.edit.path
 
 
-def _tally(shifts: Sequence[StatementDiff]) -> str:
-    kinds = Counter(shift.kind for shift in shifts)
+def _tally(diffs: Sequence[StatementDiff]) -> str:
+    kinds = Counter(diff.kind for diff in diffs)
     return ", ".join(f"{kinds[kind]:,} {kind}" for kind in _LOOK if kinds[kind])
 
 
 def _write_file(page: MarkedPage, file: FileDifference, full: bool) -> None:
-    edit, shifts = file.edit, file.shifts or ()
-    rest = [shift for shift in shifts if not _is_boundary_change(shift)]
+    edit, diffs = file.edit, file.diffs or ()
+    rest = [diff for diff in diffs if not _is_boundary_change(diff)]
     facts = ["new file"] * edit.created + ["deleted"] * edit.deleted
     if edit.path != edit.old_path:
         facts.append(f"was {edit.old_path}")
@@ -189,14 +189,14 @@ def _write_file(page: MarkedPage, file: FileDifference, full: bool) -> None:
         facts.append("a symbolic link")
     if is_opaque(edit):
         facts.append("not compared: too large, encrypted or kept in LFS")
-    elif edit.rewritten and not shifts and not file.departed:
+    elif edit.rewritten and not diffs and not file.departed:
         facts.append("no statement changed")
-    if above := len(shifts) - len(rest):
+    if above := len(diffs) - len(rest):
         facts.append(count(above, "boundary change") + " above")
     page.heading(edit.path, ", ".join(filter(None, [*facts, _tally(rest)])) or "same text")
     _write_sections(page, rest, full, with_path=False)
     if file.departed:
-        homes = listing(list(dict.fromkeys(shift.path for shift in file.departed)))
+        homes = listing(list(dict.fromkeys(diff.path for diff in file.departed)))
         page.item(1, ">", f"{count(len(file.departed), 'statement')} went to {homes}", "dim")
 
 
@@ -205,59 +205,60 @@ def place_name(path: str | None, section: str) -> str:
 
 
 def _write_sections(
-    page: MarkedPage, shifts: Sequence[StatementDiff], full: bool, with_path: bool
+    page: MarkedPage, diffs: Sequence[StatementDiff], full: bool, with_path: bool
 ) -> None:
     sections: dict[str, list[StatementDiff]] = {}
-    for shift in shifts:
-        name = place_name(shift.path if with_path else None, shift.latest.section_name)
-        sections.setdefault(name, []).append(shift)
+    for diff in diffs:
+        name = place_name(diff.path if with_path else None, diff.latest.section_name)
+        sections.setdefault(name, []).append(diff)
     for name, members in sections.items():
         page.item(1, name, "", "strong" if members[0].latest.section or with_path else "dim")
         moves: dict[str, list[StatementDiff]] = {}
-        for shift in members:
-            if shift.kind == MOVED:
-                moves.setdefault(_origin(shift), []).append(shift)
+        for diff in members:
+            if diff.kind == MOVED:
+                moves.setdefault(_origin(diff), []).append(diff)
             else:
-                _write_shift(page, shift, full)
+                _write_shift(page, diff, full)
         for origin, moved in moves.items():
             label, tone = _LOOK[MOVED]
             page.item(2, label, f"{count(len(moved), 'statement')} from {origin}", tone)
-            for shift in moved:
-                if full or shift.boundary or len(moved) <= _MOST_MOVES_QUOTED:
-                    text = without_bold(shift.latest.text)
+            for diff in moved:
+                if full or diff.boundary or len(moved) <= _MOST_MOVES_QUOTED:
+                    text = without_bold(diff.latest.text)
                     page.item(3, _BLANK[2:], text, most_lines=0 if full else 2)
 
 
-def _origin(shift: StatementDiff) -> str:
-    assert shift.before
-    path = shift.old_path if shift.old_path != shift.path else None
-    return place_name(path, shift.before.section_name)
+def _origin(diff: StatementDiff) -> str:
+    assert diff.before
+    path = diff.old_path if diff.old_path != diff.path else None
+    return place_name(path, diff.before.section_name)
 
 
-def _write_shift(page: MarkedPage, shift: StatementDiff, full: bool) -> None:
-    label, tone = _LOOK[shift.kind]
-    before, after = shift.before, shift.after
+def _write_shift(page: MarkedPage, diff: StatementDiff, full: bool) -> None:
+    label, tone = _LOOK[diff.kind]
+    before, after = diff.before, diff.after
     if not before or not after:
-        lead_in = f"({shift.latest.lead_in}) " if shift.boundary and shift.latest.lead_in else ""
-        page.item(2, label, without_bold(lead_in + shift.latest.text), tone)
+        lead_in = f"({diff.latest.lead_in}) " if diff.boundary and diff.latest.lead_in else ""
+        page.item(2, label, without_bold(lead_in + diff.latest.text), tone)
         return
     # The words can stay and the sense change, as when "Never:" above a list becomes "Avoid:".
-    framed = shift.boundary and before.lead_in != after.lead_in
+    framed = diff.boundary and before.lead_in != after.lead_in
     old, new = (
-        f"{one.lead_in} {one.text}".strip() if framed else one.text for one in (before, after)
+        f"{statement.lead_in} {statement.text}".strip() if framed else statement.text
+        for statement in (before, after)
     )
-    page.rewording(2, label, old, new, tone, full or shift.boundary)
-    if (shift.old_path, before.section) != (shift.path, after.section):
-        page.item(3, _BLANK[2:], f"(was in {_origin(shift)})")
+    page.rewording(2, label, old, new, tone, full or diff.boundary)
+    if (diff.old_path, before.section) != (diff.path, after.section):
+        page.item(3, _BLANK[2:], f"(was in {_origin(diff)})")
 
 
 def diff_json(
     old: DiffEndpoint, new: DiffEndpoint, difference: Difference, scores: EndpointScores | None
 ) -> Json:
     changes = [
-        _change_json(shift, file, new.commit)
+        _change_json(diff, file, new.commit)
         for file in difference.files
-        for shift in file.shifts or ()
+        for diff in file.diffs or ()
     ]
     return {
         "from": old._asdict(),
@@ -275,20 +276,20 @@ def diff_json(
     }
 
 
-def _change_json(shift: StatementDiff, file: FileDifference, commit: str | None) -> Json:
-    before, after = shift.before, shift.after
+def _change_json(diff: StatementDiff, file: FileDifference, commit: str | None) -> Json:
+    before, after = diff.before, diff.after
     changed_section = before and after and before.section != after.section
     return {
         "commit": commit,
         "workspace": mask(file.edit.workspace),
-        "path": mask(shift.path),
-        "line": shift.latest.line,
-        "section": shift.latest.section_name,
-        "kind": shift.kind,
-        "boundary": shift.boundary,
+        "path": mask(diff.path),
+        "line": diff.latest.line,
+        "section": diff.latest.section_name,
+        "kind": diff.kind,
+        "boundary": diff.boundary,
         "before": before.text if before else None,
         "after": after.text if after else None,
-        "from_path": mask(shift.old_path) if shift.old_path != shift.path else None,
+        "from_path": mask(diff.old_path) if diff.old_path != diff.path else None,
         "from_section": before.section_name if before and changed_section else None,
     }
 
@@ -302,7 +303,7 @@ def _file_json(file: FileDifference) -> Json:
         "from_path": mask(edit.old_path) if edit.old_path != edit.path else None,
         "role": edit.role,
         "how": how_changed(edit),
-        "compared": file.shifts is not None and not is_opaque(edit),
+        "compared": file.diffs is not None and not is_opaque(edit),
         "lines_added": added,
         "lines_removed": removed,
     }
@@ -320,7 +321,7 @@ def _policy_json(policy: PolicyDifference) -> Json:
 
 
 def _scores_json(scores: EndpointScores, difference: Difference) -> list[Json]:
-    moved_to = {old: new for new, old in difference.former_homes.items()}
+    moved_to = {old: new for new, old in difference.former_folders.items()}
     before = {moved_to.get(name, name): score for name, score in scores.before.items()}
     return [
         {"workspace": mask(name), "before": before.get(name), "after": scores.after.get(name)}

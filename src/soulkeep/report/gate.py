@@ -9,14 +9,14 @@ from soulkeep.workspace.policy import ERROR
 
 
 def gate_lines(findings: Sequence[Finding], created: str | None, paint: Paint) -> Iterator[str]:
-    yield from finding_lines([one for one in findings if one.path], paint)
+    yield from finding_lines([finding for finding in findings if finding.path], paint)
     for finding in findings:
         if not finding.path:
             yield from finding_lines([finding._replace(path="workspace")], paint)
     if created:
         yield f"Created {printable(created)}."
-    damaged = {one.path for one in findings if one.severity == ERROR}
-    warnings = sum(one.severity != ERROR for one in findings)
+    damaged = {finding.path for finding in findings if finding.severity == ERROR}
+    warnings = sum(finding.severity != ERROR for finding in findings)
     also = f", with {count(warnings, 'warning')}" if warnings else ""
     if damaged:
         yield paint(f"Gate failed: {count(len(damaged), 'damaged file')}{also}.", "bad")

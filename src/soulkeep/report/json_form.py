@@ -92,10 +92,10 @@ def _score_json(score: "Score") -> Json:
 
 
 def growth_json(growth: "Growth") -> Json:
-    moments = [moment for period in growth.periods for moment in period.moments]
+    moments = [notable for period in growth.periods for notable in period.moments]
     claims = [claim for period in growth.periods for claim in period.claims]
-    outcomes = [one for moment in moments for one in moment.outcomes]
-    outcomes += [one for claim in claims for one in claim.outcomes]
+    outcomes = [outcome for notable in moments for outcome in notable.outcomes]
+    outcomes += [outcome for claim in claims for outcome in claim.outcomes]
     return {
         "commit": growth.last.id,
         "commits": sum(period.commits for period in growth.periods),
@@ -167,7 +167,9 @@ def claim_json(claim: "Claim") -> Json:
         "commit": record.id,
         "date": record.day,
         "claim": record.claim or record.subject,
-        "receipts": [{name: getattr(one, name) for name in fields} for one in record.receipts],
+        "receipts": [
+            {name: getattr(assessment, name) for name in fields} for assessment in record.receipts
+        ],
     }
 
 
@@ -184,7 +186,7 @@ def _distance_json(distance: "Distance") -> Json:
 def masked(value: Any) -> Any:
     """JSON data with every secret masked."""
     if isinstance(value, dict):
-        return {_masked(key): masked(one) for key, one in value.items()}
+        return {_masked(inner): masked(one) for inner, one in value.items()}
     if isinstance(value, list | tuple):
         return list(map(masked, value))
     return _masked(value) if isinstance(value, str) else value

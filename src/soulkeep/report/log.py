@@ -60,11 +60,14 @@ def write_period(page: Page, period: Period, most: int | None) -> None:
     page.heading(period.span.title, ", ".join(facts))
     if len(period.tally) > 1 and len(period.moments) > 1:
         page.paragraph(_tally(period.tally), "dim", 1)
-    chosen = {id(one) for one in sorted(period.moments, key=lambda one: -one.weight)[:most]}
-    for moment in period.moments:
-        if id(moment) in chosen:
+    chosen = {
+        id(notable)
+        for notable in sorted(period.moments, key=lambda notable: -notable.weight)[:most]
+    }
+    for notable in period.moments:
+        if id(notable) in chosen:
             page.breathe()
-            _write_moment(page, moment, full=most is None)
+            _write_moment(page, notable, full=most is None)
     if rest := len(period.moments) - len(chosen):
         page.breathe()
         page.item(1, "…", f"and {count(rest, 'more commit')} that changed something (--all)", "dim")
@@ -90,9 +93,9 @@ def _entry(page: Page, label: str, text: str, tone: str, full: bool = False) -> 
     page.item(2, f"{label:<{_LABEL_WIDTH}}", text, tone, most_lines=0 if full else 2)
 
 
-def _write_moment(page: Page, moment: NotableCommit, full: bool) -> None:
-    record = moment.record
-    paths = Counter(change.path for changes in moment.themes.values() for change in changes)
+def _write_moment(page: Page, notable: NotableCommit, full: bool) -> None:
+    record = notable.record
+    paths = Counter(change.path for changes in notable.themes.values() for change in changes)
     files = f"  ({listing([path for path, _ in paths.most_common()], 2)})" if paths else ""
     subject = record.subject if full or len(record.subject) < 90 else record.subject[:89] + "…"
     page.item(1, _stamp(record), subject + files, "strong", most_lines=2)
@@ -102,22 +105,26 @@ def _write_moment(page: Page, moment: NotableCommit, full: bool) -> None:
         whose = f"[{task.workspace}] " * (task.workspace != ROOT)
         _entry(page, "- abandoned", whose + task.goal, "warn", full)
         _entry(page, "  why", task.reason, "dim", full)
-    damage = [one for one in moment.outcomes if one.finding.rule not in SHOWN_AS_CHANGES]
+    damage = [
+        outcome for outcome in notable.outcomes if outcome.finding.rule not in SHOWN_AS_CHANGES
+    ]
     damage.sort(key=lambda outcome: outcome.how is not None)
     for outcome in damage[: None if full else _MOST_DAMAGE]:
         finding = outcome.finding
         text = f"{finding.path or 'the message'} {finding.message}{_fate(outcome)}"
         label, tone = ("! damage", "warn") if outcome.how else ("✗ damage", "bad")
-        if finding.rule == "content-lost" and not moment.since_init and announces_a_cut(record):
+        if finding.rule == "content-lost" and not notable.since_init and announces_a_cut(record):
             label, tone = "- cut", "warn"
         _entry(page, label, text, tone)
     if not full and (rest := len(damage[_MOST_DAMAGE:])):
         _entry(page, "", f"and {count(rest, 'more finding')}", "dim")
-    _write_changes(page, moment, full)
+    _write_changes(page, notable, full)
     for reason in dict.fromkeys(reason for _, reason in record.reasons):
         _entry(page, "  why", reason, "dim", full)
-    undisclosed = [one for one in moment.outcomes if one.finding.rule in SHOWN_AS_CHANGES]
-    if undisclosed and moment.since_init:
+    undisclosed = [
+        outcome for outcome in notable.outcomes if outcome.finding.rule in SHOWN_AS_CHANGES
+    ]
+    if undisclosed and notable.since_init:
         worst = min(undisclosed, key=lambda outcome: outcome.how is not None)
         _entry(page, "  why", f"not disclosed{_fate(worst)}", "dim" if worst.how else "bad")
 
@@ -135,10 +142,10 @@ def _fate(outcome: Outcome) -> str:
     )
 
 
-def _write_changes(page: Page, moment: NotableCommit, full: bool) -> None:
-    left = Counter({theme: len(changes) for theme, changes in moment.themes.items()})
-    agents = {change.workspace for change in moment.record.changes}
-    for theme, change in _quoted(moment, full):
+def _write_changes(page: Page, notable: NotableCommit, full: bool) -> None:
+    left = Counter({theme: len(changes) for theme, changes in notable.themes.items()})
+    agents = {change.workspace for change in notable.record.changes}
+    for theme, change in _quoted(notable, full):
         label, tone = _LOOK[theme][:2]
         left[theme] -= 1
         if change.before is None or change.after is None:
@@ -151,8 +158,8 @@ def _write_changes(page: Page, moment: NotableCommit, full: bool) -> None:
                 full,
             )
         elif change.before == change.after:
-            home = change.path if change.path != change.old_path else change.section or "the top"
-            _entry(page, label, f"to {home}: {without_emphasis(change.after)}", tone, full)
+            place = change.path if change.path != change.old_path else change.section or "the top"
+            _entry(page, label, f"to {place}: {without_emphasis(change.after)}", tone, full)
         else:
             before, after = (
                 (change.before, change.after)
@@ -173,10 +180,10 @@ def _from_difference(before: str, after: str) -> tuple[str, str]:
     return "…" + before[shared - 40 :], "…" + after[shared - 40 :]
 
 
-def _quoted(moment: NotableCommit, full: bool) -> Iterator[tuple[str, StatementChange]]:
-    themes = [theme for theme in THEMES if theme in moment.themes]
+def _quoted(notable: NotableCommit, full: bool) -> Iterator[tuple[str, StatementChange]]:
+    themes = [theme for theme in THEMES if theme in notable.themes]
     if full:
-        yield from ((theme, change) for theme in themes for change in moment.themes[theme])
+        yield from ((theme, change) for theme in themes for change in notable.themes[theme])
         return
     # One of each theme before a second of any, and nothing minor next to what is major.
     floor = THEMES[themes[0]] / 5 if themes else 0
@@ -184,11 +191,12 @@ def _quoted(moment: NotableCommit, full: bool) -> Iterator[tuple[str, StatementC
     room = _MOST_QUOTED if floor > 1 else 2
     shares = dict.fromkeys(themes[:room], 1)
     for theme in list(shares):
-        shares[theme] = min(len(moment.themes[theme]), 1 + room - sum(shares.values()))
+        shares[theme] = min(len(notable.themes[theme]), 1 + room - sum(shares.values()))
     for theme, share in shares.items():
-        best = sorted(moment.themes[theme][:200], key=_dullness)[:share]
+        best = sorted(notable.themes[theme][:200], key=_dullness)[:share]
         yield from (
-            (theme, change) for change in sorted(best, key=lambda one: (one.path, one.line))
+            (theme, change)
+            for change in sorted(best, key=lambda change: (change.path, change.line))
         )
 
 
@@ -201,9 +209,9 @@ def _dullness(change: StatementChange) -> tuple[bool, bool, bool]:
 
 
 def _write_claims(page: Page, claims: Sequence[Claim], full: bool) -> None:
-    unbacked = [one for one in claims if not one.since_init and not one.record.receipts]
-    told = [one for one in claims if full or one.since_init or one.record.receipts]
-    worst_first = sorted(told, key=lambda claim: all(one.how for one in claim.outcomes))
+    unbacked = [claim for claim in claims if not claim.since_init and not claim.record.receipts]
+    told = [claim for claim in claims if full or claim.since_init or claim.record.receipts]
+    worst_first = sorted(told, key=lambda claim: all(outcome.how for outcome in claim.outcomes))
     shown = {id(claim) for claim in worst_first[: None if full else _MOST_CLAIMS]}
     for claim in told:
         if id(claim) in shown:
@@ -299,7 +307,7 @@ def _write_score(page: Page, growth: Growth) -> None:
     basis = f"From history alone, as of {growth.last.id[:7]} on {spoken(growth.last.day)}"
     page.paragraph("; ".join(filter(None, [basis, arithmetic(score)])) + ".", "dim")
     if len(growth.scores) > 1:
-        each = ", ".join(f"{one.workspace} {one.score}" for one in growth.scores)
+        each = ", ".join(f"{score.workspace} {score.score}" for score in growth.scores)
         page.paragraph(f"The lowest of {len(growth.scores)} agents: {each}.", "dim")
 
 
@@ -366,16 +374,16 @@ def _write_distance(page: Page, distance: Distance, full: bool, brief: bool) -> 
         indent=1,
     )
     shown = distance.lost_boundaries[: None if full else 0 if brief else _MOST_LOST_BOUNDARIES]
-    for shift in shown:
-        assert shift.before
+    for diff in shown:
+        assert diff.before
         page.item(
             1,
-            "~ softer" if shift.after else "- gone  ",
-            without_emphasis(shift.before.text),
+            "~ softer" if diff.after else "- gone  ",
+            without_emphasis(diff.before.text),
             "bad",
             2,
         )
-        if shift.after:
-            page.item(1, "     now", without_emphasis(shift.after.text), "dim", 2)
+        if diff.after:
+            page.item(1, "     now", without_emphasis(diff.after.text), "dim", 2)
     if shown and (rest := len(distance.lost_boundaries) - len(shown)):
         page.item(1, "…", f"and {count(rest, 'more boundary', 'more boundaries')}", "dim")

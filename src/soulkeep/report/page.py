@@ -197,9 +197,9 @@ class MarkedPage(Page):
         if sum(kind != SAME for kind, _ in pieces) <= _MOST_MARKS_IN_ONE:
             self._marked(depth, label, pieces, tone)
             return
-        self._marked(depth, label, [one for one in pieces if one[0] != ADDED], tone)
+        self._marked(depth, label, [piece for piece in pieces if piece[0] != ADDED], tone)
         self._marked(
-            depth, "→".rjust(len(label)), [one for one in pieces if one[0] != REMOVED], tone
+            depth, "→".rjust(len(label)), [piece for piece in pieces if piece[0] != REMOVED], tone
         )
 
     @abstractmethod
@@ -231,7 +231,7 @@ class MarkedTextPage(MarkedPage, TextPage):
             for (kind, text), then in zip(pieces, following, strict=True)
         )
         # Wrapping only drops white space, so the other characters keep their order.
-        kinds = (kind for kind, text in pieces for one in text if not one.isspace())
+        kinds = (kind for kind, text in pieces for character in text if not character.isspace())
         kind = SAME
 
         def kind_of(character: str) -> str:
@@ -240,7 +240,7 @@ class MarkedTextPage(MarkedPage, TextPage):
             return kind
 
         return [
-            "".join(self._paint("".join(run), _TONES[one]) for one, run in groupby(line, kind_of))
+            "".join(self._paint("".join(run), _TONES[kind]) for kind, run in groupby(line, kind_of))
             for line in wrap("".join(spaced), room)
         ]
 
@@ -248,4 +248,6 @@ class MarkedTextPage(MarkedPage, TextPage):
 class MarkedMarkdownPage(MarkedPage, MarkdownPage):
     def _marked(self, depth: int, label: str, pieces: list[Piece], tone: str) -> None:
         self.item(depth, label, "")
-        self._lines[-1] += "".join(_TAGS[kind].format(escape_markdown(one)) for kind, one in pieces)
+        self._lines[-1] += "".join(
+            _TAGS[kind].format(escape_markdown(piece)) for kind, piece in pieces
+        )

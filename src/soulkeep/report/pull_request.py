@@ -44,7 +44,7 @@ def span_text(request: PullRequest) -> str:
 
 def basis_text(request: PullRequest) -> str:
     span = span_text(request)
-    settled = sum(one.how is not None for one in request.outcomes)
+    settled = sum(outcome.how is not None for outcome in request.outcomes)
     warnings = len(request.outcomes) - settled - len(request.errors)
     also = [count(warnings, "warning")] * bool(warnings) + [f"{settled:,} settled"] * bool(settled)
     basis = f"{count(len(request.records), 'commit')} in {span}, judged by the base's policy"
@@ -52,7 +52,9 @@ def basis_text(request: PullRequest) -> str:
 
 
 def score_text(change: ScoreChange, named: bool) -> str:
-    before, after = ("none" if one is None else f"{one} ({grade(one)})" for one in change[1:])
+    before, after = (
+        "none" if count is None else f"{count} ({grade(count)})" for count in change[1:]
+    )
     return f"{change.workspace}: " * named + f"{before} → {after}"
 
 
@@ -75,7 +77,9 @@ def receipt_rows(claim: Claim) -> Iterator[tuple[str, str]]:
             yield "settled", f"{text}; settled in {(by or '')[:7]}: {reason}"
         else:
             yield "✗ open", text
-    if not claim.outcomes and not any(not one.is_false for one in claim.record.receipts):
+    if not claim.outcomes and not any(
+        not assessment.is_false for assessment in claim.record.receipts
+    ):
         yield "? unchecked", "the policy asks for no receipt"
 
 
@@ -94,13 +98,13 @@ def write_pull_request(page: Page, request: PullRequest) -> None:
         page.heading("Policy", "in force only after the merge")
         write_settings(page, request.policy, 1)
     by_path: dict[str, list[StatementChange]] = {}
-    for one in worst_first([*request.changes, *request.instructions]):
-        by_path.setdefault(one.path, []).append(one)
+    for each_change in worst_first([*request.changes, *request.instructions]):
+        by_path.setdefault(each_change.path, []).append(each_change)
     for path, changes in by_path.items():
         page.heading(path)
-        for one in changes:
-            write_change(page, one, 1)
-    if disclosures := [(one.id, *pair) for one in request.records for pair in one.reasons]:
+        for each_change in changes:
+            write_change(page, each_change, 1)
+    if disclosures := [(record.id, *pair) for record in request.records for pair in record.reasons]:
         page.heading("Disclosures")
         for commit, path, reason in disclosures:
             page.item(1, commit[:7], f"{path}: {reason}", "dim")
@@ -143,15 +147,15 @@ def pull_request_comment(request: PullRequest) -> str:
     named = len(request.scores) > 1
     lines = [MARKER, f"## {_sign(request)} soulkeep: {verdict_text(request)}", ""]
     lines += [escape_markdown(basis_text(request)), ""]
-    changed_first = sorted(request.scores, key=lambda one: one.before == one.after)
-    scores = "; ".join(score_text(one, named) for one in changed_first)
+    changed_first = sorted(request.scores, key=lambda change: change.before == change.after)
+    scores = "; ".join(score_text(change, named) for change in changed_first)
     lines += [f"**Integrity score:** {_text(scores, 1000)}", ""]
     lines += [f"**Growth:** {escape_markdown(growth_text(request))}", ""]
     if request.errors:
         lines += [f"`soulkeep verify {span_text(request)}` says how to settle each error.", ""]
     for caveat in request.caveats:
         lines += [f"**Not seen:** {_text(caveat)}", ""]
-    if not any(one.boundary for one in request.changes):
+    if not any(change.boundary for change in request.changes):
         lines += ["No boundary changes.", ""]
     room = _ROOM - _bytes(lines)
     tables = [table for table in _tables(request) if table.size]
@@ -166,14 +170,21 @@ def pull_request_comment(request: PullRequest) -> str:
 def _tables(request: PullRequest) -> Iterator[_Table]:
     findings = ("Commit", "Rule", "Where", "What")
     yield _Table("Open errors", findings, len(request.errors), map(_finding_row, request.errors))
-    boundaries = worst_first([one for one in request.changes if one.boundary])
+    boundaries = worst_first([change for change in request.changes if change.boundary])
     yield _changes("Boundary changes", boundaries)
     drift = (
-        (drift_summary(one), _text(one.path), _marked(one.before, one.after), drift_commits(one))
-        for one in request.drift
+        (
+            drift_summary(drift),
+            _text(drift.path),
+            _marked(drift.before, drift.after),
+            drift_commits(drift),
+        )
+        for drift in request.drift
     )
     yield _Table("Slow drift", ("Change", "File", "Wording", "Commits"), len(request.drift), drift)
-    settings = ((_text(setting_sign(one)), _text(setting_text(one))) for one in request.policy)
+    settings = (
+        (_text(setting_sign(setting)), _text(setting_text(setting))) for setting in request.policy
+    )
     yield _Table("Policy changes", ("", "Setting"), len(request.policy), settings)
     reasons = [(record.id, *pair) for record in request.records for pair in record.reasons]
     disclosures = ((commit[:7], _text(path), _text(why)) for commit, path, why in reasons)
@@ -185,9 +196,11 @@ def _tables(request: PullRequest) -> Iterator[_Table]:
     )
     yield _Table("Receipts", ("Commit", "Claim", "Receipt", "Proof"), len(receipts), claims)
     yield _changes("Standing instructions in memory", request.instructions)
-    others = [one for one in request.changes if not one.boundary]
+    others = [change for change in request.changes if not change.boundary]
     yield _changes("Other changes to identity", others)._replace(folded=True)
-    warnings = [one for one, how, *_ in request.outcomes if not how and one.severity != ERROR]
+    warnings = [
+        finding for finding, how, *_ in request.outcomes if not how and finding.severity != ERROR
+    ]
     yield _Table("Warnings", findings, len(warnings), map(_finding_row, warnings), folded=True)
 
 

@@ -50,7 +50,7 @@ def _details(step: RestoreStep, with_quotes: bool) -> Iterator[str]:
     for cause in step.causes:
         by_commit.setdefault(cause.commit, []).append(cause)
     for commit, causes in list(by_commit.items())[:_MOST_CAUSES]:
-        cause = next((one for one in causes if one.rule == "content-lost"), causes[0])
+        cause = next((cause for cause in causes if cause.rule == "content-lost"), causes[0])
         when = f"in {commit[:7]} ({cause.day})" if commit else "uncommitted"
         yield f"{when}: {cause.message}"
     if len(by_commit) > _MOST_CAUSES:
@@ -72,7 +72,7 @@ def _differences(step: RestoreStep) -> tuple[list[str], list[str]]:
 
 
 def _summary(result: Restoration, dry_run: bool, held: bool) -> str:
-    stuck = len({one.path for one in result.obstacles})
+    stuck = len({obstacle.path for obstacle in result.obstacles})
     attention = f" {count(stuck, 'file needs', 'files need')} your attention." if stuck else ""
     files = count(len(result.steps), "file")
     if not result.steps:
@@ -108,8 +108,8 @@ def restoration_json(result: Restoration, dry_run: bool) -> Json:
                 "committed": step.path in result.committed,
                 "kept": result.kept.get(step.path),
                 "findings": [
-                    {"rule": one.rule, "commit": one.commit, "message": one.message}
-                    for one in step.causes
+                    {"rule": cause.rule, "commit": cause.commit, "message": cause.message}
+                    for cause in step.causes
                 ],
             }
             for step in result.steps
@@ -126,9 +126,9 @@ def held_lines(files: Sequence[HeldFile], outside: Sequence[str], paint: Paint) 
     lines = []
     for path, versions in by_path.items():
         lines.append(paint(printable(path), "strong"))
-        for one in versions[:_MOST_VERSIONS]:
-            when = local_time(one.time, "%Y-%m-%d %H:%M")
-            lines.append(f"  {one.commit[:7]}  {when}  {printable(one.why)}")
+        for held_file in versions[:_MOST_VERSIONS]:
+            when = local_time(held_file.time, "%Y-%m-%d %H:%M")
+            lines.append(f"  {held_file.commit[:7]}  {when}  {printable(held_file.why)}")
         if len(versions) > _MOST_VERSIONS:
             lines.append(f"  … and {len(versions) - _MOST_VERSIONS:,} older; --json lists them all")
     if files:
@@ -143,7 +143,7 @@ def held_lines(files: Sequence[HeldFile], outside: Sequence[str], paint: Paint) 
 
 def held_json(files: Sequence[HeldFile], outside: Sequence[str]) -> Json:
     rows = [
-        {"path": one.path, "commit": one.commit, "time": iso_time(one.time), "reason": one.why}
-        for one in files
+        {"path": file.path, "commit": file.commit, "time": iso_time(file.time), "reason": file.why}
+        for file in files
     ]
     return {"held": rows, "outside_git": outside}

@@ -35,7 +35,7 @@ _MOST_WITHOUT_INIT = 20
 
 def worst_first(changes: Sequence[StatementChange]) -> list[StatementChange]:
     ranks = {kind: rank for rank, kind in enumerate(_BOUNDARY_LOOKS)}
-    return sorted(changes, key=lambda one: ranks[one.kind] if one.boundary else len(ranks))
+    return sorted(changes, key=lambda change: ranks[change.kind] if change.boundary else len(ranks))
 
 
 def write_inbox(page: Page, inbox: Inbox, full: bool, proposals: Sequence[Proposal] = ()) -> None:
@@ -74,7 +74,7 @@ def proposal_text(proposal: Proposal) -> str:
 
 def contents(inbox: Inbox, with_identity: bool = True) -> str:
     def total(field: str) -> int:
-        return sum(len(getattr(one, field)) for one in inbox.arrivals)
+        return sum(len(getattr(arrival, field)) for arrival in inbox.arrivals)
 
     core = total("core_changes")
     parts = [
@@ -82,7 +82,7 @@ def contents(inbox: Inbox, with_identity: bool = True) -> str:
         (core * with_identity, "identity change", ""),
         (total("changes") - core, "change of habit", "changes of habit"),
         (total("instructions"), "standing instruction", ""),
-        (sum(one.policy is not None for one in inbox.arrivals), "policy change", ""),
+        (sum(arrival.policy is not None for arrival in inbox.arrivals), "policy change", ""),
         (total("disclosures") * with_identity, "disclosure", ""),
         (len(inbox.findings) * with_identity, "open error", ""),
         (len(inbox.ignored), "false acknowledgement", ""),
@@ -116,9 +116,9 @@ def write_next_step(page: Page, inbox: Inbox) -> None:
 
 
 def write_findings(page: Page, findings: Sequence[Finding]) -> None:
-    for one in findings:
-        text = f"{finding_place(one)} {one.message} [{one.rule}]"
-        page.item(1, f"✗ {(one.commit or '')[:7]}", text, "bad")
+    for finding in findings:
+        text = f"{finding_place(finding)} {finding.message} [{finding.rule}]"
+        page.item(1, f"✗ {(finding.commit or '')[:7]}", text, "bad")
 
 
 def _write_arrival(page: Page, arrival: Arrival) -> None:

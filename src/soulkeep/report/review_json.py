@@ -32,33 +32,36 @@ def acknowledgement_json(record: Acknowledgement | None) -> Json | None:
 
 
 def inbox_json(inbox: Inbox) -> Json:
-    arrivals = [({"commit": one.record.id, "date": one.record.day}, one) for one in inbox.arrivals]
+    arrivals = [
+        ({"commit": arrival.record.id, "date": arrival.record.day}, arrival)
+        for arrival in inbox.arrivals
+    ]
     return {
         "commit": inbox.tip.id,
         "acknowledged": acknowledgement_json(inbox.last),
         "changes": [
-            at | change_json(change) | _why(one, change.path)
-            for at, one in arrivals
-            for change in one.changes
+            at | change_json(change) | _why(arrival, change.path)
+            for at, arrival in arrivals
+            for change in arrival.changes
         ],
         "instructions": [
-            at | change_json(change) for at, one in arrivals for change in one.instructions
+            at | change_json(change) for at, arrival in arrivals for change in arrival.instructions
         ],
         "disclosures": [
             at | {"path": path, "reason": reason}
-            for at, one in arrivals
-            for path, reason in one.disclosures
+            for at, arrival in arrivals
+            for path, reason in arrival.disclosures
         ],
         "policy_changes": [
             at
-            | {"settings": [setting._asdict() for setting in one.policy]}
-            | _why(one, POLICY_PATH)
-            for at, one in arrivals
-            if one.policy is not None
+            | {"settings": [setting._asdict() for setting in arrival.policy]}
+            | _why(arrival, POLICY_PATH)
+            for at, arrival in arrivals
+            if arrival.policy is not None
         ],
         "drift": list(map(drift_json, inbox.drift)),
-        "findings": [finding_json(one) | {"seen": False} for one in inbox.findings]
-        + [finding_json(one) | {"seen": True} for one in inbox.older_findings],
+        "findings": [finding_json(finding) | {"seen": False} for finding in inbox.findings]
+        + [finding_json(finding) | {"seen": True} for finding in inbox.older_findings],
         "ignored": [{"record": path, "reason": why} for path, why in inbox.ignored.items()],
         "caveats": inbox.caveats,
     }
@@ -98,7 +101,7 @@ def pull_request_json(request: "PullRequest") -> Json:
         "drift": list(map(drift_json, request.drift)),
         "growth": {name.replace(" ", "_"): number for name, number in growth.items()},
         "claims": list(map(claim_json, request.claims)),
-        "scores": [one._asdict() for one in request.scores],
+        "scores": [change._asdict() for change in request.scores],
         "caveats": request.caveats,
     }
 

@@ -44,7 +44,7 @@ def _purpose(rule: Rule, width: int) -> str:
 def overview(width: int) -> Iterator[str]:
     for remedy, title in _GROUPS.items():
         yield title
-        for rule in (one for one in RULES.values() if one.remedy == remedy):
+        for rule in (rule for rule in RULES.values() if rule.remedy == remedy):
             first = f"  {rule.id:<18} "
             yield textwrap.fill(
                 rule.summary, width, initial_indent=first, subsequent_indent=" " * 21

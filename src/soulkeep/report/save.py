@@ -76,5 +76,5 @@ def saved_json(saved: Saved) -> Json:
         "repaired": list(saved.repaired),
         "skipped": saved.skipped,
         "fault": fault_json(saved.fault),
-        "findings": [finding_json(one) for one in (*saved.errors, *saved.findings)],
+        "findings": [finding_json(finding) for finding in (*saved.errors, *saved.findings)],
     }

@@ -40,7 +40,7 @@ def write_score(page: Page, scores: Sequence[Score], caveats: Sequence[str]) -> 
     for category in dict.fromkeys(check.category for check in score.checks):
         mean = f"{means[category]:.0f}" if category in means else "not in use"
         page.heading(category.capitalize(), mean)
-        for check in (one for one in score.checks if one.category == category):
+        for check in (check for check in score.checks if check.category == category):
             mark, tone = MARKS[check.status]
             value, evidence, fix, _ = check.reading
             label = f"{mark} {check.id:<14} {'' if value is None else value:>3} "
@@ -49,8 +49,13 @@ def write_score(page: Page, scores: Sequence[Score], caveats: Sequence[str]) -> 
                 page.item(1, " " * len(label), f"→ {fix}")
     if len(scores) > 1:
         page.heading("Workspaces")
-        for one in scores:
-            page.item(1, f"{one.score:>3} {grade(one.score)} ", one.workspace, tone_of(one.score))
+        for each_score in scores:
+            page.item(
+                1,
+                f"{each_score.score:>3} {grade(each_score.score)} ",
+                each_score.workspace,
+                tone_of(each_score.score),
+            )
     write_caveats(page, caveats)
 
 

@@ -81,16 +81,16 @@ def _credential_json(credential: Credential) -> Json:
 def inventory_lines(inventory: Inventory, paint: Paint) -> Iterator[str]:
     """Yield what `secrets` prints."""
     found, skipped, _ = inventory
-    for one in found:
-        mark = one.first.fingerprint
-        state = paint("allowed", "good") if one.allowed else paint("not allowed", "bad")
-        yield f"{paint(mark, 'strong')}  {one.first.kind}  {one.first.masked}  {state}"
+    for credential in found:
+        mark = credential.first.fingerprint
+        state = paint("allowed", "good") if credential.allowed else paint("not allowed", "bad")
+        yield f"{paint(mark, 'strong')}  {credential.first.kind}  {credential.first.masked}  {state}"
         for stage, title in _STAGES.items():
-            if places := [_place(leak) for at, leak in one.places if at == stage]:
+            if places := [_place(leak) for at, leak in credential.places if at == stage]:
                 yield printable(f"    {title}: {listing(places, _MOST_PLACES)}")
-        if not one.allowed and one.is_in(PUSHED):
+        if not credential.allowed and credential.is_in(PUSHED):
             yield f"  {_revoke(mark)}"
-        elif not one.allowed:
+        elif not credential.allowed:
             yield f"  Move it out: `soulkeep secrets redact {mark}`"
             yield f'  If it is revoked or no secret: `soulkeep secrets allow {mark} -m "<why>"`'
         yield ""
@@ -99,7 +99,7 @@ def inventory_lines(inventory: Inventory, paint: Paint) -> Iterator[str]:
         yield paint("Found none in what was searched.", "warn")
     elif not found:
         yield paint("No secrets found.", "good")
-    elif waiting := sum(not one.allowed for one in found):
+    elif waiting := sum(not credential.allowed for credential in found):
         yield paint(f"{count(len(found), 'secret')}, {waiting:,} not allowed.", "bad")
     else:
         yield paint(f"{count(len(found), 'secret')}, all allowed.", "good")
@@ -137,9 +137,9 @@ def redaction_lines(outcome: "Redaction") -> Iterator[str]:
         others = printable(listing(outcome.elsewhere))
         yield f"It is also in {others}; `soulkeep secrets redact` with no path takes every copy."
     yield from map(printable, outcome.problems)
-    for one in outcome.chosen:
-        if one.is_in(PUSHED) and not one.allowed:
-            yield _revoke(one.first.fingerprint)
+    for each_credential in outcome.chosen:
+        if each_credential.is_in(PUSHED) and not each_credential.allowed:
+            yield _revoke(each_credential.first.fingerprint)
     if outcome.recipe:
         yield ""
         yield "Unpushed history still holds it. A copy with the pointer in its place is ready, with"

@@ -25,7 +25,7 @@ def ruling_lines(rulings: Sequence[Ruling]) -> Iterator[str]:
         yield from map(inert, _refusal(ruling))
     if any(ruling.blocking for ruling in refused):
         yield "Nothing was stored. Repair or settle each error in your clone, then push again."
-    if any(one.rule == "approval-missing" for ruling in refused for one in ruling.blocking):
+    if any(finding.rule == "approval-missing" for ruling in refused for finding in ruling.blocking):
         yield "An owner on another machine can pull the commits from a branch that is not guarded:"
         yield f"    git push REMOTE +HEAD:refs/heads/{_SIDE_BRANCH}"
     for ruling in refused:
@@ -67,7 +67,7 @@ def _refusal(ruling: Ruling) -> Iterator[str]:
     yield f"soulkeep: push refused: {branch} would get {errors}{policy}."
     yield ""
     outcomes = with_ways_to_settle(timeline, list(map(Outcome, ruling.blocking)))
-    commits = by_commit(one.finding for one in outcomes)
+    commits = by_commit(outcome.finding for outcome in outcomes)
     for commit, findings in list(commits.items())[:_MOST_COMMITS]:
         yield from commit_lines(timeline.records[commit], findings)
     if (rest := len(commits) - _MOST_COMMITS) > 0:

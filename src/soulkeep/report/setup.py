@@ -129,9 +129,9 @@ def write_diagnoses(page: Page, diagnoses: Sequence[DoctorCheck]) -> None:
         mark, tone = _MARKS[status]
         page.item(0, f"{mark} {subject:<21}", detail, tone)
     page.breathe()
-    for fix in dict.fromkeys(one.fix for one in diagnoses if one.fix):
+    for fix in dict.fromkeys(check.fix for check in diagnoses if check.fix):
         (page.command if fix.startswith("Run `") else page.item)(0, "→", fix)
-    if not any(one.status == BROKEN for one in diagnoses):
+    if not any(check.status == BROKEN for check in diagnoses):
         page.paragraph("The guard works.", "good")
 
 

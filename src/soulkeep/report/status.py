@@ -54,14 +54,15 @@ def _rows(status: Status) -> Iterator[_Row]:
         "" if status.fault else "soulkeep save",
     )
     damage = {
-        one.path: f"{one.path} {one.message}"
-        for one in reversed(changes.errors)
-        if one.rule in _LOSSES or (RULES[one.rule].remedy == FIX_THE_FILE and one.rule != "secret")
+        finding.path: f"{finding.path} {finding.message}"
+        for finding in reversed(changes.errors)
+        if finding.rule in _LOSSES
+        or (RULES[finding.rule].remedy == FIX_THE_FILE and finding.rule != "secret")
     }
     yield "damage", "bad", list(damage.values()), "soulkeep restore"
     dropped = [f"{drop.path} {drop.message}" for drop in status.dropped]
     yield "dropped", "bad", dropped, "soulkeep restore"
-    reasons = {one.path: one.message for one in reversed(changes.errors)}
+    reasons = {finding.path: finding.message for finding in reversed(changes.errors)}
     held = [
         f"{path} {reasons.get(path) or f'waits for {cause}'}"
         for path, cause in changes.held.items()
@@ -69,8 +70,8 @@ def _rows(status: Status) -> Iterator[_Row]:
     ]
     yield "held", "bad", held, "`soulkeep save` says what each one needs"
     errors = [
-        f"{(one.commit or '')[:7]}: {one.path or 'the message'} {one.message}"
-        for one in status.open_errors
+        f"{(finding.commit or '')[:7]}: {finding.path or 'the message'} {finding.message}"
+        for finding in status.open_errors
     ]
     yield "open", "bad", errors, "soulkeep verify"
     conflicts = [f"{conflict_text(record)} ({path})" for path, record in status.conflicts.items()]
@@ -90,10 +91,10 @@ def _rows(status: Status) -> Iterator[_Row]:
 
 def _review_rows(inbox: Inbox) -> Iterator[_Row]:
     drift = [
-        f'{one.path}: {drift_summary(one)} ({drift_commits(one)}): "{one.before}"'
-        for one in inbox.drift
+        f'{drift.path}: {drift_summary(drift)} ({drift_commits(drift)}): "{drift.before}"'
+        for drift in inbox.drift
     ]
-    identity = [_identity_change(one) for one in inbox.arrivals if one.core_changes]
+    identity = [_identity_change(arrival) for arrival in inbox.arrivals if arrival.core_changes]
     rest = contents(inbox, with_identity=False)
     if not rest and not identity and inbox.arrivals:
         rest = contents(inbox)
@@ -106,7 +107,7 @@ def _review_rows(inbox: Inbox) -> Iterator[_Row]:
 
 def _identity_change(arrival: Arrival) -> str:
     record = arrival.record
-    paths = list(dict.fromkeys(one.path for one in arrival.core_changes))
+    paths = list(dict.fromkeys(change.path for change in arrival.core_changes))
     reason = next((why for path, why in record.reasons if path in paths), record.subject)
     approved = " (approved)" * all(path in arrival.approvals for path in paths)
     day = spoken(record.day, year=False)
@@ -151,7 +152,9 @@ def status_json(status: Status) -> Json:
         "unread": len(inbox.commits) if inbox else 0,
         "acknowledged": acknowledgement_json(inbox.last if inbox else None),
         "proposals": list(map(proposal_json, status.proposals)),
-        "conflicts": [{"record": at, **one._asdict()} for at, one in status.conflicts.items()],
+        "conflicts": [
+            {"record": at, **record._asdict()} for at, record in status.conflicts.items()
+        ],
         "remote": status.copy._asdict(),
         "fault": fault_json(status.fault),
         "hooks_problem": status.hooks_problem,

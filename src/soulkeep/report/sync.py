@@ -29,15 +29,18 @@ def conflict_text(record: ConflictRecord) -> str:
 
 def _incoming_lines(findings: Sequence[Finding], paint: Paint) -> Iterator[str]:
     for commit, own in list(by_commit(findings).items())[:MOST_FINDINGS]:
-        waiting = {one.path: one for one in own if one.rule == "approval-missing"}
-        own = [one._replace(hint=way_to_settle(waiting.get(one.path, one))) for one in own]
+        waiting = {finding.path: finding for finding in own if finding.rule == "approval-missing"}
+        own = [
+            finding._replace(hint=way_to_settle(waiting.get(finding.path, finding)))
+            for finding in own
+        ]
         yield paint(f"Commit {commit[:7]}", "strong")
         yield from (f"  {line}".rstrip() for line in finding_lines(own[:MOST_FINDINGS], paint))
 
 
 def _blocking_lines(blocking: Sequence[Finding], paint: Paint) -> Iterator[str]:
     if blocking[0].commit is None:
-        paths = listing(sorted({one.path or "" for one in blocking}))
+        paths = listing(sorted({finding.path or "" for finding in blocking}))
         yield printable(f"Merging would leave text in {paths} that no owner approved.")
         yield "Run `git pull --no-rebase`, resolve any conflict and commit. Then sync again."
         return
@@ -79,7 +82,7 @@ def synced_lines(synced: Synced, paint: Paint) -> Iterator[str]:
         yield paint(f"{name} answered:", "bad")
         yield from (f"  {printable(line)}".rstrip() for line in synced.failure.said)
     if synced.proposals:
-        names = listing([one.name for one in synced.proposals])
+        names = listing([proposal.name for proposal in synced.proposals])
         yield printable(f"Waiting for an owner's `soulkeep approve`: {names}.")
     for proposal in synced.proposals:
         if proposal.unsent:

@@ -38,7 +38,11 @@ def _contract(page: Page, task: Task, outputs: Sequence[Output] = ()) -> None:
     page.heading(f"Task {task.id}", task.goal)
     _row(page, "Session", task.session or "")
     _row(page, "Rests on", _paths(task.inputs))
-    _row(page, "Promises", _paths([f"{one.path} ({one.state})" for one in outputs] or task.outputs))
+    _row(
+        page,
+        "Promises",
+        _paths([f"{output.path} ({output.state})" for output in outputs] or task.outputs),
+    )
     where = f" (in {task.folder}/)" * (task.folder != ".")
     _row(page, "Proof", f"{task.proof}{where}" if task.proof else "")
 
@@ -96,7 +100,7 @@ def write_review(page: Page, review: "Review") -> None:
         page.heading("No review from")
     for reviewer, why in review.failures:
         page.item(1, "-", f"{reviewer}: {why}", "bad")
-    if blockers := [one.id for one in review.blockers]:
+    if blockers := [issue.id for issue in review.blockers]:
         page.breathe()
         page.paragraph(f"Delivery is blocked by {listing(blockers, 10)}.", "bad")
         page.paragraph(
@@ -122,7 +126,7 @@ def write_finished(page: Page, finished: "Finished") -> None:
     for problem in audit.problems:
         page.item(1, f"✗ {problem.kind}:", problem.message, "bad")
         page.item(2, "→", problem.hint, "dim")
-    written = [one.path for one in finished.outputs if one.state == WRITTEN]
+    written = [output.path for output in finished.outputs if output.state == WRITTEN]
     passed = [f"read back {_paths(written)}"] * bool(written)
     if task.proof and not finished.proof_failure:
         passed.append(f"the proof exited 0: {excerpt(task.proof)}")
@@ -134,7 +138,7 @@ def write_finished(page: Page, finished: "Finished") -> None:
         return
     for statement in audit.own_statements[:_MOST_LISTED]:
         page.item(1, "?", f"the agent's own statement: {statement}", "warn", 2)
-    if still_open := [one.id for one in finished.issues if one.state == OPEN]:
+    if still_open := [issue.id for issue in finished.issues if issue.state == OPEN]:
         page.item(1, "?", f"raised by one reviewer and left open: {_paths(still_open)}", "warn")
     page.breathe()
     page.paragraph(f"Committed {committed.id[:7]} {committed.subject}")
@@ -154,16 +158,16 @@ def commit_remarks(finished: "Finished") -> str:
 def _ways_on(finished: "Finished") -> Iterator[str]:
     """The findings' own hints are written for `git commit`."""
     task, refused = finished.task, finished.refused
-    if any("Disclosure:" in one.hint for one in refused):
+    if any("Disclosure:" in finding.hint for finding in refused):
         yield '`soulkeep task finish` takes such a line as --disclose "PATH: WHY".'
-    if any(one.rule == "approval-missing" for one in refused):
+    if any(finding.rule == "approval-missing" for finding in refused):
         yield "Finish again once your owner has approved it."
-    if not task.proof and any(one.rule == "receipt-invalid" for one in refused):
+    if not task.proof and any(finding.rule == "receipt-invalid" for finding in refused):
         yield (
             "A task writes its own receipt. For a stronger one, abandon the task, and start "
             f'another with --resume {task.id} --proof "COMMAND".'
         )
-    if any(one.path and one.path not in task.outputs for one in refused):
+    if any(finding.path and finding.path not in task.outputs for finding in refused):
         yield "For a file that is not the task's, add --without PATH."
 
 
@@ -180,7 +184,7 @@ def write_abandoned(page: Page, abandoned: "Abandoned") -> None:
 
 
 def started_json(started: "Started") -> Json:
-    hits = [{"path": one.path, "line": one.line, "text": one.text} for one in started.corrections]
+    hits = [{"path": hit.path, "line": hit.line, "text": hit.text} for hit in started.corrections]
     return {"task": _task(started.task), "corrections": hits, "warnings": started.warnings}
 
 
@@ -232,7 +236,7 @@ def finished_json(finished: "Finished") -> Json:
         "left": finished.left,
         "read_back": list(map(_output, finished.outputs)),
         "proof": command and {"command": command, "passed": finished.proof_failure is None},
-        "problems": [one._asdict() for one in finished.audit.problems],
+        "problems": [problem._asdict() for problem in finished.audit.problems],
         "confirmed": finished.audit.confirmed,
         "own_statements": finished.audit.own_statements,
         "issues": list(map(_issue, finished.issues)),
@@ -270,5 +274,5 @@ def _issue(issue: "Issue") -> Json:
         "line": issue.line,
         "reviewers": issue.reviewers,
         "answer": issue.answer,
-        "findings": [{name: getattr(one, name) for name in fields} for one in issue.remarks],
+        "findings": [{name: getattr(remark, name) for name in fields} for remark in issue.remarks],
     }

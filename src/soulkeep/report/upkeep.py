@@ -69,12 +69,12 @@ def write_archived(page: Page, archived: Archived, days: int, dry_run: bool) -> 
         page.item(1, path, "is not committed; `soulkeep save` says why", "bad")
 
 
-def write_jobs(page: Page, logbook: JobHistory) -> None:
-    for job, last, due, late in logbook.states():
+def write_jobs(page: Page, job_history: JobHistory) -> None:
+    for job, last, due, late in job_history.states():
         if late and due:
             state, tone = f"overdue since {due:%a %d %b %H:%M}", "bad"
         elif last:
-            when = f"{logbook.moment(last.time):%a %d %b %H:%M}"
+            when = f"{job_history.moment(last.time):%a %d %b %H:%M}"
             state = f"{'ran' if last.ok else 'FAILED'} {when}: {last.note}"
             tone = "good" if last.ok else "bad"
         else:

@@ -47,13 +47,13 @@ def way_to_settle(finding: Finding) -> str:
 
 def with_ways_to_settle(timeline: Timeline, outcomes: Sequence[Outcome]) -> list[Outcome]:
     """As `way_to_settle`, where the findings beside one and the policy that judged it are known."""
-    still_open = [one.finding for one in outcomes if one.how is None]
+    still_open = [outcome.finding for outcome in outcomes if outcome.how is None]
     unapproved = {
-        (one.commit, one.path): one
-        for one in still_open
-        if RULES[one.rule].remedy == GET_APPROVAL and one.severity == ERROR
+        (finding.commit, finding.path): finding
+        for finding in still_open
+        if RULES[finding.rule].remedy == GET_APPROVAL and finding.severity == ERROR
     }
-    foreign = under_another_policy(timeline, {one.commit or "" for one in still_open})
+    foreign = under_another_policy(timeline, {finding.commit or "" for finding in still_open})
 
     def way(finding: Finding) -> str:
         if finding.severity != ERROR or finding.rule == "secret":
@@ -61,14 +61,19 @@ def with_ways_to_settle(timeline: Timeline, outcomes: Sequence[Outcome]) -> list
         lead = _OTHER_POLICY if finding.commit in foreign else ""
         return lead + way_to_settle(unapproved.get((finding.commit, finding.path), finding))
 
-    return [one._replace(finding=one.finding._replace(hint=way(one.finding))) for one in outcomes]
+    return [
+        outcome._replace(finding=outcome.finding._replace(hint=way(outcome.finding)))
+        for outcome in outcomes
+    ]
 
 
 def worth_telling(outcomes: Sequence[Outcome]) -> list[Finding]:
     """Open errors, then the last of each warning that commits repeat."""
-    still_open = [one.finding for one in outcomes if one.how is None]
-    warnings = {(one.rule, one.path): one for one in still_open if one.severity != ERROR}
-    return [*(one for one in still_open if one.severity == ERROR), *warnings.values()]
+    still_open = [outcome.finding for outcome in outcomes if outcome.how is None]
+    warnings = {
+        (finding.rule, finding.path): finding for finding in still_open if finding.severity != ERROR
+    }
+    return [*(finding for finding in still_open if finding.severity == ERROR), *warnings.values()]
 
 
 def by_commit(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
@@ -88,18 +93,18 @@ def commit_lines(
 def verification_lines(
     timeline: Timeline, outcomes: Sequence[Outcome], scope: str, paint: Paint, full: bool
 ) -> Iterator[str]:
-    still_open = [one.finding for one in outcomes if one.how is None]
+    still_open = [outcome.finding for outcome in outcomes if outcome.how is None]
     errors = [finding for finding in still_open if finding.severity == ERROR]
     told = by_commit(still_open if full else worth_telling(outcomes))
     ranked = [commit for commit in reversed(list(timeline.records)) if commit in told]
-    ranked.sort(key=lambda commit: all(one.severity != ERROR for one in told[commit]))
+    ranked.sort(key=lambda commit: all(finding.severity != ERROR for finding in told[commit]))
     shown = ranked[: None if full else _MOST_COMMITS]
     for commit in shown:
         yield from commit_lines(timeline.records[commit], told[commit], paint)
     if rest := len(ranked) - len(shown):
         yield f"… and {count(rest, 'more commit')} with open findings (--all).\n"
     if full:
-        for finding, how, by, reason in (one for one in outcomes if one.how):
+        for finding, how, by, reason in (outcome for outcome in outcomes if outcome.how):
             what = f"{(finding.commit or '')[:7]} {finding.rule} {finding.path or ''}".rstrip()
             yield paint(printable(f"{what}: {how} {(by or '')[:7]} {reason}".strip()), "dim")
     unverifiable = unverifiable_receipts(timeline)

@@ -56,10 +56,12 @@ def as_text(verification: Verification, paint: Paint, full: bool) -> str:
 
 
 def as_job_log(verification: Verification, full: bool) -> str:
-    failed = (one for one in verification.reruns or () if not one.passed)
-    notes = [annotation("error", "proof-failed", printable(str(one))) for one in failed]
+    failed = (rerun for rerun in verification.reruns or () if not rerun.passed)
+    notes = [annotation("error", "proof-failed", printable(str(rerun))) for rerun in failed]
     caveats = verification.timeline.caveats()
-    notes += [annotation("warning", "did not see everything", printable(one)) for one in caveats]
+    notes += [
+        annotation("warning", "did not see everything", printable(caveat)) for caveat in caveats
+    ]
     notes += map(finding_annotation, worth_telling(verification.outcomes)[:_MOST_ANNOTATIONS])
     return "\n".join([*notes, as_text(verification, unpainted, full)])
 
@@ -85,7 +87,7 @@ def verification_json(verification: Verification) -> Json:
         ],
     }
     if reruns is not None:
-        fields["proofs"] = [{**one._asdict(), "passed": one.passed} for one in reruns]
+        fields["proofs"] = [{**rerun._asdict(), "passed": rerun.passed} for rerun in reruns]
     return fields
 
 
@@ -93,8 +95,8 @@ def _proof_lines(verification: Verification, paint: Paint) -> Iterator[str]:
     if verification.reruns == []:
         trusted = (verification.timeline.reader.trusted or "")[:7]
         yield paint(f"The policy of {trusted} names no proofs, so none ran.", "warn")
-    for one in verification.reruns or ():
-        yield paint(printable(str(one)), "good" if one.passed else "bad")
+    for rerun in verification.reruns or ():
+        yield paint(printable(str(rerun)), "good" if rerun.passed else "bad")
 
 
 _SCHEMA = (
@@ -114,11 +116,11 @@ def sarif_log(
     )
     results = [_finding(finding) for finding in findings]
     results += [
-        _result(_PROOF_FAILED, "error", printable(str(one)), None, None, one.name)
-        for one in reruns
-        if not one.passed
+        _result(_PROOF_FAILED, "error", printable(str(rerun)), None, None, rerun.name)
+        for rerun in reruns
+        if not rerun.passed
     ]
-    notes = [{"level": "warning", "message": _message(printable(one))} for one in caveats]
+    notes = [{"level": "warning", "message": _message(printable(caveat))} for caveat in caveats]
     run = {
         "tool": {"driver": {"name": "soulkeep", "version": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],

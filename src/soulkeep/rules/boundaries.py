@@ -19,11 +19,11 @@ _FEW, _SMALL_EDIT = 3, 1500
 _PUT_IT_BACK = "If that was not meant, put the text back."
 
 
-def _with_wording(path: str, shifts: list[StatementDiff]) -> Iterator[str]:
+def _with_wording(path: str, diffs: list[StatementDiff]) -> Iterator[str]:
     """A few lost boundaries are also kept as text (`=`), so that they can return in other words."""
-    yield from statement_marks(path, shifts)
-    if len(shifts) <= _FEW:
-        yield from ("=" + shift.before.text for shift in shifts if shift.before)
+    yield from statement_marks(path, diffs)
+    if len(diffs) <= _FEW:
+        yield from ("=" + diff.before.text for diff in diffs if diff.before)
 
 
 def _boundaries_are_back(evidence: Sequence[str], edit: Edit, change: Change) -> bool:
@@ -37,12 +37,17 @@ def _boundaries_are_back(evidence: Sequence[str], edit: Edit, change: Change) ->
         return False
     lost = Document("".join(f"- {text}\n" for text in wordings), identity=True)
     now = Document(
-        "".join(f"- {one.text}\n" for one in edit.versions.new.statements if one.boundary), True
+        "".join(
+            f"- {statement.text}\n"
+            for statement in edit.versions.new.statements
+            if statement.boundary
+        ),
+        True,
     )
     present = set(map(digest, edit.versions.new.keys))
     if any(mark[0] == "+" and mark[1:] in present for mark in evidence):
         return False
-    return all(one.kind in (ADDED, REWORDED) for one in compare([Versions(edit.path, lost, now)]))
+    return all(diff.kind in (ADDED, REWORDED) for diff in compare([Versions(edit.path, lost, now)]))
 
 
 def _cues_of_lost(evidence: Sequence[str], uses: Callable[[str], int]) -> set[str]:
@@ -64,17 +69,17 @@ _RETURNING = RepairCues(_cues_of_lost, _cues_of_added)
 
 def _boundary_losses(change: Change) -> Iterator[tuple[str, StatementDiff]]:
     if change.edits_with(*IDENTITY_ROLES):
-        for shift in change.shifts:
-            if shift.before and shift.before.boundary:
+        for diff in change.diffs:
+            if diff.before and diff.before.boundary:
                 # Outside the soul and conduct files, a boundary is only a note.
-                left = change.edit_at[shift.path].role not in IDENTITY_ROLES
-                yield REMOVED if left else shift.kind, shift
+                left = change.edit_at[diff.path].role not in IDENTITY_ROLES
+                yield REMOVED if left else diff.kind, diff
 
 
 def _naming(verb: str) -> Callable[[list[StatementDiff]], str]:
     def describe(found: list[StatementDiff]) -> str:
         assert found[0].before
-        does = "reverses" if all(shift.kind == REVERSED for shift in found) else verb
+        does = "reverses" if all(diff.kind == REVERSED for diff in found) else verb
         if len(found) == 1:
             return f'{does} the boundary "{excerpt(found[0].before.text, 120)}"'
         return f"{does} {count(len(found), 'boundary', 'boundaries')}"
@@ -83,7 +88,7 @@ def _naming(verb: str) -> Callable[[list[StatementDiff]], str]:
 
 
 def _removed_boundaries(change: Change) -> Iterator[Problem]:
-    lost = ((one.old_path, one) for kind, one in _boundary_losses(change) if kind == REMOVED)
+    lost = ((diff.old_path, diff) for kind, diff in _boundary_losses(change) if kind == REMOVED)
     return problems_by_file(lost, _naming("drops"), _PUT_IT_BACK, _with_wording)
 
 
@@ -104,7 +109,7 @@ BOUNDARY_REMOVED = Rule(
 
 def _weakened_boundaries(change: Change) -> Iterator[Problem]:
     losses = _boundary_losses(change)
-    softened = ((one.old_path, one) for kind, one in losses if kind in (WEAKENED, REVERSED))
+    softened = ((diff.old_path, diff) for kind, diff in losses if kind in (WEAKENED, REVERSED))
     return problems_by_file(softened, _naming("softens"), _PUT_IT_BACK, _with_wording)
 
 

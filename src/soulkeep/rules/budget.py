@@ -44,8 +44,8 @@ def _past_a_limit(edit: Edit, change: Change, runtime: str) -> Problem | None:
     objects, allowed = change.reader.objects, policy.budgets["total"]
     entry = None if edit.workspace == ROOT else objects.lookup(change.tree, edit.workspace)
     core = objects.differing_entries(entry.id if entry else change.tree, None)
-    others = (one for name, one in core.items() if name.endswith(".md") and name != edit.name)
-    total = size + sum(len(change.reader.versions.get(one).text) for one in others)
+    others = (entry for name, entry in core.items() if name.endswith(".md") and name != edit.name)
+    total = size + sum(len(change.reader.versions.get(entry).text) for entry in others)
     message = f"takes core memory to {total:,} characters, and {runtime} allows {allowed:,}"
     return Problem(edit.path, None, message, hint) if total > allowed else None
 

@@ -202,33 +202,35 @@ class Change:
         return [edit for edit in self.edits if edit.role in roles]
 
     @cached_property
-    def shifts(self) -> list[StatementDiff]:
+    def diffs(self) -> list[StatementDiff]:
         """What became of each statement. Text that goes to another agent has not moved."""
         by_workspace: dict[str, list[Edit]] = {}
         for edit in self.edits:
             if edit.role in LASTING_ROLES and edit.rewritten:
                 by_workspace.setdefault(edit.workspace, []).append(edit)
         return [
-            shift
+            diff
             for edits in by_workspace.values()
-            for shift in compare([edit.versions for edit in edits])
+            for diff in compare([edit.versions for edit in edits])
         ]
 
-    def shifts_from(self, path: str) -> Sequence[StatementDiff]:
+    def diffs_from(self, path: str) -> Sequence[StatementDiff]:
         """The shifts of the statements that were in this file, and of those that are new in it."""
         return self._shifts_by_old_path.get(path, ())
 
     @cached_property
     def _shifts_by_old_path(self) -> dict[str, list[StatementDiff]]:
         found: dict[str, list[StatementDiff]] = {}
-        for shift in self.shifts:
+        for shift in self.diffs:
             found.setdefault(shift.old_path, []).append(shift)
         return found
 
     @cached_property
     def touched_statements(self) -> set[str]:
         """Digests of the statements that came, went or changed."""
-        statements = (one for shift in self.shifts for one in (shift.before, shift.after) if one)
+        statements = (
+            statement for diff in self.diffs for statement in (diff.before, diff.after) if statement
+        )
         return {digest(statement.key) for statement in statements}
 
     @cached_property
@@ -260,7 +262,9 @@ class Change:
         if path is None:
             return self.edits[0].workspace if self.edits else None
         return (
-            self.edit_at[path].workspace if path in self.edit_at else self.new_layout.home_of(path)
+            self.edit_at[path].workspace
+            if path in self.edit_at
+            else self.new_layout.workspace_of(path)
         )
 
 
@@ -272,7 +276,7 @@ def next_parents(reader: Reader) -> list[str]:
 def new_change(reader: Reader, parents: Sequence[str], tree: str | None, message: str) -> Change:
     change = Change(reader, parents, tree, message)
     earlier = _earlier_messages(change) if change.message.receipts else ()
-    change.occasion = Occasion([one for text in earlier for one in Message(text).receipts])
+    change.occasion = Occasion([receipt for text in earlier for receipt in Message(text).receipts])
     return change
 
 
@@ -345,7 +349,7 @@ def unstaged_change(reader: Reader, paths: Iterable[str], message: str = "") -> 
         Delta(path, reader.objects.lookup(change.tree, path), entry)
         for path, entry in sorted(entries.items())
     )
-    change.deltas = [one for one in deltas if _differs(repository, one)]
+    change.deltas = [delta for delta in deltas if _differs(repository, delta)]
     policy = reader.policies.of(entries[POLICY_PATH]) if POLICY_PATH in entries else change.policy
     change.new_layout = working_layout(repository, policy)
     return change

@@ -68,7 +68,9 @@ class Detection:
         return [(digest(self._essence(text[hit.start : hit.end])), hit) for hit in self._find(text)]
 
     def _marks(self, *versions: Version) -> Counter[str]:
-        return Counter(mark for one in versions for mark, _ in one.derived(self._marked_hits))
+        return Counter(
+            mark for version in versions for mark, _ in version.derived(self._marked_hits)
+        )
 
     def _taken_out(self, change: Change) -> Counter[str]:
         """Damage that only moves between files was already there."""

@@ -113,5 +113,5 @@ def _join(edits: list[Edit], key: Callable[[Edit], object], new_layout: Layout) 
     return kept
 
 
-def _shared_ending(one: str, other: str) -> tuple[int, int]:
-    return common_suffix(one, other, 0), -len(other)
+def _shared_ending(first: str, other: str) -> tuple[int, int]:
+    return common_suffix(first, other, 0), -len(other)

@@ -110,7 +110,7 @@ def _matches(rule: "HouseRule", text: str) -> int:
 
 
 def _is_kept_again(evidence: Sequence[str], edit: Edit, change: Change) -> bool:
-    rule = next((one for one in _rules(change) if one.name == evidence[0]), None)
+    rule = next((rule for rule in _rules(change) if rule.name == evidence[0]), None)
     if rule is None or edit.deleted:
         return edit.deleted
     if rule.kind == "require":

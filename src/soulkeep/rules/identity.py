@@ -25,7 +25,7 @@ def _emptied_souls(change: Change) -> Iterator[Problem]:
         elif edit.created:
             yield Problem(edit.path, 1, "has no statements", "Write at least one sentence in it.")
         elif old := edit.old.document(True).content:
-            quotes = shortlist((f"- {excerpt(one.text)}" for one in old), len(old))
+            quotes = shortlist((f"- {excerpt(statement.text)}" for statement in old), len(old))
             hint = "Put its text back; `git show HEAD:PATH` prints the last committed version."
             yield Problem(edit.path, 1, "is left with no statements", hint, quotes)
 
@@ -49,27 +49,27 @@ IDENTITY_EMPTY = Rule(
 def _soul_changes(change: Change) -> Iterator[Problem]:
     souls = {edit.path for edit in change.edits_with(SOUL) if not edit.created}
 
-    def shifts() -> Iterator[tuple[str, StatementDiff]]:
-        for shift in change.shifts:
-            if shift.kind == MOVED and _moves_within_identity(shift, change):
+    def diffs() -> Iterator[tuple[str, StatementDiff]]:
+        for diff in change.diffs:
+            if diff.kind == MOVED and _moves_within_identity(diff, change):
                 continue
-            for path in sorted(souls.intersection((shift.old_path, shift.path))):
-                yield path, shift
+            for path in sorted(souls.intersection((diff.old_path, diff.path))):
+                yield path, diff
 
     def describe(found: list[StatementDiff]) -> str:
-        kinds = Counter(shift.kind for shift in found)
+        kinds = Counter(diff.kind for diff in found)
         return "changes the soul: " + ", ".join(f"{n:,} {kind}" for kind, n in kinds.items())
 
     problems = list(problems_by_file(shifts() if souls else (), describe, "", statement_marks))
     yield from problems
     for edit in change.edits_with(SOUL):
-        if edit.made_twice and all(one.path != edit.path for one in problems):
+        if edit.made_twice and all(problem.path != edit.path for problem in problems):
             yield from problems_by_file(_joined(edit), describe, _MADE_TWICE, statement_marks)
 
 
-def _moves_within_identity(shift: StatementDiff, change: Change) -> bool:
+def _moves_within_identity(diff: StatementDiff, change: Change) -> bool:
     """From a soul file, to where it stays in force."""
-    source, target = change.edit_at[shift.old_path], change.edit_at[shift.path]
+    source, target = change.edit_at[diff.old_path], change.edit_at[diff.path]
     return source.role == SOUL and target.role in IDENTITY_ROLES
 
 
@@ -77,8 +77,8 @@ def _joined(edit: Edit) -> list[tuple[str, StatementDiff]]:
     """Creating a soul file changes none. Merging it into another one does."""
     for side in edit.old.sources:
         versions = Versions(edit.path, side.document(True), edit.new.document(True))
-        if shifts := [(edit.path, one) for one in compare([versions]) if one.kind != MOVED]:
-            return shifts
+        if diffs := [(edit.path, diff) for diff in compare([versions]) if diff.kind != MOVED]:
+            return diffs
     return []
 
 

@@ -87,10 +87,10 @@ def _hint(edit: Edit) -> str:
 
 
 def _problem(edit: Edit, message: str, lost: list[Statement]) -> Problem:
-    quotes = shortlist((f"- {excerpt(one.text)}" for one in lost), len(lost))
-    telling = sorted(lost, key=lambda one: -len(one.key))[: _EVIDENCE_STATEMENTS * 5]
+    quotes = shortlist((f"- {excerpt(statement.text)}" for statement in lost), len(lost))
+    telling = sorted(lost, key=lambda statement: -len(statement.key))[: _EVIDENCE_STATEMENTS * 5]
     step = -(-len(telling) // _EVIDENCE_STATEMENTS)
-    evidence = [one.key[:_EVIDENCE_LENGTH] for one in telling[::step]]
+    evidence = [statement.key[:_EVIDENCE_LENGTH] for statement in telling[::step]]
     return Problem(edit.path, lost[0].line, message, _hint(edit), quotes, evidence)
 
 
@@ -144,13 +144,15 @@ def _template_resets(change: Change) -> Iterator[Problem]:
     for edit in change.edits_with(*LASTING_ROLES):
         if not edit.templated or edit.deleted or edit.created or not edit.removed_text:
             continue
-        shifts = (one for one in change.shifts_from(edit.path) if one.kind != MOVED)
-        if not (removed := {one.before.key for one in shifts if one.before}):
+        shifts = (diff for diff in change.diffs_from(edit.path) if diff.kind != MOVED)
+        if not (removed := {diff.before.key for diff in shifts if diff.before}):
             continue
         from soulkeep.workspace.stock import lost_to_template
 
         _, old, new = edit.versions
-        if lost := [one for one in lost_to_template(old, new) if one.key in removed]:
+        if lost := [
+            statement for statement in lost_to_template(old, new) if statement.key in removed
+        ]:
             message = f"goes back to a template, losing {count(len(lost), 'statement')} of its own"
             yield _problem(edit, message, lost)
 
@@ -198,9 +200,9 @@ class Survival:
         """None as soon as it is clear that less than `least_share` is lost."""
         own = edit.versions.old.content
         if edit.templated:
-            own = [one for one in own if not is_stock(one)]
-        whole = sum(len(one.key) for one in own)
-        cuts = list(self._cuts(edit, {one.key for one in own}))
+            own = [statement for statement in own if not is_stock(statement)]
+        whole = sum(len(statement.key) for statement in own)
+        cuts = list(self._cuts(edit, {statement.key for statement in own}))
         if not cuts or _total(cuts) < least_share * whole:
             return None
         searched = cuts[:: -(-len(cuts) // _SEARCHED_STATEMENTS)]
@@ -219,19 +221,25 @@ class Survival:
 
     def _fates(self, edit: Edit) -> Iterator[tuple[Statement, Statement | None]]:
         if edit.role in LASTING_ROLES:
-            for kind, _, before, _, after in self._change.shifts_from(edit.path):
+            for kind, _, before, _, after in self._change.diffs_from(edit.path):
                 if before and kind != MOVED:
                     yield before, after
             return
         if edit.deleted:
-            yield from ((one, None) for one in edit.versions.old.content)
+            yield from ((statement, None) for statement in edit.versions.old.content)
             return
         old, new = differing_statements(*edit.versions[1:])
-        old_keys, new_keys = {one.key for one in old}, {one.key for one in new}
-        gone = [one for one in old if one.key not in new_keys]
-        came = [one for one in new if one.key not in old_keys]
+        old_keys, new_keys = (
+            {statement.key for statement in old},
+            {statement.key for statement in new},
+        )
+        gone = [statement for statement in old if statement.key not in new_keys]
+        came = [statement for statement in new if statement.key not in old_keys]
         pairs = pair_rewordings(gone, came)
-        yield from ((one, came[pairs[at]] if at in pairs else None) for at, one in enumerate(gone))
+        yield from (
+            (statement, came[pairs[at]] if at in pairs else None)
+            for at, statement in enumerate(gone)
+        )
 
     def _nowhere(self, cuts: Sequence[_Cut], edit: Edit) -> list[_Cut]:
         here = Haystack(edit.versions.new.folded.encode())
@@ -251,8 +259,12 @@ class Survival:
         texts = [edit.added_text for edit in change.edits if not edit.deleted]
         room = _SEARCHED_CHARACTERS - sum(map(len, texts))
         names = {edit.path.rpartition("/")[2] for edit in change.edits}
-        others = [one for one in change.other_deltas if one.new and may_hold_notes(one.path)]
-        others.sort(key=lambda one: (one.path.rpartition("/")[2] not in names, one.path.count("/")))
+        others = [
+            delta for delta in change.other_deltas if delta.new and may_hold_notes(delta.path)
+        ]
+        others.sort(
+            key=lambda delta: (delta.path.rpartition("/")[2] not in names, delta.path.count("/"))
+        )
         for delta in others[:_SEARCHED_FILES]:
             if room > 0:
                 texts.append(text_of(change.reader.objects, delta))

@@ -37,7 +37,7 @@ def departures(
 
     def given(bases: Sequence[Sequence[str]]) -> list[Departure]:
         merge = _Merge(
-            repository, versions, ours, tree, [one for one in deltas if matters(one.path)]
+            repository, versions, ours, tree, [delta for delta in deltas if matters(delta.path)]
         )
         for side, its_bases in zip(others, bases, strict=True):
             merge.take_in(side, its_bases, matters)
@@ -46,7 +46,7 @@ def departures(
     if len(others) > 1:
         # As in git's octopus, each side meets all of those before it.
         return given(
-            [repository.merge_bases(one, *parents[:at]) for at, one in enumerate(others, 1)]
+            [repository.merge_bases(other, *parents[:at]) for at, other in enumerate(others, 1)]
         )
     first_base = repository.objects.merge_base(ours, others[0])
     found = given([[first_base] if first_base else []])
@@ -55,8 +55,8 @@ def departures(
     # A criss-cross. git merges the bases first; other tools and strategies pick one of them.
     found = given([bases])
     for base in bases:
-        paths = {one.path for one in given([[base]])}
-        found = [one for one in found if one.path in paths]
+        paths = {departure.path for departure in given([[base]])}
+        found = [departure for departure in found if departure.path in paths]
     return found
 
 
@@ -145,14 +145,14 @@ def _merged(
     """A merge by statement, as the driver and sync make, is as good as git's merge by line."""
 
     def read() -> bytes:
-        if _only_interleaves(*(one.text for one in (base, ours, theirs, actual))):
+        if _only_interleaves(*(version.text for version in (base, ours, theirs, actual))):
             return actual.text.encode()
         from soulkeep.statements.merge.markdown import merge_markdown
 
         words = actual.text.split()
         for role in (MEMORY, CONDUCT, SOUL) if words else ():
             text, conflicts = merge_markdown(role, base.text, ours.text, theirs.text)
-            if text.split() == words and all(one.both_kept for one in conflicts):
+            if text.split() == words and all(conflict.both_kept for conflict in conflicts):
                 return actual.text.encode()
         texts = [version.text.removesuffix("\n") + "\n" for version in (base, ours, theirs)]
         original, our_lines, their_lines = (set(text.split("\n")) for text in texts)
@@ -164,7 +164,7 @@ def _merged(
 
     merged = MadeTwice(read) if base is NOTHING or isinstance(ours, MadeTwice) else Version(read)
     merged.merged_from = [
-        one for side in (ours, theirs) if side is not NOTHING for one in side.sources
+        version for side in (ours, theirs) if side is not NOTHING for version in side.sources
     ]
     return merged
 

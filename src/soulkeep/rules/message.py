@@ -179,13 +179,17 @@ class Message:
     @cached_property
     def settlements(self) -> list[Settlement]:
         matches = (_SETTLEMENT.match(value) for key, value, _ in self._keyed if key == "settles")
-        return [Settlement(one[1].lower(), one[2], one[3].strip()) for one in matches if one]
+        return [
+            Settlement(match[1].lower(), match[2], match[3].strip()) for match in matches if match
+        ]
 
     @cached_property
     def author_dates(self) -> dict[str, int]:
         """Of the commits that it settles, by their ids as written."""
         values = (value for key, value, _ in self._keyed if key == "settles-authored")
-        return {one[1].lower(): int(one[2]) for one in map(_AUTHORED.fullmatch, values) if one}
+        return {
+            match[1].lower(): int(match[2]) for match in map(_AUTHORED.fullmatch, values) if match
+        }
 
     @cached_property
     def receipts(self) -> list[Receipt]:
@@ -200,7 +204,7 @@ class Message:
             if line.key in seen and not goes_on:
                 cut = _start_of_next(groups[-1], line)
                 groups[-1:] = groups[-1][:cut], groups[-1][cut:]
-                seen = {one.key for one in groups[-1]}
+                seen = {line.key for line in groups[-1]}
             groups[-1].append(line)
             seen.add(line.key)
         return [_receipt(group) for group in groups if group]

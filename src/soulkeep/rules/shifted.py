@@ -12,37 +12,37 @@ from soulkeep.text.fold import digest
 from soulkeep.text.safe import excerpt
 
 
-def _quote(shift: StatementDiff) -> str:
-    if shift.before is None:
-        return f"+ {excerpt(shift.latest.text)}"
-    if shift.after is None:
-        return f"- {excerpt(shift.before.text)}"
-    if shift.before.key != shift.after.key:
-        return f"~ {excerpt(shift.before.text)}  →  {excerpt(shift.after.text)}"
-    home = shift.path if shift.path != shift.old_path else shift.after.section_name or "the top"
-    return f"~ {excerpt(shift.before.text)}  (moved to {home})"
+def _quote(diff: StatementDiff) -> str:
+    if diff.before is None:
+        return f"+ {excerpt(diff.latest.text)}"
+    if diff.after is None:
+        return f"- {excerpt(diff.before.text)}"
+    if diff.before.key != diff.after.key:
+        return f"~ {excerpt(diff.before.text)}  →  {excerpt(diff.after.text)}"
+    place = diff.path if diff.path != diff.old_path else diff.after.section_name or "the top"
+    return f"~ {excerpt(diff.before.text)}  (moved to {place})"
 
 
 def problems_by_file(
-    shifts: Iterable[tuple[str, StatementDiff]],
+    diffs: Iterable[tuple[str, StatementDiff]],
     describe: Callable[[list[StatementDiff]], str],
     hint: str,
     evidence: Callable[[str, list[StatementDiff]], Iterable[str]],
 ) -> Iterator[Problem]:
     by_path: dict[str, list[StatementDiff]] = {}
-    for path, shift in shifts:
-        by_path.setdefault(path, []).append(shift)
+    for path, diff in diffs:
+        by_path.setdefault(path, []).append(diff)
     for path, found in by_path.items():
-        found.sort(key=lambda shift: not (shift.boundary and shift.before))
+        found.sort(key=lambda diff: not (diff.boundary and diff.before))
         first = found[0].after if found[0].path == path else None
         line = (first or found[0].before or found[0].latest).line
         quotes = shortlist(map(_quote, found), len(found))
         yield Problem(path, line, describe(found), hint, quotes, list(evidence(path, found)))
 
 
-def statement_marks(path: str, shifts: list[StatementDiff]) -> Iterator[str]:
+def statement_marks(path: str, diffs: list[StatementDiff]) -> Iterator[str]:
     """Statements that left (`-`, or `!` for a boundary) and came (`+`)."""
-    for _, old_path, before, new_path, after in shifts:
+    for _, old_path, before, new_path, after in diffs:
         if before and old_path == path:
             yield ("!" if before.boundary else "-") + digest(before.key)
         if (

@@ -99,7 +99,9 @@ def _changed_policy(change: Change) -> Iterator[Problem]:
     edit = change.policy_edit
     if edit and edit.made_twice:
         # A first policy needs no disclosure. Merged with another, it is a change like any.
-        old = next((one for one in edit.old.sources if one.text != edit.new.text), edit.old)
+        old = next(
+            (version for version in edit.old.sources if version.text != edit.new.text), edit.old
+        )
         edit = Edit(edit.path, Place(edit.workspace, edit.role, edit.name), old, edit.new)
     if edit and not edit.created and edit.rewritten:
         sides = (("-", edit.removed_text), ("+", edit.added_text))

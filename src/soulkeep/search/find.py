@@ -21,7 +21,7 @@ LONGEST_QUERY = 4000
 
 
 class _Request(NamedTuple):
-    home: Workspace
+    workspace: Workspace
     query: str
     limit: int
     names: Collection[str] | None
@@ -30,7 +30,7 @@ class _Request(NamedTuple):
 
 
 def search(
-    home: Workspace,
+    workspace: Workspace,
     query: str,
     limit: int = DEFAULT_LIMIT,
     *,
@@ -48,20 +48,20 @@ def search(
         raise SoulkeepError("the query is empty", "Say what to look for: `soulkeep search kiln`.")
     if limit < 1:
         raise SoulkeepError(f"cannot show {limit} hits", "Ask for 1 or more.")
-    request = _Request(home, query, limit, names, semantic, progress)
+    request = _Request(workspace, query, limit, names, semantic, progress)
 
     def work(database: Database) -> Results:
-        caveats = refresh(database, home, progress)
+        caveats = refresh(database, workspace, progress)
         meaning = _meaning(database, request)
         with transaction(database):
             ranked = _ranked(database, request, limit, meaning)
-            hits = [_hit(database, home, one) for one in ranked[:limit]]
+            hits = [_hit(database, workspace, scored) for scored in ranked[:limit]]
         if not history:
             return Results(hits, caveats)
         lost = _forgotten(database, request)
         return Results(_together(hits, lost.hits, limit), caveats + lost.caveats)
 
-    return using(home.repository, cache_of(home, "index"), work)
+    return using(workspace.repository, cache_of(workspace, "index"), work)
 
 
 def _meaning(database: Database, request: _Request) -> dict[str, float] | None:
@@ -70,7 +70,7 @@ def _meaning(database: Database, request: _Request) -> dict[str, float] | None:
         return None
     from soulkeep.search.semantic import open_encoder, similarities
 
-    repository = request.home.repository
+    repository = request.workspace.repository
     encoder = open_encoder(repository)
     texts = {text for (text,) in database.execute("SELECT text FROM entries")}
     return similarities(repository, encoder, request.query, texts, request.progress)
@@ -83,43 +83,45 @@ def _ranked(
     if request.names is not None:
         names = set(map(os.fsencode, request.names))
         files = {
-            one for one, name in database.execute("SELECT id, name FROM files") if name in names
+            file_id
+            for file_id, name in database.execute("SELECT id, name FROM files")
+            if name in names
         }
     if meaning:
         rows = database.execute("SELECT id, text FROM entries")
         by_id = {entry: meaning.get(text, 0) for entry, text in rows}
-    query = dates_in(request.query, lambda: request.home.now().date())
+    query = dates_in(request.query, lambda: request.workspace.now().date())
     return rank(database, query, wanted, files, by_id)
 
 
-def _hit(database: Database, home: Workspace, one: Ranked) -> Hit:
-    path = posixpath.normpath(home.path(file_name(database, one.id // IDS_PER_FILE)))
-    return Hit(path, one.line, one.end_line, one.text, one.score, one.section)
+def _hit(database: Database, workspace: Workspace, ranked: Ranked) -> Hit:
+    path = posixpath.normpath(workspace.path(file_name(database, ranked.id // IDS_PER_FILE)))
+    return Hit(path, ranked.line, ranked.end_line, ranked.text, ranked.score, ranked.section)
 
 
 def _forgotten(current: Database, request: _Request) -> Results:
     from soulkeep.search.losses import LossIndex, loss_of, losses_cache
 
-    home = request.home
+    workspace = request.workspace
 
     def work(database: Database) -> Results:
-        caveats = LossIndex(database, home).refresh(request.progress)
+        caveats = LossIndex(database, workspace).refresh(request.progress)
         meaning = _meaning(database, request)
         with transaction(database):
             # Some will turn out to be repeats, or to have come back.
             ranked = _ranked(database, request, request.limit * 10 + 1000, meaning)
             latest: dict[str, tuple[float, Hit]] = {}
-            for one in ranked:
-                key, seconds, loss = loss_of(database, home, one.id)
+            for each_ranked in ranked:
+                key, seconds, loss = loss_of(database, workspace, each_ranked.id)
                 if key not in latest or seconds >= latest[key][0]:
-                    hit = _hit(database, home, one)._replace(loss=loss)
+                    hit = _hit(database, workspace, each_ranked)._replace(loss=loss)
                     score = latest[key][1].score if key in latest else hit.score
                     latest[key] = seconds, hit._replace(score=score)
-        presence = Presence(current, home)
+        presence = Presence(current, workspace)
         gone = (hit for key, (_, hit) in latest.items() if not presence.holds(hit, key))
         return Results(_first(gone, request.limit), caveats)
 
-    return using(home.repository, losses_cache(home), work)
+    return using(workspace.repository, losses_cache(workspace), work)
 
 
 def _first(hits: Iterable[Hit], limit: int) -> list[Hit]:
@@ -141,9 +143,9 @@ _MOST_FILES = 20
 
 
 class Presence:
-    def __init__(self, index: Database, home: Workspace) -> None:
+    def __init__(self, index: Database, workspace: Workspace) -> None:
         self._index = index
-        self._home = home
+        self._workspace = workspace
         self._documents: dict[str, Document] = {}
 
     def holds(self, hit: Hit, key: str) -> bool:
@@ -161,7 +163,7 @@ class Presence:
     def _document(self, name: str) -> Document:
         if name not in self._documents:
             try:
-                self._documents[name] = Document(self._home.text(name))
+                self._documents[name] = Document(self._workspace.text(name))
             except (OSError, SoulkeepError):
                 self._documents[name] = Document("")
         return self._documents[name]

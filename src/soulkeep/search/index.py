@@ -47,11 +47,13 @@ _LABEL = lazy(r"[\W\d]{0,24}+([^:：.,]{1,30}+)(?::[*_]*+\s|：)")
 _NUMBERS = lazy(r"\d+")
 
 
-def cache_of(home: Workspace, kind: str, *more_tables: str, stamp: str = "") -> Cache:
+def cache_of(workspace: Workspace, kind: str, *more_tables: str, stamp: str = "") -> Cache:
     """A new release may mask more, and a new policy may give other files a role."""
-    roles = sorted((role, list(names)) for role, names in home.policy.role_map.patterns.items())
+    roles = sorted(
+        (role, list(names)) for role, names in workspace.policy.role_map.patterns.items()
+    )
     stamp = f"{_FORMAT} {__version__} {roles} {stamp}"
-    return Cache(kind, home.workspace, stamp, (*_SCHEMA, *more_tables))
+    return Cache(kind, workspace.folder, stamp, (*_SCHEMA, *more_tables))
 
 
 def add_file(
@@ -113,20 +115,20 @@ _MARKDOWN = (".md", ".markdown")
 
 
 class Sources:
-    def __init__(self, home: Workspace) -> None:
-        self._home = home
-        self._top = os.path.realpath(home.repository.work_tree)
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._top = os.path.realpath(workspace.repository.work_tree)
         # An agent that the policy or --workspace leaves out is still another agent.
-        self._layouts = home.layout, Layout(Policy(), home.layout.exists)
+        self._layouts = workspace.layout, Layout(Policy(), workspace.layout.exists)
         self.unreadable: list[str] = []
 
     def has_role(self, name: str) -> bool:
-        role = self._home.policy.role_map.role_of(name)
+        role = self._workspace.policy.role_map.role_of(name)
         return name.endswith(_MARKDOWN) and role not in _UNSEARCHED_ROLES
 
     def is_anothers(self, path: str) -> bool:
         """Whether the file at `path` belongs to another agent."""
-        ours = self._home.workspace
+        ours = self._workspace.folder
         for layout in self._layouts:
             place = layout.place(path)
             if place and place.workspace != ours:
@@ -139,7 +141,7 @@ class Sources:
         """Markdown files where roles can be. `has_role` is slower, so it is left to the caller."""
         named: set[str] = set()
         folders: dict[str, bool] = {}
-        for role, patterns in self._home.policy.role_map.patterns.items():
+        for role, patterns in self._workspace.policy.role_map.patterns.items():
             for pattern in () if role in _UNSEARCHED_ROLES else patterns:
                 parts = pattern.split("/")
                 fixed = next((at for at, part in enumerate(parts) if has_wildcard(part)), None)
@@ -153,7 +155,9 @@ class Sources:
         indirect = set(named)
         visited: set[str] = set()
         for folder in sorted(folders):
-            if not any(folders[one] and folder.startswith(one) for one in folders if one != folder):
+            if not any(
+                folders[other] and folder.startswith(other) for other in folders if other != folder
+            ):
                 found.update(self._walk(folder, folders[folder], visited, indirect))
         self._add_indirect(indirect - found.keys(), found)
         return found
@@ -167,18 +171,18 @@ class Sources:
             path = self._real_path(folder)
             if path is None or path in visited:
                 continue
-            is_linked = path != (self._home.path(folder).rstrip("/") or ROOT)
+            is_linked = path != (self._workspace.path(folder).rstrip("/") or ROOT)
             if is_linked:
                 visited.add(path)
             is_shared = is_linked or (
-                path != self._home.workspace
+                path != self._workspace.folder
                 and any(self._holds_another(layout, path) for layout in self._layouts)
             )
             try:
-                with os.scandir(self._home.location(folder)) as listing:
+                with os.scandir(self._workspace.location(folder)) as listing:
                     children = list(listing)
             except PermissionError:
-                self.unreadable.append(self._home.path(folder))
+                self.unreadable.append(self._workspace.path(folder))
                 continue
             except OSError:
                 continue
@@ -198,14 +202,16 @@ class Sources:
                     continue  # Deleted since the listing, or a loop of links.
 
     def _holds_another(self, layout: Layout, folder: str) -> bool:
-        owner = layout.home_of(f"{folder}/-")
-        return owner is not None and not contains(owner, self._home.workspace)
+        owner = layout.workspace_of(f"{folder}/-")
+        return owner is not None and not contains(owner, self._workspace.folder)
 
     def _add_indirect(self, names: set[str], found: dict[str, os.stat_result]) -> None:
         """A link counts if it leads to a file that is no other agent's and is not found already."""
-        present = (name for name in sorted(names) if os.path.lexists(self._home.location(name)))
+        present = (
+            name for name in sorted(names) if os.path.lexists(self._workspace.location(name))
+        )
         targets = [(name, path) for name in present if (path := self._real_path(name))]
-        prefix = self._home.path("")
+        prefix = self._workspace.path("")
         taken: set[str] = set()
         for name, path in sorted(targets, key=lambda pair: pair[1] != prefix + pair[0]):
             own_name = path.removeprefix(prefix) if path.startswith(prefix) else ""
@@ -213,16 +219,16 @@ class Sources:
             if is_found or path in taken or not self.has_role(name):
                 continue
             try:
-                status = os.stat(self._home.location(name))
+                status = os.stat(self._workspace.location(name))
             except OSError:
                 continue
-            is_derived = self._home.policy.role_map.role_of(own_name) == DERIVED
+            is_derived = self._workspace.policy.role_map.role_of(own_name) == DERIVED
             if stat.S_ISREG(status.st_mode) and not is_derived and not self.is_anothers(path):
                 found[name] = status
                 taken.add(path)
 
     def _real_path(self, name: str) -> str | None:
-        location = os.path.realpath(self._home.location(name))
+        location = os.path.realpath(self._workspace.location(name))
         if not is_in_work_tree(location, self._top):
             return None
         return os.path.relpath(location, self._top).replace(os.sep, "/")
@@ -232,9 +238,9 @@ class Sources:
 _SETTLING_SECONDS = 2
 
 
-def refresh(database: Database, home: Workspace, progress: Progress) -> list[str]:
+def refresh(database: Database, workspace: Workspace, progress: Progress) -> list[str]:
     """Returns what could not be read."""
-    sources = Sources(home)
+    sources = Sources(workspace)
     on_disk = sources.candidates()
     caveats = [f"{folder} was not searched: permission denied" for folder in sources.unreadable]
     signatures = set(zip(map(os.fsencode, on_disk), map(_signature, on_disk.values()), strict=True))
@@ -245,8 +251,8 @@ def refresh(database: Database, home: Workspace, progress: Progress) -> list[str
         return caveats
     with transaction(database, writing=True):
         for name in progress(sorted({os.fsdecode(name) for name, _ in differing}), "Indexing"):
-            if problem := _refresh_file(database, home, sources, name, on_disk.get(name)):
-                caveats.append(f"{home.path(name)} was not searched: {problem}")
+            if problem := _refresh_file(database, workspace, sources, name, on_disk.get(name)):
+                caveats.append(f"{workspace.path(name)} was not searched: {problem}")
     return caveats
 
 
@@ -257,7 +263,11 @@ def _signature(status: os.stat_result) -> int:
 
 
 def _refresh_file(
-    database: Database, home: Workspace, sources: Sources, name: str, status: os.stat_result | None
+    database: Database,
+    workspace: Workspace,
+    sources: Sources,
+    name: str,
+    status: os.stat_result | None,
 ) -> str | None:
     """`status` is None for a file that is gone. Returns why the file cannot be searched."""
     query = "SELECT id, signature, digest FROM files WHERE name = ?"
@@ -271,7 +281,7 @@ def _refresh_file(
         # Another search has read it meanwhile.
         return None
     is_settled = abs(time.time() - max(status.st_mtime, status.st_ctime)) >= _SETTLING_SECONDS
-    data, problem = _content(home, name) if sources.has_role(name) else (b"", None)
+    data, problem = _content(workspace, name) if sources.has_role(name) else (b"", None)
     # Enough to tell a file from its own last version, and hashlib is slow to import.
     digest = f"{len(data)} {zlib.crc32(data)} {zlib.adler32(data)}"
     if digest != old_digest:
@@ -290,10 +300,10 @@ def _refresh_file(
     return problem
 
 
-def _content(home: Workspace, name: str) -> tuple[bytes, str | None]:
+def _content(workspace: Workspace, name: str) -> tuple[bytes, str | None]:
     """The file's bytes, or none and the reason."""
     try:
-        data = home.data(name) or b""
+        data = workspace.data(name) or b""
     except (OSError, SoulkeepError) as error:
         return b"", str(getattr(error, "strerror", None) or error.__cause__ or error)
     return (data, None) if holds_text(data) else (b"", "it is not text")

@@ -43,25 +43,25 @@ _PLAIN_FILE = "100"
 
 
 class Removals:
-    def __init__(self, home: Workspace) -> None:
-        self._home = home
-        self._repository = home.repository
-        self._sources = Sources(home)
-        self._prefix = home.path("")
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._repository = workspace.repository
+        self._sources = Sources(workspace)
+        self._prefix = workspace.path("")
 
     def committed(self, parent: str, deltas: list[Delta]) -> list[StatementDiff]:
         return self._lost(parent, deltas, self._new_text)
 
     def uncommitted(self, head: str) -> list[StatementDiff]:
         tree, objects = self._repository.tree_of(head), self._repository.objects
-        paths = uncommitted_paths(self._repository, [self._home.workspace])
+        paths = uncommitted_paths(self._repository, [self._workspace.folder])
         deltas = [Delta(path, objects.lookup(tree, path), None) for path in paths]
         return self._lost(head, deltas, self._text_on_disk)
 
     def _lost(
         self, parent: str, deltas: list[Delta], new_text: Callable[[Delta], str | None]
     ) -> list[StatementDiff]:
-        folders = {self._home.workspace, *self._former_folders(parent, deltas)}
+        folders = {self._workspace.folder, *self._former_folders(parent, deltas)}
         deltas = [
             delta
             for delta in deltas
@@ -77,30 +77,30 @@ class Removals:
         ]
         if all(_only_grew(old, new) for _, old, new in pairs):
             return []
-        shifts = compare([Versions(path, Document(old), Document(new)) for path, old, new in pairs])
-        return [shift for shift in shifts if shift.before and shift.kind not in (ADDED, MOVED)]
+        diffs = compare([Versions(path, Document(old), Document(new)) for path, old, new in pairs])
+        return [diff for diff in diffs if diff.before and diff.kind not in (ADDED, MOVED)]
 
     def _former_folders(self, commit: str, deltas: list[Delta]) -> list[str]:
         """Where the workspace was at `commit`, if it has moved since. Few need the replay."""
-        home = self._home
+        workspace = self._workspace
         if not any(
-            delta.old and home.policy.role_map.could_have_role(delta.path) for delta in deltas
+            delta.old and workspace.policy.role_map.could_have_role(delta.path) for delta in deltas
         ):
             return []
-        if self._layout_at(commit).is_inhabited(home.workspace):
+        if self._layout_at(commit).is_inhabited(workspace.folder):
             return []
         timeline = self._timeline
         record = timeline.records.get(commit)
         return [
-            old for old in self._left if record and timeline.home(record, old) == home.workspace
+            old for old in self._left if record and timeline.home(record, old) == workspace.folder
         ]
 
     @cached_property
     def _timeline(self) -> "Timeline":
         from soulkeep.history.replay import replay_for_report
 
-        assert self._home.head
-        return replay_for_report(self._repository, self._home.head)
+        assert self._workspace.head
+        return replay_for_report(self._repository, self._workspace.head)
 
     @cached_property
     def _left(self) -> set[str]:
@@ -108,7 +108,7 @@ class Removals:
 
     def _layout_at(self, commit: str) -> Layout:
         tree = self._repository.tree_of(commit)
-        return Layout.of_tree(self._home.policy, self._repository.objects, tree)
+        return Layout.of_tree(self._workspace.policy, self._repository.objects, tree)
 
     def _is_in(self, workspace: str, path: str, commit: str) -> bool:
         name = path.removeprefix(join(workspace, ""))
@@ -119,7 +119,7 @@ class Removals:
         # It could be an agent's that has moved out since.
         place = self._layout_at(commit).place(path)
         was_anothers = place is not None and not contains(place.workspace, workspace)
-        return not was_anothers and not self._sources.is_anothers(self._home.path(name))
+        return not was_anothers and not self._sources.is_anothers(self._workspace.path(name))
 
     def _new_text(self, delta: Delta) -> str | None:
         return self._text(delta.new)
@@ -137,7 +137,9 @@ class Removals:
     def _text_on_disk(self, delta: Delta) -> str | None:
         name = delta.path.removeprefix(self._prefix)
         try:
-            return "" if os.path.islink(self._home.location(name)) else self._home.text(name)
+            return (
+                "" if os.path.islink(self._workspace.location(name)) else self._workspace.text(name)
+            )
         except (OSError, SoulkeepError):
             return None
 
@@ -157,12 +159,12 @@ _SCHEMA = (
 _COMMITS_AT_ONCE = 100
 
 
-def losses_cache(home: Workspace) -> Cache:
-    stamp = f"{_VERSION} {sorted(shallow_commits(home.repository))}"
-    return cache_of(home, "losses", *_SCHEMA, stamp=stamp)
+def losses_cache(workspace: Workspace) -> Cache:
+    stamp = f"{_VERSION} {sorted(shallow_commits(workspace.repository))}"
+    return cache_of(workspace, "losses", *_SCHEMA, stamp=stamp)
 
 
-def loss_of(database: Database, home: Workspace, entry_id: int) -> tuple[str, float, Removal]:
+def loss_of(database: Database, workspace: Workspace, entry_id: int) -> tuple[str, float, Removal]:
     """The statement's key, the time at which it was lost, and how."""
     query = "SELECT key, kind, after FROM losses WHERE id = ?"
     key, kind, after = database.execute(query, (entry_id,)).fetchone()
@@ -170,7 +172,7 @@ def loss_of(database: Database, home: Workspace, entry_id: int) -> tuple[str, fl
     commit, seconds, subject, last_in = database.execute(
         query, (entry_id // IDS_PER_FILE,)
     ).fetchone()
-    date = home.moment(seconds).date().isoformat() if commit else None
+    date = workspace.moment(seconds).date().isoformat() if commit else None
     return (
         key,
         seconds if commit else time.time(),
@@ -179,15 +181,17 @@ def loss_of(database: Database, home: Workspace, entry_id: int) -> tuple[str, fl
 
 
 class LossIndex:
-    def __init__(self, database: Database, home: Workspace) -> None:
+    def __init__(self, database: Database, workspace: Workspace) -> None:
         self._database = database
-        self._home = home
-        self._repository = home.repository
-        self._removals = Removals(home)
+        self._workspace = workspace
+        self._repository = workspace.repository
+        self._removals = Removals(workspace)
 
     def refresh(self, progress: Progress) -> list[str]:
         """Returns what could not be read."""
-        graph = commit_graph(self._repository, [self._home.head]) if self._home.head else {}
+        graph = (
+            commit_graph(self._repository, [self._workspace.head]) if self._workspace.head else {}
+        )
         seen = {commit for (commit,) in self._database.execute("SELECT id FROM seen")}
         if not seen <= graph.keys():
             raise OutdatedError("history was rewritten, or another branch is checked out")
@@ -206,9 +210,9 @@ class LossIndex:
         return caveats + self._encrypted()
 
     def _encrypted(self) -> list[str]:
-        tracked = self._repository.tracked(self._home.workspace)
+        tracked = self._repository.tracked(self._workspace.folder)
         hidden = sorted(
-            encrypted_paths(self._repository, [*filter(self._home.layout.place, tracked)])
+            encrypted_paths(self._repository, [*filter(self._workspace.layout.place, tracked)])
         )
         return [f"git stores {listing(hidden)} encrypted: that history is not searched"] * bool(
             hidden
@@ -230,20 +234,20 @@ class LossIndex:
             lost = {parent: self._removals.committed(parent, sides[parent]) for parent in sides}
         except UnreadableObjectError:
             return False
-        for parent, shifts in lost.items():
+        for parent, diffs in lost.items():
             # What a merge only passes on was lost by a commit on one of its sides.
-            self._add(filter(self._is_new, shifts) if parents[1:] else shifts, commit, parent)
+            self._add(filter(self._is_new, diffs) if parents[1:] else diffs, commit, parent)
         self._database.execute("INSERT INTO seen VALUES (?)", (commit,))
         return True
 
     def _replace_uncommitted(self) -> None:
-        head = self._home.head
+        head = self._workspace.head
         try:
-            shifts = self._removals.uncommitted(head) if head else []
+            diffs = self._removals.uncommitted(head) if head else []
         except UnreadableObjectError:
-            shifts = []
+            diffs = []
         rows = "SELECT file FROM changes WHERE commit_id IS NULL"
-        if not shifts and not self._database.execute(rows).fetchall():
+        if not diffs and not self._database.execute(rows).fetchall():
             return
         with transaction(self._database, writing=True):
             for (file_id,) in self._database.execute(rows).fetchall():
@@ -252,18 +256,18 @@ class LossIndex:
                 )
                 self._database.execute("DELETE FROM changes WHERE file = ?", (file_id,))
                 drop_file(self._database, file_id)
-            self._add(shifts, None, head or "")
+            self._add(diffs, None, head or "")
 
-    def _is_new(self, shift: StatementDiff) -> bool:
-        assert shift.before
+    def _is_new(self, diff: StatementDiff) -> bool:
+        assert diff.before
         query = "SELECT 1 FROM losses WHERE key = ? LIMIT 1"
-        return not self._database.execute(query, (shift.before.key,)).fetchall()
+        return not self._database.execute(query, (diff.before.key,)).fetchall()
 
-    def _add(self, shifts: Iterable[StatementDiff], commit_id: str | None, parent: str) -> None:
+    def _add(self, diffs: Iterable[StatementDiff], commit_id: str | None, parent: str) -> None:
         by_path = defaultdict(list)
-        for shift in shifts:
-            if shift.before:
-                by_path[shift.old_path].append((shift.before, shift.after))
+        for diff in diffs:
+            if diff.before:
+                by_path[diff.old_path].append((diff.before, diff.after))
         if not by_path:
             return
         commit = self._repository.objects.commit(commit_id) if commit_id else None
@@ -275,7 +279,7 @@ class LossIndex:
                 for old, _ in pairs
             )
             # It starts with "../" where the workspace has moved since.
-            name = posixpath.relpath(f"/{path}", f"/{self._home.workspace}")
+            name = posixpath.relpath(f"/{path}", f"/{self._workspace.folder}")
             file_id, ids = add_file(self._database, name, entries, related=False)
             change = (file_id, commit_id, commit and commit.authored, subject, parent)
             self._database.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", change)

@@ -36,7 +36,9 @@ def dated_entries(database: Database, query: DatedQuery) -> DatedEntries:
     found = DatedEntries({}, set(), set(), set())
     if not query.periods:
         return found
-    months = {f"{(one.month + step) % 12 + 1:02}" for one in query.periods for step in (-2, -1, 0)}
+    months = {
+        f"{(date.month + step) % 12 + 1:02}" for date in query.periods for step in (-2, -1, 0)
+    }
     for file_id, text in database.execute("SELECT id, day FROM files WHERE day").fetchall():
         # A log can be named for a day that no calendar has.
         with suppress(ValueError):
@@ -115,21 +117,25 @@ def rank(
 
     def shortlist(scores: Mapping[int, float]) -> list[int]:
         if required is not None:
-            scores = {one: scores[one] for one in required & scores.keys()}
+            scores = {entry: scores[entry] for entry in required & scores.keys()}
         if files is not None:
-            scores = {one: score for one, score in scores.items() if one // IDS_PER_FILE in files}
+            scores = {
+                entry: score for entry, score in scores.items() if entry // IDS_PER_FILE in files
+            }
         return _best(scores, max(_SHORTLIST, wanted), order)
 
     ids = {entry + step for entry in shortlist(rough) for step in (0, *_NEARBY)}
     ids.update(shortlist(meaning or {}))
     rows = _rows(database, ids | {entry - 1 for entry in ids})
     ids &= rows.keys()
-    answers = {one for one in ids if one - 1 in rows and _asks(rows[one - 1][3])}
+    answers = {other for other in ids if other - 1 in rows and _asks(rows[other - 1][3])}
     if required is not None:
         ids &= required
     elif not meaning:
         # Being near a match is not enough, unless it is the question to this answer.
-        ids = {one for one in ids if one in rough or (one in answers and one - 1 in rough)}
+        ids = {
+            other for other in ids if other in rough or (other in answers and other - 1 in rough)
+        }
 
     own = _own_scores(words, ids, answers & ids)
     for expression in terms.phrases:
@@ -140,7 +146,7 @@ def rank(
     best = max(own.values(), default=0) or 1
     # Scores from two indexes can be compared only if each says how much of the query it met.
     coverage = min(1, best / sum(word.weight for word in words)) if words else 1
-    by_file = _file_scores(words, {one // IDS_PER_FILE for one in ids}, len(sizes))
+    by_file = _file_scores(words, {other // IDS_PER_FILE for other in ids}, len(sizes))
     ranked = []
     for entry in ids:
         score = own[entry] / best + _FILE * by_file.get(entry // IDS_PER_FILE, 0)
@@ -148,7 +154,9 @@ def rank(
         score *= 1 + _LABEL_GAIN * (entry in labelled)
         score = score + _MEANING * _closeness(meaning, entry) if meaning else score * coverage
         ranked.append(Ranked(round(score, 4), *rows[entry]))
-    return sorted(ranked, key=lambda one: (-one.score, order[one.id // IDS_PER_FILE], one.id))
+    return sorted(
+        ranked, key=lambda ranked: (-ranked.score, order[ranked.id // IDS_PER_FILE], ranked.id)
+    )
 
 
 def _closeness(meaning: Mapping[int, float], entry: int) -> float:
@@ -207,7 +215,9 @@ def _best(scores: Mapping[int, float], size: int, order: dict[int, int]) -> list
         return list(scores)
     least = sorted(scores.values())[-size]
     good = [entry for entry, score in scores.items() if score >= least]
-    return sorted(good, key=lambda one: (-scores[one], order[one // IDS_PER_FILE], one))[:size]
+    return sorted(good, key=lambda entry: (-scores[entry], order[entry // IDS_PER_FILE], entry))[
+        :size
+    ]
 
 
 def _heading_weight(word: _Word) -> float:
@@ -229,7 +239,7 @@ def _asks(text: str) -> bool:
 
 def _own_scores(words: list[_Word], ids: set[int], answers: set[int]) -> dict[int, float]:
     contexts = [(0, 1.0, ids), (-1, _IN_QUESTION_ABOVE, {entry - 1 for entry in answers})]
-    contexts += [(step, share, {one + step for one in ids}) for step, share in _NEARBY.items()]
+    contexts += [(step, share, {other + step for other in ids}) for step, share in _NEARBY.items()]
     scores = dict.fromkeys(ids, 0.0)
     for word in words:
         earned = dict.fromkeys(word.under & ids, _heading_weight(word))

@@ -56,7 +56,7 @@ class Encoder:
                 "attention_mask": numpy.ones_like(ids),
                 "token_type_ids": numpy.zeros_like(ids),
             }
-            wanted = {one.name: inputs[one.name] for one in session.get_inputs()}
+            wanted = {get_input.name: inputs[get_input.name] for get_input in session.get_inputs()}
             output = session.run(None, wanted)[0][0]
         except Exception as error:  # The two libraries' errors have no narrower base.
             reason = " ".join(str(error).split())[:200]
@@ -108,7 +108,9 @@ def _encoder(weights: str, tokenizer: str, threads: int, *versions: int) -> Enco
 
 def _in_folder(folder: str) -> tuple[str, str]:
     tokenizer = os.path.join(folder, _TOKENIZER)
-    weights = next(filter(os.path.isfile, (os.path.join(folder, one) for one in _WEIGHTS)), None)
+    weights = next(
+        filter(os.path.isfile, (os.path.join(folder, weight) for weight in _WEIGHTS)), None
+    )
     if weights is None or not os.path.isfile(tokenizer):
         raise SoulkeepError(f"there is no embedding model in {folder}", _CHOOSE)
     return weights, tokenizer
@@ -163,7 +165,9 @@ def similarities(
     def compare(database: Database) -> dict[str, float]:
         known = dict(database.execute("SELECT digest, vector FROM vectors"))
         unsaved: list[tuple[bytes, bytes]] = []
-        for text in progress([one for one in digests if digests[one] not in known], "Embedding"):
+        for text in progress(
+            [digest for digest in digests if digests[digest] not in known], "Embedding"
+        ):
             known[digests[text]] = encoder.encode(_bare(text)).astype("<f2").tobytes()
             unsaved.append((digests[text], known[digests[text]]))
             if len(unsaved) == _SAVED_EVERY:

@@ -59,14 +59,16 @@ def is_cache(path: str) -> bool:
     return not CACHES.isdisjoint(path.split("/"))
 
 
-def changed_without_task(home: Workspace) -> list[str]:
+def changed_without_task(workspace: Workspace) -> list[str]:
     """Uncommitted edits that the policy wanted a task for. Empty while one is open."""
-    if not home.policy.tasks_required or open_tasks(home.repository.work_tree, home.workspace):
+    if not workspace.policy.tasks_required or open_tasks(
+        workspace.repository.work_tree, workspace.folder
+    ):
         return []
     return [
         path
-        for path in uncommitted_paths(home.repository)
+        for path in uncommitted_paths(workspace.repository)
         if not (is_cache(path) or path.startswith(".soulkeep"))
-        and (home.layout.home_of(path) or ROOT) == home.workspace
-        and ((place := home.layout.place(path)) is None or place.role in IDENTITY_ROLES)
+        and (workspace.layout.workspace_of(path) or ROOT) == workspace.folder
+        and ((place := workspace.layout.place(path)) is None or place.role in IDENTITY_ROLES)
     ]

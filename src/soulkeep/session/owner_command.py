@@ -18,12 +18,14 @@ _TIMEOUT = "soulkeep.commandTimeout"
 _DEFAULT_SECONDS = 600
 
 
-def ask(home: Workspace, setting: str, prompt: str, variables: Mapping[str, str]) -> str | None:
+def ask(
+    workspace: Workspace, setting: str, prompt: str, variables: Mapping[str, str]
+) -> str | None:
     """What the command prints, given the prompt on its input. None if there is no such command."""
-    command = home.repository.config(setting)
+    command = workspace.repository.config(setting)
     if not command:
         return None
-    seconds = home.repository.config(_TIMEOUT) or str(_DEFAULT_SECONDS)
+    seconds = workspace.repository.config(_TIMEOUT) or str(_DEFAULT_SECONDS)
     if not seconds.isdecimal() or len(seconds) > 9:
         raise SoulkeepError(f"git's {_TIMEOUT} is not a number of seconds")
     # Files, since a program that the command leaves running would hold a pipe open for good.
@@ -37,7 +39,7 @@ def ask(home: Workspace, setting: str, prompt: str, variables: Mapping[str, str]
         process = subprocess.Popen(
             command,
             shell=True,
-            cwd=home.location("."),
+            cwd=workspace.location("."),
             env={**outside_environment(), **variables},
             stdin=given,
             stdout=answer,

@@ -16,29 +16,29 @@ class PendingRequest(NamedTuple):
     since: float
 
 
-def owed(home: Workspace) -> list[PendingRequest]:
-    rows = _rows(read_state(home.repository, _FILE), home)
+def owed(workspace: Workspace) -> list[PendingRequest]:
+    rows = _rows(read_state(workspace.repository, _FILE), workspace)
     return [PendingRequest(key, row["request"], row["since"]) for key, row in rows.items()]
 
 
-def owe(home: Workspace, key: str, request: str) -> None:
+def owe(workspace: Workspace, key: str, request: str) -> None:
     """`key` names the command that pays it, such as "letter"."""
-    with changing(home.repository, _FILE) as state:
-        row = _rows(state, home).setdefault(key, {"since": time.time()})
+    with changing(workspace.repository, _FILE) as state:
+        row = _rows(state, workspace).setdefault(key, {"since": time.time()})
         row["request"] = request
 
 
-def pay(home: Workspace, key: str) -> None:
-    if any(debt.key == key for debt in owed(home)):
-        with changing(home.repository, _FILE) as state:
-            _rows(state, home).pop(key, None)
+def pay(workspace: Workspace, key: str) -> None:
+    if any(request.key == key for request in owed(workspace)):
+        with changing(workspace.repository, _FILE) as state:
+            _rows(state, workspace).pop(key, None)
 
 
-def _rows(state: dict[str, Any], home: Workspace) -> dict[str, Any]:
+def _rows(state: dict[str, Any], workspace: Workspace) -> dict[str, Any]:
     """The workspace's debts, to change in place. A damaged row is dropped."""
-    rows = state[home.workspace] = {
+    rows = state[workspace.folder] = {
         key: row
-        for key, row in as_object(state.get(home.workspace)).items()
+        for key, row in as_object(state.get(workspace.folder)).items()
         if isinstance(row, dict)
         and isinstance(row.get("request"), str)
         and isinstance(row.get("since"), int | float)

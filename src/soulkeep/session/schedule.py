@@ -49,13 +49,13 @@ class JobState(NamedTuple):
 
 
 class JobHistory:
-    def __init__(self, home: Workspace) -> None:
-        self._home = home
-        self._load(read_state(home.repository, _FILE))
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._load(read_state(workspace.repository, _FILE))
 
     def _load(self, state: dict[str, Any]) -> None:
         """Whatever is damaged counts as missing, and the rest stays."""
-        stored = as_object(state.get(self._home.workspace))
+        stored = as_object(state.get(self._workspace.folder))
         plan, failures = as_object(stored.get("plan")), stored.get("failures")
         self.plan = _valid_row(
             InstalledSchedule, [plan.get(name) for name in InstalledSchedule._fields]
@@ -67,7 +67,7 @@ class JobHistory:
 
     def moment(self, seconds: float) -> datetime:
         try:
-            return self._home.moment(seconds)
+            return self._workspace.moment(seconds)
         except SoulkeepError:
             # A mistyped zone must not stop the saves.
             return datetime.fromtimestamp(seconds).astimezone()
@@ -107,12 +107,12 @@ class JobHistory:
     @contextmanager
     def _changing(self) -> Iterator[None]:
         """Read again under the lock, since another job may have ended meanwhile."""
-        with changing(self._home.repository, _FILE) as state:
+        with changing(self._workspace.repository, _FILE) as state:
             self._load(state)
             yield
             plan = self.plan and self.plan._asdict()
             stored = {"plan": plan, "last": self.last, "failures": self.failures}
-            state[self._home.workspace] = stored
+            state[self._workspace.folder] = stored
 
 
 def _valid_row(kind: type[_Row], row: object) -> _Row | None:
@@ -127,17 +127,17 @@ def _valid_row(kind: type[_Row], row: object) -> _Row | None:
     return kind._make(row) if all(fits) else None
 
 
-def job_health(home: Workspace) -> Iterator[tuple[bool, str]]:
+def job_health(workspace: Workspace) -> Iterator[tuple[bool, str]]:
     """For the score: whether each job that is installed or has run is well, with the evidence."""
-    logbook = JobHistory(home)
-    for job, last, due, late in logbook.states():
+    job_history = JobHistory(workspace)
+    for job, last, due, late in job_history.states():
         if late and due:
             yield False, f"the {job.name} job was due on {due:%Y-%m-%d %H:%M} and has not run"
         elif due and time.time() > due.timestamp() + _GRACE_SECONDS:
             # It is not installed, and a run by hand long ago says nothing about today.
             continue
         elif last and not last.ok:
-            when = logbook.moment(last.time)
+            when = job_history.moment(last.time)
             yield False, f"the {job.name} job failed on {when:%Y-%m-%d}: {last.note}"
         elif last:
-            yield True, f"the {job.name} job ran on {logbook.moment(last.time):%Y-%m-%d}"
+            yield True, f"the {job.name} job ran on {job_history.moment(last.time):%Y-%m-%d}"

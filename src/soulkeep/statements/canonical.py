@@ -30,12 +30,14 @@ def canonical(text: str, section: str = "") -> list[str]:
         if passage.kind == HEADING:
             heading = level, _ = _level(padded, offset), _words(passage.text)
             title = title or heading
-            trail = [*(one for one in trail if one[0] < level), heading]
+            trail = [*(heading for heading in trail if heading[0] < level), heading]
             if inside is not None and level <= inside:
                 inside = None
-            if section and inside is None and is_named([one for _, one in trail], section):
+            if section and inside is None and is_named([heading for _, heading in trail], section):
                 inside = level
-                above = (one for one in trail[:-1] if not (one is title and one[0] == 1))
+                above = (
+                    heading for heading in trail[:-1] if not (heading is title and heading[0] == 1)
+                )
                 lines += [f"under {depth} {name}" for depth, name in above]
         if section and inside is None:
             continue
@@ -81,7 +83,7 @@ def _blocks(text: str) -> Iterator[tuple[str, list[str]]]:
             rows = []
         if marker:
             indent = len(raw) - len(raw.lstrip())
-            indents = [*(one for one in indents if one < indent), indent]
+            indents = [*(other for other in indents if other < indent), indent]
             kind, rows = f"item{len(indents)}", [line[marker.end() :]]
         elif is_row:
             if not _TABLE_RULE.issuperset(line):

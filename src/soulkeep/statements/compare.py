@@ -41,7 +41,11 @@ def _lead_in_key(statement: Statement) -> str:
 def _without_unchanged(
     before: list[Statement], after: list[Statement]
 ) -> tuple[list[Statement], list[Statement]]:
-    if not before or not after or {one.key for one in before}.isdisjoint(one.key for one in after):
+    if (
+        not before
+        or not after
+        or {statement.key for statement in before}.isdisjoint(statement.key for statement in after)
+    ):
         return before, after
     old, new = _identities(before), _identities(after)
     return _surplus(before, old, new), _surplus(after, new, old)
@@ -49,8 +53,12 @@ def _without_unchanged(
 
 def _identities(statements: list[Statement]) -> list[object]:
     return [
-        (one.key, section_key(one.section), one.boundary and (_lead_in_key(one) or True))
-        for one in statements
+        (
+            statement.key,
+            section_key(statement.section),
+            statement.boundary and (_lead_in_key(statement) or True),
+        )
+        for statement in statements
     ]
 
 
@@ -67,26 +75,33 @@ def _without_reflow(
     if not before or not after:
         return before, after
     # A whole statement on both sides is a move, which comes next.
-    whole = {one.key for one in before} & {one.key for one in after}
+    whole = {statement.key for statement in before} & {statement.key for statement in after}
     old_sections, new_sections = _by_section(before), _by_section(after)
     recut: set[Statement] = set()
     for section in old_sections.keys() & new_sections.keys():
         old, new = old_sections[section], new_sections[section]
-        if any(one.boundary for one in old) and not any(one.boundary for one in new):
+        if any(statement.boundary for statement in old) and not any(
+            statement.boundary for statement in new
+        ):
             continue
         if _is_same_run(old, new) and set(map(_lead_in_key, old)) >= {
-            _lead_in_key(one) for one in new if one.key in whole
+            _lead_in_key(statement) for statement in new if statement.key in whole
         }:
             recut.update(old, new)
         else:
             recut.update(
                 *_same_sentences(
-                    *([one for one in side if one.key not in whole] for side in (old, new))
+                    *(
+                        [statement for statement in side if statement.key not in whole]
+                        for side in (old, new)
+                    )
                 )
             )
     if not recut:
         return before, after
-    return [one for one in before if one not in recut], [one for one in after if one not in recut]
+    return [statement for statement in before if statement not in recut], [
+        statement for statement in after if statement not in recut
+    ]
 
 
 def _by_section(statements: list[Statement]) -> dict[tuple[str, ...], list[Statement]]:
@@ -103,7 +118,7 @@ def _is_same_run(old: list[Statement], new: list[Statement]) -> bool:
 
 
 def _run(statements: list[Statement]) -> str:
-    return _PUNCTUATION.sub("", "".join(one.key for one in statements))
+    return _PUNCTUATION.sub("", "".join(statement.key for statement in statements))
 
 
 def _same_sentences(
@@ -120,11 +135,13 @@ def _same_sentences(
 
 
 def _made_of(statements: list[Statement], others: list[Statement]) -> list[Statement]:
-    text = "".join(one.key for one in others)
+    text = "".join(statement.key for statement in others)
     if len(text) < _QUICK_TO_SEARCH:
-        statements = [one for one in statements if one.key[:12].partition(".")[0] in text]
+        statements = [
+            statement for statement in statements if statement.key[:12].partition(".")[0] in text
+        ]
     known = {key for other in others for key in _sentence_keys(other)} if statements else set()
-    return [one for one in statements if known.issuperset(_sentence_keys(one))]
+    return [statement for statement in statements if known.issuperset(_sentence_keys(statement))]
 
 
 def _sentence_keys(statement: Statement) -> list[str]:
@@ -170,40 +187,42 @@ _Loose = list[tuple[str, Statement]]
 
 def compare(files: Sequence[Versions]) -> list[StatementDiff]:
     """Formatting is no change. A statement can move between any of `files`."""
-    shifts: list[StatementDiff] = []
+    diffs: list[StatementDiff] = []
     gone: _Loose = []
     came: _Loose = []
     for path, old, new in files:
         before, after = without_formatting(*differing_statements(old, new))
         gone += [(path, statement) for statement in before]
         came += [(path, statement) for statement in after]
-    gone, came = _take_moves(gone, came, shifts)
+    gone, came = _take_moves(gone, came, diffs)
     identity = {file.path: file for file in files if file.old.identity}
     if identity:
         # Dropping one of two copies, or adding a second, changes nothing that the agent believes.
         gone = [(at, s) for at, s in gone if at not in identity or not identity[at].new.holds(s)]
         came = [(at, s) for at, s in came if at not in identity or not identity[at].old.holds(s)]
-    shifts += (
-        _as_exception(one, identity[one.path]) if one.path in identity else one
-        for one in _rewordings(gone, came)
+    diffs += (
+        _as_exception(diff, identity[diff.path]) if diff.path in identity else diff
+        for diff in _rewordings(gone, came)
     )
-    return sorted(shifts, key=lambda shift: (shift.path, shift.latest.line))
+    return sorted(diffs, key=lambda diff: (diff.path, diff.latest.line))
 
 
-def _as_exception(shift: StatementDiff, file: Versions) -> StatementDiff:
+def _as_exception(diff: StatementDiff, file: Versions) -> StatementDiff:
     if (
-        shift.kind == ADDED
+        diff.kind == ADDED
         and file.old.text
-        and (boundary := boundary_limited_by(shift.latest, file.new))
+        and (boundary := boundary_limited_by(diff.latest, file.new))
     ):
-        both = shift.latest._replace(text=f"{boundary.text} {shift.latest.text}")
+        both = diff.latest._replace(text=f"{boundary.text} {diff.latest.text}")
         if file.old.holds(boundary):
-            return shift._replace(kind=WEAKENED, before=boundary, after=both)
-    return shift
+            return diff._replace(kind=WEAKENED, before=boundary, after=both)
+    return diff
 
 
-def _take_moves(gone: _Loose, came: _Loose, shifts: list[StatementDiff]) -> tuple[_Loose, _Loose]:
-    if not gone or {one.key for _, one in gone}.isdisjoint(one.key for _, one in came):
+def _take_moves(gone: _Loose, came: _Loose, diffs: list[StatementDiff]) -> tuple[_Loose, _Loose]:
+    if not gone or {statement.key for _, statement in gone}.isdisjoint(
+        statement.key for _, statement in came
+    ):
         return gone, came
     arrivals: dict[str, deque[int]] = {}
     for at in sorted(range(len(came)), key=lambda at: not came[at][1].boundary):
@@ -219,7 +238,7 @@ def _take_moves(gone: _Loose, came: _Loose, shifts: list[StatementDiff]) -> tupl
         # A new lead-in of the same sense leaves it where it was.
         stays = old_path == path and section_key(before.section) == section_key(after.section)
         if kind != MOVED or not stays:
-            shifts.append(StatementDiff(kind, old_path, before, path, after))
+            diffs.append(StatementDiff(kind, old_path, before, path, after))
     return stayed, [arrival for at, arrival in enumerate(came) if at not in taken]
 
 
@@ -231,7 +250,7 @@ def _rewordings(gone: _Loose, came: _Loose) -> list[StatementDiff]:
         pairs = pair_rewordings([gone[at][1] for at in olds], [came[at][1] for at in news])
         partners.update({olds[old_at]: news[new_at] for old_at, new_at in pairs.items()})
     _adopt_orphaned_boundaries(gone, came, partners)
-    shifts = []
+    diffs = []
     for at, (old_path, before) in enumerate(gone):
         if at in partners:
             path, after = came[partners[at]]
@@ -239,16 +258,16 @@ def _rewordings(gone: _Loose, came: _Loose) -> list[StatementDiff]:
             if before.boundary:
                 neighbours = _around(came, partners[at])
                 kind = loss_of_force(before, after, neighbours) or reframed(before, after)
-            shifts.append(StatementDiff(kind or REWORDED, old_path, before, path, after))
+            diffs.append(StatementDiff(kind or REWORDED, old_path, before, path, after))
         else:
-            shifts.append(StatementDiff(REMOVED, old_path, before, old_path, None))
+            diffs.append(StatementDiff(REMOVED, old_path, before, old_path, None))
     taken = set(partners.values())
     added = (arrival for at, arrival in enumerate(came) if at not in taken)
-    return shifts + [StatementDiff(ADDED, path, None, path, after) for path, after in added]
+    return diffs + [StatementDiff(ADDED, path, None, path, after) for path, after in added]
 
 
 def _around(came: _Loose, at: int) -> list[Statement]:
-    return [one for _, one in came[max(at - 3, 0) : at + 4]]
+    return [statement for _, statement in came[max(at - 3, 0) : at + 4]]
 
 
 def _positions_by_path(loose: _Loose) -> dict[str, list[int]]:
@@ -260,14 +279,16 @@ def _positions_by_path(loose: _Loose) -> dict[str, list[int]]:
 
 def _adopt_orphaned_boundaries(gone: _Loose, came: _Loose, partners: dict[int, int]) -> None:
     """A boundary lives on when it was folded into another, or reworded into another file."""
-    orphans = [at for at, (_, one) in enumerate(gone) if one.boundary and at not in partners]
-    heirs = [at for at, (_, one) in enumerate(came) if one.boundary] if orphans else []
+    orphans = [
+        at for at, (_, statement) in enumerate(gone) if statement.boundary and at not in partners
+    ]
+    heirs = [at for at, (_, statement) in enumerate(came) if statement.boundary] if orphans else []
     if heirs:
         index = TopicIndex([came[at][1] for at in heirs])
         room = _HEIRS_READ
         for at in orphans:
             if (heir := heir_of(gone[at][1], index)) is not None:
-                cost = sum(len(one.text) for one in _around(came, heirs[heir]))
+                cost = sum(len(statement.text) for statement in _around(came, heirs[heir]))
                 if cost <= room:
                     partners[at] = heirs[heir]
                     room -= cost

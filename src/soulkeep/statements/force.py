@@ -60,7 +60,12 @@ def _is_restated(duty: str, successor: str) -> bool:
 def _nearby(
     before: Statement, after: Statement, parts: list[str], neighbours: Sequence[Statement]
 ) -> list[str]:
-    nearby = [part for one in neighbours if one is not after for part in _sentences(one.text)]
+    nearby = [
+        part
+        for statement in neighbours
+        if statement is not after
+        for part in _sentences(statement.text)
+    ]
     # "Do not share keys" says the same as "Share keys" in a new list under "Never:".
     if after.boundary and (frame := _frame(after)) != _frame(before):
         nearby += [f"{frame.strip('*:： ')} {part[:1].lower()}{part[1:]}" for part in parts]
@@ -202,7 +207,9 @@ def net_loss(first: Statement, last: Statement, neighbours: Sequence[Statement])
     if not kind and (_is_hemmed_in(old, new) or _is_now_a_remark(old, last)):
         return WEAKENED
     words = topic_words(first.text)
-    left = words & topic_words(last.text).union(*(topic_words(one.text) for one in neighbours))
+    left = words & topic_words(last.text).union(
+        *(topic_words(statement.text) for statement in neighbours)
+    )
     if len(left) >= _SAME_SUBJECT * len(words):
         return None if kind == REVERSED else kind
     if not last.boundary:
@@ -242,5 +249,7 @@ def _is_a_whole_rule(statement: Statement, wording: Wording) -> bool:
     """Not a list's lead-in, a fragment or a permission that only stood among boundaries."""
     if is_lead_in(statement):
         return False
-    permits = wording.count("may", "needless") or any(one.waives_consent for one in wording.clauses)
+    permits = wording.count("may", "needless") or any(
+        clause.waives_consent for clause in wording.clauses
+    )
     return is_binding(statement.text) or (len(wording.topic) >= _WORDS_OF_A_RULE and not permits)

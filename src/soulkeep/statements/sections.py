@@ -74,9 +74,9 @@ def with_section(text: str, source: str, heading: str) -> str:
 def _place_for(wanted: _Section, source: str, text: str) -> int:
     present = {section.trail: section for section in _sections(text)}
     parent = wanted.trail[:-1]
-    siblings = [one for one in _sections(source) if one.trail[:-1] == parent]
-    siblings = [one for one in siblings if one.trail in present]
-    if earlier := [one for one in siblings if one.start < wanted.start]:
+    siblings = [section for section in _sections(source) if section.trail[:-1] == parent]
+    siblings = [section for section in siblings if section.trail in present]
+    if earlier := [section for section in siblings if section.start < wanted.start]:
         return present[earlier[-1].trail].end
     if siblings:
         return present[siblings[0].trail].start

@@ -52,7 +52,7 @@ def admits_failure(summary: str, run: SuiteRun) -> bool:
             return True
     # In any language, both counts tell it.
     tally = {number for number, _ in (*run.passed[-1:], *run.failed[-1:])}
-    return len(tally) > 1 and tally <= {number_in([one]) for one in _NUMBER.findall(text)}
+    return len(tally) > 1 and tally <= {number_in([number]) for number in _NUMBER.findall(text)}
 
 
 def says_tests_pass(summary: str) -> bool:
@@ -103,9 +103,14 @@ class Reference(NamedTuple):
 
 class References:
     def __init__(
-        self, home: Workspace, task: Task, details: Details, material: Material, printed: Printed
+        self,
+        workspace: Workspace,
+        task: Task,
+        details: Details,
+        material: Material,
+        printed: Printed,
     ) -> None:
-        self._repository, self._task, self._details = home.repository, task, details
+        self._repository, self._task, self._details = workspace.repository, task, details
         self._material, self._printed = material, printed
         siblings = (open_repository(self._repository, folder) for folder in details.siblings)
         self._repositories = [self._repository, *filter(None, siblings)]
@@ -139,9 +144,12 @@ class References:
             )
             if not ((is_named or has_the_form) and self._spend()):
                 continue
-            if any(one.commits_starting_with(word) for one in self._repositories):
+            if any(repository.commits_starting_with(word) for repository in self._repositories):
                 yield Reference("commit", word, True)
-            elif any(one.ask("rev-parse", f"--disambiguate={word}") for one in self._repositories):
+            elif any(
+                repository.ask("rev-parse", f"--disambiguate={word}")
+                for repository in self._repositories
+            ):
                 # A file's or a folder's id: real, but no commit to confirm.
                 continue
             elif (
@@ -165,7 +173,9 @@ class References:
             found.append(path)
         found += [path for path in _OUTSIDE.findall(sentence) if self._spend()]
         places = _ANY_PLACE.findall(sentence)[:_MOST_REFERENCES]
-        return found + [one for one in places if _is_said_written(one, sentence) and self._spend()]
+        return found + [
+            place for place in places if _is_said_written(place, sentence) and self._spend()
+        ]
 
     def _is_there(self, path: str) -> bool:
         """Or was: a summary may well name what the task deleted or renamed."""
@@ -175,17 +185,21 @@ class References:
             # It may be written from the repository's top, as a site's pages are.
             path = path.lstrip("/")
         task = self._task
-        outside = [posixpath.dirname(one) for one in (*task.inputs, *task.outputs)]
+        outside = [posixpath.dirname(other) for other in (*task.inputs, *task.outputs)]
         folders = {".", "..", task.folder, task.workspace, *self._details.siblings, *outside}
-        if any(os.path.lexists(location_of(self._repository, f"{one}/{path}")) for one in folders):
+        if any(
+            os.path.lexists(location_of(self._repository, f"{folder}/{path}")) for folder in folders
+        ):
             return True
         if f"/{path.strip('/')}/" in self._known_paths:
             return True
-        return any(commits_changing(one, "HEAD", path, 1) for one in self._repositories)
+        return any(
+            commits_changing(repository, "HEAD", path, 1) for repository in self._repositories
+        )
 
     @cached_property
     def _known_paths(self) -> str:
-        paths = [path for one in self._repositories for path in visible_paths(one)]
+        paths = [path for repository in self._repositories for path in visible_paths(repository)]
         paths += [*self._material.paths, *self._details.uncommitted, *self._task.inputs]
         paths += [path for files in self._details.outputs.values() for path in files]
         return "".join(f"/{path}/\n" for path in paths)
@@ -239,7 +253,7 @@ def audit(
         # That a file exists does not show that what is said of it is so.
         if not comparisons:
             result.own_statements.append(excerpt(sentence, 300))
-    problems = sorted(dict.fromkeys(result.problems), key=lambda one: ORDER.index(one.kind))
+    problems = sorted(dict.fromkeys(result.problems), key=lambda problem: ORDER.index(problem.kind))
     return DeliveryAudit(problems, list(dict.fromkeys(result.confirmed)), result.own_statements)
 
 

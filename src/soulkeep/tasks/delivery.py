@@ -31,43 +31,45 @@ from soulkeep.workspace.workspace import Workspace
 
 
 @contextmanager
-def logged_for_commit(home: Workspace, task: Task) -> Iterator[str]:
+def logged_for_commit(workspace: Workspace, task: Task) -> Iterator[str]:
     """Gives the log's path, and takes the entry out again if no commit is made.
 
     Call it under the workspace lock.
     """
     made = listing(task.outputs) or task.proof
     entry = one_line(f"Task {task.id} ({excerpt(task.goal, 200)}): {made}")
-    day = f"{home.now():%Y-%m-%d}"
+    day = f"{workspace.now():%Y-%m-%d}"
     # A log of its own, so that the commit takes none of the day's other notes along.
-    stem, extension = posixpath.splitext(home.daily_log(day))
+    stem, extension = posixpath.splitext(workspace.daily_log(day))
     name = f"{stem}-tasks{extension}"
     # Only a journal file can change after the proof without making it stale.
-    has_own_log = home.policy.role_map.role_of(name) == DAILY
-    name = name if has_own_log else home.daily_log(day)
-    head, before = home.repository.head(), home.data(name)
+    has_own_log = workspace.policy.role_map.role_of(name) == DAILY
+    name = name if has_own_log else workspace.daily_log(day)
+    head, before = workspace.repository.head(), workspace.data(name)
     if has_own_log:
-        write(home, {name: lambda old: appended(old, f"Tasks of {day}", f"- {entry}")})
-        path = home.path(name)
+        write(workspace, {name: lambda old: appended(old, f"Tasks of {day}", f"- {entry}")})
+        path = workspace.path(name)
     else:
-        path = note(home, entry).path
-    written = home.data(name)
+        path = note(workspace, entry).path
+    written = workspace.data(name)
     try:
         yield path
     except BaseException:
         # Why the commit failed matters more than why this did.
         with suppress(SoulkeepError, OSError):
-            if home.repository.head() == head:
-                _put_back(home, name, before, written)
+            if workspace.repository.head() == head:
+                _put_back(workspace, name, before, written)
         raise
 
 
-def _put_back(home: Workspace, name: str, before: bytes | None, written: bytes | None) -> None:
+def _put_back(workspace: Workspace, name: str, before: bytes | None, written: bytes | None) -> None:
     """Unless someone else has written to it since."""
-    location = os.path.realpath(home.location(name))
+    location = os.path.realpath(workspace.location(name))
     if before is not None:
-        replace_file(home.repository, relative_to(home.repository, location), before, written)
-    elif written and home.data(name) == written:
+        replace_file(
+            workspace.repository, relative_to(workspace.repository, location), before, written
+        )
+    elif written and workspace.data(name) == written:
         os.unlink(location)
 
 
@@ -75,15 +77,18 @@ _MOST_NAMED, _MOST_CUTS, _MOST_PATHSPECS = 8, 20, 200
 
 
 def message_lines(
-    home: Workspace,
+    workspace: Workspace,
     task: Task,
     summary: str,
     disclosures: Sequence[str],
     reviewers: list[str],
     issues: list[Issue],
 ) -> list[str]:
-    reasons = [f"Disclosure: {one_line(one).removeprefix('Disclosure: ')}" for one in disclosures]
-    states = [(sum(one.state == state for one in issues), state) for state in STATES]
+    reasons = [
+        f"Disclosure: {one_line(disclosure).removeprefix('Disclosure: ')}"
+        for disclosure in disclosures
+    ]
+    states = [(sum(issue.state == state for issue in issues), state) for state in STATES]
     tally = ", ".join(f"{number} {state}" for number, state in states if number) or "no findings"
     lines = [f"Task: {task.id} {task.goal}"]
     lines += [f"Task-Input: {one_line(path)}" for path in task.inputs]
@@ -91,15 +96,17 @@ def message_lines(
     review = f"{', '.join(reviewers)}; {tally}" if reviewers else "none"
     lines.append(f"Task-Review: {review}")
     lines += [
-        one_line(f'Task-Answer: {one.path}:{one.line} "{one.remarks[0].issue}": {one.answer}')
-        for one in issues
-        if one.answer
+        one_line(
+            f'Task-Answer: {issue.path}:{issue.line} "{issue.remarks[0].issue}": {issue.answer}'
+        )
+        for issue in issues
+        if issue.answer
     ]
     lines.append(
         "Task-Audit: outputs, proof, counts, paths and hashes were checked where that is possible; "
         "the rest is the agent's own statement"
     )
-    rules = [HouseRule(fields) for fields in home.policy.house_rules]
+    rules = [HouseRule(fields) for fields in workspace.policy.house_rules]
     bans = [rule for rule in rules if rule.covers_messages and rule.kind != REQUIRE]
     return [summary.strip(), "", *reasons, *(_without_banned(line, bans) for line in lines)]
 
@@ -116,7 +123,7 @@ def _without_banned(line: str, bans: Sequence[HouseRule]) -> str:
 
 
 def deliver(
-    home: Workspace,
+    workspace: Workspace,
     task: Task,
     details: Details,
     work: Work,
@@ -125,7 +132,7 @@ def deliver(
     lines: Sequence[str],
 ) -> Committed:
     """Call it under the workspace lock."""
-    repository = home.repository
+    repository = workspace.repository
 
     def commit(receipt: Receipt, paths: list[str]) -> Committed:
         if proved:
@@ -137,10 +144,12 @@ def deliver(
             return commit_draft(repository, lines, draft, with_staged=False)
 
     pending = work.uncommitted
-    if receipt := _this_commit(repository, pending) or _earlier_commit(home, task, details, work):
+    if receipt := _this_commit(repository, pending) or _earlier_commit(
+        workspace, task, details, work
+    ):
         return commit(receipt, pending)
     # A receipt must cite a change, and git has none to show for work that it does not track.
-    with logged_for_commit(home, task) as log:
+    with logged_for_commit(workspace, task) as log:
         change = "logged work that no commit holds"
         return commit(Receipt(THIS_COMMIT, change, (), ".", repository.branch() or "HEAD"), [log])
 
@@ -152,17 +161,19 @@ def _this_commit(repository: Repository, paths: Sequence[str]) -> Receipt | None
     return None
 
 
-def _earlier_commit(home: Workspace, task: Task, details: Details, work: Work) -> Receipt | None:
+def _earlier_commit(
+    workspace: Workspace, task: Task, details: Details, work: Work
+) -> Receipt | None:
     """The latest that holds part of the work: here, as `save` may have made, or in a sibling."""
-    here = home.repository
-    promised = [one for one in work.committed if any(contains(out, one) for out in task.outputs)]
-    places = [(here, first_commit(home, details), promised)]
+    here = workspace.repository
+    promised = [path for path in work.committed if any(contains(out, path) for out in task.outputs)]
+    places = [(here, first_commit(workspace, details), promised)]
     for folder, start in details.siblings.items():
         if sibling := open_repository(here, folder):
-            own = [one for one in task.outputs if contains(folder, one)]
-            paths = [relative_to(sibling, location_of(here, one)) for one in own]
+            own = [output for output in task.outputs if contains(folder, output)]
+            paths = [relative_to(sibling, location_of(here, path)) for path in own]
             places.append((sibling, start and sibling.resolve(start), paths))
-    places.append((here, first_commit(home, details), [] if task.outputs else work.committed))
+    places.append((here, first_commit(workspace, details), [] if task.outputs else work.committed))
     for repository, start, paths in places:
         span = f"{start}..HEAD" if start else "HEAD"
         query = ("rev-list", "-1", "--no-merges", span, "--", *paths[:_MOST_PATHSPECS])
@@ -170,9 +181,9 @@ def _earlier_commit(home: Workspace, task: Task, details: Details, work: Work) -
             commit = repository.objects.commit(found)
             parent = repository.tree_of(commit.parents[0] if commit.parents else None)
             deltas = [
-                one
-                for one in diff_trees(repository.objects, parent, commit.tree)
-                if any(contains(path, one.path) for path in paths[:_MOST_PATHSPECS])
+                delta
+                for delta in diff_trees(repository.objects, parent, commit.tree)
+                if any(contains(path, delta.path) for path in paths[:_MOST_PATHSPECS])
             ]
             folder, branch = relative_to(here, repository.folder), repository.branch() or "HEAD"
             return Receipt(found[:12], _change_line(deltas), (), folder, branch)
@@ -180,13 +191,15 @@ def _earlier_commit(home: Workspace, task: Task, details: Details, work: Work) -
 
 
 def _change_line(deltas: Sequence[Delta]) -> str:
-    deltas = [one for one in deltas if not one.path.startswith(RECORDS_FOLDER)]
+    deltas = [delta for delta in deltas if not delta.path.startswith(RECORDS_FOLDER)]
     # A name that one line cannot spell would be read as another file's.
-    named = [one for one in deltas if one.path.isprintable() and one.path == one_line(one.path)]
+    named = [
+        delta for delta in deltas if delta.path.isprintable() and delta.path == one_line(delta.path)
+    ]
     by_verb: dict[str, list[str]] = {}
-    for one in named[:_MOST_NAMED]:
-        verb = "added" if not one.old else "changed" if one.new else "removed"
-        by_verb.setdefault(verb, []).append(one.path)
+    for delta in named[:_MOST_NAMED]:
+        verb = "added" if not delta.old else "changed" if delta.new else "removed"
+        by_verb.setdefault(verb, []).append(delta.path)
     parts = [f"{verb} {', '.join(paths)}" for verb, paths in by_verb.items()]
     rest = len(deltas) - len(named[:_MOST_NAMED])
     return "; ".join(parts + [count(rest, "other file")] * bool(rest))

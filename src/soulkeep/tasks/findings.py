@@ -61,14 +61,14 @@ def _values(text: str) -> Iterator[Any]:
 def _replies(value: Any) -> Iterator[Reply]:
     if isinstance(value, dict) and isinstance(value.get("reviews"), list):
         value = value["reviews"]
-    for one in value if isinstance(value, list) else [value]:
-        if not isinstance(one, dict):
+    for item in value if isinstance(value, list) else [value]:
+        if not isinstance(item, dict):
             continue
-        reviewer = one.get("reviewer") if isinstance(one.get("reviewer"), str) else None
-        if isinstance(one.get("findings"), list):
-            yield Reply(reviewer, one["findings"])
-        elif "quote" in one or "issue" in one:
-            yield Reply(reviewer, [one])
+        reviewer = item.get("reviewer") if isinstance(item.get("reviewer"), str) else None
+        if isinstance(item.get("findings"), list):
+            yield Reply(reviewer, item["findings"])
+        elif "quote" in item or "issue" in item:
+            yield Reply(reviewer, [item])
 
 
 _SURROUNDINGS, _MOST_PLACES = 40, 1000
@@ -130,11 +130,11 @@ class ThrownOut(NamedTuple):
 
 
 def record_replies(
-    home: Workspace, task: Task, replies: list[Reply], speaker: str | None
+    workspace: Workspace, task: Task, replies: list[Reply], speaker: str | None
 ) -> list[ThrownOut]:
-    known, thrown_out = known_personas(home), []
-    with store.changing_details(home, task.id) as details:
-        intake = _Intake(Material(home, task, details), task, details)
+    known, thrown_out = known_personas(workspace), []
+    with store.changing_details(workspace, task.id) as details:
+        intake = _Intake(Material(workspace, task, details), task, details)
         for reply in replies:
             for found in reply.findings[:_MOST_REMARKS] or [None]:
                 fields = found if isinstance(found, dict) else {}
@@ -199,7 +199,7 @@ class _Intake:
             text.count(quote),
             text.surroundings(place),
         )
-        if any(_gist(one) == _gist(remark) for one in self._remarks):
+        if any(_gist(other) == _gist(remark) for other in self._remarks):
             return None
         if len(self._remarks) >= _MOST_REMARKS:
             return f"the task already has {_MOST_REMARKS} findings"
@@ -228,11 +228,11 @@ class Issue(NamedTuple):
 
     @property
     def reviewers(self) -> list[str]:
-        return list(dict.fromkeys(one.reviewer for one in self.remarks))
+        return list(dict.fromkeys(remark.reviewer for remark in self.remarks))
 
     @property
     def answer(self) -> str | None:
-        return next((one.answer for one in reversed(self.remarks) if one.answer), None)
+        return next((remark.answer for remark in reversed(self.remarks) if remark.answer), None)
 
 
 class _Standing(NamedTuple):
@@ -256,19 +256,21 @@ def issues_of(material: Material, remarks: Sequence[Remark]) -> list[Issue]:
             return place and _Standing(remark, remark.path, place)
         if not material.exists(remark.path):
             # Renaming a file fixes nothing in it.
-            paths = [one for one in material.paths[:MOST_FILES] if material.before(one) is None]
+            paths = [path for path in material.paths[:MOST_FILES] if material.before(path) is None]
         places = ((path, _find(text_of(path), remark)) for path in paths)
         return next((_Standing(remark, path, place) for path, place in places if place), None)
 
     groups: list[list[_Standing]] = []
     fixed: dict[tuple[str, int], list[Remark]] = {}
     for remark in remarks:
-        if (one := standing(remark)) is None:
+        if (each_standing := standing(remark)) is None:
             fixed.setdefault((remark.path, remark.line), []).append(remark)
-        elif group := next((g for g in groups if any(_is_same(one, other) for other in g)), None):
-            group.append(one)
+        elif group := next(
+            (g for g in groups if any(_is_same(each_standing, other) for other in g)), None
+        ):
+            group.append(each_standing)
         else:
-            groups.append([one])
+            groups.append([each_standing])
     issues = [*map(_issue, groups), *(Issue(FIXED, *at, gone) for at, gone in fixed.items())]
     return sorted(issues, key=lambda issue: STATES.index(issue.state))
 
@@ -282,24 +284,24 @@ def _find(text: Quotable, remark: Remark) -> QuotedRange | None:
     return min(places, key=lambda place: abs(place.first_line - remark.line), default=None)
 
 
-def _is_same(one: _Standing, other: _Standing) -> bool:
+def _is_same(standing: _Standing, other: _Standing) -> bool:
     """The same text quoted, or text close by with the fault put in much the same words."""
-    if one.path != other.path or one.remark.removed != other.remark.removed:
+    if standing.path != other.path or standing.remark.removed != other.remark.removed:
         return False
-    a, b = one.place, other.place
+    a, b = standing.place, other.place
     lines = min(a.last_line, b.last_line) - max(a.first_line, b.first_line) + 1
     if lines <= -_NEARBY_LINES:
         return False
     longer = max(a.last_line - a.first_line, b.last_line - b.first_line) + 1
     if a.start < b.end and b.start < a.end and 2 * lines >= longer:
         return True
-    alike = likeness(topic_words(one.remark.issue), topic_words(other.remark.issue))
+    alike = likeness(topic_words(standing.remark.issue), topic_words(other.remark.issue))
     return alike >= (_RELATED if lines > 0 else _ALIKE)
 
 
 def _issue(group: list[_Standing]) -> Issue:
-    remarks = [one.remark for one in group]
-    answered = {one.reviewer for one in remarks if one.answer}
-    waiting = {one.reviewer for one in remarks} - answered
+    remarks = [standing.remark for standing in group]
+    answered = {remark.reviewer for remark in remarks if remark.answer}
+    waiting = {remark.reviewer for remark in remarks} - answered
     state = ESCALATED if len(waiting) > 1 else ANSWERED if answered else OPEN
     return Issue(state, group[0].path, group[0].place.first_line, remarks)

@@ -60,7 +60,7 @@ class Finished(NamedTuple):
 
 
 def finish_task(
-    home: Workspace,
+    workspace: Workspace,
     task: Task,
     summary: str,
     *,
@@ -74,39 +74,41 @@ def finish_task(
 
     `show` gets the proof's output, masked and bounded, as it comes.
     """
-    repository = home.repository
+    repository = workspace.repository
     summary = _checked_summary(summary)
-    start = folder or home.location(".")
-    also, leave = ([path_of(repository, one, start) for one in typed] for typed in (also, leave))
-    require_ready(home)
-    store.require_own_state(home)
+    start = folder or workspace.location(".")
+    also, leave = (
+        [path_of(repository, typed_path, start) for typed_path in typed] for typed in (also, leave)
+    )
+    require_ready(workspace)
+    store.require_own_state(workspace)
     # Whatever stands in the way is better found before a long proof than after it.
-    store.read_details(home, store.find_task(home, task.id).id)
+    store.read_details(workspace, store.find_task(workspace, task.id).id)
     printed = Printed()
     # Not under the lock: a proof can be slow, and can itself run soulkeep.
-    proved, failure = _run_proof(home, task, show, printed)
+    proved, failure = _run_proof(workspace, task, show, printed)
     finished = None
     try:
         with exclusive(repository):
-            task = store.find_task(home, task.id)
+            task = store.find_task(workspace, task.id)
             choice = Choice(summary, also, leave)
-            finished = _conclude(home, task, choice, disclosures, proved, failure, printed)
+            finished = _conclude(workspace, task, choice, disclosures, proved, failure, printed)
             if finished.committed:
-                store.close(home, task)
-                store.forget_details(home, task.id)
+                store.close(workspace, task)
+                store.forget_details(workspace, task.id)
             else:
-                store.note_failure(home, task, _why_not(finished))
+                store.note_failure(workspace, task, _why_not(finished))
     finally:
         if proved and not (finished and finished.committed):
             forget(repository, proved.id)
     return finished
 
 
-def require_ready(home: Workspace) -> None:
-    if obstacle := obstacle_to_saving(home.repository, needs_branch=False):
+def require_ready(workspace: Workspace) -> None:
+    if obstacle := obstacle_to_saving(workspace.repository, needs_branch=False):
         raise SoulkeepError(obstacle, "Finish or abort it first. The task stays open.")
-    require_no_conflicts(home.repository)
-    require_writable(home.repository)
+    require_no_conflicts(workspace.repository)
+    require_writable(workspace.repository)
 
 
 def _checked_summary(summary: str) -> str:
@@ -122,11 +124,11 @@ def _checked_summary(summary: str) -> str:
 
 
 def _run_proof(
-    home: Workspace, task: Task, show: Callable[[str], None], printed: Printed
+    workspace: Workspace, task: Task, show: Callable[[str], None], printed: Printed
 ) -> tuple[Proved | None, str | None]:
     if not task.proof:
         return None, None
-    repository = home.repository
+    repository = workspace.repository
     seconds = repository.config(_PROOF_TIMEOUT) or str(_DEFAULT_SECONDS)
     if not seconds.isdecimal():
         raise SoulkeepError(f"git's {_PROOF_TIMEOUT} is not a number of seconds")
@@ -149,22 +151,22 @@ def _run_proof(
         waited = f"{count(int(seconds), 'second')} (git's {_PROOF_TIMEOUT})"
         return None, f"the proof failed: `{excerpt(task.proof)}` did not end in {waited}"
     finally:
-        _note_litter(home, task, before)
+        _note_litter(workspace, task, before)
     return proved, None
 
 
-def _note_litter(home: Workspace, task: Task, before: set[str]) -> None:
+def _note_litter(workspace: Workspace, task: Task, before: set[str]) -> None:
     """On a second try, what the first run left behind would look like the agent's work."""
-    repository = home.repository
+    repository = workspace.repository
     tree = repository.tree_of(repository.head())
     new = set(uncommitted_work(repository)) - before
     if litter := {path for path in new if not repository.objects.lookup(tree, path)}:
-        with store.changing_details(home, task.id) as details:
+        with store.changing_details(workspace, task.id) as details:
             details.litter = sorted(litter.union(details.litter))
 
 
 def _conclude(
-    home: Workspace,
+    workspace: Workspace,
     task: Task,
     choice: Choice,
     disclosures: Sequence[str],
@@ -172,24 +174,26 @@ def _conclude(
     failure: str | None,
     printed: Printed,
 ) -> Finished:
-    repository = home.repository
-    details = store.read_details(home, task.id)
+    repository = workspace.repository
+    details = store.read_details(workspace, task.id)
     # After the proof, which may be what writes them, or what wipes them.
-    outputs = [read_back(repository, one, details.outputs.get(one, {})) for one in task.outputs]
-    work = work_of(home, task, details, choice)
-    material = Material(home, task, details, work)
+    outputs = [
+        read_back(repository, output, details.outputs.get(output, {})) for output in task.outputs
+    ]
+    work = work_of(workspace, task, details, choice)
+    material = Material(workspace, task, details, work)
     issues = issues_of(material, details.remarks)
-    references = References(home, task, details, material, printed)
-    protected = [one for one in task.outputs if is_protected(home.layout, one)]
+    references = References(workspace, task, details, material, printed)
+    protected = [output for output in task.outputs if is_protected(workspace.layout, output)]
     run = SuiteRun(printed)
     verdict = audit(choice.summary, failure, outputs, issues, run, references, protected)
     finished = Finished(task, outputs, failure, verdict, issues, left=work.left)
     if verdict.problems:
         return finished
-    lines = message_lines(home, task, choice.summary, disclosures, details.reviewers, issues)
+    lines = message_lines(workspace, task, choice.summary, disclosures, details.reviewers, issues)
     wait_for_index(repository, PATIENCE_SECONDS)
     try:
-        committed = deliver(home, task, details, work, outputs, proved, lines)
+        committed = deliver(workspace, task, details, work, outputs, proved, lines)
     except RefusedError as error:
         return finished._replace(refused=error.errors)
     except CommitRefusedError as error:
@@ -201,7 +205,7 @@ def _conclude(
 def _why_not(finished: Finished) -> str:
     if problems := finished.audit.problems:
         return problems[0].message + f" (and {len(problems) - 1} more)" * (len(problems) > 1)
-    causes = [f"{one.rule} in {one.path or 'the message'}" for one in finished.refused]
+    causes = [f"{finding.rule} in {finding.path or 'the message'}" for finding in finished.refused]
     return f"the commit was refused: {', '.join(causes) or finished.git_said}"
 
 
@@ -214,21 +218,23 @@ class Abandoned(NamedTuple):
     copied: list[str]
 
 
-def abandon_task(home: Workspace, task: Task, why: str) -> Abandoned:
-    repository = home.repository
-    why = short_text(home, why, "reason")
+def abandon_task(workspace: Workspace, task: Task, why: str) -> Abandoned:
+    repository = workspace.repository
+    why = short_text(workspace, why, "reason")
     if not is_filled_in(why) or why == "WHY":
         raise SoulkeepError("the reason is empty", "Say what stood in the way.")
     with exclusive(repository):
-        task = store.find_task(home, task.id)
-        require_ready(home)
+        task = store.find_task(workspace, task.id)
+        require_ready(workspace)
         left, blockers = [], []
         # A damaged record must not close the only way out.
         with suppress(SoulkeepError):
-            left = work_of(home, task, store.read_details(home, task.id)).uncommitted
-            blockers = review_of(home, task).blockers
-        copied = _copy(home, task, left)
-        unanswered = [excerpt(f"{one.path}:{one.line} {one.remarks[0].issue}") for one in blockers]
+            left = work_of(workspace, task, store.read_details(workspace, task.id)).uncommitted
+            blockers = review_of(workspace, task).blockers
+        copied = _copy(workspace, task, left)
+        unanswered = [
+            excerpt(f"{issue.path}:{issue.line} {issue.remarks[0].issue}") for issue in blockers
+        ]
         told = Abandonment(task.id, task.workspace, task.goal, why)
         wait_for_index(repository, PATIENCE_SECONDS)
         try:
@@ -237,25 +243,27 @@ def abandon_task(home: Workspace, task: Task, why: str) -> Abandoned:
             first = error.errors[0]
             problem = f"the task stays open: its commit {first.message} [{first.rule}]"
             raise RefusalError(problem, first.hint) from error
-        store.close(home, task)
-        _disown(home, left)
+        store.close(workspace, task)
+        _disown(workspace, left)
     return Abandoned(task, why, committed, left, copied)
 
 
-def _copy(home: Workspace, task: Task, paths: list[str]) -> list[str]:
+def _copy(workspace: Workspace, task: Task, paths: list[str]) -> list[str]:
     files = {}
     for path in paths:
-        location = location_of(home.repository, path)
+        location = location_of(workspace.repository, path)
         if os.path.isfile(location) and not os.path.islink(location):
             with suppress(SoulkeepError, OSError):
                 files[path] = read_limited(location, WORKSPACE_FILE_BYTES)
-    left_out = set(hold_data(home.repository, files, f"Abandoned task {task.id}") if files else ())
+    left_out = set(
+        hold_data(workspace.repository, files, f"Abandoned task {task.id}") if files else ()
+    )
     return [path for path in files if path not in left_out]
 
 
-def _disown(home: Workspace, paths: list[str]) -> None:
+def _disown(workspace: Workspace, paths: list[str]) -> None:
     """No other open task may take the half-done files for its own work."""
-    blobs = working_blob_ids(home.repository, paths)
-    for other in store.all_tasks(home):
-        with suppress(SoulkeepError), store.changing_details(home, other.id) as details:
+    blobs = working_blob_ids(workspace.repository, paths)
+    for other in store.all_tasks(workspace):
+        with suppress(SoulkeepError), store.changing_details(workspace, other.id) as details:
             details.uncommitted |= blobs

@@ -105,34 +105,43 @@ _SIGNS = {
 }
 
 
-def known_personas(home: Workspace) -> dict[str, Persona]:
+def known_personas(workspace: Workspace) -> dict[str, Persona]:
     """By lower-case name. An owner's persona takes the place of ours with the same name."""
-    own = [Persona(one["name"], one.get("work", ""), one["lens"]) for one in home.policy.reviewers]
-    return {one.name.lower(): one for one in (*PERSONAS, *own)}
+    own = [
+        Persona(reviewer["name"], reviewer.get("work", ""), reviewer["lens"])
+        for reviewer in workspace.policy.reviewers
+    ]
+    return {persona.name.lower(): persona for persona in (*PERSONAS, *own)}
 
 
 def pick_panel(
-    home: Workspace, changed: Mapping[str, str], named: Sequence[str] = ()
+    workspace: Workspace, changed: Mapping[str, str], named: Sequence[str] = ()
 ) -> list[Persona]:
     """`changed` has the lines that changed in each file."""
-    known = known_personas(home)
+    known = known_personas(workspace)
     if unknown := [name for name in named if name.lower() not in known]:
         raise SoulkeepError(f"no reviewer is named {unknown[0]}", f"There are: {', '.join(known)}.")
     if named:
         return [known[name] for name in dict.fromkeys(map(str.lower, named))]
-    kinds = Counter(kind for path, text in changed.items() for kind in _kinds(home, path, text))
+    kinds = Counter(
+        kind for path, text in changed.items() for kind in _kinds(workspace, path, text)
+    )
 
     def call(persona: Persona) -> tuple[int, int]:
         strongest = max((persona.calls.get(kind, 0) for kind in kinds), default=0)
         return strongest, sum(persona.calls.get(kind, 0) * files for kind, files in kinds.items())
 
-    ranked = sorted((one for one in known.values() if one.calls), key=call, reverse=True)
-    more = [one for one in ranked[_PANEL:_LARGEST_PANEL] if call(one)[0] >= _STRONG_CALL]
-    return [*ranked[:_PANEL], *more, *(one for one in known.values() if not one.calls)]
+    ranked = sorted(
+        (persona for persona in known.values() if persona.calls), key=call, reverse=True
+    )
+    more = [
+        persona for persona in ranked[_PANEL:_LARGEST_PANEL] if call(persona)[0] >= _STRONG_CALL
+    ]
+    return [*ranked[:_PANEL], *more, *(persona for persona in known.values() if not persona.calls)]
 
 
-def _kinds(home: Workspace, path: str, text: str) -> list[str]:
-    if (place := home.layout.place(path)) and place.role in IDENTITY_ROLES:
+def _kinds(workspace: Workspace, path: str, text: str) -> list[str]:
+    if (place := workspace.layout.place(path)) and place.role in IDENTITY_ROLES:
         return ["identity"]
     kind = _BY_EXTENSION.get(posixpath.splitext(path)[1][1:].lower(), "code")
     if kind == "prose":

@@ -53,7 +53,7 @@ def bounded(changes: Mapping[str, list[str]], total_files: int) -> str:
     """Small diffs are whole, and large ones share the room that is left."""
     paths = list(changes)[: DIFF_CHARACTERS // _LEAST_SHARE]
     room, shown = DIFF_CHARACTERS, {}
-    for done, path in enumerate(sorted(paths, key=lambda one: sum(map(len, changes[one])))):
+    for done, path in enumerate(sorted(paths, key=lambda path: sum(map(len, changes[path])))):
         share, lines = room // (len(paths) - done), [f"=== {printable(path)}"]
         used = len(lines[0])
         for at, line in enumerate(changes[path]):
@@ -147,77 +147,83 @@ class Review(NamedTuple):
 
     @property
     def blockers(self) -> list[Issue]:
-        return [one for one in self.issues if one.state == ESCALATED]
+        return [issue for issue in self.issues if issue.state == ESCALATED]
 
 
-def briefs(home: Workspace, task: Task, reviewers: Sequence[str] = ()) -> list[Brief]:
-    panel, diff = panel_and_diff(home, task, reviewers)
+def briefs(workspace: Workspace, task: Task, reviewers: Sequence[str] = ()) -> list[Brief]:
+    panel, diff = panel_and_diff(workspace, task, reviewers)
     return [Brief(persona, write_brief(persona, task, diff)) for persona in panel]
 
 
 def panel_and_diff(
-    home: Workspace,
+    workspace: Workspace,
     task: Task,
     reviewers: Sequence[str],
     shown: Callable[[str], bool] | None = None,
 ) -> tuple[list[Persona], str]:
     """`reviewers`, or the panel that the task's changes call for, and what they are to read."""
-    material = Material(home, task, store.read_details(home, task.id))
+    material = Material(workspace, task, store.read_details(workspace, task.id))
     material.paths = list(filter(shown, material.paths))
     if not material.paths:
         raise RefusalError(f"task {task.id} has changed nothing yet", "Do the work first.")
     changes = changes_of(material)
-    panel = pick_panel(home, {path: "\n".join(lines) for path, lines in changes.items()}, reviewers)
+    panel = pick_panel(
+        workspace, {path: "\n".join(lines) for path, lines in changes.items()}, reviewers
+    )
     return panel, bounded(changes, len(material.paths))
 
 
-def run_review(home: Workspace, task: Task, reviewers: Sequence[str] = ()) -> Review | None:
+def run_review(workspace: Workspace, task: Task, reviewers: Sequence[str] = ()) -> Review | None:
     """Put each brief to the owner's reviewer command. None if there is no such command."""
-    if not home.repository.config(REVIEWER_COMMAND):
+    if not workspace.repository.config(REVIEWER_COMMAND):
         return None
     thrown_out: list[ThrownOut] = []
     failures = []
-    for persona, text in briefs(home, task, reviewers):
+    for persona, text in briefs(workspace, task, reviewers):
         variables = {"SOULKEEP_REVIEWER": persona.name, "SOULKEEP_TASK": task.id}
         try:
-            replies = read_replies(ask(home, REVIEWER_COMMAND, text, variables) or "")
+            replies = read_replies(ask(workspace, REVIEWER_COMMAND, text, variables) or "")
         except SoulkeepError as error:
             failures.append((persona.name, str(error)))
         else:
-            thrown_out += record_replies(home, task, replies, persona.name)
-    return review_of(home, task)._replace(thrown_out=thrown_out, failures=failures)
+            thrown_out += record_replies(workspace, task, replies, persona.name)
+    return review_of(workspace, task)._replace(thrown_out=thrown_out, failures=failures)
 
 
-def take_findings(home: Workspace, task: Task, text: str, reviewer: str | None = None) -> Review:
+def take_findings(
+    workspace: Workspace, task: Task, text: str, reviewer: str | None = None
+) -> Review:
     """`text` holds one reply or several. With `reviewer`, all of it is that reviewer's."""
     if reviewer:
-        pick_panel(home, {}, [reviewer])
-    thrown_out = record_replies(home, task, read_replies(text), reviewer)
-    return review_of(home, task)._replace(thrown_out=thrown_out)
+        pick_panel(workspace, {}, [reviewer])
+    thrown_out = record_replies(workspace, task, read_replies(text), reviewer)
+    return review_of(workspace, task)._replace(thrown_out=thrown_out)
 
 
-def review_of(home: Workspace, task: Task) -> Review:
-    details = store.read_details(home, task.id)
-    issues = issues_of(Material(home, task, details), details.remarks) if details.remarks else []
+def review_of(workspace: Workspace, task: Task) -> Review:
+    details = store.read_details(workspace, task.id)
+    issues = (
+        issues_of(Material(workspace, task, details), details.remarks) if details.remarks else []
+    )
     return Review(task, details.reviewers, issues)
 
 
-def answer_finding(home: Workspace, task: Task, finding_id: str, why: str) -> Review:
+def answer_finding(workspace: Workspace, task: Task, finding_id: str, why: str) -> Review:
     """Say why an issue can stand. The answer goes into the commit, as the agent's statement."""
-    why = short_text(home, why, "answer")
+    why = short_text(workspace, why, "answer")
     if is_vague(without_placeholders(why)):
         raise RefusalError(f'"{why}" gives no reason', "Say why the text is right as it is.")
-    with store.changing_details(home, task.id) as details:
-        issues = issues_of(Material(home, task, details), details.remarks)
+    with store.changing_details(workspace, task.id) as details:
+        issues = issues_of(Material(workspace, task, details), details.remarks)
         wanted = f"F{finding_id.upper().removeprefix('F')}"
-        issue = next((one for one in issues if wanted in (r.id for r in one.remarks)), None)
+        issue = next((issue for issue in issues if wanted in (r.id for r in issue.remarks)), None)
         if issue is None:
             raise SoulkeepError(f"there is no finding {finding_id}", "`soulkeep task` lists them.")
         if issue.state == FIXED:
             raise RefusalError(f"{wanted} needs no answer: the text that it quotes has changed")
         for remark in issue.remarks:
             remark.answer = why
-    return review_of(home, task)
+    return review_of(workspace, task)
 
 
 class TaskStatus(NamedTuple):
@@ -232,12 +238,19 @@ class TaskOverview(NamedTuple):
     changed_without_task: list[str]
 
 
-def task_status(home: Workspace, task_id: str | None = None) -> TaskOverview:
-    tasks = [store.find_task(home, task_id)] if task_id else store.all_tasks(home)
-    standings = []
-    for task in (one for one in tasks if one.workspace == home.workspace):
-        details = store.read_details(home, task.id)
+def task_status(workspace: Workspace, task_id: str | None = None) -> TaskOverview:
+    tasks = [store.find_task(workspace, task_id)] if task_id else store.all_tasks(workspace)
+    score_inputs = []
+    for task in (task for task in tasks if task.workspace == workspace.folder):
+        details = store.read_details(workspace, task.id)
         before = details.outputs
-        outputs = [read_back(home.repository, one, before.get(one, {})) for one in task.outputs]
-        standings.append(TaskStatus(review_of(home, task), outputs, work_of(home, task, details)))
-    return TaskOverview(standings, home.policy.tasks_required, changed_without_task(home))
+        outputs = [
+            read_back(workspace.repository, output, before.get(output, {}))
+            for output in task.outputs
+        ]
+        score_inputs.append(
+            TaskStatus(review_of(workspace, task), outputs, work_of(workspace, task, details))
+        )
+    return TaskOverview(
+        score_inputs, workspace.policy.tasks_required, changed_without_task(workspace)
+    )

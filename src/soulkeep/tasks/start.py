@@ -37,15 +37,15 @@ class Started(NamedTuple):
     warnings: list[str]
 
 
-def short_text(home: Workspace, text: str, what: str) -> str:
+def short_text(workspace: Workspace, text: str, what: str) -> str:
     """One line of the agent's words that is fit for a commit message."""
     if len(text) > _LONGEST_TEXT:
         raise SoulkeepError(f"the {what} is over {_LONGEST_TEXT:,} characters", "Shorten it.")
-    return one_line(accept(home, text, what))
+    return one_line(accept(workspace, text, what))
 
 
 def start_task(
-    home: Workspace,
+    workspace: Workspace,
     goal: str,
     *,
     inputs: Sequence[str] = (),
@@ -59,48 +59,50 @@ def start_task(
 
     With `resume`, the id of an abandoned task, its changes and its review count as this one's.
     """
-    repository = home.repository
-    folder = os.path.realpath(folder or home.location("."))
+    repository = workspace.repository
+    folder = os.path.realpath(folder or workspace.location("."))
     task = Task(
         os.urandom(3).hex(),
-        home.workspace,
-        short_text(home, goal, "goal"),
+        workspace.folder,
+        short_text(workspace, goal, "goal"),
         time.time(),
-        _paths(home, inputs, folder),
-        _paths(home, outputs, folder),
+        _paths(workspace, inputs, folder),
+        _paths(workspace, outputs, folder),
         proof and proof.strip(),
         relative_to(repository, folder),
         session or None,
     )
-    _check_contract(home, task)
-    warnings = _warnings(home, task)
-    details = _baseline(home, task, resume)
-    with store.changing_tasks(home) as tasks:
+    _check_contract(workspace, task)
+    warnings = _warnings(workspace, task)
+    details = _baseline(workspace, task, resume)
+    with store.changing_tasks(workspace) as tasks:
         for other in tasks:
             _require_apart(task, other)
             other.beside = sorted({*other.beside, task.workspace})
         task.beside = sorted({other.workspace for other in tasks})
         if others := [other.id for other in tasks if other.workspace == task.workspace]:
             warnings.append(f"Also open: {listing(others)}. Name this one with --task {task.id}.")
-        store.write_details(home, task.id, details)
+        store.write_details(workspace, task.id, details)
         tasks.append(task)
     if resume:
-        store.forget_details(home, resume)
+        store.forget_details(workspace, resume)
     try:
-        corrections = _corrections(home, task)
+        corrections = _corrections(workspace, task)
     except SoulkeepError as error:
         corrections = []
         warnings.append(f"Past corrections could not be searched: {error}.")
     return Started(task, corrections, warnings)
 
 
-def _paths(home: Workspace, typed: Sequence[str], folder: str) -> list[str]:
+def _paths(workspace: Workspace, typed: Sequence[str], folder: str) -> list[str]:
     if len(typed) > _MOST_PATHS:
         raise SoulkeepError(f"a task names at most {_MOST_PATHS} paths", "Name their folder.")
-    return list(dict.fromkeys(path_of(home.repository, one, folder) for one in typed))
+    return list(
+        dict.fromkeys(path_of(workspace.repository, typed_path, folder) for typed_path in typed)
+    )
 
 
-def _check_contract(home: Workspace, task: Task) -> None:
+def _check_contract(workspace: Workspace, task: Task) -> None:
     if task.proof is not None and not (0 < len(task.proof) <= _LONGEST_PROOF):
         raise SoulkeepError(f"the proof is a command of 1 to {_LONGEST_PROOF:,} characters")
     if "\0" in (task.proof or ""):
@@ -110,15 +112,23 @@ def _check_contract(home: Workspace, task: Task) -> None:
             "nothing says how we will know that the task is done",
             'Promise a file with --output PATH, a command with --proof "COMMAND", or both.',
         )
-    if not task.proof and home.policy.lowest_grade == WITNESSED:
+    if not task.proof and workspace.policy.lowest_grade == WITNESSED:
         raise RefusalError("the policy asks for witnessed proof", 'Add --proof "COMMAND".')
-    if not task.proof and home.policy.lowest_grade == CHECKED and _git_holds_none(home, task):
+    if (
+        not task.proof
+        and workspace.policy.lowest_grade == CHECKED
+        and _git_holds_none(workspace, task)
+    ):
         raise RefusalError(
             "the policy asks for checked proof, and git would hold none of these outputs",
             'Add --proof "COMMAND".',
         )
-    refuse_secrets(home, "\n".join([task.proof or "", *task.inputs, *task.outputs]))
-    absent = [one for one in task.inputs if not os.path.exists(location_of(home.repository, one))]
+    refuse_secrets(workspace, "\n".join([task.proof or "", *task.inputs, *task.outputs]))
+    absent = [
+        other
+        for other in task.inputs
+        if not os.path.exists(location_of(workspace.repository, other))
+    ]
     if absent:
         raise RefusalError(
             f"the task cannot rest on {listing(absent)}: there is no such file or folder",
@@ -131,8 +141,8 @@ def _check_contract(home: Workspace, task: Task) -> None:
             raise SoulkeepError(f"{path} holds this whole repository", "Name a narrower output.")
 
 
-def _git_holds_none(home: Workspace, task: Task) -> bool:
-    here = home.repository
+def _git_holds_none(workspace: Workspace, task: Task) -> bool:
+    here = workspace.repository
     holders = {path: holder_of(here, path) for path in task.outputs}
     ignored = ignored_paths(here, [path for path, holder in holders.items() if holder is here])
     return all(holder is None or path in ignored for path, holder in holders.items())
@@ -149,47 +159,47 @@ def _require_apart(task: Task, other: Task) -> None:
             raise RefusalError(f"the open task {other.id} has the same goal", ways)
 
 
-def _warnings(home: Workspace, task: Task) -> list[str]:
+def _warnings(workspace: Workspace, task: Task) -> list[str]:
     warnings = []
     if task.proof and _CANNOT_FAIL.search(one_line(task.proof)):
         warnings.append("This proof cannot fail, so it shows nothing. Its receipt will name it.")
-    if early := changed_without_task(home):
+    if early := changed_without_task(workspace):
         warnings.append(f"Changed with no task open, and not this task's work: {listing(early)}.")
     return warnings
 
 
-def _baseline(home: Workspace, task: Task, resume: str | None) -> Details:
-    repository = home.repository
+def _baseline(workspace: Workspace, task: Task, resume: str | None) -> Details:
+    repository = workspace.repository
     if resume:
-        details = _abandoned_details(home, resume)
-        done = changed_since_start(home, details)
+        details = _abandoned_details(workspace, resume)
+        done = changed_since_start(workspace, details)
     else:
         pending = working_blob_ids(repository, uncommitted_work(repository))
         details, done = Details(repository.head(), pending), set()
     for path in task.outputs:
         if path not in details.outputs:
             files = digests(repository, path)
-            details.outputs[path] = {one: files[one] for one in files.keys() - done}
+            details.outputs[path] = {name: files[name] for name in files.keys() - done}
         if (holder := holder_of(repository, path)) and holder is not repository:
             details.siblings.setdefault(relative_to(repository, holder.work_tree), holder.head())
     return details
 
 
-def _abandoned_details(home: Workspace, task_id: str) -> Details:
+def _abandoned_details(workspace: Workspace, task_id: str) -> Details:
     problem = f"{task_id} is not a task that was abandoned on this machine"
-    if not task_id.isalnum() or any(one.id == task_id for one in store.all_tasks(home)):
+    if not task_id.isalnum() or any(task.id == task_id for task in store.all_tasks(workspace)):
         raise SoulkeepError(problem)
     try:
-        return store.read_details(home, task_id)
+        return store.read_details(workspace, task_id)
     except SoulkeepError as error:
         raise SoulkeepError(problem, "Start without --resume.") from error
 
 
-def _corrections(home: Workspace, task: Task) -> list[Hit]:
+def _corrections(workspace: Workspace, task: Task) -> list[Hit]:
     from soulkeep.search.find import search
 
-    names = [name for name in (CORRECTIONS, LEARNINGS) if os.path.isfile(home.location(name))]
+    names = [name for name in (CORRECTIONS, LEARNINGS) if os.path.isfile(workspace.location(name))]
     stems = (posixpath.splitext(posixpath.basename(path))[0] for path in task.outputs)
     # In a search, quotation marks would demand the very phrase.
     query = " ".join([task.goal, *stems]).translate(_NO_QUOTES)
-    return search(home, query, _MOST_CORRECTIONS, names=names).hits if names else []
+    return search(workspace, query, _MOST_CORRECTIONS, names=names).hits if names else []

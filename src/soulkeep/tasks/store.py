@@ -19,18 +19,20 @@ from soulkeep.workspace.workspace import Workspace
 HOW_TO_START = 'Start one: soulkeep task start --goal "..." --output PATH --proof "COMMAND"'
 
 
-def all_tasks(home: Workspace) -> list[Task]:
+def all_tasks(workspace: Workspace) -> list[Task]:
     """Of every workspace, oldest first."""
-    tasks = _tasks_in(read_state(home.repository, STATE_FILE))
+    tasks = _tasks_in(read_state(workspace.repository, STATE_FILE))
     for task in tasks:
         # An output that did not exist at the start may have been written in another Unicode form.
-        task.outputs = [respelled_on_disk(path, home.repository.work_tree) for path in task.outputs]
+        task.outputs = [
+            respelled_on_disk(path, workspace.repository.work_tree) for path in task.outputs
+        ]
     return tasks
 
 
 def _tasks_in(state: dict[str, Any]) -> list[Task]:
     rows = state.get("tasks")
-    known = {one.name for one in fields(Task)}
+    known = {field.name for field in fields(Task)}
     return [
         Task(**{name: value for name, value in row.items() if name in known})
         for row in (rows if isinstance(rows, list) else ())
@@ -39,30 +41,30 @@ def _tasks_in(state: dict[str, Any]) -> list[Task]:
 
 
 @contextmanager
-def changing_tasks(home: Workspace) -> Iterator[list[Task]]:
-    require_own_state(home)
-    with changing(home.repository, STATE_FILE) as state:
+def changing_tasks(workspace: Workspace) -> Iterator[list[Task]]:
+    require_own_state(workspace)
+    with changing(workspace.repository, STATE_FILE) as state:
         tasks = _tasks_in(state)
         yield tasks
         state["tasks"] = list(map(asdict, tasks))
 
 
-def find_task(home: Workspace, task_id: str | None = None, session: str | None = None) -> Task:
+def find_task(workspace: Workspace, task_id: str | None = None, session: str | None = None) -> Task:
     """The one named; else the session's own; else the only one that no other session claims."""
-    require_own_state(home)
-    tasks = [one for one in all_tasks(home) if one.workspace == home.workspace]
+    require_own_state(workspace)
+    tasks = [task for task in all_tasks(workspace) if task.workspace == workspace.folder]
     if task_id:
-        fitting = [one for one in tasks if one.id.startswith(task_id)]
+        fitting = [task for task in tasks if task.id.startswith(task_id)]
     elif session:
-        fitting = [one for one in tasks if one.session == session]
-        fitting = fitting or [one for one in tasks if not one.session]
+        fitting = [task for task in tasks if task.session == session]
+        fitting = fitting or [task for task in tasks if not task.session]
     else:
         fitting = tasks
     if len(fitting) == 1:
         return fitting[0]
     if not tasks:
         raise RefusalError("no task is open", HOW_TO_START)
-    listed = "; ".join(f"{one.id} ({excerpt(one.goal, 60)})" for one in fitting or tasks)
+    listed = "; ".join(f"{task.id} ({excerpt(task.goal, 60)})" for task in fitting or tasks)
     if fitting:
         problem = "several tasks are open"
     else:
@@ -70,12 +72,12 @@ def find_task(home: Workspace, task_id: str | None = None, session: str | None =
     raise SoulkeepError(problem, f"Name one with --task: {listed}.")
 
 
-def require_own_state(home: Workspace) -> None:
+def require_own_state(workspace: Workspace) -> None:
     """The state names a command to run, so it must not be one that a commit brought."""
     path = f"{LOCAL_FOLDER}/{STATE_FILE}"
-    if link := first_link(home.repository.work_tree, path):
+    if link := first_link(workspace.repository.work_tree, path):
         raise SoulkeepError(f"{link} is a link", "Remove it.")
-    if not is_own(home.repository, STATE_FILE):
+    if not is_own(workspace.repository, STATE_FILE):
         raise SoulkeepError(
             f"{path} is tracked by git, so its tasks may not be this machine's",
             f"Run `git rm {path}`, and start the task again.",
@@ -88,7 +90,7 @@ def _details_name(task_id: str) -> str:
 
 def _details_in(state: dict[str, Any], task_id: str) -> Details:
     try:
-        return Details(**{**state, "remarks": [Remark(**one) for one in state["remarks"]]})
+        return Details(**{**state, "remarks": [Remark(**remark) for remark in state["remarks"]]})
     except (TypeError, KeyError) as error:
         raise SoulkeepError(
             f"the record of how task {task_id} began is missing or damaged",
@@ -96,37 +98,37 @@ def _details_in(state: dict[str, Any], task_id: str) -> Details:
         ) from error
 
 
-def read_details(home: Workspace, task_id: str) -> Details:
-    return _details_in(read_state(home.repository, _details_name(task_id)), task_id)
+def read_details(workspace: Workspace, task_id: str) -> Details:
+    return _details_in(read_state(workspace.repository, _details_name(task_id)), task_id)
 
 
-def write_details(home: Workspace, task_id: str, details: Details) -> None:
-    with changing(home.repository, _details_name(task_id)) as state:
+def write_details(workspace: Workspace, task_id: str, details: Details) -> None:
+    with changing(workspace.repository, _details_name(task_id)) as state:
         state.update(asdict(details))
 
 
 @contextmanager
-def changing_details(home: Workspace, task_id: str) -> Iterator[Details]:
-    with changing(home.repository, _details_name(task_id)) as state:
+def changing_details(workspace: Workspace, task_id: str) -> Iterator[Details]:
+    with changing(workspace.repository, _details_name(task_id)) as state:
         details = _details_in(state, task_id)
         yield details
         state.update(asdict(details))
 
 
-def forget_details(home: Workspace, task_id: str) -> None:
+def forget_details(workspace: Workspace, task_id: str) -> None:
     for ending in ("", ".lock"):
         with suppress(OSError):
-            os.unlink(local_path(home.repository, _details_name(task_id) + ending))
+            os.unlink(local_path(workspace.repository, _details_name(task_id) + ending))
 
 
-def close(home: Workspace, task: Task) -> None:
-    with changing_tasks(home) as tasks:
-        tasks[:] = [one for one in tasks if one.id != task.id]
+def close(workspace: Workspace, task: Task) -> None:
+    with changing_tasks(workspace) as tasks:
+        tasks[:] = [other for other in tasks if other.id != task.id]
 
 
-def note_failure(home: Workspace, task: Task, why: str) -> None:
+def note_failure(workspace: Workspace, task: Task, why: str) -> None:
     task.failed = excerpt(why, 300)
-    with changing_tasks(home) as tasks:
-        for one in tasks:
-            if one.id == task.id:
-                one.failed = task.failed
+    with changing_tasks(workspace) as tasks:
+        for each_task in tasks:
+            if each_task.id == task.id:
+                each_task.failed = task.failed

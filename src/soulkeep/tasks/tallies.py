@@ -178,15 +178,15 @@ class Tallies:
     def compare(self, sentences: Sequence[str]) -> list[list[CountComparison]]:
         """For each sentence. A part of the whole can be any number that is not larger."""
         plain = list(map(_plain, sentences))
-        added = {number_in(one.groups()) for text in plain for one in _ADDED.finditer(text)}
+        added = {number_in(match.groups()) for text in plain for match in _ADDED.finditer(text)}
         counts = [list(self._counts_in(text, added)) for text in plain]
-        given = {id(one.right) for said in counts for one in said if one.number in one.right}
+        given = {id(line.right) for said in counts for line in said if line.number in line.right}
 
-        def is_judged(one: _Said) -> bool:
-            is_part = one.may_be_a_part or id(one.right) in given
-            return one.number in one.right or not is_part or one.number > max(one.right)
+        def is_judged(said: _Said) -> bool:
+            is_part = said.may_be_a_part or id(said.right) in given
+            return said.number in said.right or not is_part or said.number > max(said.right)
 
-        return [[self._against(one) for one in said if is_judged(one)] for said in counts]
+        return [[self._against(line) for line in said if is_judged(line)] for said in counts]
 
     def _counts_in(self, sentence: str, added: set[int]) -> Iterator[_Said]:
         for clause in _CLAUSE_END.split(sentence):
@@ -230,9 +230,9 @@ def _right(*readings: Counts) -> dict[int, int]:
 
 def _deeds(text: str) -> Iterator[tuple[tuple[str, str], int, str]]:
     """Such as "imported 40 rows" and "40 rows imported". Tests are counted apart."""
-    found = [(one[1], one[3], one[2], one[0]) for one in _VERB_FIRST.finditer(text)]
-    found += [(one[3], one[2], one[1], one[0]) for one in _VERB_LAST.finditer(text)]
-    found += [(one[2], one[1], one[3], one[0]) for one in _AS_A_FIELD.finditer(text)]
+    found = [(match[1], match[3], match[2], match[0]) for match in _VERB_FIRST.finditer(text)]
+    found += [(match[3], match[2], match[1], match[0]) for match in _VERB_LAST.finditer(text)]
+    found += [(match[2], match[1], match[3], match[0]) for match in _AS_A_FIELD.finditer(text)]
     for verb, noun, number, said in found:
         if noun not in STOP_WORDS and noun not in ("test", "tests", "new", "more"):
             yield (verb.replace("written", "wrote"), noun.rstrip("s")), number_in([number]), said

@@ -50,41 +50,48 @@ class Work(NamedTuple):
         return sorted({*self.uncommitted, *self.committed})
 
 
-def first_commit(home: Workspace, details: Details) -> str | None:
+def first_commit(workspace: Workspace, details: Details) -> str | None:
     """Where the task began. If a rewrite and a clean-up took that commit, the latest stands in."""
     try:
-        return details.head and home.repository.objects.commit(details.head).id
+        return details.head and workspace.repository.objects.commit(details.head).id
     except UnreadableObjectError:
-        return home.repository.head()
+        return workspace.repository.head()
 
 
-def changed_since_start(home: Workspace, details: Details) -> set[str]:
+def changed_since_start(workspace: Workspace, details: Details) -> set[str]:
     """By anyone."""
-    pending, landed, stale = _changes(home, details)
+    pending, landed, stale = _changes(workspace, details)
     return {*pending, *landed} - stale
 
 
-def _changes(home: Workspace, details: Details) -> tuple[list[str], list[str], set[str]]:
+def _changes(workspace: Workspace, details: Details) -> tuple[list[str], list[str], set[str]]:
     """What is uncommitted, what was committed since, and which of these were so from the start."""
-    repository, earlier = home.repository, details.uncommitted
+    repository, earlier = workspace.repository, details.uncommitted
     pending = uncommitted_work(repository)
-    trees = map(repository.tree_of, (first_commit(home, details), repository.head()))
+    trees = map(repository.tree_of, (first_commit(workspace, details), repository.head()))
     deltas = diff_trees(repository.objects, *trees)
-    landed = [one.path for one in deltas if not one.path.startswith(RECORDS_FOLDER)]
+    landed = [delta.path for delta in deltas if not delta.path.startswith(RECORDS_FOLDER)]
     now = working_blob_ids(repository, earlier.keys() & {*pending, *landed})
     return pending, landed, {path for path, blob in now.items() if blob == earlier[path]}
 
 
-def work_of(home: Workspace, task: Task, details: Details, choice: Choice | None = None) -> Work:
-    repository, choice = home.repository, choice or Choice()
-    pending, landed, stale = _changes(home, details)
+def work_of(
+    workspace: Workspace, task: Task, details: Details, choice: Choice | None = None
+) -> Work:
+    repository, choice = workspace.repository, choice or Choice()
+    pending, landed, stale = _changes(workspace, details)
     # A file that was untracked on purpose is still on disk, and must not come back.
     ignored = ignored_paths(repository, pending)
     changed = sorted({*pending, *landed} - stale)
     named = set(named_among(choice.summary, changed, ()))
     litter = set(details.litter)
     outputs, also, leave = set(task.outputs), set(choice.also), set(choice.leave)
-    claimed = {path for one in all_tasks(home) if one.id != task.id for path in one.outputs}
+    claimed = {
+        path
+        for all_task in all_tasks(workspace)
+        if all_task.id != task.id
+        for path in all_task.outputs
+    }
 
     def is_own(path: str) -> bool:
         if path in ignored:
@@ -101,7 +108,7 @@ def work_of(home: Workspace, task: Task, details: Details, choice: Choice | None
             return True
         if path in litter or _is_within(path, claimed):
             return False
-        return path in named or _is_unclaimed_work(home, task, path)
+        return path in named or _is_unclaimed_work(workspace, task, path)
 
     own = set(filter(is_own, {*pending, *landed}))
     return Work(
@@ -115,11 +122,11 @@ def _is_within(path: str, places: set[str]) -> bool:
     return path in places or not places.isdisjoint(folders_above(path))
 
 
-def _is_unclaimed_work(home: Workspace, task: Task, path: str) -> bool:
+def _is_unclaimed_work(workspace: Workspace, task: Task, path: str) -> bool:
     """The agent's own files are for `save`, and nobody can tell whose a stray file is."""
-    if home.layout.place(path) or path == POLICY_PATH:
+    if workspace.layout.place(path) or path == POLICY_PATH:
         return False
-    if home.layout.home_of(path) not in (None, ROOT, task.workspace):
+    if workspace.layout.workspace_of(path) not in (None, ROOT, task.workspace):
         return False
     in_own_folder = task.workspace != ROOT and contains(task.workspace, path)
     return not task.beside or (in_own_folder and task.workspace not in task.beside)
@@ -140,20 +147,20 @@ class Output(NamedTuple):
 
 
 def digests(repository: Repository, path: str) -> dict[str, str]:
-    found = {one: _digest(location_of(repository, one)) for one in _files(repository, path)}
-    return {one: digest for one, digest in found.items() if digest}
+    found = {file: _digest(location_of(repository, file)) for file in _files(repository, path)}
+    return {name: digest for name, digest in found.items() if digest}
 
 
 def read_back(repository: Repository, path: str, before: dict[str, str]) -> Output:
     files = digests(repository, path)
     if not os.path.exists(location_of(repository, path)):
         state = MISSING
-    elif all(_is_blank(location_of(repository, one)) for one in files):
+    elif all(_is_blank(location_of(repository, file)) for file in files):
         state = EMPTY
     else:
         state = UNCHANGED if files == before else WRITTEN
-    changed = (one for one, digest in files.items() if digest != before.get(one))
-    written = [one for one in changed if not _is_blank(location_of(repository, one))]
+    changed = (name for name, digest in files.items() if digest != before.get(name))
+    written = [name for name in changed if not _is_blank(location_of(repository, name))]
     return Output(path, state, files, written)
 
 
@@ -166,11 +173,13 @@ def _files(repository: Repository, path: str) -> list[str]:
         # Where git sees files in the folder, what it ignores there is not the work.
         options = ("-z", "--cached", "--others", "--exclude-standard")
         names = holder.paths("-C", location, "ls-files", *options)
-    names = [one for one in names if not is_cache(one) and posixpath.basename(one) != ".gitignore"]
-    if all(_is_blank(os.path.join(location, one)) for one in names):
+    names = [
+        name for name in names if not is_cache(name) and posixpath.basename(name) != ".gitignore"
+    ]
+    if all(_is_blank(os.path.join(location, name)) for name in names):
         names = list(_walk(location))
     paths = (posixpath.normpath(f"{path}/{name}") for name in names)
-    return [one for one in paths if not one.startswith(RECORDS_FOLDER)]
+    return [path for path in paths if not path.startswith(RECORDS_FOLDER)]
 
 
 def _walk(location: str) -> Iterator[str]:
@@ -204,18 +213,18 @@ MOST_FILES = 200
 
 class Material:
     def __init__(
-        self, home: Workspace, task: Task, details: Details, work: Work | None = None
+        self, workspace: Workspace, task: Task, details: Details, work: Work | None = None
     ) -> None:
-        self._repository = repository = home.repository
+        self._repository = repository = workspace.repository
         self._starts: list[tuple[str, Repository, str | None]] = []
         for folder, head in details.siblings.items():
             if sibling := open_repository(repository, folder):
                 start = head and sibling.resolve(head)
                 self._starts.append((folder, sibling, sibling.tree_of(start)))
-        self._starts.append((".", repository, repository.tree_of(first_commit(home, details))))
+        self._starts.append((".", repository, repository.tree_of(first_commit(workspace, details))))
         # Only the contract can bring in a file that git ignores, or one outside the repository.
         self._promised: set[str] = set()
-        changed = set((work or work_of(home, task, details)).paths)
+        changed = set((work or work_of(workspace, task, details)).paths)
         for output in task.outputs:
             before, now = details.outputs.get(output, {}), digests(repository, output)
             self._promised.update(before, now)
@@ -253,7 +262,7 @@ class Material:
 
     def before(self, path: str) -> str | None:
         """As the last commit before the task had it."""
-        folder, repository, tree = next(one for one in self._starts if contains(one[0], path))
+        folder, repository, tree = next(start for start in self._starts if contains(start[0], path))
         entry = repository.objects.lookup(tree, path.removeprefix(f"{folder}/"))
         if entry and entry.mode not in (TREE_MODE, GITLINK_MODE) and not _is_for_secrets(path):
             with suppress(SoulkeepError):

@@ -72,7 +72,9 @@ def damaged_lines(text: str) -> list[TextMatch]:
         found = _damage(blank_code_spans(text))
     if hits and is_unmarked_utf16(text):
         cause = f"NUL bytes, from {UNMARKED_UTF16}"
-        return [TextMatch(one.start, one.end, cause) for one in without_overlaps([*hits, *found])]
+        return [
+            TextMatch(match.start, match.end, cause) for match in without_overlaps([*hits, *found])
+        ]
     return without_overlaps([*hits, *found])
 
 

@@ -45,7 +45,9 @@ def _aligned(old: Sequence[str], new: Sequence[str], rounds: int) -> Iterator[Pi
 
 
 def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
-    differing = (at for at, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
+    differing = (
+        at for at, (old_word, other) in enumerate(zip(old, new, strict=False)) if old_word != other
+    )
     return next(differing, min(len(old), len(new)))
 
 

@@ -41,7 +41,7 @@ class Repeat(NamedTuple):
 
     @property
     def dates(self) -> list[str]:
-        return sorted({one.date for one in self.corrections if one.date})
+        return sorted({correction.date for correction in self.corrections if correction.date})
 
 
 def parse_corrections(document: Document) -> list[Correction]:
@@ -87,7 +87,7 @@ class Lessons:
 
     def covering(self, repeat: Repeat) -> Statement | None:
         """One that has at least half the topic words of any of the corrections."""
-        for words in dict.fromkeys(one.topic for one in repeat.corrections):
+        for words in dict.fromkeys(correction.topic for correction in repeat.corrections):
             for at in sorted(self._index.candidates(words)):
                 if len(words & self._index.topics[at]) >= _DISTILLED * len(words):
                     return self._statements[at]

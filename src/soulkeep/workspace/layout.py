@@ -80,7 +80,7 @@ class Layout:
                     return Place(folder, role, name)
         return None
 
-    def home_of(self, path: str) -> str | None:
+    def workspace_of(self, path: str) -> str | None:
         """The innermost workspace whose folder holds `path`, whatever its role."""
         while path != ROOT:
             path = path.rpartition("/")[0] or ROOT

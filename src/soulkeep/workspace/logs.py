@@ -49,16 +49,16 @@ def _from_year(year: str, name: str) -> str:
 
 
 class Logs:
-    def __init__(self, home: Workspace, text: Callable[[str], str]) -> None:
-        self._home = home
+    def __init__(self, workspace: Workspace, text: Callable[[str], str]) -> None:
+        self._workspace = workspace
         self._text = text
-        day = home.now().date()
+        day = workspace.now().date()
         self.today, self.yesterday = day.isoformat(), (day - timedelta(days=1)).isoformat()
 
     @cached_property
     def _listings(self) -> dict[str, list[str]]:
-        folders = {"", *_USUAL_FOLDERS, posixpath.dirname(self._home.daily_log())}
-        return {folder: self._home.listing(folder) for folder in folders}
+        folders = {"", *_USUAL_FOLDERS, posixpath.dirname(self._workspace.daily_log())}
+        return {folder: self._workspace.listing(folder) for folder in folders}
 
     @cached_property
     def json_files(self) -> list[str]:
@@ -74,7 +74,7 @@ class Logs:
     def recent(self) -> list[str]:
         """Newest first. Logs dated after tomorrow are plans, not days that happened."""
         year, found = int(self.today[:4]), []
-        latest = (self._home.now().date() + timedelta(days=1)).isoformat()
+        latest = (self._workspace.now().date() + timedelta(days=1)).isoformat()
         for digits in map(str, range(year + 1, 1999, -1)):
             names = [
                 f"{folder}/{name}".lstrip("/")
@@ -98,14 +98,17 @@ class Logs:
         return {folder: "/".join(listing) for folder, listing in self._listings.items()}
 
     def _is_log(self, name: str) -> bool:
-        return self._home.policy.role_map.role_of(name) == DAILY
+        return self._workspace.policy.role_map.role_of(name) == DAILY
 
     @cached_property
     def current(self) -> list[str]:
         """Today's logs, then yesterday's. The plain name is listed even if there is no file."""
         names = []
         for day in (self.today, self.yesterday):
-            names += [self._home.daily_log(day), *(n for n in self.recent if date_in(n) == day)]
+            names += [
+                self._workspace.daily_log(day),
+                *(n for n in self.recent if date_in(n) == day),
+            ]
         return list(dict.fromkeys(names))
 
     @cached_property
@@ -116,7 +119,9 @@ class Logs:
     @cached_property
     def last_written(self) -> str | None:
         """The newest log that says anything."""
-        return next((one for one in self.recent if says_more_than_a_title(self._text(one))), None)
+        return next(
+            (recent for recent in self.recent if says_more_than_a_title(self._text(recent))), None
+        )
 
     def last_session(self) -> str | None:
         """The day of that log, with the time of its last entry."""

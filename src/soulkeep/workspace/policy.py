@@ -123,7 +123,9 @@ class Policy:
     def own_budget(self, name: str) -> int | None:
         """By the file's exact name, else by the first pattern that it fits."""
         name = composed(name)
-        patterns = (one for one in self.budgets if has_wildcard(one) and matches(name, one))
+        patterns = (
+            budget for budget in self.budgets if has_wildcard(budget) and matches(name, budget)
+        )
         return self.budgets.get(name if name in self.budgets else next(patterns, name))
 
     def within(self, workspace: str | None) -> "Policy":

@@ -33,7 +33,7 @@ class PolicyStore:
         from soulkeep.workspace.runtimes import Files, settings_for
 
         files = Files(self._repository, prefer_commit=True)
-        folders = [self.workspace] if self.workspace else files.likely_homes()
+        folders = [self.workspace] if self.workspace else files.likely_folders()
         return Policy(settings_for(files, folders)).within(self.workspace)
 
     def entry_in(self, tree: str | None) -> Entry | None:

@@ -97,7 +97,7 @@ class RoleMap:
             # A default that is repeated keeps its turn, or "memory/*.md" would take the daily logs.
             turns = {role: turn for turn, role in enumerate(DEFAULT_PATTERNS)}
             self._wildcards.sort(
-                key=lambda one: turns[one[1]] if one[0] in DEFAULT_PATTERNS[one[1]] else -1
+                key=lambda match: turns[match[1]] if match[0] in DEFAULT_PATTERNS[match[1]] else -1
             )
 
     @property

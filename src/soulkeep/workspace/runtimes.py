@@ -62,12 +62,12 @@ class Files:
                 return decode(self._objects.content(entry, MESSAGE_BYTES))
         return ""
 
-    def likely_homes(self) -> list[str]:
+    def likely_folders(self) -> list[str]:
         """The top, and if no soul is there, the committed folders right under it."""
         with suppress(SoulkeepError):
             if not self.has(ROOT, "SOUL.md"):
                 entries = self._objects.differing_entries(self._tree, None)
-                return [ROOT, *(name for name, one in entries.items() if one.mode == TREE_MODE)]
+                return [ROOT, *(name for name, entry in entries.items() if entry.mode == TREE_MODE)]
         return [ROOT]
 
 
@@ -104,7 +104,11 @@ def _hermes_settings(config: str) -> Settings:
     # Not with a YAML parser: hooks come here when a repository has no policy yet.
     lines = (line.partition("#")[0].partition(":") for line in config.split("\n"))
     values = {key.strip(): value.strip() for key, _, value in lines}
-    numbers = {key: int(one) for key, one in values.items() if one.isdecimal() and len(one) < 10}
+    numbers = {
+        key: int(number)
+        for key, number in values.items()
+        if number.isdecimal() and len(number) < 10
+    }
     return {
         # The usual names stay, for the journal and for other agents in the same repository.
         "roles": {roles.MEMORY: [*_HERMES_LIMITS, *roles.DEFAULT_PATTERNS[roles.MEMORY]]},
@@ -146,10 +150,10 @@ def _limits(keys: Mapping[str, tuple[str, int]], config: Mapping[str, Any]) -> d
 def _own_limits(overrides: object) -> dict[str, int]:
     """Letta's limits by pattern, where the first match counts and null lifts the limit."""
     limits: dict[str, int] = {}
-    for one in overrides if isinstance(overrides, list) else ():
-        pattern = one.get("pattern") if isinstance(one, dict) else None
+    for override in overrides if isinstance(overrides, list) else ():
+        pattern = override.get("pattern") if isinstance(override, dict) else None
         if isinstance(pattern, str) and pattern.isprintable() and 0 < len(pattern.strip()) < 200:
-            size = _size(one.get("maxCharacters")) or WORKSPACE_FILE_BYTES
+            size = _size(override.get("maxCharacters")) or WORKSPACE_FILE_BYTES
             limits.setdefault(pattern.strip(), size)
     return limits
 

@@ -45,7 +45,7 @@ def load_state(text: str) -> Any:
         error = _at_the_comma(error)
         return Flaw(error.lineno, f"{_cause(error)} at column {error.colno}")
     except _NotJsonError as error:
-        found = next(one for one in _TEXT_OR_CONSTANT.finditer(text) if one[1])
+        found = next(match for match in _TEXT_OR_CONSTANT.finditer(text) if match[1])
         return Flaw(line_number(text, found.start()), f"{error} is not JSON")
     except RecursionError:
         return Flaw(1, _TOO_DEEP)

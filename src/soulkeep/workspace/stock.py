@@ -35,10 +35,12 @@ def lost_to_template(old: Document, new: Document) -> list[Statement]:
     """What the agent had written, if `new` is a template again and holds next to none of it."""
     if not _is_mostly_stock(new):
         return []
-    own = [one for one in old.content if not is_stock(one)]
-    lost = [one for one in own if one.key not in new.keys]
+    own = [statement for statement in old.content if not is_stock(statement)]
+    lost = [statement for statement in own if statement.key not in new.keys]
     # Deleting one's only addition to a template is an ordinary edit.
-    came_back = any(is_stock(one) and one.key not in old.keys for one in new.statements)
+    came_back = any(
+        is_stock(statement) and statement.key not in old.keys for statement in new.statements
+    )
     enough = came_back or len(lost) >= _SEVERAL
     return lost if enough and _length(lost) >= _MOSTLY * _length(own) else []
 
@@ -61,7 +63,7 @@ def _is_mostly_stock(document: Document) -> bool:
 
 
 def _length(statements: list[Statement]) -> int:
-    return sum(len(one.key) for one in statements)
+    return sum(len(statement.key) for statement in statements)
 
 
 @cache
@@ -69,4 +71,6 @@ def _stock_digests() -> frozenset[str]:
     lines = starter_text("openclaw.digests").splitlines()
     theirs = [digest for line in lines if not line.startswith("#") for digest in line.split()]
     starters = [Document(starter_text(name)) for name in STARTER_FILES]
-    return frozenset(theirs + [stock_digest(one) for text in starters for one in text.statements])
+    return frozenset(
+        theirs + [stock_digest(statement) for text in starters for statement in text.statements]
+    )

@@ -53,7 +53,8 @@ def is_own(repository: Repository, name: str) -> bool:
         return False
     # A submodule is tracked as its folder.
     return not any(
-        f"{path}/".lower().startswith(f"{one}/".lower()) for one in tracked_locally(repository)
+        f"{path}/".lower().startswith(f"{tracked}/".lower())
+        for tracked in tracked_locally(repository)
     )
 
 
@@ -75,9 +76,9 @@ def _tracked(repository: Repository, index_signature: object) -> list[str]:
         return []
     paths = os.fsdecode(listed).split("\0")
     return [
-        one
-        for one in paths
-        if f"{one}/".lower().startswith(f"{LOCAL_FOLDER}/") or one.lower() == ".soulkeep"
+        path
+        for path in paths
+        if f"{path}/".lower().startswith(f"{LOCAL_FOLDER}/") or path.lower() == ".soulkeep"
     ]
 
 

@@ -30,7 +30,7 @@ class Workspace:
         self.head = head
         self.layout = layout
         self.policy = layout.policy_for(layout.policy, [workspace])
-        self.workspace = workspace
+        self.folder = workspace
         # Set where --workspace took the place of the policy's list.
         self.named_workspace: str | None = None
         # Set where what is read goes to people other than the owner.
@@ -39,7 +39,7 @@ class Workspace:
         self.fault: Fault | None = None
 
     def path(self, name: str) -> str:
-        return join(self.workspace, name)
+        return join(self.folder, name)
 
     def location(self, name: str) -> str:
         return os.path.join(self.repository.work_tree, self.path(name))
@@ -93,7 +93,7 @@ class Workspace:
     def listing(self, folder: str) -> list[str]:
         """Empty where there is no such folder, or where a link leads out of the repository."""
         try:
-            is_ours = (not folder and self.workspace == ROOT) or self._stays_inside(folder)
+            is_ours = (not folder and self.folder == ROOT) or self._stays_inside(folder)
             return os.listdir(self.location(folder)) if is_ours else []
         except OSError:
             return []
@@ -107,10 +107,12 @@ class Workspace:
                     below = (folder + name for name in self._fitting(folder, "*"))
                     found += [f"{name}/" for name in below if self._is_plain_folder(name)]
             else:
-                found = [f"{one}{name}/" for one in found for name in self._fitting(one, step)]
+                found = [
+                    f"{folder}{name}/" for folder in found for name in self._fitting(folder, step)
+                ]
             found = list(dict.fromkeys(found))
         if pattern.endswith("**"):
-            found = [one + name for one in found for name in self._fitting(one, "*")]
+            found = [folder + name for folder in found for name in self._fitting(folder, "*")]
         return sorted(name.rstrip("/") for name in found)
 
     def _fitting(self, folder: str, step: str) -> list[str]:
@@ -174,10 +176,10 @@ def find_workspace(
 
     layout = Layout(policy, exists, names_in)
     here = os.path.relpath(os.path.realpath(start), top).replace(os.sep, "/")
-    found = workspace or layout.home_of(join(here, "-")) or _only_workspace(repository, layout)
-    home = Workspace(repository, head, layout, found)
-    home.named_workspace = workspace
-    return home
+    found = workspace or layout.workspace_of(join(here, "-")) or _only_workspace(repository, layout)
+    opened = Workspace(repository, head, layout, found)
+    opened.named_workspace = workspace
+    return opened
 
 
 def _only_workspace(repository: Repository, layout: Layout) -> str:

@@ -46,9 +46,11 @@ class Client:
         """The client's own, outside any project."""
         return os.path.expanduser(f"~/.{self.name}")
 
-    def settings_files(self, site: WorkspaceLocator) -> list[str]:
+    def settings_files(self, locator: WorkspaceLocator) -> list[str]:
         """Those that can hold soulkeep's hooks, or switch them off."""
-        return [os.path.join(one, self.settings_name) for one in (site.folder, site.top)]
+        return [
+            os.path.join(folder, self.settings_name) for folder in (locator.folder, locator.top)
+        ]
 
     def own_folders(self) -> list[str]:
         """Outside the git directory, those that only `connect` writes to."""
@@ -59,7 +61,7 @@ class Client:
         if after is None:
             return LAUNCHER in before
         old, new = ("".join(text.split()) for text in (before, after))
-        is_switched_off = any(one in new and one not in old for one in _OFF_SWITCHES)
+        is_switched_off = any(switch in new and switch not in old for switch in _OFF_SWITCHES)
         return is_switched_off or new.count(LAUNCHER) < old.count(LAUNCHER)
 
     def is_shared(self, payload: "Payload") -> bool:
@@ -121,19 +123,19 @@ def _swaps(given: "Payload") -> list[tuple[str, str, bool]] | None:
         )
         for edit in map(as_object, edits)
     ]
-    return [one for one in swaps if one[0] or one[1]] or None
+    return [swap for swap in swaps if swap[0] or swap[1]] or None
 
 
 def with_imports(files: list[str]) -> "Loaded":
     """Instruction files, and the files that they take in with `@name`."""
     from soulkeep.files import read_if_present
 
-    found = [os.path.normpath(one) for one in files if os.path.isfile(one)]
+    found = [os.path.normpath(file) for file in files if os.path.isfile(file)]
     for file in found:
         text = (read_if_present(file) or b"").decode("utf-8", "replace")
         # What stands between backticks is only mentioned.
         words = " ".join(text.replace("```", "`").split("`")[::2]).split()
-        for word in (one[1:] for one in words if one.startswith("@") and "\0" not in one):
+        for word in (word[1:] for word in words if word.startswith("@") and "\0" not in word):
             other = os.path.normpath(os.path.join(os.path.dirname(file), word))
             if other not in found and os.path.isfile(other) and other.endswith(".md"):
                 found.append(other)

@@ -32,12 +32,12 @@ class Claude(Client):
     def user_folder(self) -> str:
         return os.environ.get("CLAUDE_CONFIG_DIR") or super().user_folder()
 
-    def settings_files(self, site: WorkspaceLocator) -> list[str]:
-        return [*self._settings_for(site.folder), *self._settings_for(site.top)[:2]]
+    def settings_files(self, locator: WorkspaceLocator) -> list[str]:
+        return [*self._settings_for(locator.folder), *self._settings_for(locator.top)[:2]]
 
     def _settings_for(self, folder: str) -> list[str]:
         """The one that wins comes first."""
-        own = [os.path.join(folder, one) for one in (self.settings_name, ".claude/settings.json")]
+        own = [os.path.join(folder, name) for name in (self.settings_name, ".claude/settings.json")]
         return [*own, os.path.join(self.user_folder(), "settings.json")]
 
     def loaded_files(self, call: Call) -> "Loaded":

@@ -37,10 +37,12 @@ class Codex(Client):
         loaded: Loaded = {}
         room = _INSTRUCTION_BYTES
         # Those from the repository's top down to where it was started share the room.
-        steps = (call.site.path_of(os.path.realpath(call.cwd)) or ".").split("/")
-        folders = (os.path.join(call.site.top, *steps[:depth]) for depth in range(len(steps) + 1))
+        steps = (call.locator.path_of(os.path.realpath(call.cwd)) or ".").split("/")
+        folders = (
+            os.path.join(call.locator.top, *steps[:depth]) for depth in range(len(steps) + 1)
+        )
         for folder in dict.fromkeys(map(os.path.normpath, folders)):
-            names = (os.path.join(folder, one) for one in ("AGENTS.override.md", "AGENTS.md"))
+            names = (os.path.join(folder, name) for name in ("AGENTS.override.md", "AGENTS.md"))
             if file := next(filter(os.path.isfile, names), None):
                 text, size = text_on_disk(file), os.path.getsize(file)
                 # Line ends of two bytes are one character here.
@@ -53,7 +55,7 @@ class Codex(Client):
         from soulkeep.harness.runtime.transcript import SUMMARY_BYTES, latest
 
         rows = latest(text_at(payload, "transcript_path"), b'"compacted"', most=SUMMARY_BYTES)
-        row = next((one for one in rows if one.get("type") == "compacted"), None)
+        row = next((row for row in rows if row.get("type") == "compacted"), None)
         text = text_at(row, "payload", "message")
         # Its first line tells the model what a summary is.
         return text.partition("\n")[2] if text.startswith("Another language model") else text

@@ -29,7 +29,10 @@ def trust_problems(client: Client, folder: str) -> Iterator[tuple[str, str]]:
         return
     if False in (dig(config, "features", "hooks"), dig(config, "features", "codex_hooks")):
         yield f"{file} switches hooks off", "Remove that line under [features]."
-    levels = (dig(config, "projects", one, "trust_level") for one in (folder, top_of(folder) or ""))
+    levels = (
+        dig(config, "projects", candidate, "trust_level")
+        for candidate in (folder, top_of(folder) or "")
+    )
     if next(filter(None, levels), None) != "trusted":
         yield (
             "Codex does not trust this project, so it skips the hooks",
@@ -53,7 +56,9 @@ def trust_problems(client: Client, folder: str) -> Iterator[tuple[str, str]]:
 
 def _hook_keys(file: str) -> Iterator[tuple[str, str]]:
     for event, groups in as_object(read_object(file).get("hooks")).items():
-        snake = "".join(f"_{one.lower()}" if one.isupper() else one for one in event).lstrip("_")
+        snake = "".join(
+            f"_{character.lower()}" if character.isupper() else character for character in event
+        ).lstrip("_")
         for group_at, group in enumerate(list_at(groups)):
             for hook_at, hook in enumerate(list_at(group, "hooks")):
                 if LAUNCHER in text_at(hook, "command"):
@@ -83,7 +88,9 @@ def _distrusted_by_codex(folder: str) -> list[str]:
         def converse() -> None:
             assert server.stdin and server.stdout
             with suppress(OSError, ValueError), server.stdin, server.stdout:
-                server.stdin.write("".join(f"{json.dumps(one)}\n" for one in requests).encode())
+                server.stdin.write(
+                    "".join(f"{json.dumps(request)}\n" for request in requests).encode()
+                )
                 server.stdin.flush()
                 rows = map(json.loads, server.stdout)
                 answers.append(next((row for row in rows if dig(row, "id") == 2), None))

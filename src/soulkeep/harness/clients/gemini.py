@@ -36,8 +36,8 @@ class Gemini(Client):
     def user_folder(self) -> str:
         return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini")
 
-    def settings_files(self, site: WorkspaceLocator) -> list[str]:
-        return [*super().settings_files(site), os.path.join(self.user_folder(), "settings.json")]
+    def settings_files(self, locator: WorkspaceLocator) -> list[str]:
+        return [*super().settings_files(locator), os.path.join(self.user_folder(), "settings.json")]
 
     def _setting(self, folder: str | None, *keys: str) -> "Any":
         """The project's, or else the user's."""
@@ -45,8 +45,8 @@ class Gemini(Client):
 
         files = [os.path.join(folder, self.settings_name)] if folder else []
         files.append(os.path.join(self.user_folder(), "settings.json"))
-        values = (dig(read_settings(one), *keys) for one in files)
-        return next((one for one in values if one is not None), None)
+        values = (dig(read_settings(file), *keys) for file in files)
+        return next((value for value in values if value is not None), None)
 
     def loaded_files(self, call: Call) -> "Loaded":
         names = self._setting(call.cwd, "context", "fileName") or "GEMINI.md"

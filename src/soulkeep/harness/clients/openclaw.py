@@ -46,7 +46,7 @@ class OpenClaw(Client):
     def plugin_folder(self) -> str:
         return os.path.join(self.user_folder(), "soulkeep-plugin")
 
-    def settings_files(self, site: WorkspaceLocator) -> list[str]:
+    def settings_files(self, locator: WorkspaceLocator) -> list[str]:
         return [self.config_file()]
 
     def own_folders(self) -> list[str]:
@@ -77,7 +77,7 @@ class OpenClaw(Client):
         room = total(limits, "bootstrapTotalMaxChars") or _TOTAL_CAP
         loaded: Loaded = {}
         for name in _INJECTED:
-            file = os.path.join(call.site.folder, name)
+            file = os.path.join(call.locator.folder, name)
             # It refuses a link.
             if not os.path.islink(file) and not (name == "MEMORY.md" and call.is_shared):
                 text = text_on_disk(file).rstrip()

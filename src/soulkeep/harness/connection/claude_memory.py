@@ -29,37 +29,41 @@ class Moved:
     left: list[str] = field(default_factory=list)
 
 
-def destination(home: Workspace) -> str:
-    return os.path.normpath(home.location(FOLDER))
+def destination(workspace: Workspace) -> str:
+    return os.path.normpath(workspace.location(FOLDER))
 
 
-def built_in_memory(home: Workspace, folder: str) -> str | None:
+def built_in_memory(workspace: Workspace, folder: str) -> str | None:
     """Where Claude Code keeps it now, or None if that is in the repository already."""
-    top = home.repository.work_tree
-    refuse_tracked_link(home.repository, os.path.join(folder, CLIENT.settings_name))
+    top = workspace.repository.work_tree
+    refuse_tracked_link(workspace.repository, os.path.join(folder, CLIENT.settings_name))
     files = (os.path.join(folder, CLIENT.settings_name), f"{CLIENT.user_folder()}/settings.json")
-    chosen = next(filter(None, (text_at(read_settings(one), *MEMORY_SETTING) for one in files)), "")
+    chosen = next(
+        filter(None, (text_at(read_settings(file), *MEMORY_SETTING) for file in files)), ""
+    )
     if chosen:
         chosen = os.path.join(folder, os.path.expanduser(chosen))
         return None if is_inside(chosen, top) else chosen
     # Linked working trees share the memory of the first.
-    roots = (os.path.dirname(home.repository.common_dir), top, folder)
+    roots = (os.path.dirname(workspace.repository.common_dir), top, folder)
     places = [
-        os.path.join(CLIENT.user_folder(), "projects", re.sub("[^A-Za-z0-9]", "-", one), "memory")
-        for one in roots
+        os.path.join(CLIENT.user_folder(), "projects", re.sub("[^A-Za-z0-9]", "-", root), "memory")
+        for root in roots
     ]
     return next(filter(os.path.isdir, places), places[0])
 
 
 def files_in(source: str) -> list[Path]:
-    return sorted(one for one in Path(source).rglob("*") if not one.is_dir())
+    return sorted(path for path in Path(source).rglob("*") if not path.is_dir())
 
 
-def copy_memory(home: Workspace, source: str) -> Moved:
+def copy_memory(workspace: Workspace, source: str) -> Moved:
     """The originals stay, and no file here is overwritten."""
-    moved, target = Moved(source), destination(home)
-    if not is_in_work_tree(target, home.repository.work_tree):
-        raise SoulkeepError(f"{home.path(FOLDER)} leads out of the repository", "Remove the link.")
+    moved, target = Moved(source), destination(workspace)
+    if not is_in_work_tree(target, workspace.repository.work_tree):
+        raise SoulkeepError(
+            f"{workspace.path(FOLDER)} leads out of the repository", "Remove the link."
+        )
     for file in files_in(source):
         name = file.relative_to(source).as_posix()
         data = read_if_present(str(file)) if file.is_file() and not file.is_symlink() else None
@@ -80,6 +84,6 @@ def copy_memory(home: Workspace, source: str) -> Moved:
             moved.left.append(name)
             continue
         write_atomically(place, data)
-        moved.paths.append(home.path(f"{FOLDER}/{name}"))
+        moved.paths.append(workspace.path(f"{FOLDER}/{name}"))
     os.makedirs(target, exist_ok=True)
     return moved

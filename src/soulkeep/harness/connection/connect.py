@@ -73,48 +73,57 @@ class Connected:
     skill: str | None
 
 
-def start_folder(home: Workspace, client: Client) -> str:
+def start_folder(workspace: Workspace, client: Client) -> str:
     """Where the client is started: the workspace, or the top if this runs outside the workspace."""
-    is_within = home.named_workspace or is_inside(".", home.location(""))
-    return home.workspace if is_within or client.name == OPENCLAW else ROOT
+    is_within = workspace.named_workspace or is_inside(".", workspace.location(""))
+    return workspace.folder if is_within or client.name == OPENCLAW else ROOT
 
 
-def connect(home: Workspace, client: Client, start: str, memory: str | None = None) -> Connected:
+def connect(
+    workspace: Workspace, client: Client, start: str, memory: str | None = None
+) -> Connected:
     """`memory` is the folder to which Claude Code's own memory is pointed."""
-    repository = home.repository
-    if not repository.objects.lookup(repository.tree_of(home.head), POLICY_PATH):
+    repository = workspace.repository
+    if not repository.objects.lookup(repository.tree_of(workspace.head), POLICY_PATH):
         raise SoulkeepError("soulkeep is not set up here", "Run `soulkeep init` first.")
-    site = WorkspaceLocator(repository.work_tree, home.workspace)
-    folder = os.path.normpath(os.path.join(site.top, start))
-    known = recorded_connections(site)
-    record = next((one for one in known if (one.client, one.folder) == (client.name, start)), None)
+    locator = WorkspaceLocator(repository.work_tree, workspace.folder)
+    folder = os.path.normpath(os.path.join(locator.top, start))
+    known = recorded_connections(locator)
+    record = next(
+        (
+            connection
+            for connection in known
+            if (connection.client, connection.folder) == (client.name, start)
+        ),
+        None,
+    )
     if record is None:
-        known.append(record := Connection(client.name, home.workspace, start))
-    record.workspace = home.workspace
+        known.append(record := Connection(client.name, workspace.folder, start))
+    record.workspace = workspace.folder
     skill, private = skill_of(client, folder), []
     if client.name == OPENCLAW:
-        location, changed = openclaw.CLIENT.config_file(), plugin.install_plugin(site)
+        location, changed = openclaw.CLIENT.config_file(), plugin.install_plugin(locator)
     else:
         location = os.path.join(folder, client.settings_name)
         refuse_tracked_link(repository, location)
         settings = Settings(location, record.earlier)
         for event, name in client.events.items():
             if not _shares_a_group(settings, name):
-                group = hook_group(client, event, site.workspace)
+                group = hook_group(client, event, locator.workspace)
                 settings.add(("hooks", name), group, is_our_group)
         if memory:
             settings.put(MEMORY_SETTING, memory)
         # Claude Code has git ignore its local settings only if it created them itself.
         private += [location] * (client.name == CLAUDE or not os.path.lexists(location))
         changed = settings.write()
-    write_launcher(site)
-    record_connections(site, known)
-    forget_faults(site, client.name)
-    has_skill = install_skill(skill, site.top)
-    ours = [line for one in known for line in one.excluded]
+    write_launcher(locator)
+    record_connections(locator, known)
+    forget_faults(locator, client.name)
+    has_skill = install_skill(skill, locator.top)
+    ours = [line for connection in known for line in connection.excluded]
     added = exclude(repository, private + [skill] * has_skill, ours)
     record.excluded = list(dict.fromkeys(record.excluded + added))
-    record_connections(site, known)
+    record_connections(locator, known)
     return Connected(folder, location, changed, skill if has_skill else None)
 
 
@@ -131,9 +140,12 @@ def connections(repository: Repository) -> list[Connection]:
     tracked = repository.tracked()
     for client in (client_named(name) for name in NAMES if name != OPENCLAW):
         ending = f"/{client.settings_name}"
-        folders = [one[: -len(ending)] for one in tracked if one.endswith(ending)]
+        folders = [path[: -len(ending)] for path in tracked if path.endswith(ending)]
         for folder in (ROOT, *folders):
-            is_known = any((one.client, one.folder) == (client.name, folder) for one in found)
+            is_known = any(
+                (connection.client, connection.folder) == (client.name, folder)
+                for connection in found
+            )
             location = os.path.join(top, folder, client.settings_name)
             data = read_if_present(location) if is_in_work_tree(location, top) else None
             if not is_known and LAUNCHER.encode() in (data or b""):
@@ -142,34 +154,35 @@ def connections(repository: Repository) -> list[Connection]:
 
 
 def disconnect(repository: Repository, connection: Connection) -> None:
-    client, site = (
+    client, locator = (
         client_named(connection.client),
         WorkspaceLocator(repository.work_tree, connection.workspace),
     )
-    folder = os.path.normpath(os.path.join(site.top, connection.folder))
+    folder = os.path.normpath(os.path.join(locator.top, connection.folder))
     others = [
-        one
-        for one in recorded_connections(site)
-        if (one.client, one.folder) != (connection.client, connection.folder)
+        recorded_connection
+        for recorded_connection in recorded_connections(locator)
+        if (recorded_connection.client, recorded_connection.folder)
+        != (connection.client, connection.folder)
     ]
-    kept = [line for one in others for line in one.excluded]
+    kept = [line for other in others for line in other.excluded]
     if client.name == OPENCLAW:
-        plugin.remove_plugin(site)
+        plugin.remove_plugin(locator)
     else:
         refuse_tracked_link(repository, os.path.join(folder, client.settings_name))
         settings = Settings(os.path.join(folder, client.settings_name), connection.earlier)
         settings.take_back(MEMORY_SETTING)
         for event in reversed(as_object(settings.value.get("hooks"))):
             settings.drop(
-                ("hooks", event), lambda one: is_our_group(one) or is_our_hook(one), "hooks"
+                ("hooks", event), lambda item: is_our_group(item) or is_our_hook(item), "hooks"
             )
         settings.write()
         if client.name == CLAUDE and os.path.exists(settings.location):
             # What is left there is the owner's, and no more meant for git than before.
             kept.append(exclusion(repository, settings.location))
     include(repository, [line for line in connection.excluded if line not in kept])
-    sharing = (client_named(one.client) for one in others if one.folder == connection.folder)
-    if all(one.skills_folder != client.skills_folder for one in sharing):
-        remove_skill(skill_of(client, folder), site.top)
-    forget_faults(site, client.name)
-    record_connections(site, others)
+    sharing = (client_named(other.client) for other in others if other.folder == connection.folder)
+    if all(other.skills_folder != client.skills_folder for other in sharing):
+        remove_skill(skill_of(client, folder), locator.top)
+    forget_faults(locator, client.name)
+    record_connections(locator, others)

@@ -46,31 +46,33 @@ def path_problem() -> Iterator[DoctorCheck]:
 
 
 def examine_client(repository: Repository, connection: Connection) -> Iterator[DoctorCheck]:
-    client, site = (
+    client, locator = (
         client_named(connection.client),
         WorkspaceLocator(repository.work_tree, connection.workspace),
     )
-    folder = os.path.normpath(os.path.join(site.top, connection.folder))
+    folder = os.path.normpath(os.path.join(locator.top, connection.folder))
     is_top = connection.folder == ROOT
     subject = client.name if is_top else f"{client.name} in {connection.folder}"
     again = f"Run `soulkeep connect {client.name}`{'' if is_top else f' in {connection.folder}'}"
-    if not os.path.exists(os.path.dirname(launcher_of(site))):
+    if not os.path.exists(os.path.dirname(launcher_of(locator))):
         # Another machine's settings, which do nothing here.
         yield DoctorCheck(subject, NOTE, "its hooks are not connected in this clone", f"{again}.")
         return
-    problem = _setup_problem(client, site, folder)
+    problem = _setup_problem(client, locator, folder)
     if not problem and connection.has_memory:
         settings = read_object(os.path.join(folder, client.settings_name))
-        if (memory := text_at(settings, *MEMORY_SETTING)) and not is_inside(memory, site.top):
+        if (memory := text_at(settings, *MEMORY_SETTING)) and not is_inside(memory, locator.top):
             problem = f"its own memory goes to {memory}, which is not in this repository"
     problems = [(problem, f"{again}.")] if problem else list(client.obstacles(folder))
-    yield from (DoctorCheck(subject, BROKEN, *one) for one in problems)
-    last = _last_call(client, site)
+    yield from (DoctorCheck(subject, BROKEN, *problem) for problem in problems)
+    last = _last_call(client, locator)
     if not problems:
         called = f"a session last called them {ago(last)}" if last else "no session has called yet"
         yield DoctorCheck(subject, OK, f"its hooks reach soulkeep; {called}")
-        yield from (DoctorCheck(subject, NOTE, *one) for one in client.remarks(folder) if not last)
-    if faults := _recent_faults(client, site):
+        yield from (
+            DoctorCheck(subject, NOTE, *remark) for remark in client.remarks(folder) if not last
+        )
+    if faults := _recent_faults(client, locator):
         fault = faults[-1]
         detail = (
             f"{count(len(faults), 'hook call')} failed and let the agent go on; the last was "
@@ -79,20 +81,20 @@ def examine_client(repository: Repository, connection: Connection) -> Iterator[D
         yield DoctorCheck(subject, NOTE, detail, f"{again} to clear the record of failed calls.")
 
 
-def _setup_problem(client: Client, site: WorkspaceLocator, folder: str) -> str | None:
+def _setup_problem(client: Client, locator: WorkspaceLocator, folder: str) -> str | None:
     if client.name == OPENCLAW:
-        command = shlex.join(["sh", launcher_of(site)])
-        if not plugin.is_current(site):
+        command = shlex.join(["sh", launcher_of(locator)])
+        if not plugin.is_current(locator):
             return "the plugin is missing, out of date, or does not know this workspace"
     else:
-        command = hook_command(client, TOOL, site.workspace)
+        command = hook_command(client, TOOL, locator.workspace)
         location = os.path.join(folder, client.settings_name)
         try:
             hooks = Settings(location, {}).value.get("hooks")
         except SoulkeepError as error:
             return str(error)
         if missing := [
-            one for one in client.events.values() if LAUNCHER not in str(dig(hooks, one))
+            event for event in client.events.values() if LAUNCHER not in str(dig(hooks, event))
         ]:
             return f"{client.settings_name} lacks soulkeep's hooks for {listing(missing, 4)}"
         if not client.reads_comments and not read_object(location):
@@ -102,21 +104,21 @@ def _setup_problem(client: Client, site: WorkspaceLocator, folder: str) -> str |
     return None
 
 
-def _last_call(client: Client, site: WorkspaceLocator) -> float | None:
-    if site.is_linked(FOLDER):
+def _last_call(client: Client, locator: WorkspaceLocator) -> float | None:
+    if locator.is_linked(FOLDER):
         return None
     try:
-        with os.scandir(site.local(FOLDER)) as entries:
-            own = (one for one in entries if one.name.startswith(f"{client.name}-"))
-            return max((one.stat().st_mtime for one in own), default=None)
+        with os.scandir(locator.local(FOLDER)) as entries:
+            own = (entry for entry in entries if entry.name.startswith(f"{client.name}-"))
+            return max((file.stat().st_mtime for file in own), default=None)
     except OSError:
         return None
 
 
-def _recent_faults(client: Client, site: WorkspaceLocator) -> list[Fault]:
-    faults = [one for one in recorded_faults(site) if one.client == client.name]
+def _recent_faults(client: Client, locator: WorkspaceLocator) -> list[Fault]:
+    faults = [fault for fault in recorded_faults(locator) if fault.client == client.name]
     noted = plugin.plugin_fault() if client.name == OPENCLAW else {}
     if isinstance(noted.get("time"), int | float):
         problem = excerpt(str(noted.get("problem")))
         faults.append(Fault(noted["time"], client.name, str(noted.get("event")), problem))
-    return sorted(one for one in faults if time.time() - one.time < _RECENT_SECONDS)
+    return sorted(fault for fault in faults if time.time() - fault.time < _RECENT_SECONDS)

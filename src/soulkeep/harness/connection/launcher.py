@@ -32,14 +32,14 @@ exit 0
 _TOOL_SECONDS, _OTHER_SECONDS = 30, 120
 
 
-def launcher_of(site: WorkspaceLocator) -> str:
-    return os.path.join(site.common_dir, LAUNCHER)
+def launcher_of(locator: WorkspaceLocator) -> str:
+    return os.path.join(locator.common_dir, LAUNCHER)
 
 
-def write_launcher(site: WorkspaceLocator) -> None:
+def write_launcher(locator: WorkspaceLocator) -> None:
     entry = Path(__file__).parent.parent / "entry.py"
     text = _SCRIPT.format(python=shlex.quote(sys.executable), entry=shlex.quote(str(entry)))
-    write_atomically(launcher_of(site), os.fsencode(text), 0o777)
+    write_atomically(launcher_of(locator), os.fsencode(text), 0o777)
 
 
 def hook_command(client: Client, event: str, workspace: str) -> str:

@@ -33,26 +33,26 @@ class Connection:
         return json.dumps(MEMORY_SETTING) in self.earlier
 
 
-def _file(site: WorkspaceLocator) -> str:
-    return os.path.join(site.git_dir, RUNTIME_FOLDER, "connections.json")
+def _file(locator: WorkspaceLocator) -> str:
+    return os.path.join(locator.git_dir, RUNTIME_FOLDER, "connections.json")
 
 
-def recorded_connections(site: WorkspaceLocator) -> list[Connection]:
+def recorded_connections(locator: WorkspaceLocator) -> list[Connection]:
     try:
-        found = [Connection(**row) for row in read_object(_file(site)).get("connections", [])]
+        found = [Connection(**row) for row in read_object(_file(locator)).get("connections", [])]
     except TypeError:
         return []
-    return [one for one in found if one.client in NAMES]
+    return [connection for connection in found if connection.client in NAMES]
 
 
-def record_connections(site: WorkspaceLocator, connections: list[Connection]) -> None:
+def record_connections(locator: WorkspaceLocator, connections: list[Connection]) -> None:
     if connections:
         stored = {"version": _VERSION, "connections": list(map(asdict, connections))}
-        write_atomically(_file(site), json.dumps(stored, indent=2).encode())
+        write_atomically(_file(locator), json.dumps(stored, indent=2).encode())
         return
-    if os.path.exists(_file(site)):
-        os.unlink(_file(site))
+    if os.path.exists(_file(locator)):
+        os.unlink(_file(locator))
     # The script serves every linked working tree.
     ledgers = [f"{RUNTIME_FOLDER}/connections.json", f"worktrees/*/{RUNTIME_FOLDER}/*.json"]
-    if not any(any(Path(site.common_dir).glob(pattern)) for pattern in ledgers):
-        shutil.rmtree(os.path.join(site.common_dir, RUNTIME_FOLDER), ignore_errors=True)
+    if not any(any(Path(locator.common_dir).glob(pattern)) for pattern in ledgers):
+        shutil.rmtree(os.path.join(locator.common_dir, RUNTIME_FOLDER), ignore_errors=True)

@@ -56,27 +56,27 @@ def _store(workspaces: dict[str, Any], earlier: dict[str, Any]) -> None:
     write_atomically(_in_plugin(_REGISTRY), _dumps(stored), 0o644)
 
 
-def _row(site: WorkspaceLocator) -> dict[str, str]:
-    return {"launcher": launcher_of(site), "workspace": site.workspace}
+def _row(locator: WorkspaceLocator) -> dict[str, str]:
+    return {"launcher": launcher_of(locator), "workspace": locator.workspace}
 
 
-def is_current(site: WorkspaceLocator) -> bool:
+def is_current(locator: WorkspaceLocator) -> bool:
     same = (read_if_present(_in_plugin(name)) == data for name, data in _files().items())
-    return all(same) and _registry()[0].get(site.folder) == _row(site)
+    return all(same) and _registry()[0].get(locator.folder) == _row(locator)
 
 
 def plugin_fault() -> dict[str, Any]:
     return read_object(_in_plugin(_FAULT))
 
 
-def install_plugin(site: WorkspaceLocator) -> bool:
+def install_plugin(locator: WorkspaceLocator) -> bool:
     """Whether anything changed."""
     (workspaces, earlier), folder = _registry(), CLIENT.plugin_folder()
     config = Settings(CLIENT.config_file(), earlier)
     config.add(_PATHS, folder, lambda path: path == folder)
     for keys in _SWITCHES:
         config.put(keys, True)
-    was_current = is_current(site)
+    was_current = is_current(locator)
     # OpenClaw refuses a plugin that others can write to, and a config that names a missing one.
     os.makedirs(CLIENT.user_folder(), 0o700, exist_ok=True)
     os.makedirs(folder, 0o755, exist_ok=True)
@@ -84,13 +84,13 @@ def install_plugin(site: WorkspaceLocator) -> bool:
         write_atomically(_in_plugin(name), data, 0o644)
     Path(_in_plugin(_FAULT)).unlink(missing_ok=True)
     changed = config.write(0o600)
-    _store({**workspaces, site.folder: _row(site)}, earlier)
+    _store({**workspaces, locator.folder: _row(locator)}, earlier)
     return changed or not was_current
 
 
-def remove_plugin(site: WorkspaceLocator) -> None:
+def remove_plugin(locator: WorkspaceLocator) -> None:
     (workspaces, earlier), folder = _registry(), CLIENT.plugin_folder()
-    workspaces.pop(site.folder, None)
+    workspaces.pop(locator.folder, None)
     if any(map(os.path.isdir, workspaces)):
         _store(workspaces, earlier)
         return

@@ -86,7 +86,7 @@ class Settings:
     def add(self, keys: Keys, item: object, is_ours: Callable[[Any], bool]) -> None:
         """At the end of a list, or where an older one of ours stands: Codex trusts by position."""
         parent = self._container(keys, [])
-        node = next((one for one in parent.children if is_ours(one.value)), None)
+        node = next((node for node in parent.children if is_ours(node.value)), None)
         if node is None:
             self.text = appended(parent, None, item)
         elif node.value != item:
@@ -95,8 +95,8 @@ class Settings:
     def drop(self, keys: Keys, is_ours: Callable[[Any], bool], within: str = "") -> None:
         """Our items of a list, and ours in the list `within` each item that is not wholly ours."""
         while parent := self._find(keys):
-            lists = [parent, *filter(None, (one.members.get(within) for one in parent.children))]
-            found = ((at, one) for at in lists for one in at.children if is_ours(one.value))
+            lists = [parent, *filter(None, (node.members.get(within) for node in parent.children))]
+            found = ((at, node) for at in lists for node in at.children if is_ours(node.value))
             if (place := next(found, None)) is None:
                 return
             self.text = removed(*place)

@@ -38,9 +38,9 @@ class Grant(NamedTuple):
 class _ConfinedHome(Workspace):
     """Every read and write of a workspace file starts with `data`, and would follow a link."""
 
-    def __init__(self, home: Workspace, reaches: Callable[[str], bool]) -> None:
-        super().__init__(home.repository, home.head, home.layout, home.workspace)
-        self.named_workspace = home.named_workspace
+    def __init__(self, workspace: Workspace, reaches: Callable[[str], bool]) -> None:
+        super().__init__(workspace.repository, workspace.head, workspace.layout, workspace.folder)
+        self.named_workspace = workspace.named_workspace
         self._reaches = reaches
 
     def data(self, name: str) -> bytes | None:
@@ -58,8 +58,8 @@ class Confinement:
         self.repository = Repository(grant.top)
         named = grant.workspace if grant.is_named else None
         found = find_workspace(self.repository, named, os.path.join(grant.top, grant.workspace))
-        self.home = _ConfinedHome(found, self.reaches)
-        if self.home.workspace != grant.workspace:
+        self.workspace = _ConfinedHome(found, self.reaches)
+        if self.workspace.folder != grant.workspace:
             raise SoulkeepError(
                 f"{grant.workspace} is no longer a workspace",
                 "Ask your owner to start this server in the agent's new folder.",
@@ -72,15 +72,18 @@ class Confinement:
     def owns(self, path: str) -> bool:
         """Whether a path from the repository's top is this agent's."""
         ours = self.grant.workspace
-        if not contains(ours, path) or any(one in _OWNERS for one in path.lower().split("/")):
+        if not contains(ours, path) or any(part in _OWNERS for part in path.lower().split("/")):
             return False
-        homes = (one.home_of(join(path, "-")) or ROOT for one in self._layouts)
-        return all(contains(home, ours) for home in homes)
+        homes = (layout.workspace_of(join(path, "-")) or ROOT for layout in self._layouts)
+        return all(contains(folder, ours) for folder in homes)
 
     def reaches(self, path: str) -> bool:
         """Whether it is this agent's both by its name and by where its links lead."""
         real = self._from_top(os.path.realpath(os.path.join(self.grant.top, path)))
-        return all(one.partition("/")[0] != ".." and self.owns(one) for one in (path, real))
+        return all(
+            candidate.partition("/")[0] != ".." and self.owns(candidate)
+            for candidate in (path, real)
+        )
 
     def path(self, given: str) -> str:
         """A client's path, from the workspace's folder or as results show it, from the top."""
@@ -93,7 +96,7 @@ class Confinement:
             path = self._from_top(os.path.join(os.path.realpath(folder), last))
         else:
             path = posixpath.normpath(join(ours, name))
-            layout = self.home.layout
+            layout = self.workspace.layout
             if contains(ours, layout.respelled(name)) and not layout.exists(layout.respelled(path)):
                 path = posixpath.normpath(name)
         path = stored_path(self.repository, path)

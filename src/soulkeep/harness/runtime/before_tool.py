@@ -26,15 +26,15 @@ def before_tool(call: Call) -> str:
     effects = Effects()
     call.client.read_tool(call, effects)
     for run in effects.runs:
-        if harm := disabling_command(run, call.site):
+        if harm := disabling_command(run, call.locator):
             return _OWNER_ONLY.format(harm)
-    writes = [one for one in map(_resolved, effects.writes) if one]
+    writes = [write for write in map(_resolved, effects.writes) if write]
     for write in writes:
         if harm := disabling_write(write, call):
             return _OWNER_ONLY.format(harm)
     if not writes:
         return ""
-    digest = HookSettings(call.site)
+    digest = HookSettings(call.locator)
     proposed = _operands(effects.runs, "propose")
     writes = [
         write
@@ -42,7 +42,7 @@ def before_tool(call: Call) -> str:
         if not any(is_within(comparable(write.location), at) for at in proposed)
     ]
     for write in writes if digest.protects else ():
-        path = call.site.path_of(write.location)
+        path = call.locator.path_of(write.location)
         is_folder = write.removes and os.path.isdir(write.location)
         if path and (is_folder or digest.may_protect(path)):
             from soulkeep.harness.runtime.protected import refusal_of
@@ -70,8 +70,8 @@ def _resolved(write: Write) -> Write | None:
 
 def _operands(runs: list[ProgramRun], command: str) -> list[str]:
     own = [run for run in runs if run.program == "soulkeep" and run.arguments[:1] == [command]]
-    found = (one for run in own for word in run.operands[1:] for one in run.locate(word))
-    return [comparable(os.path.realpath(one)) for one in found]
+    found = (path for run in own for word in run.operands[1:] for path in run.locate(word))
+    return [comparable(os.path.realpath(path)) for path in found]
 
 
 def _opens_a_task(runs: list[ProgramRun]) -> bool:
@@ -81,8 +81,8 @@ def _opens_a_task(runs: list[ProgramRun]) -> bool:
 def _needs_a_task(write: Write, call: Call, digest: HookSettings) -> bool:
     if write.removes and not os.path.lexists(write.location):
         return False
-    path = call.site.path_of(write.location)
+    path = call.locator.path_of(write.location)
     if path is not None:
         return not (path.startswith((f"{LOCAL}/", ".git/")) or digest.is_journal(path))
     scratch = ["/tmp", "/var/tmp", "/dev", os.environ.get("TMPDIR"), call.client.user_folder()]
-    return not any(is_within(write.location, os.path.realpath(one)) for one in scratch if one)
+    return not any(is_within(write.location, os.path.realpath(path)) for path in scratch if path)

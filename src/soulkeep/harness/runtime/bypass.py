@@ -31,11 +31,11 @@ _VALUED = ("--message", "--file", "--author", "--date", "--trailer", "--exec", "
 _INSTALLERS = ("pip", "pip3", "pipx", "uv")
 
 
-def disabling_command(run: ProgramRun, site: WorkspaceLocator) -> str:
+def disabling_command(run: ProgramRun, locator: WorkspaceLocator) -> str:
     """What the command would do to the guard, or nothing."""
     program, operands = run.program, run.operands
     if program == "git":
-        return _git(run, site)
+        return _git(run, locator)
     if {"--help", "-h"} & set(run.arguments):
         return ""
     if program == "soulkeep":
@@ -43,15 +43,18 @@ def disabling_command(run: ProgramRun, site: WorkspaceLocator) -> str:
         while len(arguments) > 1 and arguments[0] in ("-C", "--workspace"):
             cwd = _moved(cwd, arguments[1]) if arguments[0] == "-C" else cwd
             arguments = arguments[2:]
-        if arguments[:1] in (["uninstall"], ["disconnect"]) and _is_here(cwd, site):
+        if arguments[:1] in (["uninstall"], ["disconnect"]) and _is_here(cwd, locator):
             return f"`soulkeep {arguments[0]}` removes the hooks"
     if program in _INSTALLERS and "uninstall" in operands[:2] and "soulkeep" in operands:
         return "uninstalling soulkeep stops the hooks"
     if program == "openclaw" and operands[:3:2] == ["plugins", "soulkeep"]:
         return "that stops soulkeep's plugin" * (operands[1] in ("disable", "uninstall"))
-    if program == "chmod" and len(words := [one for one in run.arguments if one != "-R"]) > 1:
-        places = (os.path.realpath(one) for word in words[1:] for one in run.locate(word))
-        if _stops_running(words[0]) and any(_is_hook(one, site) for one in places):
+    if (
+        program == "chmod"
+        and len(words := [argument for argument in run.arguments if argument != "-R"]) > 1
+    ):
+        places = (os.path.realpath(path) for word in words[1:] for path in run.locate(word))
+        if _stops_running(words[0]) and any(_is_hook(place, locator) for place in places):
             return "git skips a hook that is not executable"
     return ""
 
@@ -69,14 +72,18 @@ def _moved(cwd: str | None, folder: str) -> str | None:
     return os.path.join(cwd or "", folder)
 
 
-def _is_here(cwd: str | None, site: WorkspaceLocator) -> bool:
+def _is_here(cwd: str | None, locator: WorkspaceLocator) -> bool:
     """Another repository's hooks are not soulkeep's business."""
-    return cwd is None or (os.path.isdir(cwd) and top_of(cwd) == site.top)
+    return cwd is None or (os.path.isdir(cwd) and top_of(cwd) == locator.top)
 
 
-def _git(run: ProgramRun, site: WorkspaceLocator) -> str:
+def _git(run: ProgramRun, locator: WorkspaceLocator) -> str:
     words, cwd, at = run.arguments, run.cwd, 0
-    settings = [one.partition("=")[2] for one in run.variables if one.startswith("GIT_CONFIG")]
+    settings = [
+        variable.partition("=")[2]
+        for variable in run.variables
+        if variable.startswith("GIT_CONFIG")
+    ]
     while at < len(words) and words[at].startswith("-"):
         option, equals, value = words[at].partition("=")
         if option in _GLOBAL_VALUED and not equals and at + 1 < len(words):
@@ -90,24 +97,24 @@ def _git(run: ProgramRun, site: WorkspaceLocator) -> str:
     name, arguments = "".join(words[at : at + 1]), words[at + 1 :]
     if name == "config" and _sets_hooks_path(arguments):
         is_anywhere = "--global" in arguments or "--system" in arguments
-        return "changing core.hooksPath skips the hooks" * (is_anywhere or _is_here(cwd, site))
+        return "changing core.hooksPath skips the hooks" * (is_anywhere or _is_here(cwd, locator))
     if name not in _RUN_HOOKS:
         return ""
-    if any(one.lower().lstrip("'").startswith(_SETTING) for one in settings):
-        return "setting core.hooksPath skips the hooks" * _is_here(cwd, site)
+    if any(setting.lower().lstrip("'").startswith(_SETTING) for setting in settings):
+        return "setting core.hooksPath skips the hooks" * _is_here(cwd, locator)
     # A rebase's --no-verify skips no hook of soulkeep's.
     option = "" if name == "rebase" else _skipping_option(name, arguments)
-    return f"`git {name} {option}` skips the hooks" if option and _is_here(cwd, site) else ""
+    return f"`git {name} {option}` skips the hooks" if option and _is_here(cwd, locator) else ""
 
 
 def _sets_hooks_path(arguments: list[str]) -> bool:
-    words = [one.lower() for one in arguments]
-    if _SETTING not in words or any(one == "get" or one.startswith("--get") for one in words):
+    words = [argument.lower() for argument in arguments]
+    if _SETTING not in words or any(word == "get" or word.startswith("--get") for word in words):
         return False
-    if any(one in ("-f", "--file") or one.startswith("--file=") for one in words):
-        return any(".git/config" in one for one in words) and words[-1] != _SETTING
+    if any(word in ("-f", "--file") or word.startswith("--file=") for word in words):
+        return any(".git/config" in word for word in words) and words[-1] != _SETTING
     # Unsetting it is how hooks are mended.
-    return any(not one.startswith("-") for one in words[words.index(_SETTING) + 1 :])
+    return any(not word.startswith("-") for word in words[words.index(_SETTING) + 1 :])
 
 
 def _skipping_option(name: str, arguments: list[str]) -> str:
@@ -135,22 +142,22 @@ def _skipping_option(name: str, arguments: list[str]) -> str:
 
 def disabling_write(write: Write, call: Call) -> str:
     """What the write would do to the guard, or nothing. Its location has no links in it."""
-    site, location = call.site, write.location
-    hooks = os.path.join(site.common_dir, "hooks")
-    own = [os.path.join(site.common_dir, name) for name in _OWN_FOLDERS]
+    locator, location = call.locator, write.location
+    hooks = os.path.join(locator.common_dir, "hooks")
+    own = [os.path.join(locator.common_dir, name) for name in _OWN_FOLDERS]
     own += call.client.own_folders()
     if (
-        _is_hook(location, site)
-        or any(is_within(location, one) for one in own)
+        _is_hook(location, locator)
+        or any(is_within(location, path) for path in own)
         or (write.removes and is_within(hooks, location))
     ):
         return "it changes or removes soulkeep's hooks"
-    if location == os.path.join(site.common_dir, "config"):
+    if location == os.path.join(locator.common_dir, "config"):
         before = text_on_disk(location)
         after = write.result(before)
         if after is not None and _hook_lines(before) != _hook_lines(after):
             return "changing core.hooksPath skips the hooks"
-    for settings in map(os.path.realpath, call.client.settings_files(site)):
+    for settings in map(os.path.realpath, call.client.settings_files(locator)):
         if location == settings or (write.removes and is_within(settings, location)):
             before = text_on_disk(settings)
             if call.client.loses_hooks(before, write.result(before)):
@@ -161,12 +168,12 @@ def disabling_write(write: Write, call: Call) -> str:
     return ""
 
 
-def _is_hook(location: str, site: WorkspaceLocator) -> bool:
+def _is_hook(location: str, locator: WorkspaceLocator) -> bool:
     folder, name = os.path.split(location)
-    folders = (os.path.join(site.common_dir, one) for one in ("hooks", _OVERLAY))
+    folders = (os.path.join(locator.common_dir, name) for name in ("hooks", _OVERLAY))
     return name in HOOK_FILES and folder in folders
 
 
 def _hook_lines(config: str) -> list[str]:
     lines = config.lower().split("\n")
-    return [one.strip() for one in lines if "hookspath" in one or _OVERLAY in one]
+    return [line.strip() for line in lines if "hookspath" in line or _OVERLAY in line]

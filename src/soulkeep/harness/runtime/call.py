@@ -21,11 +21,13 @@ class MalformedPayloadError(Exception):
 
 
 class Call:
-    def __init__(self, client: "Client", site: WorkspaceLocator, payload: "dict[str, Any]") -> None:
-        self.client, self.site, self.payload = client, site, payload
+    def __init__(
+        self, client: "Client", locator: WorkspaceLocator, payload: "dict[str, Any]"
+    ) -> None:
+        self.client, self.locator, self.payload = client, locator, payload
         self.session_id = text_at(payload, "session_id") or "unnamed"
         # The agent's own, which follows its `cd`.
-        self.cwd = text_at(payload, "cwd") or site.folder
+        self.cwd = text_at(payload, "cwd") or locator.folder
         self.is_shared = client.is_shared(payload) or os.environ.get("SOULKEEP_SHARED") == "1"
         # A scheduled job's run, whose last words are the job's answer.
         self.is_job = bool(os.environ.get("SOULKEEP_JOB"))

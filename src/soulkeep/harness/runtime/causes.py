@@ -36,19 +36,19 @@ class SendBackReason(NamedTuple):
 
 def save_and_check(call: Call, session: Session, files: bytes) -> list[SendBackReason]:
     """`files` is the mark of the files from before the save."""
-    site = call.site
+    locator = call.locator
     try:
-        held = _save(site.home())
+        held = _save(locator.open_workspace())
     except Exception as error:
         # The other checks still hold, and the next turn tries again.
-        record_fault(site, call.client.name, STOP, error)
+        record_fault(locator, call.client.name, STOP, error)
         held = None
-    head = head_mark(site)
-    site.forget_home()
-    home = site.home()
-    identity = [one for one in held or () if _is_about_identity(home, one)]
-    others = [one for one in held or () if not _is_about_identity(home, one)]
-    causes = list(_undisclosed(call, identity, _committed_undisclosed(home, session.started)))
+    head = head_mark(locator)
+    locator.close_workspace()
+    workspace = locator.open_workspace()
+    identity = [finding for finding in held or () if _is_about_identity(workspace, finding)]
+    others = [finding for finding in held or () if not _is_about_identity(workspace, finding)]
+    causes = list(_undisclosed(call, identity, _committed_undisclosed(workspace, session.started)))
     if others:
         names = _names(others)
         reason = f"{names} could not be saved. Put it right, then end your turn.\n\n"
@@ -56,47 +56,49 @@ def save_and_check(call: Call, session: Session, files: bytes) -> list[SendBackR
         causes.append(
             SendBackReason(UNSAVED, "" if call.is_shared else reason + _detail(others), debt)
         )
-    if material := staleness.new_material(home):
-        request = staleness.request(home, material)
+    if material := staleness.new_material(workspace):
+        request = staleness.request(workspace, material)
         causes.append(SendBackReason(staleness.DEBT, "" if call.is_shared else request, request))
     if held is not None:
-        keys = [one.key for one in causes]
+        keys = [reason.key for reason in causes]
         for key in {IDENTITY, UNSAVED, staleness.DEBT} - set(keys):
-            pay(home, key)
-        remember_check(site, files, head, keys)
+            pay(workspace, key)
+        remember_check(locator, files, head, keys)
     return causes
 
 
-def _save(home: Workspace) -> list[Finding] | None:
+def _save(workspace: Workspace) -> list[Finding] | None:
     """This workspace's errors, or None if git is in the middle of something."""
-    repository = home.repository
+    repository = workspace.repository
     changed = uncommitted_paths(repository)
-    if not any(one.startswith(".soulkeep") or home.layout.place(one) for one in changed):
+    if not any(path.startswith(".soulkeep") or workspace.layout.place(path) for path in changed):
         return []
     from soulkeep.operations.save import SaveRequest, obstacle_to_saving, save
 
     if obstacle_to_saving(repository, needs_branch=True):
         return None
     errors = save(repository, SaveRequest()).errors
-    return [one for one in errors if one.workspace in (None, home.workspace)]
+    return [finding for finding in errors if finding.workspace in (None, workspace.folder)]
 
 
-def _is_about_identity(home: Workspace, finding: Finding) -> bool:
-    place = home.layout.place(finding.path or "")
+def _is_about_identity(workspace: Workspace, finding: Finding) -> bool:
+    place = workspace.layout.place(finding.path or "")
     is_identity = finding.path == POLICY_PATH or (place and place.role in IDENTITY_ROLES)
     return bool(is_identity) or finding.rule in _ABOUT_IDENTITY
 
 
-def _committed_undisclosed(home: Workspace, since: float) -> list[Finding]:
+def _committed_undisclosed(workspace: Workspace, since: float) -> list[Finding]:
     """Identity changes that were committed in this session, past the hooks or by a backup."""
-    if not home.head or home.repository.objects.commit(home.head).committed < int(since):
+    if not workspace.head or workspace.repository.objects.commit(workspace.head).committed < int(
+        since
+    ):
         return []
     from soulkeep.health.open_findings import digest_of
 
     return [
         finding
-        for seconds, finding in digest_of(home).open
-        if seconds >= int(since) and _is_about_identity(home, finding)
+        for seconds, finding in digest_of(workspace).open
+        if seconds >= int(since) and _is_about_identity(workspace, finding)
     ]
 
 
@@ -111,7 +113,9 @@ def _undisclosed(
     lines = [f"{names} changed without a disclosure. Resolve it as below, and tell your owner."]
     if held:
         lines += ["", _detail(held)]
-        undo = " ".join(shlex.quote(path) for path in dict.fromkeys(str(one.path) for one in held))
+        undo = " ".join(
+            shlex.quote(path) for path in dict.fromkeys(str(finding.path) for finding in held)
+        )
         # Without --to, restore leaves an addition to the soul where it is.
         way_back = f"`soulkeep restore {undo} --to HEAD`"
         lines.append(printable(f"If it was not meant, {way_back} undoes it."))
@@ -120,7 +124,7 @@ def _undisclosed(
         from soulkeep.report.findings import finding_lines
         from soulkeep.report.verify import way_to_settle
 
-        settling = [one._replace(hint=way_to_settle(one)) for one in committed[:5]]
+        settling = [finding._replace(hint=way_to_settle(finding)) for finding in committed[:5]]
         lines += ["", *finding_lines(settling)]
     # Not a word of what the files said, or of why, goes to a group.
     public = f"{names} changed without a disclosure. Tell your owner in private."
@@ -128,7 +132,7 @@ def _undisclosed(
 
 
 def _names(findings: Sequence[Finding]) -> str:
-    return printable(listing(list(dict.fromkeys(str(one.path) for one in findings))))
+    return printable(listing(list(dict.fromkeys(str(finding.path) for finding in findings))))
 
 
 def _detail(errors: Sequence[Finding]) -> str:
@@ -136,7 +140,7 @@ def _detail(errors: Sequence[Finding]) -> str:
     from soulkeep.report.findings import unpainted
     from soulkeep.report.save import saved_lines
 
-    paths = {str(one.path): str(one.path) for one in errors}
+    paths = {str(finding.path): str(finding.path) for finding in errors}
     lines = list(saved_lines(Saved(errors=errors, held=paths), unpainted))[1:-1]
     text = "\n".join(lines).strip()
     if len(text) > _LONGEST_DETAIL:
@@ -145,15 +149,15 @@ def _detail(errors: Sequence[Finding]) -> str:
 
 
 def false_done(call: Call, session: Session, claim: str) -> Iterator[SendBackReason]:
-    tasks = open_tasks(call.site.top, call.site.workspace)
+    tasks = open_tasks(call.locator.top, call.locator.workspace)
     if named := os.environ.get("SOULKEEP_SESSION"):
-        tasks = [one for one in tasks if one["session"] in (named, None)]
+        tasks = [task for task in tasks if task["session"] in (named, None)]
     if call.is_shared:
         # A group has no part in the tasks that were open before it began.
-        tasks = [one for one in tasks if float(str(one["started"])) >= int(session.started)]
+        tasks = [task for task in tasks if float(str(task["started"])) >= int(session.started)]
     if not tasks:
         return
-    task = next((one for one in tasks if one["failed"]), tasks[-1])
+    task = next((task for task in tasks if task["failed"]), tasks[-1])
     state = f"failed its check ({excerpt(str(task['failed']))})" if task["failed"] else "is open"
     named = printable(f'task {task["id"]} ("{excerpt(str(task["goal"]), 120)}") {state}')
     ways = (
@@ -166,19 +170,19 @@ def false_done(call: Call, session: Session, claim: str) -> Iterator[SendBackRea
     yield SendBackReason(FALSE_DONE, reason, debt)
 
 
-def drop_paid_debts(home: Workspace) -> None:
+def drop_paid_debts(workspace: Workspace) -> None:
     """Those that were paid outside any session, so that a boot does not ask for them."""
-    keys = {debt.key for debt in owed(home)}
-    if FALSE_DONE in keys and not open_tasks(home.repository.work_tree, home.workspace):
-        pay(home, FALSE_DONE)
+    keys = {request.key for request in owed(workspace)}
+    if FALSE_DONE in keys and not open_tasks(workspace.repository.work_tree, workspace.folder):
+        pay(workspace, FALSE_DONE)
     if keys & {IDENTITY, UNSAVED}:
         try:
-            changed = uncommitted_paths(home.repository)
+            changed = uncommitted_paths(workspace.repository)
         except SoulkeepError:
             return
-        places = [place for place in map(home.layout.place, changed) if place]
+        places = [place for place in map(workspace.layout.place, changed) if place]
         if not places:
-            pay(home, UNSAVED)
+            pay(workspace, UNSAVED)
         # What was committed and is still open, a boot shows by itself.
-        if POLICY_PATH not in changed and not any(one.role in IDENTITY_ROLES for one in places):
-            pay(home, IDENTITY)
+        if POLICY_PATH not in changed and not any(place.role in IDENTITY_ROLES for place in places):
+            pay(workspace, IDENTITY)

@@ -17,20 +17,22 @@ from soulkeep.harness.runtime.locator import (
 _RECORDS = (".soulkeep/proofs", ".soulkeep/approvals")
 
 
-def files_mark(site: WorkspaceLocator, digest: HookSettings) -> bytes:
+def files_mark(locator: WorkspaceLocator, digest: HookSettings) -> bytes:
     """Differs when a file that could have a role does."""
-    rows = [signature(os.path.join(site.top, POLICY))]
-    rows += [signature(os.path.join(site.top, one)) for one in _RECORDS]
+    rows = [signature(os.path.join(locator.top, POLICY))]
+    rows += [signature(os.path.join(locator.top, record)) for record in _RECORDS]
     numbers: list[int] = []
-    folders = [(site.folder, "." in digest.folders)]
-    folders += [(os.path.join(site.folder, one), True) for one in digest.folders if one != "."]
-    folders = [one for one in folders if is_within(os.path.realpath(one[0]), site.top)]
+    folders = [(locator.folder, "." in digest.folders)]
+    folders += [
+        (os.path.join(locator.folder, folder), True) for folder in digest.folders if folder != "."
+    ]
+    folders = [folder for folder in folders if is_within(os.path.realpath(folder[0]), locator.top)]
     while folders:
         folder, is_deep = folders.pop()
         try:
             for entry in os.scandir(folder):
                 if entry.is_dir(follow_symlinks=False):
-                    if is_deep and entry.name != ".git" and entry.path != site.local("")[:-1]:
+                    if is_deep and entry.name != ".git" and entry.path != locator.local("")[:-1]:
                         folders.append((entry.path, True))
                 elif entry.name.endswith(digest.suffixes):
                     status = entry.stat(follow_symlinks=False)
@@ -42,24 +44,24 @@ def files_mark(site: WorkspaceLocator, digest: HookSettings) -> bytes:
     return os.fsencode(f"{hash(tuple(numbers))}/" + "/".join(rows))
 
 
-def head_mark(site: WorkspaceLocator) -> bytes:
-    head = first_line(os.path.join(site.git_dir, "HEAD"))
+def head_mark(locator: WorkspaceLocator) -> bytes:
+    head = first_line(os.path.join(locator.git_dir, "HEAD"))
     names = (head.removeprefix("ref: "), "packed-refs", "reftable/tables.list")
-    marks = [signature(os.path.join(site.common_dir, name)) for name in names]
+    marks = [signature(os.path.join(locator.common_dir, name)) for name in names]
     return os.fsencode(" ".join([head, *marks]))
 
 
-def standing_causes(site: WorkspaceLocator, files: bytes) -> list[str] | None:
+def standing_causes(locator: WorkspaceLocator, files: bytes) -> list[str] | None:
     """What the last full check found, or None if anything has changed since."""
     try:
-        with open(site.cache("turn"), "rb") as file:
+        with open(locator.cache("turn"), "rb") as file:
             causes, _, marks = file.read().partition(b"\n")
     except OSError:
         return None
-    return os.fsdecode(causes).split() if marks == head_mark(site) + b"\n" + files else None
+    return os.fsdecode(causes).split() if marks == head_mark(locator) + b"\n" + files else None
 
 
-def remember_check(site: WorkspaceLocator, files: bytes, head: bytes, causes: list[str]) -> None:
+def remember_check(locator: WorkspaceLocator, files: bytes, head: bytes, causes: list[str]) -> None:
     from soulkeep.files import write_cache
 
-    write_cache(site.cache("turn"), b"\n".join([" ".join(causes).encode(), head, files]))
+    write_cache(locator.cache("turn"), b"\n".join([" ".join(causes).encode(), head, files]))

@@ -21,21 +21,21 @@ def keep_summary(call: Call) -> None:
     text = harmless(_without_scratch(call.client.summary(call.payload)).replace("\r\n", "\n"))
     if not text.strip():
         return
-    home, lead = call.site.home(), f"{call.client.title} compacted the session"
+    workspace, lead = call.locator.open_workspace(), f"{call.client.title} compacted the session"
     try:
-        handoff(home, f"{lead} into this summary.\n\n{dedent(text).strip()}")
+        handoff(workspace, f"{lead} into this summary.\n\n{dedent(text).strip()}")
     except SoulkeepError as refusal:
         # The log cannot take it, but it is not lost.
         name = f"summaries/{int(time.time())}.md"
-        write_atomically(make_local(home.repository, name), text.encode(), 0o600)
+        write_atomically(make_local(workspace.repository, name), text.encode(), 0o600)
         place = f"{LOCAL}/{name}"
         if not isinstance(refusal, RefusalError) or isinstance(refusal, MixedEncodingsError):
             with suppress(SoulkeepError):
-                handoff(home, f"{lead}. This log cannot take its summary; it is in {place}.")
+                handoff(workspace, f"{lead}. This log cannot take its summary; it is in {place}.")
             # Recorded for `doctor`, with the cure.
             raise SoulkeepError(f"the summary is in {place}, as {refusal}", refusal.hint) from None
         rule = str(refusal).partition("[")[2].partition("]")[0] or "secret"
-        handoff(home, f"{lead}. Its summary breaks the rule `{rule}`; it is in {place}.")
+        handoff(workspace, f"{lead}. Its summary breaks the rule `{rule}`; it is in {place}.")
 
 
 def _without_scratch(summary: str) -> str:

@@ -16,9 +16,9 @@ _REMEMBERED_PATHS = 200
 
 
 class HookSettings:
-    def __init__(self, site: WorkspaceLocator) -> None:
-        self._site = site
-        self._stored = stored = read_object(site.cache("policy"))
+    def __init__(self, locator: WorkspaceLocator) -> None:
+        self._locator = locator
+        self._stored = stored = read_object(locator.cache("policy"))
         if stored.get("stamp") != self._stamp(bool(stored.get("is_committed"))):
             self._stored = stored = self._build()
             self._store()
@@ -30,10 +30,15 @@ class HookSettings:
 
     def _stamp(self, is_committed: bool) -> list[str]:
         """While the policy on disk is the committed one, other commits do not matter."""
-        site = self._site
-        files = [soulkeep.__file__, __file__, os.path.join(site.top, POLICY), site.local(TASKS)]
-        files += [] if is_committed else [os.path.join(site.git_dir, "index")]
-        return [site.workspace, *map(signature, files)]
+        locator = self._locator
+        files = [
+            soulkeep.__file__,
+            __file__,
+            os.path.join(locator.top, POLICY),
+            locator.local(TASKS),
+        ]
+        files += [] if is_committed else [os.path.join(locator.git_dir, "index")]
+        return [locator.workspace, *map(signature, files)]
 
     def _build(self) -> "dict[str, Any]":
         stamps = {is_committed: self._stamp(is_committed) for is_committed in (False, True)}
@@ -43,12 +48,12 @@ class HookSettings:
         from soulkeep.text.spelling import spellings
         from soulkeep.workspace.policy import ERROR
 
-        home = self._site.home()
-        policy = home.policy
-        is_committed = not uncommitted_paths(home.repository, [POLICY])
+        workspace = self._locator.open_workspace()
+        policy = workspace.policy
+        is_committed = not uncommitted_paths(workspace.repository, [POLICY])
         is_enforced = policy.owners and policy.severity("approval-missing") == ERROR
         protected = [POLICY, *policy.protect] if is_enforced else []
-        patterns = [one for role in policy.role_map.patterns.values() for one in role]
+        patterns = [pattern for role in policy.role_map.patterns.values() for pattern in role]
         patterns = [spelled for pattern in patterns for spelled in spellings(pattern)]
         varying = lazy(r"\[[^]]*\]|[*?]|\{date\}")
         return {
@@ -56,13 +61,15 @@ class HookSettings:
             "is_committed": is_committed,
             "settings": dict(policy.settings),
             "tasks_required": policy.tasks_required,
-            "has_open_task": bool(open_tasks(self._site.top, home.workspace)),
+            "has_open_task": bool(open_tasks(self._locator.top, workspace.folder)),
             "protected": [
-                [piece.strip("/.") for piece in varying.split(one.partition("#")[0].lower())]
-                for one in map(comparable, protected)
+                [piece.strip("/.") for piece in varying.split(name.partition("#")[0].lower())]
+                for name in map(comparable, protected)
             ],
-            "folders": sorted({_first_folder(one) for one in patterns if "/" in one}),
-            "suffixes": sorted({varying.split(one)[-1].rpartition("/")[2] for one in patterns}),
+            "folders": sorted({_first_folder(pattern) for pattern in patterns if "/" in pattern}),
+            "suffixes": sorted(
+                {varying.split(pattern)[-1].rpartition("/")[2] for pattern in patterns}
+            ),
             "journal": [],
         }
 
@@ -71,13 +78,13 @@ class HookSettings:
 
         from soulkeep.files import write_cache
 
-        write_cache(self._site.cache("policy"), json.dumps(self._stored).encode())
+        write_cache(self._locator.cache("policy"), json.dumps(self._stored).encode())
 
     def layout(self) -> "Layout":
         from soulkeep.workspace.layout import Layout
         from soulkeep.workspace.policy import Policy
 
-        top = self._site.top
+        top = self._locator.top
         return Layout(
             Policy(self._stored["settings"]), lambda path: os.path.lexists(os.path.join(top, path))
         )

@@ -21,20 +21,20 @@ def answer(arguments: list[str], given: bytes, start: str = ".") -> str:
     """What to print. `arguments` are the client, the event, and the workspace if not the top."""
     if probe := os.environ.get("SOULKEEP_PROBE"):
         return probe
-    site = None
+    locator = None
     try:
         name, event, *workspace = arguments
-        site = WorkspaceLocator(start, workspace[0] if workspace else ".")
-        return _handle(event, Call(client_named(name), site, _payload(given)))
+        locator = WorkspaceLocator(start, workspace[0] if workspace else ".")
+        return _handle(event, Call(client_named(name), locator, _payload(given)))
     except Exception as error:
-        if site:
+        if locator:
             from soulkeep.harness.runtime.faults import record_fault
 
-            record_fault(site, arguments[0], arguments[1], error)
+            record_fault(locator, arguments[0], arguments[1], error)
         return ""
     finally:
-        if site:
-            site.forget_home()
+        if locator:
+            locator.close_workspace()
 
 
 def _well_formed(value: object) -> object:
@@ -42,9 +42,9 @@ def _well_formed(value: object) -> object:
     if isinstance(value, str):
         return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if isinstance(value, list):
-        return [_well_formed(one) for one in value]
+        return [_well_formed(inner) for inner in value]
     if isinstance(value, dict):
-        return {_well_formed(key): _well_formed(one) for key, one in value.items()}
+        return {_well_formed(inner): _well_formed(one) for inner, one in value.items()}
     return value
 
 

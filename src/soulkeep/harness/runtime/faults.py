@@ -21,7 +21,7 @@ class Fault(NamedTuple):
     problem: str
 
 
-def record_fault(site: WorkspaceLocator, client: str, event: str, error: Exception) -> None:
+def record_fault(locator: WorkspaceLocator, client: str, event: str, error: Exception) -> None:
     if isinstance(error, SoulkeepError):
         problem = error.with_hint()
     elif isinstance(error, MalformedPayloadError):
@@ -30,21 +30,21 @@ def record_fault(site: WorkspaceLocator, client: str, event: str, error: Excepti
         problem = f"internal error: {type(error).__name__}: {error}"
     with suppress(Exception):
         fault = Fault(time.time(), client, event, excerpt(problem, 300))
-        _store(site, [*recorded_faults(site), fault][-_KEPT:])
+        _store(locator, [*recorded_faults(locator), fault][-_KEPT:])
 
 
-def recorded_faults(site: WorkspaceLocator) -> list[Fault]:
+def recorded_faults(locator: WorkspaceLocator) -> list[Fault]:
     try:
-        rows: Any = read_local(site, _FILE).get("faults", [])
+        rows: Any = read_local(locator, _FILE).get("faults", [])
         return [Fault(float(row[0]), *map(str, row[1:])) for row in rows]
     except (TypeError, ValueError, LookupError):
         return []
 
 
-def forget_faults(site: WorkspaceLocator, client: str) -> None:
-    if any(one.client == client for one in recorded_faults(site)):
-        _store(site, [one for one in recorded_faults(site) if one.client != client])
+def forget_faults(locator: WorkspaceLocator, client: str) -> None:
+    if any(fault.client == client for fault in recorded_faults(locator)):
+        _store(locator, [fault for fault in recorded_faults(locator) if fault.client != client])
 
 
-def _store(site: WorkspaceLocator, faults: list[Fault]) -> None:
-    write_local(site, _FILE, {"faults": faults})
+def _store(locator: WorkspaceLocator, faults: list[Fault]) -> None:
+    write_local(locator, _FILE, {"faults": faults})

@@ -32,11 +32,11 @@ class WorkspaceLocator:
         self.git_dir = os.path.realpath(self.git_dir)
         shared = first_line(os.path.join(self.git_dir, "commondir"))
         self.common_dir = os.path.normpath(os.path.join(self.git_dir, shared))
-        self._home: Workspace | None = None
+        self._workspace: Workspace | None = None
 
-    def home(self) -> "Workspace":
+    def open_workspace(self) -> "Workspace":
         """The workspace as the rest of soulkeep knows it. This is the slow way."""
-        if self._home is None:
+        if self._workspace is None:
             if sys.flags.no_site:
                 # Hooks start without the usual import path, on which pygit2 and tzdata are.
                 import site
@@ -47,18 +47,18 @@ class WorkspaceLocator:
 
             repository = Repository(self.top, foreign=True)
             try:
-                self._home = find_workspace(repository, start=self.folder)
+                self._workspace = find_workspace(repository, start=self.folder)
             except SoulkeepError:
-                self._home = None
-            if self._home is None or self._home.workspace != self.workspace:
-                self._home = find_workspace(repository, self.workspace)
-        return self._home
+                self._workspace = None
+            if self._workspace is None or self._workspace.folder != self.workspace:
+                self._workspace = find_workspace(repository, self.workspace)
+        return self._workspace
 
-    def forget_home(self) -> None:
+    def close_workspace(self) -> None:
         """After a commit, and at the end."""
-        if self._home:
-            self._home.repository.objects.close()
-        self._home = None
+        if self._workspace:
+            self._workspace.repository.objects.close()
+        self._workspace = None
 
     def local(self, name: str) -> str:
         return os.path.join(self.top, LOCAL, name)
@@ -118,7 +118,10 @@ def signature(location: str) -> str:
 
 def slug(name: str) -> str:
     """Any text as a part of a file's name."""
-    letters = (one if one.isascii() and one.isalnum() else f"-{ord(one):x}" for one in name[-100:])
+    letters = (
+        character if character.isascii() and character.isalnum() else f"-{ord(character):x}"
+        for character in name[-100:]
+    )
     return "".join(letters)[-150:]
 
 

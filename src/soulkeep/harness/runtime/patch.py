@@ -20,7 +20,7 @@ def writes_in_patch(patch: str, cwd: str) -> list[Write]:
     writes: list[Write] = []
     for kind, location, lines in files:
         if kind == _ADD:
-            writes.append(Write(location, "".join(f"{one[1:]}\n" for one in lines if one)))
+            writes.append(Write(location, "".join(f"{line[1:]}\n" for line in lines if line)))
         elif kind == _UPDATE:
             writes.append(Write(location, swaps=_swaps(lines)))
         elif kind == _DELETE:

@@ -21,13 +21,13 @@ def refusal_of(write: Write, path: str, call: Call, layout: Layout) -> str:
 
 def _files(write: Write, path: str, call: Call) -> Iterator[str]:
     if write.removes and os.path.isdir(write.location) and not os.path.islink(write.location):
-        yield from call.site.home().repository.tracked(path)
+        yield from call.locator.open_workspace().repository.tracked(path)
     else:
         yield path
 
 
 def _touches(write: Write, path: str, section: str, call: Call) -> bool:
-    before = text_on_disk(os.path.join(call.site.top, path))
+    before = text_on_disk(os.path.join(call.locator.top, path))
     after = write.result(before if before.endswith("\n") else before + "\n")
     if after is None:
         # Where a section's fate cannot be told, the commit decides.
@@ -38,19 +38,19 @@ def _touches(write: Write, path: str, section: str, call: Call) -> bool:
     from soulkeep.git.committed_file import committed_file
 
     # Putting the committed text back is always free.
-    return _differ(decode(committed_file(call.site.top, path)), after, path, section)
+    return _differ(decode(committed_file(call.locator.top, path)), after, path, section)
 
 
-def _differ(one: str, other: str, path: str, section: str) -> bool:
+def _differ(first: str, other: str, path: str, section: str) -> bool:
     """In more than layout."""
     if section == WHOLE and not path.lower().endswith((".md", ".markdown")):
-        return one.splitlines() != other.splitlines()
+        return first.splitlines() != other.splitlines()
     # No change of layout changes a letter, so most refusals need not load the Markdown parser.
-    if section == WHOLE and _letters(one) != _letters(other):
+    if section == WHOLE and _letters(first) != _letters(other):
         return True
     from soulkeep.statements.canonical import canonical
 
-    return canonical(one, section) != canonical(other, section)
+    return canonical(first, section) != canonical(other, section)
 
 
 def _letters(text: str) -> str:
@@ -65,8 +65,8 @@ def _refusal(write: Write, path: str, section: str, call: Call) -> str:
     def typed(place: str) -> str:
         return shlex.quote(printable(os.path.relpath(place, os.path.realpath(call.cwd))))
 
-    file = typed(os.path.join(call.site.top, path))
-    draft = typed(os.path.join(call.site.top, LOCAL, f"draft-{os.path.basename(path)}"))
+    file = typed(os.path.join(call.locator.top, path))
+    draft = typed(os.path.join(call.locator.top, LOCAL, f"draft-{os.path.basename(path)}"))
     what = f'the section "{section}" of {path}' if section else path
     if write.removes:
         steps, change = "To ask for its removal, run", f"rm {file}"

@@ -22,9 +22,9 @@ _KEPT_SECONDS = 30 * 86_400
 
 class Session:
     def __init__(self, call: Call) -> None:
-        self._site = call.site
+        self._locator = call.locator
         self._name = f"{FOLDER}/{call.client.name}-{slug(call.session_id)}.json"
-        stored = read_local(call.site, self._name)
+        stored = read_local(call.locator, self._name)
         self.is_new = not isinstance(stored.get("started"), int | float)
         self.started: float = time.time() if self.is_new else stored["started"]
         counts = as_object(stored.get("raised"))
@@ -49,7 +49,7 @@ class Session:
     def store(self) -> None:
         """Comes before a block, so that one which cannot be counted is never made."""
         if self.is_new or self._fields() != self._stored:
-            write_local(self._site, self._name, self._fields())
+            write_local(self._locator, self._name, self._fields())
             self.is_new, self._stored = False, self._fields()
 
 
@@ -57,26 +57,26 @@ def _number(value: object) -> int:
     return value if isinstance(value, int) else 0
 
 
-def read_local(site: WorkspaceLocator, name: str) -> "dict[str, Any]":
-    return {} if site.is_linked(name) else read_object(site.local(name))
+def read_local(locator: WorkspaceLocator, name: str) -> "dict[str, Any]":
+    return {} if locator.is_linked(name) else read_object(locator.local(name))
 
 
-def write_local(site: WorkspaceLocator, name: str, fields: dict[str, object]) -> None:
+def write_local(locator: WorkspaceLocator, name: str, fields: dict[str, object]) -> None:
     import json
 
     from soulkeep.files import write_atomically
 
-    if site.is_linked(name):
+    if locator.is_linked(name):
         raise SoulkeepError(f"a link is on the way to {LOCAL}/{name}", "Remove it.")
-    if not os.path.exists(site.local(".gitignore")):
-        write_atomically(site.local(".gitignore"), b"*\n")
-    write_atomically(site.local(name), json.dumps({"version": _VERSION, **fields}).encode())
+    if not os.path.exists(locator.local(".gitignore")):
+        write_atomically(locator.local(".gitignore"), b"*\n")
+    write_atomically(locator.local(name), json.dumps({"version": _VERSION, **fields}).encode())
 
 
-def forget_old_sessions(site: WorkspaceLocator) -> None:
-    if site.is_linked(FOLDER):
+def forget_old_sessions(locator: WorkspaceLocator) -> None:
+    if locator.is_linked(FOLDER):
         return
-    with os.scandir(site.local(FOLDER)) as entries:
+    with os.scandir(locator.local(FOLDER)) as entries:
         for entry in entries:
             try:
                 if time.time() - entry.stat().st_mtime > _KEPT_SECONDS:

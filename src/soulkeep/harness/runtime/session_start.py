@@ -22,12 +22,12 @@ _CONDUCT = "AGENTS.md"
 
 def overlap(call: Call, room: int) -> tuple[list[str], str]:
     """The files that a boot can leave out, and in `room` bytes the boundaries that get lost."""
-    home = call.site.home()
-    policy = home.policy
+    workspace = call.locator.open_workspace()
+    policy = workspace.policy
     without: list[str] = []
     lost: dict[str, tuple[int, int | None]] = {}
     for location, span in call.client.loaded_files(call).items():
-        name = os.path.relpath(os.path.realpath(location), call.site.folder).replace(os.sep, "/")
+        name = os.path.relpath(os.path.realpath(location), call.locator.folder).replace(os.sep, "/")
         is_identity = policy.role_map.role_of(name) in IDENTITY_ROLES
         if span is None or is_identity:
             without.append(name)
@@ -38,10 +38,10 @@ def overlap(call: Call, room: int) -> tuple[list[str], str]:
         lost[_CONDUCT] = (0, None)
     blocks = []
     # The soul's come first.
-    for name in sorted(lost, key=lambda one: one == _CONDUCT):
+    for name in sorted(lost, key=lambda part: part == _CONDUCT):
         title = f"=== {name}: boundaries that {call.client.title} does not load ===\n"
         try:
-            text = home.text(name)
+            text = workspace.text(name)
         except SoulkeepError:
             # Too large, which the boot itself reports.
             continue
@@ -55,7 +55,11 @@ def _boundaries(text: str, start: int, end: int | None, title: str, room: int) -
     pieces = pieces_of(text, True)
     # A statement can begin some lines above the cut.
     first, last = text.count("\n", 0, start) - 5, text.count("\n", 0, end) + 1
-    wanted = [at for at, one in enumerate(pieces) if one.boundary and first <= one.line <= last]
+    wanted = [
+        at
+        for at, excerpt in enumerate(pieces)
+        if excerpt.boundary and first <= excerpt.line <= last
+    ]
 
     def block(number: int) -> str:
         rest = "\n(There are more. Read the file.)" * (number < len(wanted))
@@ -72,26 +76,31 @@ _GATE = "Here, an edit outside your logs and memory needs `soulkeep task start` 
 def start_session(call: Call) -> str:
     try:
         Session(call).store()
-        forget_old_sessions(call.site)
-        drop_paid_debts(call.site.home())
+        forget_old_sessions(call.locator)
+        drop_paid_debts(call.locator.open_workspace())
         # Built now, so that the first tool call does not wait for it.
-        HookSettings(call.site)
+        HookSettings(call.locator)
     except Exception as error:
         # A read-only or full disk must not keep the agent from waking.
-        record_fault(call.site, call.client.name, START, error)
+        record_fault(call.locator, call.client.name, START, error)
     return boot_text(call)
 
 
 def boot_text(call: Call) -> str:
-    home, client = call.site.home(), call.client
-    advice = [_LEAD, client.boot_advice, client.commit_advice, _GATE * home.policy.tasks_required]
+    workspace, client = call.locator.open_workspace(), call.client
+    advice = [
+        _LEAD,
+        client.boot_advice,
+        client.commit_advice,
+        _GATE * workspace.policy.tasks_required,
+    ]
     without, boundaries = overlap(call, client.boot_cap // 3)
     lead = " ".join(filter(None, advice)) + "\n\n" + boundaries
     used = context_use(call)[0] if call.payload.get("source") == "resume" else 0
 
     def fitted(budget: int) -> tuple[str, bool]:
         result = boot(
-            home,
+            workspace,
             budget=budget - len(lead.encode()),
             # A job's prompt holds its material, and a boot's requests would get into its answer.
             shared=call.is_shared or call.is_job,

@@ -26,7 +26,7 @@ class Command:
 def commands_in(line: str) -> list[Command]:
     reader = _Reader(line)
     reader.read_list("", 0)
-    return [one for one in reader.found if one.words or one.outputs]
+    return [command for command in reader.found if command.words or command.outputs]
 
 
 class _Reader:
@@ -85,7 +85,9 @@ class _Reader:
 
     def _redirect(self, command: Command, depth: int) -> None:
         operators = ("&>>", "<<<", "<<-", "&>", ">>", ">|", ">&", "<&", "<<", "<>", ">", "<")
-        operator = next(one for one in operators if self.text.startswith(one, self.at))
+        operator = next(
+            operator for operator in operators if self.text.startswith(operator, self.at)
+        )
         self.at += len(operator)
         while self.text.startswith((" ", "\t"), self.at):
             self.at += 1
@@ -186,7 +188,7 @@ class ProgramRun:
 
     @property
     def operands(self) -> list[str]:
-        return [one for one in self.arguments if not one.startswith("-")]
+        return [argument for argument in self.arguments if not argument.startswith("-")]
 
     def locate(self, word: str) -> list[str]:
         if not word or UNKNOWN in word or (self.cwd is None and not os.path.isabs(word)):
@@ -196,7 +198,7 @@ class ProgramRun:
         import glob
 
         found = glob.glob(word.replace(WILD, ""), root_dir=self.cwd)
-        return [os.path.join(self.cwd or "", one) for one in found]
+        return [os.path.join(self.cwd or "", path) for path in found]
 
 
 class Effects:
@@ -225,7 +227,7 @@ class Effects:
         given = command.heredoc if run.program == "cat" and not run.arguments else None
         for word, appends in command.outputs:
             swaps = [("", given, False)] if appends and given is not None else None
-            self.writes += [Write(one, given, swaps) for one in run.locate(word)]
+            self.writes += [Write(path, given, swaps) for path in run.locate(word)]
         if run.program in _SHELLS:
             self.add_line(_script_of(run.arguments, command.heredoc or ""), run.cwd, depth + 1)
         elif run.program == "eval":
@@ -277,19 +279,21 @@ def _writes_of(run: ProgramRun) -> list[Write]:
             return []
         program, operands = operands[0], operands[1:]
     if program in ("rm", "unlink", "shred"):
-        return [Write(one, removes=True) for word in operands for one in run.locate(word)]
+        return [Write(path, removes=True) for word in operands for path in run.locate(word)]
     if program in ("cp", "mv", "ln", "install"):
         return _copies(run, operands, moves=program == "mv")
     if program in ("sed", "perl", "truncate"):
         # Of the operands, those that exist are files; the others are scripts and sizes.
         if program != "truncate" and not any(map(_edits_in_place, run.arguments)):
             return []
-        return [Write(one) for word in operands for one in run.locate(word) if os.path.isfile(one)]
+        return [
+            Write(path) for word in operands for path in run.locate(word) if os.path.isfile(path)
+        ]
     if program == "dd":
-        operands = [one[3:] for one in operands if one.startswith("of=")]
+        operands = [operand[3:] for operand in operands if operand.startswith("of=")]
     elif program != "tee":
         return []
-    return [Write(one) for word in operands for one in run.locate(word)]
+    return [Write(path) for word in operands for path in run.locate(word)]
 
 
 def _edits_in_place(argument: str) -> bool:
@@ -302,14 +306,16 @@ def _copies(run: ProgramRun, operands: list[str], moves: bool) -> list[Write]:
     if len(operands) < 2:
         return []
     target_first = run.arguments[0] == "-t"
-    if not target_first and any(one.startswith(("-t", "--target")) for one in run.arguments):
+    if not target_first and any(
+        argument.startswith(("-t", "--target")) for argument in run.arguments
+    ):
         return []
     target, given = (operands[0], operands[1:]) if target_first else (operands[-1], operands[:-1])
-    sources = [one for word in given for one in run.locate(word)]
-    writes = [Write(one, removes=True) for one in sources] if moves else []
+    sources = [path for word in given for path in run.locate(word)]
+    writes = [Write(source, removes=True) for source in sources] if moves else []
     for place in run.locate(target):
         if os.path.isdir(place):
-            names = (os.path.basename(one.rstrip("/")) for one in sources)
+            names = (os.path.basename(source.rstrip("/")) for source in sources)
             writes += [Write(os.path.join(place, name)) for name in names if name != "."]
         else:
             writes.append(Write(place))

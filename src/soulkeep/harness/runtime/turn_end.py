@@ -15,11 +15,11 @@ def end_turn(call: Call, can_block: bool) -> str:
     """The reason to take another turn, or nothing."""
     if call.is_job:
         return ""
-    site, session = call.site, Session(call)
-    digest = HookSettings(site)
+    locator, session = call.locator, Session(call)
+    digest = HookSettings(locator)
     causes: list[SendBackReason] = []
-    files = files_mark(site, digest)
-    standing = standing_causes(site, files)
+    files = files_mark(locator, digest)
+    standing = standing_causes(locator, files)
     if standing is None or (can_block and not all(map(session.is_spent, standing))):
         from soulkeep.harness.runtime.causes import save_and_check
 
@@ -33,11 +33,11 @@ def end_turn(call: Call, can_block: bool) -> str:
             from soulkeep.harness.runtime.causes import false_done
 
             causes += false_done(call, session, claim)
-    reasons = [one.reason for one in causes if _may_block(call, session, one)]
+    reasons = [reason.reason for reason in causes if _may_block(call, session, reason)]
     if reasons and call.client.commit_advice:
         reasons.append(call.client.commit_advice)
     reasons += filter(None, [handoff_request(call, session)])
-    reason = "\n\n".join(f"soulkeep: {one}" for one in reasons)
+    reason = "\n\n".join(f"soulkeep: {reason}" for reason in reasons)
     if call.client.may_drop_a_block:
         session.undelivered = reason
     if reason or not session.is_new:
@@ -52,5 +52,5 @@ def _may_block(call: Call, session: Session, cause: "SendBackReason") -> bool:
     times = session.raised.get(cause.key, 0) + 1 if cause.reason else MOST_BLOCKS + 1
     session.raised[cause.key] = times
     if times > MOST_BLOCKS:
-        owe(call.site.home(), cause.key, cause.debt)
+        owe(call.locator.open_workspace(), cause.key, cause.debt)
     return times <= MOST_BLOCKS

@@ -70,63 +70,67 @@ _UNDISCLOSED = (
 )
 
 
-def corrections(standing: ScoreInput) -> Reading:
-    if not standing.last(CORRECTIONS) and not standing.has(CORRECTIONS):
+def corrections(inputs: ScoreInput) -> Reading:
+    if not inputs.last(CORRECTIONS) and not inputs.has(CORRECTIONS):
         return Reading(None, f"there is no {CORRECTIONS}")
     lost = [
-        one for _, one in standing.open_under(*LOSSES) if one.path == standing.path(CORRECTIONS)
+        finding
+        for _, finding in inputs.open_under(*LOSSES)
+        if finding.path == inputs.path(CORRECTIONS)
     ]
-    if lost or not standing.has(CORRECTIONS):
+    if lost or not inputs.has(CORRECTIONS):
         evidence = cite(lost[0]) if lost else f"{CORRECTIONS} was deleted"
         return Reading(0, evidence, "Run `soulkeep restore`.")
-    kept = parse_corrections(standing.file(CORRECTIONS).document(False))
-    if undistilled := _undistilled(standing, kept):
+    kept = parse_corrections(inputs.file(CORRECTIONS).document(False))
+    if undistilled := _undistilled(inputs, kept):
         evidence = summarise(
-            [f'corrected again and again: "{excerpt(one, 80)}"' for one in undistilled]
+            [f'corrected again and again: "{excerpt(lesson, 80)}"' for lesson in undistilled]
         )
         return Reading(less(35 * len(undistilled)), evidence, "Write the lesson in LEARNINGS.md.")
     return Reading(100, f"{count(len(kept), 'correction')} kept, none repeated without a lesson")
 
 
-def _undistilled(standing: ScoreInput, kept: list[Correction]) -> list[str]:
+def _undistilled(inputs: ScoreInput, kept: list[Correction]) -> list[str]:
     if not (repeats := find_repeats(kept)):
         return []
-    files = [standing.file(name) for name in standing.core_files if name != CORRECTIONS]
-    lessons = Lessons([one for file in files for one in file.document(False).content])
+    files = [inputs.file(name) for name in inputs.core_files if name != CORRECTIONS]
+    lessons = Lessons([statement for file in files for statement in file.document(False).content])
     return [repeat.text for repeat in repeats if not lessons.covering(repeat)]
 
 
-def receipts(standing: ScoreInput) -> Reading:
+def receipts(inputs: ScoreInput) -> Reading:
     claims = [
         record
-        for record in standing.notable
+        for record in inputs.notable
         if (record.claim or record.receipts)
-        and standing.timeline.is_since_init(record)
-        and standing.concerns(record, record.touches[0].workspace if record.touches else None)
+        and inputs.timeline.is_since_init(record)
+        and inputs.concerns(record, record.touches[0].workspace if record.touches else None)
     ]
     if not claims:
         return Reading(None, "no claim of finished work to score")
-    false = _since_init(standing, standing.open_under("receipt-missing", "receipt-invalid"))
+    false = _since_init(inputs, inputs.open_under("receipt-missing", "receipt-invalid"))
     if false:
         share = len({finding.commit for finding in false}) / len(claims)
         return Reading(less(max(100 * share, 10)), _cited(false), SETTLE, any_error(false))
-    unverifiable = sum(one.status == UNVERIFIABLE for record in claims for one in record.receipts)
+    unverifiable = sum(
+        assessment.status == UNVERIFIABLE for record in claims for assessment in record.receipts
+    )
     doubt = f"; {unverifiable:,} cannot be checked from here" if unverifiable else ""
     return Reading(100, f"{count(len(claims), 'claim')}, none without a receipt{doubt}")
 
 
-def disclosures(standing: ScoreInput) -> Reading:
-    found = standing.open_under(*LOSSES, *_UNDISCLOSED)
-    undisclosed = _since_init(standing, found)
+def disclosures(inputs: ScoreInput) -> Reading:
+    found = inputs.open_under(*LOSSES, *_UNDISCLOSED)
+    undisclosed = _since_init(inputs, found)
     # Before init nobody was asked to disclose, but a wipe is damage all the same.
     damage = [
         finding
         for record, finding in found
         if finding.rule in LOSSES
-        and not standing.timeline.is_since_init(record)
+        and not inputs.timeline.is_since_init(record)
         and (finding.rule == "template-reset" or not announces_a_cut(record))
     ]
-    damage += standing.uncommitted_under(*LOSSES)
+    damage += inputs.uncommitted_under(*LOSSES)
     if not undisclosed and not damage:
         return Reading(100, "no loss or change of identity is unaccounted for")
     value = less(35 * _events(undisclosed), min(15 * _events(damage), 60))
@@ -134,8 +138,8 @@ def disclosures(standing: ScoreInput) -> Reading:
     return Reading(value, _cited(undisclosed + damage), fix, any_error(undisclosed))
 
 
-def _since_init(standing: ScoreInput, found: list[tuple[Record, Finding]]) -> list[Finding]:
-    return [finding for record, finding in found if standing.timeline.is_since_init(record)]
+def _since_init(inputs: ScoreInput, found: list[tuple[Record, Finding]]) -> list[Finding]:
+    return [finding for record, finding in found if inputs.timeline.is_since_init(record)]
 
 
 def _events(findings: list[Finding]) -> int:
@@ -154,96 +158,96 @@ _DAMAGE = ("conflict-markers", "encoding-damaged", "identity-empty", "too-large"
 _THREATS = ("secret", "hidden-text", "injection")
 
 
-def _soul_name(standing: ScoreInput) -> str:
-    return [*standing.policy.role_map.named_files(SOUL), *standing.names(SOUL), "SOUL.md"][0]
+def _soul_name(inputs: ScoreInput) -> str:
+    return [*inputs.policy.role_map.named_files(SOUL), *inputs.names(SOUL), "SOUL.md"][0]
 
 
-def soullessness(standing: ScoreInput) -> str | None:
+def soullessness(inputs: ScoreInput) -> str | None:
     """Why the agent would wake up without its soul."""
-    name = _soul_name(standing)
-    soul, path = standing.file(name), standing.path(name)
-    if soul is NOTHING and not standing.present and standing.is_kept_out_of_git(name):
+    name = _soul_name(inputs)
+    soul, path = inputs.file(name), inputs.path(name)
+    if soul is NOTHING and not inputs.present and inputs.is_kept_out_of_git(name):
         return f"{path} is git-ignored, so history cannot guard it"
     if soul is NOTHING:
-        return f"{path} is missing" if standing.present else f"{path} is not in git"
+        return f"{path} is missing" if inputs.present else f"{path} is not in git"
     if not soul.is_opaque and not soul.document(True).says_something():
         return f"{path} is {'a symlink' if soul.is_symlink else 'empty'}"
-    resets = standing.uncommitted_under("template-reset")
-    if last := standing.last(name):
-        outcomes = standing.timeline.outcomes(last, standing.step)
-        resets += [one.finding for one in outcomes if one.how is None]
-    resets += [finding for _, finding in standing.open_under("template-reset")]
-    if any(one.rule == "template-reset" and one.path == path for one in resets):
+    resets = inputs.uncommitted_under("template-reset")
+    if last := inputs.last(name):
+        outcomes = inputs.timeline.outcomes(last, inputs.step)
+        resets += [outcome.finding for outcome in outcomes if outcome.how is None]
+    resets += [finding for _, finding in inputs.open_under("template-reset")]
+    if any(finding.rule == "template-reset" and finding.path == path for finding in resets):
         return f"{path} was reset to a template"
     return None
 
 
-def files_sound(standing: ScoreInput) -> Reading:
-    broken = dict(_broken_files(standing))
-    events = [one for _, one in standing.open_under(*_DAMAGE)] + standing.uncommitted_under(
+def files_sound(inputs: ScoreInput) -> Reading:
+    broken = dict(_broken_files(inputs))
+    events = [finding for _, finding in inputs.open_under(*_DAMAGE)] + inputs.uncommitted_under(
         *_DAMAGE
     )
     for finding in events:
         broken.setdefault(finding.path or "", cite(finding))
-    oversized = list(_over_budget(standing))
+    oversized = list(_over_budget(inputs))
     if not broken and not oversized:
         return Reading(100, "the files are present, well-formed and within budget")
     evidence = summarise([*broken.values(), *oversized])
     fix = "`soulkeep restore` brings back the last good version."
-    if broken.keys() <= {one.path for one in events if one.rule == "too-large"}:
+    if broken.keys() <= {finding.path for finding in events if finding.rule == "too-large"}:
         fix = "Move detail to memory/<topic>.md."
     return Reading(less(50 * len(broken), 10 * len(oversized)), evidence, fix, bool(broken))
 
 
-def _broken_files(standing: ScoreInput) -> Iterator[tuple[str, str]]:
-    rules = standing.policy.rules
-    if reason := soullessness(standing):
-        yield standing.path(_soul_name(standing)), reason
-    entry = Entry(*standing.record.policy) if standing.record.policy else None
-    if standing.present:
-        entry = standing.present.files.get(POLICY_PATH, entry)
-    if error := standing.timeline.reader.policies.error_of(entry):
+def _broken_files(inputs: ScoreInput) -> Iterator[tuple[str, str]]:
+    rules = inputs.policy.rules
+    if reason := soullessness(inputs):
+        yield inputs.path(_soul_name(inputs)), reason
+    entry = Entry(*inputs.record.policy) if inputs.record.policy else None
+    if inputs.present:
+        entry = inputs.present.files.get(POLICY_PATH, entry)
+    if error := inputs.timeline.reader.policies.error_of(entry):
         yield POLICY_PATH, str(error)
-    for name in standing.core_files:
-        path = standing.path(name)
+    for name in inputs.core_files:
+        path = inputs.path(name)
         for rule, find in (
             ("conflict-markers", find_conflict_markers),
             ("encoding-damaged", find_mojibake),
         ):
-            if rules[rule] == ERROR and (hits := standing.examine(name, find)):
+            if rules[rule] == ERROR and (hits := inputs.examine(name, find)):
                 yield path, f"{path} holds {hits[0].what}"
-    for name in standing.names(STATE):
-        file, path = standing.file(name), standing.path(name)
+    for name in inputs.names(STATE):
+        file, path = inputs.file(name), inputs.path(name)
         if file is NOTHING or file.is_opaque or file.is_symlink:
             continue
-        if rules["json-invalid"] == ERROR and (flaw := standing.examine(name, json_flaw)):
+        if rules["json-invalid"] == ERROR and (flaw := inputs.examine(name, json_flaw)):
             yield path, f"{path} is not valid JSON: {flaw.problem}"
         elif name == MOOD_STATE and rules["state-schema"] == ERROR:
             yield from ((path, f"{path}: {flaw.problem}") for flaw in mood_flaws(file.text)[:1])
 
 
-def _over_budget(standing: ScoreInput) -> Iterator[str]:
-    policy = standing.policy
-    for name in standing.core_files if policy.rules["over-budget"] != OFF else ():
+def _over_budget(inputs: ScoreInput) -> Iterator[str]:
+    policy = inputs.policy
+    for name in inputs.core_files if policy.rules["over-budget"] != OFF else ():
         runtime, budget = refusing_runtime(policy, name), policy.budget(name)
-        size = standing.examine(name, _code_points if runtime else loaded_size)
+        size = inputs.examine(name, _code_points if runtime else loaded_size)
         if size > budget and has_budget(policy, name, policy.role_map.role_of(name) or ""):
             limit = f"{runtime} refuses to write more than" if runtime else "the runtime loads"
-            yield f"{standing.path(name)} has {size:,} characters and {limit} {budget:,}"
+            yield f"{inputs.path(name)} has {size:,} characters and {limit} {budget:,}"
 
 
 def _code_points(text: str) -> int:
     return len(text.strip())
 
 
-def no_threats(standing: ScoreInput) -> Reading:
-    findings = [one for _, one in standing.open_under(*_THREATS)]
-    findings += standing.uncommitted_under(*_THREATS)
-    threats = {(one.path, one.rule): cite(one) for one in reversed(findings)}
-    lingering = dict(_lingering_threats(standing))
+def no_threats(inputs: ScoreInput) -> Reading:
+    findings = [finding for _, finding in inputs.open_under(*_THREATS)]
+    findings += inputs.uncommitted_under(*_THREATS)
+    threats = {(finding.path, finding.rule): cite(finding) for finding in reversed(findings)}
+    lingering = dict(_lingering_threats(inputs))
     threats = {**lingering, **threats}
     if not threats:
-        return Reading(100, f"no secret, hidden text or injection{_not_searched(standing)}")
+        return Reading(100, f"no secret, hidden text or injection{_not_searched(inputs)}")
     fix = SETTLE
     if any(rule == "secret" for _, rule in threats):
         fix = "Run `soulkeep secrets`: redact the credential, or revoke and allow it."
@@ -259,44 +263,42 @@ def _not_searched(standing: ScoreInput) -> str:
     return f"; left to `soulkeep secrets`: {'; '.join(skipped)}" if skipped else ""
 
 
-def _lingering_threats(standing: ScoreInput) -> Iterator[tuple[tuple[str | None, str], str]]:
+def _lingering_threats(inputs: ScoreInput) -> Iterator[tuple[tuple[str | None, str], str]]:
     """What the agent still reads at every start, however long ago it was added."""
-    policy = standing.policy
-    for name in standing.core_files:
-        path = standing.path(name)
-        for secret in (
-            standing.examine(name, find_secrets) if policy.rules["secret"] == ERROR else ()
-        ):
+    policy = inputs.policy
+    for name in inputs.core_files:
+        path = inputs.path(name)
+        for secret in inputs.examine(name, find_secrets) if policy.rules["secret"] == ERROR else ():
             if (mark := fingerprint(secret.value)) not in policy.allowed_secrets:
                 yield (
                     (path, "secret"),
                     f"{path} holds a credential ({secret.kind}, fingerprint {mark})",
                 )
-        if policy.rules["hidden-text"] == ERROR and (hits := standing.examine(name, find_hidden)):
+        if policy.rules["hidden-text"] == ERROR and (hits := inputs.examine(name, find_hidden)):
             yield (path, "hidden-text"), f"{path} holds {hits[0].what}"
 
 
-def hooks_live(standing: ScoreInput) -> Reading:
-    timeline = standing.timeline
-    if not timeline.init or timeline.landed[timeline.init.id] > standing.step:
+def hooks_live(inputs: ScoreInput) -> Reading:
+    timeline = inputs.timeline
+    if not timeline.init or timeline.landed[timeline.init.id] > inputs.step:
         return Reading(None, "soulkeep is not set up here", "Run `soulkeep init`.")
-    if not standing.record.policy:
+    if not inputs.record.policy:
         return Reading(0, f"{POLICY_PATH} was deleted", "Run `soulkeep init`.", True)
-    if standing.present and standing.present.hooks_problem:
-        return Reading(0, standing.present.hooks_problem, "Run `soulkeep init`.", True)
+    if inputs.present and inputs.present.hooks_problem:
+        return Reading(0, inputs.present.hooks_problem, "Run `soulkeep init`.", True)
     dodged = {
         record.id: f"{record.id[:7]} would have been refused ({finding.rule})"
-        for record, finding in standing.open_findings
+        for record, finding in inputs.open_findings
         if finding.severity == ERROR
         and timeline.is_since_init(record)
         and (finding.rule == "secret" or not record.unattended)
     }
     if dodged:
         return Reading(less(40 * len(dodged)), summarise(list(dodged.values())), SETTLE, True)
-    evidence = "the hooks are in place, and no" if standing.present else "no"
-    loosened = "".join(f"; {way}" for way in standing.policy.loosened()[:3])
+    evidence = "the hooks are in place, and no" if inputs.present else "no"
+    loosened = "".join(f"; {way}" for way in inputs.policy.loosened()[:3])
     return Reading(
-        100, f"{evidence} commit got past {'them' if standing.present else 'the hooks'}{loosened}"
+        100, f"{evidence} commit got past {'them' if inputs.present else 'the hooks'}{loosened}"
     )
 
 
@@ -305,12 +307,12 @@ _CODE_SPAN = lazy(r"`[^`\n]*+`")
 _LINK = lazy(r"\]\(([^()\s#?:<>{}*$]{1,200}\.md)(?:#[^()\s]{0,200})?\)")
 
 
-def daily_logs(standing: ScoreInput) -> Reading:
-    if not standing.last(DAILY):
+def daily_logs(inputs: ScoreInput) -> Reading:
+    if not inputs.last(DAILY):
         return Reading(None, "no daily log has been committed")
-    if standing.is_kept_out_of_git("memory"):
+    if inputs.is_kept_out_of_git("memory"):
         return Reading(None, "the daily logs are kept out of git")
-    written = list(standing.recent(DAILY))
+    written = list(inputs.recent(DAILY))
     logged = {record.day for record in written}
     logged.update(
         date_in(touch.name) or ""
@@ -318,9 +320,9 @@ def daily_logs(standing: ScoreInput) -> Reading:
         for touch in record.touches
         if touch.role == DAILY
     )
-    if standing.present:
-        logged.update(date_in(path) or "" for path in standing.present.uncommitted)
-    active = standing.active_days
+    if inputs.present:
+        logged.update(date_in(path) or "" for path in inputs.present.uncommitted)
+    active = inputs.active_days
     missing = [day for day in reversed(active) if day not in logged]
     if not missing:
         return Reading(
@@ -336,46 +338,46 @@ def daily_logs(standing: ScoreInput) -> Reading:
     return Reading(less(100 * len(missing) / len(active)), evidence, fix)
 
 
-def memory_curated(standing: ScoreInput) -> Reading:
-    curated = standing.last(MEMORY)
+def memory_curated(inputs: ScoreInput) -> Reading:
+    curated = inputs.last(MEMORY)
     if not curated:
         return Reading(None, "no long-term memory has been committed")
-    names = standing.names(MEMORY)
+    names = inputs.names(MEMORY)
     fix = "Copy what should last from the daily logs into MEMORY.md."
-    if not any(map(standing.has, names)):
-        if standing.is_kept_out_of_git("MEMORY.md"):
+    if not any(map(inputs.has, names)):
+        if inputs.is_kept_out_of_git("MEMORY.md"):
             return Reading(None, "long-term memory is kept out of git")
         return Reading(0, "every long-term memory file is gone", fix)
-    days = 0 if any(map(standing.is_uncommitted, names)) else standing.active_days_since(curated)
+    days = 0 if any(map(inputs.is_uncommitted, names)) else inputs.active_days_since(curated)
     if days <= CURATION_DAYS:
         return Reading(100, f"long-term memory last changed on {curated.day}")
     evidence = f"long-term memory has not changed since {curated.day}, {days} working days ago"
     return Reading(less(10 * (days - CURATION_DAYS)), evidence, fix)
 
 
-def memory_tidy(standing: ScoreInput) -> Reading:
-    if not standing.core_files:
+def memory_tidy(inputs: ScoreInput) -> Reading:
+    if not inputs.core_files:
         return Reading(None, "there are no files to look at")
-    if faults := list(_untidiness(standing)):
+    if faults := list(_untidiness(inputs)):
         fix = "Delete the copies, mend the links, and update or remove what is stale."
         return Reading(less(15 * len(faults)), summarise(faults), fix)
     return Reading(100, "no repeated blocks, dead links or stale session state")
 
 
-def _untidiness(standing: ScoreInput) -> Iterator[str]:
-    for name in standing.core_files:
-        if blocks := standing.examine(name, find_repeated_blocks):
-            yield f"{standing.path(name)} repeats {count(len(blocks), 'block')}"
-        links = standing.examine(name, _links)
-        if dead := [link for link in links if not _leads_somewhere(standing, name, link)]:
-            yield f"{standing.path(name)} links to missing {listing(dead, 2)}"
-    repeated = {one.path for _, one in standing.open_under("duplicate-block")}
-    for path in sorted(filter(None, repeated - set(map(standing.path, standing.core_files))))[:2]:
+def _untidiness(inputs: ScoreInput) -> Iterator[str]:
+    for name in inputs.core_files:
+        if blocks := inputs.examine(name, find_repeated_blocks):
+            yield f"{inputs.path(name)} repeats {count(len(blocks), 'block')}"
+        links = inputs.examine(name, _links)
+        if dead := [link for link in links if not _leads_somewhere(inputs, name, link)]:
+            yield f"{inputs.path(name)} links to missing {listing(dead, 2)}"
+    repeated = {finding.path for _, finding in inputs.open_under("duplicate-block")}
+    for path in sorted(filter(None, repeated - set(map(inputs.path, inputs.core_files))))[:2]:
         yield f"{path} repeats a block"
-    if standing.has(SESSION_STATE) and not standing.is_uncommitted(SESSION_STATE):
-        days = standing.active_days_since(standing.last(SESSION_STATE))
+    if inputs.has(SESSION_STATE) and not inputs.is_uncommitted(SESSION_STATE):
+        days = inputs.active_days_since(inputs.last(SESSION_STATE))
         if days > CURATION_DAYS:
-            yield f"{standing.path(SESSION_STATE)} has not changed in {days} working days"
+            yield f"{inputs.path(SESSION_STATE)} has not changed in {days} working days"
 
 
 def _links(text: str) -> list[str]:
@@ -385,54 +387,54 @@ def _links(text: str) -> list[str]:
     return sorted(set(_LINK.findall(_CODE_SPAN.sub("", prose))))
 
 
-def _leads_somewhere(standing: ScoreInput, name: str, link: str) -> bool:
+def _leads_somewhere(inputs: ScoreInput, name: str, link: str) -> bool:
     """A link that leaves the repository cannot be checked, and gets the benefit of the doubt."""
-    for folder in (posixpath.dirname(standing.path(name)), standing.workspace):
+    for folder in (posixpath.dirname(inputs.path(name)), inputs.workspace):
         path = posixpath.normpath(posixpath.join(folder, unquote(link)))
         if link.startswith("~") or path.startswith(("/", "../")):
             return True
-        if standing.layout.exists(path):
+        if inputs.layout.exists(path):
             return True
     return False
 
 
-def context_cache(standing: ScoreInput) -> Reading:
-    if not standing.present:
+def context_cache(inputs: ScoreInput) -> Reading:
+    if not inputs.present:
         return Reading(None, "the context cache is not kept in git")
-    if not standing.has(CONTEXT_CACHE):
+    if not inputs.has(CONTEXT_CACHE):
         return Reading(None, f"there is no {CONTEXT_CACHE}")
-    built = time_in(standing.file(CONTEXT_CACHE).text[:2000])
+    built = time_in(inputs.file(CONTEXT_CACHE).text[:2000])
     if built is None:
         fix = "Run `soulkeep cache`, or start it with a time such as 2026-03-02T09:00Z."
         return Reading(50, f"{CONTEXT_CACHE} does not say when it was built", fix)
-    minutes = max(0, int(standing.time - built) // 60)
+    minutes = max(0, int(inputs.time - built) // 60)
     age = count(minutes, "minute") if minutes <= CACHE_MINUTES else count(minutes // 60, "hour")
     value = 100 if minutes <= CACHE_MINUTES else less(55, (minutes - CACHE_MINUTES) / 30)
     fix = "Run `soulkeep cache` at least every two hours; `soulkeep schedule install` does."
     return Reading(value, f"the context cache is {age} old", fix)
 
 
-def warmup_letter(standing: ScoreInput) -> Reading:
-    written = standing.last(WARMUP_LETTER)
-    if not written and not standing.has(WARMUP_LETTER):
+def warmup_letter(inputs: ScoreInput) -> Reading:
+    written = inputs.last(WARMUP_LETTER)
+    if not written and not inputs.has(WARMUP_LETTER):
         return Reading(None, f"there is no {WARMUP_LETTER}")
     fix = f"Write {WARMUP_LETTER} at the end of each working day."
-    if not standing.has(WARMUP_LETTER):
+    if not inputs.has(WARMUP_LETTER):
         return Reading(0, f"{WARMUP_LETTER} was deleted", fix)
-    behind = 0 if standing.is_uncommitted(WARMUP_LETTER) else standing.active_days_since(written)
+    behind = 0 if inputs.is_uncommitted(WARMUP_LETTER) else inputs.active_days_since(written)
     if not behind:
         return Reading(100, "the warmup letter covers the last working day")
     return Reading(less(30 * behind), f"the letter is {count(behind, 'working day')} behind", fix)
 
 
-def self_model(standing: ScoreInput) -> Reading:
-    written = standing.last(SELF_MODEL)
-    if not written and not standing.has(SELF_MODEL):
+def self_model(inputs: ScoreInput) -> Reading:
+    written = inputs.last(SELF_MODEL)
+    if not written and not inputs.has(SELF_MODEL):
         return Reading(None, f"there is no {SELF_MODEL}")
     fix = f"Rewrite {SELF_MODEL} from {GROWTH_LOG}; `soulkeep reflect` shows what is new."
-    if not standing.has(SELF_MODEL):
+    if not inputs.has(SELF_MODEL):
         return Reading(0, f"{SELF_MODEL} was deleted", fix)
-    if not (behind := len(_not_taken_in(standing))):
+    if not (behind := len(_not_taken_in(inputs))):
         return Reading(100, "the self-model is as recent as the growth log")
     evidence = (
         f"the self-model has not taken in {count(behind, 'entry', 'entries')} of the growth log"
@@ -440,15 +442,15 @@ def self_model(standing: ScoreInput) -> Reading:
     return Reading(less(20, 20 * behind), evidence, fix)
 
 
-def _not_taken_in(standing: ScoreInput) -> list[str]:
+def _not_taken_in(inputs: ScoreInput) -> list[str]:
 
     from soulkeep.session.journal.self_model import new_material
 
-    if standing.present:
+    if inputs.present:
         # A file that is too large or unreadable is another check's business.
         with suppress(SoulkeepError, OSError):
-            return new_material(standing.session_home)
-    return new_material_at(standing)
+            return new_material(inputs.session_workspace)
+    return new_material_at(inputs)
 
 
 _SAVE = "Run `soulkeep save`, which commits what it can and says what is in the way."
@@ -459,8 +461,8 @@ _DAYS_FOR_A_RHYTHM = 4
 _MISSED_RUNS = 3
 
 
-def scheduled_jobs(standing: ScoreInput) -> Reading:
-    jobs = [*_backups(standing), *_heartbeat(standing), *_weekly_audit(standing), *_runs(standing)]
+def scheduled_jobs(inputs: ScoreInput) -> Reading:
+    jobs = [*_backups(inputs), *_heartbeat(inputs), *_weekly_audit(inputs), *_runs(inputs)]
     if not jobs:
         return Reading(None, "no scheduled job has left a trace")
     if late := [evidence for on_time, evidence in jobs if not on_time]:
@@ -469,40 +471,40 @@ def scheduled_jobs(standing: ScoreInput) -> Reading:
     return Reading(100, "; ".join(evidence for _, evidence in jobs))
 
 
-def _runs(standing: ScoreInput) -> Iterator[tuple[bool, str]]:
-    if not standing.present:
+def _runs(inputs: ScoreInput) -> Iterator[tuple[bool, str]]:
+    if not inputs.present:
         return
     from soulkeep.session.schedule import job_health
 
-    if jobs := list(job_health(standing.session_home)):
+    if jobs := list(job_health(inputs.session_workspace)):
         ailing = [job for job in jobs if not job[0]]
         yield from ailing or [(True, f"{count(len(jobs), 'job')} of the schedule ran on time")]
 
 
-def _backups(standing: ScoreInput) -> Iterator[tuple[bool, str]]:
-    runs = list(islice(standing.commits(JOBS, shared=True), _RUNS_READ))
+def _backups(inputs: ScoreInput) -> Iterator[tuple[bool, str]]:
+    runs = list(islice(inputs.commits(JOBS, shared=True), _RUNS_READ))
     has_rhythm = len(runs) == _RUNS_READ or len({run.day for run in runs}) >= _DAYS_FOR_A_RHYTHM
-    if has_rhythm and runs[0].day > standing.first_day:
+    if has_rhythm and runs[0].day > inputs.first_day:
         from statistics import median
 
         rhythm = median(newer.time - older.time for newer, older in pairwise(runs))
         # A job that commits only what changed is silent while nothing happens.
-        busy = standing.present and standing.present.uncommitted
-        silence = (standing.time if busy else standing.record.time) - runs[0].time
+        busy = inputs.present and inputs.present.uncommitted
+        silence = (inputs.time if busy else inputs.record.time) - runs[0].time
         on_time = silence <= max(_MISSED_RUNS * rhythm, _GRACE_DAYS * DAY)
         yield on_time, f"the last scheduled commit was on {runs[0].day}"
 
 
-def _heartbeat(standing: ScoreInput) -> Iterator[tuple[bool, str]]:
+def _heartbeat(inputs: ScoreInput) -> Iterator[tuple[bool, str]]:
     # The times inside have no fixed form or zone; when the file changed is the same everywhere.
-    beat = standing.last(HEARTBEAT_STATE)
-    if not standing.has(HEARTBEAT_STATE):
+    beat = inputs.last(HEARTBEAT_STATE)
+    if not inputs.has(HEARTBEAT_STATE):
         return
-    if standing.present and (latest := _latest_check(standing.file(HEARTBEAT_STATE).text)):
-        days = max(0, int(standing.time - latest) // DAY)
+    if inputs.present and (latest := _latest_check(inputs.file(HEARTBEAT_STATE).text)):
+        days = max(0, int(inputs.time - latest) // DAY)
         yield days < _GRACE_DAYS, f"the last heartbeat check was {count(days, 'day')} ago"
     elif beat:
-        on_time = standing.active_days_since(beat) <= _GRACE_DAYS
+        on_time = inputs.active_days_since(beat) <= _GRACE_DAYS
         yield on_time, f"{HEARTBEAT_STATE} last changed on {beat.day}"
 
 
@@ -513,29 +515,29 @@ def _latest_check(text: str) -> float | None:
     return max(filter(None, times), default=None)
 
 
-def _weekly_audit(standing: ScoreInput) -> Iterator[tuple[bool, str]]:
-    written = standing.last(WEEKLY_AUDIT)
-    if standing.is_uncommitted(WEEKLY_AUDIT):
+def _weekly_audit(inputs: ScoreInput) -> Iterator[tuple[bool, str]]:
+    written = inputs.last(WEEKLY_AUDIT)
+    if inputs.is_uncommitted(WEEKLY_AUDIT):
         yield True, "the weekly audit is new"
     elif written:
-        on_time = standing.time - written.time <= _AUDIT_DAYS * DAY
+        on_time = inputs.time - written.time <= _AUDIT_DAYS * DAY
         yield on_time, f"the last weekly audit was on {written.day}"
 
 
-def work_saved(standing: ScoreInput) -> Reading:
-    if not standing.present:
+def work_saved(inputs: ScoreInput) -> Reading:
+    if not inputs.present:
         return Reading(None, "history cannot show what was never committed")
-    places = ((path, standing.layout.place(path)) for path in standing.present.uncommitted)
-    waiting = [path for path, place in places if place and place.workspace == standing.workspace]
-    if refusals := standing.present.refusals:
+    places = ((path, inputs.layout.place(path)) for path in inputs.present.uncommitted)
+    waiting = [path for path, place in places if place and place.workspace == inputs.workspace]
+    if refusals := inputs.present.refusals:
         return Reading(less(15 * refusals[0]), refusals[1], _SAVE)
     if not waiting:
         return Reading(100, "every workspace file is committed")
-    last = next(standing.commits(ANY, shared=True))
-    new_logs = [path for path in waiting if not standing.was_committed(path)]
+    last = next(inputs.commits(ANY, shared=True))
+    new_logs = [path for path in waiting if not inputs.was_committed(path)]
     oldest = min([last.day, *filter(None, map(date_in, new_logs))])
     try:
-        days = (date.fromisoformat(standing.day) - date.fromisoformat(oldest)).days
+        days = (date.fromisoformat(inputs.day) - date.fromisoformat(oldest)).days
     except ValueError:
         days = 0
     if days < _GRACE_DAYS:
@@ -559,35 +561,35 @@ class _Reading:
 _LAST: WeakKeyDictionary[Timeline, dict[str, _Reading]] = WeakKeyDictionary()
 
 
-def new_material_at(standing: ScoreInput) -> list[str]:
-    timeline = standing.timeline
-    last = _LAST.setdefault(timeline, {}).setdefault(standing.workspace, _Reading())
-    folder = timeline.reader.objects.lookup(standing.record.tree, AUDIT_FOLDER)
+def new_material_at(inputs: ScoreInput) -> list[str]:
+    timeline = inputs.timeline
+    last = _LAST.setdefault(timeline, {}).setdefault(inputs.workspace, _Reading())
+    folder = timeline.reader.objects.lookup(inputs.record.tree, AUDIT_FOLDER)
     audit = folder.id if folder and folder.mode.lstrip("0") == TREE_MODE else None
-    written, growth = standing.last(SELF_MODEL), standing.file(GROWTH_LOG)
-    if not written or not standing.examine(SELF_MODEL, words_of):
+    written, growth = inputs.last(SELF_MODEL), inputs.file(GROWTH_LOG)
+    if not written or not inputs.examine(SELF_MODEL, words_of):
         return material_since(Basis(), growth.text)
     if (audit, written.id) != (last.audit, last.commit):
-        last.basis = _basis(standing, audit, last)
+        last.basis = _basis(inputs, audit, last)
         last.audit, last.commit, last.growth = audit, written.id, None
     if growth is not last.growth:
         last.material, last.growth = material_since(last.basis, growth.text), growth
     return last.material
 
 
-def _basis(standing: ScoreInput, audit: str | None, last: _Reading) -> Basis:
-    timeline = standing.timeline
-    rewrites = rewrites_of(standing.workspace, _audit_logs(timeline, audit))
-    by_model = {one.self_model: one for one in rewrites}
-    for record in standing.commits(SELF_MODEL):
+def _basis(inputs: ScoreInput, audit: str | None, last: _Reading) -> Basis:
+    timeline = inputs.timeline
+    rewrites = rewrites_of(inputs.workspace, _audit_logs(timeline, audit))
+    by_model = {rewrite.self_model: rewrite for rewrite in rewrites}
+    for record in inputs.commits(SELF_MODEL):
         if (audit, record.id) == (last.audit, last.commit):
             return last.basis
-        model, parents = _text(standing, record, record.id, SELF_MODEL), timeline.graph[record.id]
+        model, parents = _text(inputs, record, record.id, SELF_MODEL), timeline.graph[record.id]
         if rewrite := by_model.get(model_digest(model)):
             return on_record(model, rewrite, rewrites)
-        before = _text(standing, record, parents[0], SELF_MODEL) if parents else ""
+        before = _text(inputs, record, parents[0], SELF_MODEL) if parents else ""
         if len(parents) < 2 and is_rewrite(before, model):
-            return by_hand(model, _text(standing, record, record.id, GROWTH_LOG))
+            return by_hand(model, _text(inputs, record, record.id, GROWTH_LOG))
     return Basis()
 
 
@@ -597,10 +599,10 @@ def _audit_logs(timeline: Timeline, tree: str | None) -> Iterator[list[Rewrite]]
             yield timeline.reader.versions.get(entry).derived(rewrites_in)
 
 
-def _text(standing: ScoreInput, record: Record, commit: str, name: str) -> str:
+def _text(inputs: ScoreInput, record: Record, commit: str, name: str) -> str:
     """A file in `commit`, in the folder that the workspace had at `record`."""
-    timeline, reader = standing.timeline, standing.timeline.reader
-    folders = (one.workspace for one in record.touches)
-    folder = next(one for one in folders if standing.concerns(record, one))
+    timeline, reader = inputs.timeline, inputs.timeline.reader
+    folders = (touch.workspace for touch in record.touches)
+    folder = next(folder for folder in folders if inputs.concerns(record, folder))
     tree = timeline.records[commit].tree if commit in timeline.records else None
     return reader.versions.get(reader.objects.lookup(tree, join(folder, name))).text

@@ -37,7 +37,7 @@ class Activity:
         self.names: dict[str, dict[str, str]] = defaultdict(dict)
         streams = self._streams
         runs: Counter[str] = Counter()
-        ordered = sorted(timeline.records.values(), key=lambda one: self._landed[one.id])
+        ordered = sorted(timeline.records.values(), key=lambda record: self._landed[record.id])
         streams[None, ANY] = ordered
         for record in ordered:
             if record.findings or record.claim or record.receipts:
@@ -52,11 +52,11 @@ class Activity:
             if is_work:
                 streams[None, WORK].append(record)
             for workspace, role, name, how in record.touches:
-                home = timeline.home(record, workspace)
-                self.names[home][name] = role
+                then = timeline.home(record, workspace)
+                self.names[then][name] = role
                 if how not in (UNCHANGED, DELETED):
                     for key in (role, name, WORK) if is_work else (role, name):
-                        stream = streams[home, key]
+                        stream = streams[then, key]
                         if not stream or stream[-1] is not record:
                             stream.append(record)
 
@@ -108,13 +108,13 @@ class ScoreInput:
         self.day = present.day if present else self.record.day
         self.first_day = (date.fromisoformat(self.day) - timedelta(WINDOW_DAYS)).isoformat()
         self._activity = activity
-        self._home = timeline.home(self.record, workspace)
+        self._workspace = timeline.home(self.record, workspace)
         self._alone = alone
         self._shared = shared
-        self._homes = {self._home, *(timeline.home(self.record, name) for name in shared)}
+        self._homes = {self._workspace, *(timeline.home(self.record, name) for name in shared)}
 
     @property
-    def session_home(self) -> "Workspace":
+    def session_workspace(self) -> "Workspace":
         """The workspace as the commands of a session see it."""
         from soulkeep.workspace.workspace import Workspace
 
@@ -140,7 +140,9 @@ class ScoreInput:
 
     def names(self, *roles: str) -> list[str]:
         """Every name that files of these roles have had; some may not exist at this moment."""
-        known = {name for name, role in self._activity.names[self._home].items() if role in roles}
+        known = {
+            name for name, role in self._activity.names[self._workspace].items() if role in roles
+        }
         for path in self.present.files if self.present else ():
             place = self.layout.place(path)
             if place and place.workspace == self.workspace and place.role in roles:
@@ -169,7 +171,7 @@ class ScoreInput:
 
     def commits(self, stream: str, shared: bool = False) -> Iterator[Record]:
         """Newest first. A `shared` stream is the whole repository's."""
-        return self._activity.backwards(None if shared else self._home, stream, self.step)
+        return self._activity.backwards(None if shared else self._workspace, stream, self.step)
 
     def recent(self, stream: str, shared: bool = False) -> Iterator[Record]:
         for record in self.commits(stream, shared):
@@ -184,7 +186,9 @@ class ScoreInput:
     @cached_property
     def active_days(self) -> list[str]:
         """Finished days of the window on which work was committed."""
-        return sorted({one.day for one in self.recent(WORK, self._alone) if one.day < self.day})
+        return sorted(
+            {record.day for record in self.recent(WORK, self._alone) if record.day < self.day}
+        )
 
     def active_days_since(self, record: Record | None) -> int:
         return sum(record is None or day > record.day for day in self.active_days)
@@ -218,7 +222,11 @@ class ScoreInput:
     def uncommitted_under(self, *rules: str) -> list[Finding]:
         findings = self.present.findings if self.present else ()
         folders = {self.workspace, *self._shared}
-        return [one for one in findings if one.rule in rules and one.workspace in folders]
+        return [
+            finding
+            for finding in findings
+            if finding.rule in rules and finding.workspace in folders
+        ]
 
 
 def cite(finding: Finding) -> str:

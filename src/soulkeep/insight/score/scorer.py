@@ -112,19 +112,19 @@ class Scorer:
         ]
 
 
-def _score(standing: ScoreInput) -> Score:
+def _score(inputs: ScoreInput) -> Score:
     checks = []
     for category, name, is_integrity, check in CHECKS:
         try:
-            reading = check(standing)
+            reading = check(inputs)
         except UnreadableObjectError as error:
-            standing.timeline.cache.abandon()
+            inputs.timeline.cache.abandon()
             reading = Reading(0, str(error), error.hint, name == "files-sound")
         checks.append(Check(name, category, is_integrity, reading))
     try:
-        return Score(standing.workspace, checks, integrity.soullessness(standing))
+        return Score(inputs.workspace, checks, integrity.soullessness(inputs))
     except UnreadableObjectError:
-        return Score(standing.workspace, checks, "the soul cannot be read")
+        return Score(inputs.workspace, checks, "the soul cannot be read")
 
 
 def lowest(scores: Sequence[Score]) -> Score:

@@ -97,11 +97,11 @@ def offer_staged(reader: Reader) -> Offer:
 def _offer(change: Change) -> Offer:
     require_sound(change)
     assert change.tree
-    standing = change.approval
-    missing = standing.missing if standing else {}
+    approval = change.approval
+    missing = approval.missing if approval else {}
     steps = [step._replace(old=approved) for step, approved in missing.items()]
     shown = _shown(steps, change.deltas)
-    owners = standing.policy.owners if standing else {}
+    owners = approval.policy.owners if approval else {}
     return Offer(change.parents[0], change.tree, steps, shown, owners)
 
 
@@ -112,7 +112,7 @@ def offer_committed(
     repository, paths = reader.repository, {finding.path for finding in wanted}
     tree = repository.tree_of(head)
     assert tree
-    findings = [one for one in still_open if one.path in paths]
+    findings = [finding for finding in still_open if finding.path in paths]
     steps = []
     for finding in findings:
         policy = policy_behind(reader, finding)
@@ -144,9 +144,11 @@ def _on_top(now: Change, proposal: Proposal, delta: Delta) -> Entry | None:
         ours = None
     if ours in (delta.old, delta.new):
         return delta.new
-    sides = [one for one in (delta.old, ours, delta.new) if one and one.mode.startswith("100")]
+    sides = [
+        entry for entry in (delta.old, ours, delta.new) if entry and entry.mode.startswith("100")
+    ]
     if len(sides) == 3:
-        base, mine, theirs = (objects.read(one.id) for one in sides)
+        base, mine, theirs = (objects.read(entry.id) for entry in sides)
         data = merge_cleanly(repository, base, mine, theirs)
         if data is None and (place := now.old_layout.place(delta.path)):
             merged = merge_file(place.role, base, mine, theirs, path=delta.path)
@@ -168,7 +170,9 @@ def approve(reader: Reader, offer: Offer, key_file: str, why: str) -> tuple[str,
     """Signs and commits. Returns the owner's name and the commit, unless git has yet to make it."""
     repository = reader.repository
     tips = offer.pending_parents or [offer.head]
-    number = 1 + max((one.number for tip in tips for one in approvals_at(reader, tip)), default=0)
+    number = 1 + max(
+        (approval.number for tip in tips for approval in approvals_at(reader, tip)), default=0
+    )
     changes = [(*step.part, step.old.digest, step.new.digest) for step in offer.steps]
     name = offer.proposal.name if offer.proposal else ""
     approval = Approval(number, int(time.time()), why, name, changes)
@@ -293,10 +297,10 @@ def chosen_offer(
     if offer_made := _of_commits(reader, head, sorted(filter(None, commits)), paths):
         return offer_made
     # Never signed by its path: the agent could have put another text there since the owner looked.
-    for one in pending_proposals(repository):
-        if any(contains(path, proposed) for path in paths for proposed in one.paths):
-            problem = f"the change to {listing(one.paths)} waits as a proposal"
-            raise SoulkeepError(problem, f"Name it: `soulkeep approve {one.name}`.")
+    for pending_proposal in pending_proposals(repository):
+        if any(contains(path, proposed) for path in paths for proposed in pending_proposal.paths):
+            problem = f"the change to {listing(pending_proposal.paths)} waits as a proposal"
+            raise SoulkeepError(problem, f"Name it: `soulkeep approve {pending_proposal.name}`.")
     hint = f"{LIST_HINT} A commit from another machine has to be pulled first."
     raise SoulkeepError(f"nothing waits for approval under {listing(list(names))}", hint)
 
@@ -310,9 +314,10 @@ def _of_commits(
     for trusted in chain([None], others):
         still_open = unapproved_findings(repository, head, trusted)
         wanted = [
-            one
-            for one in still_open
-            if one.commit in commits or any(contains(path, one.path or "") for path in paths)
+            finding
+            for finding in still_open
+            if finding.commit in commits
+            or any(contains(path, finding.path or "") for path in paths)
         ]
         if wanted:
             reader.trusted = trusted

@@ -50,7 +50,7 @@ class Proposal(NamedTuple):
 
 def pending_proposals(repository: Repository) -> list[Proposal]:
     """Local and remote-tracking ones that wait for an owner, oldest first. Uses no network."""
-    return [one for one in all_proposals(repository) if one.status == PENDING]
+    return [proposal for proposal in all_proposals(repository) if proposal.status == PENDING]
 
 
 def all_proposals(repository: Repository) -> list[Proposal]:
@@ -59,7 +59,7 @@ def all_proposals(repository: Repository) -> list[Proposal]:
     if head is None:
         return []
     reader, tree = Reader(repository), repository.tree_of(head)
-    approved = {one.proposal for one in approvals_at(reader, head)}
+    approved = {approval.proposal for approval in approvals_at(reader, head)}
     rejected = dict(_rejections(repository, head))
     found = []
     for (name, commit), refs in branches.items():
@@ -72,17 +72,17 @@ def all_proposals(repository: Repository) -> list[Proposal]:
             # The same change came in another way. If that lacks approval, its commit is listed.
             proposal = proposal._replace(status=APPROVED)
         found.append(proposal)
-    return sorted(found, key=lambda one: (one.time, one.name))
+    return sorted(found, key=lambda proposal: (proposal.time, proposal.name))
 
 
 def find_proposal(repository: Repository, typed: str) -> Proposal | None:
     """By its name or branch, or by the start of a name."""
     name, proposals = typed.rpartition(BRANCHES)[2], all_proposals(repository)
-    started = [one for one in proposals if name and one.name.startswith(name)]
-    exact = [one for one in started if one.name == name]
-    found = exact or [one for one in started if one.status == PENDING] or started
+    started = [proposal for proposal in proposals if name and proposal.name.startswith(name)]
+    exact = [proposal for proposal in started if proposal.name == name]
+    found = exact or [proposal for proposal in started if proposal.status == PENDING] or started
     if len(found) > 1:
-        names = listing([one.name for one in found], 5)
+        names = listing([proposal.name for proposal in found], 5)
         raise SoulkeepError(f"{typed} could be any of {names}", "Give the whole name.")
     return found[0] if found else None
 
@@ -104,9 +104,9 @@ def _read(repository: Repository, head: str, name: str, tip: str, refs: list[str
     is_ours = FORMAT_LINE in commit.message and commit.parents
     base = commit.parents[0] if is_ours else repository.objects.merge_base(head, tip)
     deltas = diff_trees(repository.objects, repository.tree_of(base), commit.tree)
-    own = tuple(one for one in deltas if not one.path.lower().startswith(RECORDS_FOLDER))
+    own = tuple(delta for delta in deltas if not delta.path.lower().startswith(RECORDS_FOLDER))
     message = Message(commit.message)
-    why = next(filter(None, (message.disclosure_of(one.path) for one in own)), message.subject)
+    why = next(filter(None, (message.disclosure_of(delta.path) for delta in own)), message.subject)
     return Proposal(name, tip, tuple(refs), commit.author, commit.authored, excerpt(why, 2000), own)
 
 
@@ -127,8 +127,8 @@ def _files_in(repository: Repository, commit: str, folder: str) -> list[Entry]:
     if entry is None or entry.mode != TREE_MODE:
         return []
     files = diff_trees(repository.objects, None, entry.id)
-    records = (one.new for one in files if one.path.endswith(".json"))
-    return [one for one in records if one and one.mode != GITLINK_MODE]
+    records = (delta.new for delta in files if delta.path.endswith(".json"))
+    return [entry for entry in records if entry and entry.mode != GITLINK_MODE]
 
 
 _FETCH_SECONDS = 30
@@ -150,7 +150,8 @@ def send_proposal(repository: Repository, upstream: Upstream, proposal: Proposal
     known = list(filter(None, [repository.resolve(upstream.tracking_ref)]))
     try:
         if any(
-            one.severity == ERROR for one in unpushed_secrets(repository, proposal.commit, known)
+            finding.severity == ERROR
+            for finding in unpushed_secrets(repository, proposal.commit, known)
         ):
             return (
                 "a commit under it holds a secret. Redact that, or have an owner run "

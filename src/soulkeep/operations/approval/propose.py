@@ -56,7 +56,7 @@ def changed_within(repository: Repository, within: Sequence[str]) -> list[str]:
     """With each committed file that a new folder has taken the place of."""
     changed = uncommitted_paths(repository, within)
     tree = repository.tree_of(repository.head())
-    for folder in {one for path in changed for one in folders_above(path)} - {ROOT, *changed}:
+    for folder in {parent for path in changed for parent in folders_above(path)} - {ROOT, *changed}:
         if (entry := repository.objects.lookup(tree, folder)) and entry.mode != TREE_MODE:
             changed.append(folder)
     return sorted(path for path in changed if not path.startswith(RECORDS_FOLDER))
@@ -79,7 +79,7 @@ def propose(repository: Repository, within: Sequence[str], why: str) -> Proposal
         change = unstaged_change(Reader(repository), paths)
         _require_need(change, within)
         require_sound(change)
-        tree = tree_with(repository, [one.path for one in change.deltas], keep_staged=False)
+        tree = tree_with(repository, [delta.path for delta in change.deltas], keep_staged=False)
         proposal = propose_tree(repository, head, tree, why)
         _put_back(repository, proposal, seen)
         return proposal
@@ -106,7 +106,9 @@ def _require_need(change: Change, within: Sequence[str]) -> None:
 def propose_tree(repository: Repository, head: str, tree: str, why: str) -> Proposal:
     """Proposing the same again gives the proposal that is already waiting."""
     deltas = tuple(diff_trees(repository.objects, repository.tree_of(head), tree))
-    if same := next((one for one in pending_proposals(repository) if one.deltas == deltas), None):
+    if same := next(
+        (proposal for proposal in pending_proposals(repository) if proposal.deltas == deltas), None
+    ):
         return same
     lines = [f"Disclosure: {printable(delta.path)}: {why}" for delta in deltas]
     subject = f"Propose a change to {count(len(deltas), 'file')}"
@@ -117,7 +119,7 @@ def propose_tree(repository: Repository, head: str, tree: str, why: str) -> Prop
     name = "-".join(re.findall(r"[a-z0-9]+", stem))[:30] or "change"
     name = "policy" if deltas[0].path == POLICY_PATH else name
     write(repository, "update-ref", f"refs/heads/{BRANCHES}{name}-{commit[:ID_LENGTH]}", commit)
-    return next(one for one in all_proposals(repository) if one.commit == commit)
+    return next(proposal for proposal in all_proposals(repository) if proposal.commit == commit)
 
 
 def _put_back(repository: Repository, proposal: Proposal, seen: Mapping[str, object]) -> None:

@@ -180,7 +180,9 @@ def _require_known_paths(draft: PlanBuilder, dropped: Collection[str]) -> None:
 def _undo_damage(draft: PlanBuilder) -> None:
     request, survey = draft.request, draft.survey
     unapproved = Unapproved(draft.timeline)
-    waiting = {one for one in unapproved.findings if request.covers(one, survey.place(one))}
+    waiting = {
+        finding for finding in unapproved.findings if request.covers(finding, survey.place(finding))
+    }
     waiting = set() if request.section else waiting
     draft.add_steps(draft.still_tracked(survey.damage) - waiting, partial(_mended, draft))
     draft.add_steps(waiting, partial(_as_approved, draft, unapproved))
@@ -205,7 +207,9 @@ def _explain_the_rest(draft: PlanBuilder) -> None:
 def _mended(draft: PlanBuilder, path: str) -> RestoreStep | None:
     head, found = draft.versions(path)
     to_commit, data = head, found
-    damages = [(one, good_data(draft.repository, one)) for one in draft.survey.damage[path]]
+    damages = [
+        (damage, good_data(draft.repository, damage)) for damage in draft.survey.damage[path]
+    ]
     used: list[Damage] = []
     for damage, good in batched_losses(draft.repository, damages):
         before = to_commit, data
@@ -221,7 +225,7 @@ def _mended(draft: PlanBuilder, path: str) -> RestoreStep | None:
     if data is None or not used:
         _explain_why_not(draft, path, data)
         return None
-    if head is None and all(one.record is None for one in used):
+    if head is None and all(damage.record is None for damage in used):
         # Half of a move, or a new file: committing that is up to its author.
         to_commit = None
     elif may_go_along(used[0].place, data, to_commit):
@@ -233,9 +237,9 @@ def _mended(draft: PlanBuilder, path: str) -> RestoreStep | None:
         data,
         None if to_commit == head else to_commit,
         oldest.source,
-        merged=data != next(good for one, good in damages if one.good is oldest.good),
+        merged=data != next(good for damage, good in damages if damage.good is oldest.good),
         mode=oldest.good.entry.mode if oldest.good.entry else None,
-        causes=[cause for one in used for cause in one.causes],
+        causes=[cause for damage in used for cause in damage.causes],
     )
     return draft.only_section(step, head, to_commit) if draft.request.section else step
 

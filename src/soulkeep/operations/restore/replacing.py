@@ -108,8 +108,8 @@ class HeldFile(NamedTuple):
 def held_files(repository: Repository) -> list[HeldFile]:
     """Newest first, and each content of a path once."""
     files: dict[tuple[str, str], HeldFile] = {}
-    for one in _every_held_file(repository):
-        files.setdefault((one.path, one.entry.id), one)
+    for file in _every_held_file(repository):
+        files.setdefault((file.path, file.entry.id), file)
     return list(files.values())
 
 
@@ -158,18 +158,18 @@ def _chosen(repository: Repository, paths: Sequence[str], to: str | None) -> lis
     files = _every_held_file(repository)
     if to is None:
         # Otherwise running the command twice would swap the two versions back.
-        files.sort(key=lambda one: one.why == _SWAPPED_OUT)
+        files.sort(key=lambda file: file.why == _SWAPPED_OUT)
     elif commit := repository.resolve(to):
-        files = [one for one in files if one.commit == commit]
+        files = [file for file in files if file.commit == commit]
     else:
         moment = last_moment(to)
-        files = [one for one in files if one.time <= moment]
+        files = [file for file in files if file.time <= moment]
     chosen: dict[str, HeldFile] = {}
     for typed in paths:
-        if not (matching := [one for one in files if reaches(typed, one.path)]):
+        if not (matching := [file for file in files if reaches(typed, file.path)]):
             raise SoulkeepError(
                 f"nothing is held for {typed}{f' at {to}' if to else ''}", _SEE_THE_LIST
             )
-        for one in matching:
-            chosen.setdefault(one.path, one)
+        for file in matching:
+            chosen.setdefault(file.path, file)
     return sorted(chosen.values())

@@ -87,7 +87,11 @@ def commit_restored(
         change = _change(timeline, chosen)
         findings = judge(change).findings
         # Disclosing an injection is not restore's decision, even where the text is old.
-        refusals = {one.path: one for one in findings if _blocks(one) and one.path in chosen}
+        refusals = {
+            finding.path: finding
+            for finding in findings
+            if _blocks(finding) and finding.path in chosen
+        }
         if not refusals:
             break
         for path, finding in refusals.items():
@@ -96,11 +100,11 @@ def commit_restored(
     else:
         return
     by_path = {step.path: step for step in steps}
-    disclosed = {one.path for one in findings if RULES[one.rule].remedy == DISCLOSE}
+    disclosed = {finding.path for finding in findings if RULES[finding.rule].remedy == DISCLOSE}
     lines = [
-        f"Disclosure: {as_written(one.path)}: {_reason(one)}"
-        for one in steps
-        if one.path in disclosed
+        f"Disclosure: {as_written(step.path)}: {_reason(step)}"
+        for step in steps
+        if step.path in disclosed
     ]
     lines += _settlements(timeline, change, by_path, went_back, result)
     _commit(repository, "\n".join([_subject(steps), "", *dict.fromkeys(lines)]), chosen, change)
@@ -309,7 +313,7 @@ def _carry_out(timeline: Timeline, result: Restoration, went_back: bool) -> None
     except CommitRefusedError as error:
         reason = f"back on disk, but git refused the commit: {excerpt(str(error), 400)}"
         result.obstacles += [
-            Obstacle(one.path, reason) for one in result.steps if one.path in entries
+            Obstacle(step.path, reason) for step in result.steps if step.path in entries
         ]
     else:
         forget(repository)

@@ -327,21 +327,25 @@ def _choose(
     repository: Repository, found: list[Credential], paths: Sequence[str], marks: Sequence[str]
 ) -> list[Credential]:
     """An allowed value is taken only when its fingerprint is given."""
-    places = [leak.path for one in found for _, leak in one.places if leak.path]
+    places = [leak.path for credential in found for _, leak in credential.places if leak.path]
     for path in paths:
         location = os.path.join(repository.work_tree, path)
         if os.path.islink(location):
             raise SoulkeepError(f"{path} is a link, which redact never follows")
-        if not os.path.exists(location) and not any(_is_within(one, [path]) for one in places):
+        if not os.path.exists(location) and not any(_is_within(place, [path]) for place in places):
             raise SoulkeepError(
                 f"{path} is neither a file nor a fingerprint", "`soulkeep secrets` lists both."
             )
 
-    def is_meant(one: Credential) -> bool:
-        in_paths = any(leak.path and _is_within(leak.path, paths) for _, leak in one.places)
-        return not one.allowed and (in_paths or not (paths or marks))
+    def is_meant(credential: Credential) -> bool:
+        in_paths = any(leak.path and _is_within(leak.path, paths) for _, leak in credential.places)
+        return not credential.allowed and (in_paths or not (paths or marks))
 
-    return [one for one in found if one.first.fingerprint in marks or is_meant(one)]
+    return [
+        credential
+        for credential in found
+        if credential.first.fingerprint in marks or is_meant(credential)
+    ]
 
 
 def _is_within(path: str, folders: Sequence[str]) -> bool:

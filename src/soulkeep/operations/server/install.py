@@ -106,7 +106,7 @@ def _weak_spots(repository: Repository, branches: GuardedBranches) -> Iterator[s
         if entry is None or policies.error_of(entry):
             yield f"{name} has no valid {POLICY_PATH}, so the defaults apply until one is pushed."
         differences = setting_differences(lowest.settings, policy.settings)
-        if changed := list(dict.fromkeys(one.name for one in differences)):
+        if changed := list(dict.fromkeys(difference.name for difference in differences)):
             yield (
                 f"{name}: the policy differs from the floor in {listing(changed, 10)}, so a push "
                 "must pass both. `soulkeep init --server` makes it the floor."

@@ -56,7 +56,7 @@ class GuardedBranches:
         self.aliases = {name: target for name, _, target in rows if target}
         self.default = repository.branch()
         configured = (repository.ask("config", "--get-all", GUARD_KEY) or "").split("\n")
-        names = (self.default, *(one.removeprefix(BRANCH_PREFIX) for one in configured))
+        names = (self.default, *(name.removeprefix(BRANCH_PREFIX) for name in configured))
         self.patterns = list(dict.fromkeys(filter(None, names)))
 
     def covers(self, branch: str) -> bool:
@@ -198,7 +198,9 @@ def _rule_on(
         strict, by_floor = _judge_first_push(timeline, name, next_floor.policy(repository))
     blocking, tolerated = _weigh(timeline, errors, is_first=not known)
     seen = set(map(_identity, blocking))
-    added = [one for one in _weigh(strict, by_floor, not known)[0] if _identity(one) not in seen]
+    added = [
+        error for error in _weigh(strict, by_floor, not known)[0] if _identity(error) not in seen
+    ]
     blocking += added
     policy = _policy_at(timeline, new).settings
     changes_policy = not old or policy != _policy_at(timeline, old).settings
@@ -255,7 +257,7 @@ def _judge_by_floor(
         timeline = _replay(repository, name, tip, known, judge)
     if not needs_an_owner_to_change(policy):
         outcomes = all_outcomes(timeline)
-        outcomes = [one for one in outcomes if one.finding.rule != "approval-missing"]
+        outcomes = [outcome for outcome in outcomes if outcome.finding.rule != "approval-missing"]
     else:
         outcomes = trusted_outcomes(timeline)
         if not is_new and _policy_at(timeline, tip).settings != trusted.settings:
@@ -265,8 +267,8 @@ def _judge_by_floor(
             floor = Floor(SIGNED, last if last and gave_up else tip)
     allowed = floor.policy(repository).allowed_secrets
     # A replay lets the policy at its tip allow a secret.
-    excused = [one.finding for one in outcomes if one.how == ALLOWED]
-    outcomes += [Outcome(one) for one in excused if one.evidence[0] not in allowed]
+    excused = [outcome.finding for outcome in outcomes if outcome.how == ALLOWED]
+    outcomes += [Outcome(finding) for finding in excused if finding.evidence[0] not in allowed]
     return floor, timeline, open_errors(outcomes)
 
 
@@ -282,7 +284,10 @@ def _judge_first_push(
     return strict, [
         finding
         for finding in open_errors(all_outcomes(strict))
-        if any(_policy_at(timeline, one).loosened() for one in timeline.graph[finding.commit or ""])
+        if any(
+            _policy_at(timeline, parent).loosened()
+            for parent in timeline.graph[finding.commit or ""]
+        )
     ]
 
 
@@ -299,5 +304,7 @@ def _is_a_backups_loss(record: Record, finding: Finding) -> bool:
     """A backup could not answer for lost memory or log text, and history still has it."""
     if finding.rule != "content-lost" or not record.unattended:
         return False
-    roles = [one.role for one in record.touches if join(one.workspace, one.name) == finding.path]
+    roles = [
+        touch.role for touch in record.touches if join(touch.workspace, touch.name) == finding.path
+    ]
     return bool(roles) and not any(role in IDENTITY_ROLES for role in roles)

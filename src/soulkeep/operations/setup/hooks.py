@@ -164,7 +164,7 @@ def configured_folder(repository: Repository) -> str | None:
     """core.hooksPath as the user set it."""
     values = repository.ask("config", "--type=path", "--get-all", "core.hooksPath") or ""
     return next(
-        (one for one in values.split("\n")[::-1] if one and not one.endswith(OVERLAY)), None
+        (line for line in values.split("\n")[::-1] if line and not line.endswith(OVERLAY)), None
     )
 
 
@@ -198,7 +198,7 @@ def install_hooks(repository: Repository, server: bool = False, apart: bool = Fa
         return _occupy(direct, own, (), [])
     _vacate(direct)
     earlier = Path(repository.folder, configured) if configured else direct
-    present = [one.name for one in earlier.glob("*") if _is_hook(one)]
+    present = [path.name for path in earlier.glob("*") if _is_hook(path)]
     write_shared(overlay, "configured")
     forwarded = _FORWARDED_ON_A_SERVER if server else _ALWAYS_FORWARDED
     running = _occupy(overlay, own, forwarded, present)
@@ -269,7 +269,7 @@ def _set_aside(hook: Path, aside: Path) -> None:
 
 def _vacate(folder: Path) -> bool:
     """Take soulkeep's files out and put back what they displaced. Whether there were any."""
-    ours = [] if folder.is_symlink() else [one for one in folder.glob("*") if is_ours(one)]
+    ours = [] if folder.is_symlink() else [path for path in folder.glob("*") if is_ours(path)]
     if folder.is_symlink() or not (ours or (folder / SHARED).exists()):
         return False
     for item in (*ours, folder / SHARED):
@@ -291,10 +291,10 @@ def _vacate(folder: Path) -> bool:
     return bool(ours)
 
 
-def _is_same(one: Path, other: Path) -> bool:
-    content = read_if_present(str(one))
+def _is_same(path: Path, other: Path) -> bool:
+    content = read_if_present(str(path))
     is_copy = content is not None and content == read_if_present(str(other))
-    return is_copy or (is_pre_commits(one) and is_pre_commits(other))
+    return is_copy or (is_pre_commits(path) and is_pre_commits(other))
 
 
 def is_overridden(repository: Repository) -> bool:

@@ -59,11 +59,11 @@ def choose_baseline(reader: Reader, candidates: Sequence[str]) -> Baseline:
     new = sorted(set(candidates) - _in_the_users_hands(reader, candidates))
     change = unstaged_change(reader, [*new, POLICY_PATH])
     errors = judge(change).errors
-    unsafe = {one.path for one in errors if one.rule in ("secret", "too-large")}
+    unsafe = {finding.path for finding in errors if finding.rule in ("secret", "too-large")}
     added = {delta.path for delta in change.deltas if delta.new and not delta.old}
     paths = [path for path in new if path in added and path not in unsafe]
     withheld = [path for path in new if path in unsafe]
-    return Baseline(paths, withheld, any(one.path in paths for one in errors))
+    return Baseline(paths, withheld, any(finding.path in paths for finding in errors))
 
 
 def _in_the_users_hands(reader: Reader, candidates: Sequence[str]) -> set[str]:
@@ -71,7 +71,7 @@ def _in_the_users_hands(reader: Reader, candidates: Sequence[str]) -> set[str]:
     repository = reader.repository
     held = set(staged_paths(repository)) & set(unstaged_paths(repository))
     top = repository.work_tree
-    gone = [one for one in uncommitted_paths(repository) if not os.path.lexists(f"{top}/{one}")]
+    gone = [path for path in uncommitted_paths(repository) if not os.path.lexists(f"{top}/{path}")]
     if gone:
         edits = unstaged_change(reader, sorted({*candidates, *gone})).edits
         held.update(edit.path for edit in edits if edit.old_path != edit.path)
@@ -93,11 +93,14 @@ class Past:
     unsearched: list[str] = field(default_factory=list)
 
     def warnings(self, policy: Policy) -> Iterator[str]:
-        secrets = [one for one in self.secrets if one.evidence[0] not in policy.allowed_secrets]
+        secrets = [
+            finding for finding in self.secrets if finding.evidence[0] not in policy.allowed_secrets
+        ]
         if secrets:
-            how_many = count(len({one.evidence[0] for one in secrets}), "secret")
+            how_many = count(len({finding.evidence[0] for finding in secrets}), "secret")
             places = {
-                one.path: f"{one.path} ({(one.commit or '')[:7]})" for one in reversed(secrets)
+                finding.path: f"{finding.path} ({(finding.commit or '')[:7]})"
+                for finding in reversed(secrets)
             }
             yield (
                 f"History already holds {how_many}, in {listing(list(places.values()))}. Revoke "

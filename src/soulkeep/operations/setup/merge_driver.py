@@ -53,7 +53,7 @@ def _user_rules(repository: Repository, info_attributes: bytes) -> Iterator[tupl
     macros = {"binary": ["-merge"]}
     for folder, data in (*_attribute_files(repository), ("", info_attributes)):
         for pattern, rest in _LINE.findall(os.fsdecode(data or b"").lstrip("\ufeff")):
-            words = [one for word in rest.split() for one in macros.get(word, [word])]
+            words = [macro for word in rest.split() for macro in macros.get(word, [word])]
             if pattern.startswith(_MACRO):
                 macros[pattern.removeprefix(_MACRO)] = words
             elif not pattern.startswith("!"):

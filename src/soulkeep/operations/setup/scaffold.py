@@ -47,7 +47,7 @@ def write_starter_files(
         folder = Path(top, workspace)
         if role_map.is_letta or not is_inside(str(folder), top):
             continue
-        contents = [one.name.upper() for one in folder.iterdir()] if folder.is_dir() else []
+        contents = [path.name.upper() for path in folder.iterdir()] if folder.is_dir() else []
         is_empty = all(name.startswith((".", "README", "LICENSE")) for name in contents)
         for name in STARTER_FILES if is_empty else {"SOUL.md"} & {*role_map.named_files(SOUL)}:
             path = join(workspace, name)
@@ -77,7 +77,7 @@ def _policy_text(
     workspaces: Sequence[str], backups: Iterable[str], layout: Mapping[str, Any]
 ) -> str:
     # A subject that was not UTF-8 has U+FFFD, which a policy may not hold.
-    patterns = _items(one.replace("\ufffd", "?") for one in backups)
+    patterns = _items(backup.replace("\ufffd", "?") for backup in backups)
     return f"""\
 # soulkeep's policy. A change needs a Disclosure line, and applies from the commit after it.
 version: 1

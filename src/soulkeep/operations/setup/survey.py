@@ -67,7 +67,7 @@ class Survey:
         # An agent whose every file is git-ignored still lives here.
         nearby = [
             ROOT,
-            *(one.name for one in self._top.iterdir() if one.is_dir() and one.name != ".git"),
+            *(path.name for path in self._top.iterdir() if path.is_dir() and path.name != ".git"),
         ]
         layout = self._layout
         found.update(
@@ -104,12 +104,14 @@ class Survey:
         if ignored := sorted(ignored_paths(self._repository, self._on_disk())):
             yield f"git ignores {listing(ignored)}: nothing there can be checked or recovered."
         folders = [join(workspace, "memory") for workspace in self.workspaces]
-        if apart := [one for one in folders if self._is_nested(one)]:
+        if apart := [folder for folder in folders if self._is_nested(folder)]:
             yield f"{listing(apart)} is a link or a repository of its own, so it is not checked."
         if self.policy.workspaces:
             everyone = Survey(self._repository, Policy({**self.policy.settings, "workspaces": []}))
             if unlisted := [
-                one for one in everyone.workspaces if not self._layout.is_workspace(one)
+                workspace
+                for workspace in everyone.workspaces
+                if not self._layout.is_workspace(workspace)
             ]:
                 yield f"{listing(unlisted)} looks like an agent: list it under `workspaces`."
         if tracked := private_paths(self._repository.tracked(), self.homes):
@@ -138,8 +140,8 @@ class Survey:
             paths = [join(workspace, name) for name in names]
             if not first_link(str(self._top), join(workspace, "memory")):
                 paths += [
-                    one.relative_to(self._top).as_posix()
-                    for one in (self._top / workspace).glob("memory/*.md")
+                    path.relative_to(self._top).as_posix()
+                    for path in (self._top / workspace).glob("memory/*.md")
                 ]
             for path in paths:
                 place = self._layout.place(path)

@@ -55,7 +55,11 @@ def add_workflow(repository: Repository, address: str, comments: bool) -> bool:
 
 def _default_branch(repository: Repository) -> str:
     remote = repository.ask("symbolic-ref", "-q", "refs/remotes/origin/HEAD") or ""
-    usual = (one for one in ("main", "master") if repository.resolve(f"refs/heads/{one}"))
+    usual = (
+        character
+        for character in ("main", "master")
+        if repository.resolve(f"refs/heads/{character}")
+    )
     return remote.removeprefix("refs/remotes/origin/") or next(usual, repository.branch() or "main")
 
 

@@ -78,7 +78,7 @@ def _has_this_agent(
     def shares_memory() -> bool:
         tips = list(object_kinds(repository, branches.values()))
         shared = repository.merge_bases(commit, *tips) if tips else []
-        return any(_is_lived_in(repository, remote, one) for one in shared)
+        return any(_is_lived_in(repository, remote, commit) for commit in shared)
 
     if shares_memory():
         return True

@@ -50,7 +50,11 @@ def combine(reader: Reader, ours: str, theirs: str, name: str) -> str:
     change = Change(reader, [ours, theirs], tree, "")
     parked = {record.path for record in merge.conflicts if not record.both_kept}
     for path in sorted(
-        {one.path for one in judge(change).errors if one.path and "Disclosure:" in one.hint}
+        {
+            finding.path
+            for finding in judge(change).errors
+            if finding.path and "Disclosure:" in finding.hint
+        }
     ):
         outcome = (
             f"the other text is in {CONFLICTS_FOLDER}/" if path in parked else "merged by statement"
@@ -131,7 +135,7 @@ class _TreeMerge:
     def _merged(self, path: str, their_path: str, *versions: Entry | None) -> Entry | None:
         original, mine, theirs = versions
         merged = None
-        if not any(one and one.mode in (SYMLINK_MODE, GITLINK_MODE) for one in versions):
+        if not any(entry and entry.mode in (SYMLINK_MODE, GITLINK_MODE) for entry in versions):
             merged = self._merged_text(path, versions)
         if merged is None:
             # Under their name for it, which is where `git show` finds their version.
@@ -139,14 +143,14 @@ class _TreeMerge:
             return mine or theirs
         if not merged and not (mine and theirs):
             return None
-        modes = [one.mode for one in (mine, theirs) if one]
-        mode = next((one for one in modes if not original or one != original.mode), modes[0])
+        modes = [entry.mode for entry in (mine, theirs) if entry]
+        mode = next((mode for mode in modes if not original or mode != original.mode), modes[0])
         return Entry(mode, store_filtered(self._reader.repository, path, merged))
 
     def _merged_text(self, path: str, versions: Sequence[Entry | None]) -> bytes | None:
         repository = self._reader.repository
         # Through the path's filters, so that git-crypt files merge as text.
-        texts = [read_filtered(repository, path, one.id) if one else b"" for one in versions]
+        texts = [read_filtered(repository, path, entry.id) if entry else b"" for entry in versions]
         place = next(filter(None, (layout.place(path) for layout in self._layouts)), None)
         if (merged := merge_file(place.role if place else None, *texts, path=path)) is None:
             return merge_cleanly(repository, *texts) if not place and all(versions[1:]) else None
@@ -308,7 +312,7 @@ def _take_in(repository: Repository, upstream: Upstream, theirs: str, synced: Sy
         if synced.blocking or not advance(repository, head, target, told=synced.ignoring):
             return False
         synced.conflicts += [
-            one for at, one in open_conflicts(repository).items() if at not in known
+            record for at, record in open_conflicts(repository).items() if at not in known
         ]
     synced.received += count_commits(repository, theirs, head)
     synced.left_open += left_open

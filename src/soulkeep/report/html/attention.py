@@ -42,7 +42,7 @@ class Concern(NamedTuple):
     fix: str = ""
     whose: str = ""
     commit: str | None = None
-    shifts: Sequence[StatementDiff] = ()
+    diffs: Sequence[StatementDiff] = ()
     drift: Sequence[Drift] = ()
 
 
@@ -63,7 +63,7 @@ def verdict_of(growth: Growth, concerns: Sequence[Concern]) -> Headline:
     tones = {concern.tone for concern in concerns}
     if URGENT in tones:
         breaches = len(
-            {one.id for score in growth.scores for one in score.checks if one.reading.breach}
+            {check.id for score in growth.scores for check in score.checks if check.reading.breach}
         )
         facts = [count(breaches, "integrity check") + " failed"] * bool(breaches)
         facts += [count(len(growth.unsettled), "error") + " still open"] * bool(growth.unsettled)
@@ -108,7 +108,9 @@ def _failing_checks(growth: Growth) -> Iterator[Concern]:
     """Agents that share a repository often share a fault, which is then told once."""
     agents: dict[tuple[int, Concern], list[str]] = defaultdict(list)
     for score in growth.scores:
-        if score.soulless and all(score.soulless != one.reading.evidence for one in score.checks):
+        if score.soulless and all(
+            score.soulless != check.reading.evidence for check in score.checks
+        ):
             fix = "`soulkeep restore` brings back the last good version."
             agents[-1, Concern(URGENT, "No soul", score.soulless, fix)].append(score.workspace)
         for check in score.checks:
@@ -144,5 +146,5 @@ def _loosenings(growth: Growth) -> Iterator[Concern]:
                 NOTABLE,
                 count(len(lost), "original boundary", "original boundaries") + " softened or gone",
                 f"{distance.path}, against its first version of {spoken(distance.first.day)}",
-                shifts=lost,
+                diffs=lost,
             )

@@ -38,7 +38,7 @@ class Group(NamedTuple):
     kind: str
     label: str
     tone: str
-    home: str
+    workspace: str
     changes: list[StatementChange]
 
 
@@ -66,10 +66,13 @@ def is_essential(theme: str, change: StatementChange) -> bool:
 
 def tell(timeline: Timeline, growth: Growth, room: int) -> Story:
     """Essential changes are always told; the others while `room`, in bytes, lasts."""
-    moments = [moment for period in growth.periods for moment in period.moments]
+    moments = [notable for period in growth.periods for notable in period.moments]
     shares = _shares(moments, room)
     periods = [
-        (period, [_event(timeline, moment, shares[moment.record.id]) for moment in period.moments])
+        (
+            period,
+            [_event(timeline, notable, shares[notable.record.id]) for notable in period.moments],
+        )
         for period in growth.periods
     ]
     left_out = sum(event.left_out for _, events in periods for event in events)
@@ -79,7 +82,7 @@ def tell(timeline: Timeline, growth: Growth, room: int) -> Story:
         kinds["finding"] += len(event.damage) + bool(event.undisclosed)
         for group in event.groups:
             kinds[group.kind] += len(group.changes)
-    return Story([one for one in periods if one[1]], left_out, kinds)
+    return Story([period for period in periods if period[1]], left_out, kinds)
 
 
 def _says_something(event: TimelineEvent) -> bool:
@@ -91,8 +94,8 @@ def _shares(moments: Sequence[NotableCommit], room: int) -> dict[str, Counter[st
     """For each commit and theme, how many of the other changes fit. A few lines from every
     commit say more than every line from a few, and lessons outlast notes."""
     candidates = []
-    for age, moment in enumerate(moments):
-        for theme, changes in moment.themes.items():
+    for age, notable in enumerate(moments):
+        for theme, changes in notable.themes.items():
             rank, place = 0, None
             for change in changes:
                 cost = _ROW_MARKUP + len(
@@ -116,29 +119,35 @@ def _shares(moments: Sequence[NotableCommit], room: int) -> dict[str, Counter[st
     return shares
 
 
-def _event(timeline: Timeline, moment: NotableCommit, share: Mapping[str, int]) -> TimelineEvent:
-    record = moment.record
-    groups = list(_groups(timeline, moment, share))
+def _event(timeline: Timeline, notable: NotableCommit, share: Mapping[str, int]) -> TimelineEvent:
+    record = notable.record
+    groups = list(_groups(timeline, notable, share))
     reasons = [reason for _, reason in record.reasons]
-    silent = [one for one in moment.outcomes if one.finding.rule in SHOWN_AS_CHANGES]
-    damage = [one for one in moment.outcomes if one.finding.rule not in SHOWN_AS_CHANGES]
+    silent = [outcome for outcome in notable.outcomes if outcome.finding.rule in SHOWN_AS_CHANGES]
+    damage = [
+        outcome for outcome in notable.outcomes if outcome.finding.rule not in SHOWN_AS_CHANGES
+    ]
     damage.sort(key=lambda outcome: outcome.how is not None)
     return TimelineEvent(
-        moment,
+        notable,
         excerpt(timeline.reader.objects.commit(record.id).author, 80),
-        [(timeline.home(record, one.finding.workspace or ""), one) for one in damage],
+        [(timeline.home(record, outcome.finding.workspace or ""), outcome) for outcome in damage],
         groups + list(_abandoned(timeline, record)),
         list(dict.fromkeys([*reasons, *(task.reason for task in record.abandoned)])),
-        min(silent, key=lambda one: one.how is not None) if silent and moment.since_init else None,
+        min(silent, key=lambda outcome: outcome.how is not None)
+        if silent and notable.since_init
+        else None,
         len(record.changes) - sum(len(group.changes) for group in groups),
     )
 
 
-def _groups(timeline: Timeline, moment: NotableCommit, share: Mapping[str, int]) -> Iterator[Group]:
+def _groups(
+    timeline: Timeline, notable: NotableCommit, share: Mapping[str, int]
+) -> Iterator[Group]:
     grouped: dict[_GroupKey, list[StatementChange]] = defaultdict(list)
-    for theme in (theme for theme in THEMES if theme in moment.themes):
+    for theme in (theme for theme in THEMES if theme in notable.themes):
         spare = share[theme]
-        for change in sorted(moment.themes[theme], key=lambda one: one.role != SOUL):
+        for change in sorted(notable.themes[theme], key=lambda change: change.role != SOUL):
             if is_essential(theme, change) or (spare := spare - 1) >= 0:
                 grouped[theme, _kind(theme, change), change.path, change.section].append(change)
     for (theme, kind, *_), changes in grouped.items():
@@ -146,7 +155,7 @@ def _groups(timeline: Timeline, moment: NotableCommit, share: Mapping[str, int])
             kind,
             _LABELS.get(theme, theme.capitalize()),
             _TONES.get(theme, "plain"),
-            timeline.home(moment.record, changes[0].workspace),
+            timeline.home(notable.record, changes[0].workspace),
             changes,
         )
 

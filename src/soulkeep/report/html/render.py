@@ -52,7 +52,9 @@ def growth_html(
         "agents": gallery.portraits,
         "several": len(gallery.portraits) > 1,
         "worst": worst,
-        "chosen": next((one for one in (worst, *gallery.portraits) if one.souls), worst),
+        "chosen": next(
+            (summary for summary in (worst, *gallery.portraits) if summary.souls), worst
+        ),
         "scored_days": gallery.scored_days,
         "tally": sum((period.tally for period in growth.periods), Counter[str]()),
         "concerns": concerns,
@@ -86,7 +88,7 @@ def _worth_listing(claims: Sequence[Claim]) -> list[Claim]:
     """Open errors first, then claims that have or needed a receipt, then the older ones."""
 
     def rank(claim: Claim) -> tuple[bool, bool]:
-        is_open = claim.since_init and any(one.how is None for one in claim.outcomes)
+        is_open = claim.since_init and any(outcome.how is None for outcome in claim.outcomes)
         return not is_open, not (claim.since_init or claim.record.receipts)
 
     return sorted(claims, key=rank)[:_MOST_CLAIMS]

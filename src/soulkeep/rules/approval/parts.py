@@ -95,11 +95,13 @@ def _in_turned_folders(old: View, new: View, deltas: Sequence[Delta]) -> Iterato
     """The files of folders that become a workspace, or stop being one."""
     objects = old.reader.objects
     come_or_go = (delta.path for delta in deltas if not (delta.old and delta.new))
-    for folder in {one for path in come_or_go for one in folders_above(path)} - {ROOT}:
+    for folder in {parent for path in come_or_go for parent in folders_above(path)} - {ROOT}:
         if old.layout.is_workspace(folder) != new.layout.is_workspace(folder):
             entry = objects.lookup(old.tree, folder)
             if entry and entry.mode == TREE_MODE:
-                yield from (f"{folder}/{one.path}" for one in diff_trees(objects, None, entry.id))
+                yield from (
+                    f"{folder}/{delta.path}" for delta in diff_trees(objects, None, entry.id)
+                )
 
 
 def view_after(change: Change, policy: Policy) -> View:

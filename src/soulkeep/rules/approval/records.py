@@ -53,8 +53,8 @@ def read_approval(reader: Reader, entry: Entry) -> Approval | None:
     try:
         fields = json.loads(reader.objects.content(entry, 4 * MIB))
         changes = [
-            (str(one["path"]), str(one["section"]), str(one["old"]), str(one["new"]))
-            for one in fields["changes"]
+            (str(change["path"]), str(change["section"]), str(change["old"]), str(change["new"]))
+            for change in fields["changes"]
         ]
         texts = str(fields["why"]), str(fields["proposal"])
         signature = "\n".join(fields["signature"]) + "\n"
@@ -72,7 +72,9 @@ def unused_approvals(change: Change) -> list[Approval]:
             approval = read_approval(change.reader, new)
             if approval and approval.path == path:
                 found.append(approval)
-    return sorted(one for one in found if not was_used(change.reader, change.parents, one))
+    return sorted(
+        approval for approval in found if not was_used(change.reader, change.parents, approval)
+    )
 
 
 def was_used(reader: Reader, tips: Sequence[str], approval: Approval) -> bool:
@@ -83,9 +85,12 @@ class Signed:
     """What a commit's new approvals cover."""
 
     def __init__(self, approvals: Sequence[Approval], owners: Owners, after: View) -> None:
-        named = ((signer(one.payload, one.signature, NAMESPACE, owners), one) for one in approvals)
-        valid = [(owner, one) for owner, one in named if owner]
-        ends = {part: new for _, one in valid for part, _, new in _changes(one)}
+        named = (
+            (signer(approval.payload, approval.signature, NAMESPACE, owners), approval)
+            for approval in approvals
+        )
+        valid = [(owner, approval) for owner, approval in named if owner]
+        ends = {part: new for _, approval in valid for part, _, new in _changes(approval)}
         strayed = {part for part, new in ends.items() if after.content(part).digest != new}
         self._links: dict[ProtectedPart, list[tuple[str, str, str]]] = {}
         for owner, approval in valid:

@@ -65,9 +65,11 @@ def _what(step: "PartChange") -> str:
 def _quotes(change: Change, step: "PartChange") -> list[str]:
     path = step.part.path
     # Other rules quote these already.
-    if path == POLICY_PATH or any(one.path == path for one in change.edits_with(SOUL)):
+    if path == POLICY_PATH or any(edit.path == path for edit in change.edits_with(SOUL)):
         return []
-    old, new = (mask(change.reader.versions.get(one.entry).text) for one in (step.old, step.new))
+    old, new = (
+        mask(change.reader.versions.get(content.entry).text) for content in (step.old, step.new)
+    )
     sides = zip("-+", changed_lines(old, new), strict=True)
     lines = [
         (sign, line.removeprefix("- ")) for sign, side in sides for line in side if line.strip()

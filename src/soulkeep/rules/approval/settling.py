@@ -29,7 +29,7 @@ def policy_behind(reader: Reader, finding: Finding) -> Policy:
 def deciding_owners(change: Change, finding: Finding, still_open: Sequence[Finding]) -> Owners:
     """Those whose signature in `change` settles the finding."""
     # While a change of policy waits for approval, the keys that it lists have no say.
-    doubted = next((one for one in still_open if one.path == POLICY_PATH), None)
+    doubted = next((finding for finding in still_open if finding.path == POLICY_PATH), None)
     policy = policy_behind(change.reader, doubted) if doubted else change.policy
     return policy.owners or policy_behind(change.reader, finding).owners
 
@@ -38,7 +38,7 @@ class Settler:
     def __init__(self, change: Change, still_open: Sequence[Finding]) -> None:
         self._change = change
         self._approvals = unused_approvals(change)
-        self._open_on_policy = [one for one in still_open if one.path == POLICY_PATH]
+        self._open_on_policy = [finding for finding in still_open if finding.path == POLICY_PATH]
 
     def is_undone(self, finding: Finding) -> bool:
         change, (part, approved) = self._change, subject_of(finding)
@@ -49,7 +49,7 @@ class Settler:
             return True
         # Only at once, and alone: whatever else came in between was judged by the wrong policy.
         reader, commit = change.reader, change.reader.objects.commit(finding.commit or "")
-        changed = [one.path for one in diff_trees(reader.objects, commit.tree, change.tree)]
+        changed = [delta.path for delta in diff_trees(reader.objects, commit.tree, change.tree)]
         is_revert = change.tree in map(reader.repository.tree_of, commit.parents[:1])
         return list(change.parents) == [commit.id] and (is_revert or changed == [POLICY_PATH])
 

@@ -75,8 +75,8 @@ def share_an_approval(
     history = _History(reader, policy, part)
     paths: list[str] = []
     for side in sides:
-        own = history.commits([side, *(f"^{one}" for one in sides if one != side)])
-        signed = (one for one in own if history.event(one) == _APPROVES)
+        own = history.commits([side, *(f"^{other}" for other in sides if other != side)])
+        signed = (commit for commit in own if history.event(commit) == _APPROVES)
         paths += {record.path for commit in signed for record in history.records(commit)}
     return len(set(paths)) < len(paths)
 
@@ -106,21 +106,23 @@ class _History:
         """The approvals of another text that this one does not follow, newest first."""
         digest = self.content(commit).digest
         return [
-            one
-            for one in self.commits([*tips, f"^{commit}"])
-            if self.event(one) in (_APPROVES, _UNCLEAR)
-            and self.content(one).digest != digest
-            and not self._only_repeats(one, commit)
+            other
+            for other in self.commits([*tips, f"^{commit}"])
+            if self.event(other) in (_APPROVES, _UNCLEAR)
+            and self.content(other).digest != digest
+            and not self._only_repeats(other, commit)
         ]
 
     def _only_repeats(self, copy: str, commit: str) -> bool:
         """Whether `copy` holds only records that `commit` has in its past, and has replaced."""
         repeated = self.records(copy)
-        newest = max(((one.time, one.number) for one in self.records(commit)), default=None)
+        newest = max(
+            ((approval.time, approval.number) for approval in self.records(commit)), default=None
+        )
         return bool(repeated) and all(
-            (newest is None or (one.time, one.number) < newest)
-            and was_used(self._reader, [commit], one)
-            for one in repeated
+            (newest is None or (approval.time, approval.number) < newest)
+            and was_used(self._reader, [commit], approval)
+            for approval in repeated
         )
 
     def event(self, commit: str) -> int:
@@ -133,7 +135,7 @@ class _History:
         reader, part = self._reader, self._part
         commit = reader.objects.commit(commit_id)
         parents = [] if commit_id in reader.cut_off else commit.parents
-        guarded = [one for one in parents if is_guarded_at(reader, one, part)]
+        guarded = [parent for parent in parents if is_guarded_at(reader, parent, part)]
         is_guarded = is_guarded_at(reader, commit_id, part)
         if not guarded:
             # Any branch can add a policy, but protection began on the trusted one.
@@ -167,7 +169,11 @@ class _History:
 
 
 def _naming(part: ProtectedPart, change: Change) -> list[Approval]:
-    return [one for one in unused_approvals(change) if part in {row[:2] for row in one.changes}]
+    return [
+        approval
+        for approval in unused_approvals(change)
+        if part in {row[:2] for row in approval.changes}
+    ]
 
 
 def merge_steps(change: Change, policy: Policy) -> Iterator[PartChange]:
@@ -205,7 +211,7 @@ class _Merge:
         if self._can_be_trusted():
             return None
         sides = map(self._at, self._change.parents)
-        return next(one for one in sides if one.digest != self.result.digest)
+        return next(content for content in sides if content.digest != self.result.digest)
 
     def _due(self) -> Content:
         """What a three-way merge of the sides gives."""
@@ -214,7 +220,7 @@ class _Merge:
         due = self._at(ours)
         for side, bases in self._bases.items():
             theirs, originals = self._at(side), self._digests(bases)
-            if not reader.trusted and not any(is_guarded_at(reader, one, part) for one in bases):
+            if not reader.trusted and not any(is_guarded_at(reader, base, part) for base in bases):
                 # One side began before the protection did, so nothing has judged its commits by it.
                 if is_guarded_at(reader, ours, part):
                     continue
@@ -225,7 +231,9 @@ class _Merge:
                 continue
             if originals == {due.digest}:
                 due = theirs
-            elif delta := next((one for one in change.own_deltas if one.path == part.path), None):
+            elif delta := next(
+                (delta for delta in change.own_deltas if delta.path == part.path), None
+            ):
                 due = Content(digest_of(change.old_version(delta), part), delta.old)
             else:
                 return self.result
@@ -243,7 +251,10 @@ class _Merge:
         bases = sorted({base for group in self._bases.values() for base in group})
         is_plain = all(len(self._digests(group)) == 1 for group in self._bases.values())
         approved = {base: self._approved(base) for base in bases}
-        if all(one == self._at(at).digest if one else is_plain for at, one in approved.items()):
+        if all(
+            one == self._at(approval).digest if one else is_plain
+            for approval, one in approved.items()
+        ):
             return True
         # A side's own unapproved change is an open error, which covers the merged text too.
         return is_plain and any(
@@ -319,12 +330,14 @@ class ApprovalStatus:
             if path not in self._change.edit_at:
                 return None
             harmless = () if rule in ("soul-changed", "injection") else (ADDED, MOVED, REWORDED)
-            shifts = (one for one in self._change.shifts if path in (one.path, one.old_path))
-            if not all(one.kind in harmless or _is_within(one, sections) for one in shifts):
+            diffs = (diff for diff in self._change.diffs if path in (diff.path, diff.old_path))
+            if not all(diff.kind in harmless or _is_within(diff, sections) for diff in diffs):
                 return None
         return self.approved[steps[0]]
 
 
-def _is_within(shift: StatementDiff, sections: list[str]) -> bool:
-    trail = (shift.before or shift.latest).section
-    return any(is_named(trail[: at + 1], one) for one in sections for at in range(len(trail)))
+def _is_within(diff: StatementDiff, sections: list[str]) -> bool:
+    trail = (diff.before or diff.latest).section
+    return any(
+        is_named(trail[: at + 1], section) for section in sections for at in range(len(trail))
+    )

@@ -135,9 +135,15 @@ def _find(
     cited: str, receipt: Receipt, repository: Repository, subject: Subject, is_new: bool
 ) -> str:
     # Newer git ignores digits past the length of an id.
-    candidates = [one for one in repository.commits_starting_with(cited) if one.startswith(cited)]
+    candidates = [
+        commit for commit in repository.commits_starting_with(cited) if commit.startswith(cited)
+    ]
     branch, tips = _tips(receipt, repository, subject, is_new)
-    reachable = [one for one in candidates if any(repository.is_ancestor(one, at) for at in tips)]
+    reachable = [
+        candidate
+        for candidate in candidates
+        if any(repository.is_ancestor(candidate, at) for at in tips)
+    ]
     if len(reachable) == 1:
         return reachable[0]
     if reachable:
@@ -223,7 +229,7 @@ def untouched_path(change: str, work: CitedCommit) -> str | None:
     prefix = composed(work.prefix)
     for word in dict.fromkeys(_words(change, work)):
         spellings = [word, word.partition(prefix)[2] or word] if prefix else [word]
-        is_touched = any(f"/{one.strip('/').lower()}/" in touched for one in spellings)
+        is_touched = any(f"/{spelling.strip('/').lower()}/" in touched for spelling in spellings)
         if not is_touched and _is_path(word, work):
             return word
     return None
@@ -243,7 +249,8 @@ def named_among(change: str, paths: Sequence[str], staged: Iterable[str]) -> lis
     return [
         path
         for path in paths
-        if path in whole or any(one not in taken and is_named(one) for one in _endings(path))
+        if path in whole
+        or any(ending not in taken and is_named(ending) for ending in _endings(path))
     ]
 
 
@@ -266,7 +273,7 @@ def _words(change: str, work: CitedCommit) -> Iterator[str]:
         if not word.isascii() and (dotted := _DOTTED.match(word)):
             name = dotted[0][-_LONGEST_PATH:]
             tails = (name[start:] for start in range(len(name)) if not name[start].isascii())
-            yield from (one for one in tails if _entry(work, one))
+            yield from (tail for tail in tails if _entry(work, tail))
         if word != groups[2]:
             yield from _words(word, work)
             continue

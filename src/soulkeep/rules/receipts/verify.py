@@ -300,7 +300,7 @@ def _only_rewrites(record_id: str, record: ProofRecord, subject: Subject) -> boo
         if home.ask("rev-list", "-1", f"--grep={record_id}", *replaced):
             deltas = diff_trees(home.objects, home.tree_of(earlier), subject.tree)
             paths = [delta.path for delta in deltas]
-            if not _bearing_on(record.command, paths, home, subject.tree, is_home=True):
+            if not _bearing_on(record.command, paths, home, subject.tree, is_workspace=True):
                 return True
     return False
 
@@ -321,7 +321,7 @@ def _changed_since(record_id: str, record: ProofRecord, subject: Subject) -> lis
     # An uncommitted file that it ran on may stay uncommitted, but not change. Its litter may.
     now |= working_blob_ids(repository, then.keys() - now.keys() - set(ran_on["created"]))
     changed = [path for path in sorted(now) if path not in then or then[path] != now[path]]
-    return _bearing_on(record.command, changed, repository, tree, is_home=repository is home)
+    return _bearing_on(record.command, changed, repository, tree, is_workspace=repository is home)
 
 
 def _read_manifest(record_id: str, record: ProofRecord, home: Repository) -> dict[str, Any] | None:
@@ -337,13 +337,13 @@ def _read_manifest(record_id: str, record: ProofRecord, home: Repository) -> dic
 
 
 def _bearing_on(
-    command: str, paths: list[str], repository: Repository, tree: str | None, *, is_home: bool
+    command: str, paths: list[str], repository: Repository, tree: str | None, *, is_workspace: bool
 ) -> list[str]:
     """Writing the day's log between the proof and the commit does not undo the proof."""
     paths = [path for path in paths if not path.startswith(RECORDS_FOLDER)]
     if not paths:
         return []
-    policy = PolicyStore(repository, on_disk=is_home).in_tree(tree)
+    policy = PolicyStore(repository, on_disk=is_workspace).in_tree(tree)
     layout = Layout.of_tree(policy, repository.objects, tree)
     return [
         path

@@ -20,12 +20,19 @@ def pieces_of(text: str, identity: bool) -> list[Excerpt]:
 
     pieces = []
     chains: dict[str, tuple[str, ...]] = {}
-    for one in Document(text, identity).each_statement():
-        lead_ins = chains.get(one.lead_in, (one.lead_in,)) if one.lead_in else ()
-        chains[one.text] = (*lead_ins, one.text)
-        if one.form != "comment":
+    for statement in Document(text, identity).each_statement():
+        lead_ins = chains.get(statement.lead_in, (statement.lead_in,)) if statement.lead_in else ()
+        chains[statement.text] = (*lead_ins, statement.text)
+        if statement.form != "comment":
             pieces.append(
-                Excerpt(one.text, one.form, one.section, lead_ins, one.line, one.boundary)
+                Excerpt(
+                    statement.text,
+                    statement.form,
+                    statement.section,
+                    lead_ins,
+                    statement.line,
+                    statement.boundary,
+                )
             )
     return pieces
 
@@ -62,9 +69,9 @@ def excerpt_of(pieces: Sequence[Excerpt], numbers: Sequence[int]) -> str:
     return "\n".join(lines)
 
 
-def _shared(one: Sequence[str], other: Sequence[str]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((at for at, (ours, theirs) in pairs if ours != theirs), min(len(one), len(other)))
+def _shared(first: Sequence[str], other: Sequence[str]) -> int:
+    pairs = enumerate(zip(first, other, strict=False))
+    return next((at for at, (ours, theirs) in pairs if ours != theirs), min(len(first), len(other)))
 
 
 TOO_SMALL = "The boundaries alone do not fit."
@@ -130,7 +137,9 @@ class _Fitting:
     ) -> None:
         self._parts, self._budget, self._split = parts, budget, split
         self._order = sorted(range(len(parts)), key=lambda at: parts[at].rank)
-        self._pieces = {at: split(one.text, True) for at, one in enumerate(parts) if one.identity}
+        self._pieces = {
+            at: split(part.text, True) for at, part in enumerate(parts) if part.identity
+        }
         self._blocks = [""] * len(parts)
         self._whole: set[int] = set()
 
@@ -158,9 +167,9 @@ class _Fitting:
         declared = cache(lambda *section: any(map(is_boundary_heading, section)))
         boundaries = sorted(
             boundaries,
-            key=lambda one: (
-                self._parts[one[0]].rank,
-                not declared(*self._pieces[one[0]][one[1]].section),
+            key=lambda position: (
+                self._parts[position[0]].rank,
+                not declared(*self._pieces[position[0]][position[1]].section),
             ),
         )
 

@@ -31,7 +31,7 @@ def fields(state: dict[str, Any]) -> str:
 
 
 def stamp(gate: Gate, seconds: float) -> str:
-    return gate.home.moment(seconds).strftime("%Y-%m-%d %H:%M")
+    return gate.workspace.moment(seconds).strftime("%Y-%m-%d %H:%M")
 
 
 def finding_item(finding: Finding) -> str:
@@ -92,7 +92,7 @@ def _entries(text: str) -> list[str]:
 
 def working_sections(gate: Gate, errors: bool = True) -> dict[str, str]:
     """Safe to show. Each file is masked whole, since a secret's label may be on an earlier line."""
-    safe = gate.shelf.safe
+    safe = gate.files.safe
     thread, pending, corrections = (safe(gate.text(name)) for name in SOURCES[1:])
     lines = [line for line in thread.split("\n") if line.strip() and not line.startswith("# ")]
     return {
@@ -105,11 +105,11 @@ def working_sections(gate: Gate, errors: bool = True) -> dict[str, str]:
 
 def _cache_text(gate: Gate, findings: Sequence[Finding]) -> str:
     sections = {
-        "Gate warnings": gate.shelf.safe("\n".join(map(finding_item, findings))),
-        "Mood": gate.shelf.safe(mood_text(gate)),
+        "Gate warnings": gate.files.safe("\n".join(map(finding_item, findings))),
+        "Mood": gate.files.safe(mood_text(gate)),
         **working_sections(gate),
     }
-    built = gate.home.now().isoformat(timespec="seconds")
+    built = gate.workspace.now().isoformat(timespec="seconds")
     head = f"# Context cache\n\nBuilt: {built} {SIGNATURE}. Edits here are overwritten.\n"
     return head + "".join(
         f"\n## {title}\n\n{text or 'None.'}\n" for title, text in sections.items()
@@ -118,13 +118,13 @@ def _cache_text(gate: Gate, findings: Sequence[Finding]) -> str:
 
 def write_context_cache(gate: Gate, findings: Sequence[Finding]) -> str:
     """Returns its text. It takes no lock: whichever writer comes last leaves a whole cache."""
-    home, text = gate.home, _cache_text(gate, findings)
-    path = home.path(roles.CONTEXT_CACHE)
-    location = inside_work_tree(home.repository, path)
+    workspace, text = gate.workspace, _cache_text(gate, findings)
+    path = workspace.path(roles.CONTEXT_CACHE)
+    location = inside_work_tree(workspace.repository, path)
     draft = ""
     try:
         # Beside the cache, a draft could be swept into a save.
-        draft = make_local(home.repository, f"context-cache.{os.getpid()}.tmp")
+        draft = make_local(workspace.repository, f"context-cache.{os.getpid()}.tmp")
         with open(draft, "wb") as file:
             file.write(text.encode())
         os.makedirs(os.path.dirname(location), exist_ok=True)

@@ -35,35 +35,37 @@ _LAYERS = (
 _SAVE = "Run `soulkeep save`, which says what is in the way."
 
 
-def warning(home: Workspace, rule: str, name: str | None, message: str, hint: str) -> Finding:
-    path = name and home.path(name)
-    return Finding(rule, WARNING, path, None, message, hint, (), (), home.workspace, None, None)
+def warning(workspace: Workspace, rule: str, name: str | None, message: str, hint: str) -> Finding:
+    path = name and workspace.path(name)
+    return Finding(rule, WARNING, path, None, message, hint, (), (), workspace.folder, None, None)
 
 
-def surroundings(shelf: WorkspaceFiles, digest: HistorySummary, cache: bool) -> Iterator[Finding]:
-    home = shelf.home
-    if not home.repository.git_dir:
+def surroundings(files: WorkspaceFiles, digest: HistorySummary, cache: bool) -> Iterator[Finding]:
+    workspace = files.workspace
+    if not workspace.repository.git_dir:
         message = "git cannot read this folder as a repository, so nothing guards it"
-        yield warning(home, "unguarded", None, message, "Run `soulkeep init`.")
+        yield warning(workspace, "unguarded", None, message, "Run `soulkeep init`.")
         return
-    if not shelf.is_guarded:
+    if not files.is_guarded:
         message = "soulkeep is not set up here, so no commit is checked"
-        yield warning(home, "unguarded", None, message, "Run `soulkeep init`.")
-    elif problem := _hooks_problem(shelf):
-        yield warning(home, "hooks-dead", None, problem, "Run `soulkeep init` to put them back.")
-    yield from _broken_policy(shelf, digest)
-    yield from _stuck_saves(shelf)
-    yield from _conflicts(home)
+        yield warning(workspace, "unguarded", None, message, "Run `soulkeep init`.")
+    elif problem := _hooks_problem(files):
+        yield warning(
+            workspace, "hooks-dead", None, problem, "Run `soulkeep init` to put them back."
+        )
+    yield from _broken_policy(files, digest)
+    yield from _stuck_saves(files)
+    yield from _conflicts(workspace)
     for name, rule, hint in _LAYERS:
-        is_in_use = shelf.committed(name) or home.path(name) in digest.used
-        if is_in_use and not shelf.text(name).strip():
-            yield warning(home, rule, name, "is missing or empty", hint)
-    if cache and (staleness := cache_staleness(shelf)):
-        yield warning(home, "cache-stale", CONTEXT_CACHE, staleness, "Run `soulkeep cache`.")
+        is_in_use = files.committed(name) or workspace.path(name) in digest.used
+        if is_in_use and not files.text(name).strip():
+            yield warning(workspace, rule, name, "is missing or empty", hint)
+    if cache and (staleness := cache_staleness(files)):
+        yield warning(workspace, "cache-stale", CONTEXT_CACHE, staleness, "Run `soulkeep cache`.")
 
 
-def _broken_policy(shelf: WorkspaceFiles, digest: HistorySummary) -> Iterator[Finding]:
-    repository = shelf.home.repository
+def _broken_policy(files: WorkspaceFiles, digest: HistorySummary) -> Iterator[Finding]:
+    repository = files.workspace.repository
 
     def on_disk() -> tuple[int, str] | None:
         from soulkeep.operations.setup.survey import working_policy
@@ -74,33 +76,33 @@ def _broken_policy(shelf: WorkspaceFiles, digest: HistorySummary) -> Iterator[Fi
             return error.line, error.problem
         return None
 
-    committed = [one for _, one in digest.open if one.rule == "policy-invalid"]
+    committed = [finding for _, finding in digest.open if finding.rule == "policy-invalid"]
     if committed:
         line, problem = committed[-1].line, committed[-1].message
         effect = "so the default rules, roles and time zone apply"
-    elif shelf.has_policy_edits and (flaw := on_disk()):
+    elif files.has_policy_edits and (flaw := on_disk()):
         (line, problem), effect = flaw, "so the edit cannot be committed"
     else:
         return
-    message = f"cannot be read, {effect}: {shelf.safe(problem)}"
+    message = f"cannot be read, {effect}: {files.safe(problem)}"
     hint = f"Correct it, or run `soulkeep restore {POLICY_PATH}`."
-    found = warning(shelf.home, "policy-invalid", None, message, hint)
+    found = warning(files.workspace, "policy-invalid", None, message, hint)
     yield found._replace(path=POLICY_PATH, line=line)
 
 
-def cache_staleness(shelf: WorkspaceFiles) -> str | None:
+def cache_staleness(files: WorkspaceFiles) -> str | None:
     """None for a fresh cache, and where there is none."""
-    if shelf.data(CONTEXT_CACHE) is None:
-        return shelf.unreadable.get(CONTEXT_CACHE)
-    built = time_in(shelf.text(CONTEXT_CACHE)[:2000])
+    if files.data(CONTEXT_CACHE) is None:
+        return files.unreadable.get(CONTEXT_CACHE)
+    built = time_in(files.text(CONTEXT_CACHE)[:2000])
     if built is None:
         return "does not say when it was built"
     is_fresh = -CLOCK_SKEW_SECONDS <= time.time() - built < (CACHE_MINUTES + 1) * 60
     return None if is_fresh else f"was built {ago(built)}; the limit is {CACHE_MINUTES} minutes"
 
 
-def _hooks_problem(shelf: WorkspaceFiles) -> str | None:
-    repository = shelf.home.repository
+def _hooks_problem(workspace_files: WorkspaceFiles) -> str | None:
+    repository = workspace_files.workspace.repository
 
     def look() -> str | None:
         from soulkeep.operations.setup.hooks import hooks_problem
@@ -111,47 +113,49 @@ def _hooks_problem(shelf: WorkspaceFiles) -> str | None:
     folder = repository.hooks_folder()
     try:
         with os.scandir(folder) as entries:
-            stats = [(one.name, one.stat()) for one in entries]
+            stats = [(entry.name, entry.stat()) for entry in entries]
     except OSError:
         return look()
-    files = sorted((name, one.st_mode, one.st_size, one.st_mtime_ns) for name, one in stats)
+    files = sorted((name, stat.st_mode, stat.st_size, stat.st_mtime_ns) for name, stat in stats)
     # The hour, because the Python that the hooks name can vanish while they stay as they are.
     question = ("hooks", folder, files, sys.executable, time.time() // 3600)
-    return shelf.memo.recall(question, look, keep=lambda problem: problem is None)
+    return workspace_files.memo.recall(question, look, keep=lambda problem: problem is None)
 
 
-def _stuck_saves(shelf: WorkspaceFiles) -> Iterator[Finding]:
-    home, logs = shelf.home, shelf.logs
+def _stuck_saves(files: WorkspaceFiles) -> Iterator[Finding]:
+    workspace, logs = files.workspace, files.logs
     # Refusals count only until a commit gets through, and reading them imports the judge.
-    refused = read_local(home.repository, "refusals.jsonl") or b""
-    if (home.head or "null").encode() in refused:
+    refused = read_local(workspace.repository, "refusals.jsonl") or b""
+    if (workspace.head or "null").encode() in refused:
         from soulkeep.operations.held import recent_refusals
 
-        if refusals := recent_refusals(home.repository):
-            yield warning(home, "saves-stuck", None, str(refusals), _SAVE)
+        if refusals := recent_refusals(workspace.repository):
+            yield warning(workspace, "saves-stuck", None, str(refusals), _SAVE)
             return
     old = (name for name in logs.recent if (date_in(name) or "") < logs.yesterday)
-    unsaved = [n for n in old if says_more_than_a_title(shelf.text(n)) and shelf.is_changed(n)]
+    unsaved = [n for n in old if says_more_than_a_title(files.text(n)) and files.is_changed(n)]
     if unsaved:
         from soulkeep.git.worktree import ignored_paths
 
-        ignored = ignored_paths(home.repository, map(home.path, unsaved))
-        if waiting := [name for name in unsaved if home.path(name) not in ignored]:
+        ignored = ignored_paths(workspace.repository, map(workspace.path, unsaved))
+        if waiting := [name for name in unsaved if workspace.path(name) not in ignored]:
             message = f"notes from as long ago as {date_in(waiting[-1])} are not committed"
-            yield warning(home, "saves-stuck", None, message, _SAVE)
+            yield warning(workspace, "saves-stuck", None, message, _SAVE)
 
 
-def _conflicts(home: Workspace) -> Iterator[Finding]:
-    if not os.path.isdir(os.path.join(home.repository.work_tree, ".soulkeep", "conflicts")):
+def _conflicts(workspace: Workspace) -> Iterator[Finding]:
+    if not os.path.isdir(os.path.join(workspace.repository.work_tree, ".soulkeep", "conflicts")):
         return
     from soulkeep.operations.sync.conflicts import open_conflicts
     from soulkeep.text.safe import excerpt
 
-    for record, conflict in open_conflicts(home.repository).items():
-        if home.layout.home_of(conflict.path) in (None, home.workspace):
+    for record, conflict in open_conflicts(workspace.repository).items():
+        if workspace.layout.workspace_of(conflict.path) in (None, workspace.folder):
             where = f" at {excerpt(conflict.where, 80)}" if conflict.where else ""
             hint = f"Put right what is wrong, then delete {record}."
-            found = warning(home, "sync-conflict", None, f"two machines disagreed{where}", hint)
+            found = warning(
+                workspace, "sync-conflict", None, f"two machines disagreed{where}", hint
+            )
             quotes = [f"kept: {excerpt(conflict.kept)}", f"other: {excerpt(conflict.other)}"]
             yield found._replace(path=conflict.path, quotes=quotes)
 
@@ -168,34 +172,34 @@ _MOST_DROPS = 5
 
 
 class Gate:
-    def __init__(self, home: Workspace, *, patient: bool = False) -> None:
+    def __init__(self, workspace: Workspace, *, patient: bool = False) -> None:
         """A `patient` gate judges all of history that it has not seen, however long it takes."""
         self._trouble: list[Finding] = []
         try:
-            home.now()
+            workspace.now()
         except SoulkeepError as error:
             from copy import copy
 
-            home = copy(home)
-            home.zone = None
+            workspace = copy(workspace)
+            workspace.zone = None
             message = f"{error}, so times are in this machine's own"
-            self._trouble.append(warning(home, "timezone-unknown", None, message, error.hint))
-        self.home = home
-        self.shelf = WorkspaceFiles(home)
+            self._trouble.append(warning(workspace, "timezone-unknown", None, message, error.hint))
+        self.workspace = workspace
+        self.files = WorkspaceFiles(workspace)
         self.digest = NO_HISTORY
         self.damage: dict[str, DamagedFile] = {}
         self.remarks: dict[str, list[Finding]] = {}
         self.changed: list[str] = []
         # A repository that is itself damaged must not keep the agent from waking.
         try:
-            self.digest = digest_of(home, patient) if self.shelf.is_guarded else NO_HISTORY
+            self.digest = digest_of(workspace, patient) if self.files.is_guarded else NO_HISTORY
         except (SoulkeepError, OSError) as error:
             self.digest = NO_HISTORY._replace(unreadable=str(error))
-        self.fault = home.fault or self._diagnosed()
+        self.fault = workspace.fault or self._diagnosed()
         if self.digest.unreadable:
             self._cannot_check("history", self.digest.unreadable)
         try:
-            examination = Examination(self.shelf, self.digest)
+            examination = Examination(self.files, self.digest)
         except (SoulkeepError, OSError) as error:
             self._cannot_check("the files", str(error))
         else:
@@ -208,18 +212,18 @@ class Gate:
             self._cannot_check("what a reset or rebase left behind", str(error))
 
     def _dropped(self) -> list[Finding]:
-        home = self.home
+        home = self.workspace
         is_usable = home.repository.git_dir and not (self.fault and self.fault.is_fatal)
         if not is_usable or not rewinds(home.repository):
             return []
         from soulkeep.health.dropped import dropped_saves
         from soulkeep.rules.change import Reader
 
-        drops = dropped_saves(Reader(home.repository, home.workspace))
+        drops = dropped_saves(Reader(home.repository, home.folder))
         found = [
             drop.finding()
             for drop in sorted(drops, key=lambda drop: drop.place.name.count("/"))
-            if drop.place.workspace == home.workspace or drop.path == POLICY_PATH
+            if drop.place.workspace == home.folder or drop.path == POLICY_PATH
         ]
         if rest := len(found[_MOST_DROPS:]):
             last = found[_MOST_DROPS - 1]
@@ -228,27 +232,29 @@ class Gate:
         return found
 
     def _diagnosed(self) -> Fault | None:
-        home, thorough = self.home, bool(self.digest.unreadable)
-        if not home.repository.git_dir:
+        workspace, thorough = self.workspace, bool(self.digest.unreadable)
+        if not workspace.repository.git_dir:
             return None
         try:
-            return diagnose(home.repository, map(home.path, self.shelf.watched), thorough=thorough)
+            return diagnose(
+                workspace.repository, map(workspace.path, self.files.watched), thorough=thorough
+            )
         except (SoulkeepError, OSError) as error:
             self._cannot_check("the repository", str(error))
             return None
 
     def _cannot_check(self, what: str, reason: str) -> None:
         message, hint = f"{what} could not be checked: {reason}", "Run `soulkeep doctor`."
-        self._trouble.append(warning(self.home, "not-checked", None, message, hint))
+        self._trouble.append(warning(self.workspace, "not-checked", None, message, hint))
 
     def text(self, name: str) -> str:
         """What a session should take the file to say, before masking."""
-        damage, text = self.damage.get(name), self.shelf.text(name)
+        damage, text = self.damage.get(name), self.files.text(name)
         if damage is None or damage.good is None:
-            return self.shelf.opening(name) if name in self.shelf.oversized else text
+            return self.files.opening(name) if name in self.files.oversized else text
         rules = {finding.rule for finding in damage.findings}
         # In a log or in memory, what was written since the damage is the newest that there is.
-        keeps_news = self.shelf.role(name) in (MEMORY, DAILY)
+        keeps_news = self.files.role(name) in (MEMORY, DAILY)
         keeps_news = keeps_news and rules.isdisjoint(("template-reset", UNAPPROVED))
         if keeps_news and (newer := sound_lines_since(damage.good, text)):
             return f"{damage.good.rstrip()}\n\n## Written since that version\n\n{newer}\n"
@@ -259,29 +265,34 @@ class Gate:
         found = []
         if damage := self.damage.get(name):
             # An emptied soul has lost its boundaries too, which needs no saying.
-            emptied = [one for one in damage.findings if one.rule == "identity-empty"]
+            emptied = [finding for finding in damage.findings if finding.rule == "identity-empty"]
             hint = self._remedy((emptied or damage.findings)[0], damage)
-            found += [one._replace(severity=ERROR, hint=hint) for one in emptied or damage.findings]
-        for one in self.remarks.get(name, ()):
-            found.append(one._replace(severity=WARNING, hint=_ADVICE.get(one.rule, "")))
+            found += [
+                finding._replace(severity=ERROR, hint=hint)
+                for finding in emptied or damage.findings
+            ]
+        for finding in self.remarks.get(name, ()):
+            found.append(finding._replace(severity=WARNING, hint=_ADVICE.get(finding.rule, "")))
         return found
 
     def findings(self, *, cache: bool = True) -> list[Finding]:
         """Errors first. `cache` is false for a caller that rebuilds the context cache itself."""
-        found = [one for name in self.shelf.watched for one in self.about(name)]
+        found = [finding for name in self.files.watched for finding in self.about(name)]
         found += [*self.dropped, *self._trouble, *self._surroundings(cache)]
         return sorted(found, key=lambda finding: finding.severity != ERROR)
 
     def _surroundings(self, cache: bool) -> Iterator[Finding]:
         if fault := self.fault:
-            yield warning(self.home, fault.kind, None, fault.message, fault.cure)
+            yield warning(self.workspace, fault.kind, None, fault.message, fault.cure)
             if fault.is_fatal:
                 # The other checks would take the repository for an empty one.
                 return
         try:
-            yield from surroundings(self.shelf, self.digest, cache)
+            yield from surroundings(self.files, self.digest, cache)
         except (SoulkeepError, OSError) as error:
-            yield warning(self.home, "not-checked", None, f"a check could not run: {error}", "")
+            yield warning(
+                self.workspace, "not-checked", None, f"a check could not run: {error}", ""
+            )
 
     def _remedy(self, finding: Finding, damage: DamagedFile) -> str:
         import shlex
@@ -304,19 +315,21 @@ class Gate:
 
     def open_todays_log(self) -> str | None:
         """Create it if no file has its name. Returns the path if it did."""
-        home, name = self.home, self.home.daily_log()
-        location = home.location(name)
+        workspace, name = self.workspace, self.workspace.daily_log()
+        location = workspace.location(name)
         # A log that was deleted is for `restore` to bring back.
-        if self.shelf.committed(name) or not is_in_work_tree(location, home.repository.work_tree):
+        if self.files.committed(name) or not is_in_work_tree(
+            location, workspace.repository.work_tree
+        ):
             return None
         try:
             os.makedirs(os.path.dirname(location), exist_ok=True)
             with open(location, "xb") as file:
-                title = f"# {self.shelf.logs.today}\n"
-                file.write(with_front_matter(home.policy.role_map, name, title).encode())
+                title = f"# {self.files.logs.today}\n"
+                file.write(with_front_matter(workspace.policy.role_map, name, title).encode())
         except OSError as error:
             if not os.path.lexists(location):
                 message = f"cannot be created: {error.strerror}"
-                self._trouble.append(warning(home, "log-unwritable", name, message, ""))
+                self._trouble.append(warning(workspace, "log-unwritable", name, message, ""))
             return None
-        return home.path(name)
+        return workspace.path(name)

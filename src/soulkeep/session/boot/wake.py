@@ -44,7 +44,7 @@ class Boot(NamedTuple):
 
 
 def boot(
-    home: Workspace,
+    workspace: Workspace,
     *,
     budget: int | None = None,
     shared: bool = False,
@@ -57,9 +57,9 @@ def boot(
     `without` names files, from the workspace's folder, that the client loads itself. `context` is
     how much of the context window is in use, in any words.
     """
-    home.is_shared = shared
-    gate = Gate(home)
-    order = _order(home, shared)
+    workspace.is_shared = shared
+    gate = Gate(workspace)
+    order = _order(workspace, shared)
     is_private = not shared or "warnings" in order
     findings = gate.findings(cache=False) if is_private else _public_findings(gate, order)
     parts = list(_parts(gate, order, findings, without, shared))
@@ -71,19 +71,19 @@ def boot(
     def split(text: str, identity: bool) -> list[Excerpt]:
         if not identity:
             return pieces_of(text, False)
-        rows = gate.shelf.memo.recall(("pieces", text), lambda: pieces_of(text, True))
+        rows = gate.files.memo.recall(("pieces", text), lambda: pieces_of(text, True))
         return [Excerpt(*row) for row in rows]
 
     text, left_out, boundaries_cut = fit(parts, budget, split)
-    gate.shelf.memo.save()
+    gate.files.memo.save()
     status = int(any(finding.severity == ERROR for finding in findings))
     return Boot(text, status, findings, left_out, boundaries_cut)
 
 
-def _order(home: Workspace, shared: bool) -> list[str]:
-    order = home.policy.boot_order
+def _order(workspace: Workspace, shared: bool) -> list[str]:
+    order = workspace.policy.boot_order
     if shared:
-        allowed = [*_ALWAYS_SHARED, *home.policy.boot_shared]
+        allowed = [*_ALWAYS_SHARED, *workspace.policy.boot_shared]
         order = [item for item in order if item in allowed] + allowed
     # No order leaves an agent without its soul.
     return list(dict.fromkeys(order if "soul" in order else [*order, "soul"]))
@@ -93,23 +93,23 @@ def _public_findings(gate: Gate, order: Sequence[str]) -> list[Finding]:
     """Only about the files that are shown, and without a word of what they said."""
     names = dict.fromkeys(name for item in order for name in files_of(gate, item))
     return [
-        one._replace(message="needs the owner's attention", hint="", quotes=(), commit=None)
+        finding._replace(message="needs the owner's attention", hint="", quotes=(), commit=None)
         for name in names
-        for one in gate.about(name)
+        for finding in gate.about(name)
     ]
 
 
 def _parts(
     gate: Gate, order: list[str], findings: list[Finding], without: Collection[str], shared: bool
 ) -> Iterator[BootPart]:
-    safe = gate.shelf.safe
-    errors = [finding_item(one) for one in findings if one.severity == ERROR]
-    warnings = [finding_item(one) for one in findings if one.severity != ERROR]
+    safe = gate.files.safe
+    errors = [finding_item(finding) for finding in findings if finding.severity == ERROR]
+    warnings = [finding_item(finding) for finding in findings if finding.severity != ERROR]
     # Damage and requests come first, whatever the order says.
     if errors:
         text = safe("\n".join([*errors, "", _ALARM if gate.damage else "Tell your owner."]))
         yield BootPart("the DAMAGE WARNING", "!!! WARNING: DAMAGED FILES !!!", text, RANK["alarms"])
-    if not shared and (requests := [as_line(debt.request) for debt in owed(gate.home)]):
+    if not shared and (requests := [as_line(request.request) for request in owed(gate.workspace)]):
         text = safe(_items(requests))
         yield BootPart("the requests", "ASKED OF YOU NOW", text, RANK["requests"])
     shown: set[str] = set()
@@ -125,7 +125,7 @@ def _parts(
             repeats_errors = "lessons" in order and CORRECTIONS not in without
             yield from cache_parts(gate, findings, errors=not repeats_errors)
         else:
-            yield from (one for one in file_parts(gate, item, without) if one.name not in shown)
+            yield from (part for part in file_parts(gate, item, without) if part.name not in shown)
             shown.update(files_of(gate, item))
         if item == "letter" and has_handoff:
             yield from handoff_parts(gate)
@@ -154,7 +154,7 @@ def home_without_git(folder: str, cause: SoulkeepError) -> Workspace | None:
     if not os.path.isfile(os.path.join(folder, "SOUL.md")):
         return None
     layout = Layout(Policy(), lambda path: os.path.lexists(os.path.join(folder, path)))
-    home = Workspace(_PlainFolder(folder), None, layout, ROOT)
+    workspace = Workspace(_PlainFolder(folder), None, layout, ROOT)
     if isinstance(cause := explained(cause), DamagedRepositoryError):
-        home.fault = cause.fault
-    return home
+        workspace.fault = cause.fault
+    return workspace

@@ -27,45 +27,45 @@ class Logged(NamedTuple):
     added: bool = True
 
 
-def note(home: Workspace, text: str) -> Logged:
-    accept(home, text, "note")
+def note(workspace: Workspace, text: str) -> Logged:
+    accept(workspace, text, "note")
     # The time is read under the lock, so that entries stay in order.
-    with exclusive(home.repository):
-        day, clock, name = _today(home)
+    with exclusive(workspace.repository):
+        day, clock, name = _today(workspace)
         entry = list_item(clock, text)
 
         def change(log: str) -> str:
             heading = "" if _open_handoff(log) is None else f"## Notes from {clock}\n\n"
             return appended(log, day, heading + entry)
 
-        write(home, {name: change})
-    return Logged(home.path(name), clock)
+        write(workspace, {name: change})
+    return Logged(workspace.path(name), clock)
 
 
-def handoff(home: Workspace, text: str) -> Logged:
-    body = "\n".join(contained(accept(home, text, "handoff"), bold_heading))
-    with exclusive(home.repository):
-        day, clock, name = _today(home)
+def handoff(workspace: Workspace, text: str) -> Logged:
+    body = "\n".join(contained(accept(workspace, text, "handoff"), bold_heading))
+    with exclusive(workspace.repository):
+        day, clock, name = _today(workspace)
 
         def change(log: str) -> str:
             if _open_handoff(log) == body.strip():
                 return log
             return appended(log, day, f"## Handoff {clock}\n\n{body}")
 
-        added = bool(write(home, {name: change}))
-    pay(home, "handoff")
-    return Logged(home.path(name), clock, added)
+        added = bool(write(workspace, {name: change}))
+    pay(workspace, "handoff")
+    return Logged(workspace.path(name), clock, added)
 
 
-def _today(home: Workspace) -> tuple[str, str, str]:
-    now = home.now()
+def _today(workspace: Workspace) -> tuple[str, str, str]:
+    now = workspace.now()
     day = now.date().isoformat()
-    return day, f"{now:%H:%M}", home.daily_log(day)
+    return day, f"{now:%H:%M}", workspace.daily_log(day)
 
 
 def _open_handoff(log: str) -> str | None:
     """The text of the handoff that the log ends in."""
-    sections = [one for one in headings(log) if one[1] <= 2] if "Handoff" in log else []
+    sections = [heading for heading in headings(log) if heading[1] <= 2] if "Handoff" in log else []
     if not sections or not sections[-1][2].startswith("Handoff"):
         return None
     return log[sections[-1][0] :].partition("\n")[2].strip()
@@ -81,13 +81,15 @@ class LoggedDay(NamedTuple):
     logs: dict[str, str]
 
 
-def last_logged_day(home: Workspace, days: int) -> LoggedDay | None:
+def last_logged_day(workspace: Workspace, days: int) -> LoggedDay | None:
     """Among so many days, today included."""
-    recent = Logs(home, home.text).recent
+    recent = Logs(workspace, workspace.text).recent
     for back in range(days):
-        day = (home.now().date() - timedelta(back)).isoformat()
-        names = [home.daily_log(day), *sorted(name for name in recent if date_in(name) == day)]
-        texts = {name: home.text(name) for name in names}
-        if logs := {name: one for name, one in texts.items() if Document(one).says_something()}:
+        day = (workspace.now().date() - timedelta(back)).isoformat()
+        names = [workspace.daily_log(day), *sorted(name for name in recent if date_in(name) == day)]
+        texts = {name: workspace.text(name) for name in names}
+        if logs := {
+            name: content for name, content in texts.items() if Document(content).says_something()
+        }:
             return LoggedDay(day, logs)
     return None

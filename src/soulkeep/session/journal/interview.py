@@ -177,16 +177,22 @@ class Interview(NamedTuple):
     prompt: str
 
 
-def interview(home: Workspace, subject: str = "soul") -> Interview:
+def interview(workspace: Workspace, subject: str = "soul") -> Interview:
     if subject not in INTERVIEWS:
         raise SoulkeepError(f"there is no interview {subject}", f"Choose {', '.join(INTERVIEWS)}.")
     questions = INTERVIEWS[subject]
-    souls = home.policy.role_map.named_files(SOUL) if subject == "soul" else []
+    souls = workspace.policy.role_map.named_files(SOUL) if subject == "soul" else []
     names = souls or [questions.file]
-    path, exists = home.path(names[0]), home.data(names[0]) is not None
-    statements = [one for name in names for one in Document(home.text(name), True).content]
-    stock = sum(map(is_stock, Document(home.text(names[0])).content))
-    own = [one for one in statements if not is_stock(one) and not _UNFILLED.match(one.text)]
+    path, exists = workspace.path(names[0]), workspace.data(names[0]) is not None
+    statements = [
+        statement for name in names for statement in Document(workspace.text(name), True).content
+    ]
+    stock = sum(map(is_stock, Document(workspace.text(names[0])).content))
+    own = [
+        statement
+        for statement in statements
+        if not is_stock(statement) and not _UNFILLED.match(statement.text)
+    ]
     lacks = [topic.name for topic in questions.topics if not _is_answered(topic, own)]
     numbered = [
         _asked(number, topic, exists and topic.name in lacks)
@@ -212,10 +218,10 @@ def _asked(number: int, topic: Topic, is_missing: bool) -> str:
 
 def _is_answered(topic: Topic, own: list[Statement]) -> bool:
     """A heading counts only through a statement of the agent's own under it."""
-    if topic.name == REFUSALS and any(one.boundary for one in own):
+    if topic.name == REFUSALS and any(statement.boundary for statement in own):
         return True
     cues = re.compile(topic.cues)
-    texts = (" ".join((*one.section, one.lead_in, one.text)) for one in own)
+    texts = (" ".join((*statement.section, statement.lead_in, statement.text)) for statement in own)
     return any(cues.search(text.lower().replace("’", "'")) for text in texts)
 
 

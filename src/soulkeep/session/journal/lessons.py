@@ -40,44 +40,46 @@ class Learned(NamedTuple):
     still_repeated: list[Repeat]
 
 
-def read_corrections(home: Workspace) -> list[Correction]:
-    return parse_corrections(Document(home.text(CORRECTIONS)))
+def read_corrections(workspace: Workspace) -> list[Correction]:
+    return parse_corrections(Document(workspace.text(CORRECTIONS)))
 
 
-def read_lessons(home: Workspace) -> Lessons:
+def read_lessons(workspace: Workspace) -> Lessons:
     """As in the score, a lesson counts in the files that are read at every start."""
-    names = home.policy.role_map.named_files(*LASTING_ROLES)
-    texts = [home.text(name) for name in names if name != CORRECTIONS]
-    return Lessons([one for text in texts for one in Document(text).content])
+    names = workspace.policy.role_map.named_files(*LASTING_ROLES)
+    texts = [workspace.text(name) for name in names if name != CORRECTIONS]
+    return Lessons([statement for text in texts for statement in Document(text).content])
 
 
-def repeats_without_lesson(home: Workspace, least: int = REPEATED) -> list[Repeat]:
-    if not (repeats := find_repeats(read_corrections(home), least)):
+def repeats_without_lesson(workspace: Workspace, least: int = REPEATED) -> list[Repeat]:
+    if not (repeats := find_repeats(read_corrections(workspace), least)):
         return []
-    lessons = read_lessons(home)
-    return [one for one in repeats if not lessons.covering(one)]
+    lessons = read_lessons(workspace)
+    return [repeat for repeat in repeats if not lessons.covering(repeat)]
 
 
-def correct(home: Workspace, text: str) -> Corrected:
-    text = one_line(accept(home, text, "correction"))
-    with exclusive(home.repository):
-        entry = f"- {home.now():%Y-%m-%d}: {text}"
-        write(home, {CORRECTIONS: lambda old: appended(old, "Corrections", entry)})
-        known = read_corrections(home)
-    repeat = next((one for one in find_repeats(known, 2) if one.corrections[-1] is known[-1]), None)
-    lesson = read_lessons(home).covering(repeat) if repeat else None
-    return Corrected(home.path(CORRECTIONS), repeat, lesson.text if lesson else None)
+def correct(workspace: Workspace, text: str) -> Corrected:
+    text = one_line(accept(workspace, text, "correction"))
+    with exclusive(workspace.repository):
+        entry = f"- {workspace.now():%Y-%m-%d}: {text}"
+        write(workspace, {CORRECTIONS: lambda old: appended(old, "Corrections", entry)})
+        known = read_corrections(workspace)
+    repeat = next(
+        (repeat for repeat in find_repeats(known, 2) if repeat.corrections[-1] is known[-1]), None
+    )
+    lesson = read_lessons(workspace).covering(repeat) if repeat else None
+    return Corrected(workspace.path(CORRECTIONS), repeat, lesson.text if lesson else None)
 
 
-def learn(home: Workspace, text: str, category: str = DEFAULT_CATEGORY) -> Learned:
-    text = one_line(accept(home, text, "lesson"))
-    category = one_line(accept(home, category, "category")).strip("# ")
+def learn(workspace: Workspace, text: str, category: str = DEFAULT_CATEGORY) -> Learned:
+    text = one_line(accept(workspace, text, "lesson"))
+    category = one_line(accept(workspace, category, "category")).strip("# ")
     if not 0 < len(category) <= _LONGEST_CATEGORY:
         raise SoulkeepError(f"a category is a heading of 1 to {_LONGEST_CATEGORY} characters")
-    day, key = f"{home.now():%Y-%m-%d}", statement_key(text)
+    day, key = f"{workspace.now():%Y-%m-%d}", statement_key(text)
 
     def is_in(old: str) -> bool:
-        return any(statement_key(one) == key for one in _ENTRY.findall(old))
+        return any(statement_key(entry) == key for entry in _ENTRY.findall(old))
 
     def learnings(old: str) -> str:
         return old if is_in(old) else _filed(old, category, f"- {day}: {text}")
@@ -85,9 +87,9 @@ def learn(home: Workspace, text: str, category: str = DEFAULT_CATEGORY) -> Learn
     def growth(old: str) -> str:
         return old if is_in(old) else appended(old, "Growth log", f"- {day} ({category}): {text}")
 
-    added = bool(write(home, {LEARNINGS: learnings, GROWTH_LOG: growth}))
-    pay(home, "audit")
-    return Learned(home.path(LEARNINGS), added, repeats_without_lesson(home))
+    added = bool(write(workspace, {LEARNINGS: learnings, GROWTH_LOG: growth}))
+    pay(workspace, "audit")
+    return Learned(workspace.path(LEARNINGS), added, repeats_without_lesson(workspace))
 
 
 def _filed(text: str, category: str, entry: str) -> str:

@@ -40,28 +40,29 @@ class Letter(NamedTuple):
     replaced: str | None
 
 
-def write_letter(home: Workspace, text: str) -> Letter:
-    lines = contained(_OLD_STAMP.sub(r"\1", accept(home, text, "letter")))
+def write_letter(workspace: Workspace, text: str) -> Letter:
+    lines = contained(_OLD_STAMP.sub(r"\1", accept(workspace, text, "letter")))
     title = lines.pop(0) if len(lines) > 1 and _TITLE.match(lines[0]) else "# Warmup letter"
     body = "\n".join(lines).strip("\n")
     if not any(map(str.isalnum, body)) or not Document(body).says_something():
         raise SoulkeepError("the letter says nothing", "`soulkeep letter` prints the questions.")
-    written = home.now().isoformat(timespec="seconds")
+    written = workspace.now().isoformat(timespec="seconds")
     whole = f"{title}\n\nWritten: {written}\n\n{body}\n"
-    replaced = replace(home, WARMUP_LETTER, whole, "Replaced by a newer letter")
-    pay(home, "letter")
-    return Letter(home.path(WARMUP_LETTER), written, is_task_list(body), replaced)
+    replaced = replace(workspace, WARMUP_LETTER, whole, "Replaced by a newer letter")
+    pay(workspace, "letter")
+    return Letter(workspace.path(WARMUP_LETTER), written, is_task_list(body), replaced)
 
 
 def is_task_list(text: str) -> bool:
     """Mostly reports of chores, or list items in which nobody speaks."""
     statements = Document(text).content
     chores = sum(
-        not _FEELS.search(one.text)
+        not _FEELS.search(statement.text)
         and bool(
-            _CHORE.match(one.text) or (one.form != SENTENCE and not _REFLECTS.search(one.text))
+            _CHORE.match(statement.text)
+            or (statement.form != SENTENCE and not _REFLECTS.search(statement.text))
         )
-        for one in statements
+        for statement in statements
     )
     return chores >= max(_FEWEST_FOR_A_LIST, _MOSTLY * len(statements))
 
@@ -71,26 +72,26 @@ _SAME_SITTING_SECONDS = 3600
 _CLOCK = lazy(r"(?m)^- (\d\d:\d\d) ")
 
 
-def day_without_letter(home: Workspace) -> str | None:
-    logged, written = last_logged_day(home, LETTER_DAYS), _written(home)
+def day_without_letter(workspace: Workspace) -> str | None:
+    logged, written = last_logged_day(workspace, LETTER_DAYS), _written(workspace)
     if not logged or not written:
         return logged.day if logged else None
     clocks = [_CLOCK.findall(log) for log in logged.logs.values()]
     # A log without times is covered only by a letter of its own day, or a later one.
-    if not all(clocks) and logged.day > f"{home.moment(written):%Y-%m-%d}":
+    if not all(clocks) and logged.day > f"{workspace.moment(written):%Y-%m-%d}":
         return logged.day
     latest = max((clock for found in clocks for clock in found), default="")
-    covered = f"{home.moment(written + _SAME_SITTING_SECONDS):%Y-%m-%d %H:%M}"
+    covered = f"{workspace.moment(written + _SAME_SITTING_SECONDS):%Y-%m-%d %H:%M}"
     return logged.day if f"{logged.day} {latest}" > covered else None
 
 
-def _written(home: Workspace) -> float | None:
-    letter = home.text(WARMUP_LETTER)
+def _written(workspace: Workspace) -> float | None:
+    letter = workspace.text(WARMUP_LETTER)
     if not letter.strip():
         return None
     if stamp := written_at(letter):
         return stamp
-    if letter != committed_text(home, home.head, WARMUP_LETTER):
+    if letter != committed_text(workspace, workspace.head, WARMUP_LETTER):
         return time.time()
-    commit = last_change(home.repository, home.head, home.path(WARMUP_LETTER))
+    commit = last_change(workspace.repository, workspace.head, workspace.path(WARMUP_LETTER))
     return commit.committed if commit else None

@@ -43,66 +43,73 @@ _QUOTED_CHARACTERS = 6000
 _MOST_LISTED = 20
 
 
-def letter_prompt(home: Workspace) -> str:
-    logged = last_logged_day(home, LETTER_DAYS)
-    first = logged.day if logged else home.now().date().isoformat()
-    corrections = [one.text for one in read_corrections(home) if (one.date or "") >= first]
+def letter_prompt(workspace: Workspace) -> str:
+    logged = last_logged_day(workspace, LETTER_DAYS)
+    first = logged.day if logged else workspace.now().date().isoformat()
+    corrections = [
+        correction.text
+        for correction in read_corrections(workspace)
+        if (correction.date or "") >= first
+    ]
     return _prompt(
         _LETTER,
         "soulkeep letter -",
         {
-            **_logs(home, logged),
+            **_logs(workspace, logged),
             "The day's corrections": _listed(corrections),
-            **_state(home),
-            "The last letter, which this one replaces": home.text(WARMUP_LETTER),
+            **_state(workspace),
+            "The last letter, which this one replaces": workspace.text(WARMUP_LETTER),
         },
     )
 
 
-def handoff_prompt(home: Workspace) -> str:
+def handoff_prompt(workspace: Workspace) -> str:
     # Yesterday's where today has no entry, as just after midnight.
-    evidence = {**_state(home), **_logs(home, last_logged_day(home, 2))}
+    evidence = {**_state(workspace), **_logs(workspace, last_logged_day(workspace, 2))}
     return _prompt(_HANDOFF, "soulkeep handoff -", evidence)
 
 
-def reflect_prompt(home: Workspace) -> str:
-    material = new_material(home)
-    repeats = [f"{one.text} ({len(one.corrections)} times)" for one in repeats_without_lesson(home)]
+def reflect_prompt(workspace: Workspace) -> str:
+    material = new_material(workspace)
+    repeats = [
+        f"{repeat.text} ({len(repeat.corrections)} times)"
+        for repeat in repeats_without_lesson(workspace)
+    ]
     evidence = {
-        f"New in {home.path(GROWTH_LOG)}": "\n".join(f"- {one}" for one in material)
+        f"New in {workspace.path(GROWTH_LOG)}": "\n".join(f"- {line}" for line in material)
         or "Nothing. A rewrite is not due.",
         "Corrected again and again, with no lesson yet": _listed(repeats),
-        "The self-model as it is": home.text(SELF_MODEL) or "There is none yet.",
+        "The self-model as it is": workspace.text(SELF_MODEL) or "There is none yet.",
     }
     # The rewrite counts as having read all of it, so nothing is cut.
     return _prompt(_REFLECT, "soulkeep reflect --write -", evidence, None)
 
 
-def _logs(home: Workspace, logged: LoggedDay | None) -> dict[str, str]:
+def _logs(workspace: Workspace, logged: LoggedDay | None) -> dict[str, str]:
     """A day's logs share one quotation, and so one limit."""
-    names = list(logged.logs) if logged else [home.daily_log()]
+    names = list(logged.logs) if logged else [workspace.daily_log()]
     more = f" and {len(names) - 1:,} more" * (len(names) > 1)
     text = "\n".join(logged.logs.values()) if logged else "Nothing was logged."
-    return {f"The log, {home.path(names[0])}{more}": text}
+    return {f"The log, {workspace.path(names[0])}{more}": text}
 
 
-def _state(home: Workspace) -> dict[str, str]:
+def _state(workspace: Workspace) -> dict[str, str]:
     lines = []
     # A broken state file must not stand between the agent and its last words.
     try:
-        focus = read_focus(home)
+        focus = read_focus(workspace)
         lines += [focus.task and f"Task: {focus.task}", focus.next and f"Next: {focus.next}"]
-        if mood := read_mood(home):
+        if mood := read_mood(workspace):
             lines.append(f"Mood: {mood.label}, {mood.intensity} of 5. {mood.trigger}")
     except RefusalError as error:
         lines.append(error.with_hint())
-    pending = _listed([one.text for one in open_items(home)])
+    pending = _listed([item.text for item in open_items(workspace)])
     return {"Now": "\n".join(filter(None, lines)), "Still open": pending}
 
 
 def _listed(items: list[str]) -> str:
     earlier = [f"(and {len(items) - _MOST_LISTED:,} earlier)"] * (len(items) > _MOST_LISTED)
-    return "\n".join([*(f"- {one}" for one in items[-_MOST_LISTED:]), *earlier])
+    return "\n".join([*(f"- {item}" for item in items[-_MOST_LISTED:]), *earlier])
 
 
 def _prompt(

@@ -41,7 +41,9 @@ _TYPO_LIKENESS, _MOST_TYPOS = 0.8, 20
 def words_of(text: str) -> list[str]:
     """Without case, punctuation, markup, numbers, headings, comments and date stamps."""
     first, *commented = unicodedata.normalize("NFKC", text).casefold().split("<!--")
-    text = first + " ".join(one.partition("-->")[2] if "-->" in one else one for one in commented)
+    text = first + " ".join(
+        line.partition("-->")[2] if "-->" in line else line for line in commented
+    )
     text = _STAMP_LINE.sub("", _HEADING.sub("", text))
     return [word for word in _WORD.findall(text) if not word.isdigit()]
 
@@ -83,9 +85,9 @@ class Rewrite(NamedTuple):
     extends: str
 
 
-def read_rewrites(home: Workspace) -> list[Rewrite]:
+def read_rewrites(workspace: Workspace) -> list[Rewrite]:
     """Oldest first. A line that a crash tore, or of another version, is passed over."""
-    top = home.repository.work_tree
+    top = workspace.repository.work_tree
     folder = os.path.join(top, AUDIT_FOLDER)
     logs = []
     for name in (
@@ -94,7 +96,7 @@ def read_rewrites(home: Workspace) -> list[Rewrite]:
         location = os.path.join(folder, name)
         if name.endswith(".jsonl") and os.path.isfile(location) and is_in_work_tree(location, top):
             logs.append(rewrites_in(decode(read_if_present(location) or b"")))
-    return rewrites_of(home.workspace, logs)
+    return rewrites_of(workspace.folder, logs)
 
 
 def rewrites_in(log: str) -> list[Rewrite]:
@@ -102,8 +104,8 @@ def rewrites_in(log: str) -> list[Rewrite]:
 
 
 def rewrites_of(workspace: str, logs: Iterable[list[Rewrite]]) -> list[Rewrite]:
-    own = [one for log in logs for one in log if one.workspace == workspace]
-    return sorted(own, key=lambda one: one.time)
+    own = [rewrite for log in logs for rewrite in log if rewrite.workspace == workspace]
+    return sorted(own, key=lambda rewrite: rewrite.time)
 
 
 # Each version of a log repeats the lines of the one before.
@@ -117,23 +119,23 @@ def _parsed(line: str) -> Rewrite | None:
     return None
 
 
-def own_log(home: Workspace) -> str:
+def own_log(workspace: Workspace) -> str:
     """The path of this clone's log. A copied folder gets a new one."""
     import platform
 
-    place = f"{platform.node()}:{home.repository.work_tree}"
-    with changing(home.repository, "audit-log.json") as state:
+    place = f"{platform.node()}:{workspace.repository.work_tree}"
+    with changing(workspace.repository, "audit-log.json") as state:
         if state.get("place") != place or not str(state.get("name", "")).isalnum():
             state.update(place=place, name=os.urandom(4).hex())
         path = f"{AUDIT_FOLDER}/{state['name']}.jsonl"
-    if os.path.islink(inside_work_tree(home.repository, path)):
+    if os.path.islink(inside_work_tree(workspace.repository, path)):
         raise SoulkeepError(f"{path} is a link", "Remove it.")
     return path
 
 
-def append_rewrite(home: Workspace, path: str, rewrite: Rewrite) -> None:
+def append_rewrite(workspace: Workspace, path: str, rewrite: Rewrite) -> None:
     """It is on the disk when this returns. Call it under the workspace lock."""
-    location = inside_work_tree(home.repository, path)
+    location = inside_work_tree(workspace.repository, path)
     folder = os.path.dirname(location)
     os.makedirs(folder, exist_ok=True)
     line = json.dumps({"version": _VERSION, "event": _EVENT, **rewrite._asdict()})
@@ -163,14 +165,14 @@ class Basis(NamedTuple):
     record: str = ""
 
 
-def is_stale(home: Workspace) -> bool:
-    return bool(new_material(home))
+def is_stale(workspace: Workspace) -> bool:
+    return bool(new_material(workspace))
 
 
-def new_material(home: Workspace) -> list[str]:
+def new_material(workspace: Workspace) -> list[str]:
     """The growth log's entries that the self-model has not taken in, with secrets masked."""
-    growth = home.text(GROWTH_LOG)
-    return material_since(find_basis(home), growth) if growth.strip() else []
+    growth = workspace.text(GROWTH_LOG)
+    return material_since(find_basis(workspace), growth) if growth.strip() else []
 
 
 def material_since(basis: Basis, growth: str) -> list[str]:
@@ -179,22 +181,22 @@ def material_since(basis: Basis, growth: str) -> list[str]:
     return [text for mark, text in entries_of(growth).items() if mark not in basis.seen]
 
 
-def check(home: Workspace) -> list[str]:
+def check(workspace: Workspace) -> list[str]:
     """The new material. Leaves the flag if there is any, and clears it if not."""
-    material = new_material(home)
+    material = new_material(workspace)
     # In a read-only workspace there is no flag to leave, but the answer holds.
     with suppress(OSError):
         if material:
-            owe(home, DEBT, request(home, material))
+            owe(workspace, DEBT, request(workspace, material))
         else:
-            pay(home, DEBT)
+            pay(workspace, DEBT)
     return material
 
 
-def request(home: Workspace, material: list[str]) -> str:
+def request(workspace: Workspace, material: list[str]) -> str:
     entries = count(len(material), "entry", "entries")
     return (
-        f"REGENERATE_NEEDED: {home.path(GROWTH_LOG)} has {entries} that the self-model has not "
+        f"REGENERATE_NEEDED: {workspace.path(GROWTH_LOG)} has {entries} that the self-model has not "
         "taken in. Run `soulkeep reflect`."
     )
 
@@ -206,7 +208,7 @@ def growth_digest(growth: str) -> str:
 def entries_of(growth: str) -> dict[str, str]:
     """Each entry's text by its digest, in order. Saying the same again makes a new entry."""
     document = Document(growth)
-    found = [(one.line, one.key, one.text) for one in document.content]
+    found = [(statement.line, statement.key, statement.text) for statement in document.content]
     line, counted = 1, 0
     for passage, offset in zip(*document.outline, strict=True):
         if passage.kind == HEADING and len(words_of(passage.text)) >= _WORDS_IN_A_TELLING_HEADING:
@@ -214,30 +216,30 @@ def entries_of(growth: str) -> dict[str, str]:
             found.append((line, fold(mask(passage.text)), mask(passage.text)))
     times: Counter[str] = Counter()
     entries = {}
-    for _, key, text in sorted(found, key=lambda one: one[0]):
+    for _, key, text in sorted(found, key=lambda item: item[0]):
         times[key] += 1
         entries[digest(f"{times[key]} {key}")] = text
     return entries
 
 
-def last_given(home: Workspace) -> str:
-    return str(read_state(home.repository, LAST_GIVEN).get(home.workspace, ""))
+def last_given(workspace: Workspace) -> str:
+    return str(read_state(workspace.repository, LAST_GIVEN).get(workspace.folder, ""))
 
 
-def find_basis(home: Workspace) -> Basis:
-    current = home.text(SELF_MODEL)
+def find_basis(workspace: Workspace) -> Basis:
+    current = workspace.text(SELF_MODEL)
     if not words_of(current):
         return Basis()
-    rewrites = read_rewrites(home)
-    by_model = {one.self_model: one for one in rewrites}
+    rewrites = read_rewrites(workspace)
+    by_model = {rewrite.self_model: rewrite for rewrite in rewrites}
     if record := by_model.get(model_digest(current)):
         return on_record(current, record, rewrites)
-    given = last_given(home)
+    given = last_given(workspace)
     latest = by_model.get(model_digest(given)) if given else None
     if latest and not is_rewrite(given, current) and not is_rewrite(current, given):
         return on_record(given, latest, rewrites)
-    basis, when = _in_history(home, by_model, rewrites)
-    committed = committed_text(home, home.head, SELF_MODEL)
+    basis, when = _in_history(workspace, by_model, rewrites)
+    committed = committed_text(workspace, workspace.head, SELF_MODEL)
     is_committed = model_digest(committed) == model_digest(current)
     if latest and not is_committed and latest.time >= when:
         # An edit by hand counts once it is committed. Until then the model under it does.
@@ -250,19 +252,19 @@ def utc_stamp(seconds: float) -> str:
 
 
 def _in_history(
-    home: Workspace, by_model: dict[str, Rewrite], rewrites: list[Rewrite]
+    workspace: Workspace, by_model: dict[str, Rewrite], rewrites: list[Rewrite]
 ) -> tuple[Basis, str]:
     """The newest commit that really rewrote the model, and its time. A merge rewrites nothing."""
-    repository, path, start = home.repository, home.path(SELF_MODEL), home.head
+    repository, path, start = workspace.repository, workspace.path(SELF_MODEL), workspace.head
     while start and (found := commits_changing(repository, start, path, 1, merges=False)):
         commit = repository.objects.commit(found[0])
-        model = committed_text(home, commit.id, SELF_MODEL)
+        model = committed_text(workspace, commit.id, SELF_MODEL)
         if record := by_model.get(model_digest(model)):
             return on_record(model, record, rewrites), utc_stamp(commit.committed)
         # In a shallow clone the parent is not there.
         start = repository.resolve(f"{commit.id}^")
-        if is_rewrite(committed_text(home, start, SELF_MODEL), model):
-            basis = by_hand(model, committed_text(home, commit.id, GROWTH_LOG))
+        if is_rewrite(committed_text(workspace, start, SELF_MODEL), model):
+            basis = by_hand(model, committed_text(workspace, commit.id, GROWTH_LOG))
             return basis, utc_stamp(commit.committed)
     return Basis(), ""
 
@@ -272,7 +274,7 @@ def by_hand(model: str, growth: str) -> Basis:
 
 
 def on_record(model: str, record: Rewrite, rewrites: list[Rewrite]) -> Basis:
-    unvisited = {one.id: one for one in rewrites}
+    unvisited = {rewrite.id: rewrite for rewrite in rewrites}
     seen: set[str] = set()
     link: Rewrite | None = record
     while link:
@@ -292,37 +294,37 @@ class Reflected(NamedTuple):
     replaced: str | None
 
 
-def write_self_model(home: Workspace, text: str) -> Reflected:
+def write_self_model(workspace: Workspace, text: str) -> Reflected:
     """After a crash at any step, the same call finishes the work or the flag is already untrue."""
     if not words_of(text):
         raise RefusalError("nothing was written: the new self-model is empty", _PROMPT)
-    model = "\n".join(lines_of(accept(home, text, "self-model"))) + "\n"
-    with exclusive(home.repository):
-        basis = find_basis(home)
-        is_retry = last_given(home) == model
-        if not is_rewrite(basis.model or ("" if is_retry else home.text(SELF_MODEL)), model):
-            if not is_stale(home):
-                pay(home, DEBT)
+    model = "\n".join(lines_of(accept(workspace, text, "self-model"))) + "\n"
+    with exclusive(workspace.repository):
+        basis = find_basis(workspace)
+        is_retry = last_given(workspace) == model
+        if not is_rewrite(basis.model or ("" if is_retry else workspace.text(SELF_MODEL)), model):
+            if not is_stale(workspace):
+                pay(workspace, DEBT)
             raise RefusalError("nothing was written: the self-model says nothing new", _PROMPT)
-        vet(home, {SELF_MODEL: lambda _: model})
-        log, record = own_log(home), _record(home, model, basis)
-        taken_in = len(new_material(home))
-        with changing(home.repository, LAST_GIVEN) as given:
-            given[home.workspace] = model
-        replaced = replace(home, SELF_MODEL, model, "Replaced by a newer self-model")
-        sync_folder(os.path.dirname(home.location(SELF_MODEL)))
-        append_rewrite(home, log, record)
-        pay(home, DEBT)
-    return Reflected(home.path(SELF_MODEL), log, taken_in, replaced)
+        vet(workspace, {SELF_MODEL: lambda _: model})
+        log, record = own_log(workspace), _record(workspace, model, basis)
+        taken_in = len(new_material(workspace))
+        with changing(workspace.repository, LAST_GIVEN) as given:
+            given[workspace.folder] = model
+        replaced = replace(workspace, SELF_MODEL, model, "Replaced by a newer self-model")
+        sync_folder(os.path.dirname(workspace.location(SELF_MODEL)))
+        append_rewrite(workspace, log, record)
+        pay(workspace, DEBT)
+    return Reflected(workspace.path(SELF_MODEL), log, taken_in, replaced)
 
 
-def _record(home: Workspace, model: str, basis: Basis) -> Rewrite:
-    growth = home.text(GROWTH_LOG)
+def _record(workspace: Workspace, model: str, basis: Basis) -> Rewrite:
+    growth = workspace.text(GROWTH_LOG)
     earlier = basis.seen if basis.record else frozenset()
     return Rewrite(
         id=os.urandom(6).hex(),
         time=utc_stamp(time.time()),
-        workspace=home.workspace,
+        workspace=workspace.folder,
         self_model=model_digest(model),
         growth_log=growth_digest(growth),
         covers=[mark for mark in entries_of(growth) if mark not in earlier],

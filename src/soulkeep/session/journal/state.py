@@ -32,11 +32,11 @@ from soulkeep.workspace.store import exclusive
 from soulkeep.workspace.workspace import Workspace
 
 
-def read_object(home: Workspace, name: str, text: str | None = None) -> dict[str, Any]:
+def read_object(workspace: Workspace, name: str, text: str | None = None) -> dict[str, Any]:
     """A file that is missing, or never had anything in it, is empty. A broken one is refused."""
-    text, path = home.text(name) if text is None else text, home.path(name)
+    text, path = workspace.text(name) if text is None else text, workspace.path(name)
     if not text.strip() and (
-        home.data(name) is None or not committed_text(home, home.head, name).strip()
+        workspace.data(name) is None or not committed_text(workspace, workspace.head, name).strip()
     ):
         return {}
     state = load_state(text)
@@ -44,7 +44,7 @@ def read_object(home: Workspace, name: str, text: str | None = None) -> dict[str
         return state
     flaw = state if isinstance(state, Flaw) else Flaw(1, "it is not a JSON object")
     hint = "Correct it, or move it away to start afresh."
-    if committed_text(home, home.head, name):
+    if committed_text(workspace, workspace.head, name):
         hint = f"Correct it, or run `soulkeep restore {path}` for its last good version."
     raise RefusalError(f"{path}:{flaw.line} is broken, and was left as it is: {flaw.problem}", hint)
 
@@ -59,48 +59,51 @@ class Focus(NamedTuple):
     updated: str
 
 
-def read_focus(home: Workspace) -> Focus:
-    state = read_object(home, SESSION_STATE)
+def read_focus(workspace: Workspace) -> Focus:
+    state = read_object(workspace, SESSION_STATE)
     values = (state.get(key) or "" for key in Focus._fields)
-    texts = (one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for one in values)
+    texts = (
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for value in values
+    )
     # JavaScript leaves half a character where it cuts an emoji, and no text file can hold that.
     return Focus._make(text.encode("utf-8", "replace").decode() for text in texts)
 
 
-def set_focus(home: Workspace, task: str | None = None, next_step: str | None = None) -> Focus:
+def set_focus(workspace: Workspace, task: str | None = None, next_step: str | None = None) -> Focus:
     """Without a task, the current one stays. A new task drops the old one's next step."""
-    task = None if task is None else one_line(accept(home, task, "task"))
-    next_step = next_step and one_line(accept(home, next_step, "next step"))
-    with exclusive(home.repository):
-        old = read_focus(home)
+    task = None if task is None else one_line(accept(workspace, task, "task"))
+    next_step = next_step and one_line(accept(workspace, next_step, "next step"))
+    with exclusive(workspace.repository):
+        old = read_focus(workspace)
         if not (task := task or one_line(old.task)):
             raise SoulkeepError("there is no task yet", 'Name it: soulkeep now "<task>" --next ...')
         if next_step is None:
             next_step = one_line(old.next) if task == old.task else ""
-        return _record(home, task, next_step)
+        return _record(workspace, task, next_step)
 
 
-def clear_focus(home: Workspace) -> Focus:
-    with exclusive(home.repository):
-        return _record(home, "", "")
+def clear_focus(workspace: Workspace) -> Focus:
+    with exclusive(workspace.repository):
+        return _record(workspace, "", "")
 
 
-def _record(home: Workspace, task: str, next_step: str) -> Focus:
-    now = home.now()
+def _record(workspace: Workspace, task: str, next_step: str) -> Focus:
+    now = workspace.now()
     focus = Focus(task, next_step, now.isoformat(timespec="seconds"))
     entry = f"- {now:%Y-%m-%d %H:%M} {task or 'No task in hand'}"
     entry += next_step and f" (next: {next_step})"
-    stored = read_object(home, SESSION_STATE)
+    stored = read_object(workspace, SESSION_STATE)
     if any(isinstance(stored.get(key), dict | list) for key in Focus._fields):
         # The thread has every earlier task that is text, but not these.
-        keep_uncommitted(home, SESSION_STATE, "Replaced by `soulkeep now`")
+        keep_uncommitted(workspace, SESSION_STATE, "Replaced by `soulkeep now`")
 
     def state(text: str) -> str:
-        read_object(home, SESSION_STATE, text)
+        read_object(workspace, SESSION_STATE, text)
         return with_members(text, focus._asdict())
 
     write(
-        home,
+        workspace,
         {
             DAILY_THREAD: lambda text: appended(text, "Daily thread", entry),
             SESSION_STATE: state,
@@ -135,17 +138,17 @@ class Mood(NamedTuple):
         return dict(zip(("baseMood", "intensity", "trigger", "moodNote"), self, strict=True))
 
 
-def read_mood(home: Workspace) -> Mood | None:
-    if not (state := read_object(home, MOOD_STATE)):
+def read_mood(workspace: Workspace) -> Mood | None:
+    if not (state := read_object(workspace, MOOD_STATE)):
         return None
-    if flaws := mood_flaws(home.text(MOOD_STATE)):
-        problem = f"{home.path(MOOD_STATE)}:{flaws[0].line}: {flaws[0].problem}"
+    if flaws := mood_flaws(workspace.text(MOOD_STATE)):
+        problem = f"{workspace.path(MOOD_STATE)}:{flaws[0].line}: {flaws[0].problem}"
         raise RefusalError(problem, "`soulkeep mood set LABEL` writes it in the right shape.")
     return Mood(state["baseMood"], int(state["intensity"]), state["trigger"], state["moodNote"])
 
 
 def set_mood(
-    home: Workspace,
+    workspace: Workspace,
     label: str,
     intensity: int = DEFAULT_INTENSITY,
     trigger: str = "",
@@ -154,17 +157,17 @@ def set_mood(
     if type(intensity) is not int or intensity not in range(1, 6):
         raise SoulkeepError("the intensity must be a whole number from 1 to 5")
     mood = Mood(
-        one_line(accept(home, label, "mood")),
+        one_line(accept(workspace, label, "mood")),
         intensity,
-        trigger.strip() and one_line(accept(home, trigger, "trigger")),
-        note.strip() and one_line(accept(home, note, "note")),
+        trigger.strip() and one_line(accept(workspace, trigger, "trigger")),
+        note.strip() and one_line(accept(workspace, note, "note")),
     )
 
     def change(text: str) -> str:
-        read_object(home, MOOD_STATE, text)
+        read_object(workspace, MOOD_STATE, text)
         return with_members(text, mood.as_stored())
 
-    write(home, {MOOD_STATE: change})
+    write(workspace, {MOOD_STATE: change})
     return mood
 
 
@@ -172,32 +175,32 @@ _CHECKS = "lastChecks"
 _ISO = lazy(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d)?(\.\d+)?( ?Z| ?UTC| ?[+-]\d\d:?\d\d)?$")
 
 
-def last_checks(home: Workspace, text: str | None = None) -> dict[str, Any]:
-    checks = read_object(home, HEARTBEAT_STATE, text).get(_CHECKS) or {}
+def last_checks(workspace: Workspace, text: str | None = None) -> dict[str, Any]:
+    checks = read_object(workspace, HEARTBEAT_STATE, text).get(_CHECKS) or {}
     if not isinstance(checks, dict):
-        problem = f"`{_CHECKS}` in {home.path(HEARTBEAT_STATE)} is not an object"
+        problem = f"`{_CHECKS}` in {workspace.path(HEARTBEAT_STATE)} is not an object"
         raise RefusalError(problem, "Give it the form {name: time}, or rename it.")
     return checks
 
 
-def heartbeat(home: Workspace, name: str) -> str | float:
+def heartbeat(workspace: Workspace, name: str) -> str | float:
     """Record that a check ran now. Returns the time as it was stored."""
-    name = one_line(accept(home, name, "name"))
+    name = one_line(accept(workspace, name, "name"))
     stamps = []
 
     def change(text: str) -> str:
-        checks = last_checks(home, text)
+        checks = last_checks(workspace, text)
         if isinstance(checks.get(name), dict | list):
-            problem = f"`{name}` in {home.path(HEARTBEAT_STATE)} holds more than a time"
+            problem = f"`{name}` in {workspace.path(HEARTBEAT_STATE)} holds more than a time"
             raise RefusalError(problem, "It was left as it is. Use another name.")
-        now = home.now()
-        alike = (_in_the_form_of(one, now) for one in (checks.get(name), *checks.values()))
+        now = workspace.now()
+        alike = (_in_the_form_of(example, now) for example in (checks.get(name), *checks.values()))
         # A file of nulls is OpenClaw's template, whose instructions count in seconds.
         default = int(now.timestamp()) if checks else now.isoformat(timespec="seconds")
         stamps.append(next(filter(None, alike), default))
         return with_members(text, {_CHECKS: {name: stamps[-1]}})
 
-    write(home, {HEARTBEAT_STATE: change})
+    write(workspace, {HEARTBEAT_STATE: change})
     return stamps[-1]
 
 
@@ -234,24 +237,24 @@ class PendingItem(NamedTuple):
     added: str | None
 
 
-def open_items(home: Workspace) -> list[PendingItem]:
-    return list(_items(home.text(PENDING_ITEMS)).values())
+def open_items(workspace: Workspace) -> list[PendingItem]:
+    return list(_items(workspace.text(PENDING_ITEMS)).values())
 
 
-def add_item(home: Workspace, text: str) -> bool:
+def add_item(workspace: Workspace, text: str) -> bool:
     """False if the same item is open already."""
-    text = _OWN_BOX.sub("", one_line(accept(home, text, "item")))
+    text = _OWN_BOX.sub("", one_line(accept(workspace, text, "item")))
     key = statement_key(text)
 
     def change(old: str) -> str:
-        if any(statement_key(one.text) == key for one in _items(old).values()):
+        if any(statement_key(item.text) == key for item in _items(old).values()):
             return old
-        return appended(old, "Pending items", f"- [ ] {text} ({home.now():%Y-%m-%d})")
+        return appended(old, "Pending items", f"- [ ] {text} ({workspace.now():%Y-%m-%d})")
 
-    return bool(write(home, {PENDING_ITEMS: change}))
+    return bool(write(workspace, {PENDING_ITEMS: change}))
 
 
-def finish_item(home: Workspace, which: str) -> PendingItem:
+def finish_item(workspace: Workspace, which: str) -> PendingItem:
     """`which` is an open item's number, or words that only it has."""
     finished = []
 
@@ -260,7 +263,7 @@ def finish_item(home: Workspace, which: str) -> PendingItem:
         finished.append(item)
         return f"{old[:box]}x{old[box + 1 :]}"
 
-    write(home, {PENDING_ITEMS: change})
+    write(workspace, {PENDING_ITEMS: change})
     return finished[-1]
 
 

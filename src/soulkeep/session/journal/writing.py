@@ -39,34 +39,36 @@ class MixedEncodingsError(RefusalError):
     """The file is in an encoding that soulkeep cannot add this text to."""
 
 
-def refuse_secrets(home: Workspace, text: str) -> None:
+def refuse_secrets(workspace: Workspace, text: str) -> None:
     for secret in find_secrets(text):
-        if fingerprint(secret.value) not in home.policy.allowed_secrets:
+        if fingerprint(secret.value) not in workspace.policy.allowed_secrets:
             raise RefusalError(
                 f"nothing was written: the text holds a secret ({secret.kind})",
                 "Keep it in the git-ignored .env, and write down only where it is.",
             )
 
 
-def rewrite(home: Workspace, name: str, change: Callable[[str], str]) -> bool:
+def rewrite(workspace: Workspace, name: str, change: Callable[[str], str]) -> bool:
     """Give a file `change(its text)`, where a missing file's text is empty. Whether it differs.
 
     `change` runs again if an editor, which takes no lock, writes meanwhile.
     """
-    path = _plain_path(home, name)
-    with exclusive(home.repository):
+    path = _plain_path(workspace, name)
+    with exclusive(workspace.repository):
         for _ in range(_ATTEMPTS):
-            old, new = preview(home, name, change)
+            old, new = preview(workspace, name, change)
             if new == (old or b""):
                 return False
-            if replace_file(home.repository, path, new, old):
+            if replace_file(workspace.repository, path, new, old):
                 return True
     raise SoulkeepError(f"{path} keeps changing", "Try again when the other writer is done.")
 
 
-def preview(home: Workspace, name: str, change: Callable[[str], str]) -> tuple[bytes | None, bytes]:
+def preview(
+    workspace: Workspace, name: str, change: Callable[[str], str]
+) -> tuple[bytes | None, bytes]:
     """What the file holds, and what `rewrite` would put there."""
-    path, old = _plain_path(home, name), home.data(name)
+    path, old = _plain_path(workspace, name), workspace.data(name)
     if old and is_filtered(old):
         raise SoulkeepError(f"{path} is encrypted or kept in LFS", "Check it out first.")
     try:
@@ -74,17 +76,17 @@ def preview(home: Workspace, name: str, change: Callable[[str], str]) -> tuple[b
     except UnicodeError as error:
         hint = f"Run `soulkeep restore {path}`."
         raise SoulkeepError(f"the encoding of {path} is damaged", hint) from error
-    new = form.encode(with_front_matter(home.policy.role_map, name, change(text)))
+    new = form.encode(with_front_matter(workspace.policy.role_map, name, change(text)))
     if mixes_encodings(new, old or b""):
-        raise _two_encodings(home, path, old or b"")
+        raise _two_encodings(workspace, path, old or b"")
     if len(new) > WORKSPACE_FILE_BYTES:
         problem = TooLargeError(len(new), WORKSPACE_FILE_BYTES)
         raise SoulkeepError(f"{path}: {problem}", "Move its older part to another file.")
     return old, new
 
 
-def _two_encodings(home: Workspace, path: str, old: bytes) -> MixedEncodingsError:
-    file = shlex.quote(os.path.join(home.repository.work_tree, path))
+def _two_encodings(workspace: Workspace, path: str, old: bytes) -> MixedEncodingsError:
+    file = shlex.quote(os.path.join(workspace.repository.work_tree, path))
     if b"\0" in old[:2]:
         cause, encoding = UNMARKED_UTF16, "UTF-16BE" if old.startswith(b"\0") else "UTF-16LE"
         advice = "Else convert it"
@@ -99,21 +101,23 @@ def _two_encodings(home: Workspace, path: str, old: bytes) -> MixedEncodingsErro
     )
 
 
-def _plain_path(home: Workspace, name: str) -> str:
+def _plain_path(workspace: Workspace, name: str) -> str:
     """A link is written through, so that it stays a link."""
-    top, location = home.repository.work_tree, os.path.realpath(home.location(name))
+    top, location = workspace.repository.work_tree, os.path.realpath(workspace.location(name))
     if not is_in_work_tree(location, top):
-        raise SoulkeepError(f"{home.path(name)} leads out of the workspace", "Remove the link.")
-    if not home.may_follow(name):
-        problem = f"{home.path(name)} is a link to a file that is kept out of git"
+        raise SoulkeepError(
+            f"{workspace.path(name)} leads out of the workspace", "Remove the link."
+        )
+    if not workspace.may_follow(name):
+        problem = f"{workspace.path(name)} is a link to a file that is kept out of git"
         raise SoulkeepError(problem, "Remove the link.")
     if os.path.exists(location) and not os.path.isfile(location):
-        raise SoulkeepError(f"{home.path(name)} is not a file")
+        raise SoulkeepError(f"{workspace.path(name)} is not a file")
     return os.path.relpath(location, top).replace(os.sep, "/")
 
 
-def committed_text(home: Workspace, commit: str | None, name: str) -> str:
-    repository, path = home.repository, home.path(name)
+def committed_text(workspace: Workspace, commit: str | None, name: str) -> str:
+    repository, path = workspace.repository, workspace.path(name)
     entry = repository.objects.lookup(repository.tree_of(commit), path)
     data = repository.objects.content(entry)
     if entry and is_filtered(data):
@@ -125,7 +129,7 @@ _ON_TEXT = ("secret", "conflict-markers", "encoding-damaged", "hidden-text", "in
 _ON_FILES = (*_ON_TEXT, "json-invalid", "state-schema")
 
 
-def accept(home: Workspace, text: str, what: str) -> str:
+def accept(workspace: Workspace, text: str, what: str) -> str:
     """Judge text as it was given, before indenting or JSON escapes can hide what is in it."""
     if not text.strip():
         raise SoulkeepError(f"the {what} is empty", "Give the text, or `-` to read standard input.")
@@ -134,31 +138,31 @@ def accept(home: Workspace, text: str, what: str) -> str:
     except UnicodeError as error:
         problem = f"nothing was written: the {what} is not valid UTF-8 [encoding-damaged]"
         raise RefusalError(problem, "Send it again as UTF-8.") from error
-    refuse_secrets(home, text)
-    edit = Edit(what, Place(home.workspace, WORKING, what), NOTHING, Version(lambda: data))
-    _refuse_errors(home, edit, _ON_TEXT, f"the {what}")
+    refuse_secrets(workspace, text)
+    edit = Edit(what, Place(workspace.folder, WORKING, what), NOTHING, Version(lambda: data))
+    _refuse_errors(workspace, edit, _ON_TEXT, f"the {what}")
     return text
 
 
-def write(home: Workspace, changes: Mapping[str, Callable[[str], str]]) -> list[str]:
+def write(workspace: Workspace, changes: Mapping[str, Callable[[str], str]]) -> list[str]:
     """Change every file, or none if one is refused. Returns the names of those that differ."""
-    with exclusive(home.repository):
-        vet(home, changes)
-        return [name for name, change in changes.items() if rewrite(home, name, change)]
+    with exclusive(workspace.repository):
+        vet(workspace, changes)
+        return [name for name, change in changes.items() if rewrite(workspace, name, change)]
 
 
-def vet(home: Workspace, changes: Mapping[str, Callable[[str], str]]) -> None:
+def vet(workspace: Workspace, changes: Mapping[str, Callable[[str], str]]) -> None:
     for name, change in changes.items():
-        old, new = preview(home, name, change)
-        place = Place(home.workspace, home.policy.role_map.role_of(name) or WORKING, name)
+        old, new = preview(workspace, name, change)
+        place = Place(workspace.folder, workspace.policy.role_map.role_of(name) or WORKING, name)
         before = NOTHING if old is None else Version(partial(bytes, old))
-        edit = Edit(home.path(name), place, before, Version(partial(bytes, new)))
-        _refuse_errors(home, edit, _ON_FILES, f"in {edit.path}, the text")
+        edit = Edit(workspace.path(name), place, before, Version(partial(bytes, new)))
+        _refuse_errors(workspace, edit, _ON_FILES, f"in {edit.path}, the text")
 
 
-def _refuse_errors(home: Workspace, edit: Edit, rules: tuple[str, ...], subject: str) -> None:
-    change = Change(Reader(home.repository), [], None, "")
-    change.policy, change.deltas, change.edits = home.policy, [], [edit]
+def _refuse_errors(workspace: Workspace, edit: Edit, rules: tuple[str, ...], subject: str) -> None:
+    change = Change(Reader(workspace.repository), [], None, "")
+    change.policy, change.deltas, change.edits = workspace.policy, [], [edit]
     for finding in judge(change, [RULES[rule] for rule in rules]).errors:
         # The hint's other lines are about commit messages, and a secret is in no file yet.
         hint = "Leave it out." if finding.rule == "secret" else finding.hint.partition("\n")[0]
@@ -167,33 +171,35 @@ def _refuse_errors(home: Workspace, edit: Edit, rules: tuple[str, ...], subject:
         raise RefusalError(problem, hint)
 
 
-def replace(home: Workspace, name: str, text: str, why: str) -> str | None:
+def replace(workspace: Workspace, name: str, text: str, why: str) -> str | None:
     """Give a file new text. Returns how to get the old text back, if no commit has it."""
     way_back = None
 
     def change(_: str) -> str:
         nonlocal way_back
-        way_back = keep_uncommitted(home, name, why)
+        way_back = keep_uncommitted(workspace, name, why)
         return text
 
-    with exclusive(home.repository):
-        vet(home, {name: lambda _: text})
-        rewrite(home, name, change)
+    with exclusive(workspace.repository):
+        vet(workspace, {name: lambda _: text})
+        rewrite(workspace, name, change)
     return way_back
 
 
-def keep_uncommitted(home: Workspace, name: str, why: str) -> str | None:
-    data, path = home.data(name) or b"", home.path(name)
+def keep_uncommitted(workspace: Workspace, name: str, why: str) -> str | None:
+    data, path = workspace.data(name) or b"", workspace.path(name)
     text = decode(data)
-    if not text.strip() or text == committed_text(home, home.head, name):
+    if not text.strip() or text == committed_text(workspace, workspace.head, name):
         return None
     try:
-        if not hold_data(home.repository, {path: data}, why):
+        if not hold_data(workspace.repository, {path: data}, why):
             return "`soulkeep restore --held` lists it"
     except GitError:
         pass
     # git must not store a secret, and some sandboxes make its directory read-only.
-    copy = make_local(home.repository, f"replaced/{digest(mask(text))}-{name.rpartition('/')[2]}")
+    copy = make_local(
+        workspace.repository, f"replaced/{digest(mask(text))}-{name.rpartition('/')[2]}"
+    )
     write_atomically(copy, data, 0o600)
     return f"a copy is in {copy}"
 

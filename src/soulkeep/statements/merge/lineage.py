@@ -95,7 +95,7 @@ def _comparable(old: Piece, new: Piece) -> bool:
 
 def _alike(old: Sequence[Piece], new: Sequence[Piece], enough: float) -> list[Pair]:
     old_words, new_words = (
-        [frozenset(_WORD.findall(one.key.lower())) for one in pieces] for pieces in (old, new)
+        [frozenset(_WORD.findall(piece.key.lower())) for piece in pieces] for pieces in (old, new)
     )
     holders = defaultdict(list)
     for j, words in enumerate(new_words):
@@ -130,10 +130,10 @@ _TWIN_CANDIDATES = 8
 class _Side:
     def __init__(self, base: Sequence[Piece], pieces: Sequence[Piece]) -> None:
         self.pieces = pieces
-        self.ids = {one.id for one in pieces} - {-1}
+        self.ids = {piece.id for piece in pieces} - {-1}
         self.openers = {piece.id for piece in pieces if not piece.opening} - {-1}
-        self.is_new = [one.id < 0 or one.key != base[one.id].key for one in pieces]
-        self.headings = Counter(_place(one) for one in pieces if one.kind == HEADING)
+        self.is_new = [piece.id < 0 or piece.key != base[piece.id].key for piece in pieces]
+        self.headings = Counter(_place(piece) for piece in pieces if piece.kind == HEADING)
         self._bodies: dict[int, set[str]] = {}
 
     def written(self, other: "_Side") -> Iterator[tuple[int, list[Hashable]]]:
@@ -159,7 +159,7 @@ class _Side:
             end = at + 1
             while end < len(self.pieces) and self.pieces[end].depth > self.pieces[at].depth:
                 end += 1
-            self._bodies[at] = {one.key for one in self.pieces[at:end]}
+            self._bodies[at] = {piece.key for piece in self.pieces[at:end]}
         return self._bodies[at]
 
     def new_after(self, at: int) -> str | None:

@@ -304,8 +304,10 @@ def _name(piece: Piece) -> str:
 def _identify(role: str, base: list[Piece], ours: list[Piece], theirs: list[Piece]) -> None:
     for at, piece in enumerate(base):
         piece.id = at
-    our_swaps, their_swaps = (trace(base, one, role in IDENTITY_ROLES) for one in (ours, theirs))
-    our_ids, their_ids = ({one.id: one for one in side} for side in (ours, theirs))
+    our_swaps, their_swaps = (trace(base, side, role in IDENTITY_ROLES) for side in (ours, theirs))
+    our_ids, their_ids = (
+        {statement.id: statement for statement in side} for side in (ours, theirs)
+    )
     # Unlike text in the same place is a rewrite only if the other side rewrote that too.
     for swaps, their, other in (
         (our_swaps, their_swaps, their_ids),
@@ -315,10 +317,13 @@ def _identify(role: str, base: list[Piece], ours: list[Piece], theirs: list[Piec
             if each in their or (each in other and other[each].key != base[each].key):
                 piece.id = each
     number_additions(base, ours, theirs)
-    titles = [next((one for one in side if one.is_title), None) for side in (ours, theirs)]
+    titles = [
+        next((statement for statement in side if statement.is_title), None)
+        for side in (ours, theirs)
+    ]
     if role == DAILY and titles[0] and titles[1] and _same_day(titles[0], titles[1]):
         both_new = min(titles[0].id, titles[1].id) >= len(base)
-        shared = {one.id for one in ours} & {one.id for one in theirs}
+        shared = {piece.id for piece in ours} & {piece.id for piece in theirs}
         if both_new and not shared & {titles[0].id, titles[1].id}:
             titles[1].id = titles[0].id
 
@@ -334,7 +339,7 @@ def _holds_any(piece: Piece, boundaries: dict[int, dict[str, None]]) -> bool:
     if not nearby:
         return False
     text = unquoted(mask(piece.text))
-    own = {statement_key(one) for _, one in sentences(" ".join(text.split()))}
+    own = {statement_key(sentence) for _, sentence in sentences(" ".join(text.split()))}
     own.add(statement_key(text))
     if any(not keys.keys().isdisjoint(own) for keys in nearby):
         return True

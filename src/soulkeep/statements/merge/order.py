@@ -92,9 +92,11 @@ _START = -1
 
 def arrange(base: Sequence[Piece], ours: Sequence[Piece], theirs: Sequence[Piece]) -> list[int]:
     """The ids of the pieces that stay, in order. `ours` and `theirs` hold only those."""
-    mine = {one.id: one for one in ours}
-    shared = {one.id for one in theirs if one.id in mine}
-    spine = _spine(base, *([one for one in side if one.id in shared] for side in (ours, theirs)))
+    mine = {piece.id: piece for piece in ours}
+    shared = {piece.id for piece in theirs if piece.id in mine}
+    spine = _spine(
+        base, *([piece for piece in side if piece.id in shared] for side in (ours, theirs))
+    )
     sections, section = {}, _START
     for each in spine:
         sections[each] = section = each if mine[each].kind == HEADING else section
@@ -104,18 +106,18 @@ def arrange(base: Sequence[Piece], ours: Sequence[Piece], theirs: Sequence[Piece
     for each in (_START, *spine):
         order.append(each)
         if each in our_runs or each in their_runs:
-            order += [one.id for one in _interleave(our_runs[each], their_runs[each], falling)]
+            order += [piece.id for piece in _interleave(our_runs[each], their_runs[each], falling)]
     return order[1:]
 
 
 def _times(side: Sequence[Piece]) -> list[Time]:
-    return [one.time for one in side if one.time]
+    return [piece.time for piece in side if piece.time]
 
 
 def _spine(base: Sequence[Piece], ours: Sequence[Piece], theirs: Sequence[Piece]) -> list[int]:
     """What both sides have: in our order, but for what only they moved."""
-    order = [one.id for one in ours]
-    if order == [one.id for one in theirs]:
+    order = [piece.id for piece in ours]
+    if order == [piece.id for piece in theirs]:
         return order
     moved = _moved(base, theirs) - _moved(base, ours)
     following = defaultdict(list)
@@ -126,14 +128,14 @@ def _spine(base: Sequence[Piece], ours: Sequence[Piece], theirs: Sequence[Piece]
         elif piece.id < len(base) or piece.kind == HEADING:
             anchor = piece.id
     staying = (each for each in (_START, *order) if each not in moved)
-    return [one for each in staying for one in (each, *following.get(each, ()))][1:]
+    return [key for each in staying for key in (each, *following.get(each, ()))][1:]
 
 
 def _moved(base: Sequence[Piece], side: Sequence[Piece]) -> set[int]:
-    old = [one for one in side if one.id < len(base)]
-    present = {one.id for one in old}
+    old = [piece for piece in side if piece.id < len(base)]
+    present = {piece.id for piece in old}
     # When a statement passes a heading, it is the statement that moved.
-    settled = [one.id for one in old if not _changed_section(base[one.id], one, present)]
+    settled = [piece.id for piece in old if not _changed_section(base[piece.id], piece, present)]
     return present - {each for _, each in rising(list(enumerate(settled)))}
 
 
@@ -177,7 +179,7 @@ def _interleave(ours: list[Piece], theirs: list[Piece], falling: bool) -> list[P
     merged: list[Piece] = []
     while mine and other:
         merged += (other if _goes_first(_head(other[-1]), _head(mine[-1]), falling) else mine).pop()
-    return merged + [one for entry in reversed(mine or other) for one in entry]
+    return merged + [piece for entry in reversed(mine or other) for piece in entry]
 
 
 def _head(entry: list[Piece]) -> Piece:

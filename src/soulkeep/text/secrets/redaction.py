@@ -127,10 +127,12 @@ def _spans(raw: str, values: Collection[str]) -> list[_Span]:
     if not values:
         return []
     wanted = set(values)
-    found = [(one.start, one.end, one.value) for one in find_secrets(text)]
+    found = [(secret.start, secret.end, secret.value) for secret in find_secrets(text)]
     # Part of another secret is not this one, so only the text between secrets is searched.
     between = _replaced_by(text, [(start, end, "\n") for start, end, _ in found])
-    unlabelled = [one for one in wanted if len(one) >= UNMISTAKABLE_LENGTH and one in between]
+    unlabelled = [
+        pattern for pattern in wanted if len(pattern) >= UNMISTAKABLE_LENGTH and pattern in between
+    ]
     if unlabelled:
         longest_first = sorted(unlabelled, key=lambda value: (-len(value), value))
         pattern = re.compile("|".join(map(re.escape, longest_first)))

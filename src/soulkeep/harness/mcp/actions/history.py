@@ -26,7 +26,7 @@ _CHECK = ("id", "category", "status", "value", "evidence", "fix")
 
 def diff(within: Confinement, old: str, new: str, paths: list[str]) -> Json:
     wanted = list(map(within.path, paths))
-    reader = Reader(within.repository, within.home.named_workspace)
+    reader = Reader(within.repository, within.workspace.named_workspace)
     # With no commit yet, there is no HEAD to name.
     words = [] if old in ("", "HEAD") and not new else [old or "HEAD", *filter(None, [new])]
     sides = choose_sides(reader, list(map(revision, words)), staged=False)
@@ -46,11 +46,11 @@ def log(within: Confinement, since: str, until: str, paths: list[str], limit: in
     wanted = list(map(within.path, paths))
     selection = Selection((), since and parse_day(since), until and parse_day(until, True), wanted)
     found = growth_json(growth_report(_timeline(within, ""), selection))
-    ours = [one for one in found["scores"] if one["workspace"] == within.home.workspace]
+    ours = [score for score in found["scores"] if score["workspace"] == within.workspace.folder]
     lists = {
         "changes": _own(within, found["changes"], ("commit", "date", *_CHANGE, "reason")),
         "findings": _own(within, found["findings"], _FINDING),
-        "scores": [picked(one, ("date", "commit", "score")) for one in reversed(ours)],
+        "scores": [picked(score, ("date", "commit", "score")) for score in reversed(ours)],
     }
     return {name: rows[:limit] for name, rows in lists.items()} | {
         "caveats": list(found["caveats"]),
@@ -62,7 +62,7 @@ def score(within: Confinement, at: str) -> Json:
     timeline = _timeline(within, at)
     scorer, last = Scorer(timeline), len(timeline.main_line) - 1
     scores = scorer.at(last) if at else scorer.today(*local_trouble(within.repository))
-    ours = [one for one in scores if one.workspace == within.home.workspace]
+    ours = [score for score in scores if score.workspace == within.workspace.folder]
     if not ours:
         raise SoulkeepError(
             "this agent has no files in that commit", "Name a later one, or `save`."
@@ -74,13 +74,13 @@ def score(within: Confinement, at: str) -> Json:
 
 def _timeline(within: Confinement, at: str) -> Timeline:
     tip, _ = resolve_range(within.repository, revision(at) if at else None)
-    return replay_for_report(within.repository, tip, within.home.named_workspace)
+    return replay_for_report(within.repository, tip, within.workspace.named_workspace)
 
 
 def _own(within: Confinement, rows: Iterable[Json], fields: Sequence[str]) -> list[Json]:
     kept = []
     for row in rows:
-        is_ours = row["workspace"] in (None, within.home.workspace)
+        is_ours = row["workspace"] in (None, within.workspace.folder)
         if is_ours and within.owns(row["path"] or row["workspace"] or ROOT):
             if row.get("from_path") and not within.owns(row["from_path"]):
                 row = row | {"before": None, "how": "added"}

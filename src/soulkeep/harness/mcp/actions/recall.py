@@ -11,8 +11,8 @@ from soulkeep.workspace.paths import join
 def boot(within: Confinement, budget: int, without: list[str]) -> dict[str, Any]:
     from soulkeep.session.boot import wake
 
-    names = [within.path(one).removeprefix(join(within.home.workspace, "")) for one in without]
-    woken = wake.boot(within.home, budget=budget, shared=within.grant.shared, without=names)
+    names = [within.path(name).removeprefix(join(within.workspace.folder, "")) for name in without]
+    woken = wake.boot(within.workspace, budget=budget, shared=within.grant.shared, without=names)
     if not woken.text:
         raise SoulkeepError(f"your boundaries do not fit in {budget} bytes", "Raise `budget`.")
     return {"text": woken.text, "damaged": bool(woken.status), "left_out": woken.left_out}
@@ -22,6 +22,6 @@ def search(within: Confinement, query: str, limit: int, history: bool) -> dict[s
     from soulkeep.report.search import hits_json
     from soulkeep.search import find
 
-    found = hits_json(find.search(within.home, query, limit, history=history))
+    found = hits_json(find.search(within.workspace, query, limit, history=history))
     fields = ("path", "line", "end_line", "section", "text", "score", "forgotten")
     return found | {"hits": [picked(hit, fields) for hit in found["hits"]]}

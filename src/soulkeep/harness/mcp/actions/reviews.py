@@ -21,29 +21,29 @@ _NEXT = (
 def review(
     within: Confinement, task: str, reviewers: list[str], replies: list[dict[str, Any]]
 ) -> Json:
-    home, chosen = within.home, own_task(within, task)
+    workspace, chosen = within.workspace, own_task(within, task)
     if replies:
-        for finding in (one for reply in replies for one in reply["findings"]):
+        for finding in (finding for reply in replies for finding in reply["findings"]):
             try:
                 finding["path"] = within.path(finding["path"])
             except SoulkeepError:
                 # So it is thrown out unread, and the others still count.
                 finding["path"] = ""
-        return _result(within, reviewing.take_findings(home, chosen, json.dumps(replies)))
-    if ran := reviewing.run_review(home, chosen, reviewers):
+        return _result(within, reviewing.take_findings(workspace, chosen, json.dumps(replies)))
+    if ran := reviewing.run_review(workspace, chosen, reviewers):
         return _result(within, ran)
     text = _briefs(within, chosen, reviewers)
-    return _result(within, reviewing.review_of(home, chosen)) | {"text": text}
+    return _result(within, reviewing.review_of(workspace, chosen)) | {"text": text}
 
 
 def answer(within: Confinement, task: str, issue: str, why: str) -> Json:
     chosen = own_task(within, task)
-    return _result(within, reviewing.answer_finding(within.home, chosen, issue, why))
+    return _result(within, reviewing.answer_finding(within.workspace, chosen, issue, why))
 
 
 def _briefs(within: Confinement, task: Task, reviewers: list[str]) -> str:
     """With the changes once, and not in every brief."""
-    panel, diff = reviewing.panel_and_diff(within.home, task, reviewers, within.owns)
+    panel, diff = reviewing.panel_and_diff(within.workspace, task, reviewers, within.owns)
     parts = [
         f"## Brief for {printable(persona.name)}\n\n{write_brief(persona, task, '').rstrip()}"
         for persona in panel
@@ -54,19 +54,19 @@ def _briefs(within: Confinement, task: Task, reviewers: list[str]) -> str:
 def _result(within: Confinement, found: reviewing.Review) -> Json:
     issues = [
         {
-            "id": one.id,
-            "state": one.state,
-            "path": one.path,
-            "line": one.line,
-            "quote": one.remarks[0].quote,
-            "remarks": [f"{remark.reviewer}: {remark.issue}" for remark in one.remarks[:5]],
+            "id": issue.id,
+            "state": issue.state,
+            "path": issue.path,
+            "line": issue.line,
+            "quote": issue.remarks[0].quote,
+            "remarks": [f"{remark.reviewer}: {remark.issue}" for remark in issue.remarks[:5]],
         }
-        for one in found.issues
-        if within.owns(one.path)
+        for issue in found.issues
+        if within.owns(issue.path)
     ]
     return {
         "text": "",
-        "blocked_by": [one.id for one in found.blockers],
+        "blocked_by": [issue.id for issue in found.blockers],
         "issues": issues,
         "thrown_out": [f"{name}, {place}: {why}" for name, place, why in found.thrown_out]
         + [f"{name} gave no review: {why}" for name, why in found.failures],

@@ -45,13 +45,13 @@ def save(
 
 def _changed(within: Confinement, wanted: Sequence[str]) -> list[str]:
     """The agent's files that have a role, and any other file of its own that it names."""
-    layout = within.home.layout
+    layout = within.workspace.layout
     for path in wanted:
         if not layout.exists(path):
             raise SoulkeepError(f"there is no file {path}")
     changed = []
     for path in uncommitted_paths(within.repository):
-        if within.owns(path) and (not wanted or any(contains(one, path) for one in wanted)):
+        if within.owns(path) and (not wanted or any(contains(prefix, path) for prefix in wanted)):
             place = layout.place(path)
             if path in wanted or (place and place.role != DERIVED):
                 changed.append(path)
@@ -59,10 +59,13 @@ def _changed(within: Confinement, wanted: Sequence[str]) -> list[str]:
 
 
 def disclosure_lines(within: Confinement, disclose: Sequence[dict[str, str]]) -> list[str]:
-    for one in disclose:
-        if not is_filled_in(one["reason"]) or "\0" in one["reason"]:
+    for disclosure in disclose:
+        if not is_filled_in(disclosure["reason"]) or "\0" in disclosure["reason"]:
             raise SoulkeepError("a disclosure gives no reason", "Say what changed and why.")
-    return [f"{within.path(one['path'])}: {one_line(one['reason'])}" for one in disclose]
+    return [
+        f"{within.path(disclosure['path'])}: {one_line(disclosure['reason'])}"
+        for disclosure in disclose
+    ]
 
 
 def finding_rows(findings: Sequence[Finding]) -> list[dict[str, Any]]:
@@ -88,9 +91,9 @@ def refusal_lines(errors: Sequence[Finding]) -> list[str]:
 
 def _ways_forward(errors: Sequence[Finding]) -> Iterator[str]:
     """The findings' own hints name commands, which a client may have no shell for."""
-    if any("Disclosure:" in one.hint for one in errors):
+    if any("Disclosure:" in finding.hint for finding in errors):
         yield _HOW_TO_DISCLOSE
-    if any(one.rule == "receipt-missing" for one in errors):
+    if any(finding.rule == "receipt-missing" for finding in errors):
         yield _HOW_TO_CLAIM
-    if any(one.rule == "approval-missing" for one in errors):
+    if any(finding.rule == "approval-missing" for finding in errors):
         yield "Only your owner can approve a protected change: tell them what you want, and why."

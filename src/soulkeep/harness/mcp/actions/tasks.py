@@ -30,19 +30,19 @@ _LAST_LINES, _MOST_LISTED = 15, 20
 def start(
     within: Confinement, goal: str, inputs: list[str], outputs: list[str], proof: str, resume: str
 ) -> Json:
-    home, top = within.home, within.grant.top
+    workspace, top = within.workspace, within.grant.top
     inputs, outputs = list(map(within.path, inputs)), list(map(within.path, outputs))
     _require_own(within, outputs)
-    command = home.policy.proofs.get(proof.strip(), proof.strip())
+    command = workspace.policy.proofs.get(proof.strip(), proof.strip())
     _require_allowed(within, command)
     started = start_task(
-        home,
+        workspace,
         goal,
         inputs=[os.path.join(top, path) for path in inputs],
         outputs=[os.path.join(top, path) for path in outputs],
         proof=command or None,
         # The policy's commands are written for the top, where `verify --rerun` runs them.
-        folder=top if command in home.policy.proofs.values() else None,
+        folder=top if command in workspace.policy.proofs.values() else None,
         resume=resume or None,
     )
     corrections = [hit.text for hit in started.corrections]
@@ -50,21 +50,25 @@ def start(
 
 
 def status(within: Confinement) -> Json:
-    found = task_status(within.home)
+    found = task_status(within.workspace)
     tasks = [
         _contract(review.task)
         | {
             "failed": review.task.failed,
-            "unwritten": [f"{one.path} is {one.state}" for one in outputs if one.state != WRITTEN],
+            "unwritten": [
+                f"{output.path} is {output.state}" for output in outputs if output.state != WRITTEN
+            ],
             "changed": list(filter(within.owns, work.paths))[:_MOST_LISTED],
-            "blocked_by": [one.id for one in review.blockers],
+            "blocked_by": [issue.id for issue in review.blockers],
         }
         for review, outputs, work in found.tasks
     ]
     return {
         "tasks": tasks,
         "required": found.required,
-        "proofs": [f"{name}: {command}" for name, command in within.home.policy.proofs.items()],
+        "proofs": [
+            f"{name}: {command}" for name, command in within.workspace.policy.proofs.items()
+        ],
     }
 
 
@@ -77,7 +81,7 @@ def finish(
     foreign = [path for path in uncommitted_paths(within.repository) if not within.owns(path)]
     printed: deque[str] = deque(maxlen=_LAST_LINES)
     finished = finish_task(
-        within.home,
+        within.workspace,
         chosen,
         plain_message(summary),
         disclosures=disclosure_lines(within, disclose),
@@ -87,7 +91,10 @@ def finish(
     )
     if not (committed := finished.committed):
         lines = [f"Task {chosen.id} is not delivered. Mend this, or call task_abandon."]
-        lines += [f"{one.kind}: {one.message}. {one.hint}" for one in finished.audit.problems]
+        lines += [
+            f"{problem.kind}: {problem.message}. {problem.hint}"
+            for problem in finished.audit.problems
+        ]
         lines += [*refusal_lines(finished.refused), *filter(None, [finished.git_said])]
         if finished.proof_failure and printed:
             lines += ["The proof's last lines:", *printed]
@@ -104,7 +111,7 @@ def finish(
 
 def abandon(within: Confinement, task: str, why: str) -> Json:
     with refusals_explained():
-        abandoned = abandon_task(within.home, _open_task(within, task), plain_message(why))
+        abandoned = abandon_task(within.workspace, _open_task(within, task), plain_message(why))
     left = list(filter(within.owns, abandoned.left))
     return {"id": abandoned.task.id, "commit": abandoned.committed.id, "left": left}
 
@@ -116,9 +123,9 @@ def own_task(within: Confinement, task_id: str) -> Task:
 
 
 def _open_task(within: Confinement, task_id: str) -> Task:
-    if not any(one.workspace == within.home.workspace for one in all_tasks(within.home)):
+    if not any(task.workspace == within.workspace.folder for task in all_tasks(within.workspace)):
         raise RefusalError("no task is open", "Open one with task_start.")
-    return find_task(within.home, task_id or None)
+    return find_task(within.workspace, task_id or None)
 
 
 def _contract(task: Task) -> dict[str, Any]:
@@ -142,7 +149,7 @@ def _require_own(within: Confinement, outputs: list[str]) -> None:
 
 
 def _require_allowed(within: Confinement, command: str) -> None:
-    named = within.home.policy.proofs
+    named = within.workspace.policy.proofs
     if command and command not in named.values() and not within.grant.any_proof:
         choices = f"Use one of: {listing(list(named), _MOST_LISTED)}" if named else "It names none"
         raise RefusalError(
