@@ -60,12 +60,13 @@ def repository(name):
 
 
 def change_between(old_files, new_files, message="Update notes"):
-    from soulkeep.rules.change import Change, Reader
+    from soulkeep.rules.change import Change
     from soulkeep.workspace.policy import Policy
+    from soulkeep.workspace.workspace import Workspace
 
     opened = repository("judged")
     opened.objects = store = MemoryStore()
     parent = store.put(b"tree %s\n\nBegin\n" % store.put_tree(old_files).encode())
-    reader = Reader(opened)
+    reader = Workspace(opened)
     reader.policies.default = Policy()
     return Change(reader, [parent], store.put_tree(new_files), message)

@@ -7,7 +7,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.history.replay import replay_to_verify
 from soulkeep.history.trust import open_errors, trusted_outcomes
 from soulkeep.operations.approval.decide import approve, offer_edit
-from soulkeep.rules.change import Reader
+from soulkeep.workspace.workspace import Workspace
 
 
 @pytest.fixture(scope="session")
@@ -34,7 +34,7 @@ class Estate:
         self.repo.write(files)
         repository = Repository(str(self.repo.path))
         with closing(repository.objects):
-            reader = Reader(repository)
+            reader = Workspace(repository)
             offer = offer_edit(reader, repository.head(), list(files))
             offer = offer._replace(owners={key: [" ".join(self.keys[key][1].split()[:2])]})
             return approve(reader, offer, str(self.keys[key][0]), "a reason")[1]

@@ -210,9 +210,10 @@ def test_a_repository_without_owners_loads_none_of_it(lived_in):
 import sys
 from soulkeep.git.repository import Repository
 from soulkeep.hooks import commit
-from soulkeep.rules.change import Change, Reader
+from soulkeep.rules.change import Change
+from soulkeep.workspace.workspace import Workspace
 repository = Repository()
-commit.judge(Change(Reader(repository), [], repository.tree_of(repository.head()), "Edit"))
+commit.judge(Change(Workspace(repository), [], repository.tree_of(repository.head()), "Edit"))
 print(*sorted(one for one in sys.modules if "approval." in one or "signatures" in one))
 """
     loaded = lived_in.run(sys.executable, "-c", script).ok().out.split()

@@ -4,7 +4,7 @@ from harness import SOUL
 from soulkeep.git.repository import Repository
 from soulkeep.rules.approval import status as last_approved
 from soulkeep.rules.approval.parts import ProtectedPart
-from soulkeep.rules.change import Reader
+from soulkeep.workspace.workspace import Workspace
 
 
 def test_history_is_searched_once_after_each_approval(estate, monkeypatch):
@@ -36,7 +36,7 @@ def test_asking_from_the_newest_commit_back_searches_no_more(estate, monkeypatch
     )
     repository = Repository(str(estate.repo.path))
     with closing(repository.objects):
-        reader, part = Reader(repository), ProtectedPart("SOUL.md", "")
+        reader, part = Workspace(repository), ProtectedPart("SOUL.md", "")
         policy = reader.policies.committed()
         found = [
             last_approved.last_approved(reader, policy, [commit], part) for commit in commits[::-1]

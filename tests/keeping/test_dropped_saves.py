@@ -11,7 +11,7 @@ from harness import LOG, MEMORY, SOUL, Repo, fake_token
 from soulkeep.git.reflog import rewinds
 from soulkeep.git.repository import Repository
 from soulkeep.health.dropped import dropped_saves
-from soulkeep.rules.change import Reader
+from soulkeep.workspace.workspace import Workspace
 
 NEW_LOG = "memory/2026-03-03.md"
 BELT, KEY = "- The new belt arrived and fits the left wheel.\n", "- The spare key is blue.\n"
@@ -34,7 +34,7 @@ def shell(repo, script, hooks=False):
 
 
 def dropped(repo):
-    drops = dropped_saves(Reader(Repository(str(repo.path))))
+    drops = dropped_saves(Workspace(Repository(str(repo.path))))
     return {drop.path: [lost.text for lost in drop.missing] for drop in drops}
 
 

@@ -7,8 +7,9 @@ from soulkeep.git.repository import Repository
 from soulkeep.health import mend as combine
 from soulkeep.health.restore_damage import RestoreRequest
 from soulkeep.operations.restore.run import restore
-from soulkeep.rules.change import Change, Reader
+from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
+from soulkeep.workspace.workspace import Workspace
 
 
 def facts(seed):
@@ -22,7 +23,7 @@ def test_the_shifts_of_a_mass_deletion_are_not_read_again_for_each_file(guarded)
     before = guarded.sneak("Note", files)
     repository = Repository(str(guarded.path))
     tree = repository.tree_of(guarded.sneak("Tidy", dict.fromkeys(files)))
-    change, passes = Change(Reader(repository), [before], tree, "Tidy"), []
+    change, passes = Change(Workspace(repository), [before], tree, "Tidy"), []
 
     class Counted(list):
         def __iter__(self):

@@ -3,8 +3,9 @@ import subprocess
 import pytest
 
 from soulkeep.git.repository import Repository
-from soulkeep.rules.change import Change, Reader
+from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
+from soulkeep.workspace.workspace import Workspace
 
 
 def _import_commits(repo, *commits):
@@ -38,7 +39,7 @@ def findings(repo):
         parent, commit = _import_commits(repo, ("Begin", before), (message, after))
         repository = Repository(str(repo.path))
         try:
-            change = Change(Reader(repository), [parent], repository.tree_of(commit), message)
+            change = Change(Workspace(repository), [parent], repository.tree_of(commit), message)
             return judge(change).findings
         finally:
             repository.objects.close()

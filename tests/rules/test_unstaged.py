@@ -4,8 +4,8 @@ from soulkeep.git import worktree
 from soulkeep.git.repository import Repository
 from soulkeep.limits import HELD_FILE_BYTES
 from soulkeep.rules import change as unstaged
-from soulkeep.rules.change import Reader
 from soulkeep.rules.judge import judge
+from soulkeep.workspace.workspace import Workspace
 
 
 def test_a_vast_file_is_judged_without_being_hashed(lived_in, monkeypatch):
@@ -21,7 +21,7 @@ def test_a_vast_file_is_judged_without_being_hashed(lived_in, monkeypatch):
 
     monkeypatch.setattr(unstaged, "working_blob_ids", watched)
     repository = Repository(str(lived_in.path))
-    change = unstaged.unstaged_change(Reader(repository), ["MEMORY.md", "note.txt", "video.mp4"])
+    change = unstaged.unstaged_change(Workspace(repository), ["MEMORY.md", "note.txt", "video.mp4"])
     assert [(finding.rule, finding.path) for finding in judge(change).findings] == [
         ("too-large", "MEMORY.md")
     ]

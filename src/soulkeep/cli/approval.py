@@ -33,8 +33,9 @@ from soulkeep.report.approval import diff_lines, proposal_lines, waiting_lines
 from soulkeep.report.json_form import finding_json
 from soulkeep.report.review_json import proposal_json
 from soulkeep.rules.approval.records import BRANCHES
-from soulkeep.rules.change import Reader, unstaged_change
+from soulkeep.rules.change import unstaged_change
 from soulkeep.text.safe import excerpt, listing, printable
+from soulkeep.workspace.workspace import Workspace
 
 _offline_option = click.option("--offline", is_flag=True, help="Do not talk to the remote.")
 
@@ -117,26 +118,26 @@ def approve_command(
     repository = Repository()
     if not names:
         return _list(repository, offline, as_json)
-    reader = Reader(repository)
+    workspace = Workspace(repository)
     with refusals_as_exit():
         paths = [from_top(repository, name) for name in names]
         offer = chosen_offer(
-            reader, names, paths, lambda name: _proposal(repository, name, offline)
+            workspace, names, paths, lambda name: _proposal(repository, name, offline)
         )
         default = offer.proposal.why if offer.proposal else "the owner's decision"
         reason = reason_given(default if why is None else why)
         if not as_json:
             lead = [*proposal_lines(offer.proposal, paint), ""] if offer.proposal else []
-            click.echo("\n".join([*lead, *diff_lines(reader, offer.shown, paint)]))
+            click.echo("\n".join([*lead, *diff_lines(workspace, offer.shown, paint)]))
         owner = commit = None
         if not show:
             key_file = signing_key(repository, key, offer.owners)
             asks = not (yes or as_json) and sys.stdin.isatty() and sys.stdout.isatty()
             if asks and not click.confirm("Sign and apply this?"):
                 raise RefusalError("nothing was approved")
-            owner, commit = approve(reader, offer, key_file, reason)
+            owner, commit = approve(workspace, offer, key_file, reason)
     if as_json:
-        diff = "\n".join(diff_lines(reader, offer.shown))
+        diff = "\n".join(diff_lines(workspace, offer.shown))
         paths = [delta.path for delta in offer.shown]
         print_json({"commit": commit, "owner": owner, "paths": paths, "diff": diff})
     elif commit:
@@ -201,7 +202,7 @@ def _list(repository: Repository, offline: bool, as_json: bool) -> None:
     proposals = [proposal for proposal in all_proposals(repository) if proposal.status != APPROVED]
     findings = unapproved_findings(repository, head) if head else []
     changed = uncommitted_paths(repository) if repository.top else []
-    approval = unstaged_change(Reader(repository), changed).approval if changed else None
+    approval = unstaged_change(Workspace(repository), changed).approval if changed else None
     edits = sorted({step.part.path for step in approval.missing}) if approval else []
     if as_json:
         fields = {"proposals": list(map(proposal_json, proposals)), "edits": edits}

@@ -14,7 +14,7 @@ from soulkeep.insight.blame import Blame, chosen_beliefs
 from soulkeep.report.blame import blame_json, write_beliefs
 from soulkeep.report.page import MarkedTextPage
 from soulkeep.report.score import write_caveats
-from soulkeep.rules.change import Reader
+from soulkeep.workspace.workspace import Workspace
 
 # Up to this many beliefs, nothing is shortened.
 _FEW = 40
@@ -53,13 +53,13 @@ def blame_command(
     repository = Repository()
     folder = chosen_workspace(repository, workspace)
     paths = [from_top(repository, path) for path in typed]
-    tip = commit_named(Reader(repository, folder), at, progress) if at else None
+    tip = commit_named(Workspace(repository, folder), at, progress) if at else None
     timeline = replay_for_report(
         repository, tip or resolve_range(repository, None)[0], folder, progress
     )
     on_disk = repository.top and not at
     blame = Blame(
-        timeline, working_change(timeline.reader, timeline.tip, paths) if on_disk else None
+        timeline, working_change(timeline.workspace, timeline.tip, paths) if on_disk else None
     )
     beliefs = chosen_beliefs(blame, paths, grep, gone)
     if as_json:

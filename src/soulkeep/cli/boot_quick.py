@@ -16,7 +16,7 @@ _FLAGS = ("--shared", "--json")
 _VALUED = ("--budget", "--without", "--model", "--context", "--workspace")
 
 
-def run_quickly(arguments: Sequence[str], workspace: str | None) -> int | None:
+def run_quickly(arguments: Sequence[str], folder: str | None) -> int | None:
     read = read_options(arguments, _FLAGS, _VALUED)
     if read is None or read[1]:
         return None
@@ -26,7 +26,7 @@ def run_quickly(arguments: Sequence[str], workspace: str | None) -> int | None:
     if budget is not None and not (budget.isdecimal() and len(budget) < 19 and int(budget)):
         return None
     return run_boot(
-        last.get("--workspace") or workspace,
+        last.get("--workspace") or folder,
         int(budget) if budget else None,
         "--shared" in options,
         options.get("--without", ()),
@@ -37,7 +37,7 @@ def run_quickly(arguments: Sequence[str], workspace: str | None) -> int | None:
 
 
 def run_boot(
-    workspace: str | None,
+    folder: str | None,
     budget: int | None,
     shared: bool,
     without: Sequence[str],
@@ -47,7 +47,7 @@ def run_boot(
 ) -> int:
     from soulkeep.session.boot.wake import boot
 
-    opened = _any_home(workspace)
+    opened = _any_home(folder)
     names = [_name_in(opened, given) for given in without]
     result = boot(opened, budget=budget, shared=shared, without=names, model=model, context=context)
     if as_json:
@@ -77,15 +77,15 @@ def _name_in(workspace: Workspace, given: str) -> str:
     return workspace.layout.respelled(workspace.path(name)).removeprefix(workspace.path(""))
 
 
-def _any_home(workspace: str | None) -> Workspace:
+def _any_home(folder: str | None) -> Workspace:
     repository = None
     try:
         repository = Repository()
-        return find_workspace(repository, chosen_workspace(repository, workspace))
+        return find_workspace(repository, chosen_workspace(repository, folder))
     except SoulkeepError as error:
         from soulkeep.session.boot.wake import home_without_git
 
         is_git_at_fault = repository is None or isinstance(error, UnreadableObjectError)
-        if is_git_at_fault and (opened := home_without_git(workspace or ".", error)):
+        if is_git_at_fault and (opened := home_without_git(folder or ".", error)):
             return opened
         raise

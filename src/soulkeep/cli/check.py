@@ -10,9 +10,10 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import require_no_conflicts, staged_tree
 from soulkeep.report.findings import finding_lines, inert
 from soulkeep.report.json_form import finding_json
-from soulkeep.rules.change import Reader, new_change, next_parents
+from soulkeep.rules.change import new_change, next_parents
 from soulkeep.rules.judge import judge, refusals
 from soulkeep.text.safe import count
+from soulkeep.workspace.workspace import Workspace
 
 
 @click.command("check")
@@ -29,7 +30,7 @@ def check_command(paragraphs: tuple[str, ...], as_json: bool, workspace: str | N
     repository = Repository()
     repository.require_work_tree()
     require_no_conflicts(repository)
-    reader = Reader(repository, chosen_workspace(repository, workspace))
+    reader = Workspace(repository, chosen_workspace(repository, workspace))
     message = "\n\n".join(paragraphs)
     change = new_change(reader, next_parents(reader), staged_tree(repository), message)
     verdict = judge(change)

@@ -96,11 +96,11 @@ def text_or_stdin(typed: str) -> str:
     return decode(data)
 
 
-def open_home(workspace: str | None) -> "Workspace":
+def open_home(folder: str | None) -> "Workspace":
     from soulkeep.workspace.workspace import find_workspace
 
     repository = Repository()
-    return find_workspace(repository, chosen_workspace(repository, workspace))
+    return find_workspace(repository, chosen_workspace(repository, folder))
 
 
 def tell(text: str) -> None:

@@ -24,8 +24,9 @@ from soulkeep.history.selection import spoken
 from soulkeep.insight.diff import difference_of, side_scores
 from soulkeep.report.diff import diff_json, write_diff
 from soulkeep.report.page import MarkedMarkdownPage, MarkedTextPage
-from soulkeep.rules.change import Change, Reader
+from soulkeep.rules.change import Change
 from soulkeep.workspace.paths import ROOT, has_wildcard
+from soulkeep.workspace.workspace import Workspace
 
 
 @click.command("diff", cls=PathsAfterDashes)
@@ -59,7 +60,7 @@ def diff_command(
     """
     form = chosen_format(form, as_json)
     repository = Repository()
-    reader = Reader(repository, chosen_workspace(repository, workspace))
+    reader = Workspace(repository, chosen_workspace(repository, workspace))
     cut = next((at for at, word in enumerate(words) if names_a_file(repository, word)), len(words))
     typed = [*words[cut:], *dashed]
     if any(not word.strip() for word in (*words, *typed)):

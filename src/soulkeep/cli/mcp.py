@@ -41,5 +41,5 @@ def mcp_command(shared: bool, any_proof: bool, workspace: str | None) -> None:
         ) from error
     opened = open_home(workspace)
     opened.repository.objects.close()
-    is_named = opened.named_workspace is not None
+    is_named = opened.named_folder is not None
     serve(Grant(opened.repository.work_tree, opened.folder, is_named, shared, any_proof))

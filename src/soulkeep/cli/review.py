@@ -97,14 +97,14 @@ def _page(form: str) -> Page:
     return MarkdownPage() if form == "markdown" else text_page()
 
 
-def _inbox(repository: Repository, tip: str, workspace: str | None) -> Inbox:
-    return inbox_of(replay_to_review(repository, tip, workspace, progress))
+def _inbox(repository: Repository, tip: str, folder: str | None) -> Inbox:
+    return inbox_of(replay_to_review(repository, tip, folder, progress))
 
 
 def _acknowledge(
     repository: Repository,
     named: str | None,
-    workspace: str | None,
+    folder: str | None,
     key: str | None,
     anyway: bool,
     form: str,
@@ -113,16 +113,16 @@ def _acknowledge(
     head, _ = resolve_range(repository, None)
     if before_init(repository, head) is None:
         raise SoulkeepError("soulkeep is not set up here", "Run `soulkeep init` first.")
-    look = last_look(repository, workspace)
+    look = last_look(repository, folder)
     tip = named or (repository.resolve(look) if look else head)
     if tip is None or not repository.is_ancestor(tip, head):
         what = named[:7] if named else "what `review` last showed"
         raise SoulkeepError(f"{what} is not in this branch", "Run `soulkeep review` again.")
-    inbox = _inbox(repository, tip, workspace)
+    inbox = _inbox(repository, tip, folder)
     if inbox.is_partial and not anyway:
         hint = f"{inbox.caveats[0]} --anyway acknowledges them unseen."
         raise SoulkeepError("some commits could not be shown", hint)
-    present = inbox if tip == head else _inbox(repository, head, workspace)
+    present = inbox if tip == head else _inbox(repository, head, folder)
     shown = inbox.commits if inbox.init else set()
     # Whatever was not shown before is shown now, before anything is signed.
     if form != "json" and not named and not look and shown:
@@ -130,7 +130,7 @@ def _acknowledge(
         click.echo(f"{page}\n")
     # It can have been acknowledged since, here or on another machine.
     record = acknowledge(repository, inbox, key) if shown & present.commits else None
-    forget_look(repository, workspace)
+    forget_look(repository, folder)
     later = len(present.commits - shown)
     if form == "json":
         print_json(
@@ -149,12 +149,12 @@ def _acknowledge(
 
 
 def _review_branch(
-    repository: Repository, base: str, head: str, workspace: str | None, form: str
+    repository: Repository, base: str, head: str, folder: str | None, form: str
 ) -> None:
     from soulkeep.insight.pull_request import pull_request
     from soulkeep.report.pull_request import pull_request_comment, write_pull_request
 
-    request = pull_request(repository, base, head, workspace, progress)
+    request = pull_request(repository, base, head, folder, progress)
     if form == "json":
         print_json(pull_request_json(request))
     elif form == "markdown":

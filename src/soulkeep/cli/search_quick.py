@@ -18,7 +18,7 @@ _VALUED = ("-n", "--limit", "--workspace")
 _UNWRAPPED = 10_000
 
 
-def run_quickly(arguments: Sequence[str], workspace: str | None) -> int | None:
+def run_quickly(arguments: Sequence[str], folder: str | None) -> int | None:
     read = read_options(arguments, _FLAGS, _VALUED)
     if read is None or not read[1]:
         return None
@@ -30,18 +30,18 @@ def run_quickly(arguments: Sequence[str], workspace: str | None) -> int | None:
         return None
     history, as_json, semantic = (flag in options for flag in _FLAGS)
     limit = int(limits[0]) if limits else DEFAULT_LIMIT
-    workspace = options.get("--workspace", [""])[-1] or workspace
-    run_search(" ".join(words), limit, history, semantic, as_json, workspace)
+    folder = options.get("--workspace", [""])[-1] or folder
+    run_search(" ".join(words), limit, history, semantic, as_json, folder)
     return 0
 
 
 def run_search(
-    query: str, limit: int, history: bool, semantic: bool, as_json: bool, workspace: str | None
+    query: str, limit: int, history: bool, semantic: bool, as_json: bool, folder: str | None
 ) -> None:
     # Under an ASCII locale, as in some schedulers, the rest of UTF-8 arrives escaped.
     query = query.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
     repository = Repository()
-    opened = find_workspace(repository, chosen_workspace(repository, workspace))
+    opened = find_workspace(repository, chosen_workspace(repository, folder))
     results = search(opened, query, limit, history=history, semantic=semantic, progress=progress)
     if as_json:
         from soulkeep.report.json_form import dump

@@ -30,7 +30,7 @@ def entry_for(workspace: Workspace) -> SchedulerEntry:
     folder = os.path.normpath(workspace.location("."))
     # -P: the scheduler's own folder must not come first among Python's imports.
     command = [sys.executable, "-P", "-m", "soulkeep", "-C", folder]
-    command += ["--workspace", "."] if workspace.named_workspace else []
+    command += ["--workspace", "."] if workspace.named_folder else []
     git_folder = os.path.dirname(shutil.which("git") or "")
     path = os.pathsep.join(dict.fromkeys([git_folder, *os.defpath.split(os.pathsep)]))
     if not all(word.isprintable() for word in (*command, path)):

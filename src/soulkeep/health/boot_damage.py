@@ -11,7 +11,7 @@ from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.health.files import WorkspaceFiles
 from soulkeep.health.open_findings import HistorySummary
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.change import Reader, unstaged_change
+from soulkeep.rules.change import unstaged_change
 from soulkeep.rules.judge import judge
 from soulkeep.rules.model import Finding
 from soulkeep.text.times import DAY
@@ -280,7 +280,7 @@ def judge_edits(
     workspace: Workspace, paths: Sequence[str], rules: Collection[str], committed: Sequence[Finding]
 ) -> tuple[list[Finding], list[int]]:
     """The findings in `paths`, and the positions of the `committed` ones that the edits repair."""
-    reader = Reader(workspace.repository, workspace.named_workspace, in_hook=True)
+    reader = Workspace(workspace.repository, workspace.named_folder, cached=True)
     # Text that went to another file is not lost.
     others = filter(
         workspace.layout.place, uncommitted_paths(workspace.repository, [workspace.folder])

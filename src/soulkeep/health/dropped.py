@@ -18,7 +18,7 @@ from soulkeep.git.worktree import ignored_paths, uncommitted_paths
 from soulkeep.health.content import is_file
 from soulkeep.health.mend import without_harm, without_statements, without_template
 from soulkeep.history.replay import replay_to_verify
-from soulkeep.rules.change import Reader, unstaged_change
+from soulkeep.rules.change import unstaged_change
 from soulkeep.rules.loss import may_hold_notes, text_of
 from soulkeep.rules.message import Message
 from soulkeep.rules.model import Finding
@@ -31,6 +31,7 @@ from soulkeep.workspace import roles
 from soulkeep.workspace.layout import Layout, Place
 from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.policy import ERROR, POLICY_PATH
+from soulkeep.workspace.workspace import Workspace
 
 SAVES_DROPPED = "saves-dropped"
 
@@ -73,12 +74,12 @@ class Drop(NamedTuple):
         )
 
 
-def dropped_saves(reader: Reader, *, remember: bool = True) -> list[Drop]:
+def dropped_saves(workspace: Workspace, *, remember: bool = True) -> list[Drop]:
     """Return what is still dropped, the latest rewind first.
 
     With `remember`, a rewind that history has made good is noted in the cache and not read again.
     """
-    repository = reader.repository
+    repository = workspace.repository
     if not (found := rewinds(repository)) or not (head := repository.head()):
         return []
     present = object_kinds(
@@ -89,7 +90,7 @@ def dropped_saves(reader: Reader, *, remember: bool = True) -> list[Drop]:
     # What came back and was dropped once more is the later rewind's loss.
     later_tips = [head]
     for rewind in reversed(found):
-        inquiry = _Inquiry(reader, rewind, later_tips)
+        inquiry = _Inquiry(workspace, rewind, later_tips)
         is_readable = rewind.old in present and rewind.new in present
         if uncommitted := is_readable and inquiry.absent_from_history():
             drops += inquiry.absent_from_disk(uncommitted)
@@ -104,8 +105,8 @@ def dropped_saves(reader: Reader, *, remember: bool = True) -> list[Drop]:
 class _Inquiry:
     """Compares what one rewind left behind with what has been written since."""
 
-    def __init__(self, reader: Reader, rewind: Rewind, later_tips: Sequence[str]) -> None:
-        self._reader, self._repository = reader, reader.repository
+    def __init__(self, workspace: Workspace, rewind: Rewind, later_tips: Sequence[str]) -> None:
+        self._workspace, self._repository = workspace, workspace.repository
         self._rewind, self._later_tips = rewind, later_tips
         # Statements that have turned up, those of them that may reword a saved one, and versions.
         self._arrived: list[Statement] = []
@@ -118,7 +119,7 @@ class _Inquiry:
 
     def absent_from_history(self) -> list[Drop]:
         rewind, repository = self._rewind, self._repository
-        if self._base == rewind.old or (self._base is None and self._reader.cut_off):
+        if self._base == rewind.old or (self._base is None and self._workspace.cut_off):
             return []
         drops = self._saved()
         # Nearly every amend and rebase is cleared by its own result.
@@ -134,13 +135,13 @@ class _Inquiry:
         return self._still_absent(filter(None, map(self._without_damage, drops)))
 
     def absent_from_disk(self, drops: Sequence[Drop]) -> list[Drop]:
-        change = unstaged_change(self._reader, uncommitted_paths(self._repository))
+        change = unstaged_change(self._workspace, uncommitted_paths(self._repository))
         self._take_in(change.deltas, is_rewrite=False)
         return self._still_absent(drops)
 
     @cached_property
     def _base(self) -> str | None:
-        return self._reader.objects.merge_base(self._rewind.old, self._rewind.new)
+        return self._workspace.objects.merge_base(self._rewind.old, self._rewind.new)
 
     @cached_property
     def _left_behind(self) -> list[str]:
@@ -149,21 +150,21 @@ class _Inquiry:
     @cached_property
     def _layout(self) -> Layout:
         tree = self._repository.tree_of(self._rewind.old)
-        return Layout.of_tree(self._reader.policies.in_tree(tree), self._reader.objects, tree)
+        return Layout.of_tree(self._workspace.policies.in_tree(tree), self._workspace.objects, tree)
 
     def _saved(self) -> list[Drop]:
         """Each guarded file that the commits left behind wrote to."""
         trees = [self._repository.tree_of(tip) for tip in (self._base, self._rewind.old)]
-        if not any(map(self._reader.policies.entry_in, trees)):
+        if not any(map(self._workspace.policies.entry_in, trees)):
             return []
         drops = []
-        for path, base, saved in diff_trees(self._reader.objects, *trees):
+        for path, base, saved in diff_trees(self._workspace.objects, *trees):
             self._moved += self._added(Delta(path, saved, base))
             is_policy = path == POLICY_PATH
             place = Place(ROOT, "policy", path) if is_policy else self._layout.place(path)
             if not (place and saved and is_file(saved)) or place.role == roles.DERIVED:
                 continue
-            version = self._reader.versions.get(saved)
+            version = self._workspace.versions.get(saved)
             if version.too_large or (base and base.id == saved.id):
                 continue
             is_snapshot = place.role == roles.WORKING and place.name not in _RUNNING_LISTS
@@ -173,7 +174,7 @@ class _Inquiry:
         return drops
 
     def _added(self, delta: Delta) -> list[Statement]:
-        versions, objects = self._reader.versions, self._reader.objects
+        versions, objects = self._workspace.versions, self._workspace.objects
         if self._layout.place(delta.path):
             old, new = (versions.get(entry).text for entry in delta[1:])
         elif may_hold_notes(delta.path):
@@ -183,16 +184,16 @@ class _Inquiry:
         return _new_statements(old, new)
 
     def _read_commits(self, tips: Sequence[str]) -> None:
-        objects, rewind = self._reader.objects, self._rewind
+        objects, rewind = self._workspace.objects, self._rewind
         graph = graph_between(self._repository, tips, [rewind.old])
         unread = [commit for commit in graph if commit not in self._read]
         self._read.update(unread)
         # An amend or a rebase keeps a commit's date, and usually its subject.
-        originals = {_signature(self._reader, commit) for commit in self._left_behind}
+        originals = {_signature(self._workspace, commit) for commit in self._left_behind}
         for commit, deltas in first_parent_deltas(self._repository, graph, unread):
             self._messages.append(Message(objects.commit(commit).message))
             is_amended = rewind.is_amend and commit == rewind.new
-            is_copy = rewind.is_rebase and _signature(self._reader, commit) in originals
+            is_copy = rewind.is_rebase and _signature(self._workspace, commit) in originals
             self._take_in(deltas or (), is_amended or is_copy)
 
     def _take_in(self, deltas: Iterable[Delta], is_rewrite: bool) -> None:
@@ -210,7 +211,9 @@ class _Inquiry:
                 absent += [drop] * (not self._is_superseded(drop))
                 continue
             missing = []
-            for statement in _new_statements(self._reader.versions.get(drop.base).text, drop.text):
+            for statement in _new_statements(
+                self._workspace.versions.get(drop.base).text, drop.text
+            ):
                 spare[statement.key] -= 1
                 missing += [statement] * (spare[statement.key] < 0)
             reworded = self._reworded(missing, drop.text) if missing else set()
@@ -231,7 +234,7 @@ class _Inquiry:
 
     def _is_superseded(self, drop: Drop) -> bool:
         later = self._versions.get(drop.path, ())
-        versions = self._reader.versions
+        versions = self._workspace.versions
         if drop.place.role != roles.STATE or versions.get(drop.saved).is_opaque:
             return bool(later)
         base, saved = (_utf8(versions.get(entry).text) for entry in (drop.base, drop.saved))
@@ -259,13 +262,13 @@ class _Inquiry:
 
     def _without_damage(self, drop: Drop) -> Drop | None:
         """A rewind is also how people take back a bad commit, and that must stay taken back."""
-        versions, errors = self._reader.versions, self._errors.get(drop.path, [])
+        versions, errors = self._workspace.versions, self._errors.get(drop.path, [])
         rules = {finding.rule for finding in errors}
         is_all_or_nothing = drop.text is None or drop.place.role in roles.IDENTITY_ROLES
         if errors and (is_all_or_nothing or "approval-missing" in rules):
-            parents = self._reader.objects.commit(errors[0].commit or "").parents
+            parents = self._workspace.objects.commit(errors[0].commit or "").parents
             tree = self._repository.tree_of(parents[0] if parents else None)
-            sound = self._reader.objects.lookup(tree, drop.path)
+            sound = self._workspace.objects.lookup(tree, drop.path)
             if sound is None or sound == drop.base:
                 return None
             text = None if drop.text is None else versions.get(sound).text
@@ -284,8 +287,8 @@ def _new_statements(old: str, new: str) -> list[Statement]:
     return [after[at] for at in positions if after[at].is_content]
 
 
-def _signature(reader: Reader, commit_id: str) -> tuple[int, str]:
-    commit = reader.objects.commit(commit_id)
+def _signature(workspace: Workspace, commit_id: str) -> tuple[int, str]:
+    commit = workspace.objects.commit(commit_id)
     return commit.authored, commit.message.partition("\n")[0]
 
 

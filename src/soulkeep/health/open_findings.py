@@ -13,7 +13,6 @@ from soulkeep.history.record import Record, record_from_text, record_text
 from soulkeep.history.replay import before_init, replay
 from soulkeep.history.timeline import Timeline
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.change import Reader
 from soulkeep.rules.model import ADVICE, Finding
 from soulkeep.statements.compare import MOVED
 from soulkeep.workspace.paths import join
@@ -118,7 +117,7 @@ def _replay_after(workspace: Workspace, carried: list[Record], new: Graph) -> Ti
     for parent in (parent for parents in new.values() for parent in parents):
         if parent not in new and parent not in graph:
             cache.records[parent], graph[parent] = Record(parent, "", 0, "", ""), last
-    reader = Reader(workspace.repository, workspace.named_workspace, in_hook=True)
+    reader = Workspace(workspace.repository, workspace.named_folder, cached=True)
     return replay(reader, str(workspace.head), graph | new, cache, iter, exhaustive=False)
 
 

@@ -138,7 +138,7 @@ class DamageSurvey:
         self.names = Names(timeline)
         self._request = request
         self.working = unstaged_change(
-            timeline.reader, uncommitted_paths(timeline.reader.repository)
+            timeline.workspace, uncommitted_paths(timeline.workspace.repository)
         )
         # Newest first for each path.
         self.damage: dict[str, list[Damage]] = {}
@@ -155,7 +155,7 @@ class DamageSurvey:
         return self.working.old_layout.place(path) or self.working.new_layout.place(path)
 
     def committed(self, path: str) -> Entry | None:
-        return self.timeline.reader.objects.lookup(self.working.tree, path)
+        return self.timeline.workspace.objects.lookup(self.working.tree, path)
 
     def _uncommitted(self) -> Iterator[Damage]:
         change = self.working
@@ -173,8 +173,8 @@ class DamageSurvey:
     def _committed(self) -> Iterator[Damage]:
         timeline = self.timeline
         for record, findings in open_findings(timeline):
-            message = timeline.reader.objects.commit(record.id).message
-            change = Change(timeline.reader, timeline.graph[record.id], record.tree, message)
+            message = timeline.workspace.objects.commit(record.id).message
+            change = Change(timeline.workspace, timeline.graph[record.id], record.tree, message)
             for damage in self._damages(change, record, findings):
                 yield damage._replace(path=self.names.today(damage.path, record.id))
 
@@ -202,7 +202,7 @@ class DamageSurvey:
     def _deletion(
         self, change: Change, record: Record | None, path: str, entry: Entry | None
     ) -> Damage:
-        good, bad = map(change.reader.versions.get, (entry, None))
+        good, bad = map(change.workspace.versions.get, (entry, None))
         cause = _cause(DELETED, record, "is deleted")
         place = change.old_layout.place(path)
         return Damage(path, place, good, bad, change.parents[0], record, [cause])
@@ -280,7 +280,7 @@ def _is_more_than_growth(finding: Finding) -> bool:
 
 def _rest_of_folder(change: Change, folder: str, lost: set[str]) -> Iterator[tuple[str, Entry]]:
     """When a folder was wiped, its files that no rule speaks for went with it."""
-    objects = change.reader.objects
+    objects = change.workspace.objects
     before = objects.lookup(change.parent_tree, folder)
     if not before or before.mode != TREE_MODE:
         return
@@ -306,7 +306,7 @@ def _rest_of_folder(change: Change, folder: str, lost: set[str]) -> Iterator[tup
 
 class Unapproved:
     def __init__(self, timeline: Timeline) -> None:
-        self._reader, self._tip = timeline.reader, timeline.tip
+        self._workspace, self._tip = timeline.workspace, timeline.tip
         # Oldest first for each path.
         self.findings: dict[str, list[tuple[Record, Finding]]] = {}
         for record in timeline.records.values():
@@ -322,7 +322,7 @@ class Unapproved:
         mode = step.mode
         for part, finding in oldest.items():
             if approved := self._wanted(part, finding):
-                old = checked_out(self._reader.repository, part.path, approved.entry) or b""
+                old = checked_out(self._workspace.repository, part.path, approved.entry) or b""
                 mode = approved.entry.mode if approved.entry else mode
                 is_last = self._entry(found[0][0].tree, part) == self._entry(None, part)
                 spliced = _spliced(part, approved, old, to_commit)
@@ -337,21 +337,21 @@ class Unapproved:
         return step._replace(
             data=data,
             to_commit=None if to_commit == head else to_commit,
-            source=self._reader.objects.commit(found[0][0].id).parents[0],
+            source=self._workspace.objects.commit(found[0][0].id).parents[0],
             merged=any(part.section for part in oldest),
             mode=mode,
             causes=[*step.causes, *causes],
         )
 
     def _entry(self, tree: str | None, part: ProtectedPart) -> Entry | None:
-        tree = tree or self._reader.repository.tree_of(self._tip)
-        return self._reader.objects.lookup(tree, part.path)
+        tree = tree or self._workspace.repository.tree_of(self._tip)
+        return self._workspace.objects.lookup(tree, part.path)
 
     def _wanted(self, part: ProtectedPart, finding: Finding) -> Content | None:
-        reader = self._reader
-        policy = policy_behind(reader, finding)
-        approved = last_approved(reader, policy, [self._tip], part) or subject_of(finding)[1]
-        now = View(reader, policy, reader.repository.tree_of(self._tip)).content(part)
+        workspace = self._workspace
+        policy = policy_behind(workspace, finding)
+        approved = last_approved(workspace, policy, [self._tip], part) or subject_of(finding)[1]
+        now = View(workspace, policy, workspace.repository.tree_of(self._tip)).content(part)
         if now.digest == approved.digest:
             return None
         if not is_file(approved.entry):

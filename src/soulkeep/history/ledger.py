@@ -79,7 +79,7 @@ def new_id_of(settling: Change, old_id: str, candidates: Iterable[str]) -> str |
     Only that commit's own history is asked, never whether the old object is still here, so every
     clone gives the same answer.
     """
-    repository, authored = settling.reader.repository, settling.message.author_dates.get(old_id)
+    repository, authored = settling.workspace.repository, settling.message.author_dates.get(old_id)
     if authored is None:
         return None
     rewritten = [
@@ -226,7 +226,7 @@ class Ledger:
         """Whether it takes back only those findings' commits, and no sound work after them."""
         earlier: dict[str | None, str | None] = {}
         for finding in undone:
-            left = change.reader.objects.lookup(
+            left = change.workspace.objects.lookup(
                 self._trees[finding.commit or ""], finding.path or ""
             )
             earlier[left.id if left else None] = finding.earlier_blob

@@ -34,13 +34,14 @@ from soulkeep.history.cache import HistoryCache
 from soulkeep.history.ledger import Ledger
 from soulkeep.history.record import Record, bare_record, full_record, record_from_text, record_text
 from soulkeep.history.timeline import Timeline
-from soulkeep.rules.change import Change, Reader
+from soulkeep.rules.change import Change
 from soulkeep.rules.judge import Verdict, judge
 from soulkeep.statements.compare import MOVED
 from soulkeep.text.fold import digest, statement_key
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.policy import APPROVALS_FOLDER, POLICY_PATH
 from soulkeep.workspace.roles import IDENTITY_ROLES
+from soulkeep.workspace.workspace import Workspace
 
 # Below these numbers of commits, importing pygit2 or starting workers costs more than it saves.
 _WORTH_LIBGIT2 = 250
@@ -63,21 +64,21 @@ class Judged(NamedTuple):
 
 
 class _CommitJudge:
-    def __init__(self, reader: Reader, commits: Graph, exhaustive: bool) -> None:
+    def __init__(self, workspace: Workspace, commits: Graph, exhaustive: bool) -> None:
         if len(commits) >= _WORTH_LIBGIT2:
-            reader.objects.libgit2 = open_libgit2(reader.repository.git_dir)
-        self._reader = reader
+            workspace.objects.libgit2 = open_libgit2(workspace.repository.git_dir)
+        self._workspace = workspace
         self._graph, self._ids = commits, list(commits)
         self._exhaustive = exhaustive
-        trusted_tree = reader.repository.tree_of(reader.trusted)
-        self._trusted = reader.policies.in_tree(trusted_tree) if trusted_tree else None
+        trusted_tree = workspace.repository.tree_of(workspace.trusted)
+        self._trusted = workspace.policies.in_tree(trusted_tree) if trusted_tree else None
         # The tree and the policy of commits already judged, which saves reading them again.
         self._known: dict[str, tuple[str, Entry | None]] = {}
 
     def judge_run(self, run: range) -> Iterator[Judged]:
         """The commits at these positions."""
         listed = first_parent_deltas(
-            self._reader.repository, self._graph, self._ids[run.start : run.stop]
+            self._workspace.repository, self._graph, self._ids[run.start : run.stop]
         )
         for position, (commit, deltas) in zip(run, listed, strict=True):
             yield self._judge(commit, self._graph[commit], deltas)
@@ -86,15 +87,15 @@ class _CommitJudge:
                 gc.collect(0)
 
     def _judge(self, commit_id: str, parents: Sequence[str], deltas: list[Delta] | None) -> Judged:
-        commit = self._reader.objects.commit(commit_id)
-        change = Change(self._reader, parents, commit.tree, commit.message, commit=commit_id)
+        commit = self._workspace.objects.commit(commit_id)
+        change = Change(self._workspace, parents, commit.tree, commit.message, commit=commit_id)
         record = bare_record(commit)
-        is_cut_off = commit_id in self._reader.cut_off
+        is_cut_off = commit_id in self._workspace.cut_off
         try:
             policy = old_policy = self._inherit(change)
             if deltas is not None:
                 change.deltas = deltas
-            if self._reader.trusted:
+            if self._workspace.trusted:
                 _require_well_formed(change)
             policy = next(
                 (delta.new for delta in change.deltas if delta.path == POLICY_PATH), policy
@@ -102,7 +103,7 @@ class _CommitJudge:
             self._known[commit_id] = commit.tree, policy
             record = record._replace(policy=policy or ())
             # In a bare repository, a pushed path must not open what else is on the server's disk.
-            change.siblings = self._exhaustive and self._reader.repository.top is not None
+            change.siblings = self._exhaustive and self._workspace.repository.top is not None
             # Before init, a repository's other files can outweigh the workspace a hundredfold.
             change.all_files = self._exhaustive or old_policy is not None
             change.small_files_only = not self._exhaustive
@@ -126,15 +127,15 @@ class _CommitJudge:
         if change.parents and change.parents[0] in self._known:
             change.parent_tree, entry = self._known[change.parents[0]]
         else:
-            entry = self._reader.policies.entry_in(change.parent_tree)
-        change.policy = self._trusted or self._reader.policies.of(entry)
+            entry = self._workspace.policies.entry_in(change.parent_tree)
+        change.policy = self._trusted or self._workspace.policies.of(entry)
         return entry
 
 
 def _require_well_formed(change: Change) -> None:
     """A name listed twice, or with a slash in it, would show git one file and the rules another."""
     for path, _, new in change.deltas:
-        found = change.reader.objects.lookup(change.tree, path)
+        found = change.workspace.objects.lookup(change.tree, path)
         if (new and new.id) != (found.id if found and found.mode != TREE_MODE else None):
             raise SoulkeepError(
                 f"commit {(change.commit or '')[:7]} has a malformed tree at {mask(path)}",
@@ -142,16 +143,16 @@ def _require_well_formed(change: Change) -> None:
             )
 
 
-def judge_commits(reader: Reader, commits: Graph, exhaustive: bool) -> Iterator[Judged]:
+def judge_commits(workspace: Workspace, commits: Graph, exhaustive: bool) -> Iterator[Judged]:
     """In the order given. `exhaustive` searches every file and opens sibling repositories."""
-    judge_here = _CommitJudge(reader, commits, exhaustive).judge_run
+    judge_here = _CommitJudge(workspace, commits, exhaustive).judge_run
     processes = min(_usable_cores(), _MOST_PROCESSES)
     if processes == 1 or len(commits) < _WORTH_WORKERS:
         return judge_here(range(len(commits)))
 
     # A forked worker must not hold this process's pipes to git open.
-    reader.objects.close()
-    setting = reader.repository.folder, reader.policies.workspace, reader.trusted
+    workspace.objects.close()
+    setting = workspace.repository.folder, workspace.named_folder, workspace.trusted
     start_worker = partial(_start_worker, *setting, commits, exhaustive)
     return shared_results(len(commits), processes, judge_here, start_worker, _unpacked)
 
@@ -163,12 +164,12 @@ def _usable_cores() -> int:
 
 
 def _start_worker(
-    folder: str, workspace: str | None, trusted: str | None, commits: Graph, exhaustive: bool
+    folder: str, agent_folder: str | None, trusted: str | None, commits: Graph, exhaustive: bool
 ) -> Callable[[range], Iterator[tuple[Any, ...]]]:
     gc.disable()
-    reader = Reader(Repository(folder), workspace)
-    reader.trusted = trusted
-    judge_run = _CommitJudge(reader, commits, exhaustive).judge_run
+    workspace = Workspace(Repository(folder), agent_folder)
+    workspace.trusted = trusted
+    judge_run = _CommitJudge(workspace, commits, exhaustive).judge_run
     return lambda run: map(_packed, judge_run(run))
 
 
@@ -187,24 +188,24 @@ Progress = Callable[[Sequence[str]], Iterable[str]]
 
 
 def replay_for_report(
-    repository: Repository, tip: str, workspace: str | None = None, progress: Progress = iter
+    repository: Repository, tip: str, folder: str | None = None, progress: Progress = iter
 ) -> Timeline:
     """All of history, through the cache. It opens no other repository."""
     with without_collection():
         finish_graph = start_commit_graph(repository, [tip])
-        reader = Reader(repository, workspace)
+        workspace = Workspace(repository, folder)
         # Commits without a policy are judged by the layout that the repository has now.
-        layout = reader.policies.default.settings
-        variant = repr((workspace, sorted(reader.cut_off), layout))
+        layout = workspace.policies.default.settings
+        variant = repr((folder, sorted(workspace.cut_off), layout))
         cache = HistoryCache(repository.cache_dir, variant)
-        return replay(reader, tip, finish_graph(), cache, progress, exhaustive=False)
+        return replay(workspace, tip, finish_graph(), cache, progress, exhaustive=False)
 
 
 def replay_to_verify(
     repository: Repository,
     tip: str,
     excluded: Sequence[str],
-    workspace: str | None = None,
+    folder: str | None = None,
     progress: Progress = iter,
     trusted: str | None = None,
 ) -> Timeline:
@@ -217,9 +218,9 @@ def replay_to_verify(
         behind = ancestors(graph, excluded)
         wanted = ancestors(graph, [tip]) - behind
         graph = {commit: parents for commit, parents in graph.items() if commit in wanted}
-        reader = Reader(repository, workspace)
-        reader.trusted = trusted
-        return replay(reader, tip, graph, HistoryCache(None), progress, exhaustive=True)
+        workspace = Workspace(repository, folder)
+        workspace.trusted = trusted
+        return replay(workspace, tip, graph, HistoryCache(None), progress, exhaustive=True)
 
 
 def before_init(repository: Repository, tip: str) -> list[str] | None:
@@ -235,7 +236,7 @@ def before_init(repository: Repository, tip: str) -> list[str] | None:
 
 
 def replay(
-    reader: Reader,
+    workspace: Workspace,
     tip: str,
     graph: Graph,
     cache: HistoryCache,
@@ -246,12 +247,12 @@ def replay(
     unreadable = {}
     if missing:
         ledger = Ledger(graph)
-        verdicts = judge_commits(reader, missing, exhaustive)
+        verdicts = judge_commits(workspace, missing, exhaustive)
         steps = iter(progress(list(missing)))
         for commit, parents in graph.items():
             if commit in missing:
                 next(steps)
-                judged = _with_settlings(reader, ledger, parents, next(verdicts))
+                judged = _with_settlings(workspace, ledger, parents, next(verdicts))
                 if judged.unreadable:
                     unreadable[commit] = judged.unreadable
                     cache.abandon()
@@ -262,18 +263,18 @@ def replay(
         next(verdicts, None)
         cache.save()
     records = {commit: cache.records[commit] for commit in graph}
-    cut_off = reader.cut_off & graph.keys()
-    return Timeline(reader, tip, graph, records, cache, unreadable, cut_off)
+    cut_off = workspace.cut_off & graph.keys()
+    return Timeline(workspace, tip, graph, records, cache, unreadable, cut_off)
 
 
 class _JudgedChange(Change):
     """A commit that is looked at again. Its record spares comparing it a second time."""
 
     def __init__(
-        self, reader: Reader, parents: Sequence[str], message: str, judged: Judged
+        self, workspace: Workspace, parents: Sequence[str], message: str, judged: Judged
     ) -> None:
         self._record = record = judged.record
-        super().__init__(reader, parents, record.tree, message, commit=record.id)
+        super().__init__(workspace, parents, record.tree, message, commit=record.id)
         self.receipts = list(record.receipts)
         if len(parents) < 2:
             self.deltas = judged.deltas
@@ -289,14 +290,14 @@ class _JudgedChange(Change):
 
 
 def _with_settlings(
-    reader: Reader, ledger: Ledger, parents: Sequence[str], judged: Judged
+    workspace: Workspace, ledger: Ledger, parents: Sequence[str], judged: Judged
 ) -> Judged:
     record = judged.record
     paths = [delta.path for delta in judged.deltas]
     if not judged.settles_by_message and not ledger.has_open(record.id, paths):
         return judged
-    message = reader.objects.commit(record.id).message if judged.settles_by_message else ""
-    change = _JudgedChange(reader, parents, message, judged)
+    message = workspace.objects.commit(record.id).message if judged.settles_by_message else ""
+    change = _JudgedChange(workspace, parents, message, judged)
     try:
         settles = ledger.settled_by(change, record.findings)
     except UnreadableObjectError as error:

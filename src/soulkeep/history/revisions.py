@@ -15,9 +15,10 @@ from soulkeep.history.record import Record
 from soulkeep.history.replay import Progress, replay_for_report
 from soulkeep.history.selection import parse_day
 from soulkeep.history.timeline import Timeline
-from soulkeep.rules.change import Change, Reader, working_entries, working_layout
+from soulkeep.rules.change import Change, working_entries, working_layout
 from soulkeep.workspace.paths import ROOT, contains, join
 from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.workspace import Workspace
 
 
 def last_moment(text: str) -> float:
@@ -59,7 +60,7 @@ class Names:
 
     def versions(self, path: str) -> Iterator[tuple[str, Entry]]:
         """Each version on the main line, newest first, with the last commit that had it."""
-        objects, seen = self._timeline.reader.objects, None
+        objects, seen = self._timeline.workspace.objects, None
         for record in reversed(self._timeline.main_line):
             if (entry := objects.lookup(record.tree, path)) and entry != seen:
                 yield record.id, entry
@@ -93,22 +94,22 @@ class DiffEndpoint(NamedTuple):
     commit: str | None = None
 
 
-def commit_named(reader: Reader, text: str, progress: Progress = iter) -> str:
+def commit_named(workspace: Workspace, text: str, progress: Progress = iter) -> str:
     """A revision, or the main line's last commit by a date."""
-    repository = reader.repository
+    repository = workspace.repository
     if commit := repository.resolve(text):
         return commit
     tip, _ = resolve_range(repository, None)
     last_moment(text)  # A typing mistake should not wait for the replay.
-    timeline = replay_for_report(repository, tip, reader.policies.workspace, progress)
+    timeline = replay_for_report(repository, tip, workspace.named_folder, progress)
     return commit_meant(repository, timeline, text)
 
 
 def choose_sides(
-    reader: Reader, words: Sequence[str], staged: bool, progress: Progress = iter
+    workspace: Workspace, words: Sequence[str], staged: bool, progress: Progress = iter
 ) -> tuple[DiffEndpoint, DiffEndpoint]:
     """As `git diff` reads its arguments, except that with none the old side is HEAD."""
-    repository = reader.repository
+    repository = workspace.repository
     dots = next((dots for dots in ("...", "..") if len(words) == 1 and dots in words[0]), None)
     if dots:
         words = [word or "HEAD" for word in words[0].split(dots, 1)]
@@ -116,7 +117,7 @@ def choose_sides(
         raise SoulkeepError("a diff compares two versions at most", "Put `--` before file paths.")
     if len(words) == 2 and staged:
         raise SoulkeepError("--staged compares the index with one commit", "Name only one.")
-    commits = [commit_named(reader, word, progress) for word in words]
+    commits = [commit_named(workspace, word, progress) for word in words]
     if dots == "...":
         commits[0] = repository.objects.merge_base(*commits) or ""
         if not commits[0]:
@@ -131,21 +132,27 @@ def choose_sides(
     return DiffEndpoint(COMMIT, old), DiffEndpoint(STAGED if staged else WORKING_TREE)
 
 
-def change_between(reader: Reader, old: DiffEndpoint, new: DiffEndpoint) -> Change:
+def change_between(workspace: Workspace, old: DiffEndpoint, new: DiffEndpoint) -> Change:
     """The one commit that would lead from `old` to `new`."""
-    repository = reader.repository
+    repository = workspace.repository
     if new.kind == WORKING_TREE:
-        return working_change(reader, old.commit)
+        return working_change(workspace, old.commit)
     if new.kind == STAGED:
         require_no_conflicts(repository)
     tree = staged_tree(repository) if new.kind == STAGED else repository.tree_of(new.commit)
-    return Change(reader, [old.commit] if old.commit else [], tree, "")
+    return Change(workspace, [old.commit] if old.commit else [], tree, "")
 
 
-def working_change(reader: Reader, commit: str | None, also: Iterable[str] = ()) -> Change:
+def working_change(workspace: Workspace, commit: str | None, also: Iterable[str] = ()) -> Change:
     """From any commit to the files on disk, storing nothing. `also` can name ignored files."""
-    repository, objects, top = reader.repository, reader.objects, reader.repository.work_tree
-    change = Change(reader, [commit] if commit else [], repository.tree_of(repository.head()), "")
+    repository, objects, top = (
+        workspace.repository,
+        workspace.objects,
+        workspace.repository.work_tree,
+    )
+    change = Change(
+        workspace, [commit] if commit else [], repository.tree_of(repository.head()), ""
+    )
     entries = {
         delta.path: delta.new for delta in diff_trees(objects, change.parent_tree, change.tree)
     }
@@ -158,7 +165,9 @@ def working_change(reader: Reader, commit: str | None, also: Iterable[str] = ())
     change.deltas = [
         delta for delta in deltas if (delta.old and delta.old.id) != (delta.new and delta.new.id)
     ]
-    policy = reader.policies.of(entries[POLICY_PATH]) if POLICY_PATH in entries else change.policy
+    policy = (
+        workspace.policies.of(entries[POLICY_PATH]) if POLICY_PATH in entries else change.policy
+    )
     change.new_layout = working_layout(repository, policy)
     return change
 

@@ -37,7 +37,7 @@ def select(timeline: Timeline, selection: Selection) -> Iterator[Selected]:
     """Newest first, following renames."""
     behind: set[str] = set()
     if selection.excluded:
-        graph = commit_graph(timeline.reader.repository, selection.excluded)
+        graph = commit_graph(timeline.workspace.repository, selection.excluded)
         behind = ancestors(graph, selection.excluded)
     wanted = set(selection.paths)
     since, until = selection.since or "", selection.until or "9"
@@ -80,7 +80,7 @@ def _narrowed(timeline: Timeline, record: Record, wanted: set[str]) -> Selected 
 
 
 def _journal_changes(timeline: Timeline, record: Record, paths: set[str]) -> list[StatementChange]:
-    change = Change(timeline.reader, timeline.graph[record.id], record.tree, "")
+    change = Change(timeline.workspace, timeline.graph[record.id], record.tree, "")
     try:
         edits = [edit for edit in change.edits_with(*_ON_REQUEST) if edit.path in paths]
         diffs = compare([edit.versions for edit in edits if edit.rewritten])

@@ -9,7 +9,6 @@ from soulkeep.git.history import Graph, ancestors
 from soulkeep.git.objects import Entry, UnreadableObjectError
 from soulkeep.history.cache import HistoryCache
 from soulkeep.history.record import ALLOWED, Record
-from soulkeep.rules.change import Reader
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import count
 from soulkeep.workspace.layout import Layout
@@ -17,6 +16,7 @@ from soulkeep.workspace.paths import ROOT, has_wildcard, join, outermost_first
 from soulkeep.workspace.policy import ERROR, Policy
 from soulkeep.workspace.roles import SOUL
 from soulkeep.workspace.version import Version
+from soulkeep.workspace.workspace import Workspace
 
 
 class Outcome(NamedTuple):
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
 class Timeline:
     def __init__(
         self,
-        reader: Reader,
+        workspace: Workspace,
         tip: str,
         graph: Graph,
         records: dict[str, Record],
@@ -38,7 +38,7 @@ class Timeline:
         unreadable: Mapping[str, str],
         cut_off: Set[str],
     ) -> None:
-        self.reader = reader
+        self.workspace = workspace
         self.tip = tip
         self.graph = graph
         # Parents before children.
@@ -90,12 +90,12 @@ class Timeline:
 
     def policy_at(self, record: Record) -> Policy:
         try:
-            return self.reader.policies.of(Entry(*record.policy) if record.policy else None)
+            return self.workspace.policies.of(Entry(*record.policy) if record.policy else None)
         except UnreadableObjectError:
-            return self.reader.policies.default
+            return self.workspace.policies.default
 
     def file(self, tree: str | None, path: str) -> Version:
-        return self.reader.versions.get(self.reader.objects.lookup(tree, path))
+        return self.workspace.versions.get(self.workspace.objects.lookup(tree, path))
 
     @cached_property
     def _settlings(self) -> dict[tuple[str, int], list[tuple[str, str, str]]]:
@@ -144,10 +144,10 @@ class Timeline:
                 current = {**current, **{old: current.get(new, new) for old, new in record.moves}}
         return homes
 
-    def home(self, record: Record, workspace: str) -> str:
+    def home(self, record: Record, folder: str) -> str:
         """Where a workspace of that commit's time is at the tip."""
         homes = self._homes.get(record.id)
-        return homes.get(workspace, workspace) if homes else workspace
+        return homes.get(folder, folder) if homes else folder
 
     @cached_property
     def _ever_workspaces(self) -> set[str]:

@@ -12,10 +12,11 @@ from soulkeep.history.replay import replay_to_verify
 from soulkeep.history.timeline import Outcome, Timeline
 from soulkeep.rules.approval.parts import ProtectedPart, View
 from soulkeep.rules.approval.records import BRANCHES, Signed, unused_approvals
-from soulkeep.rules.change import Change, Reader
+from soulkeep.rules.change import Change
 from soulkeep.rules.model import Finding
 from soulkeep.workspace.policy import APPROVALS_FOLDER, ERROR, POLICY_PATH, Policy
 from soulkeep.workspace.policy_store import PolicyStore
+from soulkeep.workspace.workspace import Workspace
 
 _APPROVAL = "approval-missing"
 
@@ -32,7 +33,7 @@ def trusted_outcomes(timeline: Timeline) -> list[Outcome]:
         after = _descendants(current, {approved.id})
         if not any(finding.commit in after for finding in errors):
             break
-        if _repeats_an_approval(timeline.reader, approved):
+        if _repeats_an_approval(timeline.workspace, approved):
             break
         current = _judged_again(current, approved.id)
         standing = set(map(_key, open_errors(all_outcomes(current))))
@@ -46,7 +47,7 @@ def last_approved_change(timeline: Timeline) -> str | None:
     """Where the chain of owners' approvals that starts at the trusted policy ends."""
     last = None
     while (approved := _approved_change(timeline)) and not _repeats_an_approval(
-        timeline.reader, approved
+        timeline.workspace, approved
     ):
         last = approved.id
         timeline = _judged_again(timeline, last)
@@ -63,7 +64,7 @@ def open_errors(outcomes: Iterable[Outcome]) -> list[Finding]:
 
 def under_another_policy(timeline: Timeline, commits: Iterable[str]) -> set[str]:
     """Those of the commits whose parent's policy is not the trusted one that judged them."""
-    trusted = timeline.reader.trusted
+    trusted = timeline.workspace.trusted
     if trusted is None:
         return set()
     entry = _policy_entry(timeline, trusted)
@@ -72,8 +73,8 @@ def under_another_policy(timeline: Timeline, commits: Iterable[str]) -> set[str]
 
 def _approved_change(timeline: Timeline) -> Record | None:
     """The first commit that replaces the trusted policy itself, with its owner's signature."""
-    trusted = _policy_entry(timeline, timeline.reader.trusted)
-    if not needs_an_owner_to_change(timeline.reader.policies.of(trusted)):
+    trusted = _policy_entry(timeline, timeline.workspace.trusted)
+    if not needs_an_owner_to_change(timeline.workspace.policies.of(trusted)):
         return None
     for record in timeline.records.values():
         if (
@@ -89,20 +90,20 @@ def _approved_change(timeline: Timeline) -> Record | None:
     return None
 
 
-def _repeats_an_approval(reader: Reader, record: Record) -> bool:
+def _repeats_an_approval(workspace: Workspace, record: Record) -> bool:
     """A branch from before an approval can use it again, although it was replaced since."""
     from soulkeep.rules.approval.records import unused_approvals, was_used
 
-    change = Change(reader, reader.objects.commit(record.id).parents, record.tree, "")
-    trusted = list(filter(None, [reader.trusted]))
-    return any(was_used(reader, trusted, approval) for approval in unused_approvals(change))
+    change = Change(workspace, workspace.objects.commit(record.id).parents, record.tree, "")
+    trusted = list(filter(None, [workspace.trusted]))
+    return any(was_used(workspace, trusted, approval) for approval in unused_approvals(change))
 
 
 def _under_newer_protection(timeline: Timeline, known: Sequence[Finding]) -> list[Outcome]:
     """A new protection, or a key taken off the list, holds for the commits that come with it."""
-    if timeline.reader.trusted is None:
+    if timeline.workspace.trusted is None:
         return []
-    trusted = _policy_entry(timeline, timeline.reader.trusted)
+    trusted = _policy_entry(timeline, timeline.workspace.trusted)
     changes = {
         record.id
         for record in timeline.records.values()
@@ -122,16 +123,16 @@ def _under_newer_protection(timeline: Timeline, known: Sequence[Finding]) -> lis
 
 
 def _judged_again(timeline: Timeline, trusted: str | None) -> Timeline:
-    graph, reader = timeline.graph, timeline.reader
+    graph, workspace = timeline.graph, timeline.workspace
     behind = {parent for parents in graph.values() for parent in parents} - set(graph)
     excluded = [*filter(None, [trusted]), *sorted(behind)]
     return replay_to_verify(
-        reader.repository, timeline.tip, excluded, reader.policies.workspace, trusted=trusted
+        workspace.repository, timeline.tip, excluded, workspace.named_folder, trusted=trusted
     )
 
 
 def _policy_entry(timeline: Timeline, commit: str | None) -> Entry | None:
-    return timeline.reader.policies.entry_in(timeline.reader.repository.tree_of(commit))
+    return timeline.workspace.policies.entry_in(timeline.workspace.repository.tree_of(commit))
 
 
 def _parents_policy(timeline: Timeline, commit: str) -> Entry | None:
@@ -159,16 +160,16 @@ def _key(finding: Finding) -> tuple[str | None, str, str | None]:
 
 def owner_lists(repository: Repository, tip: str) -> list[Owners]:
     """The first owners listed, then each list that the owners before it approved. Oldest first."""
-    reader = Reader(repository)
+    workspace = Workspace(repository)
     options = ("--reverse", "--topo-order", "--full-history", "--simplify-merges")
     commits = repository.ask("rev-list", *options, tip, "--", POLICY_PATH, APPROVALS_FOLDER)
-    in_force = reader.policies.default
+    in_force = workspace.policies.default
     lists: list[Owners] = []
     for commit_id in (commits or "").split():
         try:
-            commit = reader.objects.commit(commit_id)
-            policy = reader.policies.in_tree(commit.tree)
-            change = Change(reader, commit.parents, commit.tree, "", commit=commit_id)
+            commit = workspace.objects.commit(commit_id)
+            policy = workspace.policies.in_tree(commit.tree)
+            change = Change(workspace, commit.parents, commit.tree, "", commit=commit_id)
             if policy.owners != in_force.owners and _hands_over(change, in_force):
                 in_force = policy
                 lists.append(policy.owners)
@@ -178,15 +179,15 @@ def owner_lists(repository: Repository, tip: str) -> list[Owners]:
 
 
 def _hands_over(change: Change, in_force: Policy) -> bool:
-    owners, reader = in_force.owners, change.reader
+    owners, workspace = in_force.owners, change.workspace
     if not owners:
         return True
     # Signing some later commit does not approve a list that was slipped in before it.
     if change.policy.owners == owners and commit_signer(
-        reader.repository, change.commit or "", owners
+        workspace.repository, change.commit or "", owners
     ):
         return True
-    signed = Signed(unused_approvals(change), owners, View(reader, in_force, change.tree))
+    signed = Signed(unused_approvals(change), owners, View(workspace, in_force, change.tree))
     return signed.names(ProtectedPart(POLICY_PATH, ""))
 
 

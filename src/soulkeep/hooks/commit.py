@@ -20,11 +20,12 @@ from soulkeep.hooks.output import REFUSED, conclude, note_path, refuse
 from soulkeep.hooks.stderr import say
 from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.change import Change, Reader, new_change, next_parents
+from soulkeep.rules.change import Change, new_change, next_parents
 from soulkeep.rules.judge import Verdict, judge, refusals
 from soulkeep.rules.model import FIX_THE_FILE, Finding
 from soulkeep.text.codec import decode
 from soulkeep.workspace.policy import Policy
+from soulkeep.workspace.workspace import Workspace
 
 NOT_UTF8 = (
     "The message is not UTF-8, so git reads it as Latin-1 and may garble the paths in it. "
@@ -57,21 +58,21 @@ _SEARCHED = "searched"
 
 
 def check_files(repository: Repository, merging: bool) -> int:
-    reader = Reader(repository, in_hook=True)
-    parents = next_parents(reader)
+    workspace = Workspace(repository, cached=True)
+    parents = next_parents(workspace)
     if merging and len(parents) == 1:
         parents += announced_merge_heads()
     tree = staged_tree(repository)
     rules = [rule for rule in RULES.values() if rule.remedy == FIX_THE_FILE]
 
     def attempt(parents: list[str]) -> tuple[Change, Verdict]:
-        change = Change(reader, parents, tree, "")
+        change = Change(workspace, parents, tree, "")
         return change, judge(change, rules)
 
     change, verdict = _judge_pending(repository, parents, next(calling_gits(), None), attempt)
     if errors := _file_errors(change, verdict):
         return refuse(change, verdict, errors)
-    is_costly = len(change.deltas) >= _MANY_FILES or reader.blob_search.has_read_much
+    is_costly = len(change.deltas) >= _MANY_FILES or workspace.blob_search.has_read_much
     if is_costly and not any(finding.rule == "secret" for finding in verdict.findings):
         write_cache(note_path(repository, _SEARCHED), _searched_note(change))
     return 0
@@ -90,7 +91,7 @@ def check_message(repository: Repository, message_file: str) -> int:
 
 
 def _check_whole(repository: Repository, message_file: str) -> int:
-    reader = Reader(repository, in_hook=True)
+    workspace = Workspace(repository, cached=True)
     call = next(calling_gits(), None)
     text, is_encoding_known = read_message(repository, message_file)
     message = stored_message(repository, text, call)
@@ -98,13 +99,13 @@ def _check_whole(repository: Repository, message_file: str) -> int:
     searched = read_if_present(note_path(repository, _SEARCHED))
 
     def attempt(parents: list[str]) -> tuple[Change, Verdict]:
-        change = new_change(reader, parents, tree, message)
+        change = new_change(workspace, parents, tree, message)
         change.expected_signer = lambda policy: _expected_signer(repository, call, policy)
         # In a merge, leaving files out of the search would hide them from house rules too.
         change.all_files = len(parents) > 1 or searched != _searched_note(change)
         return change, judge(change)
 
-    change, verdict = _judge_pending(repository, next_parents(reader), call, attempt)
+    change, verdict = _judge_pending(repository, next_parents(workspace), call, attempt)
     # The shim of pre-commit may have left its work to this hook. The answer is the same.
     if errors := _file_errors(change, verdict):
         return refuse(change, verdict, errors)
@@ -163,7 +164,7 @@ def _judge_pending(
 
 def _without_inherited(verdict: Verdict, change: Change, reworded: Commit) -> Verdict:
     """A rebase stops for what the new wording breaks, not for what the commit always had."""
-    before = judge(new_change(change.reader, change.parents, reworded.tree, reworded.message))
+    before = judge(new_change(change.workspace, change.parents, reworded.tree, reworded.message))
     inherited = {(finding.rule, finding.path) for finding in before.errors}
     new = [finding for finding in verdict.findings if (finding.rule, finding.path) not in inherited]
     return verdict._replace(findings=new)
@@ -172,8 +173,8 @@ def _without_inherited(verdict: Verdict, change: Change, reworded: Commit) -> Ve
 def answer_probe(repository: Repository, token: str) -> int:
     """For `doctor`: show that the judge runs. It always refuses, so it is no way past a hook."""
     # Without the cached policy, to show that a changed one could be read too.
-    reader = Reader(repository)
+    workspace = Workspace(repository)
     head = repository.head()
-    judge(Change(reader, [head] if head else [], repository.tree_of(head), "Probe complete"))
+    judge(Change(workspace, [head] if head else [], repository.tree_of(head), "Probe complete"))
     say(f"soulkeep: probe {token} reached the judge")
     return REFUSED

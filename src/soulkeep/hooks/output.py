@@ -39,7 +39,7 @@ def conclude(change: Change, verdict: Verdict, stored_message: bytes) -> int:
         if verdict.findings:
             say(hook_text.let_through(verdict.findings))
         notice = hook_text.tell_your_owner(verdict)
-    repository = change.reader.repository
+    repository = change.workspace.repository
     if change.approval and change.approval.steps and change.approval.signer:
         # It passed on a signature, which reference-transaction has to see for itself each time.
         stored_message, notice = b"\0", ""

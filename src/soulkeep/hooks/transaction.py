@@ -7,8 +7,9 @@ from soulkeep.git.objects import Commit
 from soulkeep.git.pending import calling_gits
 from soulkeep.git.repository import Repository
 from soulkeep.hooks.output import conclude
-from soulkeep.rules.change import Reader, new_change
+from soulkeep.rules.change import new_change
 from soulkeep.rules.judge import judge
+from soulkeep.workspace.workspace import Workspace
 
 # These run `git commit` themselves, and a refusal would leave them half done.
 _SEQUENCERS = ("am", "cherry-pick", "merge", "pull", "rebase", "revert", "stash")
@@ -24,8 +25,8 @@ def check_ref_update(commit_id: str) -> int:
         commit = repository.objects.commit(commit_id)
         if not calls and not _looks_just_committed(repository, commit):
             return 0
-        reader = Reader(repository, in_hook=True)
-        change = new_change(reader, commit.parents, commit.tree, commit.message)
+        workspace = Workspace(repository, cached=True)
+        change = new_change(workspace, commit.parents, commit.tree, commit.message)
         # Unlike commit-msg, this hook can see an owner's signature.
         change.commit = commit.id
         return conclude(change, judge(change), commit.message.encode())

@@ -159,7 +159,7 @@ class Acknowledgements:
 
 
 def last_acknowledged(
-    repository: Repository, tip: str, workspace: str | None = None
+    repository: Repository, tip: str, folder: str | None = None
 ) -> Acknowledgement | None:
     """The newest one that counts and whose `commit` is in the history of `tip`.
 
@@ -170,7 +170,7 @@ def last_acknowledged(
     fitting = [
         acknowledgement
         for acknowledgement in known.stored
-        if acknowledgement.workspace in (None, workspace)
+        if acknowledgement.workspace in (None, folder)
     ]
     newest: Acknowledgement | None = None
     for acknowledgement in fitting:
@@ -251,10 +251,10 @@ class Unread:
     def __init__(self, timeline: Timeline, step: int = -1, identity_only: bool = False) -> None:
         """As things stood at a step of the main line."""
         self._timeline = timeline
-        self._workspace = timeline.reader.policies.workspace
+        self._workspace = timeline.workspace.named_folder
         self._identity_only = identity_only
         tip = timeline.main_line[step].id
-        self.known = Acknowledgements(timeline.reader.repository, tip)
+        self.known = Acknowledgements(timeline.workspace.repository, tip)
         # The commits acknowledged, by workspace; None stands for all.
         self._seen: dict[str | None, set[str]] = {None: set()}
         self._counted: list[Acknowledgement] = []
@@ -288,8 +288,8 @@ class Unread:
     def steps(self) -> list[str]:
         return [step_of(item) for items in self.items.values() for item in items]
 
-    def has_seen(self, commit: str, workspace: str | None) -> bool:
-        return commit in self._seen[None] or commit in self._seen.get(workspace, ())
+    def has_seen(self, commit: str, folder: str | None) -> bool:
+        return commit in self._seen[None] or commit in self._seen.get(folder, ())
 
     def _is_reviewable(self, record: Record) -> bool:
         timeline = self._timeline
@@ -347,9 +347,9 @@ class Unread:
     def _policy_of(self, commit: str) -> tuple[str, ...]:
         if record := self._timeline.records.get(commit):
             return tuple(record.policy)
-        reader = self._timeline.reader
+        workspace = self._timeline.workspace
         try:
-            return tuple(reader.policies.entry_in(reader.repository.tree_of(commit)) or ())
+            return tuple(workspace.policies.entry_in(workspace.repository.tree_of(commit)) or ())
         except UnreadableObjectError:
             return ()
 

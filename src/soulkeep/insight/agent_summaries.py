@@ -57,9 +57,9 @@ class Days:
         try:
             for folder in self._folders:
                 if timeline.home(record, folder) == home and (
-                    entry := timeline.reader.objects.lookup(record.tree, join(folder, name))
+                    entry := timeline.workspace.objects.lookup(record.tree, join(folder, name))
                 ):
-                    version = timeline.reader.versions.get(entry)
+                    version = timeline.workspace.versions.get(entry)
                     self.unseen |= version.is_opaque
                     return version
         except UnreadableObjectError:

@@ -15,7 +15,6 @@ from soulkeep.health.files import WorkspaceFiles
 from soulkeep.insight.curation import DatedFiles
 from soulkeep.operations.save import Saved, SaveRequest, obstacle_to_saving, save
 from soulkeep.operations.triage import Scope, sort_changes
-from soulkeep.rules.change import Reader
 from soulkeep.session.journal.writing import preview, rewrite
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count
@@ -208,7 +207,9 @@ def _reasons_to_stay(files: DatedFiles, moves: Mapping[str, str]) -> Iterator[tu
     }
     needed = dict(_read_at_boot(workspace))
     # Moved, a gutted log would be committed as a new file, and its old text left behind.
-    held = sort_changes(Reader(workspace.repository), Scope(list(moves)), "", unattended=False).held
+    held = sort_changes(
+        Workspace(workspace.repository), Scope(list(moves)), "", unattended=False
+    ).held
     for old, new in moves.items():
         place = workspace.layout.place(new)
         if citing := cited.get(posixpath.basename(old)):

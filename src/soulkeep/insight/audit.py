@@ -205,7 +205,7 @@ def audit(workspace: Workspace, progress: Progress = iter) -> WeeklyAudit:
     if workspace.head is None:
         raise SoulkeepError("there is no commit to audit yet", "Run `soulkeep init`.")
     timeline = replay_for_report(
-        workspace.repository, workspace.head, workspace.named_workspace, progress
+        workspace.repository, workspace.head, workspace.named_folder, progress
     )
     week, before = week_of(workspace, timeline, 0), week_of(workspace, timeline, 1)
     scores = Scorer(timeline).today(*local_trouble(workspace.repository))

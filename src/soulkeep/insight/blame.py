@@ -279,7 +279,7 @@ class FirstSeen:
     def _holds(self, record: Record, file: BeliefFile, words: str) -> bool:
         try:
             entries = (
-                self._timeline.reader.objects.lookup(record.tree, name) for name in file.names
+                self._timeline.workspace.objects.lookup(record.tree, name) for name in file.names
             )
             return any(words in self._text(entry) for entry in entries if entry)
         except UnreadableObjectError:
@@ -289,7 +289,7 @@ class FirstSeen:
         if entry not in self._texts:
             if len(self._texts) >= _KEPT_TEXTS:
                 self._texts.clear()
-            document = self._timeline.reader.versions.get(entry).document(False)
+            document = self._timeline.workspace.versions.get(entry).document(False)
             self._texts[entry] = unpunctuated(document.folded)
         return self._texts[entry]
 
@@ -346,20 +346,20 @@ class Blame:
     @without_collection()
     def __init__(self, timeline: Timeline, uncommitted: Change | None = None) -> None:
         self._timeline = timeline
-        self._author = cache(lambda commit: timeline.reader.objects.commit(commit).author)
+        self._author = cache(lambda commit: timeline.workspace.objects.commit(commit).author)
         self._tip = tip = timeline.main_line[-1]
         self._now = Record(UNCOMMITTED, "", int(time.time()), "", "")
         self._edited = (
             {delta.path: delta.new for delta in uncommitted.deltas} if uncommitted else {}
         )
-        self.layout = Layout.of_tree(timeline.policy_at(tip), timeline.reader.objects, tip.tree)
+        self.layout = Layout.of_tree(timeline.policy_at(tip), timeline.workspace.objects, tip.tree)
         self.caveats = timeline.caveats()
         if timeline.cut_off:
             self.caveats.append("What seems learned in the oldest commit here may be older.")
         living = set(timeline.workspaces(self.layout))
 
-        def agent_of(record: Record, workspace: str) -> str | None:
-            former = timeline.home(record, workspace)
+        def agent_of(record: Record, folder: str) -> str | None:
+            former = timeline.home(record, folder)
             return former if former in living or record is self._now else None
 
         self._lineage = Lineage(agent_of, FirstSeen(timeline))
@@ -373,7 +373,7 @@ class Blame:
         self.held = list(self._held())
 
     def _held(self) -> Iterator[Belief]:
-        reader = self._timeline.reader
+        reader = self._timeline.workspace
         committed = reader.repository.paths("ls-tree", "-r", "-z", "--name-only", self._tip.tree)
         places = ((path, self.layout.place(path)) for path in {*committed, *self._edited})
         lasting = [(path, place) for path, place in places if place and place.role in LASTING_ROLES]

@@ -81,9 +81,9 @@ class DatedFiles:
                     statements[statement_key(change.after)] = record.day
         return files, statements
 
-    def _is_ours(self, record: Record, workspace: str) -> bool:
+    def _is_ours(self, record: Record, folder: str) -> bool:
         assert self._timeline
-        return self._timeline.home(record, workspace) == self.workspace.folder
+        return self._timeline.home(record, folder) == self.workspace.folder
 
     def file_changed(self, name: str) -> date | None:
         """None where history does not know the file."""
@@ -302,7 +302,7 @@ class Curation(NamedTuple):
 def curation(workspace: Workspace, progress: Progress = iter) -> Curation:
     repository, head = workspace.repository, workspace.head
     timeline = (
-        replay_for_report(repository, head, workspace.named_workspace, progress) if head else None
+        replay_for_report(repository, head, workspace.named_folder, progress) if head else None
     )
     files = DatedFiles(workspace, timeline)
 

@@ -19,13 +19,14 @@ from soulkeep.history.timeline import Timeline
 from soulkeep.insight.policy_changes import Setting, setting_differences
 from soulkeep.insight.score.scorer import Scorer
 from soulkeep.insight.status import local_trouble
-from soulkeep.rules.change import Change, Reader
+from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.statements.compare import StatementDiff, compare
 from soulkeep.workspace.budget import loaded_at_start, loaded_size
 from soulkeep.workspace.paths import join, outermost_first
 from soulkeep.workspace.policy import POLICY_PATH, Policy
 from soulkeep.workspace.roles import LASTING_ROLES, STATE
+from soulkeep.workspace.workspace import Workspace
 
 
 class FileDifference(NamedTuple):
@@ -106,12 +107,12 @@ def difference_of(change: Change, paths: Sequence[str] = (), full: bool = False)
 def _boot_sizes(
     change: Change, workspaces: set[str], former_folders: Mapping[str, str]
 ) -> dict[str, tuple[BootSize, BootSize]]:
-    def size(workspace: str, policy: Policy, changed: Mapping[str, Entry | None]) -> BootSize:
+    def size(folder: str, policy: Policy, changed: Mapping[str, Entry | None]) -> BootSize:
         whole = within_budget = 0
         for name in loaded_at_start(policy):
-            path = join(workspace, name)
-            entry = changed.get(path, change.reader.objects.lookup(change.parent_tree, path))
-            length = loaded_size(change.reader.versions.get(entry).text)
+            path = join(folder, name)
+            entry = changed.get(path, change.workspace.objects.lookup(change.parent_tree, path))
+            length = loaded_size(change.workspace.versions.get(entry).text)
             whole += length
             within_budget += min(length, policy.budget(name))
         loaded = min(within_budget, policy.budgets["total"])
@@ -127,7 +128,7 @@ def _boot_sizes(
 
 
 def _policy_difference(change: Change) -> PolicyDifference | None:
-    edit, policies = change.policy_edit, change.reader.policies
+    edit, policies = change.policy_edit, change.workspace.policies
     if edit is None:
         return None
     if error := policies.error_of(edit.new.entry):
@@ -148,14 +149,14 @@ class EndpointScores(NamedTuple):
 
 
 def side_scores(
-    reader: Reader, old: DiffEndpoint, new: DiffEndpoint, progress: Progress = iter
+    reader: Workspace, old: DiffEndpoint, new: DiffEndpoint, progress: Progress = iter
 ) -> EndpointScores:
     repository = reader.repository
     timelines: dict[str, Timeline] = {}
 
     def timeline_of(commit: str) -> Timeline:
         if commit not in timelines:
-            workspace = reader.policies.workspace
+            workspace = reader.named_folder
             timelines[commit] = replay_for_report(repository, commit, workspace, progress)
         return timelines[commit]
 
@@ -171,7 +172,7 @@ def side_scores(
         timeline = timeline_of(head)
         change = None
         if side.kind != WORKING_TREE:
-            change = change_between(timeline.reader, DiffEndpoint(COMMIT, head), side)
+            change = change_between(timeline.workspace, DiffEndpoint(COMMIT, head), side)
         scores = Scorer(timeline).today(*local_trouble(repository), supposing=change)
         return {score.workspace: score.score for score in scores}
 

@@ -107,13 +107,13 @@ def _chains(timeline: Timeline, unread: Unread) -> Iterator[tuple[str, _Link]]:
 class _Present:
     """A workspace's identity files as they are at the end."""
 
-    def __init__(self, timeline: Timeline, record: Record, workspace: str) -> None:
-        self.workspace = workspace
+    def __init__(self, timeline: Timeline, record: Record, folder: str) -> None:
+        self.workspace = folder
         self._timeline, self._record = timeline, record
         self._statements: dict[str, dict[str, tuple[int, Statement]]] = {}
         self._documents: dict[str, Document] = {}
         for name in timeline.policy_at(record).role_map.named_files(*IDENTITY_ROLES):
-            self._open(join(workspace, name))
+            self._open(join(folder, name))
         self._boundaries = [
             statement
             for file in self._documents.values()
@@ -209,7 +209,7 @@ def _first_boundary(
     for at, (_, record, change, _) in enumerate(chain):
         key = statement_key(change.before or "")
         for parent in timeline.graph[record.id] if change.boundary else ():
-            tree = timeline.reader.repository.tree_of(parent)
+            tree = timeline.workspace.repository.tree_of(parent)
             then = timeline.file(tree, change.old_path).document(True)
             for statement in then.statements:
                 if statement.key == key and statement.boundary:

@@ -42,10 +42,10 @@ class Distance(NamedTuple):
     lost_boundaries: list[StatementDiff]
 
 
-def soul_distance(timeline: Timeline, step: int, workspace: str) -> Distance | None:
+def soul_distance(timeline: Timeline, step: int, agent_folder: str) -> Distance | None:
     last = timeline.main_line[step]
     name = next(iter(timeline.policy_at(last).role_map.named_files(SOUL)), None)
-    home = timeline.home(last, workspace)
+    home = timeline.home(last, agent_folder)
     births = (
         (record, touch.workspace)
         for record in timeline.records.values()
@@ -55,7 +55,7 @@ def soul_distance(timeline: Timeline, step: int, workspace: str) -> Distance | N
     first, folder = next((birth for birth in births if timeline.home(*birth) == home), (None, ""))
     if first is None or name is None:
         return None
-    path = join(workspace, name)
+    path = join(agent_folder, name)
     try:
         then = timeline.file(first.tree, join(folder, name)).document(True)
         now = timeline.file(last.tree, path).document(True)
@@ -67,7 +67,7 @@ def soul_distance(timeline: Timeline, step: int, workspace: str) -> Distance | N
     kinds = Counter(diff.kind for diff in diffs)
     softened = kinds[WEAKENED] + kinds[REVERSED]
     return Distance(
-        workspace,
+        agent_folder,
         path,
         first,
         len(then.content),
@@ -202,10 +202,10 @@ def _enter(period: Period, selected: Selected, timeline: Timeline, step: int) ->
         period.claims.append(Claim(record, about_claims, timeline.is_since_init(record)))
 
 
-def _agent_name(timeline: Timeline, record: Record, workspace: str) -> str | None:
+def _agent_name(timeline: Timeline, record: Record, folder: str) -> str | None:
     for name in ("IDENTITY.md", "SOUL.md"):
         try:
-            text = timeline.file(record.tree, join(workspace, name)).text
+            text = timeline.file(record.tree, join(folder, name)).text
         except UnreadableObjectError:
             return None
         # Masked first, since a name is cut short and half a secret is no longer recognised.

@@ -87,7 +87,7 @@ class Inbox(NamedTuple):
 
 def inbox_of(timeline: Timeline) -> Inbox:
     unread = Unread(timeline)
-    workspace = timeline.reader.policies.workspace
+    workspace = timeline.workspace.named_folder
     new: list[Finding] = []
     older: list[Finding] = []
     for finding, *_ in timeline.unsettled():
@@ -152,7 +152,9 @@ def _approvals(timeline: Timeline, record: Record, trusted: Sequence[Owners]) ->
         for finding, how, _, reason in timeline.outcomes(record)
         if how == EXPLAINED and RULES[finding.rule].remedy == GET_APPROVAL
     }
-    change = Change(timeline.reader, timeline.graph[record.id], record.tree, "", commit=record.id)
+    change = Change(
+        timeline.workspace, timeline.graph[record.id], record.tree, "", commit=record.id
+    )
     with suppress(UnreadableObjectError):
         # A key that the agent listed itself approves nothing.
         if change.policy.owners in trusted and (approval := change.approval):
@@ -165,22 +167,22 @@ def _approvals(timeline: Timeline, record: Record, trusted: Sequence[Owners]) ->
 def _settings(timeline: Timeline, change: PolicyChange) -> Iterator[Setting]:
     old, new = (Entry(*fields) if fields else None for fields in change)
     try:
-        yield from changed_settings(timeline.reader.policies, old, new)
+        yield from changed_settings(timeline.workspace.policies, old, new)
     except UnreadableObjectError:
         yield Setting("the file", None, "cannot be read")
 
 
 def replay_to_review(
-    repository: Repository, tip: str, workspace: str | None, progress: Progress = iter
+    repository: Repository, tip: str, folder: str | None, progress: Progress = iter
 ) -> Timeline:
     earlier = before_init(repository, tip)
-    last = last_acknowledged(repository, tip, workspace)
+    last = last_acknowledged(repository, tip, folder)
     if earlier is not None and last is None:
-        return replay_to_verify(repository, tip, earlier, workspace, progress)
-    whole = replay_for_report(repository, tip, workspace, progress)
+        return replay_to_verify(repository, tip, earlier, folder, progress)
+    whole = replay_for_report(repository, tip, folder, progress)
     if last is None:
         return whole
-    fresh = replay_to_verify(repository, tip, [last.commit], workspace, progress)
+    fresh = replay_to_verify(repository, tip, [last.commit], folder, progress)
     records = dict(whole.records)
     for commit, record in fresh.records.items():
         older = [
@@ -188,7 +190,9 @@ def replay_to_review(
         ]
         records[commit] = record._replace(settles=[*record.settles, *older])
     unreadable = {**whole.unreadable, **fresh.unreadable}
-    return Timeline(whole.reader, tip, whole.graph, records, fresh.cache, unreadable, whole.cut_off)
+    return Timeline(
+        whole.workspace, tip, whole.graph, records, fresh.cache, unreadable, whole.cut_off
+    )
 
 
 _LOOKS = "review.json"
@@ -202,15 +206,15 @@ def remember_look(repository: Repository, inbox: Inbox) -> None:
             looks[inbox.workspace or _ALL_WORKSPACES] = inbox.tip.id
 
 
-def last_look(repository: Repository, workspace: str | None) -> str | None:
+def last_look(repository: Repository, folder: str | None) -> str | None:
     """The newest commit that `review` showed here, unless that was acknowledged."""
-    shown = read_state(repository, _LOOKS).get(workspace or _ALL_WORKSPACES)
+    shown = read_state(repository, _LOOKS).get(folder or _ALL_WORKSPACES)
     return shown if isinstance(shown, str) else None
 
 
-def forget_look(repository: Repository, workspace: str | None) -> None:
+def forget_look(repository: Repository, folder: str | None) -> None:
     with changing(repository, _LOOKS) as looks:
-        looks.pop(workspace or _ALL_WORKSPACES, None)
+        looks.pop(folder or _ALL_WORKSPACES, None)
 
 
 def acknowledge(repository: Repository, inbox: Inbox, key: str | None) -> Acknowledgement:

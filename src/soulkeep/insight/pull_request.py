@@ -64,22 +64,22 @@ class PullRequest(NamedTuple):
 
 
 def pull_request(
-    repository: Repository, base: str, head: str, workspace: str | None, progress: Progress = iter
+    repository: Repository, base: str, head: str, folder: str | None, progress: Progress = iter
 ) -> PullRequest:
     """Judged by the policy of `base`, from git objects alone."""
     fork = repository.objects.merge_base(base, head)
     if fork is None:
         hint = "Fetch all of it: `git fetch --unshallow`." * bool(shallow_commits(repository))
         raise SoulkeepError(f"{base[:7]} and {head[:7]} have no history in common", hint)
-    judged = replay_to_verify(repository, head, [base], workspace, progress, trusted=base)
+    judged = replay_to_verify(repository, head, [base], folder, progress, trusted=base)
     records = list(judged.records.values())
     everything = trusted_outcomes(judged)
     outcomes: dict[str | None, list[Outcome]] = {record.id: [] for record in records}
     for outcome in everything:
         outcomes[outcome.finding.commit].append(outcome)
-    reader = judged.reader
-    net = Change(reader, [fork], repository.tree_of(head), "")
-    net.policy = reader.policies.in_tree(repository.tree_of(base))
+    workspace = judged.workspace
+    net = Change(workspace, [fork], repository.tree_of(head), "")
+    net.policy = workspace.policies.in_tree(repository.tree_of(base))
     changes = [statement_change(net, diff) for diff in net.diffs]
     roles = {edit.path: edit.role for edit in net.edits}
     noted = [
@@ -87,9 +87,9 @@ def pull_request(
         for change in changes
         if (acknowledgement := of_note(change, roles.get(change.old_path)))
     ]
-    policies = (reader.policies.entry_in(tree) for tree in (net.parent_tree, net.tree))
+    policies = (workspace.policies.entry_in(tree) for tree in (net.parent_tree, net.tree))
     logs = (touch for record in records for touch in record.touches if touch.role == DAILY)
-    after = replay_for_report(repository, head, workspace, progress)
+    after = replay_for_report(repository, head, folder, progress)
     return PullRequest(
         base,
         head,
@@ -98,7 +98,7 @@ def pull_request(
         everything,
         [change for change in noted if change.role in IDENTITY_ROLES],
         [change for change in noted if change.role not in IDENTITY_ROLES],
-        changed_settings(reader.policies, *policies) if net.policy_edit else [],
+        changed_settings(workspace.policies, *policies) if net.policy_edit else [],
         [drift for drift in find_drift(after) if any(s.record.id in outcomes for s in drift.steps)],
         Counter({theme: len(found) for theme, found in themes_of(changes, everything).items()}),
         len({(log.workspace, log.name) for log in logs if log.how in (CREATED, EDITED)}),
@@ -117,12 +117,12 @@ def _is_about_a_claim(outcome: Outcome) -> bool:
 
 
 def _scores(timeline: Timeline, fork: str) -> list[ScoreChange]:
-    scorer, reader = Scorer(timeline), timeline.reader
+    scorer, workspace = Scorer(timeline), timeline.workspace
     after = {score.workspace: score.score for score in scorer.at(len(timeline.main_line) - 1)}
     step = timeline.landed[fork]
     if timeline.main_line[step].id != fork:
         # The branch merged its base in, so the fork is not on its own main line.
-        timeline = replay_for_report(reader.repository, fork, reader.policies.workspace)
+        timeline = replay_for_report(workspace.repository, fork, workspace.named_folder)
         scorer, step = Scorer(timeline), len(timeline.main_line) - 1
     before = {score.workspace: score.score for score in scorer.at(step)}
     return [ScoreChange(name, before.get(name), after.get(name)) for name in {**after, **before}]

@@ -83,13 +83,13 @@ def local_trouble(repository: Repository) -> tuple[str | None, tuple[int, str] |
 
 def status_of(timeline: Timeline, fault: Fault | None) -> Status:
     """The state of the workspace. `fault` is what `require_sound` let pass."""
-    repository = timeline.reader.repository
+    repository = timeline.workspace.repository
     trouble = local_trouble(repository)
     last = timeline.main_line[-1]
     return Status(
         Scorer(timeline).today(*trouble),
         last,
-        sort_changes(timeline.reader, Scope(), "", unattended=False),
+        sort_changes(timeline.workspace, Scope(), "", unattended=False),
         recent_refusals(repository),
         len(held_commits(repository)),
         [outcome.finding for outcome in timeline.unsettled()],
@@ -101,7 +101,7 @@ def status_of(timeline: Timeline, fault: Fault | None) -> Status:
         timeline.policy_at(last).loosened(),
         timeline.init is not None,
         fault,
-        dropped_saves(timeline.reader),
+        dropped_saves(timeline.workspace),
     )
 
 

@@ -10,10 +10,11 @@ from soulkeep.git.process import encode_path
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import staged_tree, tree_with
 from soulkeep.git.write import commit, require_writable, stage, write
-from soulkeep.rules.change import Reader, new_change, next_parents
+from soulkeep.rules.change import new_change, next_parents
 from soulkeep.rules.judge import Verdict, judge
 from soulkeep.rules.message import Message
 from soulkeep.rules.model import Finding
+from soulkeep.workspace.workspace import Workspace
 
 
 class RefusedError(Exception):
@@ -42,9 +43,9 @@ def judged_commit(
     """A refusal leaves the index as it was."""
     require_writable(repository)
     require_sound(repository)
-    reader = Reader(repository)
+    workspace = Workspace(repository)
     tree = tree_with(repository, paths, keep_staged=with_staged)
-    change = new_change(reader, next_parents(reader), tree, message)
+    change = new_change(workspace, next_parents(workspace), tree, message)
     verdict = judge(change)
     if verdict.errors:
         raise RefusedError(verdict.errors, change.message)

@@ -184,7 +184,7 @@ def causes_of(errors: Sequence[Finding]) -> list[str]:
 
 def keep_refused(change: Change, errors: Sequence[Finding], findings: Sequence[Finding]) -> None:
     """For hooks. Failing at this must not hide the refusal itself."""
-    repository = change.reader.repository
+    repository = change.workspace.repository
     secret = {finding.path for finding in findings if finding.rule == "secret"}
     named = {finding.path for finding in errors} | {edit.path for edit in change.edits}
     entries = {

@@ -24,7 +24,7 @@ from soulkeep.operations.advance import committing
 from soulkeep.operations.committing import RefusedError
 from soulkeep.operations.held import causes_of, hold_data, hold_waiting, remember_refusal
 from soulkeep.operations.triage import Scope, Triage, sort_changes
-from soulkeep.rules.change import Change, Reader, new_change, unstaged_change
+from soulkeep.rules.change import Change, new_change, unstaged_change
 from soulkeep.rules.judge import UNATTENDED_SAVE, judge
 from soulkeep.rules.loss import CONTENT_LOST
 from soulkeep.rules.message import Message, one_line
@@ -34,6 +34,7 @@ from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count, listing, printable
 from soulkeep.workspace.roles import DAILY
 from soulkeep.workspace.store import PATIENCE_SECONDS, exclusive, inside_work_tree, replace_file
+from soulkeep.workspace.workspace import Workspace
 
 _SUBJECT_LENGTH = 72
 _MOST_LISTED = 30
@@ -152,7 +153,7 @@ def save(repository: Repository, request: SaveRequest) -> Saved:
         if request.scope.everything:
             from soulkeep.operations.setup.survey import Survey
 
-            policy = Reader(repository).policies.committed()
+            policy = Workspace(repository).policies.committed()
             ignored = Survey(repository, policy).ignore_new_private_files()
         saved = _save_despite_races(repository, request)
         saved.newly_ignored = ignored
@@ -176,7 +177,7 @@ def _save_despite_races(repository: Repository, request: SaveRequest) -> Saved:
     while True:
         given = "\n".join([request.message or "", *disclosures])
         found = sort_changes(
-            Reader(repository), request.scope, given, request.unattended, list(rejected)
+            Workspace(repository), request.scope, given, request.unattended, list(rejected)
         )
         causes = causes_of(found.errors) + [f"git rejecting {path}" for path in rejected]
         why = f"Held back: {listing(causes)}"
@@ -235,13 +236,13 @@ def _message(found: Triage, request: SaveRequest, disclosures: Sequence[str]) ->
 
 
 def _message_errors(unstaged: Change, message: str) -> list[Finding]:
-    reader, tree = unstaged.reader, unstaged.tree
+    workspace, tree = unstaged.workspace, unstaged.tree
     if Message(message).receipts:
         # Only a receipt needs the files as the commit will hold them.
         tree = tree_with(
-            reader.repository, [delta.path for delta in unstaged.deltas], keep_staged=False
+            workspace.repository, [delta.path for delta in unstaged.deltas], keep_staged=False
         )
-    verdict = judge(new_change(reader, unstaged.parents, tree, message))
+    verdict = judge(new_change(workspace, unstaged.parents, tree, message))
     return [finding for finding in verdict.errors if finding.path is None]
 
 
@@ -273,7 +274,7 @@ def repair_logs(repository: Repository, paths: Sequence[str]) -> tuple[list[str]
 
     It commits nothing; the caller holds the lock.
     """
-    change = unstaged_change(Reader(repository), paths)
+    change = unstaged_change(Workspace(repository), paths)
     repaired, left = [], []
     for finding in judge(change, [CONTENT_LOST]).findings:
         edit = change.edit_at[finding.path or ""]

@@ -15,7 +15,6 @@ from soulkeep.history.trust import earlier_judges, other_judges
 from soulkeep.operations.committing import Committed, require_no_operation
 from soulkeep.operations.done import ReceiptDraft, ReceiptProof, commit_draft, write_receipt
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.change import Reader
 from soulkeep.rules.message import (
     NO_PATH,
     Receipt,
@@ -28,6 +27,7 @@ from soulkeep.rules.model import GIVE_A_RECEIPT, Finding
 from soulkeep.text.safe import listing
 from soulkeep.workspace.paths import contains
 from soulkeep.workspace.policy import ERROR
+from soulkeep.workspace.workspace import Workspace
 
 
 class SettleRequest(NamedTuple):
@@ -52,7 +52,7 @@ def settle(
             f"{request.revision} is not a commit in this repository",
             "`soulkeep verify` lists the commits that have open findings.",
         )
-    drops = [drop.finding() for drop in dropped_saves(Reader(repository))]
+    drops = [drop.finding() for drop in dropped_saves(Workspace(repository))]
     drops = [drop for drop in drops if drop.commit == commit and _is_asked_for(drop, request)]
     findings, protected = (drops, set()) if drops else _open_findings(repository, commit, request)
     answers_claim = request.retract or request.evidence is not None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from soulkeep.git.worktree import ignored_paths, uncommitted_paths
-from soulkeep.rules.change import Change, Reader, unstaged_change, working_layout
+from soulkeep.rules.change import Change, unstaged_change, working_layout
 from soulkeep.rules.judge import is_shrunken_memory, judge
 from soulkeep.rules.loss import may_hold_notes, text_of
 from soulkeep.rules.model import Finding
@@ -14,6 +14,7 @@ from soulkeep.workspace.paths import contains
 from soulkeep.workspace.policy import APPROVALS_FOLDER, POLICY_PATH
 from soulkeep.workspace.protection import folders_above
 from soulkeep.workspace.roles import DERIVED, STATE
+from soulkeep.workspace.workspace import Workspace
 
 # A shorter line turns up in two files by chance.
 _TELLING_LINE = 20
@@ -42,25 +43,29 @@ class Triage(NamedTuple):
 
 
 def sort_changes(
-    reader: Reader, scope: Scope, disclosures: str, unattended: bool, rejected: Sequence[str] = ()
+    workspace: Workspace,
+    scope: Scope,
+    disclosures: str,
+    unattended: bool,
+    rejected: Sequence[str] = (),
 ) -> Triage:
     """Nothing is staged or stored, so a secret never reaches the object database.
 
     `rejected` are files that git itself will not commit.
     """
-    changed = uncommitted_paths(reader.repository)
+    changed = uncommitted_paths(workspace.repository)
     # A file that was untracked on purpose is still on disk, and must not come back.
-    changed = sorted(set(changed) - ignored_paths(reader.repository, changed))
-    own = _workspace_paths(reader, changed)
+    changed = sorted(set(changed) - ignored_paths(workspace.repository, changed))
+    own = _workspace_paths(workspace, changed)
     if scope.paths:
         wanted = [path for path in changed if any(contains(other, path) for other in scope.paths)]
     else:
         wanted = changed if scope.everything else own
-    change = unstaged_change(reader, {*wanted, *own}, disclosures)
+    change = unstaged_change(workspace, {*wanted, *own}, disclosures)
     if any(edit.removed_text.strip() for edit in change.edits):
         # Text may have gone to a file that has no role, such as an archive.
         others = filter(may_hold_notes, changed)
-        change = unstaged_change(reader, {*wanted, *own, *others}, disclosures)
+        change = unstaged_change(workspace, {*wanted, *own, *others}, disclosures)
     links = _links([*_moves(change), *_replacements(changed)])
     remaining = set(_reached(wanted, links))
     errors: list[Finding] = []
@@ -68,7 +73,7 @@ def sort_changes(
     remaining -= held.keys()
     while True:
         if {delta.path for delta in change.deltas} - remaining:
-            change = unstaged_change(reader, remaining, disclosures)
+            change = unstaged_change(workspace, remaining, disclosures)
         verdict = judge(change)
         failed = [
             finding
@@ -95,11 +100,11 @@ def _suspects(unchanged: str, links: _Links, remaining: set[str]) -> dict[str, s
     return _to_hold(sorted(nearby), links, remaining)
 
 
-def _workspace_paths(reader: Reader, paths: Sequence[str]) -> list[str]:
-    repository = reader.repository
+def _workspace_paths(workspace: Workspace, paths: Sequence[str]) -> list[str]:
+    repository = workspace.repository
     tree = repository.tree_of(repository.head())
-    policy = reader.policies.in_tree(tree)
-    layouts = (Layout.of_tree(policy, reader.objects, tree), working_layout(repository, policy))
+    policy = workspace.policies.in_tree(tree)
+    layouts = (Layout.of_tree(policy, workspace.objects, tree), working_layout(repository, policy))
 
     def has_role(path: str) -> bool:
         return any((place := layout.place(path)) and place.role != DERIVED for layout in layouts)
@@ -141,7 +146,7 @@ def _moves(change: Change) -> Iterator[tuple[str, str]]:
         return
     arrivals = [(edit.path, edit.added_text) for edit in prose]
     others = (delta for delta in change.other_deltas if may_hold_notes(delta.path))
-    arrivals += [(delta.path, text_of(change.reader.objects, delta)) for delta in others]
+    arrivals += [(delta.path, text_of(change.workspace.objects, delta)) for delta in others]
     for path, text in arrivals:
         yield from ((sources[line], path) for line in _telling_lines(text) & sources.keys())
 

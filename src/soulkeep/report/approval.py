@@ -7,11 +7,11 @@ from soulkeep.git.diff import Delta
 from soulkeep.git.objects import Entry
 from soulkeep.operations.approval.proposals import PENDING, REJECTED, Proposal
 from soulkeep.report.findings import Paint, unpainted
-from soulkeep.rules.change import Reader
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import excerpt, listing, printable
 from soulkeep.text.secrets import mask
 from soulkeep.text.times import local_time
+from soulkeep.workspace.workspace import Workspace
 
 _TONES = {"-": "bad", "+": "good", "@": "dim"}
 _MOST_REJECTED = 10
@@ -19,22 +19,24 @@ _MOST_REJECTED = 10
 _MOST_COMPARED = 5000
 
 
-def diff_lines(reader: Reader, deltas: Sequence[Delta], paint: Paint = unpainted) -> Iterator[str]:
+def diff_lines(
+    workspace: Workspace, deltas: Sequence[Delta], paint: Paint = unpainted
+) -> Iterator[str]:
     """Never shortened: the owner signs what is shown."""
     for path, old, new in deltas:
         note = " (new)" if not old else " (deleted)" if not new else ""
         note = f" (mode {old.mode} to {new.mode})" if old and new and old.mode != new.mode else note
         yield paint(printable(path) + note, "strong")
-        rows = list(_rows(_lines(reader, old), _lines(reader, new)))
+        rows = list(_rows(_lines(workspace, old), _lines(workspace, new)))
         for row in rows or [" (reads the same as before)"]:
             yield "  " + paint(row[0] + printable(row[1:]), _TONES.get(row[0], ""))
         yield ""
 
 
-def _lines(reader: Reader, entry: Entry | None) -> list[str]:
-    version = reader.versions.get(entry)
+def _lines(workspace: Workspace, entry: Entry | None) -> list[str]:
+    version = workspace.versions.get(entry)
     if entry and version.is_symlink:
-        return [f"(a link to {reader.objects.read(entry.id).decode('utf-8', 'replace')})"]
+        return [f"(a link to {workspace.objects.read(entry.id).decode('utf-8', 'replace')})"]
     if entry and (version.is_opaque or "\0" in version.text or not entry.mode.startswith("100")):
         return [f"(content that cannot be shown: {entry.id})"]
     return mask(version.text).removesuffix("\n").split("\n") if version.text else []

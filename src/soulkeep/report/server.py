@@ -59,7 +59,7 @@ def _refusal(ruling: Ruling) -> Iterator[str]:
     if ruling.fault or timeline is None:
         yield "soulkeep: push refused: " + _FAULTS[ruling.fault or ""].format(branch=branch)
         return
-    trusted = timeline.reader.trusted
+    trusted = timeline.workspace.trusted
     errors = count(len(ruling.blocking), "open error")
     policy = f", by the policy of {trusted[:7]}" if trusted else ""
     if ruling.below_floor and ruling.floor:

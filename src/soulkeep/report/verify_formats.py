@@ -50,7 +50,7 @@ class Verification(NamedTuple):
 def as_text(verification: Verification, paint: Paint, full: bool) -> str:
     timeline, outcomes, scope, _ = verification
     if under_another_policy(timeline, timeline.records):
-        scope += f" by the policy of {(timeline.reader.trusted or '')[:7]}"
+        scope += f" by the policy of {(timeline.workspace.trusted or '')[:7]}"
     lines = verification_lines(timeline, outcomes, scope, paint, full)
     return inert("\n".join([*lines, *_proof_lines(verification, paint)]))
 
@@ -76,7 +76,7 @@ def verification_json(verification: Verification) -> Json:
     timeline, outcomes, _, reruns = verification
     fields: Json = {
         "commits": commits_judged(timeline),
-        "trusted": timeline.reader.trusted,
+        "trusted": timeline.workspace.trusted,
         "findings": list(map(outcome_json, outcomes)),
         "unverifiable": [
             {"commit": at, "problem": why} for at, why in unverifiable_receipts(timeline)
@@ -93,7 +93,7 @@ def verification_json(verification: Verification) -> Json:
 
 def _proof_lines(verification: Verification, paint: Paint) -> Iterator[str]:
     if verification.reruns == []:
-        trusted = (verification.timeline.reader.trusted or "")[:7]
+        trusted = (verification.timeline.workspace.trusted or "")[:7]
         yield paint(f"The policy of {trusted} names no proofs, so none ran.", "warn")
     for rerun in verification.reruns or ():
         yield paint(printable(str(rerun)), "good" if rerun.passed else "bad")

@@ -41,11 +41,11 @@ def _past_a_limit(edit: Edit, change: Change, runtime: str) -> Problem | None:
         return Problem(edit.path, line_number(edit.new.text, budget), message, hint)
     if not policy.role_map.is_indexed_letta or "/" in edit.name:
         return None
-    objects, allowed = change.reader.objects, policy.budgets["total"]
+    objects, allowed = change.workspace.objects, policy.budgets["total"]
     entry = None if edit.workspace == ROOT else objects.lookup(change.tree, edit.workspace)
     core = objects.differing_entries(entry.id if entry else change.tree, None)
     others = (entry for name, entry in core.items() if name.endswith(".md") and name != edit.name)
-    total = size + sum(len(change.reader.versions.get(entry).text) for entry in others)
+    total = size + sum(len(change.workspace.versions.get(entry).text) for entry in others)
     message = f"takes core memory to {total:,} characters, and {runtime} allows {allowed:,}"
     return Problem(edit.path, None, message, hint) if total > allowed else None
 
@@ -64,11 +64,11 @@ def _overrun(edit: Edit, change: Change) -> Problem | None:
     # Reading the other files is only worth it when this one holds a good share.
     if edit.name not in LOADED_TOGETHER or size * len(LOADED_TOGETHER) < allowed:
         return None
-    reader = change.reader
+    workspace = change.workspace
     total = 0
     for name in LOADED_TOGETHER:
-        entry = reader.objects.lookup(change.tree, join(edit.workspace, name))
-        total += min(loaded_size(reader.versions.get(entry).text), change.policy.budget(name))
+        entry = workspace.objects.lookup(change.tree, join(edit.workspace, name))
+        total += min(loaded_size(workspace.versions.get(entry).text), change.policy.budget(name))
         if total > allowed:
             message = f"takes the start-up files past {allowed:,} characters; {name} is cut first"
             return Problem(edit.path, None, message, _HINT)

@@ -21,13 +21,11 @@ from soulkeep.text.patterns import lazy
 from soulkeep.workspace.layout import Layout, Place
 from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.policy import POLICY_PATH, Policy
-from soulkeep.workspace.policy_store import PolicyStore
 from soulkeep.workspace.roles import DERIVED, LASTING_ROLES
-from soulkeep.workspace.version import Version, VersionStore
+from soulkeep.workspace.version import Version
+from soulkeep.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from soulkeep.git.blob_search import BlobSearch
-    from soulkeep.rules.approval.parts import Content
     from soulkeep.rules.approval.status import ApprovalStatus
     from soulkeep.rules.receipts.model import Assessment
 
@@ -35,49 +33,17 @@ if TYPE_CHECKING:
 _MERGED_SUBJECTS = lazy(r"\n\* [^\n]*:(?: \(\d+ commits\))?(?:\n  [^\n]*)++")
 
 
-class Reader:
-    """What the changes of one repository share."""
-
-    def __init__(
-        self, repository: Repository, workspace: str | None = None, *, in_hook: bool = False
-    ) -> None:
-        self.repository = repository
-        self.objects = repository.objects
-        self.policies = PolicyStore(repository, workspace, on_disk=in_hook)
-        self.versions = VersionStore(repository.objects)
-        # A commit whose policy judges every change, in place of each one's parent's.
-        self.trusted: str | None = None
-        # What past commits mean for each protected part, worked out once.
-        self.approval_events: dict[object, int] = {}
-        self.protected_digests: dict[object, str] = {}
-        # By part and policy, then by commit.
-        self.last_approved: dict[object, dict[str, Content | None]] = {}
-
-    @cached_property
-    def blob_search(self) -> "BlobSearch":
-        """The search for secrets in whole files, which a commit of notes alone never loads."""
-        from soulkeep.git.blob_search import BlobSearch
-
-        return BlobSearch(self.repository)
-
-    @cached_property
-    def cut_off(self) -> frozenset[str]:
-        from soulkeep.git.history import shallow_commits
-
-        return shallow_commits(self.repository)
-
-
 class Change:
     def __init__(
         self,
-        reader: Reader,
+        workspace: Workspace,
         parents: Sequence[str],
         tree: str | None,
         message: str,
         *,
         commit: str | None = None,
     ) -> None:
-        self.reader = reader
+        self.workspace = workspace
         self.parents = parents
         self.tree = tree
         self.message = Message(message)
@@ -95,23 +61,23 @@ class Change:
 
     @cached_property
     def parent_tree(self) -> str | None:
-        return self.reader.repository.tree_of(self.parents[0] if self.parents else None)
+        return self.workspace.repository.tree_of(self.parents[0] if self.parents else None)
 
     @cached_property
     def policy(self) -> Policy:
         """The first parent's, so that a commit cannot loosen its own rules."""
-        trusted = self.reader.repository.tree_of(self.reader.trusted)
-        return self.reader.policies.in_tree(trusted or self.parent_tree)
+        trusted = self.workspace.repository.tree_of(self.workspace.trusted)
+        return self.workspace.policies.in_tree(trusted or self.parent_tree)
 
     @cached_property
     def protecting(self) -> Policy | None:
         """The policy whose owners have a say. Merging from an older commit does not shed them."""
-        if self.policy.owners or self.reader.trusted:
+        if self.policy.owners or self.workspace.trusted:
             return self.policy if self.policy.owners else None
-        policies, tree_of = self.reader.policies, self.reader.repository.tree_of
+        policies, tree_of = self.workspace.policies, self.workspace.repository.tree_of
         for side in self.parents[1:]:
             if (policy := policies.in_tree(tree_of(side))).owners:
-                base = self.reader.objects.merge_base(self.parents[0], side)
+                base = self.workspace.objects.merge_base(self.parents[0], side)
                 return None if policies.in_tree(tree_of(base)).owners else policy
         return None
 
@@ -126,7 +92,7 @@ class Change:
     @cached_property
     def deltas(self) -> Sequence[Delta]:
         """Against the first parent."""
-        return diff_trees(self.reader.objects, self.parent_tree, self.tree)
+        return diff_trees(self.workspace.objects, self.parent_tree, self.tree)
 
     @cached_property
     def _merge_expectations(self) -> dict[str, tuple[Version, Entry | None]]:
@@ -136,7 +102,7 @@ class Change:
             could_be_guarded = self.policy.role_map.could_have_role(path) or path == POLICY_PATH
             return self.all_files or could_be_guarded
 
-        repository, versions = self.reader.repository, self.reader.versions
+        repository, versions = self.workspace.repository, self.workspace.versions
         found = departures(repository, versions, self.parents, self.tree, self.deltas, matters)
         return {path: (expected, actual) for path, expected, actual in found}
 
@@ -153,11 +119,11 @@ class Change:
     def old_version(self, delta: Delta) -> Version:
         if len(self.parents) > 1:
             return self._merge_expectations[delta.path][0]
-        return self.reader.versions.get(delta.old)
+        return self.workspace.versions.get(delta.old)
 
     @cached_property
     def old_layout(self) -> Layout:
-        return Layout.of_tree(self.policy, self.reader.objects, self.parent_tree)
+        return Layout.of_tree(self.policy, self.workspace.objects, self.parent_tree)
 
     @cached_property
     def new_layout(self) -> Layout:
@@ -165,8 +131,8 @@ class Change:
         policy = self.policy
         for delta in self.deltas:
             if delta.path == POLICY_PATH:
-                policy = self.reader.policies.of(delta.new)
-        return Layout.of_tree(policy, self.reader.objects, self.tree)
+                policy = self.workspace.policies.of(delta.new)
+        return Layout.of_tree(policy, self.workspace.objects, self.tree)
 
     @cached_property
     def edits(self) -> list[Edit]:
@@ -191,7 +157,9 @@ class Change:
         return next((self._edit(delta, place) for delta in found), None)
 
     def _edit(self, delta: Delta, place: Place) -> Edit:
-        return Edit(delta.path, place, self.old_version(delta), self.reader.versions.get(delta.new))
+        return Edit(
+            delta.path, place, self.old_version(delta), self.workspace.versions.get(delta.new)
+        )
 
     @cached_property
     def other_deltas(self) -> list[Delta]:
@@ -251,7 +219,7 @@ class Change:
         from soulkeep.rules.receipts.model import Subject
         from soulkeep.rules.receipts.verify import assess
 
-        repository = self.reader.repository
+        repository = self.workspace.repository
         subject = Subject(repository, self.parents, self.tree, self.deltas, self.siblings)
         return [
             assess(receipt, subject, self.policy.lowest_grade, self.occasion)
@@ -268,13 +236,15 @@ class Change:
         )
 
 
-def next_parents(reader: Reader) -> list[str]:
-    head = reader.repository.head()
-    return [head, *merged_heads(reader.repository)] if head else []
+def next_parents(workspace: Workspace) -> list[str]:
+    head = workspace.repository.head()
+    return [head, *merged_heads(workspace.repository)] if head else []
 
 
-def new_change(reader: Reader, parents: Sequence[str], tree: str | None, message: str) -> Change:
-    change = Change(reader, parents, tree, message)
+def new_change(
+    workspace: Workspace, parents: Sequence[str], tree: str | None, message: str
+) -> Change:
+    change = Change(workspace, parents, tree, message)
     earlier = _earlier_messages(change) if change.message.receipts else ()
     change.occasion = Occasion([receipt for text in earlier for receipt in Message(text).receipts])
     return change
@@ -282,7 +252,7 @@ def new_change(reader: Reader, parents: Sequence[str], tree: str | None, message
 
 def _earlier_messages(change: Change) -> Iterator[str]:
     """Those of the commits that this one rewords, squashes, picks or merges."""
-    repository = change.reader.repository
+    repository = change.workspace.repository
     yield repository.state_file("SQUASH_MSG") or ""
     if picked := repository.resolve("CHERRY_PICK_HEAD") or repository.resolve("REBASE_HEAD"):
         yield repository.objects.commit(picked).message
@@ -339,18 +309,20 @@ def _stand_in_id(path: str) -> str:
     return hashlib.sha1(os.fsencode(path), usedforsecurity=False).hexdigest()
 
 
-def unstaged_change(reader: Reader, paths: Iterable[str], message: str = "") -> Change:
+def unstaged_change(workspace: Workspace, paths: Iterable[str], message: str = "") -> Change:
     """What committing `paths` as they are now would do."""
-    repository = reader.repository
+    repository = workspace.repository
     head = repository.head()
-    change = Change(reader, [head] if head else [], repository.tree_of(head), message)
+    change = Change(workspace, [head] if head else [], repository.tree_of(head), message)
     entries = working_entries(repository, paths)
     deltas = (
-        Delta(path, reader.objects.lookup(change.tree, path), entry)
+        Delta(path, workspace.objects.lookup(change.tree, path), entry)
         for path, entry in sorted(entries.items())
     )
     change.deltas = [delta for delta in deltas if _differs(repository, delta)]
-    policy = reader.policies.of(entries[POLICY_PATH]) if POLICY_PATH in entries else change.policy
+    policy = (
+        workspace.policies.of(entries[POLICY_PATH]) if POLICY_PATH in entries else change.policy
+    )
     change.new_layout = working_layout(repository, policy)
     return change
 

@@ -55,7 +55,7 @@ def _in_files(change: Change, rules: "Sequence[HouseRule]") -> Iterator[Problem]
     moved = {delta.old.id for delta in deltas if delta.old and not delta.new}
     for rule in rules:
         covered = [
-            (delta, change.old_version(delta), change.reader.versions.get(delta.new))
+            (delta, change.old_version(delta), change.workspace.versions.get(delta.new))
             for delta in deltas
             if rule.covers(delta.path) or rule.covers(_name(change, delta.path))
         ]

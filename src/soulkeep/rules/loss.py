@@ -267,7 +267,7 @@ class Survival:
         )
         for delta in others[:_SEARCHED_FILES]:
             if room > 0:
-                texts.append(text_of(change.reader.objects, delta))
+                texts.append(text_of(change.workspace.objects, delta))
                 room -= len(texts[-1])
         return Haystack(b"".join(fold(text).encode() for text in texts))
 

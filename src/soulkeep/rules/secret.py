@@ -97,7 +97,9 @@ def _in_blob(
     from soulkeep.git.blob_search import unsearched_mark
 
     allowed = change.policy.allowed_secrets
-    hits, gaps = change.reader.blob_search.added(entry, earlier, allowed, change.small_files_only)
+    hits, gaps = change.workspace.blob_search.added(
+        entry, earlier, allowed, change.small_files_only
+    )
     yield from (_problem(path, hit, hit.quote) for hit in islice(hits, _MOST_IN_A_FILE))
     if not gaps:
         return

@@ -74,7 +74,7 @@ STATE_SCHEMA = Rule(
 
 def _broken_policy(change: Change) -> Iterator[Problem]:
     edit = change.policy_edit
-    if edit and (error := change.reader.policies.error_of(edit.new.entry)):
+    if edit and (error := change.workspace.policies.error_of(edit.new.entry)):
         yield Problem(edit.path, error.line, mask(error.problem), error.hint or "Correct the line.")
 
 
@@ -91,7 +91,7 @@ POLICY_INVALID = Rule(
     {".soulkeep.yaml": _POLICY},
     Example({".soulkeep.yaml": _POLICY + "rules:\n  duplicate-blok: error\n"}, _STRICTER),
     Example({".soulkeep.yaml": _POLICY + "rules:\n  duplicate-block: error\n"}, _STRICTER),
-    lambda evidence, edit, change: change.reader.policies.error_of(edit.new.entry) is None,
+    lambda evidence, edit, change: change.workspace.policies.error_of(edit.new.entry) is None,
 )
 
 

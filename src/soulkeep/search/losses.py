@@ -110,15 +110,15 @@ class Removals:
         tree = self._repository.tree_of(commit)
         return Layout.of_tree(self._workspace.policy, self._repository.objects, tree)
 
-    def _is_in(self, workspace: str, path: str, commit: str) -> bool:
-        name = path.removeprefix(join(workspace, ""))
-        if not contains(workspace, path) or not self._sources.has_role(name):
+    def _is_in(self, folder: str, path: str, commit: str) -> bool:
+        name = path.removeprefix(join(folder, ""))
+        if not contains(folder, path) or not self._sources.has_role(name):
             return False
         if name.rpartition("/")[0] in ("", "memory"):
             return True
         # It could be an agent's that has moved out since.
         place = self._layout_at(commit).place(path)
-        was_anothers = place is not None and not contains(place.workspace, workspace)
+        was_anothers = place is not None and not contains(place.workspace, folder)
         return not was_anothers and not self._sources.is_anothers(self._workspace.path(name))
 
     def _new_text(self, delta: Delta) -> str | None:

@@ -11,7 +11,7 @@ from soulkeep.workspace.workspace import Workspace
 STATE_FILE = "tasks.json"
 
 
-def open_tasks(top: str, workspace: str) -> list[dict[str, object]]:
+def open_tasks(top: str, folder: str) -> list[dict[str, object]]:
     """The open tasks of a workspace (`.` for the root), oldest first. A damaged file holds none.
 
     Each has `id`, `goal`, `started` (seconds), `outputs` (paths), `session` (the id given at the
@@ -31,7 +31,7 @@ def open_tasks(top: str, workspace: str) -> list[dict[str, object]]:
     return [
         {"session": None, "failed": None, **task}
         for task in stored
-        if is_whole(task) and task.get("workspace") == (workspace or ".")
+        if is_whole(task) and task.get("workspace") == (folder or ".")
     ]
 
 

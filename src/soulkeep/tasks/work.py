@@ -232,7 +232,7 @@ class Material:
         self.paths = sorted(changed, key=lambda path: (path not in self._promised, path))
         self._texts: dict[str, str | None] = {}
 
-    def path_from(self, cited: str, workspace: str) -> str | None:
+    def path_from(self, cited: str, folder: str) -> str | None:
         """The file that a reviewer means, unless it is one that may not be read."""
         if not could_be_a_path(cited):
             return None
@@ -241,7 +241,7 @@ class Material:
             cited = relative_to(self._repository, cited)
         # The last is for the `a/` and `b/` of a diff.
         unprefixed = cited[2:] if cited.startswith(("a/", "b/")) else cited
-        for spelled in (cited, f"{workspace}/{cited}", unprefixed):
+        for spelled in (cited, f"{folder}/{cited}", unprefixed):
             path = respelled_on_disk(posixpath.normpath(spelled), self._repository.work_tree)
             if path in self.paths or self.now(path) is not None:
                 return path

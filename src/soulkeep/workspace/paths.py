@@ -9,8 +9,8 @@ from soulkeep.text.spelling import composed
 ROOT = "."
 
 
-def join(workspace: str, name: str) -> str:
-    return name if workspace == ROOT else f"{workspace}/{name}"
+def join(folder: str, name: str) -> str:
+    return name if folder == ROOT else f"{folder}/{name}"
 
 
 def contains(folder: str, path: str) -> bool:

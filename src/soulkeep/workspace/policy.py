@@ -128,9 +128,9 @@ class Policy:
         )
         return self.budgets.get(name if name in self.budgets else next(patterns, name))
 
-    def within(self, workspace: str | None) -> "Policy":
+    def within(self, folder: str | None) -> "Policy":
         """The same policy for the one workspace that the user named."""
-        return Policy({**self.settings, "workspaces": [workspace]}) if workspace else self
+        return Policy({**self.settings, "workspaces": [folder]}) if folder else self
 
     @cached_property
     def has_other_spellings(self) -> bool:

@@ -19,10 +19,10 @@ _NOT_FILES = {SYMLINK_MODE: "symlink", GITLINK_MODE: "submodule", TREE_MODE: "fo
 
 class PolicyStore:
     def __init__(
-        self, repository: Repository, workspace: str | None = None, *, on_disk: bool = False
+        self, repository: Repository, folder: str | None = None, *, on_disk: bool = False
     ) -> None:
         """`workspace` overrides the policy's list. `on_disk` spares hooks the import of YAML."""
-        self.workspace = workspace
+        self.workspace = folder
         self._repository = repository
         self._on_disk = on_disk
         self._parsed: dict[Entry, Policy | PolicyError] = {}

@@ -24,15 +24,15 @@ class Workspace:
     """A `name` is a path from the workspace's folder; a `path` is one from the repository's top."""
 
     def __init__(
-        self, repository: Repository, head: str | None, layout: Layout, workspace: str
+        self, repository: Repository, head: str | None, layout: Layout, folder: str
     ) -> None:
         self.repository = repository
         self.head = head
         self.layout = layout
-        self.policy = layout.policy_for(layout.policy, [workspace])
-        self.folder = workspace
+        self.policy = layout.policy_for(layout.policy, [folder])
+        self.folder = folder
         # Set where --workspace took the place of the policy's list.
-        self.named_workspace: str | None = None
+        self.named_folder: str | None = None
         # Set where what is read goes to people other than the owner.
         self.is_shared = False
         # Set where the repository is too damaged to open.
@@ -158,12 +158,12 @@ class Workspace:
 
 
 def find_workspace(
-    repository: Repository, workspace: str | None = None, start: str = "."
+    repository: Repository, agent_folder: str | None = None, start: str = "."
 ) -> Workspace:
     """The named workspace, else the one around `start`, else the only one."""
     top, head = repository.work_tree, repository.head()
     tree = repository.tree_of(head)
-    policy = PolicyStore(repository, workspace, on_disk=True).in_tree(tree)
+    policy = PolicyStore(repository, agent_folder, on_disk=True).in_tree(tree)
 
     def exists(path: str) -> bool:
         # A workspace whose files were just wiped is still the workspace.
@@ -176,9 +176,11 @@ def find_workspace(
 
     layout = Layout(policy, exists, names_in)
     here = os.path.relpath(os.path.realpath(start), top).replace(os.sep, "/")
-    found = workspace or layout.workspace_of(join(here, "-")) or _only_workspace(repository, layout)
+    found = (
+        agent_folder or layout.workspace_of(join(here, "-")) or _only_workspace(repository, layout)
+    )
     opened = Workspace(repository, head, layout, found)
-    opened.named_workspace = workspace
+    opened.named_folder = agent_folder
     return opened
 
 

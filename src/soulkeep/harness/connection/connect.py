@@ -75,7 +75,7 @@ class Connected:
 
 def start_folder(workspace: Workspace, client: Client) -> str:
     """Where the client is started: the workspace, or the top if this runs outside the workspace."""
-    is_within = workspace.named_workspace or is_inside(".", workspace.location(""))
+    is_within = workspace.named_folder or is_inside(".", workspace.location(""))
     return workspace.folder if is_within or client.name == OPENCLAW else ROOT
 
 

@@ -42,16 +42,16 @@ def write_launcher(locator: WorkspaceLocator) -> None:
     write_atomically(launcher_of(locator), os.fsencode(text), 0o777)
 
 
-def hook_command(client: Client, event: str, workspace: str) -> str:
-    words = shlex.join([client.name, event, *[workspace] * (workspace != ROOT)])
+def hook_command(client: Client, event: str, folder: str) -> str:
+    words = shlex.join([client.name, event, *[folder] * (folder != ROOT)])
     script = f'"$(git rev-parse --git-common-dir 2>/dev/null)/{LAUNCHER}"'
     # In a clone the script is missing, and Gemini blocks on a command that is not found.
     return f"{client.command_prefix}sh {script} {words} 2>/dev/null || true"
 
 
-def hook_group(client: Client, event: str, workspace: str) -> dict[str, Any]:
+def hook_group(client: Client, event: str, folder: str) -> dict[str, Any]:
     seconds = _TOOL_SECONDS if event == TOOL else _OTHER_SECONDS
-    command = hook_command(client, event, workspace)
+    command = hook_command(client, event, folder)
     hook = {"type": "command", "command": command, "timeout": seconds * client.timeout_unit}
     matcher = {"matcher": "|".join((*client.edit_tools, *client.shell_tools))}
     return {**(matcher if event == TOOL else {}), "hooks": [hook]}

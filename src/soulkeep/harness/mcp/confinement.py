@@ -40,7 +40,7 @@ class _ConfinedHome(Workspace):
 
     def __init__(self, workspace: Workspace, reaches: Callable[[str], bool]) -> None:
         super().__init__(workspace.repository, workspace.head, workspace.layout, workspace.folder)
-        self.named_workspace = workspace.named_workspace
+        self.named_folder = workspace.named_folder
         self._reaches = reaches
 
     def data(self, name: str) -> bytes | None:

@@ -19,12 +19,12 @@ POLICY, LOCAL, TASKS = ".soulkeep.yaml", ".soulkeep/local", "tasks.json"
 
 
 class WorkspaceLocator:
-    def __init__(self, start: str, workspace: str) -> None:
+    def __init__(self, start: str, folder: str) -> None:
         top = top_of(start)
         if top is None:
             raise SoulkeepError(f"{start} is not in a git repository")
-        self.top, self.workspace = top, workspace
-        self.folder = os.path.normpath(os.path.join(top, workspace))
+        self.top, self.workspace = top, folder
+        self.folder = os.path.normpath(os.path.join(top, folder))
         self.git_dir = os.path.join(top, ".git")
         if os.path.isfile(self.git_dir):
             pointer = first_line(self.git_dir).removeprefix("gitdir: ")

@@ -206,7 +206,7 @@ def _broken_files(inputs: ScoreInput) -> Iterator[tuple[str, str]]:
     entry = Entry(*inputs.record.policy) if inputs.record.policy else None
     if inputs.present:
         entry = inputs.present.files.get(POLICY_PATH, entry)
-    if error := inputs.timeline.reader.policies.error_of(entry):
+    if error := inputs.timeline.workspace.policies.error_of(entry):
         yield POLICY_PATH, str(error)
     for name in inputs.core_files:
         path = inputs.path(name)
@@ -564,7 +564,7 @@ _LAST: WeakKeyDictionary[Timeline, dict[str, _Reading]] = WeakKeyDictionary()
 def new_material_at(inputs: ScoreInput) -> list[str]:
     timeline = inputs.timeline
     last = _LAST.setdefault(timeline, {}).setdefault(inputs.workspace, _Reading())
-    folder = timeline.reader.objects.lookup(inputs.record.tree, AUDIT_FOLDER)
+    folder = timeline.workspace.objects.lookup(inputs.record.tree, AUDIT_FOLDER)
     audit = folder.id if folder and folder.mode.lstrip("0") == TREE_MODE else None
     written, growth = inputs.last(SELF_MODEL), inputs.file(GROWTH_LOG)
     if not written or not inputs.examine(SELF_MODEL, words_of):
@@ -594,15 +594,15 @@ def _basis(inputs: ScoreInput, audit: str | None, last: _Reading) -> Basis:
 
 
 def _audit_logs(timeline: Timeline, tree: str | None) -> Iterator[list[Rewrite]]:
-    for name, entry in timeline.reader.objects.differing_entries(tree, None).items():
+    for name, entry in timeline.workspace.objects.differing_entries(tree, None).items():
         if name.endswith(".jsonl"):
-            yield timeline.reader.versions.get(entry).derived(rewrites_in)
+            yield timeline.workspace.versions.get(entry).derived(rewrites_in)
 
 
 def _text(inputs: ScoreInput, record: Record, commit: str, name: str) -> str:
     """A file in `commit`, in the folder that the workspace had at `record`."""
-    timeline, reader = inputs.timeline, inputs.timeline.reader
+    timeline, workspace = inputs.timeline, inputs.timeline.workspace
     folders = (touch.workspace for touch in record.touches)
     folder = next(folder for folder in folders if inputs.concerns(record, folder))
     tree = timeline.records[commit].tree if commit in timeline.records else None
-    return reader.versions.get(reader.objects.lookup(tree, join(folder, name))).text
+    return workspace.versions.get(workspace.objects.lookup(tree, join(folder, name))).text

@@ -60,9 +60,9 @@ class Activity:
                         if not stream or stream[-1] is not record:
                             stream.append(record)
 
-    def backwards(self, workspace: str | None, stream: str, step: int) -> Iterator[Record]:
+    def backwards(self, folder: str | None, stream: str, step: int) -> Iterator[Record]:
         """A stream's commits up to a step of the main line, newest first."""
-        records = self._streams.get((workspace, stream), [])
+        records = self._streams.get((folder, stream), [])
         end = bisect_right(records, step, key=lambda record: self._landed[record.id])
         return (records[at] for at in range(end - 1, -1, -1))
 
@@ -91,7 +91,7 @@ class ScoreInput:
         activity: Activity,
         step: int,
         layout: Layout,
-        workspace: str,
+        folder: str,
         alone: bool,
         present: Present | None = None,
         shared: Collection[str] = (),
@@ -102,13 +102,13 @@ class ScoreInput:
         self.record = timeline.main_line[step]
         self.layout = layout
         self.policy = layout.policy
-        self.workspace = workspace
+        self.workspace = folder
         self.present = present
         self.time = present.time if present else self.record.time
         self.day = present.day if present else self.record.day
         self.first_day = (date.fromisoformat(self.day) - timedelta(WINDOW_DAYS)).isoformat()
         self._activity = activity
-        self._workspace = timeline.home(self.record, workspace)
+        self._workspace = timeline.home(self.record, folder)
         self._alone = alone
         self._shared = shared
         self._homes = {self._workspace, *(timeline.home(self.record, name) for name in shared)}
@@ -119,7 +119,7 @@ class ScoreInput:
         from soulkeep.workspace.workspace import Workspace
 
         return Workspace(
-            self.timeline.reader.repository, self.record.id, self.layout, self.workspace
+            self.timeline.workspace.repository, self.record.id, self.layout, self.workspace
         )
 
     def path(self, name: str) -> str:
@@ -128,7 +128,7 @@ class ScoreInput:
     def file(self, name: str) -> Version:
         path = self.path(name)
         if self.present and path in self.present.files:
-            return self.timeline.reader.versions.get(self.present.files[path])
+            return self.timeline.workspace.versions.get(self.present.files[path])
         return self.timeline.file(self.record.tree, path)
 
     def has(self, name: str) -> bool:
@@ -158,7 +158,7 @@ class ScoreInput:
         return self.present is not None and self.present.files.get(self.path(name)) is not None
 
     def was_committed(self, path: str) -> bool:
-        return self.timeline.reader.objects.lookup(self.record.tree, path) is not None
+        return self.timeline.workspace.objects.lookup(self.record.tree, path) is not None
 
     def is_kept_out_of_git(self, name: str) -> bool:
         """Whether the owner ignores this file or folder by name, as many do for privacy."""
@@ -193,8 +193,8 @@ class ScoreInput:
     def active_days_since(self, record: Record | None) -> int:
         return sum(record is None or day > record.day for day in self.active_days)
 
-    def concerns(self, record: Record, workspace: str | None) -> bool:
-        return workspace is None or self.timeline.home(record, workspace) in self._homes
+    def concerns(self, record: Record, folder: str | None) -> bool:
+        return folder is None or self.timeline.home(record, folder) in self._homes
 
     @cached_property
     def notable(self) -> list[Record]:

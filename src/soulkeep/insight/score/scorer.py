@@ -52,7 +52,9 @@ class Scorer:
         """From git data alone, so every clone computes the same."""
         record = self._timeline.main_line[step]
         policy = self._timeline.policy_at(record)
-        return self._score(step, Layout.of_tree(policy, self._timeline.reader.objects, record.tree))
+        return self._score(
+            step, Layout.of_tree(policy, self._timeline.workspace.objects, record.tree)
+        )
 
     def numbers_at(self, step: int) -> dict[str, int]:
         """Each workspace's score, from the cache where it can be."""
@@ -72,7 +74,7 @@ class Scorer:
         With `supposing`, as if that change to the tip were all that is uncommitted.
         """
         timeline = self._timeline
-        repository = timeline.reader.repository
+        repository = timeline.workspace.repository
         layout = working_layout(repository, timeline.policy_at(timeline.main_line[-1]))
         committed = Layout.of_tree(layout.policy, repository.objects, timeline.main_line[-1].tree)
         uncommitted = [
@@ -96,7 +98,7 @@ class Scorer:
             time.strftime("%Y-%m-%d", time.localtime(time.time())),
             working_entries(repository, ignored) | files,
             list(files),
-            judge(supposing or unstaged_change(timeline.reader, uncommitted)).findings,
+            judge(supposing or unstaged_change(timeline.workspace, uncommitted)).findings,
             hooks_problem,
             refusals,
         )

@@ -33,7 +33,7 @@ from soulkeep.operations.committing import RefusedError
 from soulkeep.rules.approval.parts import PartChange, View, steps_between
 from soulkeep.rules.approval.records import BRANCHES, NAMESPACE, Approval
 from soulkeep.rules.approval.settling import deciding_owners, policy_behind, subject_of
-from soulkeep.rules.change import Change, Reader, new_change, next_parents, unstaged_change
+from soulkeep.rules.change import Change, new_change, next_parents, unstaged_change
 from soulkeep.rules.judge import judge
 from soulkeep.rules.message import Message
 from soulkeep.rules.model import Finding
@@ -42,6 +42,7 @@ from soulkeep.text.safe import count, excerpt, listing, printable
 from soulkeep.workspace.paths import contains
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.store import exclusive, inside_work_tree
+from soulkeep.workspace.workspace import Workspace
 
 
 class Offer(NamedTuple):
@@ -73,23 +74,23 @@ def unapproved_findings(
     ]
 
 
-def offer_proposal(reader: Reader, head: str, proposal: Proposal) -> Offer:
-    tree = reader.repository.tree_of(head)
-    now = Change(reader, [head], tree, "")
+def offer_proposal(workspace: Workspace, head: str, proposal: Proposal) -> Offer:
+    tree = workspace.repository.tree_of(head)
+    now = Change(workspace, [head], tree, "")
     entries = {delta.path: _on_top(now, proposal, delta) for delta in proposal.deltas}
-    merged = tree_of_entries(reader.repository, entries, tree)
-    return _offer(Change(reader, [head], merged, ""))._replace(proposal=proposal)
+    merged = tree_of_entries(workspace.repository, entries, tree)
+    return _offer(Change(workspace, [head], merged, ""))._replace(proposal=proposal)
 
 
-def offer_edit(reader: Reader, head: str, paths: Sequence[str]) -> Offer:
-    require_sound(unstaged_change(reader, paths))
-    return _offer(Change(reader, [head], tree_with(reader.repository, paths, False), ""))
+def offer_edit(workspace: Workspace, head: str, paths: Sequence[str]) -> Offer:
+    require_sound(unstaged_change(workspace, paths))
+    return _offer(Change(workspace, [head], tree_with(workspace.repository, paths, False), ""))
 
 
-def offer_staged(reader: Reader) -> Offer:
+def offer_staged(workspace: Workspace) -> Offer:
     """What a merge, rebase or cherry-pick that has stopped is about to commit."""
-    require_no_conflicts(reader.repository)
-    change = Change(reader, next_parents(reader), staged_tree(reader.repository), "")
+    require_no_conflicts(workspace.repository)
+    change = Change(workspace, next_parents(workspace), staged_tree(workspace.repository), "")
     offer = _offer(change)
     return offer._replace(shown=_shown(offer.steps, ()), pending_parents=change.parents)
 
@@ -106,26 +107,26 @@ def _offer(change: Change) -> Offer:
 
 
 def offer_committed(
-    reader: Reader, head: str, wanted: Sequence[Finding], still_open: Sequence[Finding]
+    workspace: Workspace, head: str, wanted: Sequence[Finding], still_open: Sequence[Finding]
 ) -> Offer:
     """The files as they are now, against what was last approved."""
-    repository, paths = reader.repository, {finding.path for finding in wanted}
+    repository, paths = workspace.repository, {finding.path for finding in wanted}
     tree = repository.tree_of(head)
     assert tree
     findings = [finding for finding in still_open if finding.path in paths]
     steps = []
     for finding in findings:
-        policy = policy_behind(reader, finding)
-        (part, approved), now = subject_of(finding), View(reader, policy, tree)
+        policy = policy_behind(workspace, finding)
+        (part, approved), now = subject_of(finding), View(workspace, policy, tree)
         steps.append(PartChange(part, approved, now.content(part)))
         if finding.path == POLICY_PATH:
             # What came after it was judged by a policy that nobody approved.
-            parents = reader.objects.commit(finding.commit or "").parents
+            parents = workspace.objects.commit(finding.commit or "").parents
             then = repository.tree_of(next(iter(parents), None))
-            since = diff_trees(reader.objects, then, tree)
-            steps += steps_between(View(reader, policy, then), now, since)
+            since = diff_trees(workspace.objects, then, tree)
+            steps += steps_between(View(workspace, policy, then), now, since)
     steps = list({(step.part, step.old.digest): step for step in steps}.values())
-    owners = deciding_owners(Change(reader, [head], tree, ""), findings[0], still_open)
+    owners = deciding_owners(Change(workspace, [head], tree, ""), findings[0], still_open)
     return Offer(head, tree, steps, _shown(steps, ()), owners)
 
 
@@ -137,7 +138,7 @@ def _shown(steps: Sequence[PartChange], deltas: Sequence[Delta]) -> list[Delta]:
 
 def _on_top(now: Change, proposal: Proposal, delta: Delta) -> Entry | None:
     """The proposed file, with whatever has happened to it since."""
-    objects, repository = now.reader.objects, now.reader.repository
+    objects, repository = now.workspace.objects, now.workspace.repository
     ours = objects.lookup(now.tree, delta.path)
     if ours and ours.mode == TREE_MODE:
         # The proposal makes a file of this folder, and has its own deltas for what is inside.
@@ -166,12 +167,12 @@ def _on_top(now: Change, proposal: Proposal, delta: Delta) -> Entry | None:
     )
 
 
-def approve(reader: Reader, offer: Offer, key_file: str, why: str) -> tuple[str, str | None]:
+def approve(workspace: Workspace, offer: Offer, key_file: str, why: str) -> tuple[str, str | None]:
     """Signs and commits. Returns the owner's name and the commit, unless git has yet to make it."""
-    repository = reader.repository
+    repository = workspace.repository
     tips = offer.pending_parents or [offer.head]
     number = 1 + max(
-        (approval.number for tip in tips for approval in approvals_at(reader, tip)), default=0
+        (approval.number for tip in tips for approval in approvals_at(workspace, tip)), default=0
     )
     changes = [(*step.part, step.old.digest, step.new.digest) for step in offer.steps]
     name = offer.proposal.name if offer.proposal else ""
@@ -188,12 +189,12 @@ def approve(reader: Reader, offer: Offer, key_file: str, why: str) -> tuple[str,
             return owner, None
         head = ready_head(repository)
         tree = _with_record(
-            repository, _onto_head(reader, offer, head), approval.path, approval.serialise()
+            repository, _onto_head(workspace, offer, head), approval.path, approval.serialise()
         )
         paths = list(dict.fromkeys(delta.path for delta in offer.shown))
         reason = f"{why} (approved by {excerpt(owner, 80)})"
         lines = [f"Disclosure: {printable(path)}: {reason}" for path in paths]
-        commit = _land(reader, head, tree, "\n".join([_subject(paths), "", *lines, ""]))
+        commit = _land(workspace, head, tree, "\n".join([_subject(paths), "", *lines, ""]))
         if offer.proposal:
             _delete_branches(repository, offer.proposal)
     return owner, commit
@@ -218,14 +219,14 @@ def _subject(paths: list[str]) -> str:
     return subject if is_plain else f"Approve a change to {count(len(paths), 'file')}"
 
 
-def _onto_head(reader: Reader, offer: Offer, head: str) -> str:
+def _onto_head(workspace: Workspace, offer: Offer, head: str) -> str:
     """A backup may have committed while the owner was reading. Other files do not matter."""
-    repository = reader.repository
+    repository = workspace.repository
     before, now = repository.tree_of(offer.head), repository.tree_of(head)
-    moved = {delta.path for delta in diff_trees(reader.objects, before, now)}
+    moved = {delta.path for delta in diff_trees(workspace.objects, before, now)}
     if clash := sorted(moved.intersection(delta.path for delta in offer.shown)):
         raise SoulkeepError(f"{listing(clash)} was committed meanwhile", "Run approve again.")
-    deltas = diff_trees(reader.objects, before, offer.tree)
+    deltas = diff_trees(workspace.objects, before, offer.tree)
     return tree_of_entries(repository, {delta.path: delta.new for delta in deltas}, now)
 
 
@@ -246,7 +247,7 @@ def reject(repository: Repository, proposal: Proposal, why: str) -> str:
         head = ready_head(repository)
         tree = _with_record(repository, repository.objects.commit(head).tree, path, data.encode())
         return _land(
-            Reader(repository), head, tree, f"chore: reject proposal {proposal.commit[:7]}\n"
+            Workspace(repository), head, tree, f"chore: reject proposal {proposal.commit[:7]}\n"
         )
 
 
@@ -255,12 +256,12 @@ def _with_record(repository: Repository, tree: str, path: str, data: bytes) -> s
     return tree_of_entries(repository, {path: entry}, tree)
 
 
-def _land(reader: Reader, head: str, tree: str, message: str) -> str:
-    change = new_change(reader, [head], tree, message)
+def _land(workspace: Workspace, head: str, tree: str, message: str) -> str:
+    change = new_change(workspace, [head], tree, message)
     if errors := judge(change).errors:
         raise RefusedError(errors, change.message)
-    commit = commit_tree(reader.repository, tree, [head], message)
-    if not advance(reader.repository, head, commit):
+    commit = commit_tree(workspace.repository, tree, [head], message)
+    if not advance(workspace.repository, head, commit):
         raise SoulkeepError("another commit came in between", "`soulkeep save` finishes this one.")
     return commit
 
@@ -269,32 +270,32 @@ LIST_HINT = "`soulkeep approve` lists what waits."
 
 
 def chosen_offer(
-    reader: Reader,
+    workspace: Workspace,
     names: Sequence[str],
     paths: Sequence[str],
     find_proposal: Callable[[str], Proposal | None],
 ) -> Offer:
     """`paths` are the names as paths from the top."""
-    repository = reader.repository
+    repository = workspace.repository
     if operation_in_progress(repository):
-        offer = offer_staged(reader)
+        offer = offer_staged(workspace)
         if any(contains(path, step.part.path) for path in paths for step in offer.steps):
             return offer
     head = ready_head(repository)
     if edited := changed_within(repository, paths):
-        offer = offer_edit(reader, head, edited)
+        offer = offer_edit(workspace, head, edited)
         if not _with_owners(offer).steps:
             problem = f"the change to {listing(edited)} needs no approval"
             raise SoulkeepError(problem, "Run `soulkeep save`.")
         return offer
     commits = set(map(repository.resolve, names))
-    is_tracked = any(reader.objects.lookup(repository.tree_of(head), path) for path in paths)
+    is_tracked = any(workspace.objects.lookup(repository.tree_of(head), path) for path in paths)
     is_name = len(names) == 1 and not is_tracked and (None in commits or BRANCHES in names[0])
     if is_name and (proposal := find_proposal(names[0])):
         if proposal.status == APPROVED:
             raise SoulkeepError(f"{proposal.name} is applied already", LIST_HINT)
-        return _with_owners(offer_proposal(reader, head, proposal))
-    if offer_made := _of_commits(reader, head, sorted(filter(None, commits)), paths):
+        return _with_owners(offer_proposal(workspace, head, proposal))
+    if offer_made := _of_commits(workspace, head, sorted(filter(None, commits)), paths):
         return offer_made
     # Never signed by its path: the agent could have put another text there since the owner looked.
     for pending_proposal in pending_proposals(repository):
@@ -306,10 +307,10 @@ def chosen_offer(
 
 
 def _of_commits(
-    reader: Reader, head: str, commits: Sequence[str], paths: Sequence[str]
+    workspace: Workspace, head: str, commits: Sequence[str], paths: Sequence[str]
 ) -> Offer | None:
     """A branch from before the protection sees no error in what its upstream refuses."""
-    repository = reader.repository
+    repository = workspace.repository
     others = (tip for commit in commits for tip in other_judges(repository, commit))
     for trusted in chain([None], others):
         still_open = unapproved_findings(repository, head, trusted)
@@ -320,8 +321,8 @@ def _of_commits(
             or any(contains(path, finding.path or "") for path in paths)
         ]
         if wanted:
-            reader.trusted = trusted
-            return offer_committed(reader, head, wanted, still_open)
+            workspace.trusted = trusted
+            return offer_committed(workspace, head, wanted, still_open)
     return None
 
 

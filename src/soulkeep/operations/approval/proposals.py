@@ -15,11 +15,11 @@ from soulkeep.limits import MIB, TooLargeError
 from soulkeep.operations.push_check import unpushed_secrets
 from soulkeep.operations.sync.destination import UnconfirmedRemoteError, confirm, require_own_remote
 from soulkeep.rules.approval.records import BRANCHES, Approval, read_approval
-from soulkeep.rules.change import Reader
 from soulkeep.rules.message import Message
 from soulkeep.rules.receipts.model import RECORDS_FOLDER
 from soulkeep.text.safe import excerpt, listing
 from soulkeep.workspace.policy import APPROVALS_FOLDER, ERROR
+from soulkeep.workspace.workspace import Workspace
 
 REJECTIONS_FOLDER = ".soulkeep/rejections/"
 REJECTION_VERSION = 1
@@ -58,8 +58,8 @@ def all_proposals(repository: Repository) -> list[Proposal]:
     head = repository.head() if branches else None
     if head is None:
         return []
-    reader, tree = Reader(repository), repository.tree_of(head)
-    approved = {approval.proposal for approval in approvals_at(reader, head)}
+    workspace, tree = Workspace(repository), repository.tree_of(head)
+    approved = {approval.proposal for approval in approvals_at(workspace, head)}
     rejected = dict(_rejections(repository, head))
     found = []
     for (name, commit), refs in branches.items():
@@ -68,7 +68,7 @@ def all_proposals(repository: Repository) -> list[Proposal]:
             proposal = proposal._replace(status=APPROVED)
         elif name in rejected:
             proposal = proposal._replace(status=REJECTED, answer=rejected[name])
-        elif all(reader.objects.lookup(tree, at) == new for at, _, new in proposal.deltas):
+        elif all(workspace.objects.lookup(tree, at) == new for at, _, new in proposal.deltas):
             # The same change came in another way. If that lacks approval, its commit is listed.
             proposal = proposal._replace(status=APPROVED)
         found.append(proposal)
@@ -110,9 +110,9 @@ def _read(repository: Repository, head: str, name: str, tip: str, refs: list[str
     return Proposal(name, tip, tuple(refs), commit.author, commit.authored, excerpt(why, 2000), own)
 
 
-def approvals_at(reader: Reader, commit: str) -> Iterator[Approval]:
-    entries = _files_in(reader.repository, commit, APPROVALS_FOLDER)
-    return filter(None, (read_approval(reader, entry) for entry in entries))
+def approvals_at(workspace: Workspace, commit: str) -> Iterator[Approval]:
+    entries = _files_in(workspace.repository, commit, APPROVALS_FOLDER)
+    return filter(None, (read_approval(workspace, entry) for entry in entries))
 
 
 def _rejections(repository: Repository, commit: str) -> Iterator[tuple[str, str]]:

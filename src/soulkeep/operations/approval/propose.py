@@ -24,7 +24,7 @@ from soulkeep.operations.held import hold
 from soulkeep.operations.save import obstacle_to_saving
 from soulkeep.rules.approval.records import BRANCHES
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.change import Change, Reader, unstaged_change
+from soulkeep.rules.change import Change, unstaged_change
 from soulkeep.rules.judge import judge
 from soulkeep.rules.message import is_filled_in
 from soulkeep.rules.model import FIX_THE_FILE
@@ -41,6 +41,7 @@ from soulkeep.workspace.store import (
     make_local,
     move_into_place,
 )
+from soulkeep.workspace.workspace import Workspace
 
 
 def ready_head(repository: Repository) -> str:
@@ -76,7 +77,7 @@ def propose(repository: Repository, within: Sequence[str], why: str) -> Proposal
         paths = changed_within(repository, within)
         seen = {path: file_signature(inside_work_tree(repository, path)) for path in paths}
         # Judged before anything is stored, so that a secret never reaches git.
-        change = unstaged_change(Reader(repository), paths)
+        change = unstaged_change(Workspace(repository), paths)
         _require_need(change, within)
         require_sound(change)
         tree = tree_with(repository, [delta.path for delta in change.deltas], keep_staged=False)

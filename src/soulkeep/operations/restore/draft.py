@@ -23,7 +23,7 @@ from soulkeep.workspace.roles import IDENTITY_ROLES
 
 class PlanBuilder:
     def __init__(self, timeline: Timeline, request: RestoreRequest) -> None:
-        self.repository = timeline.reader.repository
+        self.repository = timeline.workspace.repository
         self.timeline = timeline
         self.request = request
         self.survey = DamageSurvey(timeline, request)

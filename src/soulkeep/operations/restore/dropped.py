@@ -16,7 +16,7 @@ from soulkeep.text.safe import count
 def drops_asked_for(draft: PlanBuilder) -> dict[str, list[Drop]]:
     """By path, the latest rewind first."""
     by_path: dict[str, list[Drop]] = {}
-    for drop in dropped_saves(draft.timeline.reader, remember=False):
+    for drop in dropped_saves(draft.timeline.workspace, remember=False):
         if draft.request.covers(drop.path, drop.place):
             by_path.setdefault(drop.path, []).append(drop)
     return by_path

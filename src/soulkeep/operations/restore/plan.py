@@ -35,11 +35,11 @@ from soulkeep.workspace.roles import DAILY, DERIVED, LASTING_ROLES, SOUL
 
 
 def go_back(draft: PlanBuilder, commit: str) -> None:
-    request, reader = draft.request, draft.timeline.reader
+    request, workspace = draft.request, draft.timeline.workspace
     tree = draft.repository.tree_of(commit)
-    layout = Layout.of_tree(reader.policies.in_tree(tree), reader.objects, tree)
+    layout = Layout.of_tree(workspace.policies.in_tree(tree), workspace.objects, tree)
     wanted: dict[str, tuple[Entry, Place | None]] = {}
-    for old_path, _, entry in diff_trees(reader.objects, None, tree):
+    for old_path, _, entry in diff_trees(workspace.objects, None, tree):
         place = layout.place(old_path)
         if not entry or not is_file(entry):
             continue
@@ -115,7 +115,7 @@ def _lost_section(draft: PlanBuilder, path: str) -> RestoreStep | None:
         draft.section_exists = True
         return None
     for commit, entry in draft.survey.names.versions(path):
-        version = draft.timeline.reader.versions.get(entry)
+        version = draft.timeline.workspace.versions.get(entry)
         if section_text(version.text, heading) is not None:
             old = checked_out(draft.repository, path, entry) or b""
             return draft.only_section(RestoreStep(path, found, old, None, commit), head, old)

@@ -80,7 +80,7 @@ def store_steps(repository: Repository, result: Restoration) -> dict[str, Entry]
 def commit_restored(
     timeline: Timeline, result: Restoration, entries: Mapping[str, Entry], went_back: bool
 ) -> None:
-    repository = timeline.reader.repository
+    repository = timeline.workspace.repository
     steps = [step for step in result.steps if step.path in entries]
     while steps:
         chosen = {step.path: entries[step.path] for step in steps}
@@ -126,10 +126,10 @@ def _why_uncommitted(finding: Finding) -> str:
 
 
 def _change(timeline: Timeline, entries: Mapping[str, Entry]) -> Change:
-    repository = timeline.reader.repository
+    repository = timeline.workspace.repository
     head = repository.head() or timeline.tip
     tree = tree_of_entries(repository, entries, repository.tree_of(head))
-    return new_change(timeline.reader, [head], tree, "")
+    return new_change(timeline.workspace, [head], tree, "")
 
 
 def _subject(steps: Sequence[RestoreStep]) -> str:
@@ -153,7 +153,7 @@ def _settlements(
     result: Restoration,
 ) -> Iterator[str]:
     """For the findings that are undone, where the rule cannot tell that by itself."""
-    names, repository = Names(timeline), timeline.reader.repository
+    names, repository = Names(timeline), timeline.workspace.repository
     for record, findings in open_findings(timeline):
         for finding in findings:
             step = steps.get(names.today(finding.path or "", record.id))
@@ -288,7 +288,7 @@ def _restore(
 def _planned(timeline: Timeline, request: RestoreRequest) -> Restoration:
     result = plan(timeline, request)
     steps = {step.path: step for step in result.steps}
-    for step in unfinished(timeline.reader.repository):
+    for step in unfinished(timeline.workspace.repository):
         is_asked = not request.paths or any(reaches(typed, step.path) for typed in request.paths)
         if is_asked and (request.to is None or step.path not in steps):
             steps[step.path] = step
@@ -298,7 +298,7 @@ def _planned(timeline: Timeline, request: RestoreRequest) -> Restoration:
 
 
 def _carry_out(timeline: Timeline, result: Restoration, went_back: bool) -> None:
-    repository = timeline.reader.repository
+    repository = timeline.workspace.repository
     result.kept = keep_staged(repository, result.steps, "Staged before a restore")
     result.kept |= keep_replaced(repository, result.steps, "Replaced by a restore")
     # Staged damage goes first: behind a mended file, a second run would not see it.

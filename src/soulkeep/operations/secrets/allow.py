@@ -22,13 +22,14 @@ from soulkeep.git.write import (
 )
 from soulkeep.operations.committing import RefusedError, require_no_operation
 from soulkeep.operations.secrets.inventory import edit_file, is_own_file
-from soulkeep.rules.change import Reader, new_change
+from soulkeep.rules.change import new_change
 from soulkeep.rules.judge import judge
 from soulkeep.text.codec import decode, exact_codec
 from soulkeep.text.safe import listing
 from soulkeep.workspace.policy import POLICY_PATH, Policy
 from soulkeep.workspace.policy_file import parse_policy
 from soulkeep.workspace.store import exclusive
+from soulkeep.workspace.workspace import Workspace
 
 # Where to start and stop replacing, and with what.
 _Splice = tuple[int, int, str]
@@ -163,15 +164,15 @@ def allow_secrets(repository: Repository, marks: Sequence[str], why: str) -> lis
     top = repository.work_tree
     with exclusive(repository):
         require_no_operation(repository)
-        reader = Reader(repository)
+        workspace = Workspace(repository)
         head = repository.head()
         tree = repository.tree_of(head)
-        entry = reader.policies.entry_in(tree)
+        entry = workspace.policies.entry_in(tree)
         if not (head and tree and entry):
             raise SoulkeepError(f"{POLICY_PATH} is not committed", "Run `soulkeep init`.")
         if entry.mode == SYMLINK_MODE or os.path.islink(os.path.join(top, POLICY_PATH)):
             raise SoulkeepError(f"{POLICY_PATH} is a symlink", "Replace it with the file itself.")
-        allowed = reader.policies.of(entry).allowed_secrets
+        allowed = workspace.policies.of(entry).allowed_secrets
         if not (new := [mark for mark in dict.fromkeys(marks) if mark not in allowed]):
             return []
         blob = _allowing(repository, entry, new).id
@@ -180,7 +181,7 @@ def allow_secrets(repository: Repository, marks: Sequence[str], why: str) -> lis
             f"chore: allow secret {listing(new)}\n\n"
             f"Disclosure: {POLICY_PATH}: allows {', '.join(new)}: {' '.join(why.split())}\n"
         )
-        change = new_change(reader, [head], tree, message)
+        change = new_change(workspace, [head], tree, message)
         errors = judge(change).errors
         if errors and all(finding.rule == "approval-missing" for finding in errors):
             raise _proposed(repository, head, tree, f"allows {', '.join(new)}: {why}")

@@ -245,7 +245,7 @@ def _judge_by_floor(
     timeline: Timeline, name: str, known: list[str], floor: Floor, is_new: bool
 ) -> tuple[Floor, Timeline, list[Finding]]:
     """The floor after this push, the push as the floor judges it, and its open errors there."""
-    repository, tip = timeline.reader.repository, timeline.tip
+    repository, tip = timeline.workspace.repository, timeline.tip
     policy, trusted = floor.policy(repository), _policy_at(timeline, known[0])
     settings = dict(policy.settings)
     if not policy.owners:
@@ -278,7 +278,7 @@ def _judge_first_push(
     """The errors that only a lenient policy, which the push leaves in force, kept from counting."""
     if not _policy_at(timeline, timeline.tip).loosened():
         return timeline, []
-    repository, tip = timeline.reader.repository, timeline.tip
+    repository, tip = timeline.workspace.repository, timeline.tip
     settings = {key: value for key, value in floor.settings.items() if key not in _OWNERSHIP}
     strict = _replay(repository, name, tip, [], commit_with_policy(repository, tip, settings))
     return strict, [
@@ -292,7 +292,7 @@ def _judge_first_push(
 
 
 def _policy_at(timeline: Timeline, commit: str) -> Policy:
-    return timeline.reader.policies.in_tree(timeline.reader.repository.tree_of(commit))
+    return timeline.workspace.policies.in_tree(timeline.workspace.repository.tree_of(commit))
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:

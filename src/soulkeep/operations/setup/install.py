@@ -34,7 +34,7 @@ from soulkeep.operations.setup.ignore_rules import (
 from soulkeep.operations.setup.merge_driver import install_merge_driver
 from soulkeep.operations.setup.scaffold import write_policy, write_starter_files
 from soulkeep.operations.setup.survey import Survey, working_policy
-from soulkeep.rules.change import Reader, unstaged_change
+from soulkeep.rules.change import unstaged_change
 from soulkeep.rules.judge import judge
 from soulkeep.rules.model import Finding
 from soulkeep.rules.secret import is_unsearched
@@ -43,6 +43,7 @@ from soulkeep.text.spelling import composed, respelled_on_disk
 from soulkeep.workspace.paths import ROOT, join
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
 from soulkeep.workspace.runtimes import Files, is_letta_memory
+from soulkeep.workspace.workspace import Workspace
 
 
 class Baseline(NamedTuple):
@@ -53,11 +54,11 @@ class Baseline(NamedTuple):
     is_damaged: bool = False
 
 
-def choose_baseline(reader: Reader, candidates: Sequence[str]) -> Baseline:
+def choose_baseline(workspace: Workspace, candidates: Sequence[str]) -> Baseline:
     if not candidates:
         return Baseline()
-    new = sorted(set(candidates) - _in_the_users_hands(reader, candidates))
-    change = unstaged_change(reader, [*new, POLICY_PATH])
+    new = sorted(set(candidates) - _in_the_users_hands(workspace, candidates))
+    change = unstaged_change(workspace, [*new, POLICY_PATH])
     errors = judge(change).errors
     unsafe = {finding.path for finding in errors if finding.rule in ("secret", "too-large")}
     added = {delta.path for delta in change.deltas if delta.new and not delta.old}
@@ -66,14 +67,14 @@ def choose_baseline(reader: Reader, candidates: Sequence[str]) -> Baseline:
     return Baseline(paths, withheld, any(finding.path in paths for finding in errors))
 
 
-def _in_the_users_hands(reader: Reader, candidates: Sequence[str]) -> set[str]:
+def _in_the_users_hands(workspace: Workspace, candidates: Sequence[str]) -> set[str]:
     """Committing these would drop their staged text, or turn the rest of a rename into a loss."""
-    repository = reader.repository
+    repository = workspace.repository
     held = set(staged_paths(repository)) & set(unstaged_paths(repository))
     top = repository.work_tree
     gone = [path for path in uncommitted_paths(repository) if not os.path.lexists(f"{top}/{path}")]
     if gone:
-        edits = unstaged_change(reader, sorted({*candidates, *gone})).edits
+        edits = unstaged_change(workspace, sorted({*candidates, *gone})).edits
         held.update(edit.path for edit in edits if edit.old_path != edit.path)
     return held
 
@@ -135,7 +136,7 @@ def look_back(repository: Repository, progress: Progress) -> Past:
     )
 
 
-def open_or_create(folder: str, workspace: str | None) -> tuple[Repository, bool]:
+def open_or_create(folder: str, agent_folder: str | None) -> tuple[Repository, bool]:
     """The repository, and whether it is new."""
     try:
         repository = Repository(folder)
@@ -144,8 +145,10 @@ def open_or_create(folder: str, workspace: str | None) -> tuple[Repository, bool
             raise SoulkeepError(
                 "the .git here is damaged", "Run `git fsck`, or clone again."
             ) from None
-        if workspace and not is_inside(os.path.join(folder, workspace), folder):
-            raise SoulkeepError(f"{workspace} is outside this folder", "Run init there.") from None
+        if agent_folder and not is_inside(os.path.join(folder, agent_folder), folder):
+            raise SoulkeepError(
+                f"{agent_folder} is outside this folder", "Run init there."
+            ) from None
         return create_repository(folder), True
     if is_bare(repository):
         raise SoulkeepError(
@@ -153,7 +156,7 @@ def open_or_create(folder: str, workspace: str | None) -> tuple[Repository, bool
             "`soulkeep init --server` guards what is pushed to it.",
         )
     here = folder_from_top(repository, folder)
-    if here == ROOT or workspace or repository.tracked(here):
+    if here == ROOT or agent_folder or repository.tracked(here):
         require_sound(repository)
         return repository, False
     # A repository that merely lies around this folder, such as one for dotfiles, is not its own.
@@ -196,23 +199,23 @@ class Setup:
         return not (self.failure or self.hooks_problem)
 
 
-def initialise(folder: str, workspace: str | None, progress: Progress = iter) -> Setup:
-    repository, is_new = open_or_create(folder, workspace)
+def initialise(folder: str, agent_folder: str | None, progress: Progress = iter) -> Setup:
+    repository, is_new = open_or_create(folder, agent_folder)
     setup = Setup(repository.work_tree, is_new, has_past=repository.head() is not None)
     with changing_setup(repository):
-        _set_up(repository, folder, workspace, progress, setup)
+        _set_up(repository, folder, agent_folder, progress, setup)
     return setup
 
 
 def _set_up(
-    repository: Repository, folder: str, workspace: str | None, progress: Progress, setup: Setup
+    repository: Repository, folder: str, agent_folder: str | None, progress: Progress, setup: Setup
 ) -> None:
-    reader = Reader(repository)
+    workspace = Workspace(repository)
     head_tree = repository.tree_of(repository.head())
-    committed = reader.policies.entry_in(head_tree)
+    committed = workspace.policies.entry_in(head_tree)
     try:
         policy = working_policy(repository) or (
-            reader.policies.of(committed) if committed else None
+            workspace.policies.of(committed) if committed else None
         )
     except PolicyError:
         if committed:
@@ -221,13 +224,17 @@ def _set_up(
     if not committed and (operation := operation_in_progress(repository)):
         raise SoulkeepError(f"a {operation} is under way", "Finish it, then run init again.")
     past = look_back(repository, progress) if not committed else Past()
-    chosen = folder_from_top(repository, os.path.join(folder, workspace)) if workspace else None
+    chosen = (
+        folder_from_top(repository, os.path.join(folder, agent_folder)) if agent_folder else None
+    )
     if policy is None:
         found = _find_workspaces(repository, chosen, folder_from_top(repository, folder))
         policy = write_policy(repository, found, past.backups)
         setup.written.append(POLICY_PATH)
     elif chosen and composed(chosen) not in map(composed, policy.workspaces):
-        setup.unprotected.append(f"{workspace} is not under `workspaces` in {POLICY_PATH}: add it.")
+        setup.unprotected.append(
+            f"{agent_folder} is not under `workspaces` in {POLICY_PATH}: add it."
+        )
     before = Survey(repository, policy)
     written, deleted = write_starter_files(repository, before, head_tree)
     setup.written += written
@@ -235,12 +242,12 @@ def _set_up(
     own = list(setup.written) if committed else [POLICY_PATH, *setup.written]
     own += _ignore_credentials(repository, before.homes, setup)
     survey = Survey(repository, policy)
-    _commit_setup(reader, survey, own, None if committed else past, setup)
+    _commit_setup(workspace, survey, own, None if committed else past, setup)
     setup.earlier_hooks = _install_hooks(repository)
     install_merge_driver(repository, policy)
     setup.hooks_problem = hooks_problem(repository)
     # Spares the first commit the import of YAML.
-    Reader(repository, in_hook=True).policies.committed()
+    Workspace(repository, cached=True).policies.committed()
     _take_stock(repository, survey, past, setup)
 
 
@@ -288,15 +295,15 @@ def _ignore_credentials(repository: Repository, homes: list[Home], setup: Setup)
 
 
 def _commit_setup(
-    reader: Reader, survey: Survey, own: list[str], past: Past | None, setup: Setup
+    workspace: Workspace, survey: Survey, own: list[str], past: Past | None, setup: Setup
 ) -> None:
     """`past` is None on a repeat, which takes no baseline."""
-    repository = reader.repository
+    repository = workspace.repository
     own = sorted(set(own) - (ignored_paths(repository, own) - {POLICY_PATH, IGNORE_FILE}))
     baseline = Baseline()
     if past is not None:
         new = [path for path in survey.files if path not in past.paths and path not in own]
-        baseline = choose_baseline(reader, new)
+        baseline = choose_baseline(workspace, new)
         # From a run that failed half way; they would refuse damage that was there before.
         remove_hooks(repository)
     setup.baseline = list(baseline.paths)

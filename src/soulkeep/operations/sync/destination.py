@@ -9,13 +9,13 @@ from soulkeep.git.history import commits_touching, object_kinds
 from soulkeep.git.remote import PushRejectedError, advertised_refs, fetch_objects, without_login
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import write
-from soulkeep.rules.change import Reader
 from soulkeep.statements.document import Document
 from soulkeep.text.codec import decode
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.roles import DAILY, MEMORY, SOUL
 from soulkeep.workspace.stock import is_stock
+from soulkeep.workspace.workspace import Workspace
 
 CONFIRMED_KEY = "soulkeep.confirmedRemote"
 
@@ -94,17 +94,17 @@ def _is_lived_in(repository: Repository, remote: str, commit: str) -> bool:
 
     A kit can have a policy, an example log or pages of its own text, so no one sign is enough.
     """
-    reader = Reader(repository)
+    workspace = Workspace(repository)
     tree = repository.tree_of(commit)
-    layout = Layout.of_tree(reader.policies.committed(), reader.objects, tree)
-    files = {delta.path: delta.new for delta in diff_trees(reader.objects, None, tree)}
+    layout = Layout.of_tree(workspace.policies.committed(), workspace.objects, tree)
+    files = {delta.path: delta.new for delta in diff_trees(workspace.objects, None, tree)}
     roles = {path: place.role for path in files if (place := layout.place(path))}
 
     def paths(role: str) -> list[str]:
         return sorted(path for path in roles if roles[path] == role)[-_MOST_FILES:]
 
     def own_statements(role: str) -> int:
-        texts = (decode(reader.objects.content(files[path])) for path in paths(role))
+        texts = (decode(workspace.objects.content(files[path])) for path in paths(role))
         return sum(
             not is_stock(statement) and not _BLANK_TO_FILL.search(statement.text)
             for text in texts

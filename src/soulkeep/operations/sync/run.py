@@ -22,7 +22,7 @@ from soulkeep.operations.push_check import unpushed_secrets
 from soulkeep.operations.save import Saved, SaveRequest, obstacle_to_saving, save
 from soulkeep.operations.sync.conflicts import CONFLICTS_FOLDER, ConflictRecord, open_conflicts
 from soulkeep.operations.sync.destination import confirm, require_own_remote
-from soulkeep.rules.change import Change, Reader
+from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
 from soulkeep.rules.message import Message
 from soulkeep.rules.model import Finding
@@ -33,21 +33,22 @@ from soulkeep.workspace.policy import ERROR, POLICY_PATH
 from soulkeep.workspace.protection import folders_above
 from soulkeep.workspace.roles import IDENTITY_ROLES, MEMORY
 from soulkeep.workspace.store import exclusive
+from soulkeep.workspace.workspace import Workspace
 
 _WHOLE_FILE = Conflict("", "", "", both_kept=False)
 _EDITED_AND_DELETED = Conflict("", "", "", both_kept=True)
 
 
-def combine(reader: Reader, ours: str, theirs: str, name: str) -> str:
-    repository = reader.repository
-    base = reader.objects.merge_base(ours, theirs)
+def combine(workspace: Workspace, ours: str, theirs: str, name: str) -> str:
+    repository = workspace.repository
+    base = workspace.objects.merge_base(ours, theirs)
     if base is None:
         hint = "Clone the remote, and copy this workspace's files into the clone."
         raise SoulkeepError(f"{name} shares no history with this branch", hint)
-    merge = _TreeMerge(reader, base, ours, theirs)
+    merge = _TreeMerge(workspace, base, ours, theirs)
     tree = merge.tree()
-    lines = [f"Merge {name}", "", *_settlements(reader, ours, theirs)]
-    change = Change(reader, [ours, theirs], tree, "")
+    lines = [f"Merge {name}", "", *_settlements(workspace, ours, theirs)]
+    change = Change(workspace, [ours, theirs], tree, "")
     parked = {record.path for record in merge.conflicts if not record.both_kept}
     for path in sorted(
         {
@@ -64,12 +65,12 @@ def combine(reader: Reader, ours: str, theirs: str, name: str) -> str:
     return commit_tree(repository, tree, [ours, theirs], message)
 
 
-def _settlements(reader: Reader, ours: str, theirs: str) -> Sequence[str]:
+def _settlements(workspace: Workspace, ours: str, theirs: str) -> Sequence[str]:
     """A commit settles only its ancestors, so the merge repeats what was said of incoming ones."""
-    repository = reader.repository
+    repository = workspace.repository
     incoming = repository.read("rev-list", theirs, "--not", ours).decode().split()
     local = repository.read("rev-list", "-i", "--grep=Settles:", ours, "--not", theirs).decode()
-    messages = (Message(reader.objects.commit(commit).message) for commit in local.split())
+    messages = (Message(workspace.objects.commit(commit).message) for commit in local.split())
     return [
         f"Settles: {line.commit} {line.rule} {line.rest}"
         for message in messages
@@ -79,18 +80,18 @@ def _settlements(reader: Reader, ours: str, theirs: str) -> Sequence[str]:
 
 
 class _TreeMerge:
-    def __init__(self, reader: Reader, base: str, ours: str, theirs: str) -> None:
-        self._reader = reader
+    def __init__(self, workspace: Workspace, base: str, ours: str, theirs: str) -> None:
+        self._workspace = workspace
         self._commits = base, ours, theirs
-        self._trees = [reader.repository.tree_of(commit) for commit in self._commits]
-        policy = reader.policies.in_tree(self._trees[1])
-        self._layouts = [Layout.of_tree(policy, reader.objects, tree) for tree in self._trees]
+        self._trees = [workspace.repository.tree_of(commit) for commit in self._commits]
+        policy = workspace.policies.in_tree(self._trees[1])
+        self._layouts = [Layout.of_tree(policy, workspace.objects, tree) for tree in self._trees]
         # What differs from our tree.
         self._result: dict[str, Entry | None] = {}
         self.conflicts: list[ConflictRecord] = []
 
     def tree(self) -> str:
-        objects = self._reader.objects
+        objects = self._workspace.objects
         base_tree, our_tree, their_tree = self._trees
         ours = {delta.path: delta.new for delta in diff_trees(objects, base_tree, our_tree)}
         incoming = {
@@ -111,13 +112,13 @@ class _TreeMerge:
         self._keep_our_side_of_folder_clashes(ours)
         for record in self.conflicts:
             path, data = record.serialise()
-            self._result[path] = Entry(FILE_MODE, store(self._reader.repository, "blob", data))
-        return tree_of_entries(self._reader.repository, self._result, our_tree)
+            self._result[path] = Entry(FILE_MODE, store(self._workspace.repository, "blob", data))
+        return tree_of_entries(self._workspace.repository, self._result, our_tree)
 
     def _renames(self, sides: Sequence[tuple[Entry | None, Entry | None]]) -> list[dict[str, str]]:
         base, *tips = self._commits
         return [
-            find_renames(self._reader.repository, base, tip)
+            find_renames(self._workspace.repository, base, tip)
             if any(not pair[at] for pair in sides)
             else {}
             for at, tip in enumerate(tips)
@@ -145,10 +146,10 @@ class _TreeMerge:
             return None
         modes = [entry.mode for entry in (mine, theirs) if entry]
         mode = next((mode for mode in modes if not original or mode != original.mode), modes[0])
-        return Entry(mode, store_filtered(self._reader.repository, path, merged))
+        return Entry(mode, store_filtered(self._workspace.repository, path, merged))
 
     def _merged_text(self, path: str, versions: Sequence[Entry | None]) -> bytes | None:
-        repository = self._reader.repository
+        repository = self._workspace.repository
         # Through the path's filters, so that git-crypt files merge as text.
         texts = [read_filtered(repository, path, entry.id) if entry else b"" for entry in versions]
         place = next(filter(None, (layout.place(path) for layout in self._layouts)), None)
@@ -238,7 +239,7 @@ def sync(repository: Repository, remote: str | None, request: SaveRequest) -> Sy
             return synced
         try:
             _exchange(repository, remote, synced)
-            policy = Reader(repository).policies.committed()
+            policy = Workspace(repository).policies.committed()
             if synced.upstream and policy.owners:
                 synced.proposals = exchange_proposals(repository, synced.upstream)
         except SoulkeepError as error:
@@ -306,7 +307,7 @@ def _take_in(repository: Repository, upstream: Upstream, theirs: str, synced: Sy
             raise SoulkeepError(obstacle, "Sync again when it is over.")
         target = theirs
         if not repository.is_ancestor(head, theirs):
-            target = combine(Reader(repository), head, theirs, upstream.name)
+            target = combine(Workspace(repository), head, theirs, upstream.name)
         synced.blocking, left_open = judge_incoming(repository, head, theirs, target)
         known = open_conflicts(repository)
         if synced.blocking or not advance(repository, head, target, told=synced.ignoring):

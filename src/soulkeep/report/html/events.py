@@ -130,7 +130,7 @@ def _event(timeline: Timeline, notable: NotableCommit, share: Mapping[str, int])
     damage.sort(key=lambda outcome: outcome.how is not None)
     return TimelineEvent(
         notable,
-        excerpt(timeline.reader.objects.commit(record.id).author, 80),
+        excerpt(timeline.workspace.objects.commit(record.id).author, 80),
         [(timeline.home(record, outcome.finding.workspace or ""), outcome) for outcome in damage],
         groups + list(_abandoned(timeline, record)),
         list(dict.fromkeys([*reasons, *(task.reason for task in record.abandoned)])),

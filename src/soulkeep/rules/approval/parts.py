@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from soulkeep.git.diff import Delta, diff_trees
 from soulkeep.git.objects import GITLINK_MODE, TREE_MODE, Entry
-from soulkeep.rules.change import Change, Reader
+from soulkeep.rules.change import Change
 from soulkeep.statements.canonical import canonical
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.policy import Policy
 from soulkeep.workspace.protection import folders_above, protected_parts
 from soulkeep.workspace.version import NOTHING, Version
+from soulkeep.workspace.workspace import Workspace
 
 ABSENT = "absent"
 
@@ -43,16 +44,16 @@ class View:
     """A tree, with `deltas` laid over it, as one policy protects it."""
 
     def __init__(
-        self, reader: Reader, policy: Policy, tree: str | None, deltas: Sequence[Delta] = ()
+        self, workspace: Workspace, policy: Policy, tree: str | None, deltas: Sequence[Delta] = ()
     ) -> None:
-        self.reader, self.tree = reader, tree
+        self.workspace, self.tree = workspace, tree
         self._overlay = {delta.path: delta.new for delta in deltas}
         self.layout = Layout(policy, lambda path: self._lookup(path) is not None)
 
     def _lookup(self, path: str) -> Entry | None:
         if path in self._overlay:
             return self._overlay[path]
-        return self.reader.objects.lookup(self.tree, path)
+        return self.workspace.objects.lookup(self.tree, path)
 
     def parts(self, path: str) -> list[ProtectedPart]:
         return [ProtectedPart(path, section) for section in protected_parts(self.layout, path)]
@@ -62,9 +63,9 @@ class View:
         entry = self._lookup(part.path)
         if entry is None or entry.mode == TREE_MODE or not self.parts(part.path):
             return Content(ABSENT, None)
-        known = self.reader.protected_digests
+        known = self.workspace.protected_digests
         if (entry, part) not in known:
-            known[entry, part] = digest_of(self.reader.versions.get(entry), part)
+            known[entry, part] = digest_of(self.workspace.versions.get(entry), part)
         return Content(known[entry, part], entry)
 
 
@@ -93,7 +94,7 @@ def steps_between(old: View, new: View, deltas: Sequence[Delta]) -> list[PartCha
 
 def _in_turned_folders(old: View, new: View, deltas: Sequence[Delta]) -> Iterator[str]:
     """The files of folders that become a workspace, or stop being one."""
-    objects = old.reader.objects
+    objects = old.workspace.objects
     come_or_go = (delta.path for delta in deltas if not (delta.old and delta.new))
     for folder in {parent for path in come_or_go for parent in folders_above(path)} - {ROOT}:
         if old.layout.is_workspace(folder) != new.layout.is_workspace(folder):
@@ -107,11 +108,11 @@ def _in_turned_folders(old: View, new: View, deltas: Sequence[Delta]) -> Iterato
 def view_after(change: Change, policy: Policy) -> View:
     # Files that are not staged yet are only in the deltas.
     unstaged = change.deltas if change.tree == change.parent_tree else ()
-    return View(change.reader, policy, change.tree, unstaged)
+    return View(change.workspace, policy, change.tree, unstaged)
 
 
-def is_guarded_at(reader: Reader, commit: str, part: ProtectedPart) -> bool:
+def is_guarded_at(workspace: Workspace, commit: str, part: ProtectedPart) -> bool:
     """By that commit's own policy."""
-    tree = reader.repository.tree_of(commit)
-    found = View(reader, reader.policies.in_tree(tree), tree).parts(part.path)
+    tree = workspace.repository.tree_of(commit)
+    found = View(workspace, workspace.policies.in_tree(tree), tree).parts(part.path)
     return part in found or ProtectedPart(part.path, "") in found

@@ -10,8 +10,9 @@ from soulkeep.git.objects import Entry
 from soulkeep.git.signatures import Owners, signer
 from soulkeep.limits import MIB, TooLargeError
 from soulkeep.rules.approval.parts import ProtectedPart, View
-from soulkeep.rules.change import Change, Reader
+from soulkeep.rules.change import Change
 from soulkeep.workspace.policy import APPROVALS_FOLDER
+from soulkeep.workspace.workspace import Workspace
 
 RECORD_VERSION = 1
 NAMESPACE = "soulkeep-approval"
@@ -48,10 +49,10 @@ class Approval(NamedTuple):
         return json.dumps(fields, indent=2).encode() + b"\n"
 
 
-def read_approval(reader: Reader, entry: Entry) -> Approval | None:
+def read_approval(workspace: Workspace, entry: Entry) -> Approval | None:
     """Its signature is not checked here."""
     try:
-        fields = json.loads(reader.objects.content(entry, 4 * MIB))
+        fields = json.loads(workspace.objects.content(entry, 4 * MIB))
         changes = [
             (str(change["path"]), str(change["section"]), str(change["old"]), str(change["new"]))
             for change in fields["changes"]
@@ -69,16 +70,16 @@ def unused_approvals(change: Change) -> list[Approval]:
     found = []
     for path, old, new in change.deltas:
         if new and not old and path.startswith(APPROVALS_FOLDER) and path.endswith(".json"):
-            approval = read_approval(change.reader, new)
+            approval = read_approval(change.workspace, new)
             if approval and approval.path == path:
                 found.append(approval)
     return sorted(
-        approval for approval in found if not was_used(change.reader, change.parents, approval)
+        approval for approval in found if not was_used(change.workspace, change.parents, approval)
     )
 
 
-def was_used(reader: Reader, tips: Sequence[str], approval: Approval) -> bool:
-    return was_ever_touched(reader.repository, tips, approval.path)
+def was_used(workspace: Workspace, tips: Sequence[str], approval: Approval) -> bool:
+    return was_ever_touched(workspace.repository, tips, approval.path)
 
 
 class Signed:

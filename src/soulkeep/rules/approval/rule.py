@@ -38,10 +38,12 @@ def _merge_hint(change: Change, part: "ProtectedPart", approved: "Content") -> s
 
     from soulkeep.rules.approval.parts import View
 
-    reader, path, way_back = change.reader, part.path, ""
+    workspace, path, way_back = change.workspace, part.path, ""
     # For a section, the whole file would take the other side's edits with it.
     for side in change.parents if approved.entry and not part.section else ():
-        view = View(reader, change.protecting or change.policy, reader.repository.tree_of(side))
+        view = View(
+            workspace, change.protecting or change.policy, workspace.repository.tree_of(side)
+        )
         if view.content(part).digest == approved.digest:
             way_back = f"\n    git checkout {side[:12]} -- {shlex.quote(f':/{path}')}"
     return (
@@ -68,7 +70,7 @@ def _quotes(change: Change, step: "PartChange") -> list[str]:
     if path == POLICY_PATH or any(edit.path == path for edit in change.edits_with(SOUL)):
         return []
     old, new = (
-        mask(change.reader.versions.get(content.entry).text) for content in (step.old, step.new)
+        mask(change.workspace.versions.get(content.entry).text) for content in (step.old, step.new)
     )
     sides = zip("-+", changed_lines(old, new), strict=True)
     lines = [

@@ -7,9 +7,10 @@ from soulkeep.git.objects import Entry
 from soulkeep.git.signatures import Owners, commit_signer
 from soulkeep.rules.approval.parts import Content, ProtectedPart, View
 from soulkeep.rules.approval.records import Signed, unused_approvals
-from soulkeep.rules.change import Change, Reader
+from soulkeep.rules.change import Change
 from soulkeep.rules.model import Finding
 from soulkeep.workspace.policy import POLICY_PATH, Policy
+from soulkeep.workspace.workspace import Workspace
 
 
 def subject_of(finding: Finding) -> tuple[ProtectedPart, Content]:
@@ -20,18 +21,20 @@ def subject_of(finding: Finding) -> tuple[ProtectedPart, Content]:
     )
 
 
-def policy_behind(reader: Reader, finding: Finding) -> Policy:
+def policy_behind(workspace: Workspace, finding: Finding) -> Policy:
     """The policy that the finding was made under."""
-    commit = reader.objects.commit(finding.commit or "")
-    return Change(reader, commit.parents, commit.tree, "").protecting or reader.policies.default
+    commit = workspace.objects.commit(finding.commit or "")
+    return (
+        Change(workspace, commit.parents, commit.tree, "").protecting or workspace.policies.default
+    )
 
 
 def deciding_owners(change: Change, finding: Finding, still_open: Sequence[Finding]) -> Owners:
     """Those whose signature in `change` settles the finding."""
     # While a change of policy waits for approval, the keys that it lists have no say.
     doubted = next((finding for finding in still_open if finding.path == POLICY_PATH), None)
-    policy = policy_behind(change.reader, doubted) if doubted else change.policy
-    return policy.owners or policy_behind(change.reader, finding).owners
+    policy = policy_behind(change.workspace, doubted) if doubted else change.policy
+    return policy.owners or policy_behind(change.workspace, finding).owners
 
 
 class Settler:
@@ -42,15 +45,15 @@ class Settler:
 
     def is_undone(self, finding: Finding) -> bool:
         change, (part, approved) = self._change, subject_of(finding)
-        view = View(change.reader, policy_behind(change.reader, finding), change.tree)
+        view = View(change.workspace, policy_behind(change.workspace, finding), change.tree)
         if view.content(part).digest != approved.digest:
             return False
         if part.path != POLICY_PATH:
             return True
         # Only at once, and alone: whatever else came in between was judged by the wrong policy.
-        reader, commit = change.reader, change.reader.objects.commit(finding.commit or "")
-        changed = [delta.path for delta in diff_trees(reader.objects, commit.tree, change.tree)]
-        is_revert = change.tree in map(reader.repository.tree_of, commit.parents[:1])
+        workspace, commit = change.workspace, change.workspace.objects.commit(finding.commit or "")
+        changed = [delta.path for delta in diff_trees(workspace.objects, commit.tree, change.tree)]
+        is_revert = change.tree in map(workspace.repository.tree_of, commit.parents[:1])
         return list(change.parents) == [commit.id] and (is_revert or changed == [POLICY_PATH])
 
     def approval_of(self, finding: Finding) -> str | None:
@@ -58,7 +61,7 @@ class Settler:
         if not self._approvals:
             return None
         change, (part, approved) = self._change, subject_of(finding)
-        after = View(change.reader, policy_behind(change.reader, finding), change.tree)
+        after = View(change.workspace, policy_behind(change.workspace, finding), change.tree)
         return Signed(self._approvals, self._owners(finding), after).reason(part, approved.digest)
 
     def explanation_of(self, finding: Finding) -> str | None:
@@ -67,7 +70,7 @@ class Settler:
         for line in change.message.settlements:
             if why := line.reason_for(finding.commit or "", finding.rule, finding.path):
                 owners = self._owners(finding)
-                owner = commit_signer(change.reader.repository, change.commit or "", owners)
+                owner = commit_signer(change.workspace.repository, change.commit or "", owners)
                 return owner and f"signed by {owner}: {why}"
         return None
 

@@ -18,10 +18,11 @@ from soulkeep.rules.approval.parts import (
     view_after,
 )
 from soulkeep.rules.approval.records import Approval, Signed, unused_approvals, was_used
-from soulkeep.rules.change import Change, Reader
+from soulkeep.rules.change import Change
 from soulkeep.statements.canonical import is_named
 from soulkeep.statements.compare import ADDED, MOVED, REWORDED, StatementDiff
 from soulkeep.workspace.policy import APPROVALS_FOLDER, POLICY_PATH, Policy
+from soulkeep.workspace.workspace import Workspace
 
 # What a commit means for one part: nothing; an owner signed its text; its protection begins; that
 # ends with an owner's signature, or without; it was signed by a key that is no longer listed.
@@ -29,14 +30,14 @@ _NOTHING, _APPROVES, _STARTS, _ENDS, _DROPS, _UNCLEAR = range(6)
 
 
 def last_approved(
-    reader: Reader, policy: Policy, tips: Sequence[str], part: ProtectedPart
+    workspace: Workspace, policy: Policy, tips: Sequence[str], part: ProtectedPart
 ) -> Content | None:
     """The newest signed text, or else the text when protection began. None if that is unclear."""
-    history = _History(reader, policy, part)
+    history = _History(workspace, policy, part)
     if len(tips) != 1:
         return _searched(history, tips)
     # Or each of a long row of unapproved commits would search all of history.
-    known = reader.last_approved.setdefault((part, policy), {})
+    known = workspace.last_approved.setdefault((part, policy), {})
     row = [tips[0]]
     while known and row[-1] not in known and (parent := history.parent_if_eventless(row[-1])):
         row.append(parent)
@@ -69,10 +70,10 @@ def _searched(history: "_History", tips: Sequence[str]) -> Content | None:
 
 
 def share_an_approval(
-    reader: Reader, policy: Policy, sides: Sequence[str], part: ProtectedPart
+    workspace: Workspace, policy: Policy, sides: Sequence[str], part: ProtectedPart
 ) -> bool:
     """Whether two sides each took in the same record, as after a squash or a cherry-pick."""
-    history = _History(reader, policy, part)
+    history = _History(workspace, policy, part)
     paths: list[str] = []
     for side in sides:
         own = history.commits([side, *(f"^{other}" for other in sides if other != side)])
@@ -82,25 +83,25 @@ def share_an_approval(
 
 
 class _History:
-    def __init__(self, reader: Reader, policy: Policy, part: ProtectedPart) -> None:
-        self._reader, self._policy, self._part = reader, policy, part
+    def __init__(self, workspace: Workspace, policy: Policy, part: ProtectedPart) -> None:
+        self._workspace, self._policy, self._part = workspace, policy, part
 
     def commits(self, revisions: Sequence[str]) -> list[str]:
         paths = (self._part.path, POLICY_PATH, APPROVALS_FOLDER)
-        return commits_touching(self._reader.repository, revisions, paths)
+        return commits_touching(self._workspace.repository, revisions, paths)
 
     def parent_if_eventless(self, commit: str) -> str | None:
-        parents = self._reader.objects.commit(commit).parents
-        is_plain = len(parents) == 1 and commit not in self._reader.cut_off
+        parents = self._workspace.objects.commit(commit).parents
+        is_plain = len(parents) == 1 and commit not in self._workspace.cut_off
         return parents[0] if is_plain and self.event(commit) == _NOTHING else None
 
     def content(self, commit: str, part: ProtectedPart | None = None) -> Content:
-        tree = self._reader.repository.tree_of(commit)
-        return View(self._reader, self._policy, tree).content(part or self._part)
+        tree = self._workspace.repository.tree_of(commit)
+        return View(self._workspace, self._policy, tree).content(part or self._part)
 
     def records(self, commit_id: str) -> list[Approval]:
-        commit = self._reader.objects.commit(commit_id)
-        return _naming(self._part, Change(self._reader, commit.parents, commit.tree, ""))
+        commit = self._workspace.objects.commit(commit_id)
+        return _naming(self._part, Change(self._workspace, commit.parents, commit.tree, ""))
 
     def rivals(self, commit: str, tips: Sequence[str]) -> list[str]:
         """The approvals of another text that this one does not follow, newest first."""
@@ -121,36 +122,36 @@ class _History:
         )
         return bool(repeated) and all(
             (newest is None or (approval.time, approval.number) < newest)
-            and was_used(self._reader, [commit], approval)
+            and was_used(self._workspace, [commit], approval)
             for approval in repeated
         )
 
     def event(self, commit: str) -> int:
-        key, known = (commit, self._part, self._policy), self._reader.approval_events
+        key, known = (commit, self._part, self._policy), self._workspace.approval_events
         if key not in known:
             known[key] = self._event(commit)
         return known[key]
 
     def _event(self, commit_id: str) -> int:
-        reader, part = self._reader, self._part
-        commit = reader.objects.commit(commit_id)
-        parents = [] if commit_id in reader.cut_off else commit.parents
-        guarded = [parent for parent in parents if is_guarded_at(reader, parent, part)]
-        is_guarded = is_guarded_at(reader, commit_id, part)
+        workspace, part = self._workspace, self._part
+        commit = workspace.objects.commit(commit_id)
+        parents = [] if commit_id in workspace.cut_off else commit.parents
+        guarded = [parent for parent in parents if is_guarded_at(workspace, parent, part)]
+        is_guarded = is_guarded_at(workspace, commit_id, part)
         if not guarded:
             # Any branch can add a policy, but protection began on the trusted one.
-            trusted = reader.trusted
+            trusted = workspace.trusted
             starts = is_guarded and (
-                not trusted or reader.repository.is_ancestor(commit_id, trusted)
+                not trusted or workspace.repository.is_ancestor(commit_id, trusted)
             )
             return _STARTS if starts else _NOTHING
-        change = Change(reader, parents, commit.tree, "", commit=commit_id)
+        change = Change(workspace, parents, commit.tree, "", commit=commit_id)
         subject = part if is_guarded else ProtectedPart(POLICY_PATH, "")
-        then = reader.policies.in_tree(reader.repository.tree_of(guarded[0]))
+        then = workspace.policies.in_tree(workspace.repository.tree_of(guarded[0]))
         by_today = by_then = self._is_signed(change, subject, self._policy)
         if then.owners != self._policy.owners:
             by_then = self._is_signed(change, subject, then)
-        if by_today and (by_then or reader.trusted):
+        if by_today and (by_then or workspace.trusted):
             return _APPROVES if is_guarded else _ENDS
         if by_then:
             # A key that is no longer listed. It may have been an owner's, or the agent's own.
@@ -159,12 +160,12 @@ class _History:
 
     def _is_signed(self, change: Change, part: ProtectedPart, policy: Policy) -> bool:
         assert change.commit
-        after = View(self._reader, self._policy, change.tree)
+        after = View(self._workspace, self._policy, change.tree)
         if Signed(_naming(part, change), policy.owners, after).names(part):
             return True
         before = {self.content(parent, part).digest for parent in change.parents}
         return before != {after.content(part).digest} and bool(
-            commit_signer(self._reader.repository, change.commit, policy.owners)
+            commit_signer(self._workspace.repository, change.commit, policy.owners)
         )
 
 
@@ -177,16 +178,16 @@ def _naming(part: ProtectedPart, change: Change) -> list[Approval]:
 
 
 def merge_steps(change: Change, policy: Policy) -> Iterator[PartChange]:
-    reader, after = change.reader, view_after(change, policy)
+    workspace, after = change.workspace, view_after(change, policy)
     parts = set()
-    for at, tree in enumerate(map(reader.repository.tree_of, change.parents)):
-        deltas = diff_trees(reader.objects, tree, change.tree) if at else change.deltas
-        parts |= {step.part for step in steps_between(View(reader, policy, tree), after, deltas)}
+    for at, tree in enumerate(map(workspace.repository.tree_of, change.parents)):
+        deltas = diff_trees(workspace.objects, tree, change.tree) if at else change.deltas
+        parts |= {step.part for step in steps_between(View(workspace, policy, tree), after, deltas)}
     if not parts:
         return
     # As in git's octopus, each side meets all of those before it.
     bases = {
-        side: reader.repository.merge_bases(side, *change.parents[:at])
+        side: workspace.repository.merge_bases(side, *change.parents[:at])
         for at, side in enumerate(change.parents[1:], 1)
     }
     for part in sorted(parts):
@@ -200,7 +201,7 @@ class _Merge:
         self, change: Change, policy: Policy, part: ProtectedPart, bases: dict[str, list[str]]
     ) -> None:
         self._change, self._policy, self._part, self._bases = change, policy, part, bases
-        self._reader = change.reader
+        self._workspace = change.workspace
         self.result = view_after(change, policy).content(part)
 
     def replaced_text(self) -> Content | None:
@@ -215,16 +216,18 @@ class _Merge:
 
     def _due(self) -> Content:
         """What a three-way merge of the sides gives."""
-        change, reader, part = self._change, self._reader, self._part
+        change, workspace, part = self._change, self._workspace, self._part
         ours = change.parents[0]
         due = self._at(ours)
         for side, bases in self._bases.items():
             theirs, originals = self._at(side), self._digests(bases)
-            if not reader.trusted and not any(is_guarded_at(reader, base, part) for base in bases):
+            if not workspace.trusted and not any(
+                is_guarded_at(workspace, base, part) for base in bases
+            ):
                 # One side began before the protection did, so nothing has judged its commits by it.
-                if is_guarded_at(reader, ours, part):
+                if is_guarded_at(workspace, ours, part):
                     continue
-                if is_guarded_at(reader, side, part):
+                if is_guarded_at(workspace, side, part):
                     due = theirs
                     continue
             if theirs.digest == due.digest or originals == {theirs.digest}:
@@ -246,7 +249,7 @@ class _Merge:
         record that is used again on a branch from before its time.
         """
         sides = self._change.parents
-        if share_an_approval(self._reader, self._policy, sides, self._part):
+        if share_an_approval(self._workspace, self._policy, sides, self._part):
             return False
         bases = sorted({base for group in self._bases.values() for base in group})
         is_plain = all(len(self._digests(group)) == 1 for group in self._bases.values())
@@ -264,14 +267,14 @@ class _Merge:
         )
 
     def _at(self, commit: str) -> Content:
-        tree = self._reader.repository.tree_of(commit)
-        return View(self._reader, self._policy, tree).content(self._part)
+        tree = self._workspace.repository.tree_of(commit)
+        return View(self._workspace, self._policy, tree).content(self._part)
 
     def _digests(self, commits: list[str]) -> set[str]:
         return {self._at(commit).digest for commit in commits} or {ABSENT}
 
     def _approved(self, commit: str) -> str | None:
-        content = last_approved(self._reader, self._policy, [commit], self._part)
+        content = last_approved(self._workspace, self._policy, [commit], self._part)
         return content.digest if content else None
 
 
@@ -281,7 +284,7 @@ class ApprovalStatus:
         if len(change.parents) > 1:
             self.steps = list(merge_steps(change, policy))
         else:
-            before = View(change.reader, policy, change.parent_tree)
+            before = View(change.workspace, policy, change.parent_tree)
             self.steps = steps_between(before, view_after(change, policy), change.deltas)
         # Each with who approved it, and why.
         self.approved: dict[PartChange, str] = {}
@@ -296,7 +299,7 @@ class ApprovalStatus:
         if not reason and self.signer:
             reason = f"signed by {self.signer}"
         if not reason:
-            last = last_approved(change.reader, self.policy, change.parents, step.part)
+            last = last_approved(change.workspace, self.policy, change.parents, step.part)
             if last and last.digest == step.new.digest:
                 return
             reason = last and self._signed.reason(step.part, last.digest)
@@ -315,7 +318,7 @@ class ApprovalStatus:
         change = self._change
         if change.commit is None:
             return change.expected_signer(self.policy) if change.expected_signer else None
-        return commit_signer(change.reader.repository, change.commit, self.policy.owners)
+        return commit_signer(change.workspace.repository, change.commit, self.policy.owners)
 
     def waits(self, path: str) -> bool:
         return any(step.part.path == path for step in self.missing)

@@ -217,9 +217,9 @@ class Gate:
         if not is_usable or not rewinds(home.repository):
             return []
         from soulkeep.health.dropped import dropped_saves
-        from soulkeep.rules.change import Reader
+        from soulkeep.workspace.workspace import Workspace
 
-        drops = dropped_saves(Reader(home.repository, home.folder))
+        drops = dropped_saves(Workspace(home.repository, home.folder))
         found = [
             drop.finding()
             for drop in sorted(drops, key=lambda drop: drop.place.name.count("/"))

@@ -103,8 +103,8 @@ def rewrites_in(log: str) -> list[Rewrite]:
     return list(filter(None, map(_parsed, log.split("\n"))))
 
 
-def rewrites_of(workspace: str, logs: Iterable[list[Rewrite]]) -> list[Rewrite]:
-    own = [rewrite for log in logs for rewrite in log if rewrite.workspace == workspace]
+def rewrites_of(folder: str, logs: Iterable[list[Rewrite]]) -> list[Rewrite]:
+    own = [rewrite for log in logs for rewrite in log if rewrite.workspace == folder]
     return sorted(own, key=lambda rewrite: rewrite.time)
 
 

@@ -12,7 +12,7 @@ from soulkeep.git.worktree import read_filtered
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
 from soulkeep.operations.held import hold_data
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.change import Change, Reader
+from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.judge import judge
 from soulkeep.text.codec import (
@@ -161,7 +161,7 @@ def vet(workspace: Workspace, changes: Mapping[str, Callable[[str], str]]) -> No
 
 
 def _refuse_errors(workspace: Workspace, edit: Edit, rules: tuple[str, ...], subject: str) -> None:
-    change = Change(Reader(workspace.repository), [], None, "")
+    change = Change(Workspace(workspace.repository), [], None, "")
     change.policy, change.deltas, change.edits = workspace.policy, [], [edit]
     for finding in judge(change, [RULES[rule] for rule in rules]).errors:
         # The hint's other lines are about commit messages, and a secret is in no file yet.

@@ -16,8 +16,8 @@ from soulkeep.insight.score.scorer import Scorer
 from soulkeep.insight.status import local_trouble
 from soulkeep.report.diff import diff_json
 from soulkeep.report.json_form import Json, growth_json, scores_json
-from soulkeep.rules.change import Reader
 from soulkeep.workspace.paths import ROOT, has_wildcard
+from soulkeep.workspace.workspace import Workspace
 
 _CHANGE = ("path", "section", "kind", "boundary", "before", "after")
 _FINDING = (*FINDING_FIELDS, "commit", "settled")
@@ -26,11 +26,11 @@ _CHECK = ("id", "category", "status", "value", "evidence", "fix")
 
 def diff(within: Confinement, old: str, new: str, paths: list[str]) -> Json:
     wanted = list(map(within.path, paths))
-    reader = Reader(within.repository, within.workspace.named_workspace)
+    workspace = Workspace(within.repository, within.workspace.named_folder)
     # With no commit yet, there is no HEAD to name.
     words = [] if old in ("", "HEAD") and not new else [old or "HEAD", *filter(None, [new])]
-    sides = choose_sides(reader, list(map(revision, words)), staged=False)
-    change = change_between(reader, *sides)
+    sides = choose_sides(workspace, list(map(revision, words)), staged=False)
+    change = change_between(workspace, *sides)
     for path in wanted:
         exists = change.old_layout.exists(path) or change.new_layout.exists(path)
         if not (exists or path == ROOT or has_wildcard(path)):
@@ -74,7 +74,7 @@ def score(within: Confinement, at: str) -> Json:
 
 def _timeline(within: Confinement, at: str) -> Timeline:
     tip, _ = resolve_range(within.repository, revision(at) if at else None)
-    return replay_for_report(within.repository, tip, within.workspace.named_workspace)
+    return replay_for_report(within.repository, tip, within.workspace.named_folder)
 
 
 def _own(within: Confinement, rows: Iterable[Json], fields: Sequence[str]) -> list[Json]:
