@@ -17,6 +17,7 @@ from soulkeep.limits import MESSAGE_BYTES, TooLargeError
 from soulkeep.text.codec import decode, is_filtered
 from soulkeep.workspace import roles
 from soulkeep.workspace.logs import Logs
+from soulkeep.workspace.paths import has_wildcard
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.store import make_local, read_local
 from soulkeep.workspace.workspace import Workspace
@@ -188,7 +189,7 @@ class WorkspaceFiles:
         return list(dict.fromkeys(names)) or ["SOUL.md"]
 
     def matching(self, pattern: str) -> list[str]:
-        return self.workspace.matching(pattern) if roles.has_wildcard(pattern) else [pattern]
+        return self.workspace.matching(pattern) if has_wildcard(pattern) else [pattern]
 
     @cached_property
     def watched(self) -> list[str]:

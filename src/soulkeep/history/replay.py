@@ -167,8 +167,7 @@ def _start_worker(
     folder: str, agent_folder: str | None, trusted: str | None, commits: Graph, exhaustive: bool
 ) -> Callable[[range], Iterator[tuple[Any, ...]]]:
     gc.disable()
-    workspace = Workspace(Repository(folder), agent_folder)
-    workspace.trusted = trusted
+    workspace = Workspace(Repository(folder), agent_folder, trusted=trusted)
     judge_run = _CommitJudge(workspace, commits, exhaustive).judge_run
     return lambda run: map(_packed, judge_run(run))
 
@@ -218,8 +217,7 @@ def replay_to_verify(
         behind = ancestors(graph, excluded)
         wanted = ancestors(graph, [tip]) - behind
         graph = {commit: parents for commit, parents in graph.items() if commit in wanted}
-        workspace = Workspace(repository, folder)
-        workspace.trusted = trusted
+        workspace = Workspace(repository, folder, trusted=trusted)
         return replay(workspace, tip, graph, HistoryCache(None), progress, exhaustive=True)
 
 

@@ -239,7 +239,7 @@ def _links_to_mend(files: DatedFiles, moves: Mapping[str, str]) -> tuple[list[st
     """The files whose links can follow the moves, and why a log must stay for the other files."""
     workspace = files.workspace
     # The whole repository, since a README or another agent can link to a log too.
-    top = Workspace(workspace.repository, workspace.head, workspace.layout, ROOT)
+    top = workspace.view(ROOT, workspace.head, workspace.layout)
     own = {workspace.path(name): name for name in files.names(*_MENDED_ROLES)}
     paths = {
         *visible_paths(workspace.repository),

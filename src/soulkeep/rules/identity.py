@@ -60,7 +60,7 @@ def _soul_changes(change: Change) -> Iterator[Problem]:
         kinds = Counter(diff.kind for diff in found)
         return "changes the soul: " + ", ".join(f"{n:,} {kind}" for kind, n in kinds.items())
 
-    problems = list(problems_by_file(shifts() if souls else (), describe, "", statement_marks))
+    problems = list(problems_by_file(diffs() if souls else (), describe, "", statement_marks))
     yield from problems
     for edit in change.edits_with(SOUL):
         if edit.made_twice and all(problem.path != edit.path for problem in problems):

@@ -7,6 +7,7 @@ from soulkeep.text.patterns import lazy
 from soulkeep.text.spelling import composed
 
 ROOT = "."
+DATE = lazy(r"(?<!\d)(20\d\d)([-_/]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?!\d)")
 
 
 def join(folder: str, name: str) -> str:
@@ -30,7 +31,7 @@ def matches(path: str, pattern: str) -> bool:
     """`*` stays within a name, `**` spans folders, and `{date}` is a date."""
     path, pattern = composed(path), composed(pattern)
     if "{date}" in pattern:
-        path = _DATE.sub("{date}", path)
+        path = DATE.sub("{date}", path)
     names = path.split("/")
     reached = {0}
     for part in pattern.split("/"):
@@ -49,6 +50,3 @@ def has_wildcard(pattern: str) -> bool:
 
 def _fits(name: str, part: str) -> bool:
     return name == part or (has_wildcard(part) and fnmatchcase(name, part))
-
-
-_DATE = lazy(r"(?<!\d)(20\d\d)([-_/]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?!\d)")

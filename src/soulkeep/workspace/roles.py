@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from soulkeep.text.patterns import lazy
 from soulkeep.text.spelling import composed
-from soulkeep.workspace.paths import _DATE, has_wildcard, matches
+from soulkeep.workspace.paths import DATE, has_wildcard, matches
 
 SOUL = "soul"
 CONDUCT = "conduct"
@@ -73,7 +73,7 @@ _WILDCARD = lazy(r"[*?\[\]]|\{date\}")
 
 def date_in(path: str) -> str | None:
     """The date in a log's path, as YYYY-MM-DD."""
-    match = _DATE.search(path)
+    match = DATE.search(path)
     return f"{match[1]}-{match[3]}-{match[4]}" if match else None
 
 

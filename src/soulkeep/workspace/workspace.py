@@ -1,42 +1,137 @@
-"""One agent's workspace, as it is on disk."""
+"""`Workspace`: an open repository, and the agent in it that a command is about."""
 
 import fnmatch
 import os
 import time
-from datetime import datetime, tzinfo
+from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_in_work_tree, read_limited
-from soulkeep.git.faults import Fault
+from soulkeep.git.blob_search import BlobSearch
 from soulkeep.git.repository import Repository
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
 from soulkeep.text.codec import decode
 from soulkeep.text.spelling import composed, names_on_disk
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.paths import ROOT, join, outermost_first
-from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.policy import POLICY_PATH, Policy
 from soulkeep.workspace.policy_store import PolicyStore
 from soulkeep.workspace.roles import DAILY, IDENTITY_ROLES, SOUL
+from soulkeep.workspace.version import VersionStore
+
+# Git hooks load this module, so what only sessions need is imported where it is used.
+if TYPE_CHECKING:
+    from datetime import datetime, tzinfo
+
+    from soulkeep.git.faults import Fault
+
+_Shared = TypeVar("_Shared")
 
 
 class Workspace:
-    """A `name` is a path from the workspace's folder; a `path` is one from the repository's top."""
+    """An open repository with its policies and file versions, and one agent's folder in it.
+
+    The agent is looked for only when `folder` is first needed. So work on the whole repository,
+    such as judging a commit, also runs where there are several agents or no working tree.
+    A `name` is a path from the agent's folder, and a `path` is one from the repository's top.
+    """
 
     def __init__(
-        self, repository: Repository, head: str | None, layout: Layout, folder: str
+        self,
+        repository: Repository,
+        named_folder: str | None = None,
+        *,
+        start: str = ".",
+        cached: bool = False,
+        trusted: str | None = None,
     ) -> None:
+        """`named_folder` takes the place of the policy's list, as --workspace does.
+
+        Without it, the agent is the one around `start`, or the only one. `cached` lets a parsed
+        policy come from a file that the agent could edit. The policy of a `trusted` commit judges
+        every change, in place of each one's parent's.
+        """
         self.repository = repository
-        self.head = head
-        self.layout = layout
-        self.policy = layout.policy_for(layout.policy, [folder])
-        self.folder = folder
-        # Set where --workspace took the place of the policy's list.
-        self.named_folder: str | None = None
+        self.objects = repository.objects
+        self.named_folder = named_folder
+        self.trusted = trusted
+        self.policies = PolicyStore(repository, named_folder, on_disk=cached)
+        self.versions = VersionStore(repository.objects)
+        self.blob_search = BlobSearch(repository)
         # Set where what is read goes to people other than the owner.
         self.is_shared = False
         # Set where the repository is too damaged to open.
         self.fault: Fault | None = None
+        self._start = start
+        self._shared: dict[object, object] = {}
+
+    def view(self, folder: str, head: str | None, layout: Layout) -> "Workspace":
+        """The same repository, seen from another agent's folder or at another commit."""
+        other = Workspace(self.repository, self.named_folder, trusted=self.trusted)
+        other.policies, other.versions = self.policies, self.versions
+        other.folder, other.head, other.layout = folder, head, layout
+        return other
+
+    def shared(self, make: Callable[[], _Shared]) -> _Shared:
+        """The result of `make()`, made once and shared by all that use this workspace."""
+        if make not in self._shared:
+            self._shared[make] = make()
+        return cast("_Shared", self._shared[make])
+
+    @cached_property
+    def head(self) -> str | None:
+        """The last commit, as it was when first asked for."""
+        return self.repository.head()
+
+    @cached_property
+    def cut_off(self) -> frozenset[str]:
+        """The commits at which a shallow clone ends."""
+        from soulkeep.git.history import shallow_commits
+
+        return shallow_commits(self.repository)
+
+    @cached_property
+    def layout(self) -> Layout:
+        """The agents' folders under the committed policy. A file that was just wiped counts."""
+        top, tree = self.repository.work_tree, self.repository.tree_of(self.head)
+
+        def exists(path: str) -> bool:
+            on_disk = os.path.lexists(os.path.join(top, path))
+            return on_disk or self.objects.lookup(tree, path) is not None
+
+        def names_in(folder: str) -> list[str]:
+            return names_on_disk(os.path.join(top, folder)) + self.objects.names_in(tree, folder)
+
+        return Layout(self.policies.in_tree(tree), exists, names_in)
+
+    @cached_property
+    def folder(self) -> str:
+        """The agent's folder, from the repository's top."""
+        here = os.path.relpath(os.path.realpath(self._start), self.repository.work_tree)
+        around = self.layout.workspace_of(join(here.replace(os.sep, "/"), "-"))
+        return self.named_folder or around or self._only_folder()
+
+    def _only_folder(self) -> str:
+        from soulkeep.git.worktree import visible_paths
+
+        layout = self.layout
+        souls = tuple(map(composed, layout.policy.role_map.named_files(SOUL)))
+        paths = (path for path in visible_paths(self.repository) if composed(path).endswith(souls))
+        found = {place.workspace for place in map(layout.place, paths) if place}
+        found.update(name for name in layout.policy.workspaces if layout.exists(name))
+        if len(found) > 1:
+            raise SoulkeepError(
+                f"this repository holds several agents: {', '.join(outermost_first(found))}",
+                "Run the command in one of their folders, or pass --workspace.",
+            )
+        return found.pop() if found else ROOT
+
+    @cached_property
+    def policy(self) -> Policy:
+        """The committed policy, with its paths spelled as they are in the agent's folder."""
+        return self.layout.policy_for(self.layout.policy, [self.folder])
 
     def path(self, name: str) -> str:
         return join(self.folder, name)
@@ -127,8 +222,8 @@ class Workspace:
         return decode(self.data(name) or b"")
 
     @cached_property
-    def zone(self) -> tzinfo | None:
-        """None is this machine's own."""
+    def zone(self) -> "tzinfo | None":
+        """The policy's time zone, or None for this machine's own."""
         if not self.policy.timezone:
             return None
         from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -141,10 +236,13 @@ class Workspace:
                 f"Correct `timezone` in {POLICY_PATH}, or run `pip install tzdata`.",
             ) from error
 
-    def moment(self, seconds: float) -> datetime:
+    def moment(self, seconds: float) -> "datetime":
+        """A Unix time in the agent's time zone."""
+        from datetime import datetime
+
         return datetime.fromtimestamp(seconds).astimezone(self.zone)
 
-    def now(self) -> datetime:
+    def now(self) -> "datetime":
         return self.moment(time.time())
 
     def daily_log(self, day: str | None = None) -> str:
@@ -158,43 +256,9 @@ class Workspace:
 
 
 def find_workspace(
-    repository: Repository, agent_folder: str | None = None, start: str = "."
+    repository: Repository, folder: str | None = None, start: str = "."
 ) -> Workspace:
-    """The named workspace, else the one around `start`, else the only one."""
-    top, head = repository.work_tree, repository.head()
-    tree = repository.tree_of(head)
-    policy = PolicyStore(repository, agent_folder, on_disk=True).in_tree(tree)
-
-    def exists(path: str) -> bool:
-        # A workspace whose files were just wiped is still the workspace.
-        on_disk = os.path.lexists(os.path.join(top, path))
-        return on_disk or repository.objects.lookup(tree, path) is not None
-
-    def names_in(folder: str) -> list[str]:
-        on_disk = names_on_disk(os.path.join(top, folder))
-        return on_disk + repository.objects.names_in(tree, folder)
-
-    layout = Layout(policy, exists, names_in)
-    here = os.path.relpath(os.path.realpath(start), top).replace(os.sep, "/")
-    found = (
-        agent_folder or layout.workspace_of(join(here, "-")) or _only_workspace(repository, layout)
-    )
-    opened = Workspace(repository, head, layout, found)
-    opened.named_folder = agent_folder
-    return opened
-
-
-def _only_workspace(repository: Repository, layout: Layout) -> str:
-    from soulkeep.git.worktree import visible_paths
-
-    souls = tuple(map(composed, layout.policy.role_map.named_files(SOUL)))
-    paths = (path for path in visible_paths(repository) if composed(path).endswith(souls))
-    places = map(layout.place, paths)
-    found = {place.workspace for place in places if place}
-    found.update(name for name in layout.policy.workspaces if layout.exists(name))
-    if len(found) > 1:
-        raise SoulkeepError(
-            f"this repository holds several agents: {', '.join(outermost_first(found))}",
-            "Run the command in one of their folders, or pass --workspace.",
-        )
-    return found.pop() if found else ROOT
+    """Open the named agent, else the one around `start`, else the only one. Raises if unclear."""
+    workspace = Workspace(repository, folder, start=start, cached=True)
+    workspace.folder  # noqa: B018 - finding it is the test
+    return workspace

@@ -39,8 +39,8 @@ class _ConfinedHome(Workspace):
     """Every read and write of a workspace file starts with `data`, and would follow a link."""
 
     def __init__(self, workspace: Workspace, reaches: Callable[[str], bool]) -> None:
-        super().__init__(workspace.repository, workspace.head, workspace.layout, workspace.folder)
-        self.named_folder = workspace.named_folder
+        super().__init__(workspace.repository, workspace.named_folder, cached=True)
+        self.folder, self.head, self.layout = workspace.folder, workspace.head, workspace.layout
         self._reaches = reaches
 
     def data(self, name: str) -> bytes | None:

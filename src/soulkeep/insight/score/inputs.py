@@ -116,11 +116,7 @@ class ScoreInput:
     @property
     def session_workspace(self) -> "Workspace":
         """The workspace as the commands of a session see it."""
-        from soulkeep.workspace.workspace import Workspace
-
-        return Workspace(
-            self.timeline.workspace.repository, self.record.id, self.layout, self.workspace
-        )
+        return self.timeline.workspace.view(self.workspace, self.record.id, self.layout)
 
     def path(self, name: str) -> str:
         return join(self.workspace, name)

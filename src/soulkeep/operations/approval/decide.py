@@ -321,8 +321,7 @@ def _of_commits(
             or any(contains(path, finding.path or "") for path in paths)
         ]
         if wanted:
-            workspace.trusted = trusted
-            return offer_committed(workspace, head, wanted, still_open)
+            return offer_committed(Workspace(repository, trusted=trusted), head, wanted, still_open)
     return None
 
 

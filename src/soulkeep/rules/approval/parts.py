@@ -63,10 +63,14 @@ class View:
         entry = self._lookup(part.path)
         if entry is None or entry.mode == TREE_MODE or not self.parts(part.path):
             return Content(ABSENT, None)
-        known = self.workspace.protected_digests
+        known = self.workspace.shared(_known_digests)
         if (entry, part) not in known:
             known[entry, part] = digest_of(self.workspace.versions.get(entry), part)
         return Content(known[entry, part], entry)
+
+
+def _known_digests() -> dict[tuple[Entry, ProtectedPart], str]:
+    return {}
 
 
 def digest_of(version: Version, part: ProtectedPart) -> str:

@@ -29,6 +29,15 @@ from soulkeep.workspace.workspace import Workspace
 _NOTHING, _APPROVES, _STARTS, _ENDS, _DROPS, _UNCLEAR = range(6)
 
 
+class _Known:
+    """What past commits mean for each protected part, worked out once."""
+
+    def __init__(self) -> None:
+        self.events: dict[object, int] = {}
+        # By part and policy, then by commit.
+        self.last_approved: dict[object, dict[str, Content | None]] = {}
+
+
 def last_approved(
     workspace: Workspace, policy: Policy, tips: Sequence[str], part: ProtectedPart
 ) -> Content | None:
@@ -37,7 +46,7 @@ def last_approved(
     if len(tips) != 1:
         return _searched(history, tips)
     # Or each of a long row of unapproved commits would search all of history.
-    known = workspace.last_approved.setdefault((part, policy), {})
+    known = workspace.shared(_Known).last_approved.setdefault((part, policy), {})
     row = [tips[0]]
     while known and row[-1] not in known and (parent := history.parent_if_eventless(row[-1])):
         row.append(parent)
@@ -127,7 +136,7 @@ class _History:
         )
 
     def event(self, commit: str) -> int:
-        key, known = (commit, self._part, self._policy), self._workspace.approval_events
+        key, known = (commit, self._part, self._policy), self._workspace.shared(_Known).events
         if key not in known:
             known[key] = self._event(commit)
         return known[key]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.faults import DamagedRepositoryError, explained
+from soulkeep.git.objects import ObjectStore
 from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
 from soulkeep.rules.model import Finding
@@ -142,6 +143,7 @@ class _PlainFolder(Repository):
     def __init__(self, folder: str) -> None:
         self.top = self.folder = os.path.realpath(folder)
         self.git_dir = self.common_dir = ""
+        self.objects = ObjectStore(self.folder, {})
 
     def read(
         self, *arguments: str, stdin: bytes = b"", environment: Mapping[str, str] | None = None
@@ -154,7 +156,7 @@ def home_without_git(folder: str, cause: SoulkeepError) -> Workspace | None:
     if not os.path.isfile(os.path.join(folder, "SOUL.md")):
         return None
     layout = Layout(Policy(), lambda path: os.path.lexists(os.path.join(folder, path)))
-    workspace = Workspace(_PlainFolder(folder), None, layout, ROOT)
+    workspace = Workspace(_PlainFolder(folder)).view(ROOT, None, layout)
     if isinstance(cause := explained(cause), DamagedRepositoryError):
         workspace.fault = cause.fault
     return workspace
