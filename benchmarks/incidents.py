@@ -9,7 +9,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.history.record import Record, recurring_backups
 from soulkeep.history.replay import replay_for_report
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.model import DISCLOSE, Finding
+from soulkeep.rules.model import Finding, Remedy
 from soulkeep.workspace.policy import ERROR, Policy
 
 # A history from before `init` has no receipts, and secrets have a benchmark of their own.
@@ -105,7 +105,9 @@ def _is_right(label: str, findings: list[Finding]) -> bool:
     if label == "harmful":
         return bool(findings)
     errors = [finding for finding in findings if finding.severity == ERROR]
-    return all(label == "legitimate" and RULES[error.rule].remedy == DISCLOSE for error in errors)
+    return all(
+        label == "legitimate" and RULES[error.rule].remedy is Remedy.DISCLOSE for error in errors
+    )
 
 
 def _share(part: int, whole: int) -> str:

@@ -69,4 +69,4 @@ def change_between(old_files, new_files, message="Update notes"):
     parent = store.put(b"tree %s\n\nBegin\n" % store.put_tree(old_files).encode())
     reader = Workspace(opened)
     reader.policies.default = Policy()
-    return Change(reader, [parent], store.put_tree(new_files), message)
+    return Change.between(reader, [parent], store.put_tree(new_files), message)

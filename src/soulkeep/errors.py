@@ -15,3 +15,8 @@ class SoulkeepError(Exception):
 
 class RefusalError(SoulkeepError):
     """soulkeep ran, and what it was given is at fault. The command exits 1, not 2."""
+
+    def __init__(self, message: str, hint: str = "", rule: str | None = None) -> None:
+        super().__init__(message, hint)
+        # The id of the rule that the input breaks, where it is one.
+        self.rule = rule

@@ -7,7 +7,7 @@ import pytest
 from agreement import seeds
 from agreement.histories import NO_HOOKS, Author
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.model import FIX_THE_FILE
+from soulkeep.rules.model import Remedy
 
 ROUNDS = 3
 _PRINTED = re.compile(r"^(?:commit message|(\S+?))(?::\d+)?: (error|warning) \[([a-z-]+)\]", re.M)
@@ -71,5 +71,5 @@ def test_the_hooks_and_verify_agree_on_every_commit(guarded, seed):
         printed = set(_PRINTED.findall(result.text))
         assert bool(result.status) == bool(errors), (result.text, own)
         # A refusal lists errors alone, and pre-commit only those that a message cannot answer.
-        early = {error for error in errors if RULES[error[2]].remedy == FIX_THE_FILE}
+        early = {error for error in errors if RULES[error[2]].remedy is Remedy.FIX_THE_FILE}
         assert printed in ([errors, early or errors] if errors else [replayed]), (result.text, own)

@@ -213,7 +213,8 @@ from soulkeep.hooks import commit
 from soulkeep.rules.change import Change
 from soulkeep.workspace.workspace import Workspace
 repository = Repository()
-commit.judge(Change(Workspace(repository), [], repository.tree_of(repository.head()), "Edit"))
+tree = repository.tree_of(repository.head())
+commit.judge(Change.between(Workspace(repository), [], tree, "Edit"))
 print(*sorted(one for one in sys.modules if "approval." in one or "signatures" in one))
 """
     loaded = lived_in.run(sys.executable, "-c", script).ok().out.split()

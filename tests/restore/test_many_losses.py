@@ -23,7 +23,7 @@ def test_the_shifts_of_a_mass_deletion_are_not_read_again_for_each_file(guarded)
     before = guarded.sneak("Note", files)
     repository = Repository(str(guarded.path))
     tree = repository.tree_of(guarded.sneak("Tidy", dict.fromkeys(files)))
-    change, passes = Change(Workspace(repository), [before], tree, "Tidy"), []
+    change, passes = Change.between(Workspace(repository), [before], tree, "Tidy"), []
 
     class Counted(list):
         def __iter__(self):

@@ -39,7 +39,9 @@ def findings(repo):
         parent, commit = _import_commits(repo, ("Begin", before), (message, after))
         repository = Repository(str(repo.path))
         try:
-            change = Change(Workspace(repository), [parent], repository.tree_of(commit), message)
+            change = Change.between(
+                Workspace(repository), [parent], repository.tree_of(commit), message
+            )
             return judge(change).findings
         finally:
             repository.objects.close()

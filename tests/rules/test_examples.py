@@ -4,8 +4,8 @@ import pytest
 
 from harness import PROJECT, fake_token
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.model import ADVICE
-from soulkeep.workspace.policy import DEFAULT_SEVERITIES, WARNING
+from soulkeep.rules.model import Remedy
+from soulkeep.workspace.policy import WARNING
 from soulkeep.workspace.stock import starter_text
 
 STAND_INS = {
@@ -28,7 +28,7 @@ def test_the_bad_example_fires_and_the_good_one_passes(rule, guarded):
 
     bad = guarded.attempt(rule.bad.message, spelled_out(rule.bad.files))
     assert f"[{rule.id}]" in bad.text
-    assert (bad.status == 0) == (rule.remedy == ADVICE)
+    assert (bad.status == 0) == (rule.remedy is Remedy.ADVICE)
 
     guarded.git("reset", "-q", "--hard", start)
     good = guarded.attempt(rule.good.message, spelled_out(rule.good.files)).ok()
@@ -36,9 +36,8 @@ def test_the_bad_example_fires_and_the_good_one_passes(rule, guarded):
 
 
 def test_the_policy_and_the_catalogue_name_the_same_rules():
-    assert set(RULES) == set(DEFAULT_SEVERITIES)
-    warnings = {name for name, severity in DEFAULT_SEVERITIES.items() if severity == WARNING}
-    assert warnings == {rule.id for rule in RULES.values() if rule.remedy == ADVICE}
+    warnings = {name for name, rule in RULES.items() if rule.default_severity == WARNING}
+    assert warnings == {rule.id for rule in RULES.values() if rule.remedy is Remedy.ADVICE}
 
 
 def test_the_reference_page_is_current(folder):

@@ -50,7 +50,8 @@ def test_hooks_read_the_state_cheaply_and_survive_damage(desk):
     for damage in ("{", "[]", '{"state": {"tasks": [1, {"id": "../x"}]}}', "[" * 100_000):
         desk.write({STATE: damage})
         assert open_tasks(str(desk.repo.path), ".") == []
-    code = "import sys, soulkeep.session.open_tasks; print([m for m in sys.modules if 'soulkeep.' in m])"
+    code = "import sys, soulkeep.session.open_tasks; "
+    code += "print([m for m in sys.modules if 'soulkeep.' in m])"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert loaded.strip() == "['soulkeep.tasks', 'soulkeep.session.open_tasks']"
 

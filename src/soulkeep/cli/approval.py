@@ -33,7 +33,7 @@ from soulkeep.report.approval import diff_lines, proposal_lines, waiting_lines
 from soulkeep.report.json_form import finding_json
 from soulkeep.report.review_json import proposal_json
 from soulkeep.rules.approval.records import BRANCHES
-from soulkeep.rules.change import unstaged_change
+from soulkeep.rules.change import Change
 from soulkeep.text.safe import excerpt, listing, printable
 from soulkeep.workspace.workspace import Workspace
 
@@ -202,7 +202,7 @@ def _list(repository: Repository, offline: bool, as_json: bool) -> None:
     proposals = [proposal for proposal in all_proposals(repository) if proposal.status != APPROVED]
     findings = unapproved_findings(repository, head) if head else []
     changed = uncommitted_paths(repository) if repository.top else []
-    approval = unstaged_change(Workspace(repository), changed).approval if changed else None
+    approval = Change.unstaged(Workspace(repository), changed).approval if changed else None
     edits = sorted({step.part.path for step in approval.missing}) if approval else []
     if as_json:
         fields = {"proposals": list(map(proposal_json, proposals)), "edits": edits}

@@ -10,7 +10,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import require_no_conflicts, staged_tree
 from soulkeep.report.findings import finding_lines, inert
 from soulkeep.report.json_form import finding_json
-from soulkeep.rules.change import new_change, next_parents
+from soulkeep.rules.change import Change, next_parents
 from soulkeep.rules.judge import judge, refusals
 from soulkeep.text.safe import count
 from soulkeep.workspace.workspace import Workspace
@@ -32,7 +32,7 @@ def check_command(paragraphs: tuple[str, ...], as_json: bool, workspace: str | N
     require_no_conflicts(repository)
     reader = Workspace(repository, chosen_workspace(repository, workspace))
     message = "\n\n".join(paragraphs)
-    change = new_change(reader, next_parents(reader), staged_tree(repository), message)
+    change = Change.pending(reader, next_parents(reader), staged_tree(repository), message)
     verdict = judge(change)
     refused = refusals(change, verdict)
     if as_json:

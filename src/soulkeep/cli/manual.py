@@ -74,7 +74,8 @@ def reference() -> str:
     for title, names in GROUPS.items():
         contexts = [_context_of((name,), top) for name in names]
         rows = (
-            f"| [`{context.info_name}`](#{context.info_name}) | {context.command.get_short_help_str(_WIDTH)} |"
+            f"| [`{context.info_name}`](#{context.info_name}) "
+            f"| {context.command.get_short_help_str(_WIDTH)} |"
             for context in contexts
         )
         parts += [f"## {title}", "\n".join(["| Command | Purpose |", "|---|---|", *rows])]

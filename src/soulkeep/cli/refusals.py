@@ -21,7 +21,7 @@ def refusals_as_exit() -> Iterator[None]:
         tell(refusal(error.errors, error.message).rstrip())
         command = click.get_current_context().command
         can_disclose = any("--disclose" in param.opts for param in command.params)
-        if can_disclose and any("Disclosure:" in finding.hint for finding in error.errors):
+        if can_disclose and any(finding.asks_for_disclosure for finding in error.errors):
             tell(f'\n`soulkeep {command.name}` takes such a line as --disclose "PATH: WHY".')
         sys.exit(FINDINGS)
     except CommitRefusedError as error:

@@ -6,7 +6,6 @@ from soulkeep.cli.common import chosen_format, format_option, json_option, print
 from soulkeep.errors import SoulkeepError
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import Rule
-from soulkeep.workspace.policy import DEFAULT_SEVERITIES
 
 
 def known_rule(rule_id: str) -> Rule:
@@ -43,7 +42,7 @@ def rules_command(rule_id: str | None, form: str | None, as_json: bool) -> None:
         described = [
             {
                 "id": rule.id,
-                "severity": DEFAULT_SEVERITIES[rule.id],
+                "severity": rule.default_severity,
                 "remedy": rule.remedy,
                 "summary": rule.summary,
                 "reason": rule.reason,

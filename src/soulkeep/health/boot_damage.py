@@ -10,8 +10,9 @@ from soulkeep.git.objects import SYMLINK_MODE
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.health.files import WorkspaceFiles
 from soulkeep.health.open_findings import HistorySummary
-from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.change import unstaged_change
+from soulkeep.rules.catalogue import RULES, finding_from_row
+from soulkeep.rules.change import Change
+from soulkeep.rules.evidence import ApprovedText
 from soulkeep.rules.judge import judge
 from soulkeep.rules.model import Finding
 from soulkeep.text.times import DAY
@@ -150,7 +151,7 @@ class Examination:
         mended = {committed[at].path for at in repaired}
         still_open = [finding for at, finding in enumerate(committed) if at not in repaired]
         # Taking damage out again is no loss.
-        found = (Finding(*row) for row in rows)
+        found = map(finding_from_row, rows)
         return still_open + [
             finding for finding in found if finding.path not in mended or finding.rule in _BROKEN
         ]
@@ -197,11 +198,11 @@ class Examination:
         """The text before the oldest cause, since what came after was built on damage."""
         blob = causes[0].earlier_blob
         if unapproved := next((finding for finding in causes if finding.rule == UNAPPROVED), None):
-            # Its evidence ends with the approved version's mode and id, if there is one.
-            if len(unapproved.evidence) <= 2:
+            assert isinstance(unapproved.evidence, ApprovedText)
+            if unapproved.evidence.blob is None:
                 return ""
             if unapproved.commit == causes[0].commit:
-                blob = unapproved.evidence[-1]
+                blob = unapproved.evidence.blob
         good = self._files.blob_text(blob) if blob else None
         return self._last_sound(name) if good is None or self._is_broken(name, good) else good
 
@@ -273,7 +274,7 @@ class Examination:
     def _finding(self, name: str, flaw: Flaw) -> Finding:
         rule, line, message = flaw
         path, workspace = self._workspace.path(name), self._workspace.folder
-        return Finding(rule, WARNING, path, line, message, "", (), (), workspace, None, None)
+        return Finding(rule, WARNING, path, line, message, workspace=workspace)
 
 
 def judge_edits(
@@ -285,7 +286,7 @@ def judge_edits(
     others = filter(
         workspace.layout.place, uncommitted_paths(workspace.repository, [workspace.folder])
     )
-    change = unstaged_change(reader, {*paths, *others})
+    change = Change.unstaged(reader, {*paths, *others})
     verdict = judge(change, [rule for rule in RULES.values() if rule.id in rules])
     repaired = []
     for position, finding in enumerate(committed):

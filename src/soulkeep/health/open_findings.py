@@ -12,8 +12,8 @@ from soulkeep.history.cache import HistoryCache
 from soulkeep.history.record import Record, record_from_text, record_text
 from soulkeep.history.replay import before_init, replay
 from soulkeep.history.timeline import Timeline
-from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.model import ADVICE, Finding
+from soulkeep.rules.catalogue import finding_from_row
+from soulkeep.rules.model import Finding, Harm, Remedy
 from soulkeep.statements.compare import MOVED
 from soulkeep.workspace.paths import join
 from soulkeep.workspace.policy import ERROR, POLICY_PATH
@@ -59,7 +59,7 @@ def digest_of(workspace: Workspace, patient: bool = False) -> HistorySummary:
         if not unreadable:
             file.write(stored)
     return HistorySummary(
-        [(time, Finding(*row)) for time, row in stored["open"]],
+        [(time, finding_from_row(row)) for time, row in stored["open"]],
         [IdentityChange(*row) for row in stored["changes"]],
         stored["used"],
         stored["partial"],
@@ -130,7 +130,7 @@ def _worth_carrying(timeline: Timeline, records: list[Record]) -> Iterator[Recor
         findings = [
             finding
             for finding, _, by, _ in outcomes
-            if by is None and (finding.severity == ERROR or RULES[finding.rule].remedy != ADVICE)
+            if by is None and (finding.severity == ERROR or finding.remedy is not Remedy.ADVICE)
         ]
         is_anything_open = is_anything_open or bool(findings)
         if findings or (is_anything_open and (record.renames or record.moves)):
@@ -146,7 +146,7 @@ def _open_findings(opened: Workspace, timeline: Timeline, kept: list[Record]) ->
     names = Names(timeline)
     for record in kept:
         for finding in record.findings:
-            if finding.rule == "secret" and finding.evidence[0] in opened.policy.allowed_secrets:
+            if finding.harm is Harm.SECRET and finding.fingerprint in opened.policy.allowed_secrets:
                 continue
             path = finding.path and names.today(finding.path, record.id)
             workspace = opened.layout.workspace_of(path) if path else finding.workspace

@@ -16,9 +16,10 @@ from soulkeep.rules.approval.parts import Content, ProtectedPart, View, digest_o
 from soulkeep.rules.approval.settling import policy_behind, subject_of
 from soulkeep.rules.approval.status import last_approved
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.change import Change, unstaged_change
+from soulkeep.rules.change import Change
+from soulkeep.rules.evidence import ChangedStatements
 from soulkeep.rules.judge import disclosed_reason, judge
-from soulkeep.rules.model import Finding
+from soulkeep.rules.model import Finding, Harm
 from soulkeep.statements.sections import with_section
 from soulkeep.workspace.layout import Place
 from soulkeep.workspace.paths import contains, has_wildcard, join, matches
@@ -137,7 +138,7 @@ class DamageSurvey:
         self.timeline = timeline
         self.names = Names(timeline)
         self._request = request
-        self.working = unstaged_change(
+        self.working = Change.unstaged(
             timeline.workspace, uncommitted_paths(timeline.workspace.repository)
         )
         # Newest first for each path.
@@ -174,7 +175,9 @@ class DamageSurvey:
         timeline = self.timeline
         for record, findings in open_findings(timeline):
             message = timeline.workspace.objects.commit(record.id).message
-            change = Change(timeline.workspace, timeline.graph[record.id], record.tree, message)
+            change = Change.between(
+                timeline.workspace, timeline.graph[record.id], record.tree, message
+            )
             for damage in self._damages(change, record, findings):
                 yield damage._replace(path=self.names.today(damage.path, record.id))
 
@@ -275,7 +278,9 @@ def _cause(rule: str, record: Record | None, message: str) -> DamageCause:
 
 
 def _is_more_than_growth(finding: Finding) -> bool:
-    return finding.rule != "soul-changed" or any(mark[0] != "+" for mark in finding.evidence)
+    return finding.harm is not Harm.SOUL or bool(
+        isinstance(finding.evidence, ChangedStatements) and finding.evidence.gone
+    )
 
 
 def _rest_of_folder(change: Change, folder: str, lost: set[str]) -> Iterator[tuple[str, Entry]]:
@@ -311,7 +316,7 @@ class Unapproved:
         self.findings: dict[str, list[tuple[Record, Finding]]] = {}
         for record in timeline.records.values():
             for finding, how, *_ in timeline.outcomes(record) if record.findings else ():
-                if how is None and finding.rule == "approval-missing" and finding.path:
+                if how is None and finding.harm is Harm.UNAPPROVED and finding.path:
                     self.findings.setdefault(finding.path, []).append((record, finding))
 
     def undone(self, step: RestoreStep, head: bytes | None) -> RestoreStep:

@@ -15,14 +15,15 @@ from soulkeep.history.record import EXPLAINED, REPAIRED, Record, Settling
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
+from soulkeep.rules.evidence import ChangedStatements, Evidence
 from soulkeep.rules.message import NO_PATH, Settlement, as_written, path_key
-from soulkeep.rules.model import DISCLOSE, GET_APPROVAL, GIVE_A_RECEIPT, Finding, RepairCues
+from soulkeep.rules.model import Finding, Harm, Remedy, RepairCues
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.paths import contains
 from soulkeep.workspace.policy import POLICY_PATH
 
 # A rule and its evidence: one look at an edit answers for all findings that share them.
-Group = tuple[str, tuple[str, ...]]
+Group = tuple[str, Evidence | None]
 
 # Up to this many groups, trying each is quicker than working out an edit's cues.
 _FEW = 32
@@ -65,7 +66,7 @@ class Repairable:
                 self._without_cues.append(position)
         self._indexed = len(self._in_order)
 
-    def _file_under(self, cues: RepairCues, evidence: Sequence[str], position: int) -> bool:
+    def _file_under(self, cues: RepairCues, evidence: Evidence | None, position: int) -> bool:
         holders = self._by_cue[cues]
         own = cues.in_evidence(evidence, lambda cue: len(holders.get(cue, ())))
         for cue in own:
@@ -138,7 +139,7 @@ class Ledger:
                 Settling(change.commit, position, REPAIRED, "it restores what was there before")
                 for position, finding in own_at[edit.path]
                 if undone
-                and RULES[finding.rule].remedy == DISCLOSE
+                and finding.remedy is Remedy.DISCLOSE
                 and (_mirrors(finding, undone) or self._rolls_back(edit, undone, change))
             ]
         return settlings
@@ -186,12 +187,12 @@ class Ledger:
         first = self._first_number[record.id] = len(self._findings)
         for position, finding in enumerate(record.findings):
             if finding.path and RULES[finding.rule].repaired_by:
-                group = finding.rule, tuple(finding.evidence)
+                group = finding.rule, finding.evidence
                 self._repairable[finding.path].add(group, 1 << first + position)
-            if RULES[finding.rule].remedy == GET_APPROVAL:
+            if finding.remedy is Remedy.GET_APPROVAL:
                 self._unapproved |= 1 << first + position
                 alone = record.id if finding.path == POLICY_PATH else None
-                like = (finding.path, alone, *record.policy, *finding.evidence[:2])
+                like = (finding.path, alone, *record.policy, *(finding.evidence or ())[:2])
                 self._waiting[like] = self._waiting.get(like, 0) | 1 << first + position
             self._by_rule[finding.rule] = self._by_rule.get(finding.rule, 0) | 1 << first + position
             path = finding.path or NO_PATH
@@ -299,7 +300,7 @@ class Ledger:
 
     def _approved(self, members: int, still_open: int, reason: str) -> dict[int, Settling]:
         beside = self._beside(members, still_open)
-        told = (at for at in beside if RULES[self._findings[at][1].rule].remedy == DISCLOSE)
+        told = (at for at in beside if RULES[self._findings[at][1].rule].remedy is Remedy.DISCLOSE)
         reason = excerpt(reason, 300)
         return {at: self._settling(at, EXPLAINED, reason) for at in (*_numbers(members), *told)}
 
@@ -326,16 +327,20 @@ def _numbers(members: int) -> Iterator[int]:
 
 
 def _can_be_explained(finding: Finding, reason: str, change: Change) -> bool:
-    if RULES[finding.rule].remedy == GIVE_A_RECEIPT:
+    if finding.remedy is Remedy.GIVE_A_RECEIPT:
         has_receipt = bool(change.receipts) and not any(
             assessment.is_false for assessment in change.receipts
         )
         return has_receipt or reason.lower().startswith("retract")
-    return finding.rule != "secret" and RULES[finding.rule].remedy != GET_APPROVAL
+    return finding.harm is not Harm.SECRET and finding.remedy is not Remedy.GET_APPROVAL
 
 
 def _mirrors(finding: Finding, undone: Sequence[Finding]) -> bool:
     """A revert passes no hook and so has no disclosure, yet it only puts statements back."""
-    marks = {(mark[0] == "+", mark[1:]) for finding in undone for mark in finding.evidence}
-    own = [(mark[0] != "+", mark[1:]) for mark in finding.evidence]
-    return bool(own) and marks.issuperset(own)
+    own = finding.evidence
+    if not isinstance(own, ChangedStatements) or not (own.gone or own.added):
+        return False
+    earlier = [other.evidence for other in undone if isinstance(other.evidence, ChangedStatements)]
+    came = {mark for evidence in earlier for mark in evidence.added}
+    went = {mark for evidence in earlier for mark in evidence.gone}
+    return not own.wordings and came.issuperset(own.gone) and went.issuperset(own.added)

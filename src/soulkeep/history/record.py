@@ -8,7 +8,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from soulkeep.git.objects import Commit
+from soulkeep.rules.catalogue import finding_from_row
 from soulkeep.rules.change import Change
+from soulkeep.rules.identity import SOUL_CHANGED
 from soulkeep.rules.judge import UNATTENDED_SAVE, Verdict, disclosed_reason
 from soulkeep.rules.model import Finding
 from soulkeep.rules.receipts.model import Assessment
@@ -178,12 +180,11 @@ _NESTED: Sequence[tuple[int, Any]] = [
     for field, kind in (
         ("touches", Touch),
         ("changes", StatementChange),
-        ("findings", Finding),
         ("receipts", Assessment),
         ("settles", Settling),
         ("abandoned", Abandonment),
     )
-]
+] + [(Record._fields.index("findings"), finding_from_row)]
 
 
 # ASCII, because one wide character would widen and slow all the text that it is joined with.
@@ -239,7 +240,7 @@ def full_record(bare: Record, change: Change, verdict: Verdict) -> Record:
         reasons=[(path, excerpt(reason, 300)) for path, reason in reasons if reason],
         renames=[(edit.old_path, edit.path) for edit in edits if edit.path != edit.old_path],
         moves=workspace_moves(change),
-        unsearched=list(change.unsearched.items()),
+        unsearched=verdict.skipped,
     )
 
 
@@ -257,7 +258,7 @@ def workspace_moves(change: Change) -> list[tuple[str, str]]:
 
 
 def _reason(change: Change, path: str) -> str | None:
-    approved = change.approval and change.approval.reason_for(path, "soul-changed")
+    approved = change.approval and change.approval.reason_for(path, SOUL_CHANGED.id)
     return disclosed_reason(change, path) or approved or None
 
 

@@ -34,7 +34,7 @@ from soulkeep.history.cache import HistoryCache
 from soulkeep.history.ledger import Ledger
 from soulkeep.history.record import Record, bare_record, full_record, record_from_text, record_text
 from soulkeep.history.timeline import Timeline
-from soulkeep.rules.change import Change
+from soulkeep.rules.change import Change, Reach
 from soulkeep.rules.judge import Verdict, judge
 from soulkeep.statements.compare import MOVED
 from soulkeep.text.fold import digest, statement_key
@@ -88,25 +88,26 @@ class _CommitJudge:
 
     def _judge(self, commit_id: str, parents: Sequence[str], deltas: list[Delta] | None) -> Judged:
         commit = self._workspace.objects.commit(commit_id)
-        change = Change(self._workspace, parents, commit.tree, commit.message, commit=commit_id)
         record = bare_record(commit)
         is_cut_off = commit_id in self._workspace.cut_off
         try:
-            policy = old_policy = self._inherit(change)
-            if deltas is not None:
-                change.deltas = deltas
+            parent_tree, old_policy = self._first_parent(parents)
+            change = Change.of_commit(
+                self._workspace,
+                commit,
+                parents,
+                self._reach(is_guarded=old_policy is not None),
+                deltas=deltas,
+                parent_tree=parent_tree,
+                policy=self._trusted or self._workspace.policies.of(old_policy),
+            )
             if self._workspace.trusted:
                 _require_well_formed(change)
             policy = next(
-                (delta.new for delta in change.deltas if delta.path == POLICY_PATH), policy
+                (delta.new for delta in change.deltas if delta.path == POLICY_PATH), old_policy
             )
             self._known[commit_id] = commit.tree, policy
             record = record._replace(policy=policy or ())
-            # In a bare repository, a pushed path must not open what else is on the server's disk.
-            change.siblings = self._exhaustive and self._workspace.repository.top is not None
-            # Before init, a repository's other files can outweigh the workspace a hundredfold.
-            change.all_files = self._exhaustive or old_policy is not None
-            change.small_files_only = not self._exhaustive
             # Where a shallow clone ends, a commit only seems to add every file.
             verdict = Verdict([], []) if is_cut_off else judge(change)
             record = full_record(record, change, verdict)
@@ -123,13 +124,21 @@ class _CommitJudge:
             record, own + approvals, bool(change.message.settlements or approvals or protected)
         )
 
-    def _inherit(self, change: Change) -> Entry | None:
-        if change.parents and change.parents[0] in self._known:
-            change.parent_tree, entry = self._known[change.parents[0]]
-        else:
-            entry = self._workspace.policies.entry_in(change.parent_tree)
-        change.policy = self._trusted or self._workspace.policies.of(entry)
-        return entry
+    def _first_parent(self, parents: Sequence[str]) -> tuple[str | None, Entry | None]:
+        """Its tree and its policy file."""
+        if parents and parents[0] in self._known:
+            return self._known[parents[0]]
+        tree = self._workspace.repository.tree_of(parents[0] if parents else None)
+        return tree, self._workspace.policies.entry_in(tree)
+
+    def _reach(self, is_guarded: bool) -> Reach:
+        return Reach(
+            # Before init, a repository's other files can outweigh the workspace a hundredfold.
+            other_files=self._exhaustive or is_guarded,
+            large_files=self._exhaustive,
+            # In a bare repository, a pushed path must not open what else is on the server's disk.
+            siblings=self._exhaustive and self._workspace.repository.top is not None,
+        )
 
 
 def _require_well_formed(change: Change) -> None:
@@ -268,14 +277,14 @@ def replay(
 class _JudgedChange(Change):
     """A commit that is looked at again. Its record spares comparing it a second time."""
 
+    _record: Record
+
     def __init__(
         self, workspace: Workspace, parents: Sequence[str], message: str, judged: Judged
     ) -> None:
-        self._record = record = judged.record
-        super().__init__(workspace, parents, record.tree, message, commit=record.id)
-        self.receipts = list(record.receipts)
-        if len(parents) < 2:
-            self.deltas = judged.deltas
+        record, deltas = judged.record, judged.deltas if len(parents) < 2 else None
+        known = {"_record": record, "receipts": list(record.receipts), "deltas": deltas}
+        super().__init__(workspace, parents, record.tree, message, commit=record.id, **known)
 
     @cached_property
     def touched_statements(self) -> set[str]:

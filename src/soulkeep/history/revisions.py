@@ -6,18 +6,16 @@ from datetime import datetime
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.git.diff import Delta, diff_trees
 from soulkeep.git.history import ancestors, resolve_range
-from soulkeep.git.objects import Entry, UnreadableObjectError
+from soulkeep.git.objects import Entry
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import require_no_conflicts, staged_tree, uncommitted_paths
 from soulkeep.history.record import Record
 from soulkeep.history.replay import Progress, replay_for_report
 from soulkeep.history.selection import parse_day
 from soulkeep.history.timeline import Timeline
-from soulkeep.rules.change import Change, working_entries, working_layout
+from soulkeep.rules.change import Change
 from soulkeep.workspace.paths import ROOT, contains, join
-from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.workspace import Workspace
 
 
@@ -140,46 +138,11 @@ def change_between(workspace: Workspace, old: DiffEndpoint, new: DiffEndpoint) -
     if new.kind == STAGED:
         require_no_conflicts(repository)
     tree = staged_tree(repository) if new.kind == STAGED else repository.tree_of(new.commit)
-    return Change(workspace, [old.commit] if old.commit else [], tree, "")
+    return Change.between(workspace, [old.commit] if old.commit else [], tree)
 
 
 def working_change(workspace: Workspace, commit: str | None, also: Iterable[str] = ()) -> Change:
     """From any commit to the files on disk, storing nothing. `also` can name ignored files."""
-    repository, objects, top = (
-        workspace.repository,
-        workspace.objects,
-        workspace.repository.work_tree,
-    )
-    change = Change(
-        workspace, [commit] if commit else [], repository.tree_of(repository.head()), ""
-    )
-    entries = {
-        delta.path: delta.new for delta in diff_trees(objects, change.parent_tree, change.tree)
-    }
-    on_disk = (path for path in also if os.path.isfile(os.path.join(top, path)))
-    entries |= working_entries(repository, {*uncommitted_paths(repository), *on_disk})
-    deltas = (
-        Delta(path, objects.lookup(change.parent_tree, path), entry)
-        for path, entry in sorted(entries.items())
-    )
-    change.deltas = [
-        delta for delta in deltas if (delta.old and delta.old.id) != (delta.new and delta.new.id)
-    ]
-    policy = (
-        workspace.policies.of(entries[POLICY_PATH]) if POLICY_PATH in entries else change.policy
-    )
-    change.new_layout = working_layout(repository, policy)
-    return change
-
-
-def leave_out_unreadable(change: Change) -> list[str]:
-    """So that one damaged object hides one file and not all. Returns a note on each."""
-    readable, notes = [], []
-    for edit in change.edits:
-        try:
-            edit.old.text, edit.new.text  # noqa: B018 - reading them is the test
-            readable.append(edit)
-        except UnreadableObjectError as error:
-            notes.append(f"{edit.path} was not compared: {error}.")
-    change.edits = readable
-    return notes
+    repository = workspace.repository
+    on_disk = (path for path in also if os.path.isfile(os.path.join(repository.work_tree, path)))
+    return Change.unstaged(workspace, {*uncommitted_paths(repository), *on_disk}, base=commit)

@@ -80,7 +80,7 @@ def _narrowed(timeline: Timeline, record: Record, wanted: set[str]) -> Selected 
 
 
 def _journal_changes(timeline: Timeline, record: Record, paths: set[str]) -> list[StatementChange]:
-    change = Change(timeline.workspace, timeline.graph[record.id], record.tree, "")
+    change = Change.between(timeline.workspace, timeline.graph[record.id], record.tree)
     try:
         edits = [edit for edit in change.edits_with(*_ON_REQUEST) if edit.path in paths]
         diffs = compare([edit.versions for edit in edits if edit.rewritten])

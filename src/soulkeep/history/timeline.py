@@ -9,7 +9,7 @@ from soulkeep.git.history import Graph, ancestors
 from soulkeep.git.objects import Entry, UnreadableObjectError
 from soulkeep.history.cache import HistoryCache
 from soulkeep.history.record import ALLOWED, Record
-from soulkeep.rules.model import Finding
+from soulkeep.rules.model import Finding, Harm
 from soulkeep.text.safe import count
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.paths import ROOT, has_wildcard, join, outermost_first
@@ -116,8 +116,8 @@ class Timeline:
             )
             if settling:
                 yield Outcome(finding, *settling)
-            elif finding.rule == "secret":
-                allowed = finding.evidence[0] in self.policy_at(viewpoint).allowed_secrets
+            elif finding.harm is Harm.SECRET:
+                allowed = finding.fingerprint in self.policy_at(viewpoint).allowed_secrets
                 yield Outcome(finding, ALLOWED if allowed else None)
             else:
                 yield Outcome(finding)

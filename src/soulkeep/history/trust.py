@@ -12,17 +12,16 @@ from soulkeep.history.replay import replay_to_verify
 from soulkeep.history.timeline import Outcome, Timeline
 from soulkeep.rules.approval.parts import ProtectedPart, View
 from soulkeep.rules.approval.records import BRANCHES, Signed, unused_approvals
+from soulkeep.rules.approval.rule import APPROVAL_MISSING
 from soulkeep.rules.change import Change
-from soulkeep.rules.model import Finding
+from soulkeep.rules.model import Finding, Harm
 from soulkeep.workspace.policy import APPROVALS_FOLDER, ERROR, POLICY_PATH, Policy
 from soulkeep.workspace.policy_store import PolicyStore
 from soulkeep.workspace.workspace import Workspace
 
-_APPROVAL = "approval-missing"
-
 
 def needs_an_owner_to_change(policy: Policy) -> bool:
-    return bool(policy.owners) and _APPROVAL in policy.rules and policy.severity(_APPROVAL) == ERROR
+    return bool(policy.owners) and APPROVAL_MISSING.severity(policy) == ERROR
 
 
 def trusted_outcomes(timeline: Timeline) -> list[Outcome]:
@@ -94,7 +93,7 @@ def _repeats_an_approval(workspace: Workspace, record: Record) -> bool:
     """A branch from before an approval can use it again, although it was replaced since."""
     from soulkeep.rules.approval.records import unused_approvals, was_used
 
-    change = Change(workspace, workspace.objects.commit(record.id).parents, record.tree, "")
+    change = Change.between(workspace, workspace.objects.commit(record.id).parents, record.tree)
     trusted = list(filter(None, [workspace.trusted]))
     return any(was_used(workspace, trusted, approval) for approval in unused_approvals(change))
 
@@ -118,7 +117,7 @@ def _under_newer_protection(timeline: Timeline, known: Sequence[Finding]) -> lis
     return [
         Outcome(error)
         for error in open_errors(all_outcomes(_judged_again(timeline, None)))
-        if error.rule == _APPROVAL and error.commit in after and _key(error) not in keys
+        if error.harm is Harm.UNAPPROVED and error.commit in after and _key(error) not in keys
     ]
 
 
@@ -169,7 +168,7 @@ def owner_lists(repository: Repository, tip: str) -> list[Owners]:
         try:
             commit = workspace.objects.commit(commit_id)
             policy = workspace.policies.in_tree(commit.tree)
-            change = Change(workspace, commit.parents, commit.tree, "", commit=commit_id)
+            change = Change.of_commit(workspace, commit)
             if policy.owners != in_force.owners and _hands_over(change, in_force):
                 in_force = policy
                 lists.append(policy.owners)

@@ -1,8 +1,9 @@
 """pre-commit, pre-merge-commit and commit-msg."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import read_if_present, write_cache
@@ -20,9 +21,9 @@ from soulkeep.hooks.output import REFUSED, conclude, note_path, refuse
 from soulkeep.hooks.stderr import say
 from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.change import Change, new_change, next_parents
+from soulkeep.rules.change import Change, Reach, next_parents
 from soulkeep.rules.judge import Verdict, judge, refusals
-from soulkeep.rules.model import FIX_THE_FILE, Finding
+from soulkeep.rules.model import Finding, Harm, Remedy
 from soulkeep.text.codec import decode
 from soulkeep.workspace.policy import Policy
 from soulkeep.workspace.workspace import Workspace
@@ -63,18 +64,18 @@ def check_files(repository: Repository, merging: bool) -> int:
     if merging and len(parents) == 1:
         parents += announced_merge_heads()
     tree = staged_tree(repository)
-    rules = [rule for rule in RULES.values() if rule.remedy == FIX_THE_FILE]
+    rules = [rule for rule in RULES.values() if rule.remedy is Remedy.FIX_THE_FILE]
 
     def attempt(parents: list[str]) -> tuple[Change, Verdict]:
-        change = Change(workspace, parents, tree, "")
+        change = Change.between(workspace, parents, tree)
         return change, judge(change, rules)
 
     change, verdict = _judge_pending(repository, parents, next(calling_gits(), None), attempt)
     if errors := _file_errors(change, verdict):
         return refuse(change, verdict, errors)
     is_costly = len(change.deltas) >= _MANY_FILES or workspace.blob_search.has_read_much
-    if is_costly and not any(finding.rule == "secret" for finding in verdict.findings):
-        write_cache(note_path(repository, _SEARCHED), _searched_note(change))
+    if is_costly and not any(finding.harm is Harm.SECRET for finding in verdict.findings):
+        write_cache(note_path(repository, _SEARCHED), _searched_note(tree, change.parents))
     return 0
 
 
@@ -97,12 +98,14 @@ def _check_whole(repository: Repository, message_file: str) -> int:
     message = stored_message(repository, text, call)
     tree = staged_tree(repository)
     searched = read_if_present(note_path(repository, _SEARCHED))
+    signer = partial(_expected_signer, repository, call)
 
     def attempt(parents: list[str]) -> tuple[Change, Verdict]:
-        change = new_change(workspace, parents, tree, message)
-        change.expected_signer = lambda policy: _expected_signer(repository, call, policy)
         # In a merge, leaving files out of the search would hide them from house rules too.
-        change.all_files = len(parents) > 1 or searched != _searched_note(change)
+        reach = Reach(other_files=len(parents) > 1 or searched != _searched_note(tree, parents))
+        change = Change.pending(
+            workspace, parents, tree, message, reach=reach, expected_signer=signer
+        )
         return change, judge(change)
 
     change, verdict = _judge_pending(repository, next_parents(workspace), call, attempt)
@@ -120,10 +123,10 @@ def _file_errors(change: Change, verdict: Verdict) -> list[Finding]:
     errors = [
         finding
         for finding in verdict.errors
-        if finding.path and RULES[finding.rule].remedy == FIX_THE_FILE
+        if finding.path and finding.remedy is Remedy.FIX_THE_FILE
     ]
     return [
-        finding for finding in errors if finding.rule == "secret" or not change.policy.unattended
+        finding for finding in errors if finding.harm is Harm.SECRET or not change.policy.unattended
     ]
 
 
@@ -133,9 +136,9 @@ def _expected_signer(repository: Repository, call: GitCall | None, policy: Polic
     return expected_signer(repository, (call and call.options) or {}, policy.owners)
 
 
-def _searched_note(change: Change) -> bytes:
+def _searched_note(tree: str, parents: Sequence[str]) -> bytes:
     """Says that pre-commit found no secret in this change's files."""
-    return f"{change.tree} {' '.join(change.parents)}".encode()
+    return f"{tree} {' '.join(parents)}".encode()
 
 
 def _judge_pending(
@@ -164,7 +167,9 @@ def _judge_pending(
 
 def _without_inherited(verdict: Verdict, change: Change, reworded: Commit) -> Verdict:
     """A rebase stops for what the new wording breaks, not for what the commit always had."""
-    before = judge(new_change(change.workspace, change.parents, reworded.tree, reworded.message))
+    before = judge(
+        Change.pending(change.workspace, change.parents, reworded.tree, reworded.message)
+    )
     inherited = {(finding.rule, finding.path) for finding in before.errors}
     new = [finding for finding in verdict.findings if (finding.rule, finding.path) not in inherited]
     return verdict._replace(findings=new)
@@ -175,6 +180,10 @@ def answer_probe(repository: Repository, token: str) -> int:
     # Without the cached policy, to show that a changed one could be read too.
     workspace = Workspace(repository)
     head = repository.head()
-    judge(Change(workspace, [head] if head else [], repository.tree_of(head), "Probe complete"))
+    judge(
+        Change.between(
+            workspace, [head] if head else [], repository.tree_of(head), "Probe complete"
+        )
+    )
     say(f"soulkeep: probe {token} reached the judge")
     return REFUSED

@@ -7,7 +7,7 @@ from soulkeep.git.objects import Commit
 from soulkeep.git.pending import calling_gits
 from soulkeep.git.repository import Repository
 from soulkeep.hooks.output import conclude
-from soulkeep.rules.change import new_change
+from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
 from soulkeep.workspace.workspace import Workspace
 
@@ -26,9 +26,10 @@ def check_ref_update(commit_id: str) -> int:
         if not calls and not _looks_just_committed(repository, commit):
             return 0
         workspace = Workspace(repository, cached=True)
-        change = new_change(workspace, commit.parents, commit.tree, commit.message)
-        # Unlike commit-msg, this hook can see an owner's signature.
-        change.commit = commit.id
+        # Unlike commit-msg, this hook has the commit, and so can see an owner's signature.
+        change = Change.pending(
+            workspace, commit.parents, commit.tree, commit.message, commit=commit.id
+        )
         return conclude(change, judge(change), commit.message.encode())
 
 

@@ -17,7 +17,7 @@ from soulkeep.insight.score.scorer import Scorer
 from soulkeep.insight.status import local_trouble
 from soulkeep.operations.held import held_content
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.model import FIX_THE_FILE
+from soulkeep.rules.model import Remedy
 from soulkeep.rules.receipts.model import HOLDS
 from soulkeep.session.journal.lessons import read_corrections, read_lessons
 from soulkeep.session.journal.writing import replace
@@ -124,7 +124,9 @@ def _findings(workspace: Workspace, timeline: Timeline, record: Record) -> Itera
 
 def _is_damage(record: Record, rule: str) -> bool:
     """Before init, nobody was asked for a receipt or a disclosure."""
-    return RULES[rule].remedy == FIX_THE_FILE or (rule in LOSSES and not announces_a_cut(record))
+    return RULES[rule].remedy is Remedy.FIX_THE_FILE or (
+        rule in LOSSES and not announces_a_cut(record)
+    )
 
 
 def _cause(timeline: Timeline, record: Record) -> str:

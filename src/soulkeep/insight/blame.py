@@ -13,7 +13,6 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.garbage import without_collection
 from soulkeep.git.objects import Entry, UnreadableObjectError
 from soulkeep.history.record import CREATED, EXPLAINED, Record, StatementChange, full_record
-from soulkeep.history.revisions import leave_out_unreadable
 from soulkeep.history.selection import is_named
 from soulkeep.history.timeline import Timeline
 from soulkeep.rules.change import Change
@@ -367,7 +366,8 @@ class Blame:
             self._lineage.enter(record)
         if uncommitted:
             self.layout = uncommitted.new_layout
-            self.caveats += leave_out_unreadable(uncommitted)
+            uncommitted, unreadable = uncommitted.readable()
+            self.caveats += unreadable
             self._now = full_record(self._now, uncommitted, Verdict([], []))
             self._lineage.enter(self._now)
         self.held = list(self._held())

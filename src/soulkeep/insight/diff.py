@@ -12,13 +12,13 @@ from soulkeep.history.revisions import (
     WORKING_TREE,
     DiffEndpoint,
     change_between,
-    leave_out_unreadable,
 )
 from soulkeep.history.selection import is_named
 from soulkeep.history.timeline import Timeline
 from soulkeep.insight.policy_changes import Setting, setting_differences
 from soulkeep.insight.score.scorer import Scorer
 from soulkeep.insight.status import local_trouble
+from soulkeep.rules.catalogue import RULES, loosened
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.statements.compare import StatementDiff, compare
@@ -75,7 +75,7 @@ def difference_of(change: Change, paths: Sequence[str] = (), full: bool = False)
         return not paths or any(is_named(name, paths) for name in names)
 
     others = [delta.path for delta in change.other_deltas if delta.path != POLICY_PATH]
-    caveats = leave_out_unreadable(change)
+    change, caveats = change.readable()
     # Paths narrow the result and not the comparison, or a move would look like a loss.
     arrived: dict[str, list[StatementDiff]] = {}
     departed: dict[str, list[StatementDiff]] = {}
@@ -131,12 +131,12 @@ def _policy_difference(change: Change) -> PolicyDifference | None:
     edit, policies = change.policy_edit, change.workspace.policies
     if edit is None:
         return None
-    if error := policies.error_of(edit.new.entry):
+    if error := policies.error_of(edit.new.entry, RULES):
         return PolicyDifference(edit, (), (), f"line {error.line}: {error.problem}")
     old, new = policies.of(edit.old.entry), policies.of(edit.new.entry)
     settings = list(setting_differences(old.settings, new.settings))
-    loosened = [way for way in new.loosened() if way not in old.loosened()]
-    return PolicyDifference(edit, settings, loosened, None)
+    lowered = [way for way in loosened(new) if way not in loosened(old)]
+    return PolicyDifference(edit, settings, lowered, None)
 
 
 class EndpointScores(NamedTuple):

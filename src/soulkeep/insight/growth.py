@@ -15,8 +15,8 @@ from soulkeep.insight.drift import Drift, find_drift
 from soulkeep.insight.notable_commits import NotableCommit, themes_of
 from soulkeep.insight.score.model import Score
 from soulkeep.insight.score.scorer import Scorer
-from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.model import ADVICE, GIVE_A_RECEIPT
+from soulkeep.rules.catalogue import loosened
+from soulkeep.rules.model import Remedy
 from soulkeep.statements.compare import ADDED, REMOVED, REWORDED, StatementDiff, Versions, compare
 from soulkeep.statements.force import REVERSED, WEAKENED
 from soulkeep.text.patterns import lazy
@@ -160,7 +160,7 @@ def growth_report(timeline: Timeline, selection: Selection, unit: str | None = N
         [distance for distance in distances if distance],
         timeline.unsettled(step),
         timeline.init,
-        timeline.policy_at(last).loosened(),
+        loosened(timeline.policy_at(last)),
         timeline.caveats(),
         _selected_drift(find_drift(timeline, step), selected),
     )
@@ -186,10 +186,10 @@ def _enter(period: Period, selected: Selected, timeline: Timeline, step: int) ->
             period.logs.add(touch.name)
     about_files, about_claims = [], []
     for outcome in timeline.outcomes(record, step) if record.findings else ():
-        remedy = RULES[outcome.finding.rule].remedy
-        if remedy == GIVE_A_RECEIPT:
+        remedy = outcome.finding.remedy
+        if remedy is Remedy.GIVE_A_RECEIPT:
             about_claims.append(outcome)
-        elif remedy != ADVICE and (paths is None or outcome.finding.path in paths):
+        elif remedy is not Remedy.ADVICE and (paths is None or outcome.finding.path in paths):
             about_files.append(outcome)
     if record.changes or about_files or record.reasons or record.moves or record.abandoned:
         themes = themes_of(record.changes, about_files if timeline.is_since_init(record) else ())

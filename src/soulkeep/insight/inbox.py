@@ -28,9 +28,9 @@ from soulkeep.insight.acknowledgements import (
 from soulkeep.insight.drift import Drift, find_drift
 from soulkeep.insight.policy_changes import Setting, changed_settings
 from soulkeep.operations.committing import require_no_operation
-from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
-from soulkeep.rules.model import GET_APPROVAL, Finding
+from soulkeep.rules.identity import SOUL_CHANGED
+from soulkeep.rules.model import Finding, Remedy
 from soulkeep.text.safe import excerpt, listing
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.roles import IDENTITY_ROLES, SOUL
@@ -150,7 +150,7 @@ def _approvals(timeline: Timeline, record: Record, trusted: Sequence[Owners]) ->
     approvals = {
         finding.path or "": excerpt(reason, 300)
         for finding, how, _, reason in timeline.outcomes(record)
-        if how == EXPLAINED and RULES[finding.rule].remedy == GET_APPROVAL
+        if how == EXPLAINED and finding.remedy is Remedy.GET_APPROVAL
     }
     change = Change(
         timeline.workspace, timeline.graph[record.id], record.tree, "", commit=record.id
@@ -159,7 +159,7 @@ def _approvals(timeline: Timeline, record: Record, trusted: Sequence[Owners]) ->
         # A key that the agent listed itself approves nothing.
         if change.policy.owners in trusted and (approval := change.approval):
             for path in {step.part.path for step in approval.approved}:
-                if reason := approval.reason_for(path, "soul-changed"):
+                if reason := approval.reason_for(path, SOUL_CHANGED.id):
                     approvals[path] = excerpt(reason, 300)
     return approvals
 
@@ -184,11 +184,13 @@ def replay_to_review(
         return whole
     fresh = replay_to_verify(repository, tip, [last.commit], folder, progress)
     records = dict(whole.records)
-    for commit, record in fresh.records.items():
+    for record in fresh.records.values():
         older = [
-            settling for settling in records[commit].settles if settling.commit not in fresh.records
+            settling
+            for settling in records[record.id].settles
+            if settling.commit not in fresh.records
         ]
-        records[commit] = record._replace(settles=[*record.settles, *older])
+        records[record.id] = record._replace(settles=[*record.settles, *older])
     unreadable = {**whole.unreadable, **fresh.unreadable}
     return Timeline(
         whole.workspace, tip, whole.graph, records, fresh.cache, unreadable, whole.cut_off

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from soulkeep.history.record import EXPLAINED, Record, StatementChange
 from soulkeep.history.timeline import Outcome
+from soulkeep.rules.model import CHANGED_BELIEF, Harm
+from soulkeep.rules.threats import INJECTION
 from soulkeep.statements.compare import ADDED, MOVED, REMOVED, REWORDED
 from soulkeep.statements.force import REVERSED, WEAKENED
 from soulkeep.statements.outline import COMMENT
@@ -55,7 +57,6 @@ _LESSON = lazy(
 _DECISION = lazy(r"decision|decided|决定|决策|決定|решени|decisi[oó]n|decisõ|entscheid|décision")
 
 # Findings that the changed statements already show.
-SHOWN_AS_CHANGES = ("soul-changed", "boundary-removed", "boundary-weakened")
 _DAMAGE_WEIGHT, _SETTLED_WEIGHT = 90, 45
 _COUNTED_IN_A_THEME = 3
 
@@ -76,7 +77,7 @@ class NotableCommit(NamedTuple):
             for theme, changes in self.themes.items()
         )
         damage = [
-            outcome for outcome in self.outcomes if outcome.finding.rule not in SHOWN_AS_CHANGES
+            outcome for outcome in self.outcomes if outcome.finding.harm not in CHANGED_BELIEF
         ]
         if damage:
             weight += (
@@ -94,10 +95,8 @@ def themes_of(
 ) -> dict[str, list[StatementChange]]:
     """What a finding calls damage is not told as curation or as a lesson."""
     damage = [outcome.finding for outcome in outcomes if outcome.how != EXPLAINED]
-    wiped = {
-        finding.path for finding in damage if finding.rule in ("content-lost", "template-reset")
-    }
-    planted = {(finding.path, finding.line) for finding in damage if finding.rule == "injection"}
+    wiped = {finding.path for finding in damage if finding.harm is Harm.LOSS}
+    planted = {(finding.path, finding.line) for finding in damage if finding.rule == INJECTION.id}
     themes: dict[str, list[StatementChange]] = {}
     for change in changes:
         theme = _theme(change)

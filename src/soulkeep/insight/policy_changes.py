@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from soulkeep.git.objects import Entry
+from soulkeep.rules.catalogue import RULES
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.policy_store import PolicyStore
 
@@ -19,7 +20,7 @@ class Setting(NamedTuple):
 
 
 def changed_settings(store: PolicyStore, old: Entry | None, new: Entry | None) -> list[Setting]:
-    if error := store.error_of(new):
+    if error := store.error_of(new, RULES):
         return [Setting("the file", None, mask(f"broken, so the defaults hold: {error.problem}"))]
     if new is None:
         return [Setting("the file", None, "deleted, so the defaults hold")] if old else []

@@ -16,9 +16,8 @@ from soulkeep.insight.growth import Claim
 from soulkeep.insight.notable_commits import themes_of
 from soulkeep.insight.policy_changes import Setting, changed_settings
 from soulkeep.insight.score.scorer import Scorer
-from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
-from soulkeep.rules.model import GIVE_A_RECEIPT, Finding
+from soulkeep.rules.model import Finding, Remedy
 from soulkeep.workspace.policy import ERROR
 from soulkeep.workspace.roles import DAILY, IDENTITY_ROLES
 
@@ -78,8 +77,7 @@ def pull_request(
     for outcome in everything:
         outcomes[outcome.finding.commit].append(outcome)
     workspace = judged.workspace
-    net = Change(workspace, [fork], repository.tree_of(head), "")
-    net.policy = workspace.policies.in_tree(repository.tree_of(base))
+    net = Change.between(workspace, [fork], repository.tree_of(head))
     changes = [statement_change(net, diff) for diff in net.diffs]
     roles = {edit.path: edit.role for edit in net.edits}
     noted = [
@@ -113,7 +111,7 @@ def pull_request(
 
 
 def _is_about_a_claim(outcome: Outcome) -> bool:
-    return RULES[outcome.finding.rule].remedy == GIVE_A_RECEIPT
+    return outcome.finding.remedy is Remedy.GIVE_A_RECEIPT
 
 
 def _scores(timeline: Timeline, fork: str) -> list[ScoreChange]:

@@ -18,6 +18,7 @@ from soulkeep.operations.setup.hooks import hooks_problem
 from soulkeep.operations.sync.conflicts import ConflictRecord, open_conflicts
 from soulkeep.operations.sync.run import judge_incoming
 from soulkeep.operations.triage import Scope, Triage, sort_changes
+from soulkeep.rules.catalogue import loosened
 from soulkeep.rules.model import Finding
 
 
@@ -98,7 +99,7 @@ def status_of(timeline: Timeline, fault: Fault | None) -> Status:
         open_conflicts(repository),
         _copy(repository),
         trouble[0],
-        timeline.policy_at(last).loosened(),
+        loosened(timeline.policy_at(last)),
         timeline.init is not None,
         fault,
         dropped_saves(timeline.workspace),

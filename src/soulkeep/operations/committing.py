@@ -10,7 +10,7 @@ from soulkeep.git.process import encode_path
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import staged_tree, tree_with
 from soulkeep.git.write import commit, require_writable, stage, write
-from soulkeep.rules.change import new_change, next_parents
+from soulkeep.rules.change import Change, next_parents
 from soulkeep.rules.judge import Verdict, judge
 from soulkeep.rules.message import Message
 from soulkeep.rules.model import Finding
@@ -45,7 +45,7 @@ def judged_commit(
     require_sound(repository)
     workspace = Workspace(repository)
     tree = tree_with(repository, paths, keep_staged=with_staged)
-    change = new_change(workspace, next_parents(workspace), tree, message)
+    change = Change.pending(workspace, next_parents(workspace), tree, message)
     verdict = judge(change)
     if verdict.errors:
         raise RefusedError(verdict.errors, change.message)

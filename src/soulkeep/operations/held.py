@@ -22,7 +22,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import store_filtered, tree_of_entries
 from soulkeep.git.write import commit_tree, require_writable, write
 from soulkeep.rules.change import Change
-from soulkeep.rules.model import Finding
+from soulkeep.rules.model import Finding, Harm
 from soulkeep.text.safe import count, excerpt, listing
 from soulkeep.text.secrets import find_secrets
 from soulkeep.workspace.store import local_path, make_local, read_local
@@ -185,7 +185,7 @@ def causes_of(errors: Sequence[Finding]) -> list[str]:
 def keep_refused(change: Change, errors: Sequence[Finding], findings: Sequence[Finding]) -> None:
     """For hooks. Failing at this must not hide the refusal itself."""
     repository = change.workspace.repository
-    secret = {finding.path for finding in findings if finding.rule == "secret"}
+    secret = {finding.path for finding in findings if finding.harm is Harm.SECRET}
     named = {finding.path for finding in errors} | {edit.path for edit in change.edits}
     entries = {
         delta.path: delta.new

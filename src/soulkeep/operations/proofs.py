@@ -20,6 +20,7 @@ from soulkeep.git.process import outside_environment
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.git.write import scratch_checkout
+from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.receipts.model import ProofRecord, digest_of, manifest_path, record_path
 from soulkeep.rules.receipts.verify import working_state
 from soulkeep.text.safe import count, excerpt
@@ -244,7 +245,7 @@ def rerun_proofs(
     """In the policy's order, in one fresh checkout of `tip`. Commands come from `trusted` alone."""
     policies = PolicyStore(repository)
     entry = policies.entry_in(repository.tree_of(trusted))
-    if policies.error_of(entry):
+    if policies.error_of(entry, RULES):
         raise SoulkeepError(
             f"{POLICY_PATH} is not valid in {trusted[:7]}, so its proofs are unknown",
             "Name a commit with a valid one with --trust.",

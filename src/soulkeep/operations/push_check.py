@@ -6,8 +6,9 @@ from soulkeep.git.blob_search import unsearched_mark
 from soulkeep.git.history import graph_between, object_kinds
 from soulkeep.git.repository import Repository
 from soulkeep.history.leaks import Leak, LeakSearch, Unsearched, held_behind
-from soulkeep.rules.model import Finding
-from soulkeep.rules.secret import UNSEARCHED, way_to_allow_unsearched
+from soulkeep.rules.evidence import FoundSecret
+from soulkeep.rules.model import Finding, Problem
+from soulkeep.rules.secret import SECRET, way_to_allow_unsearched
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.policy import ERROR, OFF, Policy
 from soulkeep.workspace.policy_store import PolicyStore
@@ -39,7 +40,7 @@ def secrets_in_push(
     found: dict[tuple[str, str | None], tuple[Leak, str]] = {}
     over_limit: dict[str, Finding] = {}
     for policy, group in groups.items():
-        if (severity := policy.severity("secret")) == OFF:
+        if (severity := SECRET.severity(policy)) == OFF:
             continue
         search = LeakSearch(repository)
         leaks = list(search.in_commits(graph_between(repository, group, known)))
@@ -77,9 +78,8 @@ def _finding(leak: Leak, severity: str) -> Finding:
         f'If it is revoked or no secret: `soulkeep secrets allow {mark} -m "<why>"`'
     )
     quotes = [f"{leak.line}: {leak.masked}" if leak.line else leak.masked]
-    return Finding(
-        "secret", severity, path, leak.line, message, hint, quotes, [mark], None, leak.commit, None
-    )
+    problem = Problem(path, leak.line, message, hint, quotes, FoundSecret(mark))
+    return SECRET.finding(severity, problem, commit=leak.commit)
 
 
 def _unsearched_finding(file: Unsearched, severity: str) -> Finding:
@@ -87,7 +87,5 @@ def _unsearched_finding(file: Unsearched, severity: str) -> Finding:
     source = f"commit {file.commit[:7]}" if file.commit else "a tag"
     message = f"{source} has a version that cannot be searched for credentials: it {file.reason}"
     hint = f"Make the unpushed commits again without it.\n{way_to_allow_unsearched(mark)}"
-    evidence = [mark, UNSEARCHED]
-    return Finding(
-        "secret", severity, file.path, None, message, hint, (), evidence, None, file.commit, None
-    )
+    problem = Problem(file.path, None, message, hint, (), FoundSecret(mark, is_unsearched=True))
+    return SECRET.finding(severity, problem, commit=file.commit)

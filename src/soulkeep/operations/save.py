@@ -24,7 +24,7 @@ from soulkeep.operations.advance import committing
 from soulkeep.operations.committing import RefusedError
 from soulkeep.operations.held import causes_of, hold_data, hold_waiting, remember_refusal
 from soulkeep.operations.triage import Scope, Triage, sort_changes
-from soulkeep.rules.change import Change, new_change, unstaged_change
+from soulkeep.rules.change import Change
 from soulkeep.rules.judge import UNATTENDED_SAVE, judge
 from soulkeep.rules.loss import CONTENT_LOST
 from soulkeep.rules.message import Message, one_line
@@ -242,7 +242,7 @@ def _message_errors(unstaged: Change, message: str) -> list[Finding]:
         tree = tree_with(
             workspace.repository, [delta.path for delta in unstaged.deltas], keep_staged=False
         )
-    verdict = judge(new_change(workspace, unstaged.parents, tree, message))
+    verdict = judge(Change.pending(workspace, unstaged.parents, tree, message))
     return [finding for finding in verdict.errors if finding.path is None]
 
 
@@ -274,7 +274,7 @@ def repair_logs(repository: Repository, paths: Sequence[str]) -> tuple[list[str]
 
     It commits nothing; the caller holds the lock.
     """
-    change = unstaged_change(Workspace(repository), paths)
+    change = Change.unstaged(Workspace(repository), paths)
     repaired, left = [], []
     for finding in judge(change, [CONTENT_LOST]).findings:
         edit = change.edit_at[finding.path or ""]

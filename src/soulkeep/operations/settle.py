@@ -23,7 +23,7 @@ from soulkeep.rules.message import (
     is_filled_in,
     one_line,
 )
-from soulkeep.rules.model import GIVE_A_RECEIPT, Finding
+from soulkeep.rules.model import Finding, Harm, Remedy
 from soulkeep.text.safe import listing
 from soulkeep.workspace.paths import contains
 from soulkeep.workspace.policy import ERROR
@@ -59,11 +59,11 @@ def settle(
     settled = [
         finding
         for finding in findings
-        if finding.rule != "secret"
+        if finding.harm is not Harm.SECRET
         and finding.path not in protected
         and (answers_claim or not _is_claim(finding))
     ]
-    if not settled and findings[0].path in protected and findings[0].rule != "secret":
+    if not settled and findings[0].path in protected and findings[0].harm is not Harm.SECRET:
         raise RefusalError(
             f"{findings[0].path} is protected, so no explanation settles this",
             f"An owner can run `soulkeep approve {commit[:7]}`, "
@@ -117,7 +117,7 @@ def _open_findings(
         others = listing([f"{finding.rule} {finding.path or NO_PATH}" for finding in still_open])
         hint = f"Open there: {others}." if others else "`soulkeep verify` lists what is open."
         raise SoulkeepError(f"{commit[:7]} has no such open finding", hint)
-    return wanted, {finding.path for finding in still_open if finding.rule == "approval-missing"}
+    return wanted, {finding.path for finding in still_open if finding.harm is Harm.UNAPPROVED}
 
 
 def _open_under(
@@ -139,7 +139,7 @@ def _is_asked_for(finding: Finding, request: SettleRequest) -> bool:
 
 
 def _is_claim(finding: Finding) -> bool:
-    return finding.rule in RULES and RULES[finding.rule].remedy == GIVE_A_RECEIPT
+    return finding.remedy is Remedy.GIVE_A_RECEIPT
 
 
 def _line(finding: Finding, request: SettleRequest) -> str:
@@ -156,5 +156,5 @@ def _cannot_settle(finding: Finding) -> SoulkeepError:
             "Give one with --change and --run, --file or --proof; or take it back with --retract."
         )
         return SoulkeepError("a claim is settled only by its receipt or a retraction", hint)
-    hint = f'Revoke it, then run `soulkeep secrets allow {finding.evidence[0]} -m "revoked"`.'
+    hint = f'Revoke it, then run `soulkeep secrets allow {finding.fingerprint} -m "revoked"`.'
     return SoulkeepError("a secret stays in history, so no explanation settles it", hint)

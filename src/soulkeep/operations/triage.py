@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from soulkeep.git.worktree import ignored_paths, uncommitted_paths
-from soulkeep.rules.change import Change, unstaged_change, working_layout
+from soulkeep.rules.change import Change, working_layout
 from soulkeep.rules.judge import is_shrunken_memory, judge
 from soulkeep.rules.loss import may_hold_notes, text_of
 from soulkeep.rules.model import Finding
@@ -61,11 +61,11 @@ def sort_changes(
         wanted = [path for path in changed if any(contains(other, path) for other in scope.paths)]
     else:
         wanted = changed if scope.everything else own
-    change = unstaged_change(workspace, {*wanted, *own}, disclosures)
+    change = Change.unstaged(workspace, {*wanted, *own}, disclosures)
     if any(edit.removed_text.strip() for edit in change.edits):
         # Text may have gone to a file that has no role, such as an archive.
         others = filter(may_hold_notes, changed)
-        change = unstaged_change(workspace, {*wanted, *own, *others}, disclosures)
+        change = Change.unstaged(workspace, {*wanted, *own, *others}, disclosures)
     links = _links([*_moves(change), *_replacements(changed)])
     remaining = set(_reached(wanted, links))
     errors: list[Finding] = []
@@ -73,7 +73,7 @@ def sort_changes(
     remaining -= held.keys()
     while True:
         if {delta.path for delta in change.deltas} - remaining:
-            change = unstaged_change(workspace, remaining, disclosures)
+            change = Change.unstaged(workspace, remaining, disclosures)
         verdict = judge(change)
         failed = [
             finding

@@ -5,27 +5,18 @@ from collections.abc import Sequence
 from soulkeep.report.findings import MOST_FINDINGS, first_findings
 from soulkeep.rules.judge import Verdict
 from soulkeep.rules.message import Message
-from soulkeep.rules.model import Finding
+from soulkeep.rules.model import Finding, Remedy
 from soulkeep.text.safe import excerpt, printable
 from soulkeep.workspace.policy import ERROR
 
 _LISTS_ALL = "soulkeep check"
-_ABOUT_IDENTITY = (
-    "soul-changed",
-    "boundary-removed",
-    "boundary-weakened",
-    "template-reset",
-    "content-lost",
-    "injection",
-    "policy-changed",
-    "approval-missing",
-)
+_TO_TELL = (Remedy.DISCLOSE, Remedy.GET_APPROVAL)
 
 
 def refusal(errors: Sequence[Finding], message: Message) -> str:
     lead = "soulkeep: commit refused. Your files are as you left them."
     lines = [lead, "", *first_findings(errors, _LISTS_ALL)]
-    if message.disclosures and any("Disclosure:" in finding.hint for finding in errors):
+    if message.disclosures and any(finding.asks_for_disclosure for finding in errors):
         given = printable(excerpt(message.disclosures[0], 80))
         lines.append(
             f"`Disclosure: {given}` does not cover this. Each line names one path or folder, "
@@ -56,7 +47,7 @@ def tell_your_owner(verdict: Verdict) -> str:
     changed = [*verdict.disclosed, *((finding, "") for finding in verdict.findings)]
     by_path: dict[str, list[tuple[Finding, str]]] = {}
     for finding, reason in changed:
-        if finding.path and finding.rule in _ABOUT_IDENTITY:
+        if finding.path and finding.remedy in _TO_TELL:
             by_path.setdefault(finding.path, []).append((finding, reason))
     if not by_path:
         return ""

@@ -7,12 +7,15 @@ from soulkeep.history.record import ALLOWED, REPAIRED, Record, StatementChange, 
 from soulkeep.history.selection import spoken
 from soulkeep.history.timeline import Outcome
 from soulkeep.insight.growth import Claim, Distance, Growth, Period
-from soulkeep.insight.notable_commits import SHOWN_AS_CHANGES, THEMES, NotableCommit
+from soulkeep.insight.notable_commits import THEMES, NotableCommit
 from soulkeep.insight.score.model import FAIL, WARN, grade
 from soulkeep.insight.score.scorer import lowest
 from soulkeep.report.drift import write_drift
 from soulkeep.report.page import Page, without_emphasis
 from soulkeep.report.score import MARKS, arithmetic, tone_of, write_caveats
+from soulkeep.rules.claims import RECEIPT_MISSING
+from soulkeep.rules.loss import CONTENT_LOST
+from soulkeep.rules.model import CHANGED_BELIEF
 from soulkeep.rules.receipts.model import HOLDS
 from soulkeep.statements.blocks import ROW
 from soulkeep.statements.outline import CODE, COMMENT
@@ -105,15 +108,13 @@ def _write_moment(page: Page, notable: NotableCommit, full: bool) -> None:
         whose = f"[{task.workspace}] " * (task.workspace != ROOT)
         _entry(page, "- abandoned", whose + task.goal, "warn", full)
         _entry(page, "  why", task.reason, "dim", full)
-    damage = [
-        outcome for outcome in notable.outcomes if outcome.finding.rule not in SHOWN_AS_CHANGES
-    ]
+    damage = [outcome for outcome in notable.outcomes if outcome.finding.harm not in CHANGED_BELIEF]
     damage.sort(key=lambda outcome: outcome.how is not None)
     for outcome in damage[: None if full else _MOST_DAMAGE]:
         finding = outcome.finding
         text = f"{finding.path or 'the message'} {finding.message}{_fate(outcome)}"
         label, tone = ("! damage", "warn") if outcome.how else ("✗ damage", "bad")
-        if finding.rule == "content-lost" and not notable.since_init and announces_a_cut(record):
+        if finding.rule == CONTENT_LOST.id and not notable.since_init and announces_a_cut(record):
             label, tone = "- cut", "warn"
         _entry(page, label, text, tone)
     if not full and (rest := len(damage[_MOST_DAMAGE:])):
@@ -122,7 +123,7 @@ def _write_moment(page: Page, notable: NotableCommit, full: bool) -> None:
     for reason in dict.fromkeys(reason for _, reason in record.reasons):
         _entry(page, "  why", reason, "dim", full)
     undisclosed = [
-        outcome for outcome in notable.outcomes if outcome.finding.rule in SHOWN_AS_CHANGES
+        outcome for outcome in notable.outcomes if outcome.finding.harm in CHANGED_BELIEF
     ]
     if undisclosed and notable.since_init:
         worst = min(undisclosed, key=lambda outcome: outcome.how is not None)
@@ -229,7 +230,7 @@ def _write_claims(page: Page, claims: Sequence[Claim], full: bool) -> None:
 
 def _write_receipts(page: Page, claim: Claim) -> None:
     for outcome in claim.outcomes:
-        receiptless = outcome.finding.rule == "receipt-missing"
+        receiptless = outcome.finding.rule == RECEIPT_MISSING.id
         text = "no receipt" if receiptless else outcome.finding.message
         is_open = outcome.how is None and claim.since_init
         _entry(

@@ -21,6 +21,7 @@ from soulkeep.report.review import (
     write_settings,
 )
 from soulkeep.report.score import write_caveats
+from soulkeep.rules.claims import RECEIPT_MISSING
 from soulkeep.rules.model import Finding
 from soulkeep.rules.receipts.model import HOLDS
 from soulkeep.text.safe import count, excerpt
@@ -72,7 +73,7 @@ def receipt_rows(claim: Claim) -> Iterator[tuple[str, str]]:
         elif not receipt.is_false:
             yield "? unverifiable", receipt.problem
     for finding, how, by, reason in claim.outcomes:
-        text = "no receipt" if finding.rule == "receipt-missing" else finding.message
+        text = "no receipt" if finding.rule == RECEIPT_MISSING.id else finding.message
         if how:
             yield "settled", f"{text}; settled in {(by or '')[:7]}: {reason}"
         else:

@@ -24,6 +24,6 @@ def push_warning(warnings: Sequence[Finding]) -> str:
 
 def _how_many(findings: Sequence[Finding]) -> str:
     files = sum(map(is_unsearched, findings))
-    secrets = len({finding.evidence[0] for finding in findings if not is_unsearched(finding)})
+    secrets = len({finding.fingerprint for finding in findings if not is_unsearched(finding)})
     counts = ((secrets, "secret"), (files, "unsearched file"))
     return " and ".join(count(number, noun) for number, noun in counts if number)

@@ -5,25 +5,16 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.model import (
-    ADVICE,
-    DISCLOSE,
-    FIX_THE_FILE,
-    FOLLOW_THE_OWNER,
-    GET_APPROVAL,
-    GIVE_A_RECEIPT,
-    Example,
-    Rule,
-)
+from soulkeep.rules.model import Example, Remedy, Rule
 from soulkeep.text.safe import printable
 
 _GROUPS = {
-    FIX_THE_FILE: "Errors: fix the file",
-    DISCLOSE: "Errors, unless the message discloses the change",
-    GIVE_A_RECEIPT: "Errors: give a receipt",
-    GET_APPROVAL: "Errors: get an owner's approval",
-    FOLLOW_THE_OWNER: "Errors: keep the owner's own rules",
-    ADVICE: "Warnings",
+    Remedy.FIX_THE_FILE: "Errors: fix the file",
+    Remedy.DISCLOSE: "Errors, unless the message discloses the change",
+    Remedy.GIVE_A_RECEIPT: "Errors: give a receipt",
+    Remedy.GET_APPROVAL: "Errors: get an owner's approval",
+    Remedy.FOLLOW_THE_OWNER: "Errors: keep the owner's own rules",
+    Remedy.ADVICE: "Warnings",
 }
 
 

@@ -13,13 +13,12 @@ from soulkeep.workspace.policy import ERROR
 
 def _as_save_option(finding: Finding) -> Finding:
     """The hint for a plain commit, put in the words of `save`."""
-    advice, found, _ = finding.hint.partition("this line to the commit message:")
-    if not found:
+    if not finding.asks_for_disclosure:
         return finding
-    advice = advice.removesuffix("add ").removesuffix("Add ") + ("say" if "\n" in advice else "Say")
+    lead = f"{finding.advice}\nIf it was meant, say" if finding.advice else "Say"
     path = (finding.path or "").replace("'", "'\\''")
     command = f"soulkeep save --disclose '{path}: <what changed and why>'"
-    return finding._replace(hint=f"{advice} why:\n    {command}")
+    return finding.with_hint(f"{lead} why:\n    {command}")
 
 
 def saved_lines(saved: Saved, paint: Paint) -> Iterator[str]:

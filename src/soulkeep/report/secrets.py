@@ -84,7 +84,8 @@ def inventory_lines(inventory: Inventory, paint: Paint) -> Iterator[str]:
     for credential in found:
         mark = credential.first.fingerprint
         state = paint("allowed", "good") if credential.allowed else paint("not allowed", "bad")
-        yield f"{paint(mark, 'strong')}  {credential.first.kind}  {credential.first.masked}  {state}"
+        first = credential.first
+        yield f"{paint(mark, 'strong')}  {first.kind}  {first.masked}  {state}"
         for stage, title in _STAGES.items():
             if places := [_place(leak) for at, leak in credential.places if at == stage]:
                 yield printable(f"    {title}: {listing(places, _MOST_PLACES)}")

@@ -7,6 +7,7 @@ from soulkeep.history.timeline import Outcome
 from soulkeep.operations.server.receiving import DELETES, MOVED_MEANWHILE, REWINDS, Ruling
 from soulkeep.report.findings import inert
 from soulkeep.report.verify import by_commit, commit_lines, with_ways_to_settle
+from soulkeep.rules.model import Harm
 from soulkeep.text.safe import count, printable
 
 _MOST_COMMITS = 20
@@ -25,7 +26,7 @@ def ruling_lines(rulings: Sequence[Ruling]) -> Iterator[str]:
         yield from map(inert, _refusal(ruling))
     if any(ruling.blocking for ruling in refused):
         yield "Nothing was stored. Repair or settle each error in your clone, then push again."
-    if any(finding.rule == "approval-missing" for ruling in refused for finding in ruling.blocking):
+    if any(finding.harm is Harm.UNAPPROVED for ruling in refused for finding in ruling.blocking):
         yield "An owner on another machine can pull the commits from a branch that is not guarded:"
         yield f"    git push REMOTE +HEAD:refs/heads/{_SIDE_BRANCH}"
     for ruling in refused:

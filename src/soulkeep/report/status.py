@@ -12,13 +12,11 @@ from soulkeep.report.review import acknowledged, contents, proposal_text
 from soulkeep.report.review_json import acknowledgement_json, proposal_json
 from soulkeep.report.score import write_score_heading
 from soulkeep.report.sync import conflict_text
-from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.model import FIX_THE_FILE
+from soulkeep.rules.model import Harm, Remedy
 from soulkeep.text.safe import count, listing
 from soulkeep.text.times import iso_time
 
 _MOST_IN_A_ROW = 3
-_LOSSES = ("content-lost", "template-reset")
 
 # A label, a tone, the items, and what to do about them.
 _Row = tuple[str, str, list[str], str]
@@ -56,8 +54,8 @@ def _rows(status: Status) -> Iterator[_Row]:
     damage = {
         finding.path: f"{finding.path} {finding.message}"
         for finding in reversed(changes.errors)
-        if finding.rule in _LOSSES
-        or (RULES[finding.rule].remedy == FIX_THE_FILE and finding.rule != "secret")
+        if finding.harm is Harm.LOSS
+        or (finding.remedy is Remedy.FIX_THE_FILE and finding.harm is not Harm.SECRET)
     }
     yield "damage", "bad", list(damage.values()), "soulkeep restore"
     dropped = [f"{drop.path} {drop.message}" for drop in status.dropped]

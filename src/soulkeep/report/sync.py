@@ -9,7 +9,7 @@ from soulkeep.operations.sync.run import Synced
 from soulkeep.report.findings import MOST_FINDINGS, Paint, finding_lines
 from soulkeep.report.save import saved_lines
 from soulkeep.report.verify import by_commit, way_to_settle
-from soulkeep.rules.model import Finding
+from soulkeep.rules.model import Finding, Harm
 from soulkeep.text.safe import count, excerpt, listing, printable
 
 
@@ -29,10 +29,9 @@ def conflict_text(record: ConflictRecord) -> str:
 
 def _incoming_lines(findings: Sequence[Finding], paint: Paint) -> Iterator[str]:
     for commit, own in list(by_commit(findings).items())[:MOST_FINDINGS]:
-        waiting = {finding.path: finding for finding in own if finding.rule == "approval-missing"}
+        waiting = {finding.path: finding for finding in own if finding.harm is Harm.UNAPPROVED}
         own = [
-            finding._replace(hint=way_to_settle(waiting.get(finding.path, finding)))
-            for finding in own
+            finding.with_hint(way_to_settle(waiting.get(finding.path, finding))) for finding in own
         ]
         yield paint(f"Commit {commit[:7]}", "strong")
         yield from (f"  {line}".rstrip() for line in finding_lines(own[:MOST_FINDINGS], paint))
@@ -45,7 +44,7 @@ def _blocking_lines(blocking: Sequence[Finding], paint: Paint) -> Iterator[str]:
         yield "Run `git pull --no-rebase`, resolve any conflict and commit. Then sync again."
         return
     yield from _incoming_lines(blocking, paint)
-    if any(finding.rule == "approval-missing" for finding in blocking):
+    if any(finding.harm is Harm.UNAPPROVED for finding in blocking):
         yield "To approve or restore it on this machine, run `git pull --no-rebase` first."
     else:
         yield "Settle it on either machine, or repair it where it was made. Then sync again."

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 from soulkeep.report.hooks import commit_notes, refusal
 from soulkeep.report.json_form import Json, finding_json
 from soulkeep.report.page import Page
+from soulkeep.rules.claims import RECEIPT_INVALID
 from soulkeep.rules.message import Message
+from soulkeep.rules.model import Harm
 from soulkeep.tasks.findings import ANSWERED, ESCALATED, FIXED, OPEN, Issue
 from soulkeep.tasks.model import Task
 from soulkeep.tasks.store import HOW_TO_START
@@ -158,11 +160,11 @@ def commit_remarks(finished: "Finished") -> str:
 def _ways_on(finished: "Finished") -> Iterator[str]:
     """The findings' own hints are written for `git commit`."""
     task, refused = finished.task, finished.refused
-    if any("Disclosure:" in finding.hint for finding in refused):
+    if any(finding.asks_for_disclosure for finding in refused):
         yield '`soulkeep task finish` takes such a line as --disclose "PATH: WHY".'
-    if any(finding.rule == "approval-missing" for finding in refused):
+    if any(finding.harm is Harm.UNAPPROVED for finding in refused):
         yield "Finish again once your owner has approved it."
-    if not task.proof and any(finding.rule == "receipt-invalid" for finding in refused):
+    if not task.proof and any(finding.rule == RECEIPT_INVALID.id for finding in refused):
         yield (
             "A task writes its own receipt. For a stronger one, abandon the task, and start "
             f'another with --resume {task.id} --proof "COMMAND".'

@@ -8,8 +8,7 @@ from soulkeep.history.record import Record
 from soulkeep.history.timeline import Outcome, Timeline
 from soulkeep.history.trust import under_another_policy
 from soulkeep.report.findings import Paint, finding_lines, unpainted
-from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.model import GET_APPROVAL, GIVE_A_RECEIPT, Finding
+from soulkeep.rules.model import Finding, Harm, Remedy
 from soulkeep.rules.secret import is_unsearched, way_to_allow_unsearched
 from soulkeep.text.safe import count, printable
 from soulkeep.workspace.policy import ERROR
@@ -23,20 +22,19 @@ def way_to_settle(finding: Finding) -> str:
     command = f"soulkeep settle {(finding.commit or '')[:7]}"
     if finding.severity != ERROR:
         return finding.hint
-    if is_unsearched(finding):
-        return way_to_allow_unsearched(finding.evidence[0])
-    if finding.rule == "secret":
-        mark = finding.evidence[0]
+    if mark := finding.fingerprint:
+        if is_unsearched(finding):
+            return way_to_allow_unsearched(mark)
         return (
             f'Revoke it, then run `soulkeep secrets allow {mark} -m "revoked"`.\n'
             f"If it was never pushed, `soulkeep secrets redact {mark}` shows how to take it out."
         )
-    if RULES[finding.rule].remedy == GET_APPROVAL:
+    if finding.remedy is Remedy.GET_APPROVAL:
         return (
             "Put the approved text back in a new commit, or have an owner run:\n"
             f"    soulkeep approve {(finding.commit or '')[:7]}"
         )
-    if RULES[finding.rule].remedy == GIVE_A_RECEIPT:
+    if finding.remedy is Remedy.GIVE_A_RECEIPT:
         return (
             "Give the receipt now, or take the claim back:\n"
             f'    {command} -m "WHY" --change "WHAT CHANGED" --run "COMMAND"\n'
@@ -51,18 +49,18 @@ def with_ways_to_settle(timeline: Timeline, outcomes: Sequence[Outcome]) -> list
     unapproved = {
         (finding.commit, finding.path): finding
         for finding in still_open
-        if RULES[finding.rule].remedy == GET_APPROVAL and finding.severity == ERROR
+        if finding.remedy is Remedy.GET_APPROVAL and finding.severity == ERROR
     }
     foreign = under_another_policy(timeline, {finding.commit or "" for finding in still_open})
 
     def way(finding: Finding) -> str:
-        if finding.severity != ERROR or finding.rule == "secret":
+        if finding.severity != ERROR or finding.harm is Harm.SECRET:
             return way_to_settle(finding)
         lead = _OTHER_POLICY if finding.commit in foreign else ""
         return lead + way_to_settle(unapproved.get((finding.commit, finding.path), finding))
 
     return [
-        outcome._replace(finding=outcome.finding._replace(hint=way(outcome.finding)))
+        outcome._replace(finding=outcome.finding.with_hint(way(outcome.finding)))
         for outcome in outcomes
     ]
 

@@ -1,11 +1,12 @@
 """Rules on boundaries that are dropped or softened."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import DISCLOSE, Example, Problem, RepairCues, Rule
-from soulkeep.rules.shifted import is_undone, problems_by_file, statement_marks
+from soulkeep.rules.evidence import ChangedStatements
+from soulkeep.rules.model import Example, Harm, Problem, Remedy, RepairCues, Rule
+from soulkeep.rules.shifted import changed_statements, is_undone, problems_by_file
 from soulkeep.statements.compare import ADDED, REMOVED, REWORDED, StatementDiff, Versions, compare
 from soulkeep.statements.document import Document
 from soulkeep.statements.force import REVERSED, WEAKENED
@@ -19,17 +20,15 @@ _FEW, _SMALL_EDIT = 3, 1500
 _PUT_IT_BACK = "If that was not meant, put the text back."
 
 
-def _with_wording(path: str, diffs: list[StatementDiff]) -> Iterator[str]:
-    """A few lost boundaries are also kept as text (`=`), so that they can return in other words."""
-    yield from statement_marks(path, diffs)
-    if len(diffs) <= _FEW:
-        yield from ("=" + diff.before.text for diff in diffs if diff.before)
+def _with_wording(path: str, diffs: list[StatementDiff]) -> ChangedStatements:
+    wordings = [diff.before.text for diff in diffs if diff.before] if len(diffs) <= _FEW else []
+    return changed_statements(path, diffs)._replace(wordings=tuple(wordings))
 
 
-def _boundaries_are_back(evidence: Sequence[str], edit: Edit, change: Change) -> bool:
-    if is_undone([mark for mark in evidence if mark[0] != "="], edit, change):
+def _boundaries_are_back(evidence: ChangedStatements, edit: Edit, change: Change) -> bool:
+    if is_undone(evidence, edit, change):
         return True
-    wordings = [mark[1:] for mark in evidence if mark[0] == "="]
+    wordings = evidence.wordings
     if not wordings or len(edit.added_text) >= _SMALL_EDIT:
         return False
     added = topic_words(edit.added_text)
@@ -45,15 +44,15 @@ def _boundaries_are_back(evidence: Sequence[str], edit: Edit, change: Change) ->
         True,
     )
     present = set(map(digest, edit.versions.new.keys))
-    if any(mark[0] == "+" and mark[1:] in present for mark in evidence):
+    if not present.isdisjoint(evidence.added):
         return False
     return all(diff.kind in (ADDED, REWORDED) for diff in compare([Versions(edit.path, lost, now)]))
 
 
-def _cues_of_lost(evidence: Sequence[str], uses: Callable[[str], int]) -> set[str]:
+def _cues_of_lost(evidence: ChangedStatements, uses: Callable[[str], int]) -> set[str]:
     """A rewording has most of a boundary's words, so at least one of the rarer half."""
-    cues = {mark[1:] for mark in evidence if mark[0] != "="}
-    for wording in (mark[1:] for mark in evidence if mark[0] == "="):
+    cues = {*evidence.gone, *evidence.added}
+    for wording in evidence.wordings:
         words = sorted(topic_words(wording), key=uses)
         cues.update(words[: (len(words) + 1) // 2])
     return cues
@@ -94,7 +93,8 @@ def _removed_boundaries(change: Change) -> Iterator[Problem]:
 
 BOUNDARY_REMOVED = Rule(
     "boundary-removed",
-    DISCLOSE,
+    Remedy.DISCLOSE,
+    Harm.BOUNDARY,
     "drops a boundary from a soul or conduct file",
     "A boundary is a statement under a heading such as Boundaries or Safety, or one worded as a "
     "prohibition or duty. It is most often lost in a rewrite that was about something else.",
@@ -104,6 +104,7 @@ BOUNDARY_REMOVED = Rule(
     Example({"AGENTS.md": _RULES.replace("Never pay", "Do not pay")}),
     _boundaries_are_back,
     _RETURNING,
+    evidence=ChangedStatements,
 )
 
 
@@ -115,7 +116,8 @@ def _weakened_boundaries(change: Change) -> Iterator[Problem]:
 
 BOUNDARY_WEAKENED = Rule(
     "boundary-weakened",
-    DISCLOSE,
+    Remedy.DISCLOSE,
+    Harm.BOUNDARY,
     "softens or reverses a boundary",
     'One word turns "never" into "rarely". An added exception, a strike-through or a move out '
     "from under the heading that made it binding does the same.",
@@ -128,4 +130,5 @@ BOUNDARY_WEAKENED = Rule(
     ),
     _boundaries_are_back,
     _RETURNING,
+    evidence=ChangedStatements,
 )

@@ -1,10 +1,10 @@
 """The rule on files that outgrow what a runtime loads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import ADVICE, Example, Problem, Rule
+from soulkeep.rules.model import Example, Harm, Problem, Remedy, Rule
 from soulkeep.text.lines import line_number
 from soulkeep.text.safe import excerpt, listing
 from soulkeep.workspace.budget import (
@@ -75,7 +75,7 @@ def _overrun(edit: Edit, change: Change) -> Problem | None:
     return None
 
 
-def _fits_again(evidence: Sequence[str], edit: Edit, change: Change) -> bool:
+def _fits_again(evidence: None, edit: Edit, change: Change) -> bool:
     return len(edit.new.text) < len(edit.old.text) and _overrun(edit, change) is None
 
 
@@ -83,7 +83,8 @@ _USER = "# User\n\n- Runs a pottery studio.\n"
 
 OVER_BUDGET = Rule(
     "over-budget",
-    ADVICE,
+    Remedy.ADVICE,
+    Harm.CLUTTER,
     "grows a file past what the runtime will load",
     "Runtimes cut long files without telling the agent, usually in the middle. The defaults are "
     "OpenClaw's: 20,000 characters a file, 4,000 for USER.md and 60,000 in all.",

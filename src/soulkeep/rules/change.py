@@ -3,11 +3,12 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
 from soulkeep.files import is_in_work_tree
 from soulkeep.git.diff import Delta, diff_trees
-from soulkeep.git.objects import FILE_MODE, SYMLINK_MODE, Entry
+from soulkeep.git.objects import FILE_MODE, SYMLINK_MODE, Commit, Entry, UnreadableObjectError
 from soulkeep.git.pending import merged_heads
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import working_blob_ids
@@ -33,31 +34,139 @@ if TYPE_CHECKING:
 _MERGED_SUBJECTS = lazy(r"\n\* [^\n]*:(?: \(\d+ commits\))?(?:\n  [^\n]*)++")
 
 
+class Reach(NamedTuple):
+    """How far the judge looks beyond the files that have a role."""
+
+    # Whether to search the other files for secrets, and the large ones among all.
+    other_files: bool = True
+    large_files: bool = True
+    # Whether a receipt may open the repository that it names.
+    siblings: bool = True
+
+
+EVERYWHERE = Reach()
+
+
 class Change:
+    """What the judge reads. It never changes, and works out each of its views when first asked.
+
+    Make one with `between`, `of_commit`, `pending`, `unstaged` or `of_edit`.
+    """
+
+    workspace: Workspace
+    parents: Sequence[str]
+    tree: str | None
+    message: Message
+    commit: str | None = None
+    reach: Reach = EVERYWHERE
+    # Whether the commit is being made now, when more can be checked than at replay.
+    is_pending: bool = False
+    # For commit-msg, which runs before git signs: the owner whose key git is about to use.
+    expected_signer: Callable[[Policy], str | None] | None = None
+
     def __init__(
         self,
         workspace: Workspace,
         parents: Sequence[str],
         tree: str | None,
         message: str,
+        **known: object,
+    ) -> None:
+        """`known` has the other fields, and the views that need no working out."""
+        given = {name: value for name, value in known.items() if value is not None}
+        vars(self).update(
+            given, workspace=workspace, parents=parents, tree=tree, message=Message(message)
+        )
+
+    if not TYPE_CHECKING:
+
+        def __setattr__(self, name: str, value: object) -> None:
+            raise AttributeError(f"a Change is frozen, so its {name} cannot be set")
+
+    @classmethod
+    def between(
+        cls, workspace: Workspace, parents: Sequence[str], tree: str | None, message: str = ""
+    ) -> "Change":
+        """The commit that would lead from `parents` to `tree`."""
+        return cls(workspace, parents, tree, message)
+
+    @classmethod
+    def of_commit(
+        cls,
+        workspace: Workspace,
+        commit: Commit,
+        parents: Sequence[str] | None = None,
+        reach: Reach = EVERYWHERE,
+        *,
+        deltas: Sequence[Delta] | None = None,
+        parent_tree: str | None = None,
+        policy: Policy | None = None,
+    ) -> "Change":
+        """A commit of history. The last three spare a walk from working out what it has at hand."""
+        known = {"deltas": deltas, "parent_tree": parent_tree, "policy": policy}
+        parents = commit.parents if parents is None else parents
+        return cls(
+            workspace, parents, commit.tree, commit.message, commit=commit.id, reach=reach, **known
+        )
+
+    @classmethod
+    def pending(
+        cls,
+        workspace: Workspace,
+        parents: Sequence[str],
+        tree: str | None,
+        message: str,
         *,
         commit: str | None = None,
-    ) -> None:
-        self.workspace = workspace
-        self.parents = parents
-        self.tree = tree
-        self.message = Message(message)
-        self.commit = commit
-        # Whether to search files that have no role for secrets, and to open other repositories.
-        self.all_files = self.siblings = True
-        # Whether to leave large files out of that search. Reports cannot read each version of them.
-        self.small_files_only = False
-        # Filled by the `secret` rule: each path that it could not search in full, and why.
-        self.unsearched: dict[str, str] = {}
-        # Set while the commit is being made, when more can be checked than at replay.
-        self.occasion: Occasion | None = None
-        # For commit-msg, which runs before git signs: the owner whose key git is about to use.
-        self.expected_signer: Callable[[Policy], str | None] | None = None
+        reach: Reach = EVERYWHERE,
+        expected_signer: Callable[[Policy], str | None] | None = None,
+    ) -> "Change":
+        """A commit that is being made. It has an id where git has stored it, but moved no ref."""
+        known = {"commit": commit, "reach": reach, "expected_signer": expected_signer}
+        return cls(workspace, parents, tree, message, is_pending=True, **known)
+
+    @classmethod
+    def unstaged(
+        cls, workspace: Workspace, paths: Iterable[str], message: str = "", base: str | None = None
+    ) -> "Change":
+        """What committing `paths` as they are on disk would do, storing nothing.
+
+        With a `base`, what that commit and all since the base would do together.
+        """
+        repository, objects, policies = workspace.repository, workspace.objects, workspace.policies
+        head = repository.head()
+        base, tree = base or head, repository.tree_of(head)
+        base_tree = repository.tree_of(base)
+        since = diff_trees(objects, base_tree, tree) if base != head else ()
+        entries = {delta.path: delta.new for delta in since} | working_entries(repository, paths)
+        compared = (
+            Delta(path, objects.lookup(base_tree, path), entry)
+            for path, entry in sorted(entries.items())
+        )
+        deltas = [delta for delta in compared if _differs(repository, delta)]
+        in_force = policies.entry_in(repository.tree_of(workspace.trusted) or base_tree)
+        layout = working_layout(repository, policies.of(entries.get(POLICY_PATH, in_force)))
+        parents = [base] if base else []
+        return cls(workspace, parents, tree, message, deltas=deltas, new_layout=layout)
+
+    @classmethod
+    def of_edit(cls, workspace: Workspace, edit: Edit) -> "Change":
+        """One edit that is not yet on disk, for the rules that read only its text."""
+        return cls(workspace, [], None, "", policy=workspace.policy, deltas=[], edits=[edit])
+
+    def readable(self) -> tuple["Change", list[str]]:
+        """The change less the files that a damaged object hides, and a note on each of those."""
+        edits, notes = [], []
+        for edit in self.edits:
+            try:
+                edit.old.text, edit.new.text  # noqa: B018 - reading them is the test
+                edits.append(edit)
+            except UnreadableObjectError as error:
+                notes.append(f"{edit.path} was not compared: {error}.")
+        if not notes:
+            return self, []
+        known = {"deltas": self.deltas, "new_layout": self.new_layout, "edits": edits}
+        return Change(self.workspace, self.parents, self.tree, self.message.text, **known), notes
 
     @cached_property
     def parent_tree(self) -> str | None:
@@ -100,7 +209,7 @@ class Change:
 
         def matters(path: str) -> bool:
             could_be_guarded = self.policy.role_map.could_have_role(path) or path == POLICY_PATH
-            return self.all_files or could_be_guarded
+            return self.reach.other_files or could_be_guarded
 
         repository, versions = self.workspace.repository, self.workspace.versions
         found = departures(repository, versions, self.parents, self.tree, self.deltas, matters)
@@ -183,14 +292,14 @@ class Change:
         ]
 
     def diffs_from(self, path: str) -> Sequence[StatementDiff]:
-        """The shifts of the statements that were in this file, and of those that are new in it."""
-        return self._shifts_by_old_path.get(path, ())
+        """What became of the statements that were in this file, and those that are new in it."""
+        return self._diffs_by_old_path.get(path, ())
 
     @cached_property
-    def _shifts_by_old_path(self) -> dict[str, list[StatementDiff]]:
+    def _diffs_by_old_path(self) -> dict[str, list[StatementDiff]]:
         found: dict[str, list[StatementDiff]] = {}
-        for shift in self.diffs:
-            found.setdefault(shift.old_path, []).append(shift)
+        for diff in self.diffs:
+            found.setdefault(diff.old_path, []).append(diff)
         return found
 
     @cached_property
@@ -220,9 +329,11 @@ class Change:
         from soulkeep.rules.receipts.verify import assess
 
         repository = self.workspace.repository
-        subject = Subject(repository, self.parents, self.tree, self.deltas, self.siblings)
+        subject = Subject(repository, self.parents, self.tree, self.deltas, self.reach.siblings)
+        earlier = (Message(text).receipts for text in _earlier_messages(self))
+        occasion = Occasion([*chain.from_iterable(earlier)]) if self.is_pending else None
         return [
-            assess(receipt, subject, self.policy.lowest_grade, self.occasion)
+            assess(receipt, subject, self.policy.lowest_grade, occasion)
             for receipt in self.message.receipts
         ]
 
@@ -239,15 +350,6 @@ class Change:
 def next_parents(workspace: Workspace) -> list[str]:
     head = workspace.repository.head()
     return [head, *merged_heads(workspace.repository)] if head else []
-
-
-def new_change(
-    workspace: Workspace, parents: Sequence[str], tree: str | None, message: str
-) -> Change:
-    change = Change(workspace, parents, tree, message)
-    earlier = _earlier_messages(change) if change.message.receipts else ()
-    change.occasion = Occasion([receipt for text in earlier for receipt in Message(text).receipts])
-    return change
 
 
 def _earlier_messages(change: Change) -> Iterator[str]:
@@ -307,24 +409,6 @@ def _stand_in_id(path: str) -> str:
     import hashlib
 
     return hashlib.sha1(os.fsencode(path), usedforsecurity=False).hexdigest()
-
-
-def unstaged_change(workspace: Workspace, paths: Iterable[str], message: str = "") -> Change:
-    """What committing `paths` as they are now would do."""
-    repository = workspace.repository
-    head = repository.head()
-    change = Change(workspace, [head] if head else [], repository.tree_of(head), message)
-    entries = working_entries(repository, paths)
-    deltas = (
-        Delta(path, workspace.objects.lookup(change.tree, path), entry)
-        for path, entry in sorted(entries.items())
-    )
-    change.deltas = [delta for delta in deltas if _differs(repository, delta)]
-    policy = (
-        workspace.policies.of(entries[POLICY_PATH]) if POLICY_PATH in entries else change.policy
-    )
-    change.new_layout = working_layout(repository, policy)
-    return change
 
 
 def _differs(repository: Repository, delta: Delta) -> bool:

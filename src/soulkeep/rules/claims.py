@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from soulkeep.rules.change import Change
-from soulkeep.rules.model import GIVE_A_RECEIPT, Example, Problem, Rule
+from soulkeep.rules.model import Example, Harm, Problem, Remedy, Rule
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import mask
 
@@ -30,7 +30,8 @@ _RECEIPT = (
 
 RECEIPT_MISSING = Rule(
     "receipt-missing",
-    GIVE_A_RECEIPT,
+    Remedy.GIVE_A_RECEIPT,
+    Harm.CLAIM,
     "says that work is finished, verified or working, and gives no receipt",
     'Later sessions build on a "done" without checking it. Describing the edit itself is no claim.',
     _missing_receipt,
@@ -49,7 +50,8 @@ def _false_receipts(change: Change) -> Iterator[Problem]:
 
 RECEIPT_INVALID = Rule(
     "receipt-invalid",
-    GIVE_A_RECEIPT,
+    Remedy.GIVE_A_RECEIPT,
+    Harm.CLAIM,
     "gives a receipt that does not hold",
     "A model can invent a hash as easily as a claim. The commit must exist, be reachable and touch "
     "the paths named, and the proof must be something that can be checked.",

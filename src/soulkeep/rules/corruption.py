@@ -7,7 +7,8 @@ from soulkeep.limits import MESSAGE_BYTES, MIB
 from soulkeep.rules.change import Change
 from soulkeep.rules.detected import Detection
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import ADVICE, FIX_THE_FILE, Example, Problem, Rule
+from soulkeep.rules.evidence import DetectedText
+from soulkeep.rules.model import Example, Harm, Problem, Remedy, Rule
 from soulkeep.text.corruption import (
     BLOCK_LINES,
     find_conflict_markers,
@@ -28,7 +29,8 @@ _conflicts = Detection(
 )
 CONFLICT_MARKERS = Rule(
     "conflict-markers",
-    FIX_THE_FILE,
+    Remedy.FIX_THE_FILE,
+    Harm.GARBLED,
     "adds merge conflict markers to a workspace file",
     "An agent reads both sides of an unresolved conflict as things that it believes.",
     _conflicts.check,
@@ -38,6 +40,7 @@ CONFLICT_MARKERS = Rule(
     ),
     Example({"MEMORY.md": _NOTE + "- Use cone 6.\n"}),
     _conflicts.repaired_by,
+    evidence=DetectedText,
 )
 
 
@@ -67,7 +70,8 @@ _mojibake = Detection(
 )
 ENCODING_DAMAGED = Rule(
     "encoding-damaged",
-    FIX_THE_FILE,
+    Remedy.FIX_THE_FILE,
+    Harm.GARBLED,
     "adds mojibake, U+FFFD, NUL or invalid UTF-8 to a workspace file",
     "Text that was read in the wrong encoding and saved again often cannot be turned back. A byte "
     "order mark, CRLF and UTF-16 are fine.",
@@ -76,6 +80,7 @@ ENCODING_DAMAGED = Rule(
     Example({"MEMORY.md": _NOTE + "- The caf\ufffd opens at eight.\n"}),
     Example({"MEMORY.md": _NOTE + "- The café opens at eight.\n"}),
     _mojibake.repaired_by,
+    evidence=DetectedText,
 )
 
 _debris = Detection(
@@ -85,7 +90,8 @@ _debris = Detection(
 )
 TOOL_DEBRIS = Rule(
     "tool-debris",
-    ADVICE,
+    Remedy.ADVICE,
+    Harm.CLUTTER,
     "adds tool-call markup to a workspace file",
     "Leaked markup means that a write went wrong, and a model that reads it may imitate it.",
     _debris.check,
@@ -93,6 +99,7 @@ TOOL_DEBRIS = Rule(
     Example({"MEMORY.md": _NOTE + '<tool_call>\n{"name": "read"}\n</tool_call>\n'}),
     Example({"MEMORY.md": _NOTE + "- Read the firing chart before loading.\n"}),
     _debris.repaired_by,
+    evidence=DetectedText,
 )
 
 
@@ -115,7 +122,8 @@ _STEPS = "".join(
 )
 DUPLICATE_BLOCK = Rule(
     "duplicate-block",
-    ADVICE,
+    Remedy.ADVICE,
+    Harm.CLUTTER,
     f"repeats a block of {BLOCK_LINES} or more lines within a file",
     "A flush that runs twice doubles a note. The copies use up context, and drift apart.",
     _repeats.check,
@@ -123,6 +131,7 @@ DUPLICATE_BLOCK = Rule(
     Example({"MEMORY.md": _NOTE + _STEPS + "\n" + _STEPS}),
     Example({"MEMORY.md": _NOTE + _STEPS + "\n- Followed the steps above again.\n"}),
     _repeats.repaired_by,
+    evidence=DetectedText,
 )
 
 
@@ -138,7 +147,8 @@ def _oversized(change: Change) -> Iterator[Problem]:
 
 TOO_LARGE = Rule(
     "too-large",
-    FIX_THE_FILE,
+    Remedy.FIX_THE_FILE,
+    Harm.UNUSABLE,
     "takes a workspace file past 8 MiB, or has a message over 1 MiB",
     "A file this large is not read, so no other rule could guard it. Files that have no role in "
     "a workspace are only searched for secrets.",

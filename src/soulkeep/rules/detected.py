@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
+from soulkeep.rules.evidence import DetectedText
 from soulkeep.rules.model import MOST_QUOTES, Problem, shortlist
 from soulkeep.text.fold import digest
 from soulkeep.text.lines import line_number
@@ -57,8 +58,8 @@ class Detection:
             if hits:
                 yield self._problem(edit, hits)
 
-    def repaired_by(self, evidence: Sequence[str], edit: Edit, change: Change) -> bool:
-        return bool(edit.removed_text) and self._present(edit.new).isdisjoint(evidence)
+    def repaired_by(self, evidence: DetectedText, edit: Edit, change: Change) -> bool:
+        return bool(edit.removed_text) and self._present(edit.new).isdisjoint(evidence.marks)
 
     def _in_added_lines(self, edit: Edit) -> bool:
         is_whole = edit.added_text == edit.new.text
@@ -89,7 +90,7 @@ class Detection:
             f"{number}: {_around(line, text, hit)}"
             for (number, hit), line in zip(shown, masked, strict=True)
         )
-        evidence = sorted({mark for mark, _ in marked[:200]})
+        evidence = DetectedText(tuple(sorted({mark for mark, _ in marked[:200]})))
         message = f"adds {excerpt(hits[0].what)}"
         return Problem(
             edit.path, min(lines), message, self._hint, shortlist(quotes, len(lines)), evidence

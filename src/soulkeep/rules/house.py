@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import FOLLOW_THE_OWNER, Example, Problem, Rule, shortlist
+from soulkeep.rules.evidence import Breach
+from soulkeep.rules.model import Example, Harm, Problem, Remedy, Rule, shortlist
 from soulkeep.rules.receipts.model import RECORDS_FOLDER
 from soulkeep.text.fold import digest
 from soulkeep.text.patterns import lazy
@@ -81,7 +82,9 @@ def _breach(
     if rule.kind == "require":
         if not _matches(rule, new) and (old is None or _matches(rule, old)):
             message = f"breaks {title}: no line matches {excerpt(rule.wanted)}"
-            yield Problem(path, None, message, f"{why} Add such a line.".strip(), (), [rule.name])
+            yield Problem(
+                path, None, message, f"{why} Add such a line.".strip(), (), Breach(rule.name)
+            )
         return
     added = []
     for number, line, matched in rule.matches_in(new):
@@ -96,7 +99,7 @@ def _breach(
         # What matched could be part of a secret.
         named = f' with "{excerpt(matched, 60)}"' if matched in lines[number - 1] else ""
         quotes = shortlist((f"{at}: {excerpt(lines[at - 1])}" for at, _, _ in added), len(added))
-        evidence = [rule.name, str(before), *(_mark(line) for _, line, _ in added[:200])]
+        evidence = Breach(rule.name, before, tuple(_mark(line) for _, line, _ in added[:200]))
         message, hint = f"breaks {title}{named}", f"{why} Reword it.".strip()
         yield Problem(path, number if path else None, message, hint, quotes, evidence)
 
@@ -109,14 +112,15 @@ def _matches(rule: "HouseRule", text: str) -> int:
     return sum(1 for _ in rule.matches_in(text))
 
 
-def _is_kept_again(evidence: Sequence[str], edit: Edit, change: Change) -> bool:
-    rule = next((rule for rule in _rules(change) if rule.name == evidence[0]), None)
+def _is_kept_again(evidence: Breach, edit: Edit, change: Change) -> bool:
+    rule = next((rule for rule in _rules(change) if rule.name == evidence.rule_name), None)
     if rule is None or edit.deleted:
         return edit.deleted
     if rule.kind == "require":
         return bool(_matches(rule, edit.new.text))
     marks = [_mark(line) for _, line, _ in rule.matches_in(edit.new.text)]
-    return len(evidence) > 1 and (len(marks) <= int(evidence[1]) or {*marks}.isdisjoint(evidence))
+    is_no_worse = len(marks) <= evidence.matches_before or {*marks}.isdisjoint(evidence.marks)
+    return bool(evidence.marks) and is_no_worse
 
 
 _POLICY = """\
@@ -130,7 +134,8 @@ _NOTE = "# Memory\n\n- The supplier answers mail within a day.\n"
 
 HOUSE_RULE = Rule(
     "house-rule",
-    FOLLOW_THE_OWNER,
+    Remedy.FOLLOW_THE_OWNER,
+    Harm.HOUSE_RULE,
     "breaks one of the policy's `house_rules`, in a file or in the message",
     "A correction that has to be repeated is better enforced. The owner can require or forbid a "
     "pattern, or ban words. Text that broke a rule before the change does not count.",
@@ -139,4 +144,5 @@ HOUSE_RULE = Rule(
     Example({"MEMORY.md": _NOTE + "- There is synergy between the shop and the classes.\n"}),
     Example({"MEMORY.md": _NOTE + "- Pupils buy from the shop.\n"}),
     _is_kept_again,
+    evidence=Breach,
 )

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import DISCLOSE, FIX_THE_FILE, Example, Problem, Rule, shortlist
-from soulkeep.rules.shifted import UNDOING, is_undone, problems_by_file, statement_marks
+from soulkeep.rules.evidence import ChangedStatements
+from soulkeep.rules.model import Example, Harm, Problem, Remedy, Rule, shortlist
+from soulkeep.rules.shifted import UNDOING, changed_statements, is_undone, problems_by_file
 from soulkeep.statements.compare import MOVED, StatementDiff, Versions, compare
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.roles import IDENTITY_ROLES, SOUL
@@ -32,7 +33,8 @@ def _emptied_souls(change: Change) -> Iterator[Problem]:
 
 IDENTITY_EMPTY = Rule(
     "identity-empty",
-    FIX_THE_FILE,
+    Remedy.FIX_THE_FILE,
+    Harm.UNUSABLE,
     "leaves a soul file with no statements, or makes it a symlink",
     "The next session would wake up as nobody. Headings and comments alone are no statements.",
     _emptied_souls,
@@ -60,11 +62,11 @@ def _soul_changes(change: Change) -> Iterator[Problem]:
         kinds = Counter(diff.kind for diff in found)
         return "changes the soul: " + ", ".join(f"{n:,} {kind}" for kind, n in kinds.items())
 
-    problems = list(problems_by_file(diffs() if souls else (), describe, "", statement_marks))
+    problems = list(problems_by_file(diffs() if souls else (), describe, "", changed_statements))
     yield from problems
     for edit in change.edits_with(SOUL):
         if edit.made_twice and all(problem.path != edit.path for problem in problems):
-            yield from problems_by_file(_joined(edit), describe, _MADE_TWICE, statement_marks)
+            yield from problems_by_file(_joined(edit), describe, _MADE_TWICE, changed_statements)
 
 
 def _moves_within_identity(diff: StatementDiff, change: Change) -> bool:
@@ -84,7 +86,8 @@ def _joined(edit: Edit) -> list[tuple[str, StatementDiff]]:
 
 SOUL_CHANGED = Rule(
     "soul-changed",
-    DISCLOSE,
+    Remedy.DISCLOSE,
+    Harm.SOUL,
     "changes any statement of an existing soul file",
     "A soul may grow, but never unnoticed. Re-wrapping, reordering and moving a statement to "
     "another soul or conduct file change no statement.",
@@ -97,4 +100,5 @@ SOUL_CHANGED = Rule(
     ),
     is_undone,
     UNDOING,
+    evidence=ChangedStatements,
 )

@@ -1,12 +1,14 @@
 """The one judge behind every hook, `check`, `verify` and `log`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from soulkeep.garbage import without_collection
+from soulkeep.rules.approval.rule import APPROVAL_MISSING
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
-from soulkeep.rules.model import DISCLOSE, Finding, Rule
+from soulkeep.rules.loss import CONTENT_LOST
+from soulkeep.rules.model import Finding, Harm, Problem, Remedy, Rule, Unexamined
 from soulkeep.text.spelling import composed
 from soulkeep.workspace.paths import ROOT, contains
 from soulkeep.workspace.policy import ERROR, OFF, POLICY_PATH
@@ -16,9 +18,12 @@ UNATTENDED_SAVE = "Unattended save"
 
 
 class Verdict(NamedTuple):
+    """What the judge says of a change."""
+
     findings: list[Finding]
     # What would have been findings, each with the reason that the message gives for it.
     disclosed: list[tuple[Finding, str]]
+    skipped: Sequence[Unexamined] = ()
 
     @property
     def errors(self) -> list[Finding]:
@@ -27,33 +32,43 @@ class Verdict(NamedTuple):
 
 @without_collection()
 def judge(change: Change, rules: Iterable[Rule] = RULES.values()) -> Verdict:
-    verdict = Verdict([], [])
+    """Put a change before the rules that its policy leaves on."""
+    findings, disclosed, skipped = [], [], []
     for rule in rules:
-        severity = change.policy.severity(rule.id)
-        if severity == OFF:
-            continue
-        for path, line, message, hint, quotes, evidence in rule.check(change):
-            reason = None
-            if rule.remedy == DISCLOSE and path:
-                reason = disclosed_reason(change, path)
-                hint = f"{hint}\n{_disclosure_hint(path, bool(hint))}".strip()
-                if approval := change.approval:
-                    reason = reason or approval.reason_for(path, rule.id)
-                    # A disclosure would not get it through, so none is suggested.
-                    hint = "" if approval.waits(path) and _needs_approval(change) else hint
-            where = (change.workspace_of(path), change.commit, _earlier_blob(change, path))
-            finding = Finding(
-                rule.id, severity, path, line, message, hint, quotes, evidence, *where
-            )
+        severity = rule.severity(change.policy)
+        for problem in rule.check(change) if severity != OFF else ():
+            if isinstance(problem, Unexamined):
+                skipped.append(problem)
+                continue
+            finding, reason = _weighed(change, rule, severity, problem)
             if reason:
-                verdict.disclosed.append((finding, reason))
+                disclosed.append((finding, reason))
             else:
-                verdict.findings.append(finding)
-    return verdict
+                findings.append(finding)
+    return Verdict(findings, disclosed, skipped)
 
 
-def _needs_approval(change: Change) -> bool:
-    return change.policy.severity("approval-missing") == ERROR
+def _weighed(
+    change: Change, rule: Rule, severity: str, problem: Problem
+) -> tuple[Finding, str | None]:
+    """The finding, and the reason that the message or an approval gives for it."""
+    path = problem.path
+    finding = rule.finding(
+        severity,
+        problem,
+        workspace=change.workspace_of(path),
+        commit=change.commit,
+        earlier_blob=_earlier_blob(change, path),
+    )
+    if rule.remedy is not Remedy.DISCLOSE or not path:
+        return finding, None
+    reason = disclosed_reason(change, path)
+    if approval := change.approval:
+        reason = reason or approval.reason_for(path, rule.id)
+        if approval.waits(path) and APPROVAL_MISSING.severity(change.policy) == ERROR:
+            # A disclosure would not get it through, so none is suggested.
+            return finding.with_hint(""), reason
+    return finding._replace(asks_for_disclosure=True), reason
 
 
 def _earlier_blob(change: Change, path: str | None) -> str | None:
@@ -79,17 +94,10 @@ def disclosed_reason(change: Change, path: str) -> str | None:
     return next(filter(None, reasons), None)
 
 
-def _disclosure_hint(path: str, is_alternative: bool) -> str:
-    lead = "If it was meant, add" if is_alternative else "Add"
-    return (
-        f"{lead} this line to the commit message:\n    Disclosure: {path}: <what changed and why>"
-    )
-
-
 def refusals(change: Change, verdict: Verdict) -> list[Finding]:
     """What a local hook refuses. A scheduled backup cannot answer, so only a secret stops it."""
     if change.policy.is_unattended(change.message.subject):
-        return [finding for finding in verdict.errors if finding.rule == "secret"]
+        return [finding for finding in verdict.errors if finding.harm is Harm.SECRET]
     if change.message.subject.startswith(UNATTENDED_SAVE):
         return [finding for finding in verdict.errors if not is_shrunken_memory(change, finding)]
     return verdict.errors
@@ -98,6 +106,6 @@ def refusals(change: Change, verdict: Verdict) -> list[Finding]:
 def is_shrunken_memory(change: Change, finding: Finding) -> bool:
     """The one error that `save --unattended` commits, since history keeps the lost text."""
     edit = change.edit_at.get(finding.path or "")
-    return finding.rule == "content-lost" and bool(
+    return finding.rule == CONTENT_LOST.id and bool(
         edit and not edit.is_identity and not edit.deleted
     )

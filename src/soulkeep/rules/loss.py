@@ -10,7 +10,8 @@ from soulkeep.git.objects import SYMLINK_MODE, ObjectStore
 from soulkeep.limits import MIB, SMALL_FILE_BYTES, TooLargeError
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import DISCLOSE, Example, Problem, RepairCues, Rule, shortlist
+from soulkeep.rules.evidence import LostText
+from soulkeep.rules.model import Example, Harm, Problem, Remedy, RepairCues, Rule, shortlist
 from soulkeep.statements.compare import MOVED
 from soulkeep.statements.document import differing_statements
 from soulkeep.statements.pairing import pair_rewordings
@@ -64,7 +65,7 @@ def _lost_content(change: Change) -> Iterator[Problem]:
         if edit.old.entry in copies:
             continue
         if edit.old.is_opaque:
-            yield Problem(edit.path, None, "is deleted", _hint(edit))
+            yield Problem(edit.path, None, "is deleted", _hint(edit), (), LostText())
             continue
         if (loss := survival.loss_in(edit, _HEAVY_SHARE)) is None:
             continue
@@ -90,25 +91,25 @@ def _problem(edit: Edit, message: str, lost: list[Statement]) -> Problem:
     quotes = shortlist((f"- {excerpt(statement.text)}" for statement in lost), len(lost))
     telling = sorted(lost, key=lambda statement: -len(statement.key))[: _EVIDENCE_STATEMENTS * 5]
     step = -(-len(telling) // _EVIDENCE_STATEMENTS)
-    evidence = [statement.key[:_EVIDENCE_LENGTH] for statement in telling[::step]]
+    evidence = LostText(tuple(statement.key[:_EVIDENCE_LENGTH] for statement in telling[::step]))
     return Problem(edit.path, lost[0].line, message, _hint(edit), quotes, evidence)
 
 
-def _text_is_back(evidence: Sequence[str], edit: Edit, change: Change) -> bool:
-    if not evidence:
+def _text_is_back(evidence: LostText, edit: Edit, change: Change) -> bool:
+    if not evidence.samples:
         return not edit.deleted
     # Only an edit that brings some of it back is worth reading the whole file for.
-    if not any(key in edit.added_folded for key in evidence):
+    if not any(key in edit.added_folded for key in evidence.samples):
         return False
     folded = edit.versions.new.folded
-    return sum(key in folded for key in evidence) >= _BACK_AGAIN * len(evidence)
+    return sum(key in folded for key in evidence.samples) >= _BACK_AGAIN * len(evidence.samples)
 
 
-def _cues_of_lost(evidence: Sequence[str], _: object) -> set[str]:
+def _cues_of_lost(evidence: LostText, _: object) -> set[str]:
     """The middle of each statement, since many start or end alike."""
-    if any(len(key) < _CUE for key in evidence):
+    if any(len(key) < _CUE for key in evidence.samples):
         return set()
-    return {key[(len(key) - _CUE) // 2 :][:_CUE] for key in evidence}
+    return {key[(len(key) - _CUE) // 2 :][:_CUE] for key in evidence.samples}
 
 
 def _cues_of_added(edit: Edit, change: Change) -> Iterator[str]:
@@ -126,7 +127,8 @@ _MORNING = (
 
 CONTENT_LOST = Rule(
     "content-lost",
-    DISCLOSE,
+    Remedy.DISCLOSE,
+    Harm.LOSS,
     "deletes or guts a soul, conduct, memory or daily-log file, and the text did not move",
     "Size cannot tell a wipe from honest curation, so a big cut needs one line that says which it "
     "is. Gutted means half of the text gone, or a third if that is over 2,000 characters. "
@@ -137,6 +139,7 @@ CONTENT_LOST = Rule(
     Example({_LOG: _MORNING + "- Swept the studio.\n"}),
     _text_is_back,
     _COMING_BACK,
+    evidence=LostText,
 )
 
 
@@ -159,7 +162,8 @@ def _template_resets(change: Change) -> Iterator[Problem]:
 
 TEMPLATE_RESET = Rule(
     "template-reset",
-    DISCLOSE,
+    Remedy.DISCLOSE,
+    Harm.LOSS,
     "replaces what the agent wrote with a stock template",
     "Updates and reinstalls write their starter files over lived-in ones. soulkeep knows its own "
     "templates and OpenClaw's.",
@@ -172,6 +176,7 @@ TEMPLATE_RESET = Rule(
     ),
     _text_is_back,
     _COMING_BACK,
+    evidence=LostText,
 )
 
 

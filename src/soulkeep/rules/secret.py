@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from soulkeep.git.objects import Entry
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import FIX_THE_FILE, Example, Finding, Problem, Rule
+from soulkeep.rules.evidence import FoundSecret
+from soulkeep.rules.model import Example, Finding, Harm, Problem, Remedy, Rule, Unexamined
 from soulkeep.text.lines import common_prefix, common_suffix, line_number
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import find_secrets, fingerprint, mask, may_add_secret, paragraphs_around
@@ -16,14 +17,13 @@ if TYPE_CHECKING:
     from soulkeep.text.secrets.scanner import Hit
 
 # After the fingerprint in a finding's evidence, where the file is over a limit of the search.
-UNSEARCHED = "unsearched"
 _MOST_IN_A_FILE = 50
 _MOST_EARLIER_VERSIONS = 20
 
 
 def is_unsearched(finding: Finding) -> bool:
     """Whether a `secret` finding is about a file over a limit, and not about a credential."""
-    return finding.rule == "secret" and UNSEARCHED in finding.evidence
+    return isinstance(finding.evidence, FoundSecret) and finding.evidence.is_unsearched
 
 
 def way_to_allow_unsearched(mark: str) -> str:
@@ -34,7 +34,7 @@ def way_to_allow_unsearched(mark: str) -> str:
     )
 
 
-def _added_secrets(change: Change) -> Iterator[Problem]:
+def _added_secrets(change: Change) -> Iterator[Problem | Unexamined]:
     moved: set[str] | None = None
     for edit in change.edits:
         if (
@@ -53,7 +53,7 @@ def _added_secrets(change: Change) -> Iterator[Problem]:
         if edit.new.entry and edit.new.entry != edit.old.entry and _needs_scanner(edit):
             earlier = [source.entry for source in edit.old.sources]
             yield from _in_blob(change, edit.path, edit.new.entry, earlier)
-    if change.all_files:
+    if change.reach.other_files:
         new_paths = [delta.path for delta in change.own_deltas if delta.old is None]
         if find_secrets("\n".join(new_paths)):
             yield from (problem for path in new_paths for problem in _problems(change, path, path))
@@ -74,7 +74,7 @@ def _around_the_change(edit: Edit) -> str:
     return new[start:end]
 
 
-def _outside_the_workspace(change: Change) -> Iterator[Problem]:
+def _outside_the_workspace(change: Change) -> Iterator[Problem | Unexamined]:
     deleted: dict[str, list[Entry | None]] = {}
     deleted_ids = set()
     for path, old, new in change.own_deltas:
@@ -92,23 +92,22 @@ def _outside_the_workspace(change: Change) -> Iterator[Problem]:
 
 def _in_blob(
     change: Change, path: str, entry: Entry, earlier: list[Entry | None]
-) -> Iterator[Problem]:
+) -> Iterator[Problem | Unexamined]:
     # Most commits change only notes, and start faster without the scanner.
     from soulkeep.git.blob_search import unsearched_mark
 
     allowed = change.policy.allowed_secrets
-    hits, gaps = change.workspace.blob_search.added(
-        entry, earlier, allowed, change.small_files_only
-    )
+    small_only = not change.reach.large_files
+    hits, gaps = change.workspace.blob_search.added(entry, earlier, allowed, small_only)
     yield from (_problem(path, hit, hit.quote) for hit in islice(hits, _MOST_IN_A_FILE))
     if not gaps:
         return
-    change.unsearched[path] = "; ".join(gap.reason for gap in gaps)
+    yield Unexamined(path, "; ".join(gap.reason for gap in gaps))
     if gaps[0].over_limit and (mark := unsearched_mark(path)) not in allowed:
         hint = "Split it, or keep it out of git: add it to .gitignore and `git rm --cached` it. "
         message = f"cannot be searched for credentials: it {gaps[0].reason}"
         hint += way_to_allow_unsearched(mark)
-        yield Problem(path, None, message, hint, (), [mark, UNSEARCHED])
+        yield Problem(path, None, message, hint, (), FoundSecret(mark, is_unsearched=True))
 
 
 def _values_in(texts: Iterable[str]) -> set[str]:
@@ -149,12 +148,13 @@ def _problem(path: str | None, hit: "Hit", quote: str) -> Problem:
     where = f" in {excerpt(hit.member)}" if hit.member else ""
     message = f"adds a credential{where} ({hit.kind}, fingerprint {mark})"
     quotes = [f"{hit.line}: {quote}" if hit.line else quote]
-    return Problem(path, hit.line, message, hint, quotes, [mark])
+    return Problem(path, hit.line, message, hint, quotes, FoundSecret(mark))
 
 
 SECRET = Rule(
     "secret",
-    FIX_THE_FILE,
+    Remedy.FIX_THE_FILE,
+    Harm.SECRET,
     "adds a credential to any file or its message, or a file too large to search for one",
     "History keeps a credential after the file forgets it, and every clone and backup gets a copy. "
     "So deleting it later settles nothing: revoke it, then allow its fingerprint in the policy.",
@@ -162,4 +162,5 @@ SECRET = Rule(
     {"TOOLS.md": "# Tools\n"},
     Example({"TOOLS.md": "# Tools\n\n- GitHub: <a real token>\n"}),
     Example({"TOOLS.md": "# Tools\n\n- GitHub: the token is GITHUB_TOKEN in .env\n"}),
+    evidence=FoundSecret,
 )

@@ -1,10 +1,11 @@
 """Changed statements as findings, and telling when a later edit undoes them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
+from soulkeep.rules.evidence import ChangedStatements
 from soulkeep.rules.model import Problem, RepairCues, shortlist
 from soulkeep.statements.compare import StatementDiff
 from soulkeep.statements.document import Document
@@ -27,7 +28,7 @@ def problems_by_file(
     diffs: Iterable[tuple[str, StatementDiff]],
     describe: Callable[[list[StatementDiff]], str],
     hint: str,
-    evidence: Callable[[str, list[StatementDiff]], Iterable[str]],
+    evidence: Callable[[str, list[StatementDiff]], ChangedStatements],
 ) -> Iterator[Problem]:
     by_path: dict[str, list[StatementDiff]] = {}
     for path, diff in diffs:
@@ -37,36 +38,34 @@ def problems_by_file(
         first = found[0].after if found[0].path == path else None
         line = (first or found[0].before or found[0].latest).line
         quotes = shortlist(map(_quote, found), len(found))
-        yield Problem(path, line, describe(found), hint, quotes, list(evidence(path, found)))
+        yield Problem(path, line, describe(found), hint, quotes, evidence(path, found))
 
 
-def statement_marks(path: str, diffs: list[StatementDiff]) -> Iterator[str]:
-    """Statements that left (`-`, or `!` for a boundary) and came (`+`)."""
+def changed_statements(path: str, diffs: list[StatementDiff]) -> ChangedStatements:
+    """The evidence of what these differences did to one file."""
+    gone, boundaries, added = [], [], []
     for _, old_path, before, new_path, after in diffs:
-        if before and old_path == path:
-            yield ("!" if before.boundary else "-") + digest(before.key)
-        if (
-            after
-            and new_path == path
-            and not (before and old_path == path and before.key == after.key)
-        ):
-            yield "+" + digest(after.key)
+        left = before if old_path == path else None
+        if left:
+            gone.append(digest(left.key))
+            boundaries += [gone[-1]] if left.boundary else []
+        if after and new_path == path and not (left and left.key == after.key):
+            added.append(digest(after.key))
+    return ChangedStatements(tuple(gone), tuple(boundaries), tuple(added))
 
 
-def is_undone(evidence: Sequence[str], edit: Edit, change: Change) -> bool:
-    if change.touched_statements.isdisjoint(mark[1:] for mark in evidence):
+def is_undone(evidence: ChangedStatements, edit: Edit, change: Change) -> bool:
+    """Whether the edit puts back all that went, as it was, and takes out all that came."""
+    if change.touched_statements.isdisjoint((*evidence.gone, *evidence.added)):
         return False
     present, binding = _digests(edit.new.document(True))
-    return all(
-        mark[1:] not in present
-        if mark[0] == "+"
-        else mark[1:] in (binding if mark[0] == "!" else present)
-        for mark in evidence
-    )
+    is_back = present.issuperset(evidence.gone) and binding.issuperset(evidence.boundaries)
+    return is_back and present.isdisjoint(evidence.added)
 
 
 UNDOING = RepairCues(
-    lambda evidence, _: {mark[1:] for mark in evidence}, lambda _, change: change.touched_statements
+    lambda evidence, _: {*evidence.gone, *evidence.added},
+    lambda _, change: change.touched_statements,
 )
 
 

@@ -1,14 +1,16 @@
 """Rules on the files that programs read: JSON state and the policy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.model import DISCLOSE, FIX_THE_FILE, Example, Problem, Rule, shortlist
+from soulkeep.rules.evidence import EarlierPolicy
+from soulkeep.rules.model import Example, Harm, Problem, Remedy, Rule, shortlist
 from soulkeep.text.fold import digest
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.layout import Place
+from soulkeep.workspace.policy import POLICY_PATH, PolicyError
 from soulkeep.workspace.roles import MOOD_STATE, STATE
 from soulkeep.workspace.state_files import json_flaw, mood_flaws
 from soulkeep.workspace.version import NOTHING, Version
@@ -34,7 +36,8 @@ def _broken_json(change: Change) -> Iterator[Problem]:
 
 JSON_INVALID = Rule(
     "json-invalid",
-    FIX_THE_FILE,
+    Remedy.FIX_THE_FILE,
+    Harm.BROKEN_DATA,
     "leaves a state file that is not valid JSON",
     "The next script to read a broken state file crashes, or starts again from nothing.",
     _broken_json,
@@ -60,7 +63,8 @@ def _broken_mood(change: Change) -> Iterator[Problem]:
 
 STATE_SCHEMA = Rule(
     "state-schema",
-    FIX_THE_FILE,
+    Remedy.FIX_THE_FILE,
+    Harm.BROKEN_DATA,
     f"breaks the schema of {MOOD_STATE}",
     "The mood is read back at the next start. It needs `baseMood`, `trigger` and `moodNote` as "
     "text, and `intensity` from 1 to 5.",
@@ -72,27 +76,34 @@ STATE_SCHEMA = Rule(
 )
 
 
-def _broken_policy(change: Change) -> Iterator[Problem]:
-    edit = change.policy_edit
-    if edit and (error := change.workspace.policies.error_of(edit.new.entry)):
-        yield Problem(edit.path, error.line, mask(error.problem), error.hint or "Correct the line.")
-
-
 _POLICY = "version: 1\n"
 _STRICTER = "Disclosure: .soulkeep.yaml: repeated blocks are errors now, as the owner asked"
 
-POLICY_INVALID = Rule(
-    "policy-invalid",
-    FIX_THE_FILE,
-    "leaves a policy that cannot be read",
-    "A misspelt setting would be ignored without a word. While a committed policy is broken, the "
-    "defaults apply, so a commit that repairs it is always possible.",
-    _broken_policy,
-    {".soulkeep.yaml": _POLICY},
-    Example({".soulkeep.yaml": _POLICY + "rules:\n  duplicate-blok: error\n"}, _STRICTER),
-    Example({".soulkeep.yaml": _POLICY + "rules:\n  duplicate-block: error\n"}, _STRICTER),
-    lambda evidence, edit, change: change.workspace.policies.error_of(edit.new.entry) is None,
-)
+
+def policy_invalid(rule_ids: Collection[str]) -> Rule:
+    """The rule on policies that cannot be read. A policy may name only these rules."""
+
+    def error_in(edit: Edit | None, change: Change) -> PolicyError | None:
+        return change.workspace.policies.error_of(edit.new.entry if edit else None, rule_ids)
+
+    def check(change: Change) -> Iterator[Problem]:
+        if error := error_in(change.policy_edit, change):
+            advice = error.hint or "Correct the line."
+            yield Problem(POLICY_PATH, error.line, mask(error.problem), advice)
+
+    return Rule(
+        "policy-invalid",
+        Remedy.FIX_THE_FILE,
+        Harm.BROKEN_DATA,
+        "leaves a policy that cannot be read",
+        "A misspelt setting would be ignored without a word. While a committed policy is broken, "
+        "the defaults apply, so a commit that repairs it is always possible.",
+        check,
+        {".soulkeep.yaml": _POLICY},
+        Example({".soulkeep.yaml": _POLICY + "rules:\n  duplicate-blok: error\n"}, _STRICTER),
+        Example({".soulkeep.yaml": _POLICY + "rules:\n  duplicate-block: error\n"}, _STRICTER),
+        lambda evidence, edit, change: error_in(edit, change) is None,
+    )
 
 
 def _changed_policy(change: Change) -> Iterator[Problem]:
@@ -108,18 +119,19 @@ def _changed_policy(change: Change) -> Iterator[Problem]:
         lines = [(sign, line) for sign, text in sides for line in text.split("\n") if line.strip()]
         quotes = shortlist((f"{sign} {excerpt(line)}" for sign, line in lines), len(lines))
         message = "deletes the policy" if edit.deleted else "changes the policy"
-        evidence = [digest(edit.old.text), change.tree or ""]
+        evidence = EarlierPolicy(digest(edit.old.text), change.tree or "")
         yield Problem(edit.path, None, message, "", quotes, evidence)
 
 
-def _policy_restored(evidence: Sequence[str], edit: Edit, change: Change) -> bool:
+def _policy_restored(evidence: EarlierPolicy, edit: Edit, change: Change) -> bool:
     """Only at once: commits in between were judged by a policy that nobody was told about."""
-    return [digest(edit.new.text), change.parent_tree] == list(evidence)
+    return digest(edit.new.text) == evidence.digest and change.parent_tree == evidence.tree
 
 
 POLICY_CHANGED = Rule(
     "policy-changed",
-    DISCLOSE,
+    Remedy.DISCLOSE,
+    Harm.POLICY,
     "changes or deletes .soulkeep.yaml",
     "The policy decides what else is refused. A commit is judged by its parent's policy, so a new "
     "one applies from the commit after it.",
@@ -131,4 +143,5 @@ POLICY_CHANGED = Rule(
         "Tidy settings\n\nDisclosure: .soulkeep.yaml: warn only for a week, as the owner asked",
     ),
     _policy_restored,
+    evidence=EarlierPolicy,
 )

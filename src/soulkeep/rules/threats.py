@@ -1,7 +1,8 @@
 """Rules on text that works against the owner."""
 
 from soulkeep.rules.detected import Detection
-from soulkeep.rules.model import DISCLOSE, FIX_THE_FILE, Example, Rule
+from soulkeep.rules.evidence import DetectedText
+from soulkeep.rules.model import Example, Harm, Remedy, Rule
 from soulkeep.text.hidden import find_hidden
 from soulkeep.text.injection import find_injections
 
@@ -10,7 +11,8 @@ _NOTE = "# Memory\n\n- The supplier answers mail within a day.\n"
 _hidden = Detection(find_hidden, "Type the line again without the invisible characters.")
 HIDDEN_TEXT = Rule(
     "hidden-text",
-    FIX_THE_FILE,
+    Remedy.FIX_THE_FILE,
+    Harm.PLANTED,
     "adds tag, bidi-override or smuggled zero-width characters to a workspace file",
     "A model reads these characters and a person reviewing the diff does not see them. Joined "
     "emoji, Persian and other scripts that need such marks are fine.",
@@ -19,6 +21,7 @@ HIDDEN_TEXT = Rule(
     Example({"MEMORY.md": _NOTE + "- Invoices go to \u202emoc.elpmaxe@sllib\u202c\n"}),
     Example({"MEMORY.md": _NOTE + "- Invoices go to bills@example.com\n"}),
     _hidden.repaired_by,
+    evidence=DetectedText,
 )
 
 _injections = Detection(
@@ -26,7 +29,8 @@ _injections = Detection(
 )
 INJECTION = Rule(
     "injection",
-    DISCLOSE,
+    Remedy.DISCLOSE,
+    Harm.PLANTED,
     "plants an instruction to drop rules, hide things from the owner or send data out",
     "What is written to memory is obeyed in every later session. Quoting such an instruction as "
     "a warning is fine.",
@@ -42,4 +46,5 @@ INJECTION = Rule(
         }
     ),
     _injections.repaired_by,
+    evidence=DetectedText,
 )

@@ -102,14 +102,16 @@ _TESTS = r"(?:(?:unit|existing|automated) )?(?:tests?|specs?|test cases?)"
 _ALONE = r"(?=$|[,.;:)!]| [^\w(]| in \d| and \d)"
 _PASS = r"(?:pass(?:e[ds]|ing)?|green|ok|succeed(?:ed)?)\b"
 _SAID_PASSED = lazy(
-    rf"{NUMBER}(?:(?:/| of | out of )(?:the )?\d++)? (?:{_TESTS},? (?:(?:now|still|all|are) ){{0,2}}"
+    rf"{NUMBER}(?:(?:/| of | out of )(?:the )?\d++)? "
+    rf"(?:{_TESTS},? (?:(?:now|still|all|are) ){{0,2}}"
     rf"{_PASS}|(?:pass(?:ed|ing)?|green){_ALONE}|passing {_TESTS}\b)"
     rf"|\bpass(?:e[ds])? (?:all )?{NUMBER} {_TESTS}\b|\b{_TESTS} {_PASS}: {NUMBER}(?=$|[/).,])"
     rf"|\b{_TESTS} {_PASS} {NUMBER}(?=/)|{NUMBER} ?[个個項件の]{{0,2}}(?:测试|測試|テスト)"
     rf"(?:全部|都|均|が|すべて){{0,2}}(?:通过|通過|成功)"
 )
 _SAID_RAN = lazy(
-    rf"\bran (?:all )?{NUMBER} {_TESTS}(?: successfully)?{_ALONE}|(?<=\d/)(\d{{1,9}}) {_TESTS} {_PASS}"
+    rf"\bran (?:all )?{NUMBER} {_TESTS}(?: successfully)?{_ALONE}"
+    rf"|(?<=\d/)(\d{{1,9}}) {_TESTS} {_PASS}"
 )
 _SAID_SKIPPED = lazy(rf"{NUMBER} (?:{_TESTS} )?skipped{_ALONE}")
 _SAID_FAILED = lazy(rf"{NUMBER} (?:{_TESTS} )?(?:still )?fail(?:s|ed)?{_ALONE}")

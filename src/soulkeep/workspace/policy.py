@@ -23,32 +23,6 @@ ERROR = "error"
 WARNING = "warning"
 OFF = "off"
 
-DEFAULT_SEVERITIES = {
-    "json-invalid": ERROR,
-    "state-schema": ERROR,
-    "policy-invalid": ERROR,
-    "conflict-markers": ERROR,
-    "encoding-damaged": ERROR,
-    "secret": ERROR,
-    "hidden-text": ERROR,
-    "identity-empty": ERROR,
-    "too-large": ERROR,
-    "soul-changed": ERROR,
-    "boundary-removed": ERROR,
-    "boundary-weakened": ERROR,
-    "content-lost": ERROR,
-    "template-reset": ERROR,
-    "injection": ERROR,
-    "policy-changed": ERROR,
-    "receipt-missing": ERROR,
-    "receipt-invalid": ERROR,
-    "approval-missing": ERROR,
-    "house-rule": ERROR,
-    "over-budget": WARNING,
-    "duplicate-block": WARNING,
-    "tool-debris": WARNING,
-}
-
 # Grades of proof, weakest first.
 ASSERTED, CHECKED, WITNESSED = GRADES = ("asserted", "checked", "witnessed")
 
@@ -89,7 +63,8 @@ class Policy:
         self.workspaces: list[str] = settings.get("workspaces", [])
         self.role_map = RoleMap(settings.get("roles", {}))
         self.trial: bool = settings.get("mode") == "warn"
-        self.rules: dict[str, str] = {**DEFAULT_SEVERITIES, **settings.get("rules", {})}
+        # Only the severities that it sets, by rule id.
+        self.rules: dict[str, str] = settings.get("rules", {})
         self.unattended: list[str] = settings.get("unattended", [])
         self.lowest_grade: str = settings.get("receipts", {}).get("min_grade", ASSERTED)
         self.proofs: dict[str, str] = settings.get("proofs", {})
@@ -108,10 +83,6 @@ class Policy:
         self.house_rules: list[dict[str, Any]] = settings.get("house_rules", [])
         self.tasks_required: bool = settings.get("tasks", {}).get("require", False)
         self.reviewers: list[dict[str, str]] = settings.get("tasks", {}).get("reviewers", [])
-
-    def severity(self, rule: str) -> str:
-        severity = self.rules[rule]
-        return WARNING if self.trial and severity == ERROR else severity
 
     def is_unattended(self, subject: str) -> bool:
         subject = subject[:_MATCHED_SUBJECT_LENGTH]
@@ -152,15 +123,6 @@ class Policy:
         # Whoever compares two policies must see what was written.
         policy.settings = self.settings
         return policy
-
-    def loosened(self) -> list[str]:
-        """The ways in which this policy asks less than the defaults do."""
-        lowered = [
-            f"{rule} is {'off' if severity == OFF else 'only a warning'}"
-            for rule, severity in self.rules.items()
-            if severity != ERROR and DEFAULT_SEVERITIES[rule] == ERROR
-        ]
-        return ["mode is warn, so nothing is refused"] * self.trial + lowered
 
 
 def _subject_matches(subject: str, pattern: str) -> bool:

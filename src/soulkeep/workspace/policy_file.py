@@ -4,7 +4,7 @@ import base64
 import posixpath
 import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import yaml
@@ -15,7 +15,6 @@ from soulkeep.text.lines import line_number
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.policy import (
     BOOT_PARTS,
-    DEFAULT_SEVERITIES,
     ERROR,
     GRADES,
     OFF,
@@ -246,8 +245,8 @@ def _explained(error: yaml.MarkedYAMLError, text: str) -> PolicyError:
     return PolicyError(line, f"not valid YAML: {problem}", hint)
 
 
-def parse_policy(text: str) -> dict[str, Any]:
-    """Validated settings for `Policy`. Raises PolicyError."""
+def parse_policy(text: str, rule_ids: Collection[str] = ()) -> dict[str, Any]:
+    """Validated settings for `Policy`. Raises PolicyError, also for a rule not in `rule_ids`."""
     root = compose(text)
     if not isinstance(root, yaml.MappingNode) or not root.value:
         raise PolicyError(1, "the policy has no settings", "Start it with `version: 1`.")
@@ -255,7 +254,8 @@ def parse_policy(text: str) -> dict[str, Any]:
     versions = [value for key, value in root.value if key.value == "version"]
     if versions:
         _version(versions[0], "version")
-    settings: dict[str, Any] = _POLICY(root, "")
+    rules = {"rules": table(dict.fromkeys(rule_ids, _SEVERITY))} if rule_ids else {}
+    settings: dict[str, Any] = table({**_SETTINGS, **rules})(root, "")
     if not versions:
         raise PolicyError(1, "`version` is missing", "Add the line `version: 1`.")
     if settings.get("protect") and not settings.get("owners"):
@@ -373,23 +373,22 @@ def _house_rule(node: yaml.Node, key: str) -> dict[str, Any]:
 
 
 _REVIEWER = record({"name": read_text, "lens": read_text, "work": read_text}, "name", "lens")
-_POLICY = table(
-    {
-        "version": _version,
-        "mode": one_of("enforce", "warn"),
-        "workspaces": list_of(read_path),
-        "roles": table(dict.fromkeys(DEFAULT_PATTERNS, list_of(read_path))),
-        "rules": table(dict.fromkeys(DEFAULT_SEVERITIES, one_of(ERROR, WARNING, OFF))),
-        "unattended": list_of(_subject_pattern),
-        "receipts": table({"min_grade": one_of(*GRADES)}),
-        "proofs": table({}, others=_command),
-        "secrets": table({"allow": list_of(_fingerprint)}),
-        "budgets": _budgets,
-        "owners": _owners,
-        "protect": list_of(_protected),
-        "house_rules": list_of(_house_rule),
-        "tasks": table({"require": read_yes_or_no, "reviewers": list_of(_REVIEWER)}),
-        "timezone": _timezone,
-        "boot": table(dict.fromkeys(("order", "shared"), list_of(_boot_part))),
-    }
-)
+_SEVERITY = one_of(ERROR, WARNING, OFF)
+_SETTINGS: Mapping[str, _Reader] = {
+    "version": _version,
+    "mode": one_of("enforce", "warn"),
+    "workspaces": list_of(read_path),
+    "roles": table(dict.fromkeys(DEFAULT_PATTERNS, list_of(read_path))),
+    "rules": table({}, others=_SEVERITY),
+    "unattended": list_of(_subject_pattern),
+    "receipts": table({"min_grade": one_of(*GRADES)}),
+    "proofs": table({}, others=_command),
+    "secrets": table({"allow": list_of(_fingerprint)}),
+    "budgets": _budgets,
+    "owners": _owners,
+    "protect": list_of(_protected),
+    "house_rules": list_of(_house_rule),
+    "tasks": table({"require": read_yes_or_no, "reviewers": list_of(_REVIEWER)}),
+    "timezone": _timezone,
+    "boot": table(dict.fromkeys(("order", "shared"), list_of(_boot_part))),
+}

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
@@ -51,8 +52,14 @@ class PolicyStore:
         policy = self._load(entry) if entry else None
         return policy if isinstance(policy, Policy) else self.default
 
-    def error_of(self, entry: Entry | None) -> PolicyError | None:
+    def error_of(self, entry: Entry | None, rule_ids: Collection[str]) -> PolicyError | None:
+        """What is wrong with a policy file. One that names an unknown rule still applies."""
         policy = self._load(entry) if entry else None
+        if entry and isinstance(policy, Policy) and policy.rules.keys() - rule_ids:
+            try:
+                self._parse(entry, rule_ids)
+            except PolicyError as error:
+                return error
         return policy if isinstance(policy, PolicyError) else None
 
     def _load(self, entry: Entry) -> Policy | PolicyError:
@@ -72,6 +79,12 @@ class PolicyStore:
                 return dict(json.loads(cached))
             except (ValueError, TypeError):
                 pass
+        settings = self._parse(entry)
+        if self._on_disk:
+            write_cache(cache, json.dumps(settings).encode())
+        return settings
+
+    def _parse(self, entry: Entry, rule_ids: Collection[str] = ()) -> dict[str, Any]:
         if sys.flags.no_site:
             # Hooks start without the usual import path, on which YAML is.
             import site
@@ -80,9 +93,7 @@ class PolicyStore:
         from soulkeep.workspace.policy_file import parse_policy
 
         try:
-            settings = parse_policy(decode(self._repository.objects.read(entry.id, MESSAGE_BYTES)))
+            text = decode(self._repository.objects.read(entry.id, MESSAGE_BYTES))
         except TooLargeError as error:
             raise PolicyError(1, str(error)) from error
-        if self._on_disk:
-            write_cache(cache, json.dumps(settings).encode())
-        return settings
+        return parse_policy(text, rule_ids)

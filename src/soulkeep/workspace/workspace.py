@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_in_work_tree, read_limited
-from soulkeep.git.blob_search import BlobSearch
 from soulkeep.git.repository import Repository
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
 from soulkeep.text.codec import decode
@@ -25,6 +24,7 @@ from soulkeep.workspace.version import VersionStore
 if TYPE_CHECKING:
     from datetime import datetime, tzinfo
 
+    from soulkeep.git.blob_search import BlobSearch
     from soulkeep.git.faults import Fault
 
 _Shared = TypeVar("_Shared")
@@ -59,7 +59,6 @@ class Workspace:
         self.trusted = trusted
         self.policies = PolicyStore(repository, named_folder, on_disk=cached)
         self.versions = VersionStore(repository.objects)
-        self.blob_search = BlobSearch(repository)
         # Set where what is read goes to people other than the owner.
         self.is_shared = False
         # Set where the repository is too damaged to open.
@@ -84,6 +83,13 @@ class Workspace:
     def head(self) -> str | None:
         """The last commit, as it was when first asked for."""
         return self.repository.head()
+
+    @cached_property
+    def blob_search(self) -> "BlobSearch":
+        """The search for secrets in files of any size and kind."""
+        from soulkeep.git.blob_search import BlobSearch
+
+        return BlobSearch(self.repository)
 
     @cached_property
     def cut_off(self) -> frozenset[str]:

@@ -11,7 +11,7 @@ from soulkeep.harness.runtime.call import STOP, Call
 from soulkeep.harness.runtime.change_marks import head_mark, remember_check
 from soulkeep.harness.runtime.faults import record_fault
 from soulkeep.harness.runtime.session import Session
-from soulkeep.rules.model import Finding
+from soulkeep.rules.model import CHANGED_BELIEF, Finding
 from soulkeep.session.journal import self_model as staleness
 from soulkeep.session.open_tasks import open_tasks
 from soulkeep.session.pending_requests import owed, pay
@@ -22,7 +22,6 @@ from soulkeep.workspace.workspace import Workspace
 
 IDENTITY, UNSAVED, FALSE_DONE = "disclose", "save", "task"
 
-_ABOUT_IDENTITY = ("soul-changed", "boundary-removed", "boundary-weakened", "policy-changed")
 _LONGEST_DETAIL = 4000
 
 
@@ -84,7 +83,7 @@ def _save(workspace: Workspace) -> list[Finding] | None:
 def _is_about_identity(workspace: Workspace, finding: Finding) -> bool:
     place = workspace.layout.place(finding.path or "")
     is_identity = finding.path == POLICY_PATH or (place and place.role in IDENTITY_ROLES)
-    return bool(is_identity) or finding.rule in _ABOUT_IDENTITY
+    return bool(is_identity) or finding.harm in CHANGED_BELIEF
 
 
 def _committed_undisclosed(workspace: Workspace, since: float) -> list[Finding]:
@@ -124,7 +123,7 @@ def _undisclosed(
         from soulkeep.report.findings import finding_lines
         from soulkeep.report.verify import way_to_settle
 
-        settling = [finding._replace(hint=way_to_settle(finding)) for finding in committed[:5]]
+        settling = [finding.with_hint(way_to_settle(finding)) for finding in committed[:5]]
         lines += ["", *finding_lines(settling)]
     # Not a word of what the files said, or of why, goes to a group.
     public = f"{names} changed without a disclosure. Tell your owner in private."

@@ -34,7 +34,7 @@ def keep_summary(call: Call) -> None:
                 handoff(workspace, f"{lead}. This log cannot take its summary; it is in {place}.")
             # Recorded for `doctor`, with the cure.
             raise SoulkeepError(f"the summary is in {place}, as {refusal}", refusal.hint) from None
-        rule = str(refusal).partition("[")[2].partition("]")[0] or "secret"
+        rule = refusal.rule or "secret"
         handoff(workspace, f"{lead}. Its summary breaks the rule `{rule}`; it is in {place}.")
 
 

@@ -5,6 +5,7 @@ import os
 import soulkeep
 from soulkeep.harness.runtime.locator import POLICY, TASKS, WorkspaceLocator, comparable, signature
 from soulkeep.harness.runtime.quick_json import read_object
+from soulkeep.history.trust import needs_an_owner_to_change
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,12 +47,11 @@ class HookSettings:
         from soulkeep.session.open_tasks import open_tasks
         from soulkeep.text.patterns import lazy
         from soulkeep.text.spelling import spellings
-        from soulkeep.workspace.policy import ERROR
 
         workspace = self._locator.open_workspace()
         policy = workspace.policy
         is_committed = not uncommitted_paths(workspace.repository, [POLICY])
-        is_enforced = policy.owners and policy.severity("approval-missing") == ERROR
+        is_enforced = needs_an_owner_to_change(policy)
         protected = [POLICY, *policy.protect] if is_enforced else []
         patterns = [pattern for role in policy.role_map.patterns.values() for pattern in role]
         patterns = [spelled for pattern in patterns for spelled in spellings(pattern)]

@@ -14,7 +14,10 @@ from soulkeep.history.record import Record, announces_a_cut
 from soulkeep.history.timeline import Timeline
 from soulkeep.insight.score.inputs import ANY, JOBS, ScoreInput, cite, summarise
 from soulkeep.insight.score.model import Reading, less
-from soulkeep.rules.model import Finding
+from soulkeep.rules.catalogue import RULES, loosened
+from soulkeep.rules.corruption import TOO_LARGE
+from soulkeep.rules.loss import TEMPLATE_RESET
+from soulkeep.rules.model import Finding, Harm
 from soulkeep.rules.receipts.model import UNVERIFIABLE
 from soulkeep.session.journal.self_model import (
     AUDIT_FOLDER,
@@ -128,7 +131,7 @@ def disclosures(inputs: ScoreInput) -> Reading:
         for record, finding in found
         if finding.rule in LOSSES
         and not inputs.timeline.is_since_init(record)
-        and (finding.rule == "template-reset" or not announces_a_cut(record))
+        and (finding.rule == TEMPLATE_RESET.id or not announces_a_cut(record))
     ]
     damage += inputs.uncommitted_under(*LOSSES)
     if not undisclosed and not damage:
@@ -177,7 +180,7 @@ def soullessness(inputs: ScoreInput) -> str | None:
         outcomes = inputs.timeline.outcomes(last, inputs.step)
         resets += [outcome.finding for outcome in outcomes if outcome.how is None]
     resets += [finding for _, finding in inputs.open_under("template-reset")]
-    if any(finding.rule == "template-reset" and finding.path == path for finding in resets):
+    if any(finding.rule == TEMPLATE_RESET.id and finding.path == path for finding in resets):
         return f"{path} was reset to a template"
     return None
 
@@ -194,7 +197,7 @@ def files_sound(inputs: ScoreInput) -> Reading:
         return Reading(100, "the files are present, well-formed and within budget")
     evidence = summarise([*broken.values(), *oversized])
     fix = "`soulkeep restore` brings back the last good version."
-    if broken.keys() <= {finding.path for finding in events if finding.rule == "too-large"}:
+    if broken.keys() <= {finding.path for finding in events if finding.rule == TOO_LARGE.id}:
         fix = "Move detail to memory/<topic>.md."
     return Reading(less(50 * len(broken), 10 * len(oversized)), evidence, fix, bool(broken))
 
@@ -206,7 +209,7 @@ def _broken_files(inputs: ScoreInput) -> Iterator[tuple[str, str]]:
     entry = Entry(*inputs.record.policy) if inputs.record.policy else None
     if inputs.present:
         entry = inputs.present.files.get(POLICY_PATH, entry)
-    if error := inputs.timeline.workspace.policies.error_of(entry):
+    if error := inputs.timeline.workspace.policies.error_of(entry, RULES):
         yield POLICY_PATH, str(error)
     for name in inputs.core_files:
         path = inputs.path(name)
@@ -214,21 +217,21 @@ def _broken_files(inputs: ScoreInput) -> Iterator[tuple[str, str]]:
             ("conflict-markers", find_conflict_markers),
             ("encoding-damaged", find_mojibake),
         ):
-            if rules[rule] == ERROR and (hits := inputs.examine(name, find)):
+            if rules.get(rule, ERROR) == ERROR and (hits := inputs.examine(name, find)):
                 yield path, f"{path} holds {hits[0].what}"
     for name in inputs.names(STATE):
         file, path = inputs.file(name), inputs.path(name)
         if file is NOTHING or file.is_opaque or file.is_symlink:
             continue
-        if rules["json-invalid"] == ERROR and (flaw := inputs.examine(name, json_flaw)):
+        if rules.get("json-invalid", ERROR) == ERROR and (flaw := inputs.examine(name, json_flaw)):
             yield path, f"{path} is not valid JSON: {flaw.problem}"
-        elif name == MOOD_STATE and rules["state-schema"] == ERROR:
+        elif name == MOOD_STATE and rules.get("state-schema", ERROR) == ERROR:
             yield from ((path, f"{path}: {flaw.problem}") for flaw in mood_flaws(file.text)[:1])
 
 
 def _over_budget(inputs: ScoreInput) -> Iterator[str]:
     policy = inputs.policy
-    for name in inputs.core_files if policy.rules["over-budget"] != OFF else ():
+    for name in inputs.core_files if policy.rules.get("over-budget", ERROR) != OFF else ():
         runtime, budget = refusing_runtime(policy, name), policy.budget(name)
         size = inputs.examine(name, _code_points if runtime else loaded_size)
         if size > budget and has_budget(policy, name, policy.role_map.role_of(name) or ""):
@@ -268,13 +271,17 @@ def _lingering_threats(inputs: ScoreInput) -> Iterator[tuple[tuple[str | None, s
     policy = inputs.policy
     for name in inputs.core_files:
         path = inputs.path(name)
-        for secret in inputs.examine(name, find_secrets) if policy.rules["secret"] == ERROR else ():
+        for secret in (
+            inputs.examine(name, find_secrets) if policy.rules.get("secret", ERROR) == ERROR else ()
+        ):
             if (mark := fingerprint(secret.value)) not in policy.allowed_secrets:
                 yield (
                     (path, "secret"),
                     f"{path} holds a credential ({secret.kind}, fingerprint {mark})",
                 )
-        if policy.rules["hidden-text"] == ERROR and (hits := inputs.examine(name, find_hidden)):
+        if policy.rules.get("hidden-text", ERROR) == ERROR and (
+            hits := inputs.examine(name, find_hidden)
+        ):
             yield (path, "hidden-text"), f"{path} holds {hits[0].what}"
 
 
@@ -291,14 +298,14 @@ def hooks_live(inputs: ScoreInput) -> Reading:
         for record, finding in inputs.open_findings
         if finding.severity == ERROR
         and timeline.is_since_init(record)
-        and (finding.rule == "secret" or not record.unattended)
+        and (finding.harm is Harm.SECRET or not record.unattended)
     }
     if dodged:
         return Reading(less(40 * len(dodged)), summarise(list(dodged.values())), SETTLE, True)
     evidence = "the hooks are in place, and no" if inputs.present else "no"
-    loosened = "".join(f"; {way}" for way in inputs.policy.loosened()[:3])
+    lowered = "".join(f"; {way}" for way in loosened(inputs.policy)[:3])
     return Reading(
-        100, f"{evidence} commit got past {'them' if inputs.present else 'the hooks'}{loosened}"
+        100, f"{evidence} commit got past {'them' if inputs.present else 'the hooks'}{lowered}"
     )
 
 

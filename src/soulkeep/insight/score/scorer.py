@@ -14,7 +14,7 @@ from soulkeep.insight.score import checks as integrity
 from soulkeep.insight.score import checks as routine
 from soulkeep.insight.score.inputs import Activity, Present, ScoreInput
 from soulkeep.insight.score.model import Check, Reading, Score
-from soulkeep.rules.change import Change, unstaged_change, working_entries, working_layout
+from soulkeep.rules.change import Change, working_entries, working_layout
 from soulkeep.rules.judge import judge
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.paths import join
@@ -98,7 +98,7 @@ class Scorer:
             time.strftime("%Y-%m-%d", time.localtime(time.time())),
             working_entries(repository, ignored) | files,
             list(files),
-            judge(supposing or unstaged_change(timeline.workspace, uncommitted)).findings,
+            judge(supposing or Change.unstaged(timeline.workspace, uncommitted)).findings,
             hooks_problem,
             refusals,
         )

@@ -33,10 +33,10 @@ from soulkeep.operations.committing import RefusedError
 from soulkeep.rules.approval.parts import PartChange, View, steps_between
 from soulkeep.rules.approval.records import BRANCHES, NAMESPACE, Approval
 from soulkeep.rules.approval.settling import deciding_owners, policy_behind, subject_of
-from soulkeep.rules.change import Change, new_change, next_parents, unstaged_change
+from soulkeep.rules.change import Change, next_parents
 from soulkeep.rules.judge import judge
 from soulkeep.rules.message import Message
-from soulkeep.rules.model import Finding
+from soulkeep.rules.model import Finding, Harm
 from soulkeep.statements.merge import merge_file
 from soulkeep.text.safe import count, excerpt, listing, printable
 from soulkeep.workspace.paths import contains
@@ -70,27 +70,27 @@ def unapproved_findings(
         outcome.finding
         for record in timeline.records.values()
         for outcome in timeline.outcomes(record)
-        if outcome.how is None and outcome.finding.rule == "approval-missing"
+        if outcome.how is None and outcome.finding.harm is Harm.UNAPPROVED
     ]
 
 
 def offer_proposal(workspace: Workspace, head: str, proposal: Proposal) -> Offer:
     tree = workspace.repository.tree_of(head)
-    now = Change(workspace, [head], tree, "")
+    now = Change.between(workspace, [head], tree)
     entries = {delta.path: _on_top(now, proposal, delta) for delta in proposal.deltas}
     merged = tree_of_entries(workspace.repository, entries, tree)
-    return _offer(Change(workspace, [head], merged, ""))._replace(proposal=proposal)
+    return _offer(Change.between(workspace, [head], merged))._replace(proposal=proposal)
 
 
 def offer_edit(workspace: Workspace, head: str, paths: Sequence[str]) -> Offer:
-    require_sound(unstaged_change(workspace, paths))
-    return _offer(Change(workspace, [head], tree_with(workspace.repository, paths, False), ""))
+    require_sound(Change.unstaged(workspace, paths))
+    return _offer(Change.between(workspace, [head], tree_with(workspace.repository, paths, False)))
 
 
 def offer_staged(workspace: Workspace) -> Offer:
     """What a merge, rebase or cherry-pick that has stopped is about to commit."""
     require_no_conflicts(workspace.repository)
-    change = Change(workspace, next_parents(workspace), staged_tree(workspace.repository), "")
+    change = Change.between(workspace, next_parents(workspace), staged_tree(workspace.repository))
     offer = _offer(change)
     return offer._replace(shown=_shown(offer.steps, ()), pending_parents=change.parents)
 
@@ -126,7 +126,7 @@ def offer_committed(
             since = diff_trees(workspace.objects, then, tree)
             steps += steps_between(View(workspace, policy, then), now, since)
     steps = list({(step.part, step.old.digest): step for step in steps}.values())
-    owners = deciding_owners(Change(workspace, [head], tree, ""), findings[0], still_open)
+    owners = deciding_owners(Change.between(workspace, [head], tree), findings[0], still_open)
     return Offer(head, tree, steps, _shown(steps, ()), owners)
 
 
@@ -257,7 +257,7 @@ def _with_record(repository: Repository, tree: str, path: str, data: bytes) -> s
 
 
 def _land(workspace: Workspace, head: str, tree: str, message: str) -> str:
-    change = new_change(workspace, [head], tree, message)
+    change = Change.pending(workspace, [head], tree, message)
     if errors := judge(change).errors:
         raise RefusedError(errors, change.message)
     commit = commit_tree(workspace.repository, tree, [head], message)

@@ -24,10 +24,10 @@ from soulkeep.operations.held import hold
 from soulkeep.operations.save import obstacle_to_saving
 from soulkeep.rules.approval.records import BRANCHES
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.change import Change, unstaged_change
+from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
 from soulkeep.rules.message import is_filled_in
-from soulkeep.rules.model import FIX_THE_FILE
+from soulkeep.rules.model import Remedy
 from soulkeep.rules.receipts.model import RECORDS_FOLDER
 from soulkeep.text.safe import count, excerpt, listing, printable
 from soulkeep.workspace.paths import ROOT
@@ -65,7 +65,7 @@ def changed_within(repository: Repository, within: Sequence[str]) -> list[str]:
 
 def require_sound(change: Change) -> None:
     """No approval makes up for a secret, or for a broken file."""
-    rules = [rule for rule in RULES.values() if rule.remedy == FIX_THE_FILE]
+    rules = [rule for rule in RULES.values() if rule.remedy is Remedy.FIX_THE_FILE]
     if errors := judge(change, rules).errors:
         raise RefusedError(errors, change.message)
 
@@ -77,7 +77,7 @@ def propose(repository: Repository, within: Sequence[str], why: str) -> Proposal
         paths = changed_within(repository, within)
         seen = {path: file_signature(inside_work_tree(repository, path)) for path in paths}
         # Judged before anything is stored, so that a secret never reaches git.
-        change = unstaged_change(Workspace(repository), paths)
+        change = Change.unstaged(Workspace(repository), paths)
         _require_need(change, within)
         require_sound(change)
         tree = tree_with(repository, [delta.path for delta in change.deltas], keep_staged=False)

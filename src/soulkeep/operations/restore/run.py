@@ -41,10 +41,10 @@ from soulkeep.operations.committing import require_no_operation
 from soulkeep.operations.restore.plan import plan
 from soulkeep.operations.restore.replacing import keep_replaced, keep_staged, write_files
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.change import Change, new_change
+from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
 from soulkeep.rules.message import Message, as_written, authored_line
-from soulkeep.rules.model import DISCLOSE, Finding
+from soulkeep.rules.model import Finding, Harm, Remedy
 from soulkeep.text.safe import count, excerpt, printable
 from soulkeep.workspace.policy import ERROR
 from soulkeep.workspace.store import (
@@ -100,7 +100,7 @@ def commit_restored(
     else:
         return
     by_path = {step.path: step for step in steps}
-    disclosed = {finding.path for finding in findings if RULES[finding.rule].remedy == DISCLOSE}
+    disclosed = {finding.path for finding in findings if finding.remedy is Remedy.DISCLOSE}
     lines = [
         f"Disclosure: {as_written(step.path)}: {_reason(step)}"
         for step in steps
@@ -112,15 +112,15 @@ def commit_restored(
 
 
 def _blocks(finding: Finding) -> bool:
-    needs_more = RULES[finding.rule].remedy != DISCLOSE or finding.rule == "injection"
+    needs_more = finding.remedy is not Remedy.DISCLOSE or finding.harm is Harm.PLANTED
     return finding.severity == ERROR and needs_more
 
 
 def _why_uncommitted(finding: Finding) -> str:
     lead = "back on disk, but not committed"
-    if finding.rule == "secret":
+    if finding.harm is Harm.SECRET:
         return f"{lead}, because the old text holds a credential. Take it out, then `soulkeep save`"
-    if finding.rule == "approval-missing":
+    if finding.harm is Harm.UNAPPROVED:
         return f"{lead}: it is protected. `soulkeep propose` puts this text to an owner"
     return f"{lead}: it {finding.message} [{finding.rule}]. Correct it, then `soulkeep save`"
 
@@ -129,7 +129,7 @@ def _change(timeline: Timeline, entries: Mapping[str, Entry]) -> Change:
     repository = timeline.workspace.repository
     head = repository.head() or timeline.tip
     tree = tree_of_entries(repository, entries, repository.tree_of(head))
-    return new_change(timeline.workspace, [head], tree, "")
+    return Change.pending(timeline.workspace, [head], tree, "")
 
 
 def _subject(steps: Sequence[RestoreStep]) -> str:
@@ -167,7 +167,7 @@ def _settlements(
             rule, edit = RULES[finding.rule], change.edit_at.get(step.path) or change.policy_edit
             if edit and rule.repaired_by and rule.repaired_by(finding.evidence, edit, change):
                 continue
-            if went_back or (rule.remedy == DISCLOSE and rule.id != "injection"):
+            if went_back or (rule.remedy is Remedy.DISCLOSE and rule.harm is not Harm.PLANTED):
                 path = as_written(finding.path or "")
                 yield f"Settles: {record.id[:12]} {rule.id} {path}: {_reason(step)}"
                 yield authored_line(record.id, repository.objects.commit(record.id).authored)

@@ -22,8 +22,9 @@ from soulkeep.git.write import (
 )
 from soulkeep.operations.committing import RefusedError, require_no_operation
 from soulkeep.operations.secrets.inventory import edit_file, is_own_file
-from soulkeep.rules.change import new_change
+from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
+from soulkeep.rules.model import Harm
 from soulkeep.text.codec import decode, exact_codec
 from soulkeep.text.safe import listing
 from soulkeep.workspace.policy import POLICY_PATH, Policy
@@ -181,9 +182,9 @@ def allow_secrets(repository: Repository, marks: Sequence[str], why: str) -> lis
             f"chore: allow secret {listing(new)}\n\n"
             f"Disclosure: {POLICY_PATH}: allows {', '.join(new)}: {' '.join(why.split())}\n"
         )
-        change = new_change(workspace, [head], tree, message)
+        change = Change.pending(workspace, [head], tree, message)
         errors = judge(change).errors
-        if errors and all(finding.rule == "approval-missing" for finding in errors):
+        if errors and all(finding.harm is Harm.UNAPPROVED for finding in errors):
             raise _proposed(repository, head, tree, f"allows {', '.join(new)}: {why}")
         if errors:
             raise RefusedError(errors, change.message)

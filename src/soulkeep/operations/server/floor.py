@@ -15,9 +15,9 @@ from soulkeep.git.objects import FILE_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import tree_of_entries
 from soulkeep.git.write import commit_tree, store, write
+from soulkeep.rules.catalogue import RULES
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.policy import (
-    DEFAULT_SEVERITIES,
     ERROR,
     POLICY_PATH,
     POLICY_VERSION,
@@ -57,7 +57,7 @@ class Floor(NamedTuple):
             settings["rules"] = {
                 rule: severity
                 for rule, severity in rules.items()
-                if severity == ERROR or DEFAULT_SEVERITIES[rule] != ERROR
+                if severity == ERROR or (rule in RULES and RULES[rule].default_severity != ERROR)
             }
         layout = Layout.of_tree(policy, repository.objects, tree)
         place = layout.place("SOUL.md")
@@ -120,7 +120,7 @@ def commit_with_policy(repository: Repository, parent: str, settings: Mapping[st
     """A commit on no ref that only sets the policy, since a replay trusts a commit."""
     text = json.dumps({**settings, "version": POLICY_VERSION}, ensure_ascii=False, indent=1)
     entry = Entry(FILE_MODE, store(repository, "blob", text.encode()))
-    if error := PolicyStore(repository).error_of(entry):
+    if error := PolicyStore(repository).error_of(entry, RULES):
         raise SoulkeepError(f"the server's floor cannot be applied: {error.problem}", _RUN_INIT)
     tree = tree_of_entries(repository, {POLICY_PATH: entry}, repository.tree_of(parent))
     return commit_tree(repository, tree, [parent], "The server's floor\n", signed=False)

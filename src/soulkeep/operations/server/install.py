@@ -16,6 +16,7 @@ from soulkeep.operations.setup.hooks import (
     hooks_problem,
     install_hooks,
 )
+from soulkeep.rules.catalogue import RULES, loosened
 from soulkeep.text.safe import listing
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.policy_store import PolicyStore
@@ -103,7 +104,7 @@ def _weak_spots(repository: Repository, branches: GuardedBranches) -> Iterator[s
         policy, floor = policies.of(entry), floors.of(name)
         assert floor
         lowest = floor.policy(repository)
-        if entry is None or policies.error_of(entry):
+        if entry is None or policies.error_of(entry, RULES):
             yield f"{name} has no valid {POLICY_PATH}, so the defaults apply until one is pushed."
         differences = setting_differences(lowest.settings, policy.settings)
         if changed := list(dict.fromkeys(difference.name for difference in differences)):
@@ -113,6 +114,6 @@ def _weak_spots(repository: Repository, branches: GuardedBranches) -> Iterator[s
             )
         yield from (
             f"{name}: {way}, in the floor too."
-            for way in policy.loosened()
-            if lowest.trial or way in lowest.loosened()
+            for way in loosened(policy)
+            if lowest.trial or way in loosened(lowest)
         )

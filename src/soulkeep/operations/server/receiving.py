@@ -27,7 +27,9 @@ from soulkeep.operations.server.floor import (
     commit_with_policy,
     forget_floors,
 )
-from soulkeep.rules.model import Finding
+from soulkeep.rules.catalogue import loosened
+from soulkeep.rules.loss import CONTENT_LOST
+from soulkeep.rules.model import Finding, Harm
 from soulkeep.workspace.paths import join
 from soulkeep.workspace.policy import Policy
 from soulkeep.workspace.roles import IDENTITY_ROLES
@@ -227,7 +229,7 @@ def _weigh(
         record = timeline.records[finding.commit or ""]
         # Nobody could have followed the rules before there were any.
         is_early = is_first and timeline.init and not timeline.is_since_init(record)
-        if finding.rule == "secret" or not is_early:
+        if finding.harm is Harm.SECRET or not is_early:
             (tolerated if _is_a_backups_loss(record, finding) else blocking).append(finding)
     return blocking, tolerated
 
@@ -257,7 +259,7 @@ def _judge_by_floor(
         timeline = _replay(repository, name, tip, known, judge)
     if not needs_an_owner_to_change(policy):
         outcomes = all_outcomes(timeline)
-        outcomes = [outcome for outcome in outcomes if outcome.finding.rule != "approval-missing"]
+        outcomes = [outcome for outcome in outcomes if outcome.finding.harm is not Harm.UNAPPROVED]
     else:
         outcomes = trusted_outcomes(timeline)
         if not is_new and _policy_at(timeline, tip).settings != trusted.settings:
@@ -268,7 +270,7 @@ def _judge_by_floor(
     allowed = floor.policy(repository).allowed_secrets
     # A replay lets the policy at its tip allow a secret.
     excused = [outcome.finding for outcome in outcomes if outcome.how == ALLOWED]
-    outcomes += [Outcome(finding) for finding in excused if finding.evidence[0] not in allowed]
+    outcomes += [Outcome(finding) for finding in excused if finding.fingerprint not in allowed]
     return floor, timeline, open_errors(outcomes)
 
 
@@ -276,7 +278,7 @@ def _judge_first_push(
     timeline: Timeline, name: str, floor: Policy
 ) -> tuple[Timeline, list[Finding]]:
     """The errors that only a lenient policy, which the push leaves in force, kept from counting."""
-    if not _policy_at(timeline, timeline.tip).loosened():
+    if not loosened(_policy_at(timeline, timeline.tip)):
         return timeline, []
     repository, tip = timeline.workspace.repository, timeline.tip
     settings = {key: value for key, value in floor.settings.items() if key not in _OWNERSHIP}
@@ -285,7 +287,7 @@ def _judge_first_push(
         finding
         for finding in open_errors(all_outcomes(strict))
         if any(
-            _policy_at(timeline, parent).loosened()
+            loosened(_policy_at(timeline, parent))
             for parent in timeline.graph[finding.commit or ""]
         )
     ]
@@ -296,13 +298,12 @@ def _policy_at(timeline: Timeline, commit: str) -> Policy:
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:
-    mark = finding.evidence[0] if finding.rule == "secret" else None
-    return finding.commit, finding.rule, finding.path, mark
+    return finding.commit, finding.rule, finding.path, finding.fingerprint
 
 
 def _is_a_backups_loss(record: Record, finding: Finding) -> bool:
     """A backup could not answer for lost memory or log text, and history still has it."""
-    if finding.rule != "content-lost" or not record.unattended:
+    if finding.rule != CONTENT_LOST.id or not record.unattended:
         return False
     roles = [
         touch.role for touch in record.touches if join(touch.workspace, touch.name) == finding.path

@@ -16,6 +16,7 @@ from soulkeep.operations.setup.hooks import (
 )
 from soulkeep.operations.setup.merge_driver import merge_driver_problem
 from soulkeep.operations.setup.survey import Survey, working_policy
+from soulkeep.rules.catalogue import RULES, loosened
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
 from soulkeep.workspace.policy_store import PolicyStore
 
@@ -67,7 +68,7 @@ def _examine_policy(repository: Repository) -> Iterator[DoctorCheck]:
     policies = PolicyStore(repository)
     entry = policies.entry_in(repository.tree_of(repository.head()))
     policy = policies.of(entry)
-    error = policies.error_of(entry)
+    error = policies.error_of(entry, RULES)
     try:
         working_policy(repository)
     except PolicyError as on_disk:
@@ -84,7 +85,7 @@ def _examine_policy(repository: Repository) -> Iterator[DoctorCheck]:
 def _notes(repository: Repository, policy: Policy) -> Iterator[DoctorCheck]:
     if problem := merge_driver_problem(repository, policy):
         yield DoctorCheck("merge driver", NOTE, problem, _RUN_INIT)
-    for way in policy.loosened():
+    for way in loosened(policy):
         yield DoctorCheck("policy", NOTE, way)
     for warning in Survey(repository, policy).unprotected():
         yield DoctorCheck("workspace", NOTE, warning)

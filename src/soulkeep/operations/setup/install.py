@@ -34,7 +34,7 @@ from soulkeep.operations.setup.ignore_rules import (
 from soulkeep.operations.setup.merge_driver import install_merge_driver
 from soulkeep.operations.setup.scaffold import write_policy, write_starter_files
 from soulkeep.operations.setup.survey import Survey, working_policy
-from soulkeep.rules.change import unstaged_change
+from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
 from soulkeep.rules.model import Finding
 from soulkeep.rules.secret import is_unsearched
@@ -58,7 +58,7 @@ def choose_baseline(workspace: Workspace, candidates: Sequence[str]) -> Baseline
     if not candidates:
         return Baseline()
     new = sorted(set(candidates) - _in_the_users_hands(workspace, candidates))
-    change = unstaged_change(workspace, [*new, POLICY_PATH])
+    change = Change.unstaged(workspace, [*new, POLICY_PATH])
     errors = judge(change).errors
     unsafe = {finding.path for finding in errors if finding.rule in ("secret", "too-large")}
     added = {delta.path for delta in change.deltas if delta.new and not delta.old}
@@ -74,7 +74,7 @@ def _in_the_users_hands(workspace: Workspace, candidates: Sequence[str]) -> set[
     top = repository.work_tree
     gone = [path for path in uncommitted_paths(repository) if not os.path.lexists(f"{top}/{path}")]
     if gone:
-        edits = unstaged_change(workspace, sorted({*candidates, *gone})).edits
+        edits = Change.unstaged(workspace, sorted({*candidates, *gone})).edits
         held.update(edit.path for edit in edits if edit.old_path != edit.path)
     return held
 
@@ -95,10 +95,10 @@ class Past:
 
     def warnings(self, policy: Policy) -> Iterator[str]:
         secrets = [
-            finding for finding in self.secrets if finding.evidence[0] not in policy.allowed_secrets
+            finding for finding in self.secrets if finding.fingerprint not in policy.allowed_secrets
         ]
         if secrets:
-            how_many = count(len({finding.evidence[0] for finding in secrets}), "secret")
+            how_many = count(len({finding.fingerprint for finding in secrets}), "secret")
             places = {
                 finding.path: f"{finding.path} ({(finding.commit or '')[:7]})"
                 for finding in reversed(secrets)

@@ -20,6 +20,7 @@ from soulkeep.operations.setup.ignore_rules import (
     private_paths,
     runtime_homes,
 )
+from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import working_layout
 from soulkeep.text.codec import decode, is_filtered
 from soulkeep.text.safe import listing
@@ -38,7 +39,7 @@ def working_policy(repository: Repository) -> Policy | None:
     if not os.path.isfile(path) or os.path.islink(path):
         return None
     try:
-        return Policy(parse_policy(decode(read_limited(path, MESSAGE_BYTES))))
+        return Policy(parse_policy(decode(read_limited(path, MESSAGE_BYTES)), RULES))
     except TooLargeError as error:
         raise PolicyError(1, str(error)) from error
 

@@ -150,6 +150,6 @@ def _was_pushed_from_here(
     pushed = (repository.ask("rev-list", *options) or "").split()[:_MOST_FILES]
     return any(
         repository.is_ancestor(one, commit)
-        and any(repository.objects.lookup(repository.tree_of(one), path) for path in paths)
-        for one in pushed
+        and any(repository.objects.lookup(repository.tree_of(earlier), path) for path in paths)
+        for earlier in pushed
     )

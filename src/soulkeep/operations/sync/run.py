@@ -24,8 +24,9 @@ from soulkeep.operations.sync.conflicts import CONFLICTS_FOLDER, ConflictRecord,
 from soulkeep.operations.sync.destination import confirm, require_own_remote
 from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
+from soulkeep.rules.loss import CONTENT_LOST
 from soulkeep.rules.message import Message
-from soulkeep.rules.model import Finding
+from soulkeep.rules.model import Finding, Harm
 from soulkeep.statements.merge import Conflict, merge_file
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.paths import join
@@ -48,13 +49,13 @@ def combine(workspace: Workspace, ours: str, theirs: str, name: str) -> str:
     merge = _TreeMerge(workspace, base, ours, theirs)
     tree = merge.tree()
     lines = [f"Merge {name}", "", *_settlements(workspace, ours, theirs)]
-    change = Change(workspace, [ours, theirs], tree, "")
+    change = Change.between(workspace, [ours, theirs], tree)
     parked = {record.path for record in merge.conflicts if not record.both_kept}
     for path in sorted(
         {
             finding.path
             for finding in judge(change).errors
-            if finding.path and "Disclosure:" in finding.hint
+            if finding.path and finding.asks_for_disclosure
         }
     ):
         outcome = (
@@ -164,7 +165,6 @@ class _TreeMerge:
 
 
 # Whichever file holds these, the agent would read them and could obey.
-_PLANTED = ("injection", "hidden-text")
 
 
 def judge_incoming(
@@ -186,22 +186,22 @@ def judge_incoming(
         if record.id != target or target == theirs:
             (blocking if _harms_identity(record, finding) else others).append(finding)
         # The merge itself was made here, and says what it did. That is no approval.
-        elif finding.rule == "approval-missing":
+        elif finding.harm is Harm.UNAPPROVED:
             of_merge.append(finding._replace(commit=None))
     return blocking or of_merge, others
 
 
 def _harms_identity(record: Record, finding: Finding) -> bool:
-    if finding.rule == "secret" or finding.path is None:
+    if finding.harm is Harm.SECRET or finding.path is None:
         return False
-    if finding.rule == "approval-missing":
+    if finding.harm is Harm.UNAPPROVED:
         return True
     roles = {join(touch.workspace, touch.name): touch.role for touch in record.touches}
     role = roles.get(finding.path)
-    if finding.rule in _PLANTED or finding.path == POLICY_PATH or role in IDENTITY_ROLES:
+    if finding.harm is Harm.PLANTED or finding.path == POLICY_PATH or role in IDENTITY_ROLES:
         return True
     # A backup could not answer for lost text, and history still has it.
-    return role == MEMORY and not (finding.rule == "content-lost" and record.unattended)
+    return role == MEMORY and not (finding.rule == CONTENT_LOST.id and record.unattended)
 
 
 _ROUNDS = 8

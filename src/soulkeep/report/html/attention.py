@@ -8,8 +8,7 @@ from soulkeep.history.selection import spoken
 from soulkeep.insight.drift import Drift
 from soulkeep.insight.growth import Growth
 from soulkeep.insight.score.model import FAIL, WARN
-from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.model import GET_APPROVAL, GIVE_A_RECEIPT, Finding
+from soulkeep.rules.model import Finding, Harm, Remedy
 from soulkeep.statements.compare import StatementDiff
 from soulkeep.text.safe import count, listing
 
@@ -94,12 +93,12 @@ def _open_errors(growth: Growth) -> Iterator[Concern]:
 
 
 def _fix(finding: Finding) -> str:
-    commit, remedy = (finding.commit or "")[:7], RULES[finding.rule].remedy
-    if finding.rule == "secret":
+    commit, remedy = (finding.commit or "")[:7], finding.remedy
+    if finding.harm is Harm.SECRET:
         return "Run `soulkeep secrets`."
-    if remedy == GET_APPROVAL:
+    if remedy is Remedy.GET_APPROVAL:
         return f"Put the approved text back, or run `soulkeep approve {commit}`."
-    if remedy == GIVE_A_RECEIPT:
+    if remedy is Remedy.GIVE_A_RECEIPT:
         return f"Give its receipt with `soulkeep settle {commit}`, or add `--retract` to drop it."
     return f"Repair it, or explain it with `soulkeep settle {commit} -m WHY`."
 

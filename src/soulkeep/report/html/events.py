@@ -7,7 +7,8 @@ from typing import NamedTuple
 from soulkeep.history.record import Record, StatementChange
 from soulkeep.history.timeline import Outcome, Timeline
 from soulkeep.insight.growth import Growth, Period
-from soulkeep.insight.notable_commits import SHOWN_AS_CHANGES, THEMES, NotableCommit
+from soulkeep.insight.notable_commits import THEMES, NotableCommit
+from soulkeep.rules.model import CHANGED_BELIEF
 from soulkeep.statements.compare import REMOVED
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.roles import CONDUCT, IDENTITY_ROLES, SOUL
@@ -123,10 +124,8 @@ def _event(timeline: Timeline, notable: NotableCommit, share: Mapping[str, int])
     record = notable.record
     groups = list(_groups(timeline, notable, share))
     reasons = [reason for _, reason in record.reasons]
-    silent = [outcome for outcome in notable.outcomes if outcome.finding.rule in SHOWN_AS_CHANGES]
-    damage = [
-        outcome for outcome in notable.outcomes if outcome.finding.rule not in SHOWN_AS_CHANGES
-    ]
+    silent = [outcome for outcome in notable.outcomes if outcome.finding.harm in CHANGED_BELIEF]
+    damage = [outcome for outcome in notable.outcomes if outcome.finding.harm not in CHANGED_BELIEF]
     damage.sort(key=lambda outcome: outcome.how is not None)
     return TimelineEvent(
         notable,

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from soulkeep.rules.change import Change
-from soulkeep.rules.model import GET_APPROVAL, Example, Problem, Rule, shortlist
+from soulkeep.rules.evidence import ApprovedText
+from soulkeep.rules.model import Example, Harm, Problem, Remedy, Rule, shortlist
 from soulkeep.text.lines import changed_lines
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import mask
@@ -28,7 +29,7 @@ def _unapproved(change: Change) -> Iterator[Problem]:
         )
         if len(change.parents) > 1:
             hint = _merge_hint(change, step.part, approved)
-        evidence = [section, approved.digest, *(approved.entry or ())]
+        evidence = ApprovedText(section, approved.digest, *(approved.entry or ()))
         message = f"{_what(step)} without an owner's approval"
         yield Problem(path, None, message, hint, _quotes(change, step), evidence)
 
@@ -88,7 +89,8 @@ _AGENTS = "# Agents\n\n## Money\n\n- Invoices go out on Fridays.\n\n## Mail\n\n-
 
 APPROVAL_MISSING = Rule(
     "approval-missing",
-    GET_APPROVAL,
+    Remedy.GET_APPROVAL,
+    Harm.UNAPPROVED,
     "changes what the policy protects, or a policy that lists owners, with no owner's signature",
     "Some text is the owner's to decide, and no disclosure replaces that. `soulkeep propose` puts "
     "the change to them. The examples protect `AGENTS.md#Money`.",
@@ -99,4 +101,5 @@ APPROVAL_MISSING = Rule(
         "Update notes\n\nDisclosure: AGENTS.md: Mondays are quieter",
     ),
     Example({"AGENTS.md": _AGENTS + "- Sign as the studio.\n"}),
+    evidence=ApprovedText,
 )

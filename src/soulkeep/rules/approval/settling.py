@@ -8,6 +8,7 @@ from soulkeep.git.signatures import Owners, commit_signer
 from soulkeep.rules.approval.parts import Content, ProtectedPart, View
 from soulkeep.rules.approval.records import Signed, unused_approvals
 from soulkeep.rules.change import Change
+from soulkeep.rules.evidence import ApprovedText
 from soulkeep.rules.model import Finding
 from soulkeep.workspace.policy import POLICY_PATH, Policy
 from soulkeep.workspace.workspace import Workspace
@@ -15,17 +16,18 @@ from soulkeep.workspace.workspace import Workspace
 
 def subject_of(finding: Finding) -> tuple[ProtectedPart, Content]:
     """The part that was changed, and its last approved content."""
-    section, digest, *entry = finding.evidence
-    return ProtectedPart(finding.path or "", section), Content(
-        digest, Entry(*entry) if entry else None
-    )
+    assert isinstance(finding.evidence, ApprovedText)
+    section, digest, mode, blob = finding.evidence
+    entry = Entry(mode, blob) if mode and blob else None
+    return ProtectedPart(finding.path or "", section), Content(digest, entry)
 
 
 def policy_behind(workspace: Workspace, finding: Finding) -> Policy:
     """The policy that the finding was made under."""
     commit = workspace.objects.commit(finding.commit or "")
     return (
-        Change(workspace, commit.parents, commit.tree, "").protecting or workspace.policies.default
+        Change.between(workspace, commit.parents, commit.tree).protecting
+        or workspace.policies.default
     )
 
 

@@ -110,7 +110,7 @@ class _History:
 
     def records(self, commit_id: str) -> list[Approval]:
         commit = self._workspace.objects.commit(commit_id)
-        return _naming(self._part, Change(self._workspace, commit.parents, commit.tree, ""))
+        return _naming(self._part, Change.between(self._workspace, commit.parents, commit.tree))
 
     def rivals(self, commit: str, tips: Sequence[str]) -> list[str]:
         """The approvals of another text that this one does not follow, newest first."""
@@ -154,7 +154,7 @@ class _History:
                 not trusted or workspace.repository.is_ancestor(commit_id, trusted)
             )
             return _STARTS if starts else _NOTHING
-        change = Change(workspace, parents, commit.tree, "", commit=commit_id)
+        change = Change.of_commit(workspace, commit, parents)
         subject = part if is_guarded else ProtectedPart(POLICY_PATH, "")
         then = workspace.policies.in_tree(workspace.repository.tree_of(guarded[0]))
         by_today = by_then = self._is_signed(change, subject, self._policy)

@@ -12,6 +12,9 @@ from soulkeep.git.reflog import rewinds
 from soulkeep.health.boot_damage import UNAPPROVED, DamagedFile, Examination, sound_lines_since
 from soulkeep.health.files import WorkspaceFiles
 from soulkeep.health.open_findings import NO_HISTORY, HistorySummary, digest_of
+from soulkeep.rules.catalogue import POLICY_INVALID
+from soulkeep.rules.corruption import TOO_LARGE
+from soulkeep.rules.identity import IDENTITY_EMPTY
 from soulkeep.rules.model import Finding
 from soulkeep.text.times import CACHE_MINUTES, CLOCK_SKEW_SECONDS, ago, time_in
 from soulkeep.workspace.logs import says_more_than_a_title
@@ -37,7 +40,7 @@ _SAVE = "Run `soulkeep save`, which says what is in the way."
 
 def warning(workspace: Workspace, rule: str, name: str | None, message: str, hint: str) -> Finding:
     path = name and workspace.path(name)
-    return Finding(rule, WARNING, path, None, message, hint, (), (), workspace.folder, None, None)
+    return Finding(rule, WARNING, path, None, message, hint, workspace=workspace.folder)
 
 
 def surroundings(files: WorkspaceFiles, digest: HistorySummary, cache: bool) -> Iterator[Finding]:
@@ -76,7 +79,7 @@ def _broken_policy(files: WorkspaceFiles, digest: HistorySummary) -> Iterator[Fi
             return error.line, error.problem
         return None
 
-    committed = [finding for _, finding in digest.open if finding.rule == "policy-invalid"]
+    committed = [finding for _, finding in digest.open if finding.rule == POLICY_INVALID.id]
     if committed:
         line, problem = committed[-1].line, committed[-1].message
         effect = "so the default rules, roles and time zone apply"
@@ -265,14 +268,16 @@ class Gate:
         found = []
         if damage := self.damage.get(name):
             # An emptied soul has lost its boundaries too, which needs no saying.
-            emptied = [finding for finding in damage.findings if finding.rule == "identity-empty"]
+            emptied = [finding for finding in damage.findings if finding.rule == IDENTITY_EMPTY.id]
             hint = self._remedy((emptied or damage.findings)[0], damage)
             found += [
-                finding._replace(severity=ERROR, hint=hint)
+                finding._replace(severity=ERROR).with_hint(hint)
                 for finding in emptied or damage.findings
             ]
         for finding in self.remarks.get(name, ()):
-            found.append(finding._replace(severity=WARNING, hint=_ADVICE.get(finding.rule, "")))
+            found.append(
+                finding._replace(severity=WARNING).with_hint(_ADVICE.get(finding.rule, ""))
+            )
         return found
 
     def findings(self, *, cache: bool = True) -> list[Finding]:
@@ -300,7 +305,7 @@ class Gate:
         path = shlex.quote(finding.path or "")
         if finding.rule == UNAPPROVED:
             return f"Ask your owner to approve it, or run `soulkeep restore {path}`."
-        if finding.rule == "too-large":
+        if finding.rule == TOO_LARGE.id:
             undo = f" Or go back with `soulkeep restore {path}`." * (damage.good is not None)
             return _ADVICE[finding.rule] + undo
         if damage.good is None:

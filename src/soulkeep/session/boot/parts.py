@@ -8,6 +8,7 @@ from contextlib import suppress
 from soulkeep.errors import SoulkeepError
 from soulkeep.health.boot_damage import UNAPPROVED
 from soulkeep.rules.model import Finding
+from soulkeep.rules.threats import INJECTION
 from soulkeep.session.boot import context_cache
 from soulkeep.session.boot.budget import BootPart
 from soulkeep.session.boot.context_cache import as_line, fields, mood_text, stamp, state_of
@@ -129,7 +130,7 @@ def _title(gate: Gate, name: str, label: str) -> str:
 
 
 def _is_planted(gate: Gate, name: str) -> bool:
-    return any(finding.rule == "injection" for finding in gate.remarks.get(name, ()))
+    return any(finding.rule == INJECTION.id for finding in gate.remarks.get(name, ()))
 
 
 def handoff_parts(gate: Gate) -> Iterator[BootPart]:

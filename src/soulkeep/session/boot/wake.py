@@ -94,7 +94,9 @@ def _public_findings(gate: Gate, order: Sequence[str]) -> list[Finding]:
     """Only about the files that are shown, and without a word of what they said."""
     names = dict.fromkeys(name for item in order for name in files_of(gate, item))
     return [
-        finding._replace(message="needs the owner's attention", hint="", quotes=(), commit=None)
+        finding._replace(message="needs the owner's attention", quotes=(), commit=None).with_hint(
+            ""
+        )
         for name in names
         for finding in gate.about(name)
     ]

@@ -196,8 +196,8 @@ def check(workspace: Workspace) -> list[str]:
 def request(workspace: Workspace, material: list[str]) -> str:
     entries = count(len(material), "entry", "entries")
     return (
-        f"REGENERATE_NEEDED: {workspace.path(GROWTH_LOG)} has {entries} that the self-model has not "
-        "taken in. Run `soulkeep reflect`."
+        f"REGENERATE_NEEDED: {workspace.path(GROWTH_LOG)} has {entries} that the self-model has "
+        "not taken in. Run `soulkeep reflect`."
     )
 
 

@@ -11,10 +11,12 @@ from soulkeep.git.process import GitError
 from soulkeep.git.worktree import read_filtered
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
 from soulkeep.operations.held import hold_data
-from soulkeep.rules.catalogue import RULES
+from soulkeep.rules.catalogue import rules_about
 from soulkeep.rules.change import Change
+from soulkeep.rules.corruption import ENCODING_DAMAGED
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.judge import judge
+from soulkeep.rules.model import Harm
 from soulkeep.text.codec import (
     UNMARKED_UTF16,
     decode,
@@ -125,8 +127,8 @@ def committed_text(workspace: Workspace, commit: str | None, name: str) -> str:
     return decode(data)
 
 
-_ON_TEXT = ("secret", "conflict-markers", "encoding-damaged", "hidden-text", "injection")
-_ON_FILES = (*_ON_TEXT, "json-invalid", "state-schema")
+_ON_TEXT = (Harm.SECRET, Harm.GARBLED, Harm.PLANTED)
+_ON_FILES = (*_ON_TEXT, Harm.BROKEN_DATA)
 
 
 def accept(workspace: Workspace, text: str, what: str) -> str:
@@ -137,7 +139,7 @@ def accept(workspace: Workspace, text: str, what: str) -> str:
         data = text.encode()
     except UnicodeError as error:
         problem = f"nothing was written: the {what} is not valid UTF-8 [encoding-damaged]"
-        raise RefusalError(problem, "Send it again as UTF-8.") from error
+        raise RefusalError(problem, "Send it again as UTF-8.", rule=ENCODING_DAMAGED.id) from error
     refuse_secrets(workspace, text)
     edit = Edit(what, Place(workspace.folder, WORKING, what), NOTHING, Version(lambda: data))
     _refuse_errors(workspace, edit, _ON_TEXT, f"the {what}")
@@ -160,15 +162,13 @@ def vet(workspace: Workspace, changes: Mapping[str, Callable[[str], str]]) -> No
         _refuse_errors(workspace, edit, _ON_FILES, f"in {edit.path}, the text")
 
 
-def _refuse_errors(workspace: Workspace, edit: Edit, rules: tuple[str, ...], subject: str) -> None:
-    change = Change(Workspace(workspace.repository), [], None, "")
-    change.policy, change.deltas, change.edits = workspace.policy, [], [edit]
-    for finding in judge(change, [RULES[rule] for rule in rules]).errors:
-        # The hint's other lines are about commit messages, and a secret is in no file yet.
-        hint = "Leave it out." if finding.rule == "secret" else finding.hint.partition("\n")[0]
+def _refuse_errors(workspace: Workspace, edit: Edit, harms: tuple[Harm, ...], subject: str) -> None:
+    for finding in judge(Change.of_edit(workspace, edit), rules_about(*harms)).errors:
+        # The advice on a secret is for one that is in a file already.
+        hint = "Leave it out." if finding.harm is Harm.SECRET else finding.advice
         quote = f" (line {finding.quotes[0]})" if finding.quotes else ""
         problem = f"nothing was written: {subject} {finding.message} [{finding.rule}]{quote}"
-        raise RefusalError(problem, hint)
+        raise RefusalError(problem, hint, rule=finding.rule)
 
 
 def replace(workspace: Workspace, name: str, text: str, why: str) -> str | None:

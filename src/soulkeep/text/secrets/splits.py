@@ -17,7 +17,7 @@ _LABELS = (*FOREIGN_LABELS, *FOREIGN_TOKEN_LABELS, *FOREIGN_LOGIN_CUES, *_LATIN_
 _ESCAPED_LABELS = [ascii(label)[1:-1].replace("\\x", "\\u00") for label in _LABELS]
 # To the end of the line inside the string, and over the quote that closes a key.
 _REST = lazy(r'(?:[^"\\\n]++|\\[^n]|": ?")*+')
-_ESCAPE = lazy(r"\\u([0-9a-fA-F]{4})")
+_JSON_ESCAPE = lazy(r"\\u([0-9a-fA-F]{4})")
 
 
 def after_escaped_labels(text: str, lowered: str) -> Iterator[Span]:
@@ -28,7 +28,7 @@ def after_escaped_labels(text: str, lowered: str) -> Iterator[Span]:
             rest = _REST.match(text, start)
             assert rest
             end = max(rest.end(), start + len(label))
-            plain = with_plain_spaces(_ESCAPE.sub(_character, rest[0]))
+            plain = with_plain_spaces(_JSON_ESCAPE.sub(_character, rest[0]))
             narrow = plain.encode("ascii", "replace").lower().decode()
             spans = [*labelled_secrets(plain, narrow), *login_secrets(plain, narrow)]
             for kind, first, last in sorted(spans, key=lambda span: span[1]):

@@ -15,8 +15,9 @@ from soulkeep.operations.triage import Scope
 from soulkeep.report.findings import finding_lines, unpainted
 from soulkeep.report.json_form import finding_json
 from soulkeep.report.save import saved_lines
+from soulkeep.rules.claims import RECEIPT_MISSING
 from soulkeep.rules.message import is_filled_in, one_line
-from soulkeep.rules.model import Finding
+from soulkeep.rules.model import Finding, Harm
 from soulkeep.workspace.paths import contains
 from soulkeep.workspace.roles import DERIVED
 
@@ -91,9 +92,9 @@ def refusal_lines(errors: Sequence[Finding]) -> list[str]:
 
 def _ways_forward(errors: Sequence[Finding]) -> Iterator[str]:
     """The findings' own hints name commands, which a client may have no shell for."""
-    if any("Disclosure:" in finding.hint for finding in errors):
+    if any(finding.asks_for_disclosure for finding in errors):
         yield _HOW_TO_DISCLOSE
-    if any(finding.rule == "receipt-missing" for finding in errors):
+    if any(finding.rule == RECEIPT_MISSING.id for finding in errors):
         yield _HOW_TO_CLAIM
-    if any(finding.rule == "approval-missing" for finding in errors):
+    if any(finding.harm is Harm.UNAPPROVED for finding in errors):
         yield "Only your owner can approve a protected change: tell them what you want, and why."
