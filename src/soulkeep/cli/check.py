@@ -30,9 +30,9 @@ def check_command(paragraphs: tuple[str, ...], as_json: bool, workspace: str | N
     repository = Repository()
     repository.require_work_tree()
     require_no_conflicts(repository)
-    reader = Workspace(repository, chosen_workspace(repository, workspace))
+    opened = Workspace(repository, chosen_workspace(repository, workspace))
     message = "\n\n".join(paragraphs)
-    change = Change.pending(reader, next_parents(reader), staged_tree(repository), message)
+    change = Change.pending(opened, next_parents(opened), staged_tree(repository), message)
     verdict = judge(change)
     refused = refusals(change, verdict)
     if as_json:

@@ -60,17 +60,17 @@ def diff_command(
     """
     form = chosen_format(form, as_json)
     repository = Repository()
-    reader = Workspace(repository, chosen_workspace(repository, workspace))
+    opened = Workspace(repository, chosen_workspace(repository, workspace))
     cut = next((at for at, word in enumerate(words) if names_a_file(repository, word)), len(words))
     typed = [*words[cut:], *dashed]
     if any(not word.strip() for word in (*words, *typed)):
         raise SoulkeepError("a revision or path is empty")
-    old, new = choose_sides(reader, words[:cut], staged, progress)
-    change = change_between(reader, old, new)
+    old, new = choose_sides(opened, words[:cut], staged, progress)
+    change = change_between(opened, old, new)
     paths = [from_top(repository, path) for path in typed]
     _require_known(change, paths)
     difference = difference_of(change, paths, full)
-    scores = None if no_score or difference.is_empty else side_scores(reader, old, new, progress)
+    scores = None if no_score or difference.is_empty else side_scores(opened, old, new, progress)
     if form == "json":
         print_json(diff_json(old, new, difference, scores))
         return

@@ -281,12 +281,11 @@ def judge_edits(
     workspace: Workspace, paths: Sequence[str], rules: Collection[str], committed: Sequence[Finding]
 ) -> tuple[list[Finding], list[int]]:
     """The findings in `paths`, and the positions of the `committed` ones that the edits repair."""
-    reader = Workspace(workspace.repository, workspace.named_folder, cached=True)
     # Text that went to another file is not lost.
     others = filter(
         workspace.layout.place, uncommitted_paths(workspace.repository, [workspace.folder])
     )
-    change = Change.unstaged(reader, {*paths, *others})
+    change = Change.unstaged(workspace, {*paths, *others})
     verdict = judge(change, [rule for rule in RULES.values() if rule.id in rules])
     repaired = []
     for position, finding in enumerate(committed):

@@ -18,10 +18,10 @@ from soulkeep.git.worktree import ignored_paths, uncommitted_paths
 from soulkeep.health.content import is_file
 from soulkeep.health.mend import without_harm, without_statements, without_template
 from soulkeep.history.replay import replay_to_verify
-from soulkeep.rules.change import unstaged_change
+from soulkeep.rules.change import Change
 from soulkeep.rules.loss import may_hold_notes, text_of
 from soulkeep.rules.message import Message
-from soulkeep.rules.model import Finding
+from soulkeep.rules.model import Finding, Harm
 from soulkeep.statements.document import Document, differing_statements, surplus_positions
 from soulkeep.statements.merge import merge_file
 from soulkeep.statements.pairing import pair_rewordings
@@ -68,9 +68,17 @@ class Drop(NamedTuple):
     def finding(self) -> Finding:
         hint = f"Run `soulkeep restore`. If it was meant: `{self.way_to_accept}`."
         quotes = [f"- {excerpt(lost.text)}" for lost in self.missing[:_MOST_QUOTES]]
-        where = self.place.workspace, self.rewind.old
         return Finding(
-            SAVES_DROPPED, ERROR, self.path, None, self.message, hint, quotes, (), *where, None
+            SAVES_DROPPED,
+            ERROR,
+            self.path,
+            None,
+            self.message,
+            hint,
+            quotes,
+            workspace=self.place.workspace,
+            commit=self.rewind.old,
+            harm=Harm.LOSS,
         )
 
 
@@ -135,7 +143,7 @@ class _Inquiry:
         return self._still_absent(filter(None, map(self._without_damage, drops)))
 
     def absent_from_disk(self, drops: Sequence[Drop]) -> list[Drop]:
-        change = unstaged_change(self._workspace, uncommitted_paths(self._repository))
+        change = Change.unstaged(self._workspace, uncommitted_paths(self._repository))
         self._take_in(change.deltas, is_rewrite=False)
         return self._still_absent(drops)
 

@@ -117,8 +117,7 @@ def _replay_after(workspace: Workspace, carried: list[Record], new: Graph) -> Ti
     for parent in (parent for parents in new.values() for parent in parents):
         if parent not in new and parent not in graph:
             cache.records[parent], graph[parent] = Record(parent, "", 0, "", ""), last
-    reader = Workspace(workspace.repository, workspace.named_folder, cached=True)
-    return replay(reader, str(workspace.head), graph | new, cache, iter, exhaustive=False)
+    return replay(workspace, str(workspace.head), graph | new, cache, iter, exhaustive=False)
 
 
 def _worth_carrying(timeline: Timeline, records: list[Record]) -> Iterator[Record]:

@@ -373,16 +373,16 @@ class Blame:
         self.held = list(self._held())
 
     def _held(self) -> Iterator[Belief]:
-        reader = self._timeline.workspace
-        committed = reader.repository.paths("ls-tree", "-r", "-z", "--name-only", self._tip.tree)
+        source = self._timeline.workspace
+        committed = source.repository.paths("ls-tree", "-r", "-z", "--name-only", self._tip.tree)
         places = ((path, self.layout.place(path)) for path in {*committed, *self._edited})
         lasting = [(path, place) for path, place in places if place and place.role in LASTING_ROLES]
         for path, (workspace, role, _) in sorted(
             lasting,
             key=lambda pair: (pair[1].workspace, LASTING_ROLES.index(pair[1].role), pair[0]),
         ):
-            entry = self._edited.get(path, reader.objects.lookup(self._tip.tree, path))
-            version = reader.versions.get(entry)
+            entry = self._edited.get(path, source.objects.lookup(self._tip.tree, path))
+            version = source.versions.get(entry)
             try:
                 statements = version.document(role in IDENTITY_ROLES).statements
             except UnreadableObjectError as error:

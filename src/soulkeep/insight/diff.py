@@ -149,15 +149,16 @@ class EndpointScores(NamedTuple):
 
 
 def side_scores(
-    reader: Workspace, old: DiffEndpoint, new: DiffEndpoint, progress: Progress = iter
+    workspace: Workspace, old: DiffEndpoint, new: DiffEndpoint, progress: Progress = iter
 ) -> EndpointScores:
-    repository = reader.repository
+    repository = workspace.repository
     timelines: dict[str, Timeline] = {}
 
     def timeline_of(commit: str) -> Timeline:
         if commit not in timelines:
-            workspace = reader.named_folder
-            timelines[commit] = replay_for_report(repository, commit, workspace, progress)
+            timelines[commit] = replay_for_report(
+                repository, commit, workspace.named_folder, progress
+            )
         return timelines[commit]
 
     def from_history(commit: str | None) -> dict[str, int]:

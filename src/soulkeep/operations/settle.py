@@ -14,7 +14,6 @@ from soulkeep.history.replay import replay_to_verify
 from soulkeep.history.trust import earlier_judges, other_judges
 from soulkeep.operations.committing import Committed, require_no_operation
 from soulkeep.operations.done import ReceiptDraft, ReceiptProof, commit_draft, write_receipt
-from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.message import (
     NO_PATH,
     Receipt,

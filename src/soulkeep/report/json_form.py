@@ -186,7 +186,7 @@ def _distance_json(distance: "Distance") -> Json:
 def masked(value: Any) -> Any:
     """JSON data with every secret masked."""
     if isinstance(value, dict):
-        return {_masked(inner): masked(inner) for inner, inner in value.items()}
+        return {_masked(key): masked(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return list(map(masked, value))
     return _masked(value) if isinstance(value, str) else value

@@ -47,7 +47,7 @@ def picked(row: Mapping[str, Any], fields: Iterable[str]) -> dict[str, Any]:
 
 def _safe(value: Any) -> Any:
     if isinstance(value, dict):
-        return {inner: _safe(inner) for inner, inner in value.items()}
+        return {key: _safe(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_safe, value))
     return safe_text(value, _LONGEST_VALUE) if isinstance(value, str) else value

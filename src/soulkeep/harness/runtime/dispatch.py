@@ -44,7 +44,7 @@ def _well_formed(value: object) -> object:
     if isinstance(value, list):
         return [_well_formed(inner) for inner in value]
     if isinstance(value, dict):
-        return {_well_formed(inner): _well_formed(inner) for inner, inner in value.items()}
+        return {_well_formed(key): _well_formed(inner) for key, inner in value.items()}
     return value
 
 

@@ -149,7 +149,7 @@ def _was_pushed_from_here(
     options = ("--walk-reflogs", "--grep-reflog=^update by push", f"--remotes={remote}")
     pushed = (repository.ask("rev-list", *options) or "").split()[:_MOST_FILES]
     return any(
-        repository.is_ancestor(one, commit)
+        repository.is_ancestor(earlier, commit)
         and any(repository.objects.lookup(repository.tree_of(earlier), path) for path in paths)
         for earlier in pushed
     )

@@ -264,8 +264,7 @@ class _Merge:
         is_plain = all(len(self._digests(group)) == 1 for group in self._bases.values())
         approved = {base: self._approved(base) for base in bases}
         if all(
-            one == self._at(approval).digest if one else is_plain
-            for approval, one in approved.items()
+            digest == self._at(at).digest if digest else is_plain for at, digest in approved.items()
         ):
             return True
         # A side's own unapproved change is an open error, which covers the merged text too.
