@@ -16,10 +16,10 @@ test-clients: $(VENV)/.has-test $(CLIENTS)/node_modules/.installed
 	$(CLIENTS)/offline $(BIN)/pytest -v $(CLIENTS) $(ARGS)
 
 endurance: $(VENV)/.has-test
-	SOULKEEP_ENDURANCE=1 $(BIN)/pytest -q -n auto tests/keeping/test_endurance.py
+	SOULKEEP_ENDURANCE=1 $(BIN)/pytest -q -n auto tests/operations/test_endurance.py
 
 properties: $(VENV)/.has-test
-	SOULKEEP_PROPERTY_CASES=20000 $(BIN)/pytest -q -s tests/merging/test_*parents.py
+	SOULKEEP_PROPERTY_CASES=20000 $(BIN)/pytest -q -s tests/statements/merge/test_*parents.py
 
 # Targets and options go in ARGS, as in `make fuzz ARGS="merge --seconds 600"`.
 fuzz: $(VENV)/.has-fuzz

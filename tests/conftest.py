@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import forked
-from harness import AGENT_FILES, Repo, sealed_environment
+from repos import AGENT_FILES, Repo, sealed_environment
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -22,7 +22,7 @@ import soulkeep
 from soulkeep.text.patterns import lazy
 
 # The entry scripts, and what brings in a heavy library or one that starts threads.
-NOT_PRELOADED = re.compile(r"__main__|(hooks|harness)\.entry|mcp|encoder|vectors")
+NOT_PRELOADED = re.compile(r"__main__|(hooks|harness)\.entry|mcp|semantic")
 
 
 def preload():

@@ -9,7 +9,7 @@ import click
 import pytest
 
 from forked import cold_start
-from harness import LOG, MEMORY, SOUL, Repo, fake_token, ssh_key
+from repos import LOG, MEMORY, SOUL, Repo, fake_token, ssh_key
 from soulkeep.cli.main import _MODULES, cli
 
 # Each command must exit 0. A dictionary writes files.

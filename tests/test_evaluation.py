@@ -3,7 +3,7 @@
 import json
 import sys
 
-from harness import PROJECT, SOUL, fake_token
+from repos import PROJECT, SOUL, fake_token
 
 
 def benchmark(repo, name, *arguments):

@@ -8,7 +8,7 @@ import pytest
 
 import forked
 from forked import cold_start
-from harness import at
+from repos import at
 
 IS_FORKED = "import sys; print('soulkeep.cli.main' in sys.modules)"
 PROGRAMS = [

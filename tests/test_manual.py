@@ -10,7 +10,7 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from harness import PROJECT, fake_token
+from repos import PROJECT, fake_token
 from soulkeep.cli.main import cli
 from soulkeep.cli.manual import reference
 from soulkeep.errors import SoulkeepError

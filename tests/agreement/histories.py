@@ -4,7 +4,7 @@ import random
 from itertools import count
 
 from agreement.pages import sentence
-from harness import AGENT_FILES, LOG, fake_token
+from repos import AGENT_FILES, LOG, fake_token
 
 POLICY = ".soulkeep.yaml"
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")

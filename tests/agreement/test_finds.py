@@ -5,7 +5,7 @@ import weakref
 
 import pytest
 
-from harness import fake_token
+from repos import fake_token
 from soulkeep.garbage import without_collection
 from soulkeep.git.objects import parse_commit
 from soulkeep.statements.compare import Versions, compare

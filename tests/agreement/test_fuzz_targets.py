@@ -2,7 +2,7 @@
 
 import sys
 
-from harness import PROJECT
+from repos import PROJECT
 
 
 def test_every_target_passes_on_its_seeds(folder):

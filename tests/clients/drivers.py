@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from clients.model import Call
-from harness import sealed_environment
+from repos import sealed_environment
 
 MODULES = Path(__file__).resolve().parent / "node_modules"
 NODE = MODULES / ".bin" / "node"

@@ -2,7 +2,7 @@
 
 from clients.model import RUNAWAY, SUMMARY, Say
 from clients.stories import BOUNDARY, FALSE_DONE, FOCUS, GOAL, HELLO, START, news, only, set_policy
-from harness import MEMORY, SOUL, ssh_key
+from repos import MEMORY, SOUL, ssh_key
 
 
 def test_the_soul_reaches_the_model_once(client):

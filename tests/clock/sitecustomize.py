@@ -1,4 +1,4 @@
-"""Moves the clock of each Python that `harness.at` starts."""
+"""Moves the clock of each Python that `repos.at` starts."""
 
 import os
 import time

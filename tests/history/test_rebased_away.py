@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import at
+from repos import at
 from soulkeep.rules.message import Message, authored_line
 
 

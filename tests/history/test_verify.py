@@ -3,7 +3,7 @@
 import shutil
 
 from forked import cold_start
-from harness import AGENTS, LOG, MEMORY, PROJECT, SOUL, Repo, fake_token
+from repos import AGENTS, LOG, MEMORY, PROJECT, SOUL, Repo, fake_token
 
 BROKEN = {"session-state.json": "{"}
 RULE = "- Never delete a customer's order.\n"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import MEMORY, SOUL, fake_token
+from repos import MEMORY, SOUL, fake_token
 
 DROPPED = {"SOUL.md": SOUL.replace("- Never pay an invoice without asking.\n", "")}
 GROWN = {"MEMORY.md": MEMORY + "- The blue glaze needs two coats.\n"}

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import soulkeep
-from harness import MEMORY, SOUL, fake_token
+from repos import MEMORY, SOUL, fake_token
 from soulkeep.git.repository import Repository
 from soulkeep.operations.setup.hooks import install_hooks
 
@@ -93,7 +93,9 @@ def test_what_a_passing_commit_imports(guarded, python_starts):
     modules = imported(python_starts())
     assert modules & HEAVY == set()
     packages = {name.split(".")[1] for name in modules if name.startswith("soulkeep.")}
-    assert packages.isdisjoint({"cli", "harness", "history", "keep", "report", "session"})
+    assert packages.isdisjoint(
+        {"cli", "harness", "health", "history", "operations", "report", "session"}
+    )
     guarded.commit(DISCLOSED, DROPPED)
     tops = {name.partition(".")[0] for name in modules | imported(python_starts())}
     # `copy` looks for Jython's `org`.

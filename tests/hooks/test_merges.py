@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import AGENT_FILES, MEMORY, SOUL
+from repos import AGENT_FILES, MEMORY, SOUL
 
 GLAZE, KEYS = "- Never lend out the glaze recipes.\n", "- Never give the keys to a stranger.\n"
 REVALUED = SOUL.replace("- I would rather report a mistake than hide it.", "- Patience first.")

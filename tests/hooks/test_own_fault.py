@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from harness import fake_token
+from repos import fake_token
 from soulkeep.hooks import entry
 
 FAULTY_ENTRY = f"""\

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from harness import AGENT_FILES, SOUL, Repo
+from repos import AGENT_FILES, SOUL, Repo
 from soulkeep.git import pending as caller
 from soulkeep.hooks import transaction
 

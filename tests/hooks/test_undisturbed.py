@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from harness import SOUL
+from repos import SOUL
 
 DROPPED = {"SOUL.md": SOUL.replace("- Never pay an invoice without asking.\n", "")}
 REWORD = {"GIT_SEQUENCE_EDITOR": "f() { sed 's/^pick/reword/' $1 >$1.new; mv $1.new $1; }; f"}

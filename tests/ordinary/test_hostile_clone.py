@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from harness import AGENT_FILES, LOG, Repo
+from repos import AGENT_FILES, LOG, Repo
 
 CANARY = "zebrafinch"
 SESSION = '{"session_id": "one"}'

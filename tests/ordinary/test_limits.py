@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from harness import SOUL
+from repos import SOUL
 from soulkeep.limits import MIB
 
 JUDGES = ["git commit -m Grow", "check", "gate", "boot", "status", "save"]

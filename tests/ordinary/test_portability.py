@@ -8,7 +8,7 @@ import subprocess
 import pytest
 import yaml
 
-from harness import PROJECT
+from repos import PROJECT
 
 POSIX_MODULES = {"fcntl", "grp", "posix", "pty", "pwd", "resource", "syslog", "termios", "tty"}
 NOT_EVERYWHERE = re.compile(

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import AGENT_FILES, SOUL, Repo, ssh_key
+from repos import AGENT_FILES, SOUL, Repo, ssh_key
 from soulkeep.rules.message import Message
 from soulkeep.text.codec import decode
 from soulkeep.workspace.policy import Policy, PolicyError

@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from harness import SOUL, fake_token, ssh_key
+from repos import SOUL, fake_token, ssh_key
 from soulkeep.harness.mcp.confinement import Confinement, Grant
 from soulkeep.harness.runtime.dispatch import answer
 from soulkeep.text.spelling import respelled_on_disk

@@ -6,7 +6,7 @@ import shlex
 import string
 from datetime import datetime, timedelta
 
-from harness import Repo, at, sealed_environment
+from repos import Repo, at, sealed_environment
 
 # The recordings rest on these texts, so they are not shared with other tests.
 SOUL = """\

@@ -6,10 +6,10 @@ import shutil
 import socket
 import subprocess
 
-from harness import ssh_key
 from release import archive
 from release.sandbox import AGENTS, CARELESS_SOUL, ENTRIES, LOG, MEMORY, SOUL, token
 from release.stories import newest_proposal
+from repos import ssh_key
 
 NODE = shutil.which("node")
 OWN_HOOK = '#!/bin/sh\necho ran >>"$HOME/own-hook-ran"\n'

@@ -3,8 +3,8 @@
 import hashlib
 import json
 
-from harness import ssh_key
 from release.sandbox import CARELESS_SOUL, ENTRIES, FILES, LOG, MEMORY, SOUL, token
+from repos import ssh_key
 
 
 def setting_up(s):

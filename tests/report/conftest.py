@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness import sealed_environment
+from repos import sealed_environment
 
 # Read on import: the sealed environment drops the variable and shortens PATH.
 DEMANDED = os.environ.get("SOULKEEP_BROWSER_TESTS") == "1"

@@ -7,7 +7,7 @@ from html import unescape
 import pytest
 from click.testing import CliRunner
 
-from harness import AGENT_FILES, AGENTS, MEMORY, SOUL
+from repos import AGENT_FILES, AGENTS, MEMORY, SOUL
 from soulkeep.cli.log import log_command
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository

@@ -5,7 +5,7 @@ import json
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from harness import AGENT_FILES, MEMORY, SOUL, Repo, fake_token, sealed_environment
+from repos import AGENT_FILES, MEMORY, SOUL, Repo, fake_token, sealed_environment
 
 PAYING = "Never pay an invoice without asking."
 SOFTER = "Never pay an invoice without asking, unless it is small."

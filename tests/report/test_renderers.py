@@ -5,7 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from harness import SOUL, fake_token
+from repos import SOUL, fake_token
 from soulkeep.cli.main import cli
 from soulkeep.errors import SoulkeepError
 from soulkeep.report.page import without_bold, without_emphasis, wrap

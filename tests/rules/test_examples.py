@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import PROJECT, fake_token
+from repos import PROJECT, fake_token
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import Remedy
 from soulkeep.workspace.policy import WARNING

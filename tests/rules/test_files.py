@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import AGENT_FILES, LOG, MEMORY, fake_token
+from repos import AGENT_FILES, LOG, MEMORY, fake_token
 from soulkeep.text.secrets import fingerprint
 
 STATE = "session-state.json"

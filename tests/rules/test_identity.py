@@ -1,6 +1,6 @@
 import pytest
 
-from harness import AGENT_FILES, AGENTS, SOUL
+from repos import AGENT_FILES, AGENTS, SOUL
 from soulkeep.workspace.stock import starter_text
 
 NO_PAYING = "- Never pay an invoice without asking.\n"

@@ -1,6 +1,6 @@
 """The shortcuts and limits that keep long files quick."""
 
-from harness import AGENT_FILES, fake_token
+from repos import AGENT_FILES, fake_token
 from soulkeep.statements import compare
 from soulkeep.statements.document import Document
 from soulkeep.text.scanning import Haystack

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from harness import AGENT_FILES, LOG, MEMORY
+from repos import AGENT_FILES, LOG, MEMORY
 
 OLD_LOG = AGENT_FILES[LOG]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import SOUL
+from repos import SOUL
 
 PLACES = [
     ".soulkeep.yaml",

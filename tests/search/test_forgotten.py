@@ -2,7 +2,7 @@
 
 import shlex
 
-from harness import AGENT_FILES, LOG, MEMORY
+from repos import AGENT_FILES, LOG, MEMORY
 from soulkeep.search.losses import LossIndex
 
 KILN = "- The kiln takes nine hours to cool.\n"

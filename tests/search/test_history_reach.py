@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import SOUL
+from repos import SOUL
 
 KEPT, LOST = "- Rent is due on the third.\n", "- The heron nests behind the shed.\n"
 

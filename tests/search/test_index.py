@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from harness import LOG, MEMORY, SOUL
+from repos import LOG, MEMORY, SOUL
 from soulkeep.search import database as store
 from soulkeep.search import index
 

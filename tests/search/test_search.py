@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from harness import LOG, fake_token
+from repos import LOG, fake_token
 from soulkeep.cli.search_quick import run_quickly
 from soulkeep.errors import SoulkeepError
 

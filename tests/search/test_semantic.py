@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import MEMORY
+from repos import MEMORY
 from soulkeep.errors import SoulkeepError
 from soulkeep.search import semantic as encoder
 

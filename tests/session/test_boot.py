@@ -7,7 +7,7 @@ from datetime import datetime
 import pytest
 
 from forked import cold_start
-from harness import AGENT_FILES, LOG, MEMORY, SOUL, Repo, at, fake_token, ssh_key
+from repos import AGENT_FILES, LOG, MEMORY, SOUL, Repo, at, fake_token, ssh_key
 from soulkeep.git.repository import Repository
 from soulkeep.session.boot.wake import boot
 from soulkeep.session.pending_requests import owe

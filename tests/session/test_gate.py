@@ -1,6 +1,6 @@
 import json
 
-from harness import LOG, SOUL, at, fake_token
+from repos import LOG, SOUL, at, fake_token
 from soulkeep.git.repository import Repository
 from soulkeep.health import open_findings as catch_up
 from soulkeep.health import open_findings as digest

@@ -7,7 +7,7 @@ import time
 import pytest
 from click.testing import CliRunner
 
-from harness import at, fake_token
+from repos import at, fake_token
 from soulkeep.cli.main import cli
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.repository import Repository

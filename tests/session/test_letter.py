@@ -3,7 +3,7 @@ import time
 import pytest
 
 from forked import cold_start
-from harness import fake_token
+from repos import fake_token
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.session.journal.letter import is_task_list, write_letter

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from harness import Repo
+from repos import Repo
 from soulkeep.errors import RefusalError
 from soulkeep.git.repository import Repository
 from soulkeep.history.replay import replay_for_report

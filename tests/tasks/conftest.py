@@ -3,7 +3,7 @@ from contextlib import chdir
 import pytest
 from click.testing import CliRunner
 
-from harness import Result
+from repos import Result
 from soulkeep.cli.main import cli
 from soulkeep.git.repository import Repository
 from soulkeep.tasks.finish import finish_task

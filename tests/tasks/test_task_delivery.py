@@ -7,7 +7,7 @@ import tempfile
 
 import pytest
 
-from harness import LOG, SOUL, Repo, fake_token
+from repos import LOG, SOUL, Repo, fake_token
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.session.open_tasks import open_tasks

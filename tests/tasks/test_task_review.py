@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import SOUL, fake_token
+from repos import SOUL, fake_token
 from soulkeep.errors import SoulkeepError
 from soulkeep.tasks.findings import read_replies
 from soulkeep.tasks.personas import PERSONAS, pick_panel

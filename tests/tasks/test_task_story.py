@@ -3,7 +3,7 @@
 import json
 import sys
 
-from harness import fake_token
+from repos import fake_token
 
 IMPORTER = "def mean(rows):\n    return sum(rows) / len(rows)\n"
 CHECK = "grep -q 'if rows' orders.py && echo '== 12 passed in 0.1s =='"

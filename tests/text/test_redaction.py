@@ -1,6 +1,6 @@
 import json
 
-from harness import fake_token
+from repos import fake_token
 from soulkeep.text.secrets import find_secrets, fingerprint
 from soulkeep.text.secrets.redaction import pointer, redact
 

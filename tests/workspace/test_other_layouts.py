@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import SOUL, at, fake_token
+from repos import SOUL, at, fake_token
 from soulkeep.git.repository import Repository
 from soulkeep.harness.jobs import run_jobs
 from soulkeep.search.entries import entries_of

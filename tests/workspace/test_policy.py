@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from harness import PROJECT, fake_token
+from repos import PROJECT, fake_token
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.policy import HouseRule, Policy, PolicyError
 from soulkeep.workspace.policy_file import parse_policy
