@@ -9,10 +9,10 @@ import pytest
 from forked import cold_start
 from repos import AGENT_FILES, LOG, MEMORY, SOUL, Repo, at, fake_token, ssh_key
 from soulkeep.git.repository import Repository
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.session.boot.wake import boot
 from soulkeep.session.pending_requests import owe
 from soulkeep.workspace.stock import starter_text
-from soulkeep.workspace.store import exclusive
 from soulkeep.workspace.workspace import find_workspace
 
 NOW = "2026-03-02T18:00:00Z"

@@ -1,16 +1,11 @@
 """A workspace's files as they are on disk and in the last commit. No read here fails."""
 
-import json
+import hashlib
 import os
-import zlib
-from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-import soulkeep
 from soulkeep.errors import SoulkeepError
-from soulkeep.files import file_signature, read_if_present, read_limited, write_atomically
+from soulkeep.files import read_limited
 from soulkeep.git.history import last_change
 from soulkeep.git.objects import TREE_MODE, Entry
 from soulkeep.limits import MESSAGE_BYTES, TooLargeError
@@ -19,106 +14,13 @@ from soulkeep.workspace import roles
 from soulkeep.workspace.logs import Logs
 from soulkeep.workspace.paths import has_wildcard
 from soulkeep.workspace.policy import POLICY_PATH
-from soulkeep.workspace.store import make_local, read_local
 from soulkeep.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from hashlib import blake2b, sha1
-else:
-    try:
-        from _blake2 import blake2b
-        from _sha1 import sha1
-    except ImportError:
-        from hashlib import blake2b, sha1
-
-
-def cache_key(data: bytes) -> str:
-    return blake2b(data, digest_size=16).hexdigest()
 
 
 def is_blob(blob_id: str, data: bytes) -> bool:
     stored = b"blob %d\0" % len(data) + data
-    if len(blob_id) == 40:
-        return sha1(stored, usedforsecurity=False).hexdigest() == blob_id
-    from hashlib import sha256
-
-    return sha256(stored).hexdigest() == blob_id
-
-
-_Answer = TypeVar("_Answer")
-
-_VERSION = 1
-_KEPT_ANSWERS, _KEPT_BYTES = 300, 500_000
-
-
-class CacheFile:
-    """JSON behind a checksum: in the git directory, or in the local folder if that is read-only."""
-
-    def __init__(self, workspace: Workspace, kind: str) -> None:
-        self._repository = repository = workspace.repository
-        variant = repr((repository.work_tree, workspace.folder, workspace.policy.workspaces))
-        self._name = f"boot-{kind}-{zlib.crc32(os.fsencode(variant)):08x}"
-        self._is_local = not os.access(repository.common_dir, os.W_OK)
-        self._path = os.path.join(repository.cache_dir, self._name)
-
-    def read(self) -> dict[str, Any]:
-        """Empty if it is missing, corrupt or another installation's."""
-        local = read_local(self._repository, self._name) if self._is_local else None
-        for data in (local, read_if_present(self._path)):
-            stamp, _, body = (data or b"").partition(b"\n")
-            if stamp == _stamp(body):
-                return dict(json.loads(body))
-        return {}
-
-    def write(self, content: dict[str, Any]) -> None:
-        if not self._repository.git_dir:
-            return
-        body = json.dumps(content).encode()
-        with suppress(OSError, SoulkeepError):
-            path = make_local(self._repository, self._name) if self._is_local else self._path
-            # It can hold git-ignored memory, so it is for this user alone.
-            write_atomically(path, _stamp(body) + b"\n" + body, 0o600)
-
-
-def _stamp(body: bytes) -> bytes:
-    installed = file_signature(soulkeep.__file__)
-    return f"{_VERSION} {soulkeep.__version__} {installed} {zlib.crc32(body):08x}".encode()
-
-
-class Memo:
-    def __init__(self, workspace: Workspace) -> None:
-        self._file = CacheFile(workspace, "memo")
-        self._answers = self._file.read()
-        self._has_news = False
-
-    def recall(
-        self,
-        question: tuple[object, ...],
-        work: Callable[[], _Answer],
-        keep: Callable[[_Answer], bool] = lambda answer: True,
-    ) -> _Answer:
-        """`question` holds all that the answer depends on. The answer must survive JSON."""
-        asked = "\0".join(map(str, question)).encode("utf-8", "surrogatepass")
-        key = cache_key(asked)
-        if key in self._answers:
-            # The most recently used come last, and outlive the others.
-            self._answers[key] = self._answers.pop(key)
-            return cast("_Answer", self._answers[key])
-        answer = work()
-        if keep(answer):
-            self._answers[key], self._has_news = answer, True
-        return answer
-
-    def save(self) -> None:
-        if not self._has_news:
-            return
-        kept, room = [], _KEPT_BYTES
-        for key, answer in list(self._answers.items())[: -_KEPT_ANSWERS - 1 : -1]:
-            if (size := len(str(answer))) <= room:
-                kept.append((key, answer))
-                room -= size
-        self._file.write(dict(kept[::-1]))
-        self._has_news = False
+    name = "sha1" if len(blob_id) == 40 else "sha256"
+    return hashlib.new(name, stored, usedforsecurity=False).hexdigest() == blob_id
 
 
 _OPENING_BYTES = 20_000
@@ -134,7 +36,7 @@ _OWN_FILES = (
 class WorkspaceFiles:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.memo = Memo(workspace)
+        self.memo = workspace.memo
         # Why a file that is there cannot be read, by name, and which of them are only too large.
         self.unreadable: dict[str, str] = {}
         self.oversized: set[str] = set()

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from soulkeep.git.history import Graph, commits_after
 from soulkeep.git.process import GitError
-from soulkeep.health.files import CacheFile
 from soulkeep.history.cache import HistoryCache
 from soulkeep.history.record import Record, record_from_text, record_text
 from soulkeep.history.replay import before_init, replay
@@ -49,7 +48,7 @@ NO_HISTORY = HistorySummary([], [], [])
 def digest_of(workspace: Workspace, patient: bool = False) -> HistorySummary:
     """Unless `patient`, no more than MOST_COMMITS are judged."""
     assert workspace.head
-    file = CacheFile(workspace, "digest")
+    file = workspace.cache("digest")
     stored: dict[str, Any] = file.read()
     if patient and stored.get("partial"):
         stored = {}

@@ -15,13 +15,14 @@ from soulkeep.health.files import WorkspaceFiles
 from soulkeep.insight.curation import DatedFiles
 from soulkeep.operations.save import Saved, SaveRequest, obstacle_to_saving, save
 from soulkeep.operations.triage import Scope, sort_changes
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.session.journal.writing import preview, rewrite
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count
 from soulkeep.text.scanning import blank_code_spans, closed_fences
 from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.roles import DAILY, DERIVED, LASTING_ROLES, NOTES, WORKING, date_in
-from soulkeep.workspace.store import exclusive, inside_work_tree
+from soulkeep.workspace.store import inside_work_tree
 from soulkeep.workspace.workspace import Workspace
 
 _BRACKETED = r"[^<>\n#?]{1,500}+"

@@ -15,12 +15,12 @@ from soulkeep.history.revisions import (
 )
 from soulkeep.history.selection import is_named
 from soulkeep.history.timeline import Timeline
-from soulkeep.insight.policy_changes import Setting, setting_differences
 from soulkeep.insight.score.scorer import Scorer
 from soulkeep.insight.status import local_trouble
 from soulkeep.rules.catalogue import RULES, loosened
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
+from soulkeep.rules.policy_changes import Setting, setting_differences
 from soulkeep.statements.compare import StatementDiff, compare
 from soulkeep.workspace.budget import loaded_at_start, loaded_size
 from soulkeep.workspace.paths import join, outermost_first

@@ -26,15 +26,16 @@ from soulkeep.insight.acknowledgements import (
     last_acknowledged,
 )
 from soulkeep.insight.drift import Drift, find_drift
-from soulkeep.insight.policy_changes import Setting, changed_settings
 from soulkeep.operations.committing import require_no_operation
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.change import Change
 from soulkeep.rules.identity import SOUL_CHANGED
 from soulkeep.rules.model import Finding, Remedy
+from soulkeep.rules.policy_changes import Setting, changed_settings
 from soulkeep.text.safe import excerpt, listing
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.roles import IDENTITY_ROLES, SOUL
-from soulkeep.workspace.store import changing, exclusive, inside_work_tree, read_state
+from soulkeep.workspace.store import changing, inside_work_tree, read_state
 
 
 class Arrival(NamedTuple):

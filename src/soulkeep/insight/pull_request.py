@@ -14,10 +14,10 @@ from soulkeep.insight.acknowledgements import of_note
 from soulkeep.insight.drift import Drift, find_drift
 from soulkeep.insight.growth import Claim
 from soulkeep.insight.notable_commits import themes_of
-from soulkeep.insight.policy_changes import Setting, changed_settings
 from soulkeep.insight.score.scorer import Scorer
 from soulkeep.rules.change import Change
 from soulkeep.rules.model import Finding, Remedy
+from soulkeep.rules.policy_changes import Setting, changed_settings
 from soulkeep.workspace.policy import ERROR
 from soulkeep.workspace.roles import DAILY, IDENTITY_ROLES
 

@@ -24,6 +24,7 @@ from soulkeep.operations.advance import committing
 from soulkeep.operations.committing import RefusedError
 from soulkeep.operations.held import causes_of, hold_data, hold_waiting, remember_refusal
 from soulkeep.operations.triage import Scope, Triage, sort_changes
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.change import Change
 from soulkeep.rules.judge import UNATTENDED_SAVE, judge
 from soulkeep.rules.loss import CONTENT_LOST
@@ -33,7 +34,7 @@ from soulkeep.text.codec import is_valid, mixes_encodings
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count, listing, printable
 from soulkeep.workspace.roles import DAILY
-from soulkeep.workspace.store import PATIENCE_SECONDS, exclusive, inside_work_tree, replace_file
+from soulkeep.workspace.store import PATIENCE_SECONDS, inside_work_tree, replace_file
 from soulkeep.workspace.workspace import Workspace
 
 _SUBJECT_LENGTH = 72

@@ -6,13 +6,13 @@ from soulkeep.history.record import StatementChange
 from soulkeep.history.selection import spoken
 from soulkeep.insight.acknowledgements import Acknowledgement
 from soulkeep.insight.inbox import Arrival, Inbox
-from soulkeep.insight.policy_changes import Setting
 from soulkeep.operations.approval.proposals import Proposal
 from soulkeep.report.drift import write_drift
 from soulkeep.report.findings import finding_place
 from soulkeep.report.page import Page, without_bold
 from soulkeep.report.score import write_caveats
 from soulkeep.rules.model import Finding
+from soulkeep.rules.policy_changes import Setting
 from soulkeep.statements.compare import ADDED, REMOVED, REWORDED
 from soulkeep.statements.force import REVERSED, WEAKENED
 from soulkeep.text.safe import count, listing

@@ -17,6 +17,7 @@ from soulkeep.operations.done import uncommitted_work
 from soulkeep.operations.held import hold_data
 from soulkeep.operations.proofs import ProofFailedError, Proved, forget, prove
 from soulkeep.operations.save import obstacle_to_saving
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.message import is_filled_in
 from soulkeep.rules.model import Finding
 from soulkeep.tasks import store
@@ -31,7 +32,7 @@ from soulkeep.tasks.work import Choice, Material, Output, read_back, work_of
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count, excerpt
 from soulkeep.workspace.protection import is_protected
-from soulkeep.workspace.store import PATIENCE_SECONDS, exclusive
+from soulkeep.workspace.store import PATIENCE_SECONDS
 from soulkeep.workspace.workspace import Workspace
 
 _PROOF_TIMEOUT = "soulkeep.proofTimeout"

@@ -5,11 +5,13 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar, cast
 
+import soulkeep
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import (
     file_signature,
@@ -19,7 +21,6 @@ from soulkeep.files import (
     write_atomically,
 )
 from soulkeep.git.repository import Repository
-from soulkeep.git.writers import clear_abandoned_locks
 from soulkeep.workspace.policy import LOCAL_FOLDER
 
 SCRATCH = "scratch"
@@ -170,50 +171,10 @@ def changing(repository: Repository, name: str) -> Iterator[dict[str, Any]]:
         write_atomically(make_local(repository, name), text.encode())
 
 
-WORKSPACE = "workspace"
 PATIENCE_SECONDS = 120
 
 _POLL_SECONDS = 0.02
 _LONGEST_QUEUE_SECONDS = 600
-_held: set[str] = set()
-
-
-@contextmanager
-def exclusive(repository: Repository, name: str = WORKSPACE) -> Iterator[None]:
-    """A lock for a writer that runs git. It can be taken again by its holder."""
-    path = make_local(repository, f"{name}.lock")
-    if path in _held:
-        yield
-        return
-    with locked(repository, name), _tidying_up(repository, name):
-        _held.add(path)
-        try:
-            if name == WORKSPACE:
-                from soulkeep.operations.advance import finish_interrupted_work
-
-                finish_interrupted_work(repository)
-            yield
-        finally:
-            _held.discard(path)
-
-
-@contextmanager
-def _tidying_up(repository: Repository, name: str) -> Iterator[None]:
-    """Removes the lock files that a killed git left under this lock."""
-    # Still there means that the last holder never got to the end.
-    busy = make_local(repository, f"{name}.busy")
-    if os.path.exists(busy):
-        clear_abandoned_locks(repository, os.path.getmtime(busy), PATIENCE_SECONDS)
-    else:
-        open(busy, "xb").close()
-    try:
-        yield
-    except Exception:
-        # Unless git itself was killed, it has cleaned up.
-        clear_abandoned_locks(repository, os.path.getmtime(busy), seconds=0.1)
-        os.unlink(busy)
-        raise
-    os.unlink(busy)
 
 
 @contextmanager
@@ -261,3 +222,80 @@ def _try_lock(descriptor: int) -> bool:
     except (BlockingIOError, PermissionError):
         return False
     return True
+
+
+_Answer = TypeVar("_Answer")
+
+_CACHE_VERSION = 1
+_KEPT_ANSWERS, _KEPT_BYTES = 300, 500_000
+
+
+class CacheFile:
+    """JSON behind a checksum: in the git directory, or in the local folder if that is read-only."""
+
+    def __init__(self, repository: Repository, kind: str, variant: str) -> None:
+        self._repository = repository
+        self._name = f"boot-{kind}-{zlib.crc32(os.fsencode(variant)):08x}"
+        self._is_local = not os.access(repository.common_dir, os.W_OK)
+        self._path = os.path.join(repository.cache_dir, self._name)
+
+    def read(self) -> dict[str, Any]:
+        """Empty if it is missing, corrupt or another installation's."""
+        local = read_local(self._repository, self._name) if self._is_local else None
+        for data in (local, read_if_present(self._path)):
+            stamp, _, body = (data or b"").partition(b"\n")
+            if stamp == _stamp(body):
+                return dict(json.loads(body))
+        return {}
+
+    def write(self, content: dict[str, Any]) -> None:
+        if not self._repository.git_dir:
+            return
+        body = json.dumps(content).encode()
+        with suppress(OSError, SoulkeepError):
+            path = make_local(self._repository, self._name) if self._is_local else self._path
+            # It can hold git-ignored memory, so it is for this user alone.
+            write_atomically(path, _stamp(body) + b"\n" + body, 0o600)
+
+
+def _stamp(body: bytes) -> bytes:
+    installed = file_signature(soulkeep.__file__)
+    return f"{_CACHE_VERSION} {soulkeep.__version__} {installed} {zlib.crc32(body):08x}".encode()
+
+
+class Memo:
+    def __init__(self, file: CacheFile) -> None:
+        self._file = file
+        self._answers = self._file.read()
+        self._has_news = False
+
+    def recall(
+        self,
+        question: tuple[object, ...],
+        work: Callable[[], _Answer],
+        keep: Callable[[_Answer], bool] = lambda answer: True,
+    ) -> _Answer:
+        """`question` holds all that the answer depends on. The answer must survive JSON."""
+        from hashlib import blake2b
+
+        asked = "\0".join(map(str, question)).encode("utf-8", "surrogatepass")
+        key = blake2b(asked, digest_size=16).hexdigest()
+        if key in self._answers:
+            # The most recently used come last, and outlive the others.
+            self._answers[key] = self._answers.pop(key)
+            return cast("_Answer", self._answers[key])
+        answer = work()
+        if keep(answer):
+            self._answers[key], self._has_news = answer, True
+        return answer
+
+    def save(self) -> None:
+        if not self._has_news:
+            return
+        kept, room = [], _KEPT_BYTES
+        for key, answer in list(self._answers.items())[: -_KEPT_ANSWERS - 1 : -1]:
+            if (size := len(str(answer))) <= room:
+                kept.append((key, answer))
+                room -= size
+        self._file.write(dict(kept[::-1]))
+        self._has_news = False

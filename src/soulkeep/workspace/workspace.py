@@ -18,6 +18,7 @@ from soulkeep.workspace.paths import ROOT, join, outermost_first
 from soulkeep.workspace.policy import POLICY_PATH, Policy
 from soulkeep.workspace.policy_store import PolicyStore
 from soulkeep.workspace.roles import DAILY, IDENTITY_ROLES, SOUL
+from soulkeep.workspace.store import CacheFile, Memo
 from soulkeep.workspace.version import VersionStore
 
 # Git hooks load this module, so what only sessions need is imported where it is used.
@@ -138,6 +139,16 @@ class Workspace:
     def policy(self) -> Policy:
         """The committed policy, with its paths spelled as they are in the agent's folder."""
         return self.layout.policy_for(self.layout.policy, [self.folder])
+
+    def cache(self, kind: str) -> CacheFile:
+        """A cache for what is worked out about this agent in this working tree."""
+        variant = repr((self.repository.work_tree, self.folder, self.policy.workspaces))
+        return CacheFile(self.repository, kind, variant)
+
+    @cached_property
+    def memo(self) -> Memo:
+        """Answers that are kept between runs."""
+        return Memo(self.cache("memo"))
 
     def path(self, name: str) -> str:
         return join(self.folder, name)

@@ -30,6 +30,7 @@ from soulkeep.operations.approval.proposals import (
 )
 from soulkeep.operations.approval.propose import changed_within, ready_head, require_sound
 from soulkeep.operations.committing import RefusedError
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.approval.parts import PartChange, View, steps_between
 from soulkeep.rules.approval.records import BRANCHES, NAMESPACE, Approval
 from soulkeep.rules.approval.settling import deciding_owners, policy_behind, subject_of
@@ -41,7 +42,7 @@ from soulkeep.statements.merge import merge_file
 from soulkeep.text.safe import count, excerpt, listing, printable
 from soulkeep.workspace.paths import contains
 from soulkeep.workspace.policy import POLICY_PATH
-from soulkeep.workspace.store import exclusive, inside_work_tree
+from soulkeep.workspace.store import inside_work_tree
 from soulkeep.workspace.workspace import Workspace
 
 

@@ -22,6 +22,7 @@ from soulkeep.operations.approval.proposals import (
 from soulkeep.operations.committing import RefusedError
 from soulkeep.operations.held import hold
 from soulkeep.operations.save import obstacle_to_saving
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.approval.records import BRANCHES
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
@@ -36,7 +37,6 @@ from soulkeep.workspace.protection import folders_above
 from soulkeep.workspace.store import (
     PATIENCE_SECONDS,
     SCRATCH,
-    exclusive,
     inside_work_tree,
     make_local,
     move_into_place,

@@ -15,8 +15,9 @@ from soulkeep.health.content import ObstacleError, checked_out, on_disk
 from soulkeep.health.restore_damage import Obstacle, Restoration, RestoreStep, reaches
 from soulkeep.history.revisions import last_moment
 from soulkeep.operations.held import HELD_REF, held_content, hold_data
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.workspace.policy import LOCAL_FOLDER
-from soulkeep.workspace.store import exclusive, is_own, local_path, make_local, replace_file
+from soulkeep.workspace.store import is_own, local_path, make_local, replace_file
 
 REPLACED_FOLDER = "replaced"
 _EXECUTABLE = "100755"

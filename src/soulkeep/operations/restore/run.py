@@ -40,6 +40,7 @@ from soulkeep.operations.advance import committing
 from soulkeep.operations.committing import require_no_operation
 from soulkeep.operations.restore.plan import plan
 from soulkeep.operations.restore.replacing import keep_replaced, keep_staged, write_files
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
@@ -47,14 +48,7 @@ from soulkeep.rules.message import Message, as_written, authored_line
 from soulkeep.rules.model import Finding, Harm, Remedy
 from soulkeep.text.safe import count, excerpt, printable
 from soulkeep.workspace.policy import ERROR
-from soulkeep.workspace.store import (
-    PATIENCE_SECONDS,
-    SCRATCH,
-    exclusive,
-    local_path,
-    make_local,
-    read_local,
-)
+from soulkeep.workspace.store import PATIENCE_SECONDS, SCRATCH, local_path, make_local, read_local
 
 
 def store_steps(repository: Repository, result: Restoration) -> dict[str, Entry]:

@@ -22,6 +22,7 @@ from soulkeep.git.write import (
 )
 from soulkeep.operations.committing import RefusedError, require_no_operation
 from soulkeep.operations.secrets.inventory import edit_file, is_own_file
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
 from soulkeep.rules.model import Harm
@@ -29,7 +30,6 @@ from soulkeep.text.codec import decode, exact_codec
 from soulkeep.text.safe import listing
 from soulkeep.workspace.policy import POLICY_PATH, Policy
 from soulkeep.workspace.policy_file import parse_policy
-from soulkeep.workspace.store import exclusive
 from soulkeep.workspace.workspace import Workspace
 
 # Where to start and stop replacing, and with what.

@@ -32,6 +32,7 @@ from soulkeep.operations.secrets.inventory import (
     take_inventory,
     working_files,
 )
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.text.safe import printable
 from soulkeep.text.secrets.redaction import (
     LINK,
@@ -42,7 +43,6 @@ from soulkeep.text.secrets.redaction import (
     variable_name,
 )
 from soulkeep.workspace.paths import contains
-from soulkeep.workspace.store import exclusive
 
 _OWNER_ONLY = 0o600
 _UNGUESSABLE_LENGTH = 20

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import NotARepositoryError, Repository
 from soulkeep.history.trust import needs_an_owner_to_change
-from soulkeep.insight.policy_changes import setting_differences
 from soulkeep.operations.server.floor import Floors, fix_floors
 from soulkeep.operations.server.receiving import GuardedBranches, branch_pattern, is_bare
 from soulkeep.operations.setup.doctor import BROKEN, NOTE, OK, DoctorCheck, examine_hooks
@@ -17,6 +16,7 @@ from soulkeep.operations.setup.hooks import (
     install_hooks,
 )
 from soulkeep.rules.catalogue import RULES, loosened
+from soulkeep.rules.policy_changes import setting_differences
 from soulkeep.text.safe import listing
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.policy_store import PolicyStore

@@ -22,6 +22,7 @@ from soulkeep.operations.push_check import unpushed_secrets
 from soulkeep.operations.save import Saved, SaveRequest, obstacle_to_saving, save
 from soulkeep.operations.sync.conflicts import CONFLICTS_FOLDER, ConflictRecord, open_conflicts
 from soulkeep.operations.sync.destination import confirm, require_own_remote
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
 from soulkeep.rules.loss import CONTENT_LOST
@@ -33,7 +34,6 @@ from soulkeep.workspace.paths import join
 from soulkeep.workspace.policy import ERROR, POLICY_PATH
 from soulkeep.workspace.protection import folders_above
 from soulkeep.workspace.roles import IDENTITY_ROLES, MEMORY
-from soulkeep.workspace.store import exclusive
 from soulkeep.workspace.workspace import Workspace
 
 _WHOLE_FILE = Conflict("", "", "", both_kept=False)

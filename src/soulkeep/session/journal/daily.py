@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import NamedTuple
 
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.session.journal.writing import (
     accept,
     appended,
@@ -16,7 +17,6 @@ from soulkeep.session.pending_requests import pay
 from soulkeep.statements.document import Document
 from soulkeep.workspace.logs import Logs
 from soulkeep.workspace.roles import date_in
-from soulkeep.workspace.store import exclusive
 from soulkeep.workspace.workspace import Workspace
 
 

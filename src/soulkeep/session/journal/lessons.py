@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.message import one_line
 from soulkeep.session.journal.writing import accept, appended, headings, write
 from soulkeep.session.pending_requests import pay
@@ -18,7 +19,6 @@ from soulkeep.workspace.corrections import (
     parse_corrections,
 )
 from soulkeep.workspace.roles import CORRECTIONS, GROWTH_LOG, LASTING_ROLES, LEARNINGS
-from soulkeep.workspace.store import exclusive
 from soulkeep.workspace.workspace import Workspace
 
 DEFAULT_CATEGORY = "General"

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.files import is_in_work_tree, read_if_present, sync_folder
 from soulkeep.git.history import commits_changing
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.session.journal.writing import accept, committed_text, lines_of, replace, vet
 from soulkeep.session.pending_requests import owe, pay
 from soulkeep.statements.document import Document
@@ -25,7 +26,7 @@ from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.roles import GROWTH_LOG, SELF_MODEL
-from soulkeep.workspace.store import changing, exclusive, inside_work_tree, read_state
+from soulkeep.workspace.store import changing, inside_work_tree, read_state
 from soulkeep.workspace.workspace import Workspace
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from soulkeep.errors import RefusalError, SoulkeepError
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.message import one_line
 from soulkeep.session.journal.writing import (
     accept,
@@ -28,7 +29,6 @@ from soulkeep.workspace.roles import (
     SESSION_STATE,
 )
 from soulkeep.workspace.state_files import Flaw, load_state, mood_flaws
-from soulkeep.workspace.store import exclusive
 from soulkeep.workspace.workspace import Workspace
 
 

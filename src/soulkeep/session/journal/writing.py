@@ -11,6 +11,7 @@ from soulkeep.git.process import GitError
 from soulkeep.git.worktree import read_filtered
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
 from soulkeep.operations.held import hold_data
+from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.catalogue import rules_about
 from soulkeep.rules.change import Change
 from soulkeep.rules.corruption import ENCODING_DAMAGED
@@ -30,7 +31,7 @@ from soulkeep.text.secrets import find_secrets, fingerprint, mask
 from soulkeep.workspace.layout import Place
 from soulkeep.workspace.roles import WORKING
 from soulkeep.workspace.runtimes import with_front_matter
-from soulkeep.workspace.store import exclusive, make_local, replace_file
+from soulkeep.workspace.store import make_local, replace_file
 from soulkeep.workspace.version import NOTHING, Version
 from soulkeep.workspace.workspace import Workspace
 
