@@ -1,4 +1,4 @@
-# For the pre-commit framework. docs/ci.md says how these fall short of `soulkeep init`.
+# For the pre-commit framework. docs/server-and-ci.md says how these fall short of `soulkeep init`.
 - id: soulkeep-files
   name: soulkeep (files)
   description: Refuses secrets, broken state files and damaged text in what is staged.
