@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from soulkeep.api.json_common import finding_json, proposal_json
 from soulkeep.cli.common import json_option, paint, print_json
 from soulkeep.cli.places import from_top
 from soulkeep.cli.refusals import refusals_as_exit
@@ -30,8 +31,6 @@ from soulkeep.operations.approval.proposals import (
 )
 from soulkeep.operations.approval.propose import propose, reason_given
 from soulkeep.report.approval import diff_lines, proposal_lines, waiting_lines
-from soulkeep.report.json_form import finding_json
-from soulkeep.report.review_json import proposal_json
 from soulkeep.rules.approval.records import BRANCHES
 from soulkeep.rules.change import Change
 from soulkeep.text.safe import excerpt, listing, printable

@@ -2,6 +2,7 @@
 
 import click
 
+from soulkeep.api.json_reports import blame_json
 from soulkeep.cli.common import json_option, paint, print_json, width, workspace_option
 from soulkeep.cli.places import chosen_workspace, from_top
 from soulkeep.cli.progress import progress
@@ -11,7 +12,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.history.replay import replay_for_report
 from soulkeep.history.revisions import commit_named, working_change
 from soulkeep.insight.blame import Blame, chosen_beliefs
-from soulkeep.report.blame import blame_json, write_beliefs
+from soulkeep.report.blame import write_beliefs
 from soulkeep.report.page import MarkedTextPage
 from soulkeep.report.score import write_caveats
 from soulkeep.workspace.workspace import Workspace

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from soulkeep.api.json_common import finding_json
 from soulkeep.cli.boot_quick import run_boot
 from soulkeep.cli.common import (
     FINDINGS,
@@ -14,7 +15,6 @@ from soulkeep.cli.common import (
     workspace_option,
 )
 from soulkeep.report.gate import gate_lines
-from soulkeep.report.json_form import finding_json
 from soulkeep.session.boot.context_cache import write_context_cache
 from soulkeep.session.boot.gate import Gate
 from soulkeep.text.safe import count, printable

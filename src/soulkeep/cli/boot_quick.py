@@ -51,7 +51,8 @@ def run_boot(
     names = [_name_in(opened, given) for given in without]
     result = boot(opened, budget=budget, shared=shared, without=names, model=model, context=context)
     if as_json:
-        from soulkeep.report.json_form import dump, finding_json
+        from soulkeep.api.json_common import finding_json
+        from soulkeep.cli.common import dump
 
         fields = result._asdict() | {"findings": list(map(finding_json, result.findings))}
         sys.stdout.write(dump({"workspace": opened.folder, **fields}) + "\n")

@@ -4,12 +4,12 @@ import sys
 
 import click
 
+from soulkeep.api.json_common import finding_json
 from soulkeep.cli.common import FINDINGS, json_option, paint, print_json, workspace_option
 from soulkeep.cli.places import chosen_workspace
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import require_no_conflicts, staged_tree
 from soulkeep.report.findings import finding_lines, inert
-from soulkeep.report.json_form import finding_json
 from soulkeep.rules.change import Change, next_parents
 from soulkeep.rules.judge import judge, refusals
 from soulkeep.text.safe import count

@@ -1,5 +1,6 @@
 """What the commands share: options and the terminal."""
 
+import json
 import os
 import sys
 from collections.abc import Mapping
@@ -7,16 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from soulkeep.api.json_common import masked
 from soulkeep.cli.places import chosen_workspace
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.limits import MESSAGE_BYTES, MIB
+from soulkeep.report.findings import inert_json
 from soulkeep.report.page import TextPage
 from soulkeep.text.codec import decode
+from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import printable
 
 if TYPE_CHECKING:
     from soulkeep.workspace.workspace import Workspace
+
 
 FINDINGS = 1
 
@@ -80,7 +85,6 @@ def text_page() -> TextPage:
 
 
 def print_json(fields: Mapping[str, Any]) -> None:
-    from soulkeep.report.json_form import dump, masked
 
     click.echo(dump(masked(dict(fields))))
 
@@ -107,3 +111,16 @@ def tell(text: str) -> None:
     """On standard error, so that it stays out of JSON."""
     for line in text.split("\n"):
         click.echo(printable(line), err=True)
+
+
+def dump(fields: Mapping[str, Any]) -> str:
+    """Its caller masks the secrets, with `masked` or as it builds the fields."""
+    text = inert_json(json.dumps({"schema": SCHEMA, **fields}, ensure_ascii=False))
+    return _ESCAPED.sub(lambda match: json.dumps(match[0])[1:-1], text)
+
+
+# Valid inside JSON, but a terminal acts on them or cannot show them.
+_ESCAPED = lazy("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
+
+
+SCHEMA = 1

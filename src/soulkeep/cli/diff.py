@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import click
 
+from soulkeep.api.results import diff_json
 from soulkeep.cli.common import (
     PathsAfterDashes,
     chosen_format,
@@ -22,7 +23,7 @@ from soulkeep.history.record import day_of
 from soulkeep.history.revisions import COMMIT, DiffEndpoint, change_between, choose_sides
 from soulkeep.history.selection import spoken
 from soulkeep.insight.diff import difference_of, side_scores
-from soulkeep.report.diff import diff_json, write_diff
+from soulkeep.report.diff import write_diff
 from soulkeep.report.page import MarkedMarkdownPage, MarkedTextPage
 from soulkeep.rules.change import Change
 from soulkeep.workspace.paths import ROOT, has_wildcard

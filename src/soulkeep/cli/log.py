@@ -4,10 +4,12 @@ import os
 
 import click
 
+from soulkeep.api.json_common import growth_json
 from soulkeep.cli.common import (
     PIPE_WIDTH,
     PathsAfterDashes,
     chosen_format,
+    dump,
     json_option,
     text_page,
     workspace_option,
@@ -21,7 +23,6 @@ from soulkeep.history.replay import replay_for_report
 from soulkeep.history.selection import UNITS, Selection, parse_day, spoken
 from soulkeep.insight.growth import growth_report
 from soulkeep.operations.setup.hooks import hooks_problem
-from soulkeep.report.json_form import dump, growth_json
 from soulkeep.report.log import write_growth
 from soulkeep.report.page import MarkdownPage, TextPage
 

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from soulkeep.api.results import held_json, restoration_json
 from soulkeep.cli.common import FINDINGS, json_option, paint, print_json, workspace_option
 from soulkeep.cli.places import chosen_workspace, from_top
 from soulkeep.cli.progress import progress
@@ -13,7 +14,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.health.restore_damage import RestoreRequest
 from soulkeep.operations.restore.replacing import held_files, kept_outside_git, recover_held
 from soulkeep.operations.restore.run import restore
-from soulkeep.report.restore import held_json, held_lines, restoration_json, restoration_lines
+from soulkeep.report.restore import held_lines, restoration_lines
 
 
 @click.command("restore")

@@ -4,6 +4,8 @@ import sys
 
 import click
 
+from soulkeep.api.json_common import acknowledgement_json, proposal_json
+from soulkeep.api.json_reports import inbox_json, pull_request_json
 from soulkeep.cli.common import (
     FINDINGS,
     chosen_format,
@@ -32,12 +34,6 @@ from soulkeep.operations.approval.proposals import pending_proposals
 from soulkeep.report.findings import inert
 from soulkeep.report.page import MarkdownPage, Page
 from soulkeep.report.review import contents, write_inbox, write_next_step
-from soulkeep.report.review_json import (
-    acknowledgement_json,
-    inbox_json,
-    proposal_json,
-    pull_request_json,
-)
 from soulkeep.text.safe import count
 
 

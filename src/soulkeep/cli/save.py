@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from soulkeep.api.results import saved_json
 from soulkeep.cli.common import FINDINGS, disclose_option, json_option, paint, print_json
 from soulkeep.cli.places import from_top
 from soulkeep.cli.refusals import refusals_as_exit
@@ -13,7 +14,7 @@ from soulkeep.git.faults import require_sound
 from soulkeep.git.repository import Repository
 from soulkeep.operations.save import SaveRequest, save
 from soulkeep.operations.triage import Scope
-from soulkeep.report.save import saved_json, saved_lines
+from soulkeep.report.save import saved_lines
 from soulkeep.rules.message import is_filled_in
 
 all_option = click.option(

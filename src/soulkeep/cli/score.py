@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from soulkeep.api.json_common import scores_json
 from soulkeep.cli.common import FINDINGS, json_option, print_json, text_page, workspace_option
 from soulkeep.cli.places import chosen_workspace
 from soulkeep.cli.progress import progress
@@ -12,7 +13,6 @@ from soulkeep.git.repository import Repository
 from soulkeep.history.replay import replay_for_report
 from soulkeep.insight.score.scorer import Scorer, lowest
 from soulkeep.insight.status import local_trouble
-from soulkeep.report.json_form import scores_json
 from soulkeep.report.score import write_score
 
 

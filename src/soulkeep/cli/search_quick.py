@@ -8,7 +8,7 @@ from soulkeep.cli.places import chosen_workspace
 from soulkeep.cli.progress import progress
 from soulkeep.git.repository import Repository
 from soulkeep.report.page import TextPage
-from soulkeep.report.search import hits_json, write_hits
+from soulkeep.report.search import write_hits
 from soulkeep.search.find import DEFAULT_LIMIT, search
 from soulkeep.workspace.workspace import find_workspace
 
@@ -44,7 +44,8 @@ def run_search(
     opened = find_workspace(repository, chosen_workspace(repository, folder))
     results = search(opened, query, limit, history=history, semantic=semantic, progress=progress)
     if as_json:
-        from soulkeep.report.json_form import dump
+        from soulkeep.api.results import hits_json
+        from soulkeep.cli.common import dump
 
         sys.stdout.write(dump(hits_json(results)) + "\n")
     else:

@@ -5,12 +5,13 @@ import sys
 
 import click
 
+from soulkeep.api.json_reports import inventory_json
 from soulkeep.cli.common import FINDINGS, json_option, paint, print_json
 from soulkeep.cli.places import from_top
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.operations.secrets.inventory import take_inventory
-from soulkeep.report.secrets import inventory_json, inventory_lines, redaction_lines
+from soulkeep.report.secrets import inventory_lines, redaction_lines
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import listing
 from soulkeep.workspace.policy import POLICY_PATH

@@ -36,7 +36,7 @@ def status_command(as_json: bool, workspace: str | None) -> None:
     folder = chosen_workspace(repository, workspace)
     status = status_of(replay_for_report(repository, tip, folder, progress), fault)
     if as_json:
-        from soulkeep.report.status import status_json
+        from soulkeep.api.results import status_json
 
         print_json(status_json(status))
     else:

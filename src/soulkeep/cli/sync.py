@@ -4,6 +4,8 @@ import sys
 
 import click
 
+from soulkeep.api.json_common import finding_json
+from soulkeep.api.results import saved_json
 from soulkeep.cli.common import FINDINGS, json_option, paint, print_json, tell
 from soulkeep.cli.save import all_option, repair_option, unattended_option
 from soulkeep.errors import SoulkeepError
@@ -13,9 +15,7 @@ from soulkeep.git.write import CommitRefusedError
 from soulkeep.operations.save import SaveRequest
 from soulkeep.operations.sync.run import sync
 from soulkeep.operations.triage import Scope
-from soulkeep.report.json_form import finding_json
 from soulkeep.report.push import push_refusal
-from soulkeep.report.save import saved_json
 from soulkeep.report.sync import synced_lines
 from soulkeep.text.safe import printable
 

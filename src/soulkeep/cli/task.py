@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from soulkeep.api import json_tasks
 from soulkeep.cli.common import (
     FINDINGS,
     disclose_option,
@@ -22,7 +23,6 @@ from soulkeep.cli.entry import COULD_NOT_RUN
 from soulkeep.cli.free_text import FreeTextCommand, given_text, words_argument
 from soulkeep.files import read_limited
 from soulkeep.limits import MESSAGE_BYTES
-from soulkeep.report import task as task_json
 from soulkeep.report import task as task_page
 from soulkeep.report.page import Page
 from soulkeep.tasks.store import find_task
@@ -99,7 +99,7 @@ def status_step(task_id: str | None, workspace: str | None, as_json: bool) -> No
     from soulkeep.tasks.review import task_status
 
     status = task_status(open_home(workspace), task_id)
-    _report(status, as_json, task_json.status_json, task_page.write_status)
+    _report(status, as_json, json_tasks.status_json, task_page.write_status)
 
 
 @task_command.command("start", cls=FreeTextCommand)
@@ -124,7 +124,7 @@ def start_step(goal: str, workspace: str | None, as_json: bool, **contract: Any)
     from soulkeep.tasks.start import start_task
 
     started = start_task(open_home(workspace), text_or_stdin(goal), folder=os.getcwd(), **contract)
-    _report(started, as_json, task_json.started_json, task_page.write_started)
+    _report(started, as_json, json_tasks.started_json, task_page.write_started)
 
 
 @task_command.command("review")
@@ -161,11 +161,11 @@ def review_step(
     if result is None:
         briefs = review.briefs(workspace, task, names)
         if options["as_json"]:
-            print_json(task_json.briefs_json(task, briefs))
+            print_json(json_tasks.briefs_json(task, briefs))
         else:
             click.echo(task_page.briefs_text(briefs))
         return
-    _report(result, options["as_json"], task_json.review_json, task_page.write_review)
+    _report(result, options["as_json"], json_tasks.review_json, task_page.write_review)
     sys.exit(COULD_NOT_RUN if result.failures else FINDINGS if result.blockers else 0)
 
 
@@ -185,7 +185,7 @@ def answer_step(finding: str, words: tuple[str, ...], **options: Any) -> None:
     from soulkeep.tasks import review
 
     result = review.answer_finding(*_chosen(options), finding, given_text(words))
-    _report(result, options["as_json"], task_json.review_json, task_page.write_review)
+    _report(result, options["as_json"], json_tasks.review_json, task_page.write_review)
 
 
 @task_command.command("finish", cls=FreeTextCommand)
@@ -214,7 +214,7 @@ def finish_step(message: str, disclose: tuple[str, ...], **options: Any) -> None
     )
     if not options["as_json"] and (remarks := task_page.commit_remarks(finished)):
         tell(remarks)
-    _report(finished, options["as_json"], task_json.finished_json, task_page.write_finished)
+    _report(finished, options["as_json"], json_tasks.finished_json, task_page.write_finished)
     sys.exit(0 if finished.committed else FINDINGS)
 
 
@@ -231,4 +231,4 @@ def abandon_step(words: tuple[str, ...], **options: Any) -> None:
     from soulkeep.tasks.finish import abandon_task
 
     abandoned = abandon_task(*_chosen(options), given_text(words))
-    _report(abandoned, options["as_json"], task_json.abandoned_json, task_page.write_abandoned)
+    _report(abandoned, options["as_json"], json_tasks.abandoned_json, task_page.write_abandoned)

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from soulkeep.api.json_reports import Verification, verification_json
 from soulkeep.cli.common import (
     FINDINGS,
     chosen_format,
@@ -22,13 +23,7 @@ from soulkeep.history.replay import before_init, replay_to_verify
 from soulkeep.history.trust import open_errors, trusted_outcomes
 from soulkeep.report.findings import inert
 from soulkeep.report.verify import with_ways_to_settle
-from soulkeep.report.verify_formats import (
-    Verification,
-    as_job_log,
-    as_sarif,
-    as_text,
-    verification_json,
-)
+from soulkeep.report.verify_formats import as_job_log, as_sarif, as_text
 from soulkeep.text.safe import printable
 from soulkeep.workspace.policy_store import PolicyStore
 

@@ -211,3 +211,16 @@ class Timeline:
 
 
 WINDOW_DAYS = 30
+
+
+def commits_judged(timeline: Timeline) -> int:
+    return len(timeline.records.keys() - timeline.unreadable.keys() - timeline.cut_off)
+
+
+def unverifiable_receipts(timeline: Timeline) -> list[tuple[str, str]]:
+    return [
+        (record.id, receipt.problem)
+        for record in timeline.records.values()
+        for receipt in record.receipts
+        if receipt.problem and not receipt.is_false
+    ]

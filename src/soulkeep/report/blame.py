@@ -5,7 +5,6 @@ from itertools import groupby
 
 from soulkeep.insight.blame import COPIED, RESTORED, UNCOMMITTED, Belief, BeliefEvent, Blame
 from soulkeep.report.diff import place_name
-from soulkeep.report.json_form import Json
 from soulkeep.report.page import MarkedPage, without_bold
 from soulkeep.statements.compare import ADDED, MOVED, REMOVED, REWORDED
 from soulkeep.statements.force import REVERSED, WEAKENED
@@ -83,35 +82,3 @@ def _write_event(
     quoted = _REWORDINGS if full or change.role == SOUL else _LOSSES
     if event.kind in quoted and change.before and change.after != change.before:
         page.rewording(5, " " * _LABEL_WIDTH, change.before, change.after or "", full=full)
-
-
-def blame_json(blame: Blame, beliefs: Sequence[Belief]) -> list[Json]:
-    return [
-        {
-            "workspace": belief.statement.workspace,
-            "path": belief.statement.path,
-            "line": None if belief.gone else belief.statement.line,
-            "section": belief.statement.section,
-            "text": belief.text,
-            "boundary": belief.statement.boundary,
-            "gone": belief.gone,
-            "history": [_event_json(blame, event) for event in belief.story],
-        }
-        for belief in beliefs
-    ]
-
-
-def _event_json(blame: Blame, event: BeliefEvent) -> Json:
-    credit, committed = blame.credit(event), event.record.id != UNCOMMITTED
-    return {
-        "commit": event.record.id if committed else None,
-        "date": event.record.day if committed else None,
-        "author": credit.author if committed else None,
-        "kind": event.kind,
-        "path": event.change.path,
-        "section": event.change.section,
-        "before": event.change.before,
-        "after": event.change.after,
-        "reason": credit.reason if committed else None,
-        "disclosed": credit.disclosed,
-    }

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from soulkeep.history.revisions import DiffEndpoint
+from soulkeep.api.results import how_changed, is_opaque, lines_changed
 from soulkeep.insight.diff import (
     BootSize,
     Difference,
@@ -11,14 +11,12 @@ from soulkeep.insight.diff import (
     FileDifference,
     PolicyDifference,
 )
-from soulkeep.report.json_form import Json
 from soulkeep.report.page import MarkedPage, Page, without_bold
 from soulkeep.report.score import write_caveats
 from soulkeep.rules.edit import Edit
 from soulkeep.statements.compare import ADDED, MOVED, REMOVED, REWORDED, StatementDiff
 from soulkeep.statements.force import REVERSED, WEAKENED
 from soulkeep.text.safe import count, listing
-from soulkeep.text.secrets import mask
 from soulkeep.workspace.paths import ROOT, outermost_first
 from soulkeep.workspace.roles import DAILY, LASTING_ROLES, NOTES, STATE, WORKING
 
@@ -72,25 +70,6 @@ def write_policy(page: Page, policy: PolicyDifference) -> None:
             page.item(1, "-", f"{name}: {before}", "bad")
         else:
             page.item(1, "~", f"{name}: {before} → {after}", "warn")
-
-
-def is_opaque(edit: Edit) -> bool:
-    return edit.old.is_opaque or edit.new.is_opaque
-
-
-def how_changed(edit: Edit) -> str:
-    if edit.created or edit.deleted:
-        return "added" if edit.created else "deleted"
-    return "edited" if edit.path == edit.old_path else "renamed"
-
-
-def lines_changed(edit: Edit) -> tuple[int, int]:
-    """Added and removed, blank lines aside."""
-    added, removed = (
-        sum(bool(line.strip()) for line in text.split("\n"))
-        for text in (edit.added_text, edit.removed_text)
-    )
-    return added, removed
 
 
 def write_summarised(page: Page, difference: Difference, full: bool) -> None:
@@ -250,80 +229,3 @@ def _write_shift(page: MarkedPage, diff: StatementDiff, full: bool) -> None:
     page.rewording(2, label, old, new, tone, full or diff.boundary)
     if (diff.old_path, before.section) != (diff.path, after.section):
         page.item(3, _BLANK[2:], f"(was in {_origin(diff)})")
-
-
-def diff_json(
-    old: DiffEndpoint, new: DiffEndpoint, difference: Difference, scores: EndpointScores | None
-) -> Json:
-    changes = [
-        _change_json(diff, file, new.commit)
-        for file in difference.files
-        for diff in file.diffs or ()
-    ]
-    return {
-        "from": old._asdict(),
-        "to": new._asdict(),
-        "changes": sorted(changes, key=lambda change: not change["boundary"]),
-        "files": list(map(_file_json, difference.files)),
-        "other_paths": list(map(mask, difference.other_paths)),
-        "policy": difference.policy and _policy_json(difference.policy),
-        "boot_sizes": [
-            {"workspace": mask(name), "before": before._asdict(), "after": after._asdict()}
-            for name, (before, after) in difference.boot_sizes.items()
-        ],
-        "scores": _scores_json(scores, difference) if scores else [],
-        "caveats": [*difference.caveats, *(scores.caveats if scores else ())],
-    }
-
-
-def _change_json(diff: StatementDiff, file: FileDifference, commit: str | None) -> Json:
-    before, after = diff.before, diff.after
-    changed_section = before and after and before.section != after.section
-    return {
-        "commit": commit,
-        "workspace": mask(file.edit.workspace),
-        "path": mask(diff.path),
-        "line": diff.latest.line,
-        "section": diff.latest.section_name,
-        "kind": diff.kind,
-        "boundary": diff.boundary,
-        "before": before.text if before else None,
-        "after": after.text if after else None,
-        "from_path": mask(diff.old_path) if diff.old_path != diff.path else None,
-        "from_section": before.section_name if before and changed_section else None,
-    }
-
-
-def _file_json(file: FileDifference) -> Json:
-    edit = file.edit
-    added, removed = lines_changed(edit)
-    return {
-        "workspace": mask(edit.workspace),
-        "path": mask(edit.path),
-        "from_path": mask(edit.old_path) if edit.old_path != edit.path else None,
-        "role": edit.role,
-        "how": how_changed(edit),
-        "compared": file.diffs is not None and not is_opaque(edit),
-        "lines_added": added,
-        "lines_removed": removed,
-    }
-
-
-def _policy_json(policy: PolicyDifference) -> Json:
-    return {
-        "settings": [
-            {"name": mask(name), "before": before and mask(before), "after": after and mask(after)}
-            for name, before, after in policy.settings
-        ],
-        "loosened": list(map(mask, policy.loosened)),
-        "problem": policy.problem and mask(policy.problem),
-    }
-
-
-def _scores_json(scores: EndpointScores, difference: Difference) -> list[Json]:
-    moved_to = {old: new for new, old in difference.former_folders.items()}
-    before = {moved_to.get(name, name): score for name, score in scores.before.items()}
-    return [
-        {"workspace": mask(name), "before": before.get(name), "after": scores.after.get(name)}
-        for name in outermost_first(before | scores.after)
-    ]

@@ -8,10 +8,9 @@ from soulkeep.limits import WORKSPACE_FILE_BYTES
 from soulkeep.operations.held import HELD_REF
 from soulkeep.operations.restore.replacing import HeldFile
 from soulkeep.report.findings import Paint
-from soulkeep.report.json_form import Json
 from soulkeep.text.safe import count, excerpt, listing, printable
 from soulkeep.text.secrets import mask
-from soulkeep.text.times import iso_time, local_time
+from soulkeep.text.times import local_time
 
 _MOST_FILES, _MOST_CAUSES, _MOST_QUOTES, _MOST_VERSIONS = 20, 3, 3, 5
 
@@ -95,30 +94,6 @@ def _kept(result: Restoration) -> Iterator[str]:
             yield f"What was in {path} must not enter git (a secret, or ignored). It is in {place}"
 
 
-def restoration_json(result: Restoration, dry_run: bool) -> Json:
-    return {
-        "dry_run": dry_run,
-        "commit": result.commit,
-        "restored": [
-            {
-                "path": step.path,
-                "from": step.source or None,
-                "merged": step.merged,
-                "section": step.section,
-                "committed": step.path in result.committed,
-                "kept": result.kept.get(step.path),
-                "findings": [
-                    {"rule": cause.rule, "commit": cause.commit, "message": cause.message}
-                    for cause in step.causes
-                ],
-            }
-            for step in result.steps
-        ],
-        "problems": [{"path": path, "reason": why} for path, why in result.obstacles],
-        "notes": result.notes,
-    }
-
-
 def held_lines(files: Sequence[HeldFile], outside: Sequence[str], paint: Paint) -> list[str]:
     by_path: dict[str, list[HeldFile]] = {}
     for file in files:
@@ -139,11 +114,3 @@ def held_lines(files: Sequence[HeldFile], outside: Sequence[str], paint: Paint) 
     if outside:
         lines += ["Kept outside git:", *(f"  {printable(path)}" for path in outside)]
     return lines or ["Nothing is held."]
-
-
-def held_json(files: Sequence[HeldFile], outside: Sequence[str]) -> Json:
-    rows = [
-        {"path": file.path, "commit": file.commit, "time": iso_time(file.time), "reason": file.why}
-        for file in files
-    ]
-    return {"held": rows, "outside_git": outside}

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from soulkeep.operations.save import Saved
 from soulkeep.report.findings import MOST_FINDINGS, Paint, finding_lines
-from soulkeep.report.json_form import Json, fault_json, finding_json
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import listing, printable
 from soulkeep.workspace.paths import contains
@@ -65,15 +64,3 @@ def _held_lines(saved: Saved, paint: Paint) -> Iterator[str]:
         yield printable(f"The only copy of {names} is in the working tree: git must not store it.")
     if len(saved.not_copied) < len(saved.held):
         yield "Held files are as you left them, and `soulkeep restore --held` lists their copies."
-
-
-def saved_json(saved: Saved) -> Json:
-    return {
-        "commit": saved.commit,
-        "saved": list(saved.paths),
-        "held": list(saved.held),
-        "repaired": list(saved.repaired),
-        "skipped": saved.skipped,
-        "fault": fault_json(saved.fault),
-        "findings": [finding_json(finding) for finding in (*saved.errors, *saved.findings)],
-    }

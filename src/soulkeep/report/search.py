@@ -1,11 +1,7 @@
 """Search hits for a terminal and as JSON."""
 
-import shlex
-from typing import Any
-
 from soulkeep.report.page import Page
-from soulkeep.search.model import Hit, Results
-from soulkeep.text.secrets import mask
+from soulkeep.search.model import Results, show_command
 
 
 def write_hits(page: Page, results: Results, history: bool) -> None:
@@ -20,7 +16,7 @@ def write_hits(page: Page, results: Results, history: bool) -> None:
             page.item(1, loss.kind, when, "warn", most_lines=1)
             if loss.after:
                 page.item(1, "to".rjust(len(loss.kind)), loss.after, "dim")
-            page.item(1, "from".rjust(len(loss.kind)), _old_file(hit, 7), "dim")
+            page.item(1, "from".rjust(len(loss.kind)), show_command(hit, 7), "dim")
     if not results.hits:
         page.paragraph(
             "Nothing found, now or in history."
@@ -37,27 +33,3 @@ def write_hits(page: Page, results: Results, history: bool) -> None:
     for caveat in results.caveats:
         page.breathe()
         page.item(0, "note:", caveat, "warn")
-
-
-def hits_json(results: Results) -> dict[str, Any]:
-    return {"hits": list(map(_hit_json, results.hits)), "caveats": list(map(mask, results.caveats))}
-
-
-def _hit_json(hit: Hit) -> dict[str, Any]:
-    fields: dict[str, Any] = {
-        "path": mask(hit.path),
-        "line": hit.line,
-        "end_line": hit.end_line,
-        "text": hit.text,
-        "score": hit.score,
-        "section": hit.section,
-        "forgotten": hit.loss is not None,
-    }
-    if hit.loss:
-        fields |= hit.loss._asdict() | {"show": mask(_old_file(hit))}
-    return fields
-
-
-def _old_file(hit: Hit, id_length: int | None = None) -> str:
-    assert hit.loss
-    return f"git show {shlex.quote(f'{hit.loss.last_in[:id_length]}:{hit.path}')}"

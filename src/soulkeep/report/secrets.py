@@ -11,19 +11,17 @@ from soulkeep.operations.secrets.inventory import (
     STAGED,
     UNPUSHED,
     WORKING,
-    Credential,
     Inventory,
     SkippedFile,
 )
 from soulkeep.report.findings import Paint
-from soulkeep.report.json_form import Json
 from soulkeep.rules.secret import way_to_allow_unsearched
 from soulkeep.text.safe import count, listing, printable
-from soulkeep.text.secrets import mask
 from soulkeep.text.secrets.redaction import BINARY, IN_LFS, SOURCE_CODE, VAULT_PATH, variable_name
 
 if TYPE_CHECKING:
     from soulkeep.operations.secrets.redact import Redaction
+
 
 _STAGES = {
     WORKING: "working tree",
@@ -38,44 +36,6 @@ _REMEDIES = {
     BINARY: "Take the value out with the program that wrote it, or keep the file out of git",
     IN_LFS: "Take the value out of the working file",
 }
-
-
-def inventory_json(inventory: Inventory) -> Json:
-    """Return what `secrets --json` prints."""
-    return {
-        "secrets": list(map(_credential_json, inventory.credentials)),
-        "unsearched": [
-            {
-                "where": stage,
-                "path": mask(file.path),
-                "commit": file.commit,
-                "reason": file.reason,
-                "refused": is_refused,
-                "fingerprint": unsearched_mark(file.path) if file.over_limit else None,
-            }
-            for stage, file, is_refused in inventory.skipped
-        ],
-    }
-
-
-def _credential_json(credential: Credential) -> Json:
-    return {
-        "fingerprint": credential.first.fingerprint,
-        "kind": credential.first.kind,
-        "masked": credential.first.masked,
-        "allowed": credential.allowed,
-        "places": [
-            {
-                "where": stage,
-                "path": leak.path and mask(leak.path),
-                "member": mask(leak.member) or None,
-                "line": leak.line,
-                "commit": leak.commit,
-                "tag": leak.tag,
-            }
-            for stage, leak in credential.places
-        ],
-    }
 
 
 def inventory_lines(inventory: Inventory, paint: Paint) -> Iterator[str]:

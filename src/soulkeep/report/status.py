@@ -6,15 +6,12 @@ from soulkeep.history.selection import spoken
 from soulkeep.insight.inbox import Arrival, Inbox
 from soulkeep.insight.status import Copy, Status
 from soulkeep.report.drift import drift_commits, drift_summary
-from soulkeep.report.json_form import Json, drift_json, fault_json, finding_json, scores_json
 from soulkeep.report.page import Page
 from soulkeep.report.review import acknowledged, contents, proposal_text
-from soulkeep.report.review_json import acknowledgement_json, proposal_json
 from soulkeep.report.score import write_score_heading
 from soulkeep.report.sync import conflict_text
 from soulkeep.rules.model import Harm, Remedy
 from soulkeep.text.safe import count, listing
-from soulkeep.text.times import iso_time
 
 _MOST_IN_A_ROW = 3
 
@@ -132,29 +129,3 @@ def _remote_row(copy: Copy) -> _Row:
     if gaps:
         return "remote", "warn", [f"{copy.upstream} {' and '.join(gaps)}"], "soulkeep sync"
     return "remote", "good", [f"{copy.upstream} had every commit when last heard from"], ""
-
-
-def status_json(status: Status) -> Json:
-    inbox, refusals = status.inbox, status.refusals
-    findings = [*status.changes.errors, *status.open_errors]
-    findings += [drop.finding() for drop in status.dropped]
-    return {
-        "commit": status.last.id,
-        **scores_json(status.scores),
-        "unsaved": list(status.changes.passing),
-        "held": list(status.changes.held),
-        "findings": list(map(finding_json, findings)),
-        "refusals": refusals and refusals._asdict() | {"since": iso_time(refusals.since)},
-        "identity_changes": [record.id for record in status.identity_changes],
-        "drift": list(map(drift_json, inbox.drift if inbox else ())),
-        "unread": len(inbox.commits) if inbox else 0,
-        "acknowledged": acknowledgement_json(inbox.last if inbox else None),
-        "proposals": list(map(proposal_json, status.proposals)),
-        "conflicts": [
-            {"record": at, **record._asdict()} for at, record in status.conflicts.items()
-        ],
-        "remote": status.copy._asdict(),
-        "fault": fault_json(status.fault),
-        "hooks_problem": status.hooks_problem,
-        "loosened": status.loosened,
-    }

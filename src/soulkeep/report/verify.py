@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from soulkeep.history.record import Record
-from soulkeep.history.timeline import Outcome, Timeline
+from soulkeep.history.timeline import Outcome, Timeline, commits_judged, unverifiable_receipts
 from soulkeep.history.trust import under_another_policy
 from soulkeep.report.findings import Paint, finding_lines, unpainted
 from soulkeep.rules.model import Finding, Harm, Remedy
@@ -131,16 +131,3 @@ def unsearched_lines(files: Collection[tuple[str, str]], most: int | None) -> It
     yield from (printable(f"    {path} {reason}") for path, reason in islice(files, most))
     if most and len(files) > most:
         yield f"    … and {len(files) - most:,} more (--all)"
-
-
-def commits_judged(timeline: Timeline) -> int:
-    return len(timeline.records.keys() - timeline.unreadable.keys() - timeline.cut_off)
-
-
-def unverifiable_receipts(timeline: Timeline) -> list[tuple[str, str]]:
-    return [
-        (record.id, receipt.problem)
-        for record in timeline.records.values()
-        for receipt in record.receipts
-        if receipt.problem and not receipt.is_false
-    ]

@@ -3,11 +3,11 @@
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from soulkeep import __version__
-from soulkeep.history.timeline import Outcome, Timeline
+from soulkeep.api.json_reports import Verification
 from soulkeep.history.trust import under_another_policy
 from soulkeep.report.findings import (
     Paint,
@@ -18,13 +18,7 @@ from soulkeep.report.findings import (
     inert_json,
     unpainted,
 )
-from soulkeep.report.json_form import Json, outcome_json
-from soulkeep.report.verify import (
-    commits_judged,
-    unverifiable_receipts,
-    verification_lines,
-    worth_telling,
-)
+from soulkeep.report.verify import verification_lines, worth_telling
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import printable
@@ -37,14 +31,6 @@ if TYPE_CHECKING:
 
 # GitHub shows no more than this for a job. The log has the rest as text.
 _MOST_ANNOTATIONS = 50
-
-
-class Verification(NamedTuple):
-    timeline: Timeline
-    outcomes: Sequence[Outcome]
-    scope: str
-    # None unless they were asked for.
-    reruns: Sequence["Rerun"] | None
 
 
 def as_text(verification: Verification, paint: Paint, full: bool) -> str:
@@ -70,25 +56,6 @@ def as_sarif(verification: Verification) -> str:
 
     reruns, caveats = verification.reruns or (), verification.timeline.caveats()
     return inert_json(sarif_log(worth_telling(verification.outcomes), reruns, caveats))
-
-
-def verification_json(verification: Verification) -> Json:
-    timeline, outcomes, _, reruns = verification
-    fields: Json = {
-        "commits": commits_judged(timeline),
-        "trusted": timeline.workspace.trusted,
-        "findings": list(map(outcome_json, outcomes)),
-        "unverifiable": [
-            {"commit": at, "problem": why} for at, why in unverifiable_receipts(timeline)
-        ],
-        "caveats": timeline.caveats(),
-        "unsearched": [
-            {"path": mask(path), "reason": reason} for path, reason in timeline.unsearched.items()
-        ],
-    }
-    if reruns is not None:
-        fields["proofs"] = [{**rerun._asdict(), "passed": rerun.passed} for rerun in reruns]
-    return fields
 
 
 def _proof_lines(verification: Verification, paint: Paint) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """What a search finds."""
 
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -43,3 +44,8 @@ class Results(NamedTuple):
     hits: list[Hit]
     # What could not be searched, and why.
     caveats: list[str]
+
+
+def show_command(hit: Hit, id_length: int | None = None) -> str:
+    assert hit.loss
+    return f"git show {shlex.quote(f'{hit.loss.last_in[:id_length]}:{hit.path}')}"

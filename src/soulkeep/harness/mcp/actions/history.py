@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from soulkeep.api.json_common import Json, growth_json, scores_json
+from soulkeep.api.results import diff_json
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.history import resolve_range
 from soulkeep.harness.mcp.bounds import FINDING_FIELDS, picked
@@ -14,8 +16,6 @@ from soulkeep.insight.diff import difference_of
 from soulkeep.insight.growth import growth_report
 from soulkeep.insight.score.scorer import Scorer
 from soulkeep.insight.status import local_trouble
-from soulkeep.report.diff import diff_json
-from soulkeep.report.json_form import Json, growth_json, scores_json
 from soulkeep.workspace.paths import ROOT, has_wildcard
 from soulkeep.workspace.workspace import Workspace
 

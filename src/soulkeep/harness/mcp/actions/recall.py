@@ -19,7 +19,7 @@ def boot(within: Confinement, budget: int, without: list[str]) -> dict[str, Any]
 
 
 def search(within: Confinement, query: str, limit: int, history: bool) -> dict[str, Any]:
-    from soulkeep.report.search import hits_json
+    from soulkeep.api.results import hits_json
     from soulkeep.search import find
 
     found = hits_json(find.search(within.workspace, query, limit, history=history))

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
+from soulkeep.api.json_common import Json
 from soulkeep.errors import SoulkeepError
 from soulkeep.harness.mcp.actions.tasks import own_task
 from soulkeep.harness.mcp.confinement import Confinement
-from soulkeep.report.json_form import Json
 from soulkeep.tasks import review as reviewing
 from soulkeep.tasks.model import Task
 from soulkeep.tasks.review import write_brief

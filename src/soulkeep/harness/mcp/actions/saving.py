@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from soulkeep.api.json_common import finding_json
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.git.write import CommitRefusedError
@@ -13,7 +14,6 @@ from soulkeep.operations import save as keeping
 from soulkeep.operations.committing import RefusedError
 from soulkeep.operations.triage import Scope
 from soulkeep.report.findings import finding_lines, unpainted
-from soulkeep.report.json_form import finding_json
 from soulkeep.report.save import saved_lines
 from soulkeep.rules.claims import RECEIPT_MISSING
 from soulkeep.rules.message import is_filled_in, one_line

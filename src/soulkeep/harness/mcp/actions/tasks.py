@@ -4,6 +4,7 @@ import os
 from collections import deque
 from typing import Any
 
+from soulkeep.api.json_common import Json
 from soulkeep.errors import RefusalError
 from soulkeep.git.worktree import uncommitted_paths, visible_paths
 from soulkeep.harness.mcp.actions.saving import (
@@ -13,7 +14,6 @@ from soulkeep.harness.mcp.actions.saving import (
     refusals_explained,
 )
 from soulkeep.harness.mcp.confinement import Confinement, plain_message
-from soulkeep.report.json_form import Json
 from soulkeep.tasks.finish import abandon_task, finish_task
 from soulkeep.tasks.model import Task
 from soulkeep.tasks.review import task_status

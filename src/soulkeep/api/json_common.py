@@ -1,36 +1,26 @@
-"""The JSON that `--json` prints. Its keys are a public contract."""
+"""The parts of JSON that several commands share. Its keys are a public contract."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from soulkeep.report.findings import inert_json
 from soulkeep.rules.model import Finding
-from soulkeep.text.patterns import lazy
 from soulkeep.text.secrets import mask
+from soulkeep.text.times import iso_time
 
 if TYPE_CHECKING:
     from soulkeep.git.faults import Fault
     from soulkeep.history.record import StatementChange
     from soulkeep.history.timeline import Outcome
+    from soulkeep.insight.acknowledgements import Acknowledgement
     from soulkeep.insight.drift import Drift
     from soulkeep.insight.growth import Claim, Distance, Growth
     from soulkeep.insight.score.model import Score
+    from soulkeep.operations.approval.proposals import Proposal
 
-SCHEMA = 1
 
 Json = dict[str, Any]
-
-# Valid inside JSON, but a terminal acts on them or cannot show them.
-_ESCAPED = lazy("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
 _masked = lru_cache(maxsize=4096)(mask)
-
-
-def dump(fields: Mapping[str, Any]) -> str:
-    """Its caller masks the secrets, with `masked` or as it builds the fields."""
-    text = inert_json(json.dumps({"schema": SCHEMA, **fields}, ensure_ascii=False))
-    return _ESCAPED.sub(lambda match: json.dumps(match[0])[1:-1], text)
 
 
 def fault_json(fault: "Fault | None") -> Json | None:
@@ -190,3 +180,28 @@ def masked(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(masked, value))
     return _masked(value) if isinstance(value, str) else value
+
+
+def acknowledgement_json(record: "Acknowledgement | None") -> Json | None:
+    return record and {
+        "commit": record.commit,
+        "time": iso_time(record.time),
+        "workspace": record.workspace,
+        "verified": record.by is not None,
+        "by": record.by,
+        "record": record.path,
+    }
+
+
+def proposal_json(proposal: "Proposal") -> Json:
+    return {
+        "name": proposal.name,
+        "commit": proposal.commit,
+        "refs": proposal.refs,
+        "author": proposal.author,
+        "time": iso_time(proposal.time),
+        "paths": proposal.paths,
+        "reason": proposal.why,
+        "status": proposal.status,
+        "answer": proposal.answer or None,
+    }

@@ -1,0 +1,1 @@
+"""The Python API: what `soulkeep.open` returns, and the JSON form of every result."""
