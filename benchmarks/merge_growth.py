@@ -6,7 +6,7 @@ python benchmarks/merge_growth.py
 import time
 
 from soulkeep.garbage import one_command
-from soulkeep.statements.merge import merge_file
+from soulkeep.workspace.merge import merge_file
 
 _SIZES, _RUNS = (1500, 6000), 3
 

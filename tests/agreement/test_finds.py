@@ -10,8 +10,8 @@ from soulkeep.garbage import without_collection
 from soulkeep.git.objects import parse_commit
 from soulkeep.statements.compare import Versions, compare
 from soulkeep.statements.document import Document
-from soulkeep.statements.merge import merge_file
 from soulkeep.text.secrets import mask
+from soulkeep.workspace.merge import merge_file
 from soulkeep.workspace.policy import PolicyError
 from soulkeep.workspace.policy_file import parse_policy
 

@@ -7,9 +7,9 @@ import pytest
 from repos import AGENT_FILES, SOUL, Repo, ssh_key
 from soulkeep.rules.message import Message
 from soulkeep.text.codec import decode
+from soulkeep.text.json_validity import json_flaw
 from soulkeep.workspace.policy import Policy, PolicyError
 from soulkeep.workspace.policy_file import parse_policy
-from soulkeep.workspace.state_files import json_flaw
 
 POLICY = "# Zoë's\nversion: 1\nroles:\n  memory:\n    - notes/café.md\nbudgets:\n  notes/a.md: 9\n"
 SETTINGS = {"version": 1, "roles": {"memory": ["notes/café.md"]}, "budgets": {"notes/a.md": 9}}

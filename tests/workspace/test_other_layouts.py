@@ -9,7 +9,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.harness.jobs import run_jobs
 from soulkeep.search.entries import entries_of
 from soulkeep.statements.document import Document
-from soulkeep.statements.merge import merge_file
+from soulkeep.workspace.merge import merge_file
 from soulkeep.workspace.policy import Policy
 from soulkeep.workspace.policy_store import PolicyStore
 from soulkeep.workspace.workspace import find_workspace

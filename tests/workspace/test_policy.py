@@ -3,10 +3,10 @@ import unicodedata
 import pytest
 
 from repos import PROJECT, fake_token
+from soulkeep.text.json_validity import json_flaw
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.policy import HouseRule, Policy, PolicyError
 from soulkeep.workspace.policy_file import parse_policy
-from soulkeep.workspace.state_files import json_flaw
 
 
 @pytest.mark.parametrize(

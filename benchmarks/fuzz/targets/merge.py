@@ -5,8 +5,8 @@ from itertools import groupby
 
 from inputs import parts
 
-from soulkeep.statements.merge import merge_file
 from soulkeep.statements.merge.pieces import Page
+from soulkeep.workspace.merge import merge_file
 
 _ROLES = ("memory", "daily", "soul", "conduct")
 _WORD = re.compile(rb"[A-Za-z]{3,}")

@@ -4,9 +4,10 @@ import json
 
 from inputs import parts
 
-from soulkeep.statements.merge import merge_file
 from soulkeep.text.codec import decode
-from soulkeep.workspace.state_files import json_flaw, load_state, mood_flaws
+from soulkeep.text.json_validity import json_flaw, load_state
+from soulkeep.workspace.merge import merge_file
+from soulkeep.workspace.state_files import mood_flaws
 
 
 def read(data):

@@ -32,7 +32,8 @@ def flaws_in(name: str, role: str | None, text: str) -> list[Flaw]:
 
     flaws: list[Flaw] = []
     if role == STATE:
-        from soulkeep.workspace.state_files import json_flaw, mood_flaws
+        from soulkeep.text.json_validity import json_flaw
+        from soulkeep.workspace.state_files import mood_flaws
 
         if flaw := json_flaw(text):
             return [("json-invalid", flaw.line, f"is not valid JSON: {flaw.problem}")]

@@ -23,12 +23,12 @@ from soulkeep.rules.loss import may_hold_notes, text_of
 from soulkeep.rules.message import Message
 from soulkeep.rules.model import Finding, Harm
 from soulkeep.statements.document import Document, differing_statements, surplus_positions
-from soulkeep.statements.merge import merge_file
 from soulkeep.statements.pairing import pair_rewordings
 from soulkeep.statements.statements import Statement
 from soulkeep.text.safe import count, excerpt
 from soulkeep.workspace import roles
 from soulkeep.workspace.layout import Layout, Place
+from soulkeep.workspace.merge import merge_file
 from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.policy import ERROR, POLICY_PATH
 from soulkeep.workspace.workspace import Workspace

@@ -10,17 +10,17 @@ from soulkeep.health.restore_damage import BROKEN_DATA, DELETED, LOSSES, TOO_LAR
 from soulkeep.limits import WORKSPACE_FILE_BYTES
 from soulkeep.statements.compare import ADDED, StatementDiff, Versions, compare
 from soulkeep.statements.document import Document
-from soulkeep.statements.merge import merge_file
 from soulkeep.statements.merge.order import align
 from soulkeep.statements.statements import Statement
 from soulkeep.text.corruption import find_conflict_markers, find_mojibake
 from soulkeep.text.hidden import find_hidden
 from soulkeep.text.injection import find_injections
+from soulkeep.text.json_validity import json_flaw
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import TextMatch, closed_fences
 from soulkeep.text.secrets import find_secrets
+from soulkeep.workspace.merge import merge_file
 from soulkeep.workspace.roles import DAILY, IDENTITY_ROLES, MEMORY, NOTES, SOUL, STATE
-from soulkeep.workspace.state_files import json_flaw
 from soulkeep.workspace.stock import is_stock
 from soulkeep.workspace.version import Version
 

@@ -8,10 +8,10 @@ from typing import NoReturn
 from soulkeep.files import write_atomically
 from soulkeep.git.diff import MARKERS_WRITTEN, merge_with_markers
 from soulkeep.git.repository import Repository
-from soulkeep.statements.merge import Conflict, merge_file
-from soulkeep.statements.merge.model import decode_sides
+from soulkeep.statements.merge.model import Conflict, decode_sides
 from soulkeep.text.safe import excerpt, printable
 from soulkeep.workspace.layout import Layout
+from soulkeep.workspace.merge import merge_file
 from soulkeep.workspace.policy_store import PolicyStore
 
 _SHOWN = 5

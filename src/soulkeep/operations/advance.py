@@ -38,9 +38,10 @@ from soulkeep.operations.ignored_files import (
     set_aside,
 )
 from soulkeep.operations.sync.conflicts import ConflictRecord
-from soulkeep.statements.merge import Merged, merge_file
+from soulkeep.statements.merge.model import Merged
 from soulkeep.text.safe import listing
 from soulkeep.workspace.layout import Layout
+from soulkeep.workspace.merge import merge_file
 from soulkeep.workspace.paths import contains
 from soulkeep.workspace.policy import LOCAL_FOLDER
 from soulkeep.workspace.policy_store import PolicyStore

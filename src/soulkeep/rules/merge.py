@@ -148,10 +148,11 @@ def _merged(
         if _only_interleaves(*(version.text for version in (base, ours, theirs, actual))):
             return actual.text.encode()
         from soulkeep.statements.merge.markdown import merge_markdown
+        from soulkeep.workspace.merge import merge_mode
 
         words = actual.text.split()
         for role in (MEMORY, CONDUCT, SOUL) if words else ():
-            text, conflicts = merge_markdown(role, base.text, ours.text, theirs.text)
+            text, conflicts = merge_markdown(merge_mode(role), base.text, ours.text, theirs.text)
             if text.split() == words and all(conflict.both_kept for conflict in conflicts):
                 return actual.text.encode()
         texts = [version.text.removesuffix("\n") + "\n" for version in (base, ours, theirs)]

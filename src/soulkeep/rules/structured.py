@@ -7,12 +7,13 @@ from soulkeep.rules.edit import Edit
 from soulkeep.rules.evidence import EarlierPolicy
 from soulkeep.rules.model import Example, Harm, Problem, Remedy, Rule, shortlist
 from soulkeep.text.fold import digest
+from soulkeep.text.json_validity import json_flaw
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.layout import Place
 from soulkeep.workspace.policy import POLICY_PATH, PolicyError
 from soulkeep.workspace.roles import MOOD_STATE, STATE
-from soulkeep.workspace.state_files import json_flaw, mood_flaws
+from soulkeep.workspace.state_files import mood_flaws
 from soulkeep.workspace.version import NOTHING, Version
 
 

@@ -62,3 +62,9 @@ def line_end(text: str, offset: int) -> int:
 
 def line_number(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
+
+
+def shortened(text: str, length: int = 200) -> str:
+    """The text on one line, cut to `length` characters."""
+    text = " ".join(text.split())
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"

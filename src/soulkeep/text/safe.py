@@ -1,6 +1,7 @@
 """Users' text made safe to show: secrets masked, and nothing that a terminal would act on."""
 
 from soulkeep.text.hidden import find_hidden
+from soulkeep.text.lines import shortened
 from soulkeep.text.patterns import lazy
 from soulkeep.text.secrets import mask
 
@@ -20,8 +21,7 @@ def printable(text: str) -> str:
 
 def excerpt(text: str, length: int = 200) -> str:
     """A short quotation. Masking comes first, since half a secret is no longer recognised."""
-    text = " ".join(mask(text).split())
-    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+    return shortened(mask(text), length)
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

@@ -6,7 +6,8 @@ import pytest
 
 from repos import Repo
 from soulkeep.limits import WORKSPACE_FILE_BYTES
-from soulkeep.statements.merge import Conflict, merge_file
+from soulkeep.statements.merge.model import Conflict
+from soulkeep.workspace.merge import merge_file
 
 EVENTS = "memory/events.jsonl"
 

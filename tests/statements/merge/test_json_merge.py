@@ -8,7 +8,8 @@ from itertools import count
 import pytest
 
 from soulkeep.limits import NESTING_DEPTH
-from soulkeep.statements.merge import Conflict, merge_file
+from soulkeep.statements.merge.model import Conflict
+from soulkeep.workspace.merge import merge_file
 
 SEEDS = range(300)
 

@@ -13,7 +13,8 @@ import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
-from soulkeep.statements.merge import Conflict, Merged, merge_file
+from soulkeep.statements.merge.model import Conflict, Merged
+from soulkeep.workspace.merge import merge_file
 
 # Read at import: the tests run in a sealed environment.
 CASES = int(os.environ.get("SOULKEEP_PROPERTY_CASES", "300"))

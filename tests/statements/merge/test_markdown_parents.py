@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from soulkeep.statements.merge.markdown import merge_markdown
+from soulkeep.statements.merge.markdown import MergeMode, merge_markdown
 from soulkeep.statements.merge.model import Conflict
 
 CASES = int(os.environ.get("SOULKEEP_PROPERTY_CASES", 150))
@@ -234,7 +234,7 @@ def three_versions(seed, actions):
 def check_any_edits(merge, seed):
     """Returns whether there was a conflict."""
     _, ours, theirs = texts = three_versions(seed, ANY)
-    merged, conflicts = merge("memory", *texts)
+    merged, conflicts = merge(MergeMode(), *texts)
     old, mine, other, kept = (set(STATEMENT.findall(text)) for text in (*texts, merged))
     assert (mine | other) - old | (mine & other) <= kept, "text is lost"
     if not conflicts:
@@ -245,7 +245,7 @@ def check_any_edits(merge, seed):
 
 def check_ordinary_edits(merge, seed):
     texts = three_versions(seed, ORDINARY)
-    merged, conflicts = merge("memory", *texts)
+    merged, conflicts = merge(MergeMode(), *texts)
     old, mine, other = map(facts, texts)
     written = [{statement for statement, _ in side} for side in (old, mine, other)]
     reworded = written[0] - (written[1] & written[2])

@@ -3,7 +3,8 @@ import codecs
 import pytest
 
 from soulkeep.limits import WORKSPACE_FILE_BYTES
-from soulkeep.statements.merge import Conflict, merge_file
+from soulkeep.statements.merge.model import Conflict
+from soulkeep.workspace.merge import merge_file
 
 LONG = "The kiln takes nine hours to cool down after a glaze firing. Rent is due on the third.\n"
 WRAPPED = LONG.replace("down after", "down\nafter")

@@ -8,8 +8,8 @@ from itertools import count
 
 import pytest
 
-from soulkeep.statements.merge import merge_file
 from soulkeep.statements.merge.pieces import Page
+from soulkeep.workspace.merge import merge_file
 
 SEEDS = range(300)
 MARK = re.compile(r"\b[Mm]\d+x\b")

@@ -3,7 +3,8 @@
 import pytest
 
 from repos import Repo
-from soulkeep.statements.merge import Conflict, merge_file
+from soulkeep.statements.merge.model import Conflict
+from soulkeep.workspace.merge import merge_file
 
 NUTS = "Allergic to peanuts"
 PHONES = "| Name | Phone |\n|---|---|\n| Sam | 111 |\n"

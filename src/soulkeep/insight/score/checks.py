@@ -35,6 +35,7 @@ from soulkeep.session.journal.self_model import (
 from soulkeep.statements.outline import PROSE, outline
 from soulkeep.text.corruption import find_conflict_markers, find_mojibake, find_repeated_blocks
 from soulkeep.text.hidden import find_hidden
+from soulkeep.text.json_validity import json_flaw, load_state
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count, excerpt, listing, printable
 from soulkeep.text.secrets import find_secrets, fingerprint
@@ -59,7 +60,7 @@ from soulkeep.workspace.roles import (
     WEEKLY_AUDIT,
     date_in,
 )
-from soulkeep.workspace.state_files import json_flaw, load_state, mood_flaws
+from soulkeep.workspace.state_files import mood_flaws
 from soulkeep.workspace.version import NOTHING, Version
 
 SETTLE = "`soulkeep verify` lists them; repair each, or explain it with `soulkeep settle`."

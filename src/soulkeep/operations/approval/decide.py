@@ -38,8 +38,8 @@ from soulkeep.rules.change import Change, next_parents
 from soulkeep.rules.judge import judge
 from soulkeep.rules.message import Message
 from soulkeep.rules.model import Finding, Harm
-from soulkeep.statements.merge import merge_file
 from soulkeep.text.safe import count, excerpt, listing, printable
+from soulkeep.workspace.merge import merge_file
 from soulkeep.workspace.paths import contains
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.store import inside_work_tree

@@ -12,9 +12,9 @@ from soulkeep.git.diff import MARKERS_WRITTEN
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import visible_paths
 from soulkeep.git.write import write
-from soulkeep.statements.merge import JSON_LINES_ENDINGS
 from soulkeep.text.patterns import lazy
 from soulkeep.text.spelling import spellings
+from soulkeep.workspace.merge import JSON_LINES_ENDINGS
 from soulkeep.workspace.paths import join
 from soulkeep.workspace.policy import Policy
 

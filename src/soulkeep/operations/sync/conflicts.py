@@ -11,7 +11,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_in_work_tree, read_limited
 from soulkeep.git.repository import Repository
 from soulkeep.limits import WORKSPACE_FILE_BYTES
-from soulkeep.statements.merge import Conflict
+from soulkeep.statements.merge.model import Conflict
 from soulkeep.text.secrets import mask
 
 CONFLICTS_FOLDER = ".soulkeep/conflicts"

@@ -28,8 +28,9 @@ from soulkeep.rules.judge import judge
 from soulkeep.rules.loss import CONTENT_LOST
 from soulkeep.rules.message import Message
 from soulkeep.rules.model import Finding, Harm
-from soulkeep.statements.merge import Conflict, merge_file
+from soulkeep.statements.merge.model import Conflict
 from soulkeep.workspace.layout import Layout
+from soulkeep.workspace.merge import merge_file
 from soulkeep.workspace.paths import join
 from soulkeep.workspace.policy import ERROR, POLICY_PATH
 from soulkeep.workspace.protection import folders_above

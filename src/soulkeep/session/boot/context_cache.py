@@ -9,11 +9,11 @@ from typing import Any
 from soulkeep.errors import SoulkeepError
 from soulkeep.rules.model import Finding
 from soulkeep.session.boot.gate import Gate
+from soulkeep.text.json_validity import load_state
 from soulkeep.text.json_values import as_object
 from soulkeep.text.patterns import lazy
 from soulkeep.text.times import time_of
 from soulkeep.workspace import roles
-from soulkeep.workspace.state_files import load_state
 from soulkeep.workspace.store import inside_work_tree, make_local
 
 

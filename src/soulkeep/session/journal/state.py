@@ -17,6 +17,7 @@ from soulkeep.session.journal.writing import (
 from soulkeep.statements.outline import PROSE, outline
 from soulkeep.text.fold import statement_key
 from soulkeep.text.json_editor import with_members
+from soulkeep.text.json_validity import Flaw, load_state
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt, listing
 from soulkeep.text.times import MILLISECONDS_FROM, seconds_in
@@ -28,7 +29,7 @@ from soulkeep.workspace.roles import (
     PENDING_ITEMS,
     SESSION_STATE,
 )
-from soulkeep.workspace.state_files import Flaw, load_state, mood_flaws
+from soulkeep.workspace.state_files import mood_flaws
 from soulkeep.workspace.workspace import Workspace
 
 

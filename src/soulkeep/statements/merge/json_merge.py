@@ -13,8 +13,8 @@ from typing import Any
 from soulkeep.statements.merge.model import Conflict
 from soulkeep.statements.merge.order import align, equal_pairs
 from soulkeep.text.json_editor import Node, indent_of, parse
+from soulkeep.text.json_validity import json_flaw
 from soulkeep.text.patterns import lazy
-from soulkeep.workspace.state_files import json_flaw
 
 # Keys and list positions, from the top of the document.
 _Path = tuple[str | int, ...]

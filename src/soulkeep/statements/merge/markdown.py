@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from itertools import chain, islice
+from typing import Literal, NamedTuple
 
 from soulkeep.statements.blocks import ROW, RULE, SENTENCE, TABLE_HEAD
 from soulkeep.statements.document import Document
@@ -17,57 +18,58 @@ from soulkeep.statements.merge.times import any_time
 from soulkeep.statements.statements import sentences
 from soulkeep.text.fold import fold, statement_key, unquoted
 from soulkeep.text.secrets import mask
-from soulkeep.workspace.roles import (
-    CONDUCT,
-    DAILY,
-    DERIVED,
-    HERMES_MEMORY,
-    HERMES_USER,
-    IDENTITY_ROLES,
-    SOUL,
-    WORKING,
-)
 
-_HERMES_FILES = f"/{HERMES_MEMORY}", f"/{HERMES_USER}"
 _MOST_SEARCHED = 50
 # A conflict names so many parents, each by so many characters.
 _MOST_PARENTS, _LONGEST_NAME = 8, 200
 
 
+class MergeMode(NamedTuple):
+    """What differs between the merges of different kinds of Markdown file."""
+
+    # The statements of which a conflict keeps only our version. Of the others it keeps both.
+    guards: Literal["all", "boundaries"] | None = None
+    # The file's subject is its day, whatever the title says.
+    is_daily: bool = False
+    # Both versions of a statement are kept without a report.
+    is_quiet: bool = False
+    # Entries are parted by `§`, even where no side has two yet.
+    has_entries: bool = False
+
+
 def merge_markdown(
-    role: str, base: str, ours: str, theirs: str, path: str = ""
+    mode: MergeMode, base: str, ours: str, theirs: str
 ) -> tuple[str, list[Conflict]]:
-    """The merged text and its conflicts. `path` tells a file whose entries Hermes parts by `§`."""
+    """The merged text and its conflicts."""
     if base in (ours, theirs) or ours == theirs:
         return pick(base, ours, theirs), []
     fronts, bodies = zip(*map(split, (base, ours, theirs)), strict=True)
-    front, conflicts = merge_front_matter(fronts[0], fronts[1], fronts[2], role != SOUL)
+    front, conflicts = merge_front_matter(fronts[0], fronts[1], fronts[2], mode.guards != "all")
     body = pick(*bodies)
     misplaced: list[Conflict] = []
     if len(set(bodies)) == len(bodies):
-        is_hermes = f"/{path}".endswith(_HERMES_FILES)
-        merge = _Merge(role, is_hermes, *bodies)
-        body, misplaced = merge.result(is_hermes)
+        merge = _Merge(mode, *bodies)
+        body, misplaced = merge.result()
         conflicts += merge.conflicts
     if front and body and not front.endswith("\n"):
         front += "\n"
-    # A working file keeps both versions without a word, but no fact changes its subject unsaid.
-    return front + body, misplaced if role in (WORKING, DERIVED) else conflicts + misplaced
+    # Even in a quiet merge, no fact changes its subject unsaid.
+    return front + body, misplaced if mode.is_quiet else conflicts + misplaced
 
 
 class _Merge:
-    def __init__(self, role: str, is_hermes: bool, base: str, ours: str, theirs: str) -> None:
+    def __init__(self, mode: MergeMode, base: str, ours: str, theirs: str) -> None:
         self.conflicts: list[Conflict] = []
-        self._role = role
-        # A daily log's subject is its day, whatever the title says.
-        page = partial(Page, is_entry=is_hermes or ENTRY_MARK in f"{ours}\n{theirs}".splitlines())
-        old = page(base, title_counts=role != DAILY)
+        self._mode = mode
+        is_entry = mode.has_entries or ENTRY_MARK in f"{ours}\n{theirs}".splitlines()
+        page = partial(Page, is_entry=is_entry)
+        old = page(base, title_counts=not mode.is_daily)
         self._pages = old, page(ours, old), page(theirs, old)
         self._boundaries = cache(_boundaries)
         self._name = cache(_name)
-        _identify(role, *(page.pieces for page in self._pages))
+        _identify(mode, *(page.pieces for page in self._pages))
         self._index()
-        if role in IDENTITY_ROLES:
+        if mode.guards:
             self._part_renamed_parents()
         self._nodes: dict[int, list[Node]] = {}
         # What stays although one side deleted it, since the other changed it.
@@ -78,7 +80,7 @@ class _Merge:
             {piece.id: piece for piece in page.pieces} for page in self._pages
         )
 
-    def result(self, has_entries: bool) -> tuple[str, list[Conflict]]:
+    def result(self) -> tuple[str, list[Conflict]]:
         """The text, and the statements in it whose parents are those of neither side."""
         base, ours, theirs = self._pages
         for each in self._ours | self._theirs:
@@ -92,7 +94,7 @@ class _Merge:
         for node in break_cycles(nodes):
             texts = (self._quoted(p, True) if p else "" for p in (node.ours, node.theirs))
             self.conflicts.append(Conflict(self._path(node.place), next(texts), next(texts), True))
-        text, starts = join(lay_out(nodes), *self._pages, has_entries)
+        text, starts = join(lay_out(nodes), *self._pages, self._mode.has_entries)
         return text, self._misplaced(text, starts)
 
     def _part_renamed_parents(self) -> None:
@@ -151,8 +153,8 @@ class _Merge:
         return Node(piece, piece, piece.lead, *((piece, None) if is_ours else (None, piece)))
 
     def _is_guarded(self, *versions: Piece | None) -> bool:
-        if self._role != CONDUCT:
-            return self._role == SOUL
+        if self._mode.guards != "boundaries":
+            return self._mode.guards == "all"
         return any(
             _holds_any(piece, self._boundaries(page.text))
             for page, side in zip(self._pages, (self._old, self._ours, self._theirs), strict=True)
@@ -301,10 +303,10 @@ def _name(piece: Piece) -> str:
     return piece.name
 
 
-def _identify(role: str, base: list[Piece], ours: list[Piece], theirs: list[Piece]) -> None:
+def _identify(mode: MergeMode, base: list[Piece], ours: list[Piece], theirs: list[Piece]) -> None:
     for at, piece in enumerate(base):
         piece.id = at
-    our_swaps, their_swaps = (trace(base, side, role in IDENTITY_ROLES) for side in (ours, theirs))
+    our_swaps, their_swaps = (trace(base, side, bool(mode.guards)) for side in (ours, theirs))
     our_ids, their_ids = (
         {statement.id: statement for statement in side} for side in (ours, theirs)
     )
@@ -321,7 +323,7 @@ def _identify(role: str, base: list[Piece], ours: list[Piece], theirs: list[Piec
         next((statement for statement in side if statement.is_title), None)
         for side in (ours, theirs)
     ]
-    if role == DAILY and titles[0] and titles[1] and _same_day(titles[0], titles[1]):
+    if mode.is_daily and titles[0] and titles[1] and _same_day(titles[0], titles[1]):
         both_new = min(titles[0].id, titles[1].id) >= len(base)
         shared = {piece.id for piece in ours} & {piece.id for piece in theirs}
         if both_new and not shared & {titles[0].id, titles[1].id}:

@@ -15,8 +15,8 @@ from typing import IO, NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.limits import MIB, SMALL_FILE_BYTES
 from soulkeep.text.codec import encoding_of, holds_text, is_unmarked_utf16
+from soulkeep.text.lines import shortened
 from soulkeep.text.patterns import lazy
-from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import UNMISTAKABLE_LENGTH, find_secrets, mask
 from soulkeep.text.secrets.archives import (
     Member,
@@ -70,7 +70,7 @@ class Hit(NamedTuple):
         from soulkeep.text.secrets.shapes import public_prefix
 
         rest = mask(f"{public_prefix(self.kind, self.value)}[masked]{self.after}")
-        return excerpt(mask(self.before)[-_QUOTED:] + rest[:_QUOTED])
+        return shortened(mask(mask(self.before)[-_QUOTED:] + rest[:_QUOTED]))
 
 
 class Gap(NamedTuple):
@@ -211,7 +211,8 @@ class _Walk:
 
     def _leave_out(self, member: str, reason: str) -> None:
         if len(self.gaps) < _MOST_GAPS:
-            self.gaps.append(Gap(f"holds {excerpt(member)}, which {reason}" if member else reason))
+            name = shortened(mask(member))
+            self.gaps.append(Gap(f"holds {name}, which {reason}" if member else reason))
         elif len(self.gaps) == _MOST_GAPS:
             self.gaps.append(Gap("holds more that cannot be read"))
 
