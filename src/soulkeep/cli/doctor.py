@@ -11,7 +11,6 @@ from soulkeep.cli.common import (
     text_page,
 )
 from soulkeep.git.repository import Repository
-from soulkeep.operations.server.receiving import is_bare
 from soulkeep.operations.setup.doctor import BROKEN, examine
 from soulkeep.report.setup import write_diagnoses
 
@@ -29,7 +28,7 @@ def doctor_command(as_json: bool) -> None:
       soulkeep -C /srv/agent.git doctor --json
     """
     repository = Repository()
-    if is_bare(repository):
+    if repository.is_bare():
         from soulkeep.operations.server.install import examine_server
 
         diagnoses = list(examine_server(repository))

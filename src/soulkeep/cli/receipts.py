@@ -95,7 +95,7 @@ def prove_command(command: tuple[str, ...], named: str | None, repo: str | None)
     with _failures_as_exit():
         proved = prove(home, target, command, tell)
     try:
-        stage(home, [record_path(proved.id)], "--force")
+        stage(home, [record_path(proved.id)])
     except SoulkeepError:
         forget(home, proved.id)
         raise

@@ -15,7 +15,6 @@ from soulkeep.harness import schedulers
 from soulkeep.harness.connection.connect import (
     connections,
 )
-from soulkeep.operations.server.receiving import is_bare
 from soulkeep.operations.setup.survey import Survey
 from soulkeep.operations.setup.uninstall import require_removable_policy, uninstall
 from soulkeep.session.schedule import JobHistory
@@ -46,7 +45,7 @@ def uninstall_command(purge: bool) -> None:
     click.echo("Removed soulkeep's hooks and caches." if had_hooks else "No hooks were installed.")
     if purged:
         click.echo(f"Committed the removal of {POLICY_PATH}.")
-    elif not purge and not is_bare(repository):
+    elif not purge and not repository.is_bare():
         click.echo(f"{POLICY_PATH} stays, for other clones; --purge removes it too.")
     sys.exit(0 if is_complete else FINDINGS)
 

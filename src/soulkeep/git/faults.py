@@ -56,7 +56,7 @@ def plan_salvage(repository: Repository, ref: str) -> Salvage | None:
     rest = set(broken) - blobs.keys() - trees
     if not rest or _is_whole(repository, "--all", rest):
         return salvage
-    for remote in (repository.ask("remote") or "").split():
+    for remote in repository.remotes():
         if not _is_whole(repository, f"--remotes={remote}", rest):
             return salvage._replace(remote=remote)
     if _is_whole(repository, "HEAD", rest) or not (tip := _newest_whole(repository, ref, broken)):

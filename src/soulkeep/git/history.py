@@ -260,15 +260,70 @@ def objects_behind(repository: Repository, tips: Sequence[str], limit: int) -> I
                     yield data[:-1]
 
 
-def local_tips(repository: Repository) -> dict[str, str]:
-    """By name, the refs that people push: branches, tags, notes, and HEAD if it is detached."""
-    form = "--format=%(refname) %(objectname) %(symref)"
-    listed = repository.ask("for-each-ref", form, "refs/heads", "refs/tags", "refs/notes") or ""
-    rows = (row.split(" ") for row in listed.split("\n") if row)
-    tips = {ref: tip for ref, tip, target in rows if not target}
-    if repository.branch() is None and (head := repository.head()):
-        tips["HEAD"] = head
-    return tips
+def find_commits(
+    repository: Repository,
+    revisions: Sequence[str],
+    paths: Sequence[str] = (),
+    *,
+    most: int | None = None,
+    merges: bool = True,
+    mentioning: str | None = None,
+    author: str | None = None,
+    strict: bool = False,
+) -> list[str]:
+    """List the commits that change `paths`, newest first. `^REV` leaves out what is behind REV.
+
+    `mentioning` and `author` are plain text, in any case. If git cannot read that far, there
+    are none, or `strict` raises.
+    """
+    options = ["--fixed-strings", "--regexp-ignore-case"] + ["--no-merges"] * (not merges)
+    limits = {"max-count": most, "grep": mentioning, "author": author}
+    options += [f"--{name}={value}" for name, value in limits.items() if value is not None]
+    arguments = ("rev-list", *options, *revisions, "--", *paths)
+    return (
+        repository.read(*arguments).decode() if strict else repository.ask(*arguments) or ""
+    ).split()
+
+
+def path_history(
+    repository: Repository,
+    tip: str,
+    paths: Sequence[str],
+    *,
+    by_date: bool = False,
+    idle_merges: bool = True,
+) -> list[str]:
+    """List the commits that change `paths` on any side of a merge, parents first.
+
+    Without `idle_merges`, a merge that joins no such commits is left out.
+    """
+    options = ["--reverse", "--full-history", "--date-order" if by_date else "--topo-order"]
+    options += ["--simplify-merges"] * (not idle_merges)
+    return (repository.ask("rev-list", *options, tip, "--", *paths) or "").split()
+
+
+def pushed_commits(repository: Repository, remote: str) -> list[str]:
+    """List the tips that this clone has pushed to `remote`, by its reflogs."""
+    options = ("--walk-reflogs", "--grep-reflog=^update by push", f"--remotes={remote}")
+    return (repository.ask("rev-list", *options) or "").split()
+
+
+def is_unreferenced(repository: Repository, commit: str) -> bool:
+    """Return whether no ref leads to `commit`, nor did according to a reflog."""
+    return bool(repository.ask("rev-list", "-1", commit, "--not", "--all", "--reflog"))
+
+
+def ahead_and_behind(repository: Repository, ref: str) -> tuple[int, int] | None:
+    """Count the commits that only HEAD has, and those that only `ref` has."""
+    counts = (
+        repository.ask("rev-list", "--left-right", "--count", f"HEAD...{ref}", "--") or ""
+    ).split()
+    return (int(counts[0]), int(counts[1])) if counts else None
+
+
+def paths_in_tree(repository: Repository, tree: str) -> list[str]:
+    """List every file of a tree."""
+    return repository.paths("ls-tree", "-r", "-z", "--name-only", tree)
 
 
 def commits_touching(
@@ -285,7 +340,7 @@ def was_ever_touched(repository: Repository, tips: Sequence[str], path: str) -> 
 
 def is_in_any_history(repository: Repository, path: str) -> bool:
     """Behind any ref. False if git cannot read that far."""
-    return bool(repository.ask("rev-list", "-1", "--all", "--", path))
+    return bool(find_commits(repository, ["--all"], [path], most=1))
 
 
 def stored_path(repository: Repository, path: str) -> str:
@@ -319,8 +374,7 @@ def commits_changing(
     repository: Repository, tip: str, path: str, most: int, *, merges: bool = True
 ) -> list[str]:
     """Newest first. Empty if git cannot read that far."""
-    options = (f"-{most}",) if merges else (f"-{most}", "--no-merges")
-    return (repository.ask("rev-list", *options, tip, "--", path) or "").split()
+    return find_commits(repository, [tip], [path], most=most, merges=merges)
 
 
 def last_change(repository: Repository, tip: str | None, path: str) -> Commit | None:

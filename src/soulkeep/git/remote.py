@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.history import object_kinds
+from soulkeep.git.refs import list_refs
 from soulkeep.git.repository import Repository
 
 _NO_PROMPTS = {
@@ -61,7 +62,7 @@ class Upstream(NamedTuple):
 def upstream_of(repository: Repository, remote: str | None = None) -> Upstream | None:
     """Where the current branch syncs to: its upstream, or its own name on the obvious remote."""
     branch = repository.branch()
-    remotes = (repository.ask("remote") or "").split()
+    remotes = repository.remotes()
     if remote and remote not in remotes:
         raise SoulkeepError(
             f"there is no remote {remote}", "Add it with `git remote add NAME URL`."
@@ -76,6 +77,23 @@ def upstream_of(repository: Repository, remote: str | None = None) -> Upstream |
         "origin" if "origin" in remotes else remotes[0] if len(remotes) == 1 else None
     )
     return Upstream(obvious, branch) if obvious else None
+
+
+def remote_urls(repository: Repository, remote: str, *, push: bool = False) -> list[str]:
+    """Return the URL that a remote is fetched from, or all those that a `push` goes to."""
+    options = ("--push", "--all") if push else ()
+    listed = repository.ask("remote", "get-url", *options, "--", remote)
+    return listed.split("\n") if listed else []
+
+
+def fetch_branches(repository: Repository, remote: str, prefix: str, seconds: int) -> bool:
+    """Mirror the remote's branches that start with `prefix`. Returns whether that worked."""
+    refspec = f"+refs/heads/{prefix}*:refs/remotes/{remote}/{prefix}*"
+    arguments = ("fetch", *_FETCH_FLAGS, "--prune", "--no-prune-tags", "--", remote, refspec)
+    try:
+        return not run_remote(repository, *arguments, seconds=seconds)[0]
+    except UnreachableError:
+        return False
 
 
 def fetch(repository: Repository, upstream: Upstream) -> str | None:
@@ -189,11 +207,9 @@ def advertised_refs(repository: Repository, source: str, seconds: int = SECONDS)
 def _tracked_branches(repository: Repository, remote: str, url: str) -> list[tuple[str, str]]:
     """Each one's name on the remote, and its id. A push by URL names no remote."""
     branches = []
-    for name in (repository.ask("remote") or "").split():
-        urls = (repository.ask("remote", "get-url", "--", name) or "").split("\n")
-        if name == remote or url in urls:
+    for name in repository.remotes():
+        if name == remote or url in remote_urls(repository, name):
             prefix = f"refs/remotes/{name}/"
-            rows = repository.ask("for-each-ref", "--format=%(refname) %(objectname)", prefix)
-            for ref, _, tip in (row.partition(" ") for row in (rows or "").split("\n") if row):
-                branches.append((f"refs/heads/{ref.removeprefix(prefix)}", tip))
+            for ref in list_refs(repository, prefix):
+                branches.append((f"refs/heads/{ref.name.removeprefix(prefix)}", ref.id))
     return branches

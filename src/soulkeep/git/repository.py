@@ -92,11 +92,42 @@ class Repository:
         return self.resolve("HEAD")
 
     def branch(self) -> str | None:
-        name = self.ask("symbolic-ref", "-q", "HEAD")
+        name = self.symbolic_target("HEAD")
         return name and name.removeprefix("refs/heads/")
+
+    def symbolic_target(self, name: str) -> str | None:
+        """Return the ref that a symbolic ref names."""
+        return self.ask("symbolic-ref", "-q", name)
+
+    def is_bare(self) -> bool:
+        """Return whether the repository has no working tree at all."""
+        return self.ask("rev-parse", "--is-bare-repository") == "true"
+
+    def git_version(self) -> str:
+        """Return the version of the git that runs here, such as 2.39.5."""
+        return (self.ask("version") or "").removeprefix("git version ")
 
     def config(self, name: str) -> str | None:
         return self.ask("config", "--get", name)
+
+    def config_values(self, name: str, *, local: bool = False, paths: bool = False) -> list[str]:
+        """Return a setting's values: only this clone's if `local`, with ~ expanded if `paths`."""
+        options = ["--local"] * local + ["--type=path"] * paths
+        listed = self.ask("config", *options, "--get-all", name)
+        return [] if listed is None else listed.split("\n")
+
+    def config_flag(self, name: str) -> bool | None:
+        """Return a yes-or-no setting, or None if it is not set."""
+        value = self.ask("config", "--type=bool", name)
+        return None if value is None else value == "true"
+
+    def config_scope(self, name: str) -> str:
+        """Return where a setting's value comes from, such as `local` or `command`."""
+        return (self.ask("config", "--show-scope", "--get", name) or "").partition("\t")[0]
+
+    def remotes(self) -> list[str]:
+        """Return the names of the remotes."""
+        return (self.ask("remote") or "").split()
 
     def tree_of(self, commit_id: str | None) -> str | None:
         return self.objects.tree_of(commit_id) if commit_id else None
@@ -108,9 +139,13 @@ class Repository:
         """Several of `theirs` stand for their merge."""
         return (self.ask("merge-base", "--all", ours, *theirs) or "").split()
 
+    def objects_starting_with(self, prefix: str) -> list[str]:
+        """Return the ids of the objects of any type that start with `prefix`."""
+        return (self.ask("rev-parse", f"--disambiguate={prefix}") or "").split()
+
     def commits_starting_with(self, prefix: str) -> list[str]:
         """By id alone: a branch or tag with a name like a hash does not count."""
-        ids = self.ask("rev-parse", f"--disambiguate={prefix}")
+        ids = "\n".join(self.objects_starting_with(prefix))
         if not ids:
             return []
         described = self.read("cat-file", "--batch-check", stdin=ids.encode() + b"\n").decode()

@@ -85,7 +85,7 @@ def expected_signer(
 ) -> str | None:
     """The owner whose key git is set to sign with, given the options of its command line."""
     asked = [options[name] for name in ("-S", "--gpg-sign") if name in options]
-    signs = asked or repository.ask("config", "--type=bool", "commit.gpgSign") == "true"
+    signs = asked or repository.config_flag("commit.gpgSign")
     if not signs or "--no-gpg-sign" in options or repository.config("gpg.format") != "ssh":
         return None
     key = "".join(asked[:1]) or repository.config("user.signingkey") or ""

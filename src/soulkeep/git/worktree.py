@@ -95,9 +95,34 @@ def unstaged_paths(repository: Repository) -> list[str]:
     return repository.paths("diff", "--name-only", "-z", "--no-renames", "--ignore-submodules")
 
 
-def visible_paths(repository: Repository) -> list[str]:
-    """Tracked files, and untracked ones that are not ignored."""
-    return repository.paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+def staged_blob(repository: Repository, path: str) -> str | None:
+    """Return the id of the blob that the index has at `path`."""
+    return repository.ask("rev-parse", "-q", "--verify", f":0:{path}")
+
+
+def differs_from_head(repository: Repository, path: str) -> bool:
+    """Return whether git sees a change in a working file, be it only to its executable bit."""
+    return bool(repository.ask("diff", "--name-only", "--no-ext-diff", "HEAD", "--", path))
+
+
+def tracked_in_any_case(repository: Repository, path: str) -> list[str]:
+    """List the paths in the index at or below `path`, whatever the case of their letters."""
+    matching = {"GIT_LITERAL_PATHSPECS": "0", "GIT_ICASE_PATHSPECS": "1"}
+    listed = repository.read("ls-files", "-z", "--", path, environment=matching)
+    return decode_path(listed).split("\0")[:-1]
+
+
+def visible_paths(repository: Repository, folder: str = ".") -> list[str]:
+    """List the files in `folder` that are tracked or not ignored, relative to it."""
+    options = ("-z", "--cached", "--others", "--exclude-standard")
+    return repository.paths("-C", folder, "ls-files", *options)
+
+
+def all_ignored_paths(repository: Repository) -> list[str]:
+    """List what git ignores. A folder stands for its files only if a rule names it."""
+    options = ("--ignored=matching", "--untracked-files=all", "--no-renames", "--ignore-submodules")
+    rows = repository.paths("status", "--porcelain", "-z", *options)
+    return [row[3:] for row in rows if row.startswith("!! ")]
 
 
 def ignored_paths(

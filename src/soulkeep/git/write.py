@@ -1,7 +1,9 @@
 """Writes. git itself makes each one, so the user's filters, signing and hooks apply."""
 
+import copy
 import errno
 import os
+import shlex
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -27,8 +29,6 @@ class ReadOnlyError(GitError):
 
 def require_writable(repository: Repository) -> None:
     """By writing, since a sandbox can refuse what a folder's permissions allow."""
-    import tempfile
-
     for folder in (repository.git_dir, os.path.join(repository.common_dir, "objects")):
         try:
             tempfile.TemporaryFile(dir=folder).close()
@@ -57,8 +57,87 @@ def write(repository: Repository, *arguments: str, stdin: bytes = b"") -> None:
         raise GitError.from_stderr(result.stderr)
 
 
-def stage(repository: Repository, paths: Sequence[str], *options: str) -> None:
+def update_ref(
+    repository: Repository, name: str, new: str, old: str | None = None, reason: str | None = None
+) -> None:
+    """Point a ref at `new`. With `old`, only if it is there now; "" means that it is absent."""
+    logged, expected = ["-m", reason] if reason else [], [] if old is None else [old]
+    write(repository, "update-ref", *logged, name, new, *expected)
+
+
+def delete_ref(repository: Repository, name: str, old: str) -> None:
+    """Delete a ref, if it is still at `old`."""
+    write(repository, "update-ref", "-d", name, old)
+
+
+def set_config(repository: Repository, name: str, value: str) -> None:
+    """Make `value` this clone's only value for a setting."""
+    write(repository, "config", "--local", "--replace-all", name, value)
+
+
+def add_config(repository: Repository, name: str, value: str) -> None:
+    """Add `value` to this clone's values for a setting, where it then stands once."""
+    write(repository, "config", "--local", "--fixed-value", "--replace-all", name, value, value)
+
+
+def append_config(repository: Repository, name: str, value: str) -> None:
+    """Add `value` after this clone's other values for a setting."""
+    write(repository, "config", "--local", "--add", name, value)
+
+
+def unset_config(repository: Repository, name: str, value: str | None = None) -> None:
+    """Remove one of this clone's values for a setting, or all of them."""
+    values = repository.config_values(name, local=True)
+    if value is None and values:
+        write(repository, "config", "--local", "--unset-all", name)
+    elif value in values:
+        write(repository, "config", "--local", "--fixed-value", "--unset-all", name, value)
+
+
+def remove_config_section(repository: Repository, section: str) -> None:
+    """Remove a whole section of this clone's config."""
+    write(repository, "config", "--local", "--remove-section", section)
+
+
+def remove_file(repository: Repository, path: str) -> None:
+    """Delete a file from the index and the disk, unless it has uncommitted changes."""
+    write(repository, "rm", "-q", "--", path)
+
+
+def revert_file(repository: Repository, path: str) -> None:
+    """Set a file in the index and on disk to what the last commit has."""
+    write(repository, "restore", "--source=HEAD", "--staged", "--worktree", "--", path)
+
+
+def reset_index(repository: Repository, paths: Sequence[str], tree: str) -> None:
+    """Set these paths of the index to exactly what `tree` has, be it nothing."""
+    absent = Entry("0", "0" * len(tree))
+    set_index_entries(
+        repository, {path: repository.objects.lookup(tree, path) or absent for path in paths}
+    )
+
+
+def with_own_index(repository: Repository, index: str, tree: str) -> Repository:
+    """Write `tree` to the file `index`, and return a handle whose commits come from there."""
+    repository.read("read-tree", tree, environment={"GIT_INDEX_FILE": index})
+    aside = copy.copy(repository)
+    aside.environment = {**repository.environment, "GIT_INDEX_FILE": index}
+    return aside
+
+
+def run_git_hook(
+    repository: Repository, name: str, environment: Mapping[str, str], script: str | None = None
+) -> tuple[int, str]:
+    """Have git run a hook, or `script` in its place. Returns the status and all output."""
+    alias = ["-c", f"alias.probe=!{shlex.quote(script or '')}", "probe"]
+    result = run_git(alias if script else ["hook", "run", name], repository.folder, environment)
+    return result.returncode, (result.stdout + result.stderr).decode("utf-8", "replace").strip()
+
+
+def stage(repository: Repository, paths: Sequence[str], *_: str, intent_only: bool = False) -> None:
+    """Add these paths to the index as they are on disk, ignored or not."""
     if paths:
+        options = ["--force"] + ["--intent-to-add"] * intent_only
         write(repository, "add", "--all", *options, *_PATHS_ON_STDIN, stdin=_literal(paths))
 
 
@@ -77,8 +156,6 @@ def unstage(repository: Repository, paths: Sequence[str], source: str | None = N
 
 def commit(repository: Repository, message: str, only: Sequence[str] | None = None) -> str:
     """Commit the index, or `only` these paths with the rest left staged. Returns hook output."""
-    import tempfile
-
     with tempfile.TemporaryDirectory() as scratch:
         message_file = os.path.join(scratch, "message")
         with open(message_file, "wb") as file:
@@ -98,7 +175,7 @@ def commit(repository: Repository, message: str, only: Sequence[str] | None = No
             path for path in untracked if os.path.lexists(os.path.join(repository.folder, path))
         ]
         if only is not None:
-            stage(repository, untracked, "--intent-to-add", "--force")
+            stage(repository, untracked, intent_only=True)
             arguments += ["--only", *(_PATHS_ON_STDIN if only else ())]
         environment = {**_environment(repository), **_missing_identity(repository)}
         result = run_git(arguments, repository.folder, environment, _literal(only or ()))
@@ -114,7 +191,7 @@ def commit_tree(
     repository: Repository, tree: str, parents: Sequence[str], message: str, signed: bool = True
 ) -> str:
     """A commit that no ref points to yet. It is `signed` only where the user's settings say so."""
-    signs = signed and repository.ask("config", "--type=bool", "commit.gpgSign") == "true"
+    signs = signed and bool(repository.config_flag("commit.gpgSign"))
     arguments = [*_IN_UTF8, "commit-tree", tree]
     arguments += [word for parent in parents for word in ("-p", parent)]
     environment = {**_environment(repository), **_missing_identity(repository)}
@@ -124,6 +201,13 @@ def commit_tree(
         require_writable(repository)
         raise GitError.from_stderr(result.stderr)
     return result.stdout.decode().strip()
+
+
+def author_address(repository: Repository) -> str | None:
+    """Return the address that a commit made here would carry, in its angle brackets."""
+    identity = repository.ask("var", "GIT_AUTHOR_IDENT") or ""
+    address = identity.partition("<")[2].rpartition(">")[0]
+    return f"<{address}>" if address else None
 
 
 def has_identity(repository: Repository) -> bool:
@@ -166,6 +250,7 @@ def index_entries(repository: Repository) -> dict[str, Entry]:
 
 
 def set_index_entries(repository: Repository, entries: Mapping[str, Entry]) -> None:
+    """Set these paths of the index. Mode 0 takes a path out."""
     if entries:
         rows = "".join(f"{mode} {blob}\t{path}\0" for path, (mode, blob) in entries.items())
         write(repository, "update-index", "-z", "--index-info", stdin=encode_path(rows))

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from soulkeep.git.history import commits_changing
+from soulkeep.git.history import commits_changing, path_history
 from soulkeep.git.objects import Entry, UnreadableObjectError
+from soulkeep.git.refs import list_refs
 from soulkeep.git.remote import upstream_of
 from soulkeep.git.repository import Repository
 from soulkeep.git.signatures import Owners, commit_signer
@@ -160,11 +161,10 @@ def _key(finding: Finding) -> tuple[str | None, str, str | None]:
 def owner_lists(repository: Repository, tip: str) -> list[Owners]:
     """The first owners listed, then each list that the owners before it approved. Oldest first."""
     workspace = Workspace(repository)
-    options = ("--reverse", "--topo-order", "--full-history", "--simplify-merges")
-    commits = repository.ask("rev-list", *options, tip, "--", POLICY_PATH, APPROVALS_FOLDER)
+    commits = path_history(repository, tip, [POLICY_PATH, APPROVALS_FOLDER], idle_merges=False)
     in_force = workspace.policies.default
     lists: list[Owners] = []
-    for commit_id in (commits or "").split():
+    for commit_id in commits:
         try:
             commit = workspace.objects.commit(commit_id)
             policy = workspace.policies.in_tree(commit.tree)
@@ -198,9 +198,8 @@ def other_judges(repository: Repository, commit: str) -> Iterator[str]:
     policies = PolicyStore(repository)
     parent = next(iter(repository.objects.commit(commit).parents), None)
     seen = {policies.entry_in(repository.tree_of(parent)), None}
-    options = ("--format=%(objectname) %(refname)", "--sort=-committerdate", "--no-contains")
-    listed = repository.ask("for-each-ref", *options, commit, "refs/remotes", "refs/heads") or ""
-    rows = [row.split(" ", 1) for row in listed.split("\n") if row and BRANCHES not in row]
+    refs = list_refs(repository, "refs/remotes", "refs/heads", lacking=commit, newest_first=True)
+    rows = [(ref.id, ref.name) for ref in refs if BRANCHES not in ref.name]
     upstream = upstream_of(repository)
     first = upstream and upstream.tracking_ref
     rows.sort(key=lambda row: (row[1] != first, not row[1].endswith(("/HEAD", "/main", "/master"))))

@@ -3,6 +3,7 @@
 import os
 from contextlib import closing
 
+from soulkeep.git.history import is_unreferenced
 from soulkeep.git.objects import Commit
 from soulkeep.git.pending import calling_gits
 from soulkeep.git.repository import Repository
@@ -41,5 +42,5 @@ def _looks_just_committed(repository: Repository, commit: Commit) -> bool:
         "GIT_REFLOG_ACTION" not in os.environ
         and os.environ.get("GIT_AUTHOR_DATE", "").startswith(f"@{commit.authored} ")
         and subject in (repository.state_file("COMMIT_EDITMSG") or "")
-        and bool(repository.ask("rev-list", "-1", commit.id, "--not", "--all", "--reflog"))
+        and is_unreferenced(repository, commit.id)
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from soulkeep.git.faults import Fault
+from soulkeep.git.history import ahead_and_behind
 from soulkeep.git.remote import upstream_of
 from soulkeep.git.repository import Repository
 from soulkeep.health.dropped import Drop, dropped_saves
@@ -110,11 +111,10 @@ def _copy(repository: Repository) -> Copy:
     upstream = upstream_of(repository)
     if upstream is None:
         return Copy(None)
-    span = f"HEAD...{upstream.tracking_ref}"
-    counts = repository.ask("rev-list", "--left-right", "--count", span, "--")
+    counts = ahead_and_behind(repository, upstream.tracking_ref)
     if not counts:
         return Copy(upstream.name)
-    unpushed, waiting = map(int, counts.split())
+    unpushed, waiting = counts
     head, theirs = repository.head(), repository.resolve(upstream.tracking_ref)
     blocking = (
         judge_incoming(repository, head, theirs, theirs)[0] if waiting and head and theirs else []

@@ -6,10 +6,9 @@ from typing import NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.faults import require_sound
 from soulkeep.git.pending import operation_in_progress
-from soulkeep.git.process import encode_path
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import staged_tree, tree_with
-from soulkeep.git.write import commit, require_writable, stage, write
+from soulkeep.git.write import commit, require_writable, reset_index, stage
 from soulkeep.rules.change import Change, next_parents
 from soulkeep.rules.judge import Verdict, judge
 from soulkeep.rules.message import Message
@@ -59,13 +58,10 @@ def judged_commit(
 
 def _commit_with_staged(repository: Repository, message: str, paths: Sequence[str]) -> str:
     before = staged_tree(repository)
-    stage(repository, paths, "--force")
+    stage(repository, paths)
     try:
         return commit(repository, message)
     except SoulkeepError:
-        # Another tool's hook can still refuse. Mode 0 takes a path out of the index.
-        absent = ("0", "0" * len(before))
-        rows = (" ".join(repository.objects.lookup(before, path) or absent) for path in paths)
-        listed = "".join(f"{row}\t{path}\0" for row, path in zip(rows, paths, strict=True))
-        write(repository, "update-index", "-z", "--index-info", stdin=encode_path(listed))
+        # Another tool's hook can still refuse.
+        reset_index(repository, paths, before)
         raise

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.pending import operation_in_progress
+from soulkeep.git.refs import list_refs
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import require_no_conflicts, staged_paths, uncommitted_paths
 from soulkeep.git.write import require_writable
@@ -138,6 +139,5 @@ def _citation(repository: Repository, revision: str) -> tuple[str, str]:
     head = repository.head()
     if head and repository.is_ancestor(commit, head):
         return commit[:12], current
-    options = ("--count=1", "--format=%(refname:lstrip=2)", "--contains", commit)
-    branch = repository.ask("for-each-ref", *options, "refs/heads", "refs/remotes")
-    return commit[:12], branch or current
+    refs = list_refs(repository, "refs/heads", "refs/remotes", containing=commit)
+    return commit[:12], refs[0].name.split("/", 2)[2] if refs else current

@@ -16,11 +16,12 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.files import write_atomically
 from soulkeep.git.blob_search import BlobSearch
 from soulkeep.git.diff import diff_trees
+from soulkeep.git.history import graph_between, object_kinds
 from soulkeep.git.objects import FILE_MODE, Entry
 from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import store_filtered, tree_of_entries
-from soulkeep.git.write import commit_tree, require_writable, write
+from soulkeep.git.write import commit_tree, delete_ref, require_writable, update_ref
 from soulkeep.rules.change import Change
 from soulkeep.rules.model import Finding, Harm
 from soulkeep.text.safe import count, excerpt, listing
@@ -52,8 +53,7 @@ def held_content(repository: Repository) -> Iterator[Held]:
 
 def held_commits(repository: Repository) -> set[str]:
     """The id of every commit that holds something."""
-    listed = repository.read("rev-list", "--ignore-missing", HELD_REF, _PUSHABLE_REF, "--")
-    return set(listed.decode().split())
+    return set(graph_between(repository, [HELD_REF, _PUSHABLE_REF], []))
 
 
 def move_out_of_reach(repository: Repository) -> bool:
@@ -62,13 +62,13 @@ def move_out_of_reach(repository: Repository) -> bool:
         return False
     with suppress(GitError):
         if not (current := repository.resolve(HELD_REF)):
-            write(repository, "update-ref", HELD_REF, tip, "")
+            update_ref(repository, HELD_REF, tip, "")
         elif not repository.is_ancestor(tip, current):
             # Two installed versions have each kept a chain.
             for held in reversed(list(_chain(repository, _PUSHABLE_REF))):
                 if not _append(repository, repository.objects.tree_of(held.commit), held.why):
                     return False
-        write(repository, "update-ref", "-d", _PUSHABLE_REF, tip)
+        delete_ref(repository, _PUSHABLE_REF, tip)
         return True
     return False
 
@@ -134,7 +134,7 @@ def hold_waiting(repository: Repository) -> None:
 def _waiting(repository: Repository) -> list[list[str]]:
     with suppress(ValueError, TypeError, KeyError):
         rows = json.loads(read_local(repository, _WAITING) or "{}")["trees"]
-        return [[tree, why] for tree, why in rows if repository.ask("cat-file", "-t", tree)]
+        return [[tree, why] for tree, why in rows if object_kinds(repository, [tree])]
     return []
 
 
@@ -146,7 +146,7 @@ def _append(repository: Repository, tree: str, why: str) -> bool:
         message = f"{why}\n\n{_FORMAT_LINE}\n"
         commit = commit_tree(repository, tree, [tip] if tip else [], message, signed=False)
         with suppress(GitError):
-            write(repository, "update-ref", HELD_REF, commit, tip or "")
+            update_ref(repository, HELD_REF, commit, tip or "")
             return True
     return False
 

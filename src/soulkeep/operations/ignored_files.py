@@ -10,7 +10,7 @@ from urllib.parse import quote
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import read_if_present
 from soulkeep.git.repository import Repository
-from soulkeep.git.worktree import exclude, ignored_paths, include
+from soulkeep.git.worktree import all_ignored_paths, exclude, ignored_paths, include
 from soulkeep.text.safe import listing
 from soulkeep.workspace.protection import folders_above
 from soulkeep.workspace.store import local_path, make_local
@@ -86,10 +86,7 @@ def keep_ignoring(repository: Repository, rules: Mapping[str, bytes], incoming: 
     """
     if not rules:
         return []
-    # A folder is listed as one only if a rule names it, and then covers its later files too.
-    options = ("--ignored=matching", "--untracked-files=all", "--no-renames", "--ignore-submodules")
-    rows = repository.paths("status", "--porcelain", "-z", *options)
-    ignored = [row[3:] for row in rows if row.startswith("!! ")]
+    ignored = all_ignored_paths(repository)
     if not (exposed := _not_ignored(repository, ignored, rules)):
         return []
     added = exclude(repository, [os.path.join(repository.work_tree, path) for path in exposed], ())

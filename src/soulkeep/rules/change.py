@@ -11,7 +11,7 @@ from soulkeep.git.diff import Delta, diff_trees
 from soulkeep.git.objects import FILE_MODE, SYMLINK_MODE, Commit, Entry, UnreadableObjectError
 from soulkeep.git.pending import merged_heads
 from soulkeep.git.repository import Repository
-from soulkeep.git.worktree import working_blob_ids
+from soulkeep.git.worktree import differs_from_head, working_blob_ids
 from soulkeep.limits import HELD_FILE_BYTES
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.message import Message
@@ -415,4 +415,4 @@ def _differs(repository: Repository, delta: Delta) -> bool:
     if not delta.old or not delta.new or delta.old.id != delta.new.id:
         return delta.old != delta.new
     # Only the executable bit can differ, and git decides whether that counts here.
-    return bool(repository.ask("diff", "--name-only", "--no-ext-diff", "HEAD", "--", delta.path))
+    return differs_from_head(repository, delta.path)

@@ -146,10 +146,7 @@ class References:
                 continue
             if any(repository.commits_starting_with(word) for repository in self._repositories):
                 yield Reference("commit", word, True)
-            elif any(
-                repository.ask("rev-parse", f"--disambiguate={word}")
-                for repository in self._repositories
-            ):
+            elif any(repository.objects_starting_with(word) for repository in self._repositories):
                 # A file's or a folder's id: real, but no commit to confirm.
                 continue
             elif (

@@ -12,7 +12,7 @@ from soulkeep.files import is_in_work_tree, read_limited
 from soulkeep.git.diff import diff_trees
 from soulkeep.git.objects import GITLINK_MODE, TREE_MODE, UnreadableObjectError
 from soulkeep.git.repository import Repository
-from soulkeep.git.worktree import ignored_paths, working_blob_ids
+from soulkeep.git.worktree import ignored_paths, visible_paths, working_blob_ids
 from soulkeep.limits import SMALL_FILE_BYTES
 from soulkeep.operations.done import uncommitted_work
 from soulkeep.operations.proofs import relative_to
@@ -171,8 +171,7 @@ def _files(repository: Repository, path: str) -> list[str]:
     names: list[str] = []
     if holder := holder_of(repository, path):
         # Where git sees files in the folder, what it ignores there is not the work.
-        options = ("-z", "--cached", "--others", "--exclude-standard")
-        names = holder.paths("-C", location, "ls-files", *options)
+        names = visible_paths(holder, location)
     names = [
         name for name in names if not is_cache(name) and posixpath.basename(name) != ".gitignore"
     ]

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.diff import Delta, diff_trees
 from soulkeep.git.objects import GITLINK_MODE, TREE_MODE, Entry
-from soulkeep.git.remote import Upstream, push, run_remote
+from soulkeep.git.refs import list_refs
+from soulkeep.git.remote import Upstream, fetch_branches, push
 from soulkeep.git.repository import Repository
-from soulkeep.git.write import write
+from soulkeep.git.write import update_ref
 from soulkeep.limits import MIB, TooLargeError
 from soulkeep.operations.push_check import unpushed_secrets
 from soulkeep.operations.sync.destination import UnconfirmedRemoteError, confirm, require_own_remote
@@ -89,9 +90,8 @@ def find_proposal(repository: Repository, typed: str) -> Proposal | None:
 
 def _branches(repository: Repository) -> dict[tuple[str, str], list[str]]:
     patterns = (f"refs/heads/{BRANCHES}", f"refs/remotes/*/{BRANCHES}**")
-    rows = repository.ask("for-each-ref", "--format=%(objectname) %(refname)", *patterns) or ""
     branches: dict[tuple[str, str], list[str]] = {}
-    for commit, _, ref in (row.partition(" ") for row in rows.split("\n") if row):
+    for ref, commit, _ in list_refs(repository, *patterns):
         ending = f"-{commit[:ID_LENGTH]}"
         name = ref.partition(BRANCHES)[2].replace("/", "-").removesuffix(ending) + ending
         branches.setdefault((name, commit), []).append(ref)
@@ -135,13 +135,7 @@ _FETCH_SECONDS = 30
 
 
 def fetch_proposals(repository: Repository, remote: str) -> bool:
-    refspec = f"+refs/heads/{BRANCHES}*:refs/remotes/{remote}/{BRANCHES}*"
-    options = ("-q", "--prune", "--no-prune-tags", "--no-tags", "--no-write-fetch-head")
-    try:
-        arguments = ("fetch", *options, "--no-recurse-submodules", "--", remote, refspec)
-        return not run_remote(repository, *arguments, seconds=_FETCH_SECONDS)[0]
-    except SoulkeepError:
-        return False
+    return fetch_branches(repository, remote, BRANCHES, _FETCH_SECONDS)
 
 
 def send_proposal(repository: Repository, upstream: Upstream, proposal: Proposal) -> str | None:
@@ -161,7 +155,7 @@ def send_proposal(repository: Repository, upstream: Upstream, proposal: Proposal
         if not push(repository, target, proposal.commit):
             return f"{target.name} has other commits"
         confirm(repository, empty)
-        write(repository, "update-ref", target.tracking_ref, proposal.commit)
+        update_ref(repository, target.tracking_ref, proposal.commit)
     except UnconfirmedRemoteError as error:
         return error.with_hint()
     except SoulkeepError as error:

@@ -1,6 +1,5 @@
 """A restore from start to end, in an order that a kill at any point cannot spoil."""
 
-import copy
 import hashlib
 import json
 import os
@@ -21,7 +20,7 @@ from soulkeep.git.worktree import (
     tree_of_entries,
     working_blob_ids,
 )
-from soulkeep.git.write import CommitRefusedError, commit, unstage
+from soulkeep.git.write import CommitRefusedError, commit, unstage, with_own_index
 from soulkeep.git.writers import wait_for_index
 from soulkeep.health.content import checked_out, is_file, on_disk
 from soulkeep.health.restore_damage import (
@@ -181,9 +180,7 @@ def _commit(
             return
         # A file has edits of its own that stay uncommitted, so git gets an index of its own.
         index = make_local(repository, f"{SCRATCH}/restore-index")
-        aside = copy.copy(repository)
-        aside.environment = {**repository.environment, "GIT_INDEX_FILE": index}
-        repository.read("read-tree", change.tree or "", environment={"GIT_INDEX_FILE": index})
+        aside = with_own_index(repository, index, change.tree or "")
         if [repository.head()] != change.parents:
             raise SoulkeepError("another commit came in between", "Run restore again.")
         commit(aside, message)

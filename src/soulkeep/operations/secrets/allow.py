@@ -18,7 +18,7 @@ from soulkeep.git.write import (
     set_index_entries,
     store,
     tree_with_entry,
-    write,
+    update_ref,
 )
 from soulkeep.operations.committing import RefusedError, require_no_operation
 from soulkeep.operations.secrets.inventory import edit_file, is_own_file
@@ -235,4 +235,4 @@ def _commit_beside_edits(
         edit_file(location, lambda data: with_allowed(data, marks))
     set_index_entries(repository, entries)
     subject = message.partition("\n")[0]
-    write(repository, "update-ref", "-m", f"commit: {subject}", "HEAD", made, head)
+    update_ref(repository, "HEAD", made, head, f"commit: {subject}")

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import read_if_present
 from soulkeep.git.blob_search import unsearched_mark
-from soulkeep.git.history import graph_between, local_tips
-from soulkeep.git.remote import remote_tips
+from soulkeep.git.history import graph_between
+from soulkeep.git.refs import list_refs, local_tips
+from soulkeep.git.remote import remote_tips, remote_urls
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import encrypted_paths, staged_paths, visible_paths
 from soulkeep.git.write import index_entries
@@ -92,7 +93,7 @@ def take_inventory(repository: Repository) -> Inventory:
     search = LeakSearch(repository)
     # A bare repository is itself where pushes go.
     within = ["refs/remotes"] if repository.top else ["refs/heads", "refs/tags"]
-    pushed = (repository.ask("for-each-ref", "--format=%(objectname)", *within) or "").split()
+    pushed = [ref.id for ref in list_refs(repository, *within)]
     inventory = _take(repository, search, allowed, pushed)
     unsent = (found for found in inventory.credentials if not found.is_in(PUSHED))
     if any(found.is_in(UNPUSHED) and not found.allowed for found in unsent):
@@ -104,9 +105,8 @@ def take_inventory(repository: Repository) -> Inventory:
 
 
 def _ask_remotes(repository: Repository) -> Iterator[str]:
-    for name in (repository.ask("remote") or "").split():
-        urls = repository.ask("remote", "get-url", "--push", "--all", "--", name) or ""
-        for url in filter(None, urls.split("\n")):
+    for name in repository.remotes():
+        for url in remote_urls(repository, name, push=True):
             yield from remote_tips(repository, name, url)
 
 

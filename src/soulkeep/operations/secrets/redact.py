@@ -12,10 +12,11 @@ from typing import NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import read_if_present, sync_folder
 from soulkeep.git.blob_search import BlobSearch
-from soulkeep.git.history import first_parent_deltas, graph_between, local_tips, object_kinds
+from soulkeep.git.history import first_parent_deltas, graph_between, object_kinds
 from soulkeep.git.objects import NO_LIMIT, SYMLINK_MODE, TREE_MODE, Entry, UnreadableObjectError
 from soulkeep.git.pending import operation_in_progress
 from soulkeep.git.process import encode_path
+from soulkeep.git.refs import local_tips
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths
 from soulkeep.git.write import index_entries, set_index_entries, store

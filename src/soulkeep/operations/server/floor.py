@@ -14,7 +14,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.objects import FILE_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import tree_of_entries
-from soulkeep.git.write import commit_tree, store, write
+from soulkeep.git.write import append_config, commit_tree, store, unset_config
 from soulkeep.rules.catalogue import RULES
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.policy import (
@@ -73,7 +73,7 @@ class Floors:
         self._repository = repository
         self._tips = tips
         self._stored: dict[str, Floor] = {}
-        for value in _values(repository):
+        for value in repository.config_values(FLOOR_KEY, local=True):
             fields = value.split(" ")
             if len(fields) != 4 or fields[0] != _VERSION or fields[1] not in _ORIGINS:
                 raise SoulkeepError(f"this soulkeep cannot read {FLOOR_KEY}", _RUN_INIT)
@@ -94,7 +94,7 @@ class Floors:
     def add(self, branch: str, floor: Floor) -> None:
         """Store a floor, which counts once the branch has its commit."""
         value = f"{_VERSION} {floor.origin} {floor.commit} {branch}"
-        write(self._repository, "config", "--local", "--add", FLOOR_KEY, value)
+        append_config(self._repository, FLOOR_KEY, value)
 
 
 def fix_floors(repository: Repository, tips: Mapping[str, str]) -> None:
@@ -107,13 +107,7 @@ def fix_floors(repository: Repository, tips: Mapping[str, str]) -> None:
 
 def forget_floors(repository: Repository) -> None:
     """Remove every floor from the config."""
-    if _values(repository):
-        write(repository, "config", "--local", "--unset-all", FLOOR_KEY)
-
-
-def _values(repository: Repository) -> list[str]:
-    listed = repository.ask("config", "--local", "--get-all", FLOOR_KEY)
-    return [] if listed is None else listed.split("\n")
+    unset_config(repository, FLOOR_KEY)
 
 
 def commit_with_policy(repository: Repository, parent: str, settings: Mapping[str, Any]) -> str:

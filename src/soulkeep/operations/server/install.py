@@ -7,7 +7,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import NotARepositoryError, Repository
 from soulkeep.history.trust import needs_an_owner_to_change
 from soulkeep.operations.server.floor import Floors, fix_floors
-from soulkeep.operations.server.receiving import GuardedBranches, branch_pattern, is_bare
+from soulkeep.operations.server.receiving import GuardedBranches, branch_pattern
 from soulkeep.operations.setup.doctor import BROKEN, NOTE, OK, DoctorCheck, examine_hooks
 from soulkeep.operations.setup.hooks import (
     SERVER_HOOKS,
@@ -38,7 +38,7 @@ def set_up_server(folder: str, guard: Sequence[str]) -> ServerSetup:
         repository = Repository(folder)
     except NotARepositoryError:
         raise SoulkeepError("there is no bare repository here", _MAKE_ONE) from None
-    if not is_bare(repository):
+    if not repository.is_bare():
         raise SoulkeepError(f"{repository.folder} is not a bare repository", _MAKE_ONE)
     patterns = [branch_pattern(repository, typed) for typed in guard]
     branches = GuardedBranches(repository)

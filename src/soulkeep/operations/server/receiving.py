@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.process import GitError
+from soulkeep.git.refs import is_ref_name, list_refs
 from soulkeep.git.repository import Repository
-from soulkeep.git.write import write
+from soulkeep.git.write import add_config, unset_config
 from soulkeep.history.record import ALLOWED, Record
 from soulkeep.history.replay import replay_to_verify
 from soulkeep.history.timeline import Outcome, Timeline
@@ -40,24 +41,16 @@ BRANCH_PREFIX = "refs/heads/"
 _USUAL_DEFAULTS = ("main", "master")
 
 
-def is_bare(repository: Repository) -> bool:
-    return repository.ask("rev-parse", "--is-bare-repository") == "true"
-
-
 class GuardedBranches:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        form = "--format=%(refname) %(objectname) %(symref)"
-        listed = repository.read("for-each-ref", form, BRANCH_PREFIX)
-        rows = [
-            [field.removeprefix(BRANCH_PREFIX) for field in row.split(" ")]
-            for row in listed.decode("utf-8", "surrogateescape").split("\n")[:-1]
-        ]
+        refs = list_refs(repository, BRANCH_PREFIX, strict=True)
+        rows = [[field.removeprefix(BRANCH_PREFIX) for field in ref] for ref in refs]
         self.tips = {name: tip for name, tip, target in rows if not target}
         # A push to a symbolic ref moves the branch that it names.
         self.aliases = {name: target for name, _, target in rows if target}
         self.default = repository.branch()
-        configured = (repository.ask("config", "--get-all", GUARD_KEY) or "").split("\n")
+        configured = repository.config_values(GUARD_KEY)
         names = (self.default, *(name.removeprefix(BRANCH_PREFIX) for name in configured))
         self.patterns = list(dict.fromkeys(filter(None, names)))
 
@@ -84,14 +77,13 @@ class GuardedBranches:
 
     def remember(self, patterns: Iterable[str]) -> None:
         for pattern in patterns:
-            exactly = ("--local", "--fixed-value", "--replace-all")
-            write(self._repository, "config", *exactly, GUARD_KEY, pattern, pattern)
+            add_config(self._repository, GUARD_KEY, pattern)
 
 
 def branch_pattern(repository: Repository, typed: str) -> str:
     pattern = typed.removeprefix(BRANCH_PREFIX)
     example = BRANCH_PREFIX + pattern.replace("*", "x").replace("?", "x")
-    if pattern.startswith(("-", "refs/")) or repository.ask("check-ref-format", example) is None:
+    if pattern.startswith(("-", "refs/")) or not is_ref_name(repository, example):
         raise SoulkeepError(
             f'"{typed}" is not the name of a branch', 'Give one such as main or "release/*".'
         )
@@ -101,8 +93,7 @@ def branch_pattern(repository: Repository, typed: str) -> str:
 def forget_guards(repository: Repository) -> None:
     """Remove the guarded branches and their floors from the config."""
     forget_floors(repository)
-    if repository.ask("config", "--local", "--get-all", GUARD_KEY) is not None:
-        write(repository, "config", "--local", "--unset-all", GUARD_KEY)
+    unset_config(repository, GUARD_KEY)
 
 
 DELETES, REWINDS, MOVED_MEANWHILE = "deletes", "rewinds", "moved meanwhile"

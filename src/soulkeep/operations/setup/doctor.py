@@ -53,7 +53,7 @@ def examine(repository: Repository) -> Iterator[DoctorCheck]:
 
 
 def examine_hooks(repository: Repository, names: Sequence[str], fix: str) -> Iterator[DoctorCheck]:
-    version = (repository.ask("version") or "").removeprefix("git version ")
+    version = repository.git_version()
     if tuple(int(part) for part in version.split(".")[:2] if part.isdigit()) < _OLDEST_GIT:
         yield DoctorCheck("git", BROKEN, f"git {version} is too old", "Install git 2.36 or newer.")
     fix = OVERRIDE_FIX if is_overridden(repository) else fix
@@ -92,7 +92,7 @@ def _notes(repository: Repository, policy: Policy) -> Iterator[DoctorCheck]:
     if not has_identity(repository):
         fix = "Set user.name and user.email with `git config`."
         yield DoctorCheck("git", NOTE, "git has no identity, so `git commit` will fail", fix)
-    if repository.ask("config", "--type=bool", "core.logAllRefUpdates") == "false":
+    if repository.config_flag("core.logAllRefUpdates") is False:
         problem = "git keeps no reflog, so saves that a reset or a rebase drops go unnoticed"
         yield DoctorCheck("git", NOTE, problem, "Run `git config core.logAllRefUpdates true`.")
     if shallow_commits(repository):

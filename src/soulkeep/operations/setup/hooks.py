@@ -14,9 +14,14 @@ from pathlib import Path
 import soulkeep
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import read_if_present, write_atomically
-from soulkeep.git.process import run_git
 from soulkeep.git.repository import Repository
-from soulkeep.git.write import ReadOnlyError, require_writable, write
+from soulkeep.git.write import (
+    ReadOnlyError,
+    append_config,
+    require_writable,
+    run_git_hook,
+    unset_config,
+)
 
 HOOKS = (
     "pre-commit",
@@ -105,8 +110,8 @@ def switch_on(repository: Repository) -> None:
     write_atomically(str(folder / _CONFIG), os.fsencode(config))
     if not (repository.config("core.hooksPath") or "").endswith(OVERLAY):
         # Last in the file, the include wins over the user's own setting.
-        _drop_include(repository)
-        write(repository, "config", "--local", "--add", _KEY, _INCLUDE)
+        unset_config(repository, _KEY, _INCLUDE)
+        append_config(repository, _KEY, _INCLUDE)
 
 
 def _where_hooks_run(repository: Repository) -> str:
@@ -116,18 +121,13 @@ def _where_hooks_run(repository: Repository) -> str:
         return repository.top or git_dir
     if os.path.basename(git_dir) == ".git":
         return os.path.dirname(git_dir)
-    return os.path.join(git_dir, repository.ask("config", "--local", "core.worktree") or "")
+    return os.path.join(git_dir, *repository.config_values("core.worktree", local=True)[-1:])
 
 
 def switch_off(repository: Repository) -> None:
-    _drop_include(repository)
+    unset_config(repository, _KEY, _INCLUDE)
     for name in (_CONFIG, _ABSOLUTE_CONFIG):
         Path(repository.common_dir, OVERLAY, name).unlink(missing_ok=True)
-
-
-def _drop_include(repository: Repository) -> None:
-    if _INCLUDE in (repository.ask("config", "--local", "--get-all", _KEY) or "").split("\n"):
-        write(repository, "config", "--local", "--fixed-value", "--unset-all", _KEY, _INCLUDE)
 
 
 def _hooks_path(value: str) -> str:
@@ -162,10 +162,8 @@ def active_folder(repository: Repository) -> Path:
 
 def configured_folder(repository: Repository) -> str | None:
     """core.hooksPath as the user set it."""
-    values = repository.ask("config", "--type=path", "--get-all", "core.hooksPath") or ""
-    return next(
-        (line for line in values.split("\n")[::-1] if line and not line.endswith(OVERLAY)), None
-    )
+    values = repository.config_values("core.hooksPath", paths=True)
+    return next((line for line in values[::-1] if line and not line.endswith(OVERLAY)), None)
 
 
 @contextmanager
@@ -299,8 +297,7 @@ def _is_same(path: Path, other: Path) -> bool:
 
 def is_overridden(repository: Repository) -> bool:
     """Whether core.hooksPath is set where it outranks anything that `init` writes."""
-    setting = repository.ask("config", "--show-scope", "--get", "core.hooksPath") or ""
-    return setting.startswith(("worktree", "command"))
+    return repository.config_scope("core.hooksPath") in ("worktree", "command")
 
 
 def hooks_problem(repository: Repository, names: Sequence[str] = HOOKS) -> str | None:
@@ -347,14 +344,9 @@ def probe_hook(repository: Repository, name: str) -> str | None:
     environment["SOULKEEP_PROBE"] = token
     hook = shim_location(folder / name)
     # Going through pre-commit would run all the user's own hooks as well.
-    through_alias = ["-c", f"alias.probe=!{shlex.quote(str(hook))}", "probe"]
-    result = run_git(
-        ["hook", "run", name] if hook.name == name else through_alias,
-        repository.folder,
-        environment,
-    )
-    output = (result.stdout + result.stderr).decode("utf-8", "replace").strip()
-    if token in output and result.returncode:
+    script = None if hook.name == name else str(hook)
+    status, output = run_git_hook(repository, name, environment, script)
+    if token in output and status:
         return None
     last_words = output.rpartition("\n")[2] or "no output"
     return f"the {name} hook ran but did not reach soulkeep: {last_words}"

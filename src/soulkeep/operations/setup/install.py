@@ -17,7 +17,6 @@ from soulkeep.git.worktree import ignored_paths, staged_paths, uncommitted_paths
 from soulkeep.git.write import CommitRefusedError, commit, create_repository, has_identity
 from soulkeep.history.record import recurring_backups
 from soulkeep.history.replay import Progress, replay_for_report, replay_to_verify
-from soulkeep.operations.server.receiving import is_bare
 from soulkeep.operations.setup.hooks import (
     changing_setup,
     hooks_problem,
@@ -150,7 +149,7 @@ def open_or_create(folder: str, agent_folder: str | None) -> tuple[Repository, b
                 f"{agent_folder} is outside this folder", "Run init there."
             ) from None
         return create_repository(folder), True
-    if is_bare(repository):
+    if repository.is_bare():
         raise SoulkeepError(
             f"{repository.git_dir} is a bare repository",
             "`soulkeep init --server` guards what is pushed to it.",

@@ -11,7 +11,7 @@ from soulkeep.files import first_link, read_if_present, write_atomically
 from soulkeep.git.diff import MARKERS_WRITTEN
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import visible_paths
-from soulkeep.git.write import write
+from soulkeep.git.write import remove_config_section, set_config
 from soulkeep.text.patterns import lazy
 from soulkeep.text.spelling import spellings
 from soulkeep.workspace.merge import JSON_LINES_ENDINGS
@@ -62,7 +62,7 @@ def _user_rules(repository: Repository, info_attributes: bytes) -> Iterator[tupl
 
 def _attribute_files(repository: Repository) -> Iterator[tuple[str, bytes | None]]:
     settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    personal = repository.ask("config", "--type=path", "--get", "core.attributesFile")
+    personal = "".join(repository.config_values("core.attributesFile", paths=True)[-1:])
     yield "", read_if_present(personal or os.path.join(settings, "git", "attributes"))
     listed = visible_paths(repository)
     paths = {path for path in listed if os.path.basename(path) == ".gitattributes"}
@@ -104,7 +104,7 @@ _BLOCK = lazy(rb"(?ms)^# Begin soulkeep.*?^# End soulkeep[^\n]*\n?")
 
 def install_merge_driver(repository: Repository, policy: Policy) -> None:
     if repository.config(_SETTING) != _command():
-        write(repository, "config", "--local", "--replace-all", _SETTING, _command())
+        set_config(repository, _SETTING, _command())
     wanted = _attributes(repository, policy)
     if wanted != read_if_present(_location(repository)):
         write_atomically(_location(repository), wanted)
@@ -118,8 +118,8 @@ def remove_merge_driver(repository: Repository) -> None:
             write_atomically(location, rest)
         else:
             os.unlink(location)
-    if repository.ask("config", "--local", "--get", _SETTING) is not None:
-        write(repository, "config", "--local", "--remove-section", "merge.soulkeep")
+    if repository.config_values(_SETTING, local=True):
+        remove_config_section(repository, "merge.soulkeep")
 
 
 def merge_driver_problem(repository: Repository, policy: Policy) -> str | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import uncommitted_paths
-from soulkeep.git.write import commit, write
+from soulkeep.git.write import commit, remove_file, revert_file
 from soulkeep.history.trust import needs_an_owner_to_change
 from soulkeep.operations.committing import require_no_operation
 from soulkeep.operations.server.receiving import forget_guards
@@ -30,13 +30,13 @@ def uninstall(repository: Repository, purge: bool) -> tuple[bool, bool]:
     tree = repository.tree_of(repository.head())
     if not purge or not repository.objects.lookup(tree, POLICY_PATH):
         return had_hooks, False
-    write(repository, "rm", "-q", "--", POLICY_PATH)
+    remove_file(repository, POLICY_PATH)
     reason = f"Disclosure: {POLICY_PATH}: removed by soulkeep uninstall"
     try:
         commit(repository, f"chore: remove soulkeep\n\n{reason}", [POLICY_PATH])
     except SoulkeepError:
         # Left deleted, it would stop the next try as an uncommitted change.
-        write(repository, "restore", "--source=HEAD", "--staged", "--worktree", "--", POLICY_PATH)
+        revert_file(repository, POLICY_PATH)
         raise
     return had_hooks, True
 

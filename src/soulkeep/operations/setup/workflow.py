@@ -54,7 +54,7 @@ def add_workflow(repository: Repository, address: str, comments: bool) -> bool:
 
 
 def _default_branch(repository: Repository) -> str:
-    remote = repository.ask("symbolic-ref", "-q", "refs/remotes/origin/HEAD") or ""
+    remote = repository.symbolic_target("refs/remotes/origin/HEAD") or ""
     usual = (
         character
         for character in ("main", "master")

@@ -5,10 +5,16 @@ import shlex
 from collections.abc import Sequence
 
 from soulkeep.git.diff import diff_trees
-from soulkeep.git.history import commits_touching, object_kinds
-from soulkeep.git.remote import PushRejectedError, advertised_refs, fetch_objects, without_login
+from soulkeep.git.history import commits_touching, find_commits, object_kinds, pushed_commits
+from soulkeep.git.remote import (
+    PushRejectedError,
+    advertised_refs,
+    fetch_objects,
+    remote_urls,
+    without_login,
+)
 from soulkeep.git.repository import Repository
-from soulkeep.git.write import write
+from soulkeep.git.write import add_config, author_address
 from soulkeep.statements.document import Document
 from soulkeep.text.codec import decode
 from soulkeep.workspace.layout import Layout
@@ -46,11 +52,10 @@ def require_own_remote(repository: Repository, remote: str, commit: str) -> list
     Returns the URLs that pass for being empty, to `confirm` once something is there.
     """
     # Only this clone's own config counts, so that one answer never covers another agent.
-    confirmed = (repository.ask("config", "--local", "--get-all", CONFIRMED_KEY) or "").split("\n")
-    fetched_from = repository.ask("remote", "get-url", "--", remote)
-    urls = repository.ask("remote", "get-url", "--push", "--all", "--", remote) or ""
+    confirmed = repository.config_values(CONFIRMED_KEY, local=True)
+    fetched_from = "".join(remote_urls(repository, remote))
     empty = []
-    for url in urls.split("\n"):
+    for url in remote_urls(repository, remote, push=True) or [""]:
         if url in confirmed or (shown := without_login(url)) in confirmed:
             continue
         # By name where that is the same place, so that the remote's own settings apply.
@@ -65,8 +70,7 @@ def require_own_remote(repository: Repository, remote: str, commit: str) -> list
 def confirm(repository: Repository, urls: Sequence[str]) -> None:
     """Record that memory may go to these URLs."""
     for url in urls:
-        exactly = ("--local", "--fixed-value", "--replace-all")
-        write(repository, "config", *exactly, CONFIRMED_KEY, url, url)
+        add_config(repository, CONFIRMED_KEY, url)
 
 
 def _has_this_agent(
@@ -137,17 +141,15 @@ def _is_lived_in(repository: Repository, remote: str, commit: str) -> bool:
 
 def _was_written_here(repository: Repository, commit: str, paths: Sequence[str]) -> bool:
     """Whether this machine's git identity is among the authors of these files."""
-    identity = re.search(r"<(.+)>", repository.ask("var", "GIT_AUTHOR_IDENT") or "")
-    author = ("--fixed-strings", "--regexp-ignore-case", f"--author={identity and identity[0]}")
-    return bool(identity and repository.ask("rev-list", "-1", *author, commit, "--", *paths))
+    author = author_address(repository)
+    return bool(author and find_commits(repository, [commit], paths, most=1, author=author))
 
 
 def _was_pushed_from_here(
     repository: Repository, remote: str, commit: str, paths: Sequence[str]
 ) -> bool:
     """Whether this clone has itself pushed a part of the shared history that has these files."""
-    options = ("--walk-reflogs", "--grep-reflog=^update by push", f"--remotes={remote}")
-    pushed = (repository.ask("rev-list", *options) or "").split()[:_MOST_FILES]
+    pushed = pushed_commits(repository, remote)[:_MOST_FILES]
     return any(
         repository.is_ancestor(earlier, commit)
         and any(repository.objects.lookup(repository.tree_of(earlier), path) for path in paths)

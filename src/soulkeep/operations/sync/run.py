@@ -7,12 +7,20 @@ from dataclasses import dataclass, field
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.diff import diff_trees, find_renames, merge_cleanly
-from soulkeep.git.history import count_commits
+from soulkeep.git.history import count_commits, find_commits
 from soulkeep.git.objects import FILE_MODE, GITLINK_MODE, SYMLINK_MODE, Entry
-from soulkeep.git.remote import PushRejectedError, Upstream, fetch, push, remote_tips, upstream_of
+from soulkeep.git.remote import (
+    PushRejectedError,
+    Upstream,
+    fetch,
+    push,
+    remote_tips,
+    remote_urls,
+    upstream_of,
+)
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import read_filtered, store_filtered, tree_of_entries
-from soulkeep.git.write import CommitRefusedError, commit_tree, store, write
+from soulkeep.git.write import CommitRefusedError, commit_tree, set_config, store, update_ref
 from soulkeep.history.record import Record
 from soulkeep.history.replay import replay_to_verify
 from soulkeep.history.trust import open_errors, trusted_outcomes
@@ -70,9 +78,9 @@ def combine(workspace: Workspace, ours: str, theirs: str, name: str) -> str:
 def _settlements(workspace: Workspace, ours: str, theirs: str) -> Sequence[str]:
     """A commit settles only its ancestors, so the merge repeats what was said of incoming ones."""
     repository = workspace.repository
-    incoming = repository.read("rev-list", theirs, "--not", ours).decode().split()
-    local = repository.read("rev-list", "-i", "--grep=Settles:", ours, "--not", theirs).decode()
-    messages = (Message(workspace.objects.commit(commit).message) for commit in local.split())
+    incoming = find_commits(repository, [theirs, f"^{ours}"], strict=True)
+    local = find_commits(repository, [ours, f"^{theirs}"], mentioning="Settles:", strict=True)
+    messages = (Message(workspace.objects.commit(commit).message) for commit in local)
     return [
         f"Settles: {line.commit} {line.rule} {line.rest}"
         for message in messages
@@ -289,7 +297,7 @@ def _fetch_unless_rewritten(repository: Repository, upstream: Upstream) -> str |
     shared = repository.objects.merge_base(before, head) if before and head else None
     if before and theirs and shared and not repository.is_ancestor(shared, theirs):
         # Put back, so that every sync says this until somebody decides.
-        write(repository, "update-ref", upstream.tracking_ref, before)
+        update_ref(repository, upstream.tracking_ref, before)
         raise SoulkeepError(
             f"{upstream.name} was rewritten, and has dropped commits that this machine has",
             "`git pull --rebase` drops them here too; `git fetch` and another sync put them back.",
@@ -328,7 +336,7 @@ def _send(
         known = [theirs] if theirs else []
         if found := unpushed_secrets(repository, head, known):
             # Another branch there may have it already.
-            url = repository.ask("remote", "get-url", "--push", "--", upstream.remote) or ""
+            url = "".join(remote_urls(repository, upstream.remote, push=True)[:1])
             found = unpushed_secrets(
                 repository, head, known + remote_tips(repository, upstream.remote, url)
             )
@@ -338,9 +346,9 @@ def _send(
         if not push(repository, upstream, head):
             return False
         synced.sent = count_commits(repository, head, theirs)
-        write(repository, "update-ref", upstream.tracking_ref, head)
+        update_ref(repository, upstream.tracking_ref, head)
     branch = repository.branch()
     if head and not repository.config(f"branch.{branch}.remote"):
-        write(repository, "config", f"branch.{branch}.merge", f"refs/heads/{upstream.branch}")
-        write(repository, "config", f"branch.{branch}.remote", upstream.remote)
+        set_config(repository, f"branch.{branch}.merge", f"refs/heads/{upstream.branch}")
+        set_config(repository, f"branch.{branch}.remote", upstream.remote)
     return True

@@ -9,6 +9,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_in_work_tree
 from soulkeep.git.diff import diff_trees
 from soulkeep.git.objects import TREE_MODE, Commit, Entry, UnreadableObjectError
+from soulkeep.git.refs import exact_ref
 from soulkeep.git.repository import Repository
 from soulkeep.rules.message import Receipt
 from soulkeep.rules.receipts.model import (
@@ -186,8 +187,7 @@ def _branch_tips(repository: Repository, name: str) -> list[str]:
     if len(name) > _LONGEST_BRANCH or not name.isprintable():
         return []
     refs = f"refs/heads/{name}", f"refs/remotes/{name}"
-    # show-ref takes a name exactly, where rev-parse would also take `main~3`.
-    return [tip for ref in refs if (tip := repository.ask("show-ref", "--verify", "-s", ref))]
+    return [tip for ref in refs if (tip := exact_ref(repository, ref))]
 
 
 _URL = lazy(r"\b[a-z]{2,8}://\S+")

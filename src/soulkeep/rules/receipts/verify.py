@@ -8,6 +8,7 @@ from typing import Any
 
 from soulkeep.files import first_link, is_inside, read_if_present
 from soulkeep.git.diff import diff_trees
+from soulkeep.git.history import find_commits
 from soulkeep.git.objects import GITLINK_MODE, SYMLINK_MODE, TREE_MODE, UnreadableObjectError
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import uncommitted_paths, working_blob_ids
@@ -296,8 +297,8 @@ def _only_rewrites(record_id: str, record: ProofRecord, subject: Subject) -> boo
     for earlier in filter(None, map(home.resolve, ("HEAD", "ORIG_HEAD"))):
         if earlier in subject.parents:
             continue
-        replaced = (earlier, "--not", *subject.parents, "--")
-        if home.ask("rev-list", "-1", f"--grep={record_id}", *replaced):
+        replaced = [earlier, *(f"^{parent}" for parent in subject.parents)]
+        if find_commits(home, replaced, most=1, mentioning=record_id):
             deltas = diff_trees(home.objects, home.tree_of(earlier), subject.tree)
             paths = [delta.path for delta in deltas]
             if not _bearing_on(record.command, paths, home, subject.tree, is_workspace=True):
