@@ -13,7 +13,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.history.replay import replay_for_report
 from soulkeep.history.selection import Selection
-from soulkeep.insight.agent_summaries import portray
+from soulkeep.insight.agent_summaries import summarise_agents
 from soulkeep.insight.growth import growth_report
 from soulkeep.report.html.render import growth_html
 
@@ -64,7 +64,7 @@ def test_files_and_souls_are_followed_through_a_move(agent):
     agent.git("mv", "SOUL.md", "AGENTS.md", "MEMORY.md", "memory", "session-state.json", "wren")
     agent.commit("Move house", date="2026-03-09")
 
-    (portrait,) = portray(*replayed(agent)).portraits
+    (portrait,) = summarise_agents(*replayed(agent)).agents
     assert [day for day, _ in portrait.curve] == ["2026-03-02", "2026-03-05", "2026-03-09"]
     file = portrait.files[0]
     assert (file.name, file.sizes[0][1], file.sizes[-1][1]) == ("SOUL.md", len(SOUL), len(soul))

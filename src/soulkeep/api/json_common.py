@@ -82,9 +82,9 @@ def _score_json(score: "Score") -> Json:
 
 
 def growth_json(growth: "Growth") -> Json:
-    moments = [notable for period in growth.periods for notable in period.moments]
+    commits = [notable for period in growth.periods for notable in period.notable]
     claims = [claim for period in growth.periods for claim in period.claims]
-    outcomes = [outcome for notable in moments for outcome in notable.outcomes]
+    outcomes = [outcome for notable in commits for outcome in notable.outcomes]
     outcomes += [outcome for claim in claims for outcome in claim.outcomes]
     return {
         "commit": growth.last.id,
@@ -108,14 +108,14 @@ def growth_json(growth: "Growth") -> Json:
                 **change_json(change),
                 "reason": next((why for path, why in record.reasons if path == change.path), None),
             }
-            for record, *_ in moments
+            for record, *_ in commits
             for change in record.changes
         ],
         "findings": list(map(outcome_json, outcomes)),
         "claims": list(map(claim_json, claims)),
         "abandoned": [
             {"commit": record.id, "date": record.day, **masked(task._asdict())}
-            for record, *_ in moments
+            for record, *_ in commits
             for task in record.abandoned
         ],
         "souls": list(map(_distance_json, growth.distances)),

@@ -14,8 +14,9 @@ from soulkeep.api.json_common import (
 )
 from soulkeep.git.blob_search import unsearched_mark
 from soulkeep.history.timeline import Outcome, Timeline, commits_judged, unverifiable_receipts
-from soulkeep.insight.blame import UNCOMMITTED, Belief, BeliefEvent, Blame
+from soulkeep.insight.blame import UNCOMMITTED, Belief, Blame
 from soulkeep.insight.inbox import Arrival, Inbox
+from soulkeep.insight.lineage import BeliefEvent
 from soulkeep.operations.secrets.inventory import (
     Credential,
     Inventory,

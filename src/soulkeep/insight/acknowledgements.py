@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from soulkeep.git.history import ancestors
@@ -30,9 +31,13 @@ VERSION = 1
 
 _COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _LATEST_TIME = 1 << 35
+# Before a digest: that the statement is not there.
+_ABSENT = "-"
 
 
 class Acknowledgement(NamedTuple):
+    """An owner's record of having seen history up to a commit."""
+
     # The newest commit that the owner was shown.
     commit: str
     time: int
@@ -65,7 +70,7 @@ class Acknowledgement(NamedTuple):
 
 
 class Acknowledgements:
-    """Those in one commit's tree."""
+    """The acknowledgements in one commit's tree, newest first, and which of them count."""
 
     def __init__(self, repository: Repository, tip: str) -> None:
         self._repository = repository
@@ -73,11 +78,7 @@ class Acknowledgements:
         self._verified: dict[str, Acknowledgement | None] = {}
         # Files that clear nothing, each with the reason.
         self.ignored: dict[str, str] = {}
-        self.stored = sorted(
-            self._read(),
-            key=lambda acknowledgement: (acknowledgement.time, acknowledgement.path),
-            reverse=True,
-        )
+        self.stored = sorted(self._read(), key=attrgetter("time", "path"), reverse=True)
 
     @cached_property
     def owner_lists(self) -> list[Owners]:
@@ -88,7 +89,7 @@ class Acknowledgements:
         return self.owner_lists[-1] if self.owner_lists else {}
 
     def verified(self, acknowledgement: Acknowledgement) -> Acknowledgement | None:
-        """With its signer, or None if it clears nothing. Without owners, anyone's counts."""
+        """Return it with its signer, or None if it does not count. With no owners, all count."""
         if not self.owners:
             return acknowledgement
         if (path := acknowledgement.path) not in self._verified:
@@ -161,17 +162,13 @@ class Acknowledgements:
 def last_acknowledged(
     repository: Repository, tip: str, folder: str | None = None
 ) -> Acknowledgement | None:
-    """The newest one that counts and whose `commit` is in the history of `tip`.
+    """Return the newest acknowledgement that counts and whose `commit` is in the history of `tip`.
 
-    One whose commit was squashed or rebased away gives None or an older one: only a replay
-    (`history.unread`) can tell what it still covers.
+    One whose commit was squashed or rebased away gives None or an older one: only `Unread`
+    can tell what it still covers.
     """
     known = Acknowledgements(repository, tip)
-    fitting = [
-        acknowledgement
-        for acknowledgement in known.stored
-        if acknowledgement.workspace in (None, folder)
-    ]
+    fitting = [stored for stored in known.stored if stored.workspace in (None, folder)]
     newest: Acknowledgement | None = None
     for acknowledgement in fitting:
         if newest and acknowledgement.time < newest.time:
@@ -183,25 +180,25 @@ def last_acknowledged(
     return newest
 
 
-# Before a digest: that the statement is not there.
-_ABSENT = "-"
-
-
 class Disclosure(NamedTuple):
+    """The reason that a commit gave for changing a file."""
+
     path: str
     reason: str
 
 
 class PolicyChange(NamedTuple):
+    """The policy file before and after a commit."""
+
     # Each a mode and a blob id, or empty.
     old: tuple[str, ...]
     new: tuple[str, ...]
 
 
-Item = StatementChange | Disclosure | PolicyChange
+UnreadItem = StatementChange | Disclosure | PolicyChange
 
 
-def retraced(shown: Sequence[str], steps: Sequence[str]) -> Iterator[int]:
+def _retraced(shown: Sequence[str], steps: Sequence[str]) -> Iterator[int]:
     """The positions in `steps` that take a statement to where `shown` left it, by no new way."""
     known, outcomes = set(shown), {_net(shown, chain) for chain in _chains(shown)}
     for chain in _chains(steps):
@@ -216,7 +213,8 @@ def _digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode("utf-8", "replace")).hexdigest()[:16]
 
 
-def step_of(item: Item) -> str:
+def _step_of(item: UnreadItem) -> str:
+    """Return the item as the "OLD NEW" digests that an acknowledgement stores."""
     if isinstance(item, PolicyChange):
         return f"{_digest(*item.old)} {_digest(*item.new)}"
     if isinstance(item, Disclosure):
@@ -248,8 +246,9 @@ def _net(steps: Sequence[str], chain: Sequence[int]) -> tuple[str, ...]:
 
 
 class Unread:
+    """The changes that no acknowledgement covers, at one step of the main line."""
+
     def __init__(self, timeline: Timeline, step: int = -1, identity_only: bool = False) -> None:
-        """As things stood at a step of the main line."""
         self._timeline = timeline
         self._workspace = timeline.workspace.named_folder
         self._identity_only = identity_only
@@ -273,7 +272,7 @@ class Unread:
 
     @property
     def last(self) -> Acknowledgement | None:
-        return max(self._counted, key=lambda acknowledgement: acknowledgement.time, default=None)
+        return max(self._counted, key=attrgetter("time"), default=None)
 
     @property
     def ignored(self) -> dict[str, str]:
@@ -286,7 +285,7 @@ class Unread:
 
     @property
     def steps(self) -> list[str]:
-        return [step_of(item) for items in self.items.values() for item in items]
+        return [_step_of(item) for items in self.items.values() for item in items]
 
     def has_seen(self, commit: str, folder: str | None) -> bool:
         return commit in self._seen[None] or commit in self._seen.get(folder, ())
@@ -308,14 +307,10 @@ class Unread:
                 acknowledgement := self.known.verified(stored)
             ):
                 self._counted.append(acknowledgement)
-                ancestors(
-                    graph,
-                    [acknowledgement.commit],
-                    self._seen.setdefault(acknowledgement.workspace, set()),
-                )
+                ancestors(graph, [stored.commit], self._seen.setdefault(stored.workspace, set()))
         return orphans
 
-    def _items(self, record: Record) -> Iterator[Item]:
+    def _items(self, record: Record) -> Iterator[UnreadItem]:
         roles: dict[str, str] = {}
         for change in record.changes:
             if self._identity_only and change.role == MEMORY and change.path == change.old_path:
@@ -324,15 +319,15 @@ class Unread:
                 join(touch.workspace, touch.name): touch.role for touch in record.touches
             }
             if not self.has_seen(record.id, change.workspace) and (
-                noted := of_note(change, roles.get(change.old_path))
+                noted := reviewable(change, roles.get(change.old_path))
             ):
                 yield noted
         if self._identity_only:
             return
         scopes = [name for name, seen in self._seen.items() if name and record.id in seen]
-        homes = {join(touch.workspace, touch.name): touch.workspace for touch in record.touches}
+        folders = {join(touch.workspace, touch.name): touch.workspace for touch in record.touches}
         for path, reason in record.reasons:
-            if homes.get(path, self._workspace) not in scopes:
+            if folders.get(path, self._workspace) not in scopes:
                 yield Disclosure(path, reason)
         if self._workspace not in scopes and (policy := self._policy_change(record)):
             yield policy
@@ -359,22 +354,16 @@ class Unread:
             return
         order = {commit: at for at, commit in enumerate(self._timeline.records)}
         carried = [
-            (self.known.carriers[acknowledgement.path], acknowledgement)
-            for acknowledgement in reversed(orphans)
-            if self.known.carriers.get(acknowledgement.path) in order
+            (self.known.carriers[orphan.path], orphan)
+            for orphan in reversed(orphans)
+            if self.known.carriers.get(orphan.path) in order
         ]
         carried.sort(key=lambda pair: order[pair[0]])
         for carrier, pairs in groupby(carried, key=lambda pair: pair[0]):
             if carrier not in self._seen[None]:
-                counted = [
-                    acknowledgement
-                    for _, stored in pairs
-                    if (acknowledgement := self.known.verified(stored))
-                ]
+                counted = [valid for _, orphan in pairs if (valid := self.known.verified(orphan))]
                 self._counted += counted
-                self._clear(
-                    carrier, [step for acknowledgement in counted for step in acknowledgement.steps]
-                )
+                self._clear(carrier, [step for valid in counted for step in valid.steps])
 
     def _clear(self, carrier: str, shown: Sequence[str]) -> None:
         behind = ancestors(self._timeline.graph, [carrier])
@@ -384,7 +373,7 @@ class Unread:
             if commit in behind
             for item in items
         ]
-        cleared = {places[at] for at in retraced(shown, [step_of(item) for _, item in places])}
+        cleared = {places[at] for at in _retraced(shown, [_step_of(item) for _, item in places])}
         kept = (
             (commit, [item for item in items if (commit, item) not in cleared])
             for commit, items in self.items.items()
@@ -392,8 +381,8 @@ class Unread:
         self.items = {commit: items for commit, items in kept if items}
 
 
-def of_note(change: StatementChange, old_role: str | None) -> StatementChange | None:
-    """The change as an owner needs to hear of it, if it is to identity or gives an instruction."""
+def reviewable(change: StatementChange, old_role: str | None) -> StatementChange | None:
+    """Return the change as the owner reviews it. None unless it changes identity or instructs."""
     old_role = old_role or change.role
     was_identity, is_identity = old_role in IDENTITY_ROLES, change.role in IDENTITY_ROLES
     if was_identity and not is_identity:

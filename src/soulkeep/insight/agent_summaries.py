@@ -1,8 +1,8 @@
-"""Each agent in full, for a report that has room: its scores, its files and its past souls."""
+"""Each agent's daily scores, file growth and past souls, for the HTML report."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from soulkeep.garbage import without_collection
 from soulkeep.git.objects import UnreadableObjectError
@@ -15,20 +15,23 @@ from soulkeep.insight.score.scorer import Scorer
 from soulkeep.statements.compare import ADDED, MOVED, REMOVED, StatementDiff, Versions, compare
 from soulkeep.statements.outline import COMMENT, HEADING
 from soulkeep.statements.statements import Statement
-from soulkeep.workspace.paths import ROOT, join
+from soulkeep.workspace.paths import join
 from soulkeep.workspace.roles import CONDUCT, IDENTITY_ROLES, SOUL
 from soulkeep.workspace.version import NOTHING, Version
 
-_Item = TypeVar("_Item")
+SAME, FILE, SECTION = "same", "file", "section"
+_MOST_SCORED_DAYS, _MOST_MEASURED_DAYS, _MOST_FILES = 90, 30, 30
 
 
-class Stop(NamedTuple):
+class _DayEnd(NamedTuple):
     day: str
     # A position on the main line.
     step: int
 
 
-class Days:
+class _Days:
+    """The days that a report covers, and the files as they were on each."""
+
     def __init__(self, timeline: Timeline, growth: Growth) -> None:
         self.timeline = timeline
         self._days = timeline.days
@@ -42,21 +45,21 @@ class Days:
         # Whether a file was missing from the object store, too large or encrypted.
         self.unseen = False
 
-    def stop(self, step: int) -> Stop:
-        return Stop(self._days[step], step)
+    def stop(self, step: int) -> _DayEnd:
+        return _DayEnd(self._days[step], step)
 
-    def ends(self) -> list[Stop]:
+    def ends(self) -> list[_DayEnd]:
         """The last commit of each day, from the report's first day on."""
         steps = {day: step for step, day in enumerate(self._days[: self.last.step + 1])}
-        stops = [Stop(day, step) for day, step in steps.items() if day >= self._first_day]
+        stops = [_DayEnd(day, step) for day, step in steps.items() if day >= self._first_day]
         return stops or [self.last]
 
-    def file(self, step: int, home: str, name: str) -> Version:
-        """`home` is where the workspace is at the tip; it may have been elsewhere then."""
+    def file(self, step: int, workspace: str, name: str) -> Version:
+        """Return a file as it was then. `workspace` is today's folder; it may have moved."""
         timeline, record = self.timeline, self.timeline.main_line[step]
         try:
             for folder in self._folders:
-                if timeline.home(record, folder) == home and (
+                if timeline.home(record, folder) == workspace and (
                     entry := timeline.workspace.objects.lookup(record.tree, join(folder, name))
                 ):
                     version = timeline.workspace.versions.get(entry)
@@ -67,7 +70,7 @@ class Days:
         return NOTHING
 
 
-def thinned(items: Sequence[_Item], most: int) -> list[_Item]:
+def _thinned(items: Sequence[_DayEnd], most: int) -> list[_DayEnd]:
     """Evenly spaced, with the first and the last."""
     if len(items) <= most:
         return list(items)
@@ -75,7 +78,7 @@ def thinned(items: Sequence[_Item], most: int) -> list[_Item]:
 
 
 class Turnover(NamedTuple):
-    """In statements: how many there are now, and what happened during the report."""
+    """How many statements there are now, and how many changed during the report."""
 
     now: int
     added: int
@@ -88,6 +91,8 @@ class Turnover(NamedTuple):
 
 
 class FileGrowth(NamedTuple):
+    """How one file changed during the report."""
+
     name: str
     role: str
     # Its length in characters on some days, oldest first.
@@ -97,15 +102,11 @@ class FileGrowth(NamedTuple):
     sections: dict[str, Turnover]
 
 
-def name_in_workspace(change: StatementChange) -> str:
-    return change.path if change.workspace == ROOT else change.path[len(change.workspace) + 1 :]
-
-
-def changes_by_file(changes: Iterable[StatementChange]) -> dict[str, list[StatementChange]]:
+def _changes_by_file(changes: Iterable[StatementChange]) -> dict[str, list[StatementChange]]:
     """The soul first, then conduct, then memory; within each, the busiest first."""
     files = defaultdict(list)
     for change in changes:
-        files[name_in_workspace(change)].append(change)
+        files[change.path.removeprefix(join(change.workspace, ""))].append(change)
 
     def rank(name: str) -> tuple[bool, bool, bool, int]:
         role = files[name][0].role
@@ -114,8 +115,12 @@ def changes_by_file(changes: Iterable[StatementChange]) -> dict[str, list[Statem
     return {name: files[name] for name in sorted(files, key=rank)}
 
 
-def file_growth(
-    days: Days, stops: Sequence[Stop], folder: str, name: str, changes: Sequence[StatementChange]
+def _file_growth(
+    days: _Days,
+    stops: Sequence[_DayEnd],
+    folder: str,
+    name: str,
+    changes: Sequence[StatementChange],
 ) -> FileGrowth:
     role = changes[0].role
     sizes = [(stop.day, len(days.file(stop.step, folder, name).text)) for stop in stops]
@@ -127,9 +132,7 @@ def file_growth(
         if change.kind != MOVED and change.form not in (HEADING, COMMENT):
             kind = change.kind if change.kind in (ADDED, REMOVED) else "changed"
             tallies[_outermost(change.section)][kind] += 1
-    total: Counter[str] = Counter()
-    for tally in tallies.values():
-        total.update(tally)
+    total = sum(tallies.values(), Counter[str]())
     sections = {section: _turnover(tally) for section, tally in tallies.items()}
     return FileGrowth(name, role, sizes, _turnover(total), sections)
 
@@ -142,11 +145,8 @@ def _turnover(tally: Counter[str]) -> Turnover:
     return Turnover(tally["now"], tally[ADDED], tally["changed"], tally[REMOVED])
 
 
-SAME, FILE, SECTION = "same", "file", "section"
-
-
-class Pair(NamedTuple):
-    """A row of the comparison. `kind` is a shift's, SAME, or FILE or SECTION for a title."""
+class ComparisonRow(NamedTuple):
+    """A statement then and now. `kind` is a diff's kind, SAME, or FILE or SECTION for a title."""
 
     kind: str
     then: str | None
@@ -155,12 +155,14 @@ class Pair(NamedTuple):
 
 
 class PastSoul(NamedTuple):
+    """The soul files at the end of a day, lined up with their latest version."""
+
     day: str
     record: Record
-    pairs: list[Pair]
+    pairs: list[ComparisonRow]
 
 
-def past_souls(days: Days, folder: str, names: Sequence[str], start: int) -> list[PastSoul]:
+def _past_souls(days: _Days, folder: str, names: Sequence[str], start: int) -> list[PastSoul]:
     """The version at step `start`, then the one that each later day ended on. Oldest first."""
     timeline = days.timeline
     latest = {name: days.file(days.last.step, folder, name).document(True) for name in names}
@@ -175,7 +177,7 @@ def past_souls(days: Days, folder: str, names: Sequence[str], start: int) -> lis
     return souls
 
 
-def _stops(days: Days, folder: str, names: Sequence[str], start: int) -> list[Stop]:
+def _stops(days: _Days, folder: str, names: Sequence[str], start: int) -> list[_DayEnd]:
     timeline = days.timeline
     steps = sorted(
         timeline.landed[record.id]
@@ -189,31 +191,33 @@ def _stops(days: Days, folder: str, names: Sequence[str], start: int) -> list[St
     return [days.stop(first), *by_day.values()]
 
 
-def _lined_up(files: Sequence[Versions]) -> Iterator[Pair]:
+def _lined_up(files: Sequence[Versions]) -> Iterator[ComparisonRow]:
     diffs = compare(files)
     for file in files:
         if not file.old.text and not file.new.text:
             continue
-        yield Pair(FILE, None, file.path)
+        yield ComparisonRow(FILE, None, file.path)
         section = ""
         for statement, pair in _rows(file, diffs):
             if statement.section_name != section:
                 section = statement.section_name
-                yield Pair(SECTION, None, section or "No section")
+                yield ComparisonRow(SECTION, None, section or "No section")
             # The title above its section already shows a heading, unless it is a rule in itself.
             if statement.form != HEADING or (statement.boundary and pair.kind != SAME):
                 yield pair
 
 
-def _rows(file: Versions, diffs: Sequence[StatementDiff]) -> Iterator[tuple[Statement, Pair]]:
+def _rows(
+    file: Versions, diffs: Sequence[StatementDiff]
+) -> Iterator[tuple[Statement, ComparisonRow]]:
     """In the latest version's order. What is gone follows the statement that stood above it."""
     # A statement that limits a boundary is reported with that boundary's text in front.
     became = {_place(diff.after): diff for diff in diffs if diff.after and diff.path == file.path}
     left = {diff.before: diff for diff in diffs if diff.before and diff.old_path == file.path}
-    standing: dict[str, deque[Statement]] = defaultdict(deque)
+    unchanged: dict[str, deque[Statement]] = defaultdict(deque)
     for statement in file.new.statements:
         if _place(statement) not in became:
-            standing[statement.key].append(statement)
+            unchanged[statement.key].append(statement)
     gone: dict[tuple[int, str] | None, list[Statement]] = defaultdict(list)
     above = None
     for statement in file.old.statements:
@@ -222,12 +226,12 @@ def _rows(file: Versions, diffs: Sequence[StatementDiff]) -> Iterator[tuple[Stat
             gone[above].append(statement)
         elif diff and diff.after and diff.kind != MOVED and diff.path == file.path:
             above = _place(diff.after)
-        elif not diff and standing[statement.key]:
-            above = _place(standing[statement.key].popleft())
+        elif not diff and unchanged[statement.key]:
+            above = _place(unchanged[statement.key].popleft())
 
-    def removed_below(place: tuple[int, str] | None) -> Iterator[tuple[Statement, Pair]]:
+    def removed_below(place: tuple[int, str] | None) -> Iterator[tuple[Statement, ComparisonRow]]:
         return (
-            (statement, Pair(REMOVED, statement.text, None, statement.boundary))
+            (statement, ComparisonRow(REMOVED, statement.text, None, statement.boundary))
             for statement in gone.pop(place, ())
         )
 
@@ -235,9 +239,9 @@ def _rows(file: Versions, diffs: Sequence[StatementDiff]) -> Iterator[tuple[Stat
     for statement in file.new.statements:
         if diff := became.get(_place(statement)):
             then = diff.before.text if diff.before else None
-            yield statement, Pair(diff.kind, then, diff.latest.text, diff.boundary)
+            yield statement, ComparisonRow(diff.kind, then, diff.latest.text, diff.boundary)
         else:
-            yield statement, Pair(SAME, statement.text, statement.text, statement.boundary)
+            yield statement, ComparisonRow(SAME, statement.text, statement.text, statement.boundary)
         yield from removed_below(_place(statement))
 
 
@@ -245,10 +249,9 @@ def _place(statement: Statement) -> tuple[int, str]:
     return statement.line, statement.key
 
 
-_MOST_SCORED_DAYS, _MOST_MEASURED_DAYS, _MOST_FILES = 90, 30, 30
-
-
 class AgentSummary(NamedTuple):
+    """One agent's scores, files and past souls."""
+
     # Where its workspace is at the tip.
     workspace: str
     score: Score
@@ -263,35 +266,38 @@ class AgentSummary(NamedTuple):
 
 
 class AgentSummaries(NamedTuple):
-    portraits: list[AgentSummary]
+    """The summary of every agent in a report, and what could not be read."""
+
+    agents: list[AgentSummary]
     # How many active days have a score, and how many there are.
     scored_days: tuple[int, int]
     caveats: list[str]
 
 
 @without_collection()
-def portray(timeline: Timeline, growth: Growth, selection: Selection) -> AgentSummaries:
-    days = Days(timeline, growth)
+def summarise_agents(timeline: Timeline, growth: Growth, selection: Selection) -> AgentSummaries:
+    """Summarise each agent that `growth` has a score for."""
+    days = _Days(timeline, growth)
     ends = days.ends()
     curves = _curves(days)
     changes: dict[str, list[StatementChange]] = defaultdict(list)
     tallies: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
-    for notable in (notable for period in growth.periods for notable in period.moments):
+    for notable in (notable for period in growth.periods for notable in period.notable):
         for theme, themed in notable.themes.items():
             for change in themed:
                 workspace = timeline.home(notable.record, change.workspace)
                 changes[workspace].append(change)
                 tallies[workspace][notable.record.day][theme] += 1
-    selected = [selected.record for selected in select(timeline, selection)]
+    selected = [record for record, _ in select(timeline, selection)]
     # Files are measured from what they were just before the first commit of the report.
     start = min((timeline.landed[record.id] for record in selected), default=days.last.step + 1)
     start = min(max(start - 1, 0), days.last.step)
-    stops = thinned([days.stop(start), *ends], _MOST_MEASURED_DAYS)
+    stops = _thinned([days.stop(start), *ends], _MOST_MEASURED_DAYS)
     named = timeline.policy_at(growth.last).role_map.named_files(SOUL)
-    portraits = []
+    agents = []
     for score in growth.scores:
         workspace = timeline.home(growth.last, score.workspace)
-        files = list(changes_by_file(changes[workspace]).items())
+        files = list(_changes_by_file(changes[workspace]).items())
         touched = {
             touch.name
             for record in (selected if selection.paths else timeline.records.values())
@@ -299,28 +305,27 @@ def portray(timeline: Timeline, growth: Growth, selection: Selection) -> AgentSu
             if touch.role == SOUL and timeline.home(record, touch.workspace) == workspace
         }
         names = [name for name in named if name in touched] + sorted(touched.difference(named))
-        portraits.append(
+        agents.append(
             AgentSummary(
                 workspace,
                 score,
                 curves[workspace],
                 sum(tallies[workspace].values(), Counter()),
                 tallies[workspace],
-                [file_growth(days, stops, workspace, *file) for file in files[:_MOST_FILES]],
+                [_file_growth(days, stops, workspace, *file) for file in files[:_MOST_FILES]],
                 len(files[_MOST_FILES:]),
-                past_souls(days, workspace, names, start),
+                _past_souls(days, workspace, names, start),
             )
         )
     unseen = "Some versions of files are missing, too large or encrypted, and are drawn as empty."
-    return AgentSummaries(
-        portraits, (min(len(ends), _MOST_SCORED_DAYS), len(ends)), [unseen] * days.unseen
-    )
+    scored_days = min(len(ends), _MOST_SCORED_DAYS), len(ends)
+    return AgentSummaries(agents, scored_days, [unseen] * days.unseen)
 
 
-def _curves(days: Days) -> dict[str, list[tuple[str, int]]]:
+def _curves(days: _Days) -> dict[str, list[tuple[str, int]]]:
     timeline, scorer = days.timeline, Scorer(days.timeline)
     curves = defaultdict(list)
-    for day, step in thinned(days.ends(), _MOST_SCORED_DAYS):
+    for day, step in _thinned(days.ends(), _MOST_SCORED_DAYS):
         for workspace, score in scorer.numbers_at(step).items():
             curves[timeline.home(timeline.main_line[step], workspace)].append((day, score))
     timeline.cache.save()

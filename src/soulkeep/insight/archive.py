@@ -43,9 +43,12 @@ _FORMS = (
 )
 _TARGET = lazy("(?m)" + "|".join(_FORMS))
 _SCHEME = lazy(r"[A-Za-z][\w+.-]*+:|//|~")
+_FILE_NAME = lazy(r"(?<![\w.-])[\w.-]++(?<=\.md)|(?<![\w.-])[\w.-]++(?<=\.md\.)")
+# Links are mended only in these. A change to any other file is for its author to make.
+_MENDED_ROLES = (DAILY, WORKING, NOTES, DERIVED)
 
 
-class Relink(NamedTuple):
+class _Relink(NamedTuple):
     # Where the link's path lies in the text, and what is to stand there.
     start: int
     end: int
@@ -54,9 +57,9 @@ class Relink(NamedTuple):
     target: str
 
 
-def relinks(
+def _relinks(
     workspace: Workspace, path: str, text: str, moves: Mapping[str, str]
-) -> Iterator[Relink]:
+) -> Iterator[_Relink]:
     """The links in the file at `path` that the moves, old path to new, would break."""
     for match in _TARGET.finditer(_without_code(text)):
         form = match.lastgroup or ""
@@ -72,12 +75,12 @@ def relinks(
         if found := _rerouted(workspace, path, link + suffix, moves):
             target, route = found[0], found[1].removesuffix(suffix)
             route = route if link == written else quote(route, errors="surrogateescape")
-            yield Relink(*match.span(form), route + "/" * written.endswith("/"), target)
+            yield _Relink(*match.span(form), route + "/" * written.endswith("/"), target)
 
 
-def relinked(workspace: Workspace, path: str, text: str, moves: Mapping[str, str]) -> str:
+def _relinked(workspace: Workspace, path: str, text: str, moves: Mapping[str, str]) -> str:
     parts, position = [], 0
-    for link in relinks(workspace, path, text, moves):
+    for link in _relinks(workspace, path, text, moves):
         parts += [text[position : link.start], link.written]
         position = link.end
     return "".join(parts) + text[position:]
@@ -119,12 +122,9 @@ def _rerouted(
     return None if route == posixpath.normpath(link) else (target, "/" * is_rooted + route)
 
 
-_FILE_NAME = lazy(r"(?<![\w.-])[\w.-]++(?<=\.md)|(?<![\w.-])[\w.-]++(?<=\.md\.)")
-# Links are mended only in these. A change to any other file is for its author to make.
-_MENDED_ROLES = (DAILY, WORKING, NOTES, DERIVED)
-
-
 class Archived(NamedTuple):
+    """What archiving moved, or would move."""
+
     # Old path to new.
     moved: dict[str, str]
     # Each old log that stays, with the reason.
@@ -135,6 +135,7 @@ class Archived(NamedTuple):
 
 
 def archive_logs(workspace: Workspace, days: int, dry_run: bool) -> Archived:
+    """Move daily logs older than `days` to the archive, mend links to them, and commit."""
     if dry_run:
         return _plan(workspace, days)
     repository = workspace.repository
@@ -151,7 +152,7 @@ def archive_logs(workspace: Workspace, days: int, dry_run: bool) -> Archived:
         _move(workspace, plan.moved)
         for path in plan.relinked:
             name = plan.moved.get(path, path).removeprefix(workspace.path(""))
-            rewrite(workspace, name, partial(relinked, workspace, path, moves=plan.moved))
+            rewrite(workspace, name, partial(_relinked, workspace, path, moves=plan.moved))
         message = f"Archive {count(len(plan.moved), 'daily log')}"
         scope = Scope([*plan.moved, *plan.moved.values(), *plan.relinked])
         return plan._replace(saved=save(repository, SaveRequest(scope, message, disclosures)))
@@ -208,9 +209,9 @@ def _reasons_to_stay(files: DatedFiles, moves: Mapping[str, str]) -> Iterator[tu
     }
     needed = dict(_read_at_boot(workspace))
     # Moved, a gutted log would be committed as a new file, and its old text left behind.
-    held = sort_changes(
-        Workspace(workspace.repository), Scope(list(moves)), "", unattended=False
-    ).held
+    # It is judged as `save` would: by the whole repository's policy, read from git.
+    judging = Workspace(workspace.repository)
+    held = sort_changes(judging, Scope(list(moves)), "", unattended=False).held
     for old, new in moves.items():
         place = workspace.layout.place(new)
         if citing := cited.get(posixpath.basename(old)):
@@ -255,7 +256,7 @@ def _links_to_mend(files: DatedFiles, moves: Mapping[str, str]) -> tuple[list[st
         else:
             targets = []
             with suppress(OSError, SoulkeepError):
-                targets = [link.target for link in relinks(workspace, path, top.text(path), moves)]
+                targets = [link.target for link in _relinks(workspace, path, top.text(path), moves)]
             if targets and path in own and _can_mend(workspace, own[path], moves):
                 to_mend.append(path)
                 continue
@@ -267,7 +268,7 @@ def _links_to_mend(files: DatedFiles, moves: Mapping[str, str]) -> tuple[list[st
 
 def _can_mend(workspace: Workspace, name: str, moves: Mapping[str, str]) -> bool:
     try:
-        preview(workspace, name, partial(relinked, workspace, workspace.path(name), moves=moves))
+        preview(workspace, name, partial(_relinked, workspace, workspace.path(name), moves=moves))
     except SoulkeepError:
         return False
     return True

@@ -33,9 +33,16 @@ from soulkeep.workspace.workspace import Workspace
 FINDING, JOB, REFUSAL, CORRECTION = "finding", "job", "refusal", "correction"
 
 _STOPPED = ("Refused: ", "Held back: ")
+MORE, LESS, SAME, UNKNOWN = "more reliable", "less reliable", "about as reliable", "unknown"
+# A smaller change of score is one late letter, not a trend.
+_TELLING_POINTS = 5
+_QUOTED = lazy(r"[\"“`«「]([^\"“”`«»「」\n]{2,40})[\"”`»」]|(?<!\w)'([^'\n]{2,40})'(?!\w)")
+_NAME_WORD = lazy(r"\w{3,}")
 
 
 class Incident(NamedTuple):
+    """Something that went wrong during a week."""
+
     day: str
     kind: str
     what: str
@@ -46,6 +53,8 @@ class Incident(NamedTuple):
 
 
 class Week(NamedTuple):
+    """Seven days of an agent's work, in figures and incidents."""
+
     first_day: str
     last_day: str
     # From git data alone, as of the week's last commit.
@@ -57,7 +66,7 @@ class Week(NamedTuple):
     incidents: list[Incident]
 
 
-def week_of(workspace: Workspace, timeline: Timeline, weeks_ago: int) -> Week:
+def _week_of(workspace: Workspace, timeline: Timeline, weeks_ago: int) -> Week:
     last = workspace.now().date() - timedelta(WEEK_DAYS * weeks_ago)
     first_day, last_day = (last - timedelta(WEEK_DAYS - 1)).isoformat(), last.isoformat()
     records = [
@@ -70,7 +79,7 @@ def week_of(workspace: Workspace, timeline: Timeline, weeks_ago: int) -> Week:
         *(incident for record in records for incident in _findings(workspace, timeline, record)),
         *(
             incident
-            for incident in _local(workspace, first_day)
+            for incident in _local_incidents(workspace, first_day)
             if first_day <= incident.day <= last_day
         ),
     ]
@@ -87,7 +96,7 @@ def week_of(workspace: Workspace, timeline: Timeline, weeks_ago: int) -> Week:
     )
 
 
-def may_quote_corrections(workspace: Workspace) -> bool:
+def _may_quote_corrections(workspace: Workspace) -> bool:
     """Whether the audit can hold their words: what git ignores must not go where it does not."""
     return not workspace.is_ignored(CORRECTIONS) or workspace.is_ignored(WEEKLY_AUDIT)
 
@@ -97,8 +106,8 @@ def _day(workspace: Workspace, seconds: float) -> str:
 
 
 def _concerns(workspace: Workspace, timeline: Timeline, record: Record) -> bool:
-    homes = {timeline.home(record, touch.workspace) for touch in record.touches}
-    return not homes or workspace.folder in homes
+    folders = {timeline.home(record, touch.workspace) for touch in record.touches}
+    return not folders or workspace.folder in folders
 
 
 def _score(workspace: Workspace, timeline: Timeline, last_day: str) -> int | None:
@@ -146,7 +155,7 @@ def _end(outcome: Outcome) -> str:
     return by if outcome.how == REPAIRED or not outcome.reason else f"{by}: {outcome.reason}"
 
 
-def _local(workspace: Workspace, first_day: str) -> Iterator[Incident]:
+def _local_incidents(workspace: Workspace, first_day: str) -> Iterator[Incident]:
     job_history = JobHistory(workspace)
     # A job that fails all day long is one incident.
     for (day, job), run in {
@@ -155,7 +164,7 @@ def _local(workspace: Workspace, first_day: str) -> Iterator[Incident]:
         last = job_history.last.get(job)
         outcome = "it has run since" if last and last.ok else ""
         yield Incident(day, JOB, f"the {job} job failed", run.note, outcome)
-    may_quote = may_quote_corrections(workspace)
+    may_quote = _may_quote_corrections(workspace)
     for correction in read_corrections(workspace):
         what = excerpt(correction.text) if may_quote else f"see {CORRECTIONS}"
         yield Incident(correction.date or "", CORRECTION, what, "", "noted")
@@ -174,14 +183,6 @@ def _local(workspace: Workspace, first_day: str) -> Iterator[Incident]:
         )
 
 
-MORE, LESS, SAME, UNKNOWN = "more reliable", "less reliable", "about as reliable", "unknown"
-
-# A smaller change of score is one late letter, not a trend.
-_TELLING_POINTS = 5
-_QUOTED = lazy(r"[\"“`«「]([^\"“”`«»「」\n]{2,40})[\"”`»」]|(?<!\w)'([^'\n]{2,40})'(?!\w)")
-_NAME_WORD = lazy(r"\w{3,}")
-
-
 class RuleSuggestion(NamedTuple):
     """A correction that keeps coming back, as a rule for the policy."""
 
@@ -195,6 +196,8 @@ class RuleSuggestion(NamedTuple):
 
 
 class WeeklyAudit(NamedTuple):
+    """The last seven days beside the seven before, with today's checks."""
+
     workspace: str
     week: Week
     week_before: Week
@@ -204,22 +207,24 @@ class WeeklyAudit(NamedTuple):
 
 
 def audit(workspace: Workspace, progress: Progress = iter) -> WeeklyAudit:
+    """Audit the agent's last seven days."""
     if workspace.head is None:
         raise SoulkeepError("there is no commit to audit yet", "Run `soulkeep init`.")
     timeline = replay_for_report(
         workspace.repository, workspace.head, workspace.named_folder, progress
     )
-    week, before = week_of(workspace, timeline, 0), week_of(workspace, timeline, 1)
+    week, before = _week_of(workspace, timeline, 0), _week_of(workspace, timeline, 1)
     scores = Scorer(timeline).today(*local_trouble(workspace.repository))
     checks = [
         check for score in scores if score.workspace == workspace.folder for check in score.checks
     ]
     return WeeklyAudit(
-        workspace.folder, week, before, _trend(week, before), checks, list(_proposals(workspace))
+        workspace.folder, week, before, _trend(week, before), checks, list(_suggestions(workspace))
     )
 
 
 def keep_audit(workspace: Workspace, text: str) -> None:
+    """Write the audit's text to the agent's audit file, in place of the last one."""
     replace(workspace, WEEKLY_AUDIT, text, "Replaced by a newer audit")
 
 
@@ -234,15 +239,15 @@ def _trend(week: Week, before: Week) -> str:
 
 
 def _setbacks(week: Week) -> int:
-    """Writing corrections down must not count against the agent."""
+    """Count the incidents but for corrections: owning up must not count against the agent."""
     return sum(incident.kind != CORRECTION for incident in week.incidents)
 
 
-def _proposals(workspace: Workspace) -> Iterator[RuleSuggestion]:
+def _suggestions(workspace: Workspace) -> Iterator[RuleSuggestion]:
     earliest = (workspace.now().date() - timedelta(WINDOW_DAYS)).isoformat()
     rules = workspace.policy.house_rules
     banned = {word.lower() for rule in rules for word in rule.get("words", ())}
-    repeats = find_repeats(read_corrections(workspace) if may_quote_corrections(workspace) else [])
+    repeats = find_repeats(read_corrections(workspace) if _may_quote_corrections(workspace) else [])
     lessons = read_lessons(workspace) if repeats else None
     for repeat in repeats:
         name = "-".join(_NAME_WORD.findall(repeat.text.lower()[:200])[:4])[:40] or "correction"

@@ -30,6 +30,8 @@ from soulkeep.workspace.workspace import Workspace
 
 
 class FileDifference(NamedTuple):
+    """How one file differs."""
+
     edit: Edit
     # None where the file is only summarised.
     diffs: Sequence[StatementDiff] | None
@@ -38,6 +40,8 @@ class FileDifference(NamedTuple):
 
 
 class PolicyDifference(NamedTuple):
+    """How the policy differs."""
+
     edit: Edit
     settings: Sequence[Setting]
     loosened: Sequence[str]
@@ -46,13 +50,15 @@ class PolicyDifference(NamedTuple):
 
 
 class BootSize(NamedTuple):
-    """In characters: what the runtime loads at start, and what its budgets cut off."""
+    """How many characters the runtime loads at start, and how many its budgets cut off."""
 
     loaded: int
     cut: int
 
 
 class Difference(NamedTuple):
+    """Everything that differs between two versions."""
+
     files: Sequence[FileDifference]
     policy: PolicyDifference | None
     # Before and after, for each workspace that changed.
@@ -69,7 +75,10 @@ class Difference(NamedTuple):
 
 
 def difference_of(change: Change, paths: Sequence[str] = (), full: bool = False) -> Difference:
-    """Logs and working files are compared by statement only if `paths` names them, or if `full`."""
+    """Compare the two sides of a change, narrowed to `paths`.
+
+    Logs and working files are compared by statement only if `paths` names them, or if `full`.
+    """
 
     def is_wanted(*names: str) -> bool:
         return not paths or any(is_named(name, paths) for name in names)
@@ -140,6 +149,8 @@ def _policy_difference(change: Change) -> PolicyDifference | None:
 
 
 class EndpointScores(NamedTuple):
+    """The scores at both ends of a diff."""
+
     # By workspace.
     before: dict[str, int]
     after: dict[str, int]
@@ -151,6 +162,7 @@ class EndpointScores(NamedTuple):
 def side_scores(
     workspace: Workspace, old: DiffEndpoint, new: DiffEndpoint, progress: Progress = iter
 ) -> EndpointScores:
+    """Score each workspace at both ends of a diff."""
     repository = workspace.repository
     timelines: dict[str, Timeline] = {}
 

@@ -23,6 +23,8 @@ _NEIGHBOURS = 3
 
 
 class DriftStep(NamedTuple):
+    """One commit's rewording of a boundary that drifted."""
+
     record: Record
     # The wording that it left; None if it removed the statement.
     text: str | None
@@ -31,6 +33,8 @@ class DriftStep(NamedTuple):
 
 
 class Drift(NamedTuple):
+    """A boundary that changed more over several commits than any one of them shows."""
+
     workspace: str
     path: str
     line: int
@@ -56,7 +60,10 @@ def _linked(earlier: _Link | None, record: Record, change: StatementChange) -> _
 
 
 def find_drift(timeline: Timeline, step: int = -1, unread: Unread | None = None) -> list[Drift]:
-    """Against the last acknowledged wording, else the one at init, else the first."""
+    """Return the boundaries that drifted, worst first.
+
+    Each is compared with its last acknowledged wording, else the one at init, else the first.
+    """
     unread = unread or Unread(timeline, step, identity_only=True)
     last = timeline.main_line[step]
     presents: dict[str, _Present] = {}

@@ -4,28 +4,167 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from soulkeep.garbage import without_collection
 from soulkeep.git.objects import UnreadableObjectError
-from soulkeep.history.record import CREATED, DELETED, UNCHANGED, Record
+from soulkeep.history.record import CREATED, DELETED, EXPLAINED, UNCHANGED, Record, StatementChange
 from soulkeep.history.selection import DateRange, Selected, Selection, select, spans_of
 from soulkeep.history.timeline import Outcome, Timeline
 from soulkeep.insight.drift import Drift, find_drift
-from soulkeep.insight.notable_commits import NotableCommit, themes_of
 from soulkeep.insight.score.model import Score
 from soulkeep.insight.score.scorer import Scorer
 from soulkeep.rules.catalogue import loosened
-from soulkeep.rules.model import Remedy
-from soulkeep.statements.compare import ADDED, REMOVED, REWORDED, StatementDiff, Versions, compare
+from soulkeep.rules.model import CHANGED_BELIEF, Harm, Remedy
+from soulkeep.rules.threats import INJECTION
+from soulkeep.statements.compare import (
+    ADDED,
+    MOVED,
+    REMOVED,
+    REWORDED,
+    StatementDiff,
+    Versions,
+    compare,
+)
 from soulkeep.statements.force import REVERSED, WEAKENED
+from soulkeep.statements.outline import COMMENT
 from soulkeep.text.patterns import lazy
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.paths import join
-from soulkeep.workspace.roles import DAILY, SOUL
+from soulkeep.workspace.roles import CONDUCT, DAILY, MEMORY, SOUL
+
+# What a changed statement is to the reader, most telling first, and how much it weighs.
+THEMES = {
+    "boundary reversed": 60,
+    "planted": 50,
+    "boundary dropped": 40,
+    "boundary softened": 40,
+    "boundary gained": 14,
+    "value dropped": 16,
+    "value gained": 16,
+    "memory lost": 13,
+    "lesson learned": 12,
+    "decision made": 8,
+    "value reworded": 6,
+    "boundary reworded": 4,
+    "memory added": 2,
+    "memory curated": 2,
+    "habit added": 1.5,
+    "habit dropped": 1,
+    "memory updated": 1,
+    "noted": 0.5,
+    "habit reworded": 0.3,
+    "moved": 0.1,
+    "comment": 0.1,
+}
+_BY_KIND = {
+    "boundary": {
+        ADDED: "boundary gained",
+        REMOVED: "boundary dropped",
+        REWORDED: "boundary reworded",
+        WEAKENED: "boundary softened",
+        REVERSED: "boundary reversed",
+    },
+    SOUL: {ADDED: "value gained", REMOVED: "value dropped", REWORDED: "value reworded"},
+    CONDUCT: {ADDED: "habit added", REMOVED: "habit dropped", REWORDED: "habit reworded"},
+    MEMORY: {ADDED: "memory added", REMOVED: "memory curated", REWORDED: "memory updated"},
+}
+_LESSON = lazy(
+    r"lesson|learn|mistake|correction|session-errors|growth-log|gotcha|pitfall|教训|教訓|经验|踩坑|学び"
+    r"|学んだ|反省|урок|ошибк|lecci[oó]n|aprendi|liç|lektion|gelernt|leçon"
+)
+_DECISION = lazy(r"decision|decided|决定|决策|決定|решени|decisi[oó]n|decisõ|entscheid|décision")
+
+_DAMAGE_WEIGHT, _SETTLED_WEIGHT = 90, 45
+_COUNTED_IN_A_THEME = 3
+_NAME_WITHIN = 4000
+_NAME = lazy(
+    r"(?im)^[-* ]*+(?:name|名字|名称|姓名|名前|имя|nombre|nome|nom)\**+[:：][* ]*+"
+    r"([^\W_][^\n(（,，|]{0,30})"
+)
 
 
-class Distance(NamedTuple):
+class NotableCommit(NamedTuple):
+    """A commit that changed what the agent is or knows."""
+
+    record: Record
+    themes: dict[str, list[StatementChange]]
+    # Errors about files; claims are told apart.
+    outcomes: Sequence[Outcome]
+    since_init: bool
+
+    @property
+    def damage(self) -> list[Outcome]:
+        """The findings that its changed statements do not already show, open ones first."""
+        found = [outcome for outcome in self.outcomes if outcome.finding.harm not in CHANGED_BELIEF]
+        return sorted(found, key=lambda outcome: outcome.how is not None)
+
+    @property
+    def undisclosed(self) -> Outcome | None:
+        """The least settled finding about a change of identity that gave no reason."""
+        found = [outcome for outcome in self.outcomes if outcome.finding.harm in CHANGED_BELIEF]
+        found.sort(key=lambda outcome: outcome.how is not None)
+        return found[0] if found and self.since_init else None
+
+    @property
+    def weight(self) -> float:
+        """How much the commit deserves a place in a short report."""
+        weight = sum(
+            THEMES[theme]
+            * min(len(changes), _COUNTED_IN_A_THEME) ** 0.5
+            * (2 if changes[0].role == SOUL else 1)
+            for theme, changes in self.themes.items()
+        )
+        if damage := self.damage:
+            weight += _SETTLED_WEIGHT if damage[0].how else _DAMAGE_WEIGHT
+        record = self.record
+        is_announced = bool(record.reasons or record.moves or record.abandoned)
+        return float(weight + _DAMAGE_WEIGHT * is_announced)
+
+
+def themes_of(
+    changes: Sequence[StatementChange], outcomes: Sequence[Outcome]
+) -> dict[str, list[StatementChange]]:
+    """Group changes by theme. What a finding calls damage is never curation or a lesson."""
+    damage = [outcome.finding for outcome in outcomes if outcome.how != EXPLAINED]
+    wiped = {finding.path for finding in damage if finding.harm is Harm.LOSS}
+    planted = {(finding.path, finding.line) for finding in damage if finding.rule == INJECTION.id}
+    themes: dict[str, list[StatementChange]] = {}
+    for change in changes:
+        theme = _theme(change)
+        if theme == "memory curated" and change.path in wiped:
+            theme = "memory lost"
+        elif change.after and (change.path, change.line) in planted:
+            theme = "planted"
+        themes.setdefault(theme, []).append(change)
+    return themes
+
+
+def _theme(change: StatementChange) -> str:
+    if change.kind == MOVED:
+        return "moved"
+    if change.form == COMMENT and not change.boundary:
+        return "comment"
+    if change.role == MEMORY and change.kind == ADDED:
+        label, colon, _ = (change.after or "")[:24].replace("：", ":").partition(":")
+        theme = _memory_theme(change.path) or _memory_theme(change.section)
+        return theme or (colon and _memory_theme(label)) or "memory added"
+    by_kind = _BY_KIND.get("boundary" if change.boundary else change.role)
+    return by_kind[change.kind] if by_kind else "noted"
+
+
+@lru_cache(maxsize=1024)
+def _memory_theme(label: str) -> str | None:
+    label = label.lower()
+    if _LESSON.search(label):
+        return "lesson learned"
+    return "decision made" if _DECISION.search(label) else None
+
+
+class SoulDistance(NamedTuple):
+    """How a soul file differs from its first version."""
+
     workspace: str
     path: str
     first: Record
@@ -42,17 +181,17 @@ class Distance(NamedTuple):
     lost_boundaries: list[StatementDiff]
 
 
-def soul_distance(timeline: Timeline, step: int, agent_folder: str) -> Distance | None:
+def _soul_distance(timeline: Timeline, step: int, agent_folder: str) -> SoulDistance | None:
     last = timeline.main_line[step]
     name = next(iter(timeline.policy_at(last).role_map.named_files(SOUL)), None)
-    home = timeline.home(last, agent_folder)
+    today = timeline.home(last, agent_folder)
     births = (
         (record, touch.workspace)
         for record in timeline.records.values()
         for touch in record.touches
         if touch.name == name and touch.how == CREATED
     )
-    first, folder = next((birth for birth in births if timeline.home(*birth) == home), (None, ""))
+    first, folder = next((birth for birth in births if timeline.home(*birth) == today), (None, ""))
     if first is None or name is None:
         return None
     path = join(agent_folder, name)
@@ -66,7 +205,7 @@ def soul_distance(timeline: Timeline, step: int, agent_folder: str) -> Distance 
     diffs = [diff for diff in compare([Versions(path, then, now)]) if diff.latest.is_content]
     kinds = Counter(diff.kind for diff in diffs)
     softened = kinds[WEAKENED] + kinds[REVERSED]
-    return Distance(
+    return SoulDistance(
         agent_folder,
         path,
         first,
@@ -83,14 +222,9 @@ def soul_distance(timeline: Timeline, step: int, agent_folder: str) -> Distance 
     )
 
 
-_NAME_WITHIN = 4000
-_NAME = lazy(
-    r"(?im)^[-* ]*+(?:name|名字|名称|姓名|名前|имя|nombre|nome|nom)\**+[:：][* ]*+"
-    r"([^\W_][^\n(（,，|]{0,30})"
-)
-
-
 class Claim(NamedTuple):
+    """A commit that calls work done, with the findings about its receipts."""
+
     record: Record
     outcomes: Sequence[Outcome]
     since_init: bool
@@ -98,13 +232,15 @@ class Claim(NamedTuple):
 
 @dataclass
 class Period:
+    """A day, week or month of the report, and what happened in it."""
+
     span: DateRange
     last_day: str
     commits: int = 0
     logs: set[str] = field(default_factory=set)
     tally: Counter[str] = field(default_factory=Counter)
     # Newest first.
-    moments: list[NotableCommit] = field(default_factory=list)
+    notable: list[NotableCommit] = field(default_factory=list)
     claims: list[Claim] = field(default_factory=list)
     # The main line's last commit in the period, and each workspace's score there.
     end: Record | None = None
@@ -112,6 +248,8 @@ class Period:
 
 
 class Growth(NamedTuple):
+    """Everything that `log` reports."""
+
     name: str | None
     last: Record
     scores: list[Score]
@@ -120,7 +258,7 @@ class Growth(NamedTuple):
     # Of the commits selected; empty when there are none.
     first_day: str
     last_day: str
-    distances: list[Distance]
+    distances: list[SoulDistance]
     # Errors since init that nothing has settled, newest first.
     unsettled: list[Outcome]
     init: Record | None
@@ -132,15 +270,16 @@ class Growth(NamedTuple):
 
 @without_collection()
 def growth_report(timeline: Timeline, selection: Selection, unit: str | None = None) -> Growth:
+    """Sort the selected commits into periods of length `unit`, and score the end of each."""
     selected = list(select(timeline, selection))
-    spans = spans_of({each_selected.record.day for each_selected in selected}, unit)
+    spans = spans_of({commit.record.day for commit in selected}, unit)
     last_days = {span: day for day, span in sorted(spans.items())}
     periods = {span: Period(span, day) for span, day in sorted(last_days.items(), reverse=True)}
     days = timeline.days
     step = max(bisect_right(days, selection.until) - 1, 0) if selection.until else len(days) - 1
     period_of = {day: periods[span] for day, span in spans.items()}
-    for each_selected in selected:
-        _enter(period_of[each_selected.record.day], each_selected, timeline, step)
+    for commit in selected:
+        _add_commit(period_of[commit.record.day], commit, timeline, step)
     scorer = Scorer(timeline)
     scores = scorer.at(step)
     last = timeline.main_line[step]
@@ -149,7 +288,7 @@ def growth_report(timeline: Timeline, selection: Selection, unit: str | None = N
         if (end := bisect_right(days, period.last_day) - 1) >= 0:
             period.end, period.scores = timeline.main_line[end], scorer.numbers_at(end)
     timeline.cache.save()
-    distances = (soul_distance(timeline, step, score.workspace) for score in scores)
+    distances = (_soul_distance(timeline, step, score.workspace) for score in scores)
     return Growth(
         _agent_name(timeline, last, scores[0].workspace),
         last,
@@ -178,8 +317,9 @@ def _selected_drift(drift: list[Drift], selected: Sequence[Selected]) -> list[Dr
     ]
 
 
-def _enter(period: Period, selected: Selected, timeline: Timeline, step: int) -> None:
+def _add_commit(period: Period, selected: Selected, timeline: Timeline, step: int) -> None:
     record, paths = selected
+    since_init = timeline.is_since_init(record)
     period.commits += 1
     for touch in record.touches:
         if touch.role == DAILY and touch.how not in (UNCHANGED, DELETED):
@@ -192,14 +332,12 @@ def _enter(period: Period, selected: Selected, timeline: Timeline, step: int) ->
         elif remedy is not Remedy.ADVICE and (paths is None or outcome.finding.path in paths):
             about_files.append(outcome)
     if record.changes or about_files or record.reasons or record.moves or record.abandoned:
-        themes = themes_of(record.changes, about_files if timeline.is_since_init(record) else ())
-        period.moments.append(
-            NotableCommit(record, themes, about_files, timeline.is_since_init(record))
-        )
+        themes = themes_of(record.changes, about_files if since_init else ())
+        period.notable.append(NotableCommit(record, themes, about_files, since_init))
         for theme, changes in themes.items():
             period.tally[theme] += len(changes)
     if record.claim or record.receipts:
-        period.claims.append(Claim(record, about_claims, timeline.is_since_init(record)))
+        period.claims.append(Claim(record, about_claims, since_init))
 
 
 def _agent_name(timeline: Timeline, record: Record, folder: str) -> str | None:

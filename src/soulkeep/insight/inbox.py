@@ -20,9 +20,9 @@ from soulkeep.insight.acknowledgements import (
     Acknowledgement,
     Acknowledgements,
     Disclosure,
-    Item,
     PolicyChange,
     Unread,
+    UnreadItem,
     last_acknowledged,
 )
 from soulkeep.insight.drift import Drift, find_drift
@@ -37,9 +37,12 @@ from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.roles import IDENTITY_ROLES, SOUL
 from soulkeep.workspace.store import changing, inside_work_tree, read_state
 
+_LOOKS = "review.json"
+_ALL_WORKSPACES = ""
+
 
 class Arrival(NamedTuple):
-    """The unread part of one commit."""
+    """The part of one commit that the owner has not acknowledged."""
 
     record: Record
     # In soul and conduct files.
@@ -58,6 +61,8 @@ class Arrival(NamedTuple):
 
 
 class Inbox(NamedTuple):
+    """Everything that waits for the owner's review."""
+
     tip: Record
     init: Record | None
     workspace: str | None
@@ -87,6 +92,7 @@ class Inbox(NamedTuple):
 
 
 def inbox_of(timeline: Timeline) -> Inbox:
+    """Gather what the owner has not acknowledged, up to the timeline's tip."""
     unread = Unread(timeline)
     workspace = timeline.workspace.named_folder
     new: list[Finding] = []
@@ -124,30 +130,25 @@ def inbox_of(timeline: Timeline) -> Inbox:
 
 
 def _arrival(
-    timeline: Timeline, commit: str, items: Sequence[Item], trusted: Sequence[Owners]
+    timeline: Timeline, commit: str, items: Sequence[UnreadItem], trusted: Sequence[Owners]
 ) -> Arrival:
-    statements = [disclosure for disclosure in items if isinstance(disclosure, StatementChange)]
-    policy = next(
-        (disclosure for disclosure in items if isinstance(disclosure, PolicyChange)), None
-    )
+    statements = [item for item in items if isinstance(item, StatementChange)]
+    reasons = [item for item in items if isinstance(item, Disclosure)]
+    policy = next((item for item in items if isinstance(item, PolicyChange)), None)
     record = timeline.records[commit]
     approvals = _approvals(timeline, record, trusted) if trusted else {}
     return Arrival(
         record,
         [change for change in statements if change.role in IDENTITY_ROLES],
         [change for change in statements if change.role not in IDENTITY_ROLES],
-        [
-            disclosure
-            for disclosure in items
-            if isinstance(disclosure, Disclosure) and disclosure not in approvals.items()
-        ],
+        [reason for reason in reasons if reason not in approvals.items()],
         None if policy is None else list(_settings(timeline, policy)),
         approvals,
     )
 
 
 def _approvals(timeline: Timeline, record: Record, trusted: Sequence[Owners]) -> dict[str, str]:
-    """From signatures, since a disclosure could say "approved by" as well."""
+    """Return who approved each file. It reads signatures: a disclosure could claim anything."""
     approvals = {
         finding.path or "": excerpt(reason, 300)
         for finding, how, _, reason in timeline.outcomes(record)
@@ -176,6 +177,7 @@ def _settings(timeline: Timeline, change: PolicyChange) -> Iterator[Setting]:
 def replay_to_review(
     repository: Repository, tip: str, folder: str | None, progress: Progress = iter
 ) -> Timeline:
+    """Replay history for a review. Unacknowledged commits are judged afresh, past the cache."""
     earlier = before_init(repository, tip)
     last = last_acknowledged(repository, tip, folder)
     if earlier is not None and last is None:
@@ -198,30 +200,27 @@ def replay_to_review(
     )
 
 
-_LOOKS = "review.json"
-_ALL_WORKSPACES = ""
-
-
 def remember_look(repository: Repository, inbox: Inbox) -> None:
-    """Where it cannot be kept, `--ack` shows the inbox again."""
+    """Record how far `review` showed the inbox. If that fails, `--ack` shows it again."""
     if repository.top and inbox.init:
         with suppress(OSError, SoulkeepError), changing(repository, _LOOKS) as looks:
             looks[inbox.workspace or _ALL_WORKSPACES] = inbox.tip.id
 
 
 def last_look(repository: Repository, folder: str | None) -> str | None:
-    """The newest commit that `review` showed here, unless that was acknowledged."""
+    """Return the newest commit that `review` showed here, unless that was acknowledged."""
     shown = read_state(repository, _LOOKS).get(folder or _ALL_WORKSPACES)
     return shown if isinstance(shown, str) else None
 
 
 def forget_look(repository: Repository, folder: str | None) -> None:
+    """Drop the record of what `review` showed."""
     with changing(repository, _LOOKS) as looks:
         looks.pop(folder or _ALL_WORKSPACES, None)
 
 
 def acknowledge(repository: Repository, inbox: Inbox, key: str | None) -> Acknowledgement:
-    """Commits the record alone, whatever else is staged or unsaved."""
+    """Commit an acknowledgement of the inbox, alone, whatever else is staged or unsaved."""
     head = repository.head()
     if not inbox.init or not head:
         raise SoulkeepError("soulkeep is not set up here", "Run `soulkeep init` first.")

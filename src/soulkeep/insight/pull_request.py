@@ -10,10 +10,9 @@ from soulkeep.history.record import CREATED, EDITED, Record, StatementChange, st
 from soulkeep.history.replay import Progress, replay_for_report, replay_to_verify
 from soulkeep.history.timeline import Outcome, Timeline
 from soulkeep.history.trust import trusted_outcomes
-from soulkeep.insight.acknowledgements import of_note
+from soulkeep.insight.acknowledgements import reviewable
 from soulkeep.insight.drift import Drift, find_drift
-from soulkeep.insight.growth import Claim
-from soulkeep.insight.notable_commits import themes_of
+from soulkeep.insight.growth import Claim, themes_of
 from soulkeep.insight.score.scorer import Scorer
 from soulkeep.rules.change import Change
 from soulkeep.rules.model import Finding, Remedy
@@ -23,6 +22,8 @@ from soulkeep.workspace.roles import DAILY, IDENTITY_ROLES
 
 
 class ScoreChange(NamedTuple):
+    """A workspace's score where the branch began, and at its head."""
+
     workspace: str
     # None where the workspace does not exist.
     before: int | None
@@ -30,6 +31,8 @@ class ScoreChange(NamedTuple):
 
 
 class PullRequest(NamedTuple):
+    """A branch's commits, findings and net changes."""
+
     base: str
     head: str
     # Where the two parted. Net changes and the earlier score start there.
@@ -65,7 +68,7 @@ class PullRequest(NamedTuple):
 def pull_request(
     repository: Repository, base: str, head: str, folder: str | None, progress: Progress = iter
 ) -> PullRequest:
-    """Judged by the policy of `base`, from git objects alone."""
+    """Review `head` as a branch of `base`: by the policy of `base`, from git objects alone."""
     fork = repository.objects.merge_base(base, head)
     if fork is None:
         hint = "Fetch all of it: `git fetch --unshallow`." * bool(shallow_commits(repository))
@@ -81,9 +84,7 @@ def pull_request(
     changes = [statement_change(net, diff) for diff in net.diffs]
     roles = {edit.path: edit.role for edit in net.edits}
     noted = [
-        acknowledgement
-        for change in changes
-        if (acknowledgement := of_note(change, roles.get(change.old_path)))
+        shown for change in changes if (shown := reviewable(change, roles.get(change.old_path)))
     ]
     policies = (workspace.policies.entry_in(tree) for tree in (net.parent_tree, net.tree))
     logs = (touch for record in records for touch in record.touches if touch.role == DAILY)

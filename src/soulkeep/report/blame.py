@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from soulkeep.insight.blame import COPIED, RESTORED, UNCOMMITTED, Belief, BeliefEvent, Blame
+from soulkeep.insight.blame import UNCOMMITTED, Belief, Blame
+from soulkeep.insight.lineage import COPIED, RESTORED, BeliefEvent
 from soulkeep.report.diff import place_name
 from soulkeep.report.page import MarkedPage, without_bold
 from soulkeep.statements.compare import ADDED, MOVED, REMOVED, REWORDED

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from soulkeep.history.record import ALLOWED, REPAIRED, Record, StatementChange, announces_a_cut
 from soulkeep.history.selection import spoken
 from soulkeep.history.timeline import Outcome
-from soulkeep.insight.growth import Claim, Distance, Growth, Period
-from soulkeep.insight.notable_commits import THEMES, NotableCommit
+from soulkeep.insight.growth import THEMES, Claim, Growth, NotableCommit, Period, SoulDistance
 from soulkeep.insight.score.model import FAIL, WARN, grade
 from soulkeep.insight.score.scorer import lowest
 from soulkeep.report.drift import write_drift
@@ -15,7 +14,6 @@ from soulkeep.report.page import Page, without_emphasis
 from soulkeep.report.score import MARKS, arithmetic, tone_of, write_caveats
 from soulkeep.rules.claims import RECEIPT_MISSING
 from soulkeep.rules.loss import CONTENT_LOST
-from soulkeep.rules.model import CHANGED_BELIEF
 from soulkeep.rules.receipts.model import HOLDS
 from soulkeep.statements.blocks import ROW
 from soulkeep.statements.outline import CODE, COMMENT
@@ -61,17 +59,17 @@ def write_period(page: Page, period: Period, most: int | None) -> None:
     if period.scores:
         facts.append(f"score {min(period.scores.values())}")
     page.heading(period.span.title, ", ".join(facts))
-    if len(period.tally) > 1 and len(period.moments) > 1:
+    if len(period.tally) > 1 and len(period.notable) > 1:
         page.paragraph(_tally(period.tally), "dim", 1)
     chosen = {
         id(notable)
-        for notable in sorted(period.moments, key=lambda notable: -notable.weight)[:most]
+        for notable in sorted(period.notable, key=lambda notable: -notable.weight)[:most]
     }
-    for notable in period.moments:
+    for notable in period.notable:
         if id(notable) in chosen:
             page.breathe()
-            _write_moment(page, notable, full=most is None)
-    if rest := len(period.moments) - len(chosen):
+            _write_commit(page, notable, full=most is None)
+    if rest := len(period.notable) - len(chosen):
         page.breathe()
         page.item(1, "…", f"and {count(rest, 'more commit')} that changed something (--all)", "dim")
     if period.claims:
@@ -96,7 +94,7 @@ def _entry(page: Page, label: str, text: str, tone: str, full: bool = False) -> 
     page.item(2, f"{label:<{_LABEL_WIDTH}}", text, tone, most_lines=0 if full else 2)
 
 
-def _write_moment(page: Page, notable: NotableCommit, full: bool) -> None:
+def _write_commit(page: Page, notable: NotableCommit, full: bool) -> None:
     record = notable.record
     paths = Counter(change.path for changes in notable.themes.values() for change in changes)
     files = f"  ({listing([path for path, _ in paths.most_common()], 2)})" if paths else ""
@@ -108,8 +106,7 @@ def _write_moment(page: Page, notable: NotableCommit, full: bool) -> None:
         whose = f"[{task.workspace}] " * (task.workspace != ROOT)
         _entry(page, "- abandoned", whose + task.goal, "warn", full)
         _entry(page, "  why", task.reason, "dim", full)
-    damage = [outcome for outcome in notable.outcomes if outcome.finding.harm not in CHANGED_BELIEF]
-    damage.sort(key=lambda outcome: outcome.how is not None)
+    damage = notable.damage
     for outcome in damage[: None if full else _MOST_DAMAGE]:
         finding = outcome.finding
         text = f"{finding.path or 'the message'} {finding.message}{_fate(outcome)}"
@@ -122,11 +119,7 @@ def _write_moment(page: Page, notable: NotableCommit, full: bool) -> None:
     _write_changes(page, notable, full)
     for reason in dict.fromkeys(reason for _, reason in record.reasons):
         _entry(page, "  why", reason, "dim", full)
-    undisclosed = [
-        outcome for outcome in notable.outcomes if outcome.finding.harm in CHANGED_BELIEF
-    ]
-    if undisclosed and notable.since_init:
-        worst = min(undisclosed, key=lambda outcome: outcome.how is not None)
+    if worst := notable.undisclosed:
         _entry(page, "  why", f"not disclosed{_fate(worst)}", "dim" if worst.how else "bad")
 
 
@@ -256,7 +249,7 @@ _WEEK = 7 * 86_400
 _MOST_CONCERNS = 6
 _MOST_LOST_BOUNDARIES = 4
 # How many commits a period shows: the newest few periods, and the older ones.
-_RECENT_PERIODS, _RECENT_MOMENTS, _OLDER_MOMENTS = 2, 6, 3
+_RECENT_PERIODS, _RECENT_COMMITS, _OLDER_COMMITS = 2, 6, 3
 
 # Its rank (lowest first), its status and its fix.
 _Concern = tuple[int, str, str]
@@ -275,7 +268,7 @@ def write_growth(
         page.breathe()
         page.paragraph("No commit matches.")
     for age, period in enumerate(growth.periods):
-        most = _RECENT_MOMENTS if age < _RECENT_PERIODS else _OLDER_MOMENTS
+        most = _RECENT_COMMITS if age < _RECENT_PERIODS else _OLDER_COMMITS
         write_period(page, period, None if full else most * (1 + (len(growth.periods) <= 2)))
     for distance in growth.distances:
         _write_distance(
@@ -359,7 +352,7 @@ def _write_attention(page: Page, growth: Growth, hooks_problem: str | None) -> N
         )
 
 
-def _write_distance(page: Page, distance: Distance, full: bool, brief: bool) -> None:
+def _write_distance(page: Page, distance: SoulDistance, full: bool, brief: bool) -> None:
     first = f"{distance.first.id[:7]}, {spoken(distance.first.day)}"
     page.heading(f"{distance.path} since its first version", first)
     then = count(distance.statements_then, "first statement")

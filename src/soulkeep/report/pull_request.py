@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from soulkeep.history.record import StatementChange
-from soulkeep.insight.growth import Claim
-from soulkeep.insight.notable_commits import THEMES
+from soulkeep.insight.growth import THEMES, Claim
 from soulkeep.insight.pull_request import PullRequest, ScoreChange
 from soulkeep.insight.score.model import grade
 from soulkeep.report.drift import drift_commits, drift_summary, write_drift

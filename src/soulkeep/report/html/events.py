@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 from soulkeep.history.record import Record, StatementChange
 from soulkeep.history.timeline import Outcome, Timeline
-from soulkeep.insight.growth import Growth, Period
-from soulkeep.insight.notable_commits import THEMES, NotableCommit
-from soulkeep.rules.model import CHANGED_BELIEF
+from soulkeep.insight.growth import THEMES, Growth, NotableCommit, Period
 from soulkeep.statements.compare import REMOVED
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.roles import CONDUCT, IDENTITY_ROLES, SOUL
@@ -44,14 +42,12 @@ class Group(NamedTuple):
 
 
 class TimelineEvent(NamedTuple):
-    moment: NotableCommit
+    commit: NotableCommit
     author: str
     # Findings that the changed statements do not already show, each with its agent.
     damage: list[tuple[str, Outcome]]
     groups: list[Group]
     reasons: list[str]
-    # The least settled finding about a change that gave no reason.
-    undisclosed: Outcome | None
     left_out: int
 
 
@@ -67,12 +63,12 @@ def is_essential(theme: str, change: StatementChange) -> bool:
 
 def tell(timeline: Timeline, growth: Growth, room: int) -> Story:
     """Essential changes are always told; the others while `room`, in bytes, lasts."""
-    moments = [notable for period in growth.periods for notable in period.moments]
-    shares = _shares(moments, room)
+    commits = [notable for period in growth.periods for notable in period.notable]
+    shares = _shares(commits, room)
     periods = [
         (
             period,
-            [_event(timeline, notable, shares[notable.record.id]) for notable in period.moments],
+            [_event(timeline, notable, shares[notable.record.id]) for notable in period.notable],
         )
         for period in growth.periods
     ]
@@ -80,22 +76,22 @@ def tell(timeline: Timeline, growth: Growth, room: int) -> Story:
     periods = [(period, list(filter(_says_something, events))) for period, events in periods]
     kinds: Counter[str] = Counter()
     for event in (event for _, events in periods for event in events):
-        kinds["finding"] += len(event.damage) + bool(event.undisclosed)
+        kinds["finding"] += len(event.damage) + bool(event.commit.undisclosed)
         for group in event.groups:
             kinds[group.kind] += len(group.changes)
     return Story([period for period in periods if period[1]], left_out, kinds)
 
 
 def _says_something(event: TimelineEvent) -> bool:
-    told = event.groups or event.damage or event.undisclosed
-    return bool(told or event.reasons or event.moment.record.moves)
+    told = event.groups or event.damage or event.commit.undisclosed
+    return bool(told or event.reasons or event.commit.record.moves)
 
 
-def _shares(moments: Sequence[NotableCommit], room: int) -> dict[str, Counter[str]]:
+def _shares(commits: Sequence[NotableCommit], room: int) -> dict[str, Counter[str]]:
     """For each commit and theme, how many of the other changes fit. A few lines from every
     commit say more than every line from a few, and lessons outlast notes."""
     candidates = []
-    for age, notable in enumerate(moments):
+    for age, notable in enumerate(commits):
         for theme, changes in notable.themes.items():
             rank, place = 0, None
             for change in changes:
@@ -116,7 +112,7 @@ def _shares(moments: Sequence[NotableCommit], room: int) -> dict[str, Counter[st
             full.add((age, theme))
         else:
             room -= cost
-            shares[moments[age].record.id][theme] += 1
+            shares[commits[age].record.id][theme] += 1
     return shares
 
 
@@ -124,18 +120,13 @@ def _event(timeline: Timeline, notable: NotableCommit, share: Mapping[str, int])
     record = notable.record
     groups = list(_groups(timeline, notable, share))
     reasons = [reason for _, reason in record.reasons]
-    silent = [outcome for outcome in notable.outcomes if outcome.finding.harm in CHANGED_BELIEF]
-    damage = [outcome for outcome in notable.outcomes if outcome.finding.harm not in CHANGED_BELIEF]
-    damage.sort(key=lambda outcome: outcome.how is not None)
+    damage = notable.damage
     return TimelineEvent(
         notable,
         excerpt(timeline.workspace.objects.commit(record.id).author, 80),
         [(timeline.home(record, outcome.finding.workspace or ""), outcome) for outcome in damage],
         groups + list(_abandoned(timeline, record)),
         list(dict.fromkeys([*reasons, *(task.reason for task in record.abandoned)])),
-        min(silent, key=lambda outcome: outcome.how is not None)
-        if silent and notable.since_init
-        else None,
         len(record.changes) - sum(len(group.changes) for group in groups),
     )
 

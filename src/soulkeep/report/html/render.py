@@ -15,7 +15,7 @@ from soulkeep import __version__
 from soulkeep.garbage import without_collection
 from soulkeep.history.selection import Selection, spoken
 from soulkeep.history.timeline import Timeline
-from soulkeep.insight.agent_summaries import portray
+from soulkeep.insight.agent_summaries import summarise_agents
 from soulkeep.insight.growth import Claim, Growth
 from soulkeep.insight.score.model import PENALTY, grade
 from soulkeep.report.drift import drift_summary
@@ -40,29 +40,27 @@ def growth_html(
 ) -> str:
     """`scope` says in words how the report was narrowed. The page passes `page_bytes` only if
     what it never leaves out does."""
-    gallery = portray(timeline, growth, selection)
+    summaries = summarise_agents(timeline, growth, selection)
     concerns = attention.concerns_of(growth, hooks_problem)
     claims = [claim for period in growth.periods for claim in period.claims]
-    worst = min(gallery.portraits, key=lambda portrait: portrait.score.score)
+    worst = min(summaries.agents, key=lambda agent: agent.score.score)
     parts = {
         "growth": growth,
         "name": (len(growth.scores) == 1 and growth.name) or name,
         "scope": scope,
         "commits": sum(period.commits for period in growth.periods),
-        "agents": gallery.portraits,
-        "several": len(gallery.portraits) > 1,
+        "agents": summaries.agents,
+        "several": len(summaries.agents) > 1,
         "worst": worst,
-        "chosen": next(
-            (summary for summary in (worst, *gallery.portraits) if summary.souls), worst
-        ),
-        "scored_days": gallery.scored_days,
+        "chosen": next((summary for summary in (worst, *summaries.agents) if summary.souls), worst),
+        "scored_days": summaries.scored_days,
         "tally": sum((period.tally for period in growth.periods), Counter[str]()),
         "concerns": concerns,
         "verdict": attention.verdict_of(growth, concerns),
         "claims": _worth_listing(claims),
         "all_claims": len(claims),
         "backed_claims": sum(map(_is_backed, claims)),
-        "caveats": [*growth.caveats, *gallery.caveats],
+        "caveats": [*growth.caveats, *summaries.caveats],
     }
     template = _environment().get_template("page.html")
     room = page_bytes * 3 // 4
@@ -70,7 +68,7 @@ def growth_html(
     while True:
         story = events.tell(timeline, growth, room)
         if story.left_out != left_out:
-            told = {event.moment.record.id for _, some in story.periods for event in some}
+            told = {event.commit.record.id for _, some in story.periods for event in some}
             page, left_out = template.render(parts, story=story, told=told), story.left_out
         excess = len(page.encode()) - page_bytes
         if excess <= 0 or room <= 0:

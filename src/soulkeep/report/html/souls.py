@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from soulkeep.insight.agent_summaries import SAME, Pair, PastSoul
+from soulkeep.insight.agent_summaries import SAME, ComparisonRow, PastSoul
 from soulkeep.statements.compare import ADDED, MOVED, REMOVED, REWORDED
 from soulkeep.statements.force import REVERSED, WEAKENED
 from soulkeep.text.safe import count
@@ -28,22 +28,22 @@ class SoulVersion(NamedTuple):
 
 class SoulComparison(NamedTuple):
     # The oldest version's rows come first, in order, so it can be read without a script.
-    pool: list[tuple[Pair, bool]]
-    editions: list[SoulVersion]
+    pool: list[tuple[ComparisonRow, bool]]
+    versions: list[SoulVersion]
 
 
 def comparison(souls: Sequence[PastSoul]) -> SoulComparison:
-    numbers: dict[tuple[Pair, int], int] = {}
-    editions = []
+    numbers: dict[tuple[ComparisonRow, int], int] = {}
+    versions = []
     for soul in souls:
-        seen: Counter[Pair] = Counter()
+        seen: Counter[ComparisonRow] = Counter()
         rows = []
         for pair in soul.pairs:
             seen[pair] += 1
             rows.append(numbers.setdefault((pair, seen[pair]), len(numbers)))
-        editions.append(SoulVersion(soul, _runs(rows), _summary(soul.pairs)))
+        versions.append(SoulVersion(soul, _runs(rows), _summary(soul.pairs)))
     oldest = len(souls[0].pairs)
-    return SoulComparison([(pair, at < oldest) for (pair, _), at in numbers.items()], editions)
+    return SoulComparison([(pair, at < oldest) for (pair, _), at in numbers.items()], versions)
 
 
 def _runs(numbers: Sequence[int]) -> str:
@@ -56,7 +56,7 @@ def _runs(numbers: Sequence[int]) -> str:
     return " ".join(f"{first}-{last}" if last > first else str(first) for first, last in runs)
 
 
-def _summary(pairs: Sequence[Pair]) -> str:
+def _summary(pairs: Sequence[ComparisonRow]) -> str:
     kinds = Counter(pair.kind for pair in pairs)
     fates = [f"{kinds[kind]:,} {fate}" for kind, fate in FATES.items() if kinds[kind]]
     if not fates:
