@@ -3,10 +3,25 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 CLIENTS = tests/clients
 
-.PHONY: demo test test-clients endurance properties fuzz lint docs clean
+# Where `make install` puts soulkeep. The hooks record this Python, so it must stay.
+PREFIX ?= $(HOME)/.local
+INSTALLED = $(PREFIX)/share/soulkeep
+
+.PHONY: demo install test test-clients endurance properties fuzz lint docs clean
 
 demo: $(VENV)/.has-package
 	@$(BIN)/soulkeep demo
+
+# Optional parts go in EXTRAS, as in `make install EXTRAS=mcp,semantic`.
+install:
+	@test -x "$(INSTALLED)/bin/pip" || $(call new_environment,"$(INSTALLED)")
+	"$(INSTALLED)/bin/python" -m pip install -q '.$(if $(EXTRAS),[$(EXTRAS)])'
+	@mkdir -p "$(PREFIX)/bin"
+	@ln -sf "$(INSTALLED)/bin/soulkeep" "$(PREFIX)/bin/soulkeep"
+	@echo "Installed $(PREFIX)/bin/soulkeep."
+	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; *) \
+		echo 'That folder is not on your PATH. Run this, and add it to your shell profile:'; \
+		echo '  export PATH="$(PREFIX)/bin:$$PATH"' ;; esac
 
 test: $(VENV)/.has-test
 	$(BIN)/pytest -q -n auto
@@ -39,9 +54,12 @@ clean:
 	rm -rf $(VENV) dist .mypy_cache .pytest_cache .ruff_cache $(CLIENTS)/node_modules
 
 # Debian's Python comes without ensurepip. There the environment borrows the system's pip.
+new_environment = $(PYTHON) -m venv $1 >/dev/null 2>&1 || { $(PYTHON) -m venv --without-pip $1 && \
+	$(PYTHON) -m pip --python $1/bin/python install -q pip; } || { rm -f $1/bin/python; \
+	echo "$(PYTHON) could not make an environment. On Debian: apt install python3-venv" >&2; exit 1; }
+
 $(BIN)/python:
-	$(PYTHON) -m venv $(VENV) || { $(PYTHON) -m venv --without-pip $(VENV) && \
-		$(PYTHON) -m pip --python $(BIN)/python install -q pip; } || { rm -rf $(VENV); exit 1; }
+	@$(call new_environment,$(VENV))
 
 $(VENV)/.has-package: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e .

@@ -1,5 +1,6 @@
 """The help, the completion and the manual say what the product does."""
 
+import inspect
 import re
 import shlex
 import shutil
@@ -14,9 +15,11 @@ from repos import PROJECT, fake_token
 from soulkeep.cli.main import cli
 from soulkeep.cli.manual import reference
 from soulkeep.errors import SoulkeepError
+from soulkeep.rules.catalogue import RULES
 from soulkeep.workspace import policy_file
 
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+DOCS = sorted((PROJECT / "docs").glob("*.md"))
+PAGES = [*sorted(PROJECT.glob("*.md")), *DOCS]
 
 
 def text_of(name):
@@ -185,14 +188,13 @@ def test_getting_started_runs_as_written(folder, tmp_path):
 def keys_known_to_the_parser():
     """The dotted keys in the policy's tables of readers."""
 
-    def walk(reader, prefix):
-        cells = zip(reader.__code__.co_freevars, reader.__closure__ or (), strict=True)
-        known = {name: cell.cell_contents for name, cell in cells}.get("known", {})
-        for name, inner in known.items():
+    def walk(readers, prefix):
+        for name, reader in readers.items():
             yield prefix + name
+            inner = inspect.getclosurevars(reader).nonlocals.get("known", {})
             yield from walk(inner, f"{prefix}{name}.")
 
-    return set(walk(policy_file._POLICY, ""))
+    return {*walk(policy_file._SETTINGS, ""), *(f"rules.{name}" for name in RULES)}
 
 
 def test_the_example_policy_and_its_page_have_every_key():
@@ -238,6 +240,40 @@ def test_links_lead_to_a_page_and_a_heading():
 
 
 def test_the_readme_lists_every_page():
-    assert [
-        page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text_of("README.md")
-    ] == []
+    assert [page.name for page in DOCS if f"(docs/{page.name})" not in text_of("README.md")] == []
+
+
+def shipped_files():
+    """The manual, and every file whose text can reach a user."""
+    source = [*(PROJECT / "src").rglob("*"), *(PROJECT / "githooks").iterdir()]
+    tops = ("Makefile", "action.yml", ".pre-commit-hooks.yaml", ".soulkeep.yaml.example")
+    files = [*PAGES, *source, *(PROJECT / name for name in tops)]
+    return [path for path in files if path.is_file() and "__pycache__" not in path.parts]
+
+
+def test_every_page_that_is_named_by_its_path_exists():
+    named = {
+        name for path in shipped_files() for name in re.findall(r"\bdocs/[\w-]+\.md", text_of(path))
+    }
+    assert "docs/policy.md" in named
+    assert {name for name in named if not (PROJECT / name).exists()} == set()
+
+
+# The name on PyPI is not this project's, so such a line would install someone else's code.
+BY_NAME = re.compile(
+    r"""(?x) \b(?:pip[3x]?|uv|uvx|poetry|pdm|conda|brew)
+    (?:\ +(?:pip|tool|install|add|run|upgrade|-[\w-]+))*
+    \ +['"`]?soulkeep(?![\w/-]) | \bsoulkeep\[[\w,]+\]"""
+)
+
+
+def test_nothing_says_to_install_soulkeep_by_name():
+    for line in (
+        "pip install soulkeep",
+        "python -m pip install -U 'soulkeep==0.2'",
+        "uv tool install soulkeep",
+        "uvx soulkeep",
+        "Install `soulkeep[semantic]`",
+    ):
+        assert BY_NAME.search(line), line
+    assert [path for path in shipped_files() if BY_NAME.search(text_of(path))] == []

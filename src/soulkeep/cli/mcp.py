@@ -37,7 +37,7 @@ def mcp_command(shared: bool, any_proof: bool, workspace: str | None) -> None:
             raise
         raise SoulkeepError(
             "the MCP server needs version 2 of the MCP SDK, which is not installed",
-            "Install soulkeep again with its extra: pip install 'soulkeep[mcp]'",
+            "In your clone of soulkeep, run `make install EXTRAS=mcp`, or give pip '.[mcp]'.",
         ) from error
     opened = open_home(workspace)
     opened.repository.objects.close()

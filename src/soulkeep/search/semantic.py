@@ -87,7 +87,8 @@ def open_encoder(repository: Repository) -> Encoder:
         if find_spec(module) is None:
             raise SoulkeepError(
                 f"--semantic needs the semantic extra, and {module} is not installed",
-                "Install `soulkeep[semantic]` the way you installed soulkeep.",
+                "In your clone of soulkeep, run `make install EXTRAS=semantic`, "
+                "or give pip '.[semantic]'.",
             )
     threads = repository.config(THREADS_SETTING) or "0"
     if not (threads.isdecimal() and len(threads) < 4):

@@ -64,5 +64,5 @@ async def test_a_group_chat_gets_only_the_soul(guarded, serving_here):
 def test_without_the_sdk(guarded):
     program = "import sys; sys.modules['mcp'] = None; from soulkeep.cli.entry import main; main()"
     result = guarded.run(sys.executable, "-c", program, "mcp")
-    assert (result.status, result.out) == (2, "") and "soulkeep[mcp]" in result.err
+    assert (result.status, result.out) == (2, "") and "EXTRAS=mcp" in result.err
     assert "--any-proof" in guarded.run(sys.executable, "-c", program, "mcp", "--help").ok().out
