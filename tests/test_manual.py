@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import click
 import pytest
@@ -17,7 +18,9 @@ from soulkeep.cli.manual import reference
 from soulkeep.errors import SoulkeepError
 from soulkeep.rules.catalogue import RULES
 from soulkeep.workspace import policy_file
+from soulkeep.workspace.policy import ERROR
 
+SOURCE = PROJECT / "src" / "soulkeep"
 DOCS = sorted((PROJECT / "docs").glob("*.md"))
 PAGES = [*sorted(PROJECT.glob("*.md")), *DOCS]
 
@@ -215,7 +218,7 @@ def test_the_example_policy_and_its_page_have_every_key():
 
 
 def test_the_formats_page_has_every_git_config_key_and_variable():
-    source = "".join(text_of(path) for path in (PROJECT / "src" / "soulkeep").rglob("*.py"))
+    source = "".join(text_of(path) for path in SOURCE.rglob("*.py"))
     keys = set(re.findall(r'^[A-Z_]+ = "(soulkeep\.(?:guard|[a-z]+[A-Z]\w+))"', source, re.M))
     variables = set(re.findall(r"\bSOULKEEP_[A-Z_]+", source))
     assert "soulkeep.agentCommand" in keys and "SOULKEEP_SHARED" in variables
@@ -245,7 +248,7 @@ def test_the_readme_lists_every_page():
 
 def shipped_files():
     """The manual, and every file whose text can reach a user."""
-    source = [*(PROJECT / "src").rglob("*"), *(PROJECT / "githooks").iterdir()]
+    source = [*SOURCE.rglob("*"), *(PROJECT / "githooks").iterdir()]
     tops = ("Makefile", "action.yml", ".pre-commit-hooks.yaml", ".soulkeep.yaml.example")
     files = [*PAGES, *source, *(PROJECT / name for name in tops)]
     return [path for path in files if path.is_file() and "__pycache__" not in path.parts]
@@ -277,3 +280,26 @@ def test_nothing_says_to_install_soulkeep_by_name():
     ):
         assert BY_NAME.search(line), line
     assert [path for path in shipped_files() if BY_NAME.search(text_of(path))] == []
+
+
+def test_every_rule_that_refuses_has_a_way_forward():
+    refusing = {rule.id for rule in RULES.values() if rule.default_severity == ERROR}
+    ways = text_of("docs/refused.md").partition("| The rule |")[2]
+    assert "secret" in refusing and {name for name in refusing if f"`{name}`" not in ways} == set()
+
+
+def test_contributing_has_the_enforced_order_of_packages():
+    contracts = tomllib.loads(text_of("pyproject.toml"))["tool"]["importlinter"]["contracts"]
+    (layers,) = (contract["layers"] for contract in contracts if "layers" in contract)
+    table = text_of("CONTRIBUTING.md").partition("| Package |")[2].partition("\n\n")[0]
+    listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|([^|]*)", table, re.M)))
+    assert listed == [name for name in layers if (SOURCE / name).is_dir()]
+
+
+def test_contributing_names_only_files_that_exist():
+    named = re.findall(r"`(\.?\w+/[\w./-]*)`", text_of("CONTRIBUTING.md"))
+    assert "rules/judge.py" in named
+    missing = [
+        name for name in named if not any((top / name).exists() for top in (PROJECT, SOURCE))
+    ]
+    assert missing == []
