@@ -42,6 +42,7 @@ class QueryDate(NamedTuple):
     day: int | None
 
     def holds(self, day: date) -> bool:
+        """Whether the day is this one, or in this month."""
         return (
             day.month == self.month
             and self.year in (None, day.year)
@@ -62,14 +63,15 @@ class QueryDate(NamedTuple):
 
 
 class DatedQuery(NamedTuple):
+    """The dates in a query, how a text could spell them, and the query without them."""
+
     periods: list[QueryDate]
-    # How a text could spell them.
     spellings: list[str]
-    # The query without them.
     rest: str
 
 
 def dates_in(query: str, today: Callable[[], date]) -> DatedQuery:
+    """Take the dates out of a query."""
     periods: list[QueryDate] = []
     spellings: list[str] = []
 

@@ -16,16 +16,17 @@ _ONLY_RULES = "-=*_|:`~>#§ \t"
 
 
 class IndexEntry(NamedTuple):
+    """What one hit shows. `section` has the headings above it, outermost first."""
+
     line: int
     end_line: int
     text: str
-    # The headings above it, outermost first.
     section: tuple[str, ...]
     is_heading: bool = False
 
 
 def entries_of(text: str) -> Iterator[IndexEntry]:
-    """The whole text is masked first: a secret can span lines, or take its label from another."""
+    """Cut a file into entries, masked as a whole first, since a secret can span lines."""
     # PowerShell's >> leaves NULs, which would split each word into letters.
     for entry in _entries(mask(text).replace("\0", "")):
         if len(entry.text) <= LONGEST:

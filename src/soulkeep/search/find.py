@@ -2,7 +2,9 @@
 
 import os
 import posixpath
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Container
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
@@ -18,6 +20,10 @@ from soulkeep.workspace.workspace import Workspace
 DEFAULT_LIMIT = 10
 # The rest of a longer query is not read.
 LONGEST_QUERY = 4000
+
+_Keys = Callable[[str], Container[str]]
+_OPENING_WORDS = 4
+_MOST_FILES = 20
 
 
 class _Request(NamedTuple):
@@ -39,7 +45,7 @@ def search(
     semantic: bool = False,
     progress: Progress = silently,
 ) -> Results:
-    """The best hits in the working tree, or only in `names`: paths from the workspace's folder.
+    """Find the best hits in the working tree, or only in `names`: paths from the agent's folder.
 
     With `history`, also statements that are gone; those hits have a `loss`.
     """
@@ -82,11 +88,8 @@ def _ranked(
     files = by_id = None
     if request.names is not None:
         names = set(map(os.fsencode, request.names))
-        files = {
-            file_id
-            for file_id, name in database.execute("SELECT id, name FROM files")
-            if name in names
-        }
+        rows = database.execute("SELECT id, name FROM files")
+        files = {file_id for file_id, name in rows if name in names}
     if meaning:
         rows = database.execute("SELECT id, text FROM entries")
         by_id = {entry: meaning.get(text, 0) for entry, text in rows}
@@ -104,6 +107,13 @@ def _forgotten(current: Database, request: _Request) -> Results:
 
     workspace = request.workspace
 
+    @cache
+    def keys_in(name: str) -> Container[str]:
+        try:
+            return Document(workspace.text(name)).keys
+        except (OSError, SoulkeepError):
+            return ()
+
     def work(database: Database) -> Results:
         caveats = LossIndex(database, workspace).refresh(request.progress)
         meaning = _meaning(database, request)
@@ -111,21 +121,16 @@ def _forgotten(current: Database, request: _Request) -> Results:
             # Some will turn out to be repeats, or to have come back.
             ranked = _ranked(database, request, request.limit * 10 + 1000, meaning)
             latest: dict[str, tuple[float, Hit]] = {}
-            for each_ranked in ranked:
-                key, seconds, loss = loss_of(database, workspace, each_ranked.id)
+            for found in ranked:
+                key, seconds, loss = loss_of(database, workspace, found.id)
                 if key not in latest or seconds >= latest[key][0]:
-                    hit = _hit(database, workspace, each_ranked)._replace(loss=loss)
+                    hit = _hit(database, workspace, found)._replace(loss=loss)
                     score = latest[key][1].score if key in latest else hit.score
                     latest[key] = seconds, hit._replace(score=score)
-        presence = Presence(current, workspace)
-        gone = (hit for key, (_, hit) in latest.items() if not presence.holds(hit, key))
-        return Results(_first(gone, request.limit), caveats)
+        gone = (hit for key, (_, hit) in latest.items() if not _is_back(hit, key, current, keys_in))
+        return Results(list(islice(gone, request.limit)), caveats)
 
     return using(workspace.repository, losses_cache(workspace), work)
-
-
-def _first(hits: Iterable[Hit], limit: int) -> list[Hit]:
-    return [hit for _, hit in zip(range(limit), hits, strict=False)]
 
 
 def _together(current: list[Hit], lost: list[Hit], limit: int) -> list[Hit]:
@@ -138,32 +143,13 @@ def _together(current: list[Hit], lost: list[Hit], limit: int) -> list[Hit]:
     return best_first(kept + best_first(current + lost[len(kept) :])[: limit - len(kept)])
 
 
-_OPENING_WORDS = 4
-_MOST_FILES = 20
-
-
-class Presence:
-    def __init__(self, index: Database, workspace: Workspace) -> None:
-        self._index = index
-        self._workspace = workspace
-        self._documents: dict[str, Document] = {}
-
-    def holds(self, hit: Hit, key: str) -> bool:
-        """The index names the files worth reading."""
-        words = words_of(hit.text)
-        entries: set[int] = set()
-        # A statement that was wrapped differently can be two entries.
-        for some in (words[:30], words[:_OPENING_WORDS]):
-            if some and not entries:
-                entries = matching(self._index, " AND ".join(f'"{word}"' for word in some))
-        files = sorted({entry // IDS_PER_FILE for entry in entries})[:_MOST_FILES]
-        names = (file_name(self._index, file_id) for file_id in files)
-        return any(key in self._document(name).keys for name in names)
-
-    def _document(self, name: str) -> Document:
-        if name not in self._documents:
-            try:
-                self._documents[name] = Document(self._workspace.text(name))
-            except (OSError, SoulkeepError):
-                self._documents[name] = Document("")
-        return self._documents[name]
+def _is_back(hit: Hit, key: str, index: Database, keys_in: _Keys) -> bool:
+    """Whether a statement that was removed is in a file again. The index names those to read."""
+    words = words_of(hit.text)
+    entries: set[int] = set()
+    # A statement that was wrapped differently can be two entries.
+    for some in (words[:30], words[:_OPENING_WORDS]):
+        if some and not entries:
+            entries = matching(index, " AND ".join(f'"{word}"' for word in some))
+    files = sorted({entry // IDS_PER_FILE for entry in entries})[:_MOST_FILES]
+    return any(key in keys_in(file_name(index, file_id)) for file_id in files)

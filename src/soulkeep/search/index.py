@@ -45,6 +45,11 @@ _SCHEMA = (
 )
 _LABEL = lazy(r"[\W\d]{0,24}+([^:：.,]{1,30}+)(?::[*_]*+\s|：)")
 _NUMBERS = lazy(r"\d+")
+_UNSEARCHED_ROLES = (None, DERIVED, STATE)
+_UNSEARCHED_FOLDERS = (".git", ".soulkeep", "node_modules")
+_MARKDOWN = (".md", ".markdown")
+# File times are coarse, so a file this fresh could change again and keep its signature.
+_SETTLING_SECONDS = 2
 
 
 def cache_of(workspace: Workspace, kind: str, *more_tables: str, stamp: str = "") -> Cache:
@@ -59,7 +64,7 @@ def cache_of(workspace: Workspace, kind: str, *more_tables: str, stamp: str = ""
 def add_file(
     database: Database, name: str, entries: "Iterable[IndexEntry]", related: bool = True
 ) -> tuple[int, list[int]]:
-    """The ids of the file and its entries. Unless `related`, none is another's context."""
+    """Index a file, and return its id and its entries'. Unless `related`, none is context."""
     from soulkeep.text.secrets import mask
 
     day = date_in(name)
@@ -74,12 +79,11 @@ def add_file(
         entry_id += 1 if related and not entry.is_heading else _REACH + 1
         # A log's own date says nothing that its name does not.
         section = " > ".join(heading for heading in entry.section if heading != day)
-        label = None if entry.is_heading else _LABEL.match(entry.text)
+        found = None if entry.is_heading else _LABEL.match(entry.text)
+        label = found[1] if found else ""
         rows.append((entry_id, entry.line, entry.end_line, entry.text, section))
         words.append((entry_id, index_form(entry.text)))
-        frames.append(
-            (entry_id, index_form(f"{title} {section}"), index_form(label[1]) if label else "")
-        )
+        frames.append((entry_id, index_form(f"{title} {section}"), index_form(label)))
     database.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?)", rows)
     database.executemany("INSERT INTO words(rowid, body) VALUES (?, ?)", words)
     database.executemany("INSERT INTO frames(rowid, heading, label) VALUES (?, ?, ?)", frames)
@@ -88,16 +92,19 @@ def add_file(
 
 
 def drop_file(database: Database, file_id: int) -> None:
+    """Take a file and its entries out of the index."""
     for table in ("entries", "words", "frames"):
         database.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", span_of(file_id))
     database.execute("DELETE FROM files WHERE id = ?", (file_id,))
 
 
 def span_of(file_id: int) -> tuple[int, int]:
+    """The lowest and highest id that a file's entries can have."""
     return file_id * IDS_PER_FILE, (file_id + 1) * IDS_PER_FILE - 1
 
 
 def matching(database: Database, expression: str, table: str = "words") -> set[int]:
+    """Find the ids of the entries that match an FTS5 expression."""
     query = f"SELECT group_concat(rowid) FROM {table} WHERE {table} MATCH ?"
     # One string is much quicker to fetch than a row for each id.
     (ids,) = database.execute(query, (expression,)).fetchone()
@@ -105,16 +112,14 @@ def matching(database: Database, expression: str, table: str = "words") -> set[i
 
 
 def file_name(database: Database, file_id: int) -> str:
+    """Look up a file's path from the agent's folder."""
     query = "SELECT name FROM files WHERE id = ?"
     return os.fsdecode(database.execute(query, (file_id,)).fetchone()[0])
 
 
-_UNSEARCHED_ROLES = (None, DERIVED, STATE)
-_UNSEARCHED_FOLDERS = (".git", ".soulkeep", "node_modules")
-_MARKDOWN = (".md", ".markdown")
-
-
 class Sources:
+    """Finds the agent's files to search, and lists the folders that are `unreadable`."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._top = os.path.realpath(workspace.repository.work_tree)
@@ -123,6 +128,7 @@ class Sources:
         self.unreadable: list[str] = []
 
     def has_role(self, name: str) -> bool:
+        """Whether the name is that of a Markdown file with a role that is searched."""
         role = self._workspace.policy.role_map.role_of(name)
         return name.endswith(_MARKDOWN) and role not in _UNSEARCHED_ROLES
 
@@ -155,9 +161,7 @@ class Sources:
         indirect = set(named)
         visited: set[str] = set()
         for folder in sorted(folders):
-            if not any(
-                folders[other] and folder.startswith(other) for other in folders if other != folder
-            ):
+            if not any(folders[it] and folder.startswith(it) for it in folders if it != folder):
                 found.update(self._walk(folder, folders[folder], visited, indirect))
         self._add_indirect(indirect - found.keys(), found)
         return found
@@ -207,9 +211,7 @@ class Sources:
 
     def _add_indirect(self, names: set[str], found: dict[str, os.stat_result]) -> None:
         """A link counts if it leads to a file that is no other agent's and is not found already."""
-        present = (
-            name for name in sorted(names) if os.path.lexists(self._workspace.location(name))
-        )
+        present = (it for it in sorted(names) if os.path.lexists(self._workspace.location(it)))
         targets = [(name, path) for name in present if (path := self._real_path(name))]
         prefix = self._workspace.path("")
         taken: set[str] = set()
@@ -234,19 +236,13 @@ class Sources:
         return os.path.relpath(location, self._top).replace(os.sep, "/")
 
 
-# File times are coarse, so a file this fresh could change again and keep its signature.
-_SETTLING_SECONDS = 2
-
-
 def refresh(database: Database, workspace: Workspace, progress: Progress) -> list[str]:
-    """Returns what could not be read."""
+    """Index what has changed on disk. Returns a caveat for each thing that could not be read."""
     sources = Sources(workspace)
     on_disk = sources.candidates()
     caveats = [f"{folder} was not searched: permission denied" for folder in sources.unreadable]
     signatures = set(zip(map(os.fsencode, on_disk), map(_signature, on_disk.values()), strict=True))
-    differing = signatures.symmetric_difference(
-        database.execute("SELECT name, signature FROM files")
-    )
+    differing = signatures ^ set(database.execute("SELECT name, signature FROM files"))
     if not differing:
         return caveats
     with transaction(database, writing=True):

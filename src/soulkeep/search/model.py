@@ -9,6 +9,7 @@ Progress = Callable[[Sequence[str], str], Iterable[str]]
 
 
 def silently(steps: Sequence[str], label: str) -> Iterable[str]:
+    """Show no progress."""
     return steps
 
 
@@ -28,6 +29,8 @@ class Removal(NamedTuple):
 
 
 class Hit(NamedTuple):
+    """A passage that answers the query. One that is no longer in its file has a `loss`."""
+
     # From the repository's top.
     path: str
     line: int
@@ -41,8 +44,9 @@ class Hit(NamedTuple):
 
 
 class Results(NamedTuple):
+    """The hits, best first, and `caveats` on what could not be searched."""
+
     hits: list[Hit]
-    # What could not be searched, and why.
     caveats: list[str]
 
 

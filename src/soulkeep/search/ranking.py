@@ -17,52 +17,6 @@ from soulkeep.search.dates import DatedQuery
 from soulkeep.search.index import IDS_PER_FILE, matching, span_of
 from soulkeep.search.terms import Term, phrase, terms_of, words_of
 
-
-class DatedEntries(NamedTuple):
-    # How near each log is to one of the dates, where it is near at all.
-    logs: dict[int, float]
-    # In any of those logs.
-    near: set[int]
-    # In a log of that very day or month.
-    logged: set[int]
-    # With the date in their text or a heading.
-    spelled: set[int]
-
-    def nearness(self, entry: int) -> float:
-        return 1 if entry in self.spelled else self.logs.get(entry // IDS_PER_FILE, 0)
-
-
-def dated_entries(database: Database, query: DatedQuery) -> DatedEntries:
-    found = DatedEntries({}, set(), set(), set())
-    if not query.periods:
-        return found
-    months = {
-        f"{(date.month + step) % 12 + 1:02}" for date in query.periods for step in (-2, -1, 0)
-    }
-    for file_id, text in database.execute("SELECT id, day FROM files WHERE day").fetchall():
-        # A log can be named for a day that no calendar has.
-        with suppress(ValueError):
-            if text[5:7] in months:
-                _add_log(database, query, found, file_id, date.fromisoformat(text))
-    for spelling in query.spellings:
-        expression = phrase(words_of(spelling))
-        found.spelled.update(matching(database, expression))
-        found.spelled.update(matching(database, f"heading: {expression}", "frames"))
-    return found
-
-
-def _add_log(
-    database: Database, query: DatedQuery, found: DatedEntries, log: int, day: date
-) -> None:
-    if nearness := max(period.nearness(day) for period in query.periods):
-        found.logs[log] = nearness
-        rows = database.execute("SELECT id FROM entries WHERE id BETWEEN ? AND ?", span_of(log))
-        entries = [entry for (entry,) in rows]
-        found.near.update(entries)
-        if any(period.holds(day) for period in query.periods):
-            found.logged.update(entries)
-
-
 # The share of a word's weight that an entry gets when the word is...
 _SIMILAR = 0.6  # there in a form that the stemmer misses,
 _IN_HEADING = 0.6  # in its headings or its file's name,
@@ -79,7 +33,52 @@ _SATURATION = 1.2
 _SHORTLIST = 200
 
 
+class _DatedEntries(NamedTuple):
+    # How near each log is to one of the dates, where it is near at all.
+    logs: dict[int, float]
+    # In any of those logs.
+    near: set[int]
+    # In a log of that very day or month.
+    logged: set[int]
+    # With the date in their text or a heading.
+    spelled: set[int]
+
+    def nearness(self, entry: int) -> float:
+        return 1 if entry in self.spelled else self.logs.get(entry // IDS_PER_FILE, 0)
+
+
+def _dated_entries(database: Database, query: DatedQuery) -> _DatedEntries:
+    found = _DatedEntries({}, set(), set(), set())
+    if not query.periods:
+        return found
+    months = {f"{(it.month + step) % 12 + 1:02}" for it in query.periods for step in (-2, -1, 0)}
+    for file_id, text in database.execute("SELECT id, day FROM files WHERE day").fetchall():
+        # A log can be named for a day that no calendar has.
+        with suppress(ValueError):
+            if text[5:7] in months:
+                _add_log(database, query, found, file_id, date.fromisoformat(text))
+    for spelling in query.spellings:
+        expression = phrase(words_of(spelling))
+        found.spelled.update(matching(database, expression))
+        found.spelled.update(matching(database, f"heading: {expression}", "frames"))
+    return found
+
+
+def _add_log(
+    database: Database, query: DatedQuery, found: _DatedEntries, log: int, day: date
+) -> None:
+    if nearness := max(period.nearness(day) for period in query.periods):
+        found.logs[log] = nearness
+        rows = database.execute("SELECT id FROM entries WHERE id BETWEEN ? AND ?", span_of(log))
+        entries = [entry for (entry,) in rows]
+        found.near.update(entries)
+        if any(period.holds(day) for period in query.periods):
+            found.logged.update(entries)
+
+
 class Ranked(NamedTuple):
+    """An entry of the index, with its score."""
+
     score: float
     id: int
     line: int
@@ -103,14 +102,14 @@ def rank(
     files: Collection[int] | None = None,
     meaning: Mapping[int, float] | None = None,
 ) -> list[Ranked]:
-    """Best first, and often more than `wanted`. `meaning` is each entry's cosine with the query."""
+    """Score entries, best first; often more than `wanted`. `meaning` has each one's cosine."""
     terms = terms_of(query.rest, dated=bool(query.periods))
     # Of equal hits, those in lasting files come first, and then the newest.
     in_order = "SELECT id, size FROM files WHERE size ORDER BY day IS NOT NULL, day DESC, name"
     sizes = dict(database.execute(in_order))
     order = {file_id: at for at, file_id in enumerate(sizes)}
     words = [_look_up(database, term, sum(sizes.values())) for term in terms.words]
-    dated = dated_entries(database, query)
+    dated = _dated_entries(database, query)
     rough = _rough_scores(words, dated)
     quoted = [matching(database, expression) for expression in terms.required]
     required = set.intersection(*quoted) if quoted else None
@@ -119,9 +118,7 @@ def rank(
         if required is not None:
             scores = {entry: scores[entry] for entry in required & scores.keys()}
         if files is not None:
-            scores = {
-                entry: score for entry, score in scores.items() if entry // IDS_PER_FILE in files
-            }
+            scores = {entry: scores[entry] for entry in scores if entry // IDS_PER_FILE in files}
         return _best(scores, max(_SHORTLIST, wanted), order)
 
     ids = {entry + step for entry in shortlist(rough) for step in (0, *_NEARBY)}
@@ -133,9 +130,7 @@ def rank(
         ids &= required
     elif not meaning:
         # Being near a match is not enough, unless it is the question to this answer.
-        ids = {
-            other for other in ids if other in rough or (other in answers and other - 1 in rough)
-        }
+        ids = {it for it in ids if it in rough or (it in answers and it - 1 in rough)}
 
     own = _own_scores(words, ids, answers & ids)
     for expression in terms.phrases:
@@ -154,9 +149,7 @@ def rank(
         score *= 1 + _LABEL_GAIN * (entry in labelled)
         score = score + _MEANING * _closeness(meaning, entry) if meaning else score * coverage
         ranked.append(Ranked(round(score, 4), *rows[entry]))
-    return sorted(
-        ranked, key=lambda ranked: (-ranked.score, order[ranked.id // IDS_PER_FILE], ranked.id)
-    )
+    return sorted(ranked, key=lambda hit: (-hit.score, order[hit.id // IDS_PER_FILE], hit.id))
 
 
 def _closeness(meaning: Mapping[int, float], entry: int) -> float:
@@ -192,7 +185,7 @@ def _file_scores(words: list[_Word], files: set[int], file_count: int) -> dict[i
     return {file_id: score / best for file_id, score in scores.items()}
 
 
-def _rough_scores(words: list[_Word], dated: DatedEntries) -> dict[int, float]:
+def _rough_scores(words: list[_Word], dated: _DatedEntries) -> dict[int, float]:
     """Without context, for every entry that could be a hit on its own account."""
     scores = dict.fromkeys(dated.logged | dated.spelled, 0.0)
     for word in words:
@@ -215,16 +208,14 @@ def _best(scores: Mapping[int, float], size: int, order: dict[int, int]) -> list
         return list(scores)
     least = sorted(scores.values())[-size]
     good = [entry for entry, score in scores.items() if score >= least]
-    return sorted(good, key=lambda entry: (-scores[entry], order[entry // IDS_PER_FILE], entry))[
-        :size
-    ]
+    good.sort(key=lambda entry: (-scores[entry], order[entry // IDS_PER_FILE], entry))
+    return good[:size]
 
 
 def _heading_weight(word: _Word) -> float:
     # A heading above thousands of entries says little about any one of them.
-    spread = (
-        math.log((1 + len(word.exact | word.under)) / (1 + len(word.exact))) if word.under else 0
-    )
+    either = len(word.exact) + len(word.under - word.exact)
+    spread = math.log((1 + either) / (1 + len(word.exact)))
     return _IN_HEADING * max(word.weight - spread, word.weight / 10)
 
 

@@ -27,9 +27,15 @@ _CHOOSE = (
     f"`git config {MODEL_SETTING} DIR` takes a folder with {_TOKENIZER} and model.onnx. "
     "Search works without --semantic too."
 )
+_FORMAT = 1
+_SCHEMA = ("CREATE TABLE vectors(digest BLOB PRIMARY KEY, vector BLOB)",)
+# An interrupted first run keeps all but this many.
+_SAVED_EVERY = 200
 
 
 class Encoder:
+    """An ONNX embedding model, loaded when it is first used."""
+
     def __init__(self, weights: str, tokenizer: str, threads: int) -> None:
         self._weights = weights
         self._tokenizer = tokenizer
@@ -37,7 +43,7 @@ class Encoder:
 
     @cached_property
     def identity(self) -> str:
-        """Two models' vectors cannot be compared, whatever the models are called."""
+        """A hash of the model's files. Two models' vectors cannot be compared."""
         digests = []
         for location in (self._weights, self._tokenizer):
             with open(location, "rb") as file:
@@ -45,7 +51,7 @@ class Encoder:
         return "".join(digests)
 
     def encode(self, text: str) -> "NDArray[Any]":
-        """One text at a time: in a quantized model, the rest of a batch would change its vector."""
+        """Embed one text. In a quantized model, the rest of a batch would change its vector."""
         import numpy
 
         try:
@@ -56,7 +62,7 @@ class Encoder:
                 "attention_mask": numpy.ones_like(ids),
                 "token_type_ids": numpy.zeros_like(ids),
             }
-            wanted = {get_input.name: inputs[get_input.name] for get_input in session.get_inputs()}
+            wanted = {given.name: inputs[given.name] for given in session.get_inputs()}
             output = session.run(None, wanted)[0][0]
         except Exception as error:  # The two libraries' errors have no narrower base.
             reason = " ".join(str(error).split())[:200]
@@ -81,6 +87,7 @@ class Encoder:
 
 
 def open_encoder(repository: Repository) -> Encoder:
+    """Find the configured model, downloading it if need be."""
     from importlib.util import find_spec
 
     for module in ("numpy", "onnxruntime", "tokenizers", "huggingface_hub"):
@@ -109,9 +116,8 @@ def _encoder(weights: str, tokenizer: str, threads: int, *versions: int) -> Enco
 
 def _in_folder(folder: str) -> tuple[str, str]:
     tokenizer = os.path.join(folder, _TOKENIZER)
-    weights = next(
-        filter(os.path.isfile, (os.path.join(folder, weight) for weight in _WEIGHTS)), None
-    )
+    candidates = (os.path.join(folder, name) for name in _WEIGHTS)
+    weights = next(filter(os.path.isfile, candidates), None)
     if weights is None or not os.path.isfile(tokenizer):
         raise SoulkeepError(f"there is no embedding model in {folder}", _CHOOSE)
     return weights, tokenizer
@@ -149,15 +155,10 @@ def _from_hub(name: str) -> tuple[str, str]:
     raise SoulkeepError(f"the model {name} has no ONNX weights or no {_TOKENIZER}", _CHOOSE)
 
 
-_FORMAT = 1
-_SCHEMA = ("CREATE TABLE vectors(digest BLOB PRIMARY KEY, vector BLOB)",)
-# An interrupted first run keeps all but this many.
-_SAVED_EVERY = 200
-
-
 def similarities(
     repository: Repository, encoder: Encoder, query: str, texts: Collection[str], progress: Progress
 ) -> dict[str, float]:
+    """Give each text its cosine with the query. Vectors are cached."""
     import numpy
 
     wanted = encoder.encode(query)
@@ -166,9 +167,7 @@ def similarities(
     def compare(database: Database) -> dict[str, float]:
         known = dict(database.execute("SELECT digest, vector FROM vectors"))
         unsaved: list[tuple[bytes, bytes]] = []
-        for text in progress(
-            [digest for digest in digests if digests[digest] not in known], "Embedding"
-        ):
+        for text in progress([text for text in digests if digests[text] not in known], "Embedding"):
             known[digests[text]] = encoder.encode(_bare(text)).astype("<f2").tobytes()
             unsaved.append((digests[text], known[digests[text]]))
             if len(unsaved) == _SAVED_EVERY:

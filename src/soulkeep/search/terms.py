@@ -48,13 +48,15 @@ _QUOTED = lazy(r'["“]([^"“”]+)["”]')
 
 
 class Term(NamedTuple):
-    # The word in all its forms.
+    """One word of a query as expressions: in all its forms, and words that start as it does."""
+
     exact: str
-    # Words that start as it does.
     similar: str | None
 
 
 class Terms(NamedTuple):
+    """A query as FTS5 expressions."""
+
     words: list[Term]
     # Words that stand together in the query.
     phrases: list[str]
@@ -63,7 +65,7 @@ class Terms(NamedTuple):
 
 
 def index_form(text: str) -> str:
-    """An unspaced run becomes its overlapping pairs, then its single characters."""
+    """Prepare text for the index. An unspaced run becomes its pairs, then its characters."""
     text = _plain(text)
     if _is_spaced(text):
         return text
@@ -71,7 +73,7 @@ def index_form(text: str) -> str:
 
 
 def terms_of(query: str, dated: bool = False) -> Terms:
-    """Stop words count only where the query has nothing else, not even a date."""
+    """Parse a query. Stop words count only where it has nothing else, not even a date."""
     tokens = words_of(query)
     telling = [token for token in tokens if token not in STOP_WORDS]
     chosen = list(dict.fromkeys(telling if telling or dated else tokens))[:MOST_TERMS]
@@ -83,10 +85,12 @@ def terms_of(query: str, dated: bool = False) -> Terms:
 
 
 def words_of(text: str) -> list[str]:
+    """Split text into words as the index does."""
     return [word for part in _unbroken(text) for word in part]
 
 
 def phrase(words: Sequence[str]) -> str:
+    """The expression for these words in this order."""
     return f'"{" ".join(words)}"'
 
 
