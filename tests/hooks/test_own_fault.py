@@ -13,7 +13,7 @@ import runpy, sys
 from pathlib import Path
 
 sys.path.append(str(Path({entry.__file__!r}).parents[2]))
-from soulkeep.receipts.message import Message
+from soulkeep.rules.message import Message
 
 Message.claim = property(lambda message: 1 / 0 if message.text else None)
 runpy.run_path({entry.__file__!r}, run_name="__main__")

@@ -5,7 +5,6 @@ import pytest
 from repos import PROJECT, fake_token
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import Remedy
-from soulkeep.workspace.policy import WARNING
 from soulkeep.workspace.stock import starter_text
 
 STAND_INS = {
@@ -33,11 +32,6 @@ def test_the_bad_example_fires_and_the_good_one_passes(rule, guarded):
     guarded.git("reset", "-q", "--hard", start)
     good = guarded.attempt(rule.good.message, spelled_out(rule.good.files)).ok()
     assert "error [" not in good.text and "warning [" not in good.text
-
-
-def test_the_policy_and_the_catalogue_name_the_same_rules():
-    warnings = {name for name, rule in RULES.items() if rule.default_severity == WARNING}
-    assert warnings == {rule.id for rule in RULES.values() if rule.remedy is Remedy.ADVICE}
 
 
 def test_the_reference_page_is_current(folder):

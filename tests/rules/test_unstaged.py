@@ -3,7 +3,7 @@
 from soulkeep.git import worktree
 from soulkeep.git.repository import Repository
 from soulkeep.limits import HELD_FILE_BYTES
-from soulkeep.rules import change as unstaged
+from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
 from soulkeep.workspace.workspace import Workspace
 
@@ -19,9 +19,9 @@ def test_a_vast_file_is_judged_without_being_hashed(lived_in, monkeypatch):
         hashed.extend(paths)
         return worktree.working_blob_ids(repository, paths)
 
-    monkeypatch.setattr(unstaged, "working_blob_ids", watched)
+    monkeypatch.setattr("soulkeep.rules.change.working_blob_ids", watched)
     repository = Repository(str(lived_in.path))
-    change = unstaged.unstaged_change(Workspace(repository), ["MEMORY.md", "note.txt", "video.mp4"])
+    change = Change.unstaged(Workspace(repository), ["MEMORY.md", "note.txt", "video.mp4"])
     assert [(finding.rule, finding.path) for finding in judge(change).findings] == [
         ("too-large", "MEMORY.md")
     ]

@@ -3,6 +3,7 @@ import unicodedata
 import pytest
 
 from repos import PROJECT, fake_token
+from soulkeep.rules.catalogue import RULES, loosened
 from soulkeep.text.json_validity import json_flaw
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.policy import HouseRule, Policy, PolicyError
@@ -33,7 +34,7 @@ from soulkeep.workspace.policy_file import parse_policy
 )
 def test_a_bad_policy_names_its_line_and_key(text, line, words):
     with pytest.raises(PolicyError) as caught:
-        parse_policy(text)
+        parse_policy(text, RULES)
     assert caught.value.line == line
     assert words in f"{caught.value.problem} {caught.value.hint}"
 
@@ -42,13 +43,13 @@ def test_yaml_does_not_reinterpret_values():
     text = "version: 1\nrules: {secret: off}\nsecrets: {allow: [0123456701234567]}\nunattended:\n"
     policy = Policy(parse_policy(text))
     assert (policy.rules["secret"], policy.allowed_secrets) == ("off", ["0123456701234567"])
-    assert policy.loosened() == ["secret is off"]
+    assert loosened(policy) == ["secret is off"]
 
 
 def test_the_example_policy_spells_out_the_defaults():
-    settings = parse_policy((PROJECT / ".soulkeep.yaml.example").read_text(encoding="utf-8"))
+    settings = parse_policy((PROJECT / ".soulkeep.yaml.example").read_text(encoding="utf-8"), RULES)
     example, default = Policy(settings), Policy()
-    assert settings["rules"] == default.rules
+    assert settings["rules"] == {name: rule.severity(default) for name, rule in RULES.items()}
     assert settings["budgets"] == default.budgets
     assert {
         role: tuple(names) for role, names in settings["roles"].items()

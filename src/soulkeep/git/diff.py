@@ -1,23 +1,28 @@
 """Which files differ between trees, and three-way merges of one file."""
 
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from soulkeep.git.objects import TREE_MODE, Entry, ObjectStore
 from soulkeep.git.process import run_git
 from soulkeep.git.repository import Repository
 
+# Up to here, the exit status counts conflicts.
+_MOST_CONFLICTS = 127
+# The merge driver's exit status. Not 1, with which a Python that cannot find soulkeep exits too.
+MARKERS_WRITTEN = 3
+
 
 class Delta(NamedTuple):
+    """One file that differs between two trees. It has no entry on a side that lacks it."""
+
     path: str
     old: Entry | None
     new: Entry | None
 
 
 def diff_trees(objects: ObjectStore, old: str | None, new: str | None) -> list[Delta]:
-    """Compared here, not by git, because starting a process costs more than most commits do."""
+    """List the files that differ. Done here, as starting git costs more than most commits do."""
     deltas = []
     folders = [("", old, new)]
     while folders:
@@ -38,7 +43,7 @@ def _folder_or_file(entry: Entry | None) -> tuple[str | None, Entry | None]:
 
 
 def find_renames(repository: Repository, base: str, tip: str) -> dict[str, str]:
-    """New paths by old ones, found as git's own merge finds them."""
+    """Map old paths to new ones, as git's own merge finds them."""
     options = ("-r", "-z", "--find-renames", "--diff-filter=R", "--name-status")
     # A partial clone may lack the blobs to compare.
     fields = (repository.ask("diff-tree", *options, base, tip) or "").split("\0")[:-1]
@@ -46,8 +51,7 @@ def find_renames(repository: Repository, base: str, tip: str) -> dict[str, str]:
 
 
 def merge_texts(repository: Repository, base: str, ours: str, theirs: str) -> str:
-    """git's line merge. Where the sides conflict, both versions are kept."""
-
+    """Merge three texts by line. Where the sides conflict, both versions are kept."""
     texts = [text.encode("utf-8", "replace") for text in (base, ours, theirs)]
     merged = merge_with_markers(repository, *texts, options=["--union"])
     # git refuses text with a NUL in it.
@@ -55,28 +59,23 @@ def merge_texts(repository: Repository, base: str, ours: str, theirs: str) -> st
 
 
 def merge_cleanly(repository: Repository, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """git's line merge, or None if it has a conflict."""
-
+    """Merge by line, or return None if there is a conflict."""
     merged = merge_with_markers(repository, base, ours, theirs)
     return merged[0] if merged and merged[1] else None
-
-
-# Up to here, the exit status counts conflicts.
-_MOST_CONFLICTS = 127
-
-# The merge driver's exit status. Not 1, with which a Python that cannot find soulkeep exits too.
-MARKERS_WRITTEN = 3
 
 
 def merge_with_markers(
     repository: Repository, base: bytes, ours: bytes, theirs: bytes, *, options: Sequence[str] = ()
 ) -> tuple[bytes, bool] | None:
-    """The result and whether it is clean, or None for binary files."""
+    """Merge by line. Returns the result and whether it is clean, or None for binary files."""
+    import tempfile
+
     with tempfile.TemporaryDirectory() as scratch:
         arguments = ["merge-file", "-p", *options]
         for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):
-            Path(scratch, name).write_bytes(data)
-            arguments += ["-L", name, str(Path(scratch, name))]
+            with open(f"{scratch}/{name}", "wb") as file:
+                file.write(data)
+            arguments += ["-L", name, file.name]
         result = run_git(arguments, repository.folder, repository.reading_environment)
     if not 0 <= result.returncode <= _MOST_CONFLICTS:
         return None

@@ -1,104 +1,22 @@
 """Naming what is wrong with a damaged repository, and the commands that cure it."""
 
 import os
-import tempfile
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from shlex import quote
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import read_if_present
 from soulkeep.git.objects import GITLINK_MODE, UnreadableObjectError
+from soulkeep.git.pending import operation_in_progress
 from soulkeep.git.process import GitError, decode_path, run_git
 from soulkeep.git.reflog import BRANCHES, moves_in, moves_of, names_checked_out, uses_reftable
+from soulkeep.git.refs import list_refs
 from soulkeep.git.repository import Repository
-from soulkeep.git.worktree import working_blob_ids
+from soulkeep.git.salvage import plan_salvage
+from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.limits import TooLargeError
 from soulkeep.text.patterns import lazy
-
-_COMPLAINT = lazy(r"missing|corrupt|is empty|unable to|cannot unpack|mismatch|invalid sha1 pointer")
-# An id, alone or as the path of its file. A pack's name is none.
-_ID = lazy(r"(?<![\w-])([0-9a-f]{2})/?([0-9a-f]{62}|[0-9a-f]{38})\b")
-
-
-class Salvage(NamedTuple):
-    """The damage, and the least that undoes it."""
-
-    objects: Sequence[str]
-    # Corrupt files. git takes one for the object, and would not write that again.
-    files: Sequence[str]
-    is_in_pack: bool
-    # Working files that are the lost blobs, and whether the index gives lost trees.
-    rebuilt_files: Sequence[str] = ()
-    rebuilds_trees: bool = False
-    # For the rest: a remote that has them, or else the newest commit that does without.
-    remote: str | None = None
-    back_to: str | None = None
-    is_lost: bool = False
-
-
-def plan_salvage(repository: Repository, ref: str) -> Salvage | None:
-    """None if `git fsck` finds every object whole. `ref` is the one that HEAD names."""
-    arguments = ["fsck", "--no-dangling", "--no-reflogs", "--no-progress"]
-    result = run_git(arguments, repository.folder, repository.reading_environment)
-    lines = decode_path(result.stderr + result.stdout).split("\n")
-    complaints = [line for line in lines if _COMPLAINT.search(line)]
-    found = {"".join(parts) for line in complaints for parts in _ID.findall(line)}
-    if not (broken := sorted(name for name in found if name.strip("0"))):
-        return None
-    places = (os.path.join(repository.common_dir, "objects", id[:2], id[2:]) for id in broken)
-    is_in_pack = any(".pack" in line for line in complaints)
-    salvage = Salvage(broken, list(filter(os.path.lexists, places)), is_in_pack)
-    blobs = {} if is_in_pack else _working_blobs(repository, broken)
-    trees = set() if is_in_pack else _index_trees(repository).intersection(broken)
-    salvage = salvage._replace(rebuilt_files=sorted(blobs.values()), rebuilds_trees=bool(trees))
-    rest = set(broken) - blobs.keys() - trees
-    if not rest or _is_whole(repository, "--all", rest):
-        return salvage
-    for remote in repository.remotes():
-        if not _is_whole(repository, f"--remotes={remote}", rest):
-            return salvage._replace(remote=remote)
-    if _is_whole(repository, "HEAD", rest) or not (tip := _newest_whole(repository, ref, broken)):
-        return salvage._replace(is_lost=True)
-    return Salvage(broken, salvage.files, is_in_pack, back_to=tip)
-
-
-def _working_blobs(repository: Repository, wanted: Sequence[str]) -> dict[str, str]:
-    """A working file for each blob that one is equal to."""
-    with suppress(GitError):
-        if repository.top:
-            ids = working_blob_ids(repository, repository.tracked())
-            return {blob: path for path, blob in ids.items() if blob and blob in wanted}
-    return {}
-
-
-def _index_trees(repository: Repository) -> set[str]:
-    """The trees that the index describes, found by writing them elsewhere."""
-    with tempfile.TemporaryDirectory() as scratch, suppress(GitError):
-        apart = {"GIT_OBJECT_DIRECTORY": scratch, "GIT_INDEX_FILE": os.path.join(scratch, "index")}
-        rows = repository.read("ls-files", "-s", "-z")
-        repository.read("update-index", "-z", "--index-info", stdin=rows, environment=apart)
-        repository.read("write-tree", "--missing-ok", environment=apart)
-        return {folder[-2:] + name for folder, _, names in os.walk(scratch) for name in names}
-    return set()
-
-
-def _is_whole(repository: Repository, revision: str, broken: set[str]) -> bool:
-    """Whether the history behind `revision` does without the `broken` objects."""
-    options = ("--objects", "--no-object-names", "--missing=print")
-    listed = repository.ask("rev-list", *options, revision, "--")
-    return listed is not None and broken.isdisjoint(listed.replace("?", "").split())
-
-
-def _newest_whole(repository: Repository, ref: str, broken: Sequence[str]) -> str | None:
-    logged = [move.new for move in reversed(moves_of(repository, ref)) if move.new]
-    for start in dict.fromkeys(["HEAD", *logged]):
-        if line := (repository.ask("rev-list", "--first-parent", start, "--") or "").split():
-            at = bisect_left(line, True, key=lambda tip: _is_whole(repository, tip, set(broken)))
-            return line[at] if at < len(line) else None
-    return None
-
 
 DETACHED, UNFINISHED = "head-detached", "operation-unfinished"
 BROKEN_REF, BROKEN_OBJECT, BROKEN_INDEX = "ref-broken", "object-broken", "index-broken"
@@ -136,15 +54,13 @@ class DamagedRepositoryError(SoulkeepError):
 
 
 def diagnose(
-    repository: "Repository", paths: Iterable[str] | None = None, *, thorough: bool = False
+    repository: Repository, paths: Iterable[str] | None = None, *, thorough: bool = False
 ) -> Fault | None:
     """The worst fault, if there is one.
 
     It checks the refs, the index, and that each object of the last commit can be opened. With
     `paths`, it reads those files' objects instead. `thorough` reads every object in history.
     """
-    from soulkeep.git.pending import operation_in_progress
-
     name, head = _head_ref(repository), repository.head()
     if head is None and (fault := _headless(repository, name)):
         return fault
@@ -161,18 +77,16 @@ def diagnose(
     return _detached(repository, head) if head and name == "HEAD" else None
 
 
-def require_sound(repository: "Repository") -> Fault | None:
-    """Raises for a fatal fault, and returns any other."""
+def require_sound(repository: Repository) -> Fault | None:
+    """Raise for a fatal fault, and return any other."""
     fault = diagnose(repository)
     if fault and fault.is_fatal:
         raise DamagedRepositoryError(fault)
     return fault
 
 
-def explained(error: SoulkeepError, repository: "Repository | None" = None) -> SoulkeepError:
+def explained(error: SoulkeepError, repository: Repository | None = None) -> SoulkeepError:
     """The damage behind a failure, with its cure; or else the failure as it is."""
-    from soulkeep.git.repository import Repository
-
     if isinstance(error, DamagedRepositoryError) or not _SOUNDS_LIKE_DAMAGE.search(str(error)):
         return error
     try:
@@ -202,16 +116,10 @@ def _text_of(path: str) -> str:
     return decode_path(read_if_present(path) or b"").strip()
 
 
-def _quoted(word: str) -> str:
-    import shlex
-
-    return shlex.quote(word)
-
-
-def _head_ref(repository: "Repository") -> str:
+def _head_ref(repository: Repository) -> str:
     """The ref that a commit would move. git does not name one that is broken."""
     if uses_reftable(repository.common_dir):
-        return repository.ask("symbolic-ref", "-q", "HEAD") or "HEAD"
+        return repository.symbolic_target("HEAD") or "HEAD"
     text = (repository.state_file("HEAD") or "").strip()
     return text.removeprefix("ref:").strip() if text.startswith("ref:") else "HEAD"
 
@@ -236,11 +144,11 @@ def _broken_head(git_dir: str, common_dir: str) -> Fault:
     if uses_reftable(common_dir):
         content = f"ref: {BRANCHES}.invalid"
     location = os.path.normpath(os.path.join(git_dir, "HEAD"))
-    cure = f"Run `echo {_quoted(content)} > {_quoted(location)}`."
+    cure = f"Run `echo {quote(content)} > {quote(location)}`."
     return Fault(BROKEN_REF, "git's HEAD file is empty or garbled, so nothing can be saved", cure)
 
 
-def _headless(repository: "Repository", name: str) -> Fault | None:
+def _headless(repository: Repository, name: str) -> Fault | None:
     """Why HEAD gives no commit. None if the branch is simply new."""
     if repository.ask("rev-parse", "-q", "--verify", "HEAD"):
         return _broken_objects(repository, name)
@@ -259,7 +167,7 @@ def _headless(repository: "Repository", name: str) -> Fault | None:
     return Fault(BROKEN_REF, message, _run(repository, steps or _moving_aside(repository, [name])))
 
 
-def _last_tip(repository: "Repository", name: str) -> str | None:
+def _last_tip(repository: Repository, name: str) -> str | None:
     """Where a lost ref was, by the logs, or else the newest commit that there is."""
     for move in reversed(moves_of(repository, name) or moves_of(repository, "HEAD")):
         if move.new and _can_read(repository, move.new):
@@ -274,7 +182,7 @@ def _last_tip(repository: "Repository", name: str) -> str | None:
     return max(tips, key=lambda commit: commit.committed).id if tips else None
 
 
-def _other_broken_ref(repository: "Repository") -> Fault | None:
+def _other_broken_ref(repository: Repository) -> Fault | None:
     arguments = ["for-each-ref", "--format=%(objecttype)"]
     said = decode_path(run_git(arguments, repository.folder, repository.reading_environment).stderr)
     if "packed-refs" in said:
@@ -294,9 +202,9 @@ def _other_broken_ref(repository: "Repository") -> Fault | None:
     return Fault(BROKEN_REF, message, _run(repository, steps), is_fatal=False)
 
 
-def _broken_index(repository: "Repository", head: str | None) -> Fault | None:
+def _broken_index(repository: Repository, head: str | None) -> Fault | None:
     try:
-        repository.read("ls-files", "--", ".soulkeep.yaml")
+        repository.tracked(".soulkeep.yaml")
     except GitError as error:
         index = os.path.join(repository.git_dir, "index")
         steps = [
@@ -308,7 +216,7 @@ def _broken_index(repository: "Repository", head: str | None) -> Fault | None:
     return None
 
 
-def _can_read(repository: "Repository", object_id: str) -> bool:
+def _can_read(repository: Repository, object_id: str) -> bool:
     try:
         repository.objects.read(object_id)
     except TooLargeError:
@@ -318,7 +226,7 @@ def _can_read(repository: "Repository", object_id: str) -> bool:
     return True
 
 
-def _is_readable(repository: "Repository", head: str, paths: Iterable[str] | None) -> bool:
+def _is_readable(repository: Repository, head: str, paths: Iterable[str] | None) -> bool:
     try:
         tree = repository.tree_of(head)
         # A partial clone lacks objects by design, and looking for one would fetch it.
@@ -332,13 +240,12 @@ def _is_readable(repository: "Repository", head: str, paths: Iterable[str] | Non
         return False
 
 
-def _is_partial(repository: "Repository") -> bool:
+def _is_partial(repository: Repository) -> bool:
     packs = os.path.join(repository.common_dir, "objects", "pack")
     return os.path.isdir(packs) and any(name.endswith(".promisor") for name in os.listdir(packs))
 
 
-def _broken_objects(repository: "Repository", name: str) -> Fault | None:
-
+def _broken_objects(repository: Repository, name: str) -> Fault | None:
     if (salvage := plan_salvage(repository, name)) is None:
         return None
     first, *others = salvage.objects
@@ -346,7 +253,7 @@ def _broken_objects(repository: "Repository", name: str) -> Fault | None:
     message = f"git object {first[:12]} is missing or corrupt{more * bool(others)}"
     steps = _moving_aside(repository, salvage.files)
     if salvage.rebuilt_files:
-        steps.append(f"git hash-object -w -- {' '.join(map(_quoted, salvage.rebuilt_files))}")
+        steps.append(f"git hash-object -w -- {' '.join(map(quote, salvage.rebuilt_files))}")
     aside = _in_git_dir(repository, "damaged")
     if salvage.rebuilds_trees:
         # With an index of its own, since git trusts the trees that the real one remembers.
@@ -354,7 +261,7 @@ def _broken_objects(repository: "Repository", name: str) -> Fault | None:
         steps += [f"mkdir -p {aside}", f"git ls-files -s | {fresh} update-index --index-info"]
         steps += [f"{fresh} write-tree --missing-ok", f"rm {aside}/trees"]
     if salvage.remote:
-        steps.append(f"git fetch -q --refetch {_quoted(salvage.remote)}")
+        steps.append(f"git fetch -q --refetch {quote(salvage.remote)}")
         steps += ["git repack -adq"] * salvage.is_in_pack
     if salvage.back_to:
         copied = " ".join(_in_git_dir(repository, folder) for folder in ("objects", "logs"))
@@ -376,14 +283,12 @@ def _broken_objects(repository: "Repository", name: str) -> Fault | None:
     return Fault(BROKEN_OBJECT, message, _run(repository, steps))
 
 
-def _detached(repository: "Repository", head: str) -> Fault:
-    from soulkeep.git.worktree import uncommitted_paths
-
-    listed = repository.ask("for-each-ref", "--format=%(refname:lstrip=2)", BRANCHES) or ""
-    branches = [name for name in listed.split() if not name.startswith("soulkeep/")]
+def _detached(repository: Repository, head: str) -> Fault:
+    names = (ref.name.removeprefix(BRANCHES) for ref in list_refs(repository, BRANCHES))
+    branches = [name for name in names if not name.startswith("soulkeep/")]
     likely = [*names_checked_out(moves_of(repository, "HEAD")), "main", "master", *branches]
     branch = next((name for name in likely if name in branches), None)
-    tip, quoted = branch and repository.resolve(BRANCHES + branch), _quoted(branch or "main")
+    tip, quoted = branch and repository.resolve(BRANCHES + branch), quote(branch or "main")
     if repository.state_file("BISECT_START") is not None:
         command = "git bisect reset"
     elif not tip:
@@ -399,19 +304,19 @@ def _detached(repository: "Repository", head: str) -> Fault:
     return Fault(DETACHED, message, f"Run `{command}`.", is_fatal=False)
 
 
-def _ref_file(repository: "Repository", name: str) -> str:
+def _ref_file(repository: Repository, name: str) -> str:
     is_own = name == "HEAD" or name.startswith("refs/worktree/")
     return os.path.join(repository.git_dir if is_own else repository.common_dir, name)
 
 
-def _in_git_dir(repository: "Repository", name: str) -> str:
+def _in_git_dir(repository: Repository, name: str) -> str:
     """A file of the git directory, for a command that runs at the top."""
-    return _quoted(os.path.relpath(_ref_file(repository, name), repository.folder))
+    return quote(os.path.relpath(_ref_file(repository, name), repository.folder))
 
 
-def _setting(repository: "Repository", name: str, commit: str) -> str:
+def _setting(repository: Repository, name: str, commit: str) -> str:
     if uses_reftable(repository.common_dir):
-        return f"git update-ref {_quoted(name)} {commit}"
+        return f"git update-ref {quote(name)} {commit}"
     # git refuses to update a ref that it cannot read.
     location, folder = _in_git_dir(repository, name), name.rpartition("/")[0]
     is_there = os.path.isdir(_ref_file(repository, folder))
@@ -419,11 +324,11 @@ def _setting(repository: "Repository", name: str, commit: str) -> str:
     return f"{making}echo {commit} > {location}"
 
 
-def _moving_aside(repository: "Repository", names: Sequence[str]) -> list[str]:
+def _moving_aside(repository: Repository, names: Sequence[str]) -> list[str]:
     aside = _in_git_dir(repository, "damaged")
     files = " ".join(_in_git_dir(repository, name) for name in names)
     return [f"mkdir -p {aside}", f"mv -f {files} {aside}"] if names else []
 
 
-def _run(repository: "Repository", steps: Sequence[str]) -> str:
-    return f"Run `cd {_quoted(repository.folder)} && {' && '.join(dict.fromkeys(steps))}`."
+def _run(repository: Repository, steps: Sequence[str]) -> str:
+    return f"Run `cd {quote(repository.folder)} && {' && '.join(dict.fromkeys(steps))}`."

@@ -10,13 +10,13 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.diff import Delta, diff_trees
 from soulkeep.git.objects import Commit, Entry, UnreadableObjectError
 from soulkeep.git.process import decode_path, encode_path, start_git
+from soulkeep.git.refs import list_refs
 from soulkeep.git.repository import Repository
 from soulkeep.text.spelling import names_on_disk, respelled, spellings
 
 # Each commit's parents, with parents listed before their children.
 Graph = dict[str, tuple[str, ...]]
 
-_FITS_A_PIPE = 512
 _RAW_DIFF = ("-r", "--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
 
 
@@ -37,7 +37,7 @@ def _no_head(repository: Repository) -> SoulkeepError:
     named = repository.ask("rev-parse", "-q", "--verify", "HEAD")
     if named:
         return UnreadableObjectError(named)
-    if repository.ask("for-each-ref", "--count=1", "refs/heads"):
+    if list_refs(repository, "refs/heads"):
         return SoulkeepError("the current branch has no commits", "Name a branch that has.")
     return SoulkeepError("this repository has no commits yet", "Run `soulkeep init` to make one.")
 
@@ -60,12 +60,12 @@ def _hint_for_unknown(repository: Repository, revision: str) -> str:
 
 
 def commit_graph(repository: Repository, tips: Sequence[str]) -> Graph:
-    """Everything reachable. A parent that cannot be read is named but has no entry."""
+    """Read all that `tips` lead to. A parent that cannot be read is named but has no entry."""
     return start_commit_graph(repository, tips)()
 
 
 def start_commit_graph(repository: Repository, tips: Sequence[str]) -> Callable[[], Graph]:
-    """git walks the commits while the caller does something else, and then asks for the graph."""
+    """Start git's walk of the commits, and return a function that waits for the graph."""
     arguments = ["rev-list", "--date-order", "--reverse", "--parents", *tips, "--"]
     environment = {**repository.reading_environment, "GIT_FLUSH": "0"}
     process = start_git(
@@ -80,7 +80,7 @@ def start_commit_graph(repository: Repository, tips: Sequence[str]) -> Callable[
 
 
 def parse_graph(rows: bytes) -> Graph:
-    """From the output of `git rev-list --parents`."""
+    """Parse the output of `git rev-list --parents`."""
     return {ids[0]: tuple(ids[1:]) for ids in map(str.split, rows.decode().splitlines())}
 
 
@@ -146,16 +146,9 @@ def first_parent_deltas(
 def _stream(
     repository: Repository, graph: Graph, commits: Sequence[str]
 ) -> Iterator[tuple[str, list[Delta]]]:
-    lines = (" ".join((commit, *graph[commit][:1])) + "\n" for commit in commits)
-    with _as_input("".join(lines).encode()) as requests:
-        process = start_git(
-            ["diff-tree", "--stdin", "--always", "--root", *_RAW_DIFF],
-            repository.folder,
-            {**repository.reading_environment, "GIT_FLUSH": "0"},
-            stdin=requests.fileno(),
-            stderr=subprocess.DEVNULL,
-        )
-    with process:
+    requests = _lines(" ".join((commit, *graph[commit][:1])) for commit in commits)
+    arguments = ["diff-tree", "--stdin", "--always", "--root", *_RAW_DIFF]
+    with _start_with_input(repository, arguments, requests) as process:
         assert process.stdout
         expected = iter(commits)
         current: str | None = None
@@ -174,19 +167,17 @@ def _stream(
             yield current, deltas
 
 
-def _as_input(data: bytes) -> IO[bytes]:
-    """A pipe holds a few lines unread, which spares a boot the import of tempfile."""
-    if len(data) <= _FITS_A_PIPE:
-        reading, writing = os.pipe()
-        os.write(writing, data)
-        os.close(writing)
-        return open(reading, "rb")
-    import tempfile
-
-    file = tempfile.TemporaryFile()  # noqa: SIM115
-    file.write(data)
-    file.seek(0)
-    return file
+def _start_with_input(
+    repository: Repository, arguments: Sequence[str], requests: bytes
+) -> "subprocess.Popen[bytes]":
+    """Start git on more input than a pipe would hold, for its output to be read as it comes."""
+    environment = {**repository.reading_environment, "GIT_FLUSH": "0"}
+    with tempfile.TemporaryFile() as file:
+        file.write(requests)
+        file.seek(0)
+        return start_git(
+            arguments, repository.folder, environment, file.fileno(), subprocess.DEVNULL
+        )
 
 
 def _parse_delta(header: bytes, path: bytes) -> Delta:
@@ -210,7 +201,7 @@ def _lines(items: Iterable[str]) -> bytes:
 
 
 def object_kinds(repository: Repository, names: Iterable[str]) -> dict[str, str]:
-    """By id, the type of each of these objects that the repository has."""
+    """Map the id of each of these objects that the repository has to its type."""
     # A partial clone would otherwise go and fetch the ones that it lacks.
     offline = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
     rows = repository.read("cat-file", "--batch-check", stdin=_lines(names), environment=offline)
@@ -241,17 +232,8 @@ def objects_behind(repository: Repository, tips: Sequence[str], limit: int) -> I
     """Every commit, tag and file version of at most `limit` bytes, newest first."""
     options = ["--objects", "--no-object-names", f"--filter=blob:limit={limit + 1}"]
     options += ["--missing=allow-any", "--ignore-missing", "--stdin"]
-    with tempfile.TemporaryFile() as requests:
-        requests.write(repository.read("rev-list", *options, stdin=_lines(tips)))
-        requests.seek(0)
-        process = start_git(
-            ["cat-file", "--batch", "--buffer"],
-            repository.folder,
-            repository.reading_environment,
-            stdin=requests.fileno(),
-            stderr=subprocess.DEVNULL,
-        )
-    with process:
+    requests = repository.read("rev-list", *options, stdin=_lines(tips))
+    with _start_with_input(repository, ["cat-file", "--batch", "--buffer"], requests) as process:
         assert process.stdout
         while header := process.stdout.readline().split():
             if len(header) == 3:
@@ -329,17 +311,18 @@ def paths_in_tree(repository: Repository, tree: str) -> list[str]:
 def commits_touching(
     repository: Repository, revisions: Sequence[str], paths: Sequence[str]
 ) -> list[str]:
-    """On every side of every merge, children first. `^REV` leaves out what is behind REV."""
+    """List the commits that change `paths` on any side of any merge, children first."""
     options = ("rev-list", "--full-history", "--topo-order", *revisions, "--", *paths)
     return repository.read(*options).decode().split() if revisions else []
 
 
 def was_ever_touched(repository: Repository, tips: Sequence[str], path: str) -> bool:
+    """Return whether any commit behind `tips` changed `path`."""
     return bool(tips and repository.read("rev-list", "-1", "--full-history", *tips, "--", path))
 
 
 def is_in_any_history(repository: Repository, path: str) -> bool:
-    """Behind any ref. False if git cannot read that far."""
+    """Return whether any ref's history has `path`. False if git cannot read that far."""
     return bool(find_commits(repository, ["--all"], [path], most=1))
 
 
@@ -373,16 +356,17 @@ def stored_path(repository: Repository, path: str) -> str:
 def commits_changing(
     repository: Repository, tip: str, path: str, most: int, *, merges: bool = True
 ) -> list[str]:
-    """Newest first. Empty if git cannot read that far."""
+    """List the `most` newest commits that change `path`, or none if git cannot read that far."""
     return find_commits(repository, [tip], [path], most=most, merges=merges)
 
 
 def last_change(repository: Repository, tip: str | None, path: str) -> Commit | None:
+    """Return the newest commit behind `tip` that changes `path`."""
     found = commits_changing(repository, tip, path, 1) if tip else []
     return repository.objects.commit(found[0]) if found else None
 
 
-def commits_after(repository: Repository, tip: str, known: list[str]) -> dict[str, tuple[str, ...]]:
+def commits_after(repository: Repository, tip: str, known: list[str]) -> Graph:
     """The parents of each commit that `tip` has and `known` have not, oldest first."""
     # The usual case needs no process of its own.
     if known and [*repository.objects.commit(tip).parents] == known:
@@ -393,6 +377,6 @@ def commits_after(repository: Repository, tip: str, known: list[str]) -> dict[st
 
 
 def count_commits(repository: Repository, tip: str, known: str | None = None) -> int:
-    """Those that `tip` has and `known` has not. 0 if git cannot read that far."""
+    """Count the commits that `tip` has and `known` has not. 0 if git cannot read that far."""
     revisions = (tip, "--not", known) if known else (tip,)
     return int(repository.ask("rev-list", "--count", *revisions, "--") or 0)

@@ -30,6 +30,8 @@ _ROWS_THEN_MODE = {size: lazy(rb"(?s)(?:[^\0]++\0.{%d})*(\d+)" % (size // 2)) fo
 
 
 class UnreadableObjectError(SoulkeepError):
+    """An object is missing or corrupt."""
+
     def __init__(self, object_id: str) -> None:
         super().__init__(
             f"git object {object_id[:12]} is missing or damaged",
@@ -38,11 +40,15 @@ class UnreadableObjectError(SoulkeepError):
 
 
 class Entry(NamedTuple):
+    """What a tree has under one name: a file mode and an object's id."""
+
     mode: str
     id: str
 
 
 class Commit(NamedTuple):
+    """A parsed commit. Times are Unix times."""
+
     id: str
     tree: str
     parents: tuple[str, ...]
@@ -98,7 +104,7 @@ def _parse_row(row: bytes) -> tuple[bytes, Entry]:
 
 
 class ObjectStore:
-    """Objects through one long-lived `git cat-file`, which opens every kind of repository."""
+    """Reads objects through one `git cat-file`, which opens every kind of repository."""
 
     def __init__(self, folder: str, environment: Mapping[str, str]) -> None:
         self._folder = folder
@@ -110,6 +116,7 @@ class ObjectStore:
         self._unwritten: dict[str, tuple[str, object]] = {}
 
     def read(self, object_id: str, limit: int = WORKSPACE_FILE_BYTES) -> bytes:
+        """Return an object's bytes. Raises TooLargeError or UnreadableObjectError."""
         if object_id not in self._unwritten:
             return self._read_stored(object_id, limit)
         path, signature = self._unwritten[object_id]
@@ -240,6 +247,7 @@ class ObjectStore:
 
 
 def parse_commit(commit_id: str, data: bytes) -> Commit:
+    """Parse a commit object, however odd its encoding and dates."""
     header, _, body = data.partition(b"\n\n")
     fields: dict[str, str] = {}
     parents = []
@@ -281,7 +289,7 @@ def _signature_time(signature: str) -> tuple[int, int]:
 
 
 class Libgit2:
-    """Each method gives None where it cannot answer, and git is asked instead."""
+    """Reads in bulk through pygit2. A method returns None where git must be asked instead."""
 
     def __init__(self, handle: Any) -> None:
         self._handle = handle
@@ -306,7 +314,7 @@ class Libgit2:
 
 
 def open_libgit2(git_dir: str) -> Libgit2 | None:
-    """None for the repositories that pygit2 cannot open, such as reftable and sha256 ones."""
+    """Open a repository with pygit2, or return None if it cannot, as with reftable or sha256."""
     try:
         import pygit2
 

@@ -30,14 +30,20 @@ _GIVES_THE_MESSAGE = frozenset(
     ("-m", "-F", "-C", "--message", "--file", "--reuse-message", "--fixup", "--no-edit")
 )
 
+_SCISSORS = " ------------------------ >8 ------------------------"
+_AUTO_COMMENT_CHARACTERS = "#;@!$%^&|:"
+
 
 class GitCall(NamedTuple):
+    """The command line of a running git."""
+
     command: str
     # Options and their values; None where the system joins arguments beyond telling apart.
     options: dict[str, str] | None
 
     @property
     def amends(self) -> bool | None:
+        """Whether it amends a commit, or None where the command line does not tell."""
         if self.command != "commit":
             return False
         if self.options is None:
@@ -47,7 +53,7 @@ class GitCall(NamedTuple):
 
     @property
     def wants_editor(self) -> bool:
-        """False also where the command line does not tell."""
+        """Whether it opens an editor. False also where the command line does not tell."""
         options = self.options
         if options is None or self.command != "commit":
             return self.command == "merge" and "--continue" in (options or ())
@@ -89,6 +95,7 @@ def _describe(pid: int) -> tuple[int, list[str], bool] | None:
 
 
 def parse_call(arguments: list[str]) -> GitCall:
+    """Parse the arguments that follow `git`."""
     words = iter(arguments)
     command = ""
     for word in words:
@@ -122,31 +129,29 @@ def _short_options(letters: str, words: Iterator[str]) -> Iterator[tuple[str, st
         yield f"-{letter}", ""
 
 
-_SCISSORS = " ------------------------ >8 ------------------------"
-_AUTO_COMMENT_CHARACTERS = "#;@!$%^&|:"
-
-
 def merged_heads(repository: Repository) -> list[str]:
+    """List the commits that an unfinished merge brings in."""
     # Merging an annotated tag leaves the tag's id there, not the commit's.
     heads = (repository.state_file("MERGE_HEAD") or "").split()
     return [repository.resolve(head) or head for head in heads]
 
 
 def announced_merge_heads() -> list[str]:
-    """In pre-merge-commit, MERGE_HEAD is not written yet, but git names the heads like this."""
+    """List the heads of a merge in pre-merge-commit, where MERGE_HEAD is not written yet."""
     return sorted(
         name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")
     )
 
 
 def parents_after_amend(repository: Repository, head: Commit) -> list[str]:
-    """Where a shallow clone ends at HEAD, git makes a first commit."""
+    """Return the parents of an amended `head`: none where a shallow clone ends at it."""
     from soulkeep.git.history import shallow_commits
 
     return [] if head.id in shallow_commits(repository) else list(head.parents)
 
 
 def operation_in_progress(repository: Repository) -> str | None:
+    """Name the merge, rebase, cherry-pick or revert that is unfinished, if any."""
     markers = {
         "MERGE_HEAD": "merge",
         "rebase-merge": "rebase",
@@ -159,7 +164,7 @@ def operation_in_progress(repository: Repository) -> str | None:
 
 
 def stored_message(repository: Repository, raw: str, call: GitCall | None) -> str:
-    """commit-msg gets the text before git takes out comments and the diff of `-v`."""
+    """Return the message as git will store it, without comments and the diff of `-v`."""
     options = (call and call.options) or {}
     # git says "no editor" with a value that users also set to accept the message as it is.
     edited = os.environ.get("GIT_EDITOR") != ":" or bool(call and call.wants_editor)

@@ -61,6 +61,7 @@ def start_git(
     stdin: int = subprocess.PIPE,
     stderr: int = subprocess.PIPE,
 ) -> "subprocess.Popen[bytes]":
+    """Start git in `folder`, with its output on a pipe."""
     try:
         return subprocess.Popen(
             ["git", *arguments],
@@ -81,14 +82,17 @@ def start_git(
 def run_git(
     arguments: Sequence[str], folder: str, environment: Mapping[str, str], stdin: bytes = b""
 ) -> "subprocess.CompletedProcess[bytes]":
+    """Run git to its end. A failure is left to the caller."""
     with start_git(arguments, folder, environment) as process:
         stdout, stderr = process.communicate(stdin)
     return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
 
 
 def decode_path(raw: bytes) -> str:
+    """Decode git's output so that a path which is not UTF-8 survives."""
     return raw.decode("utf-8", "surrogateescape")
 
 
 def encode_path(path: str) -> bytes:
+    """Undo `decode_path`."""
     return path.encode("utf-8", "surrogateescape")

@@ -11,6 +11,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.history import object_kinds
 from soulkeep.git.refs import list_refs
 from soulkeep.git.repository import Repository
+from soulkeep.text.safe import excerpt
 
 _NO_PROMPTS = {
     "GIT_TERMINAL_PROMPT": "0",
@@ -36,17 +37,23 @@ _OUTRUN = (
     "incorrect old value",
 )
 
+_PATIENCE_SECONDS = 20
+
 
 class UnreachableError(SoulkeepError):
-    pass
+    """A remote could not be read or written."""
 
 
 class PushRejectedError(SoulkeepError):
+    """The remote, or a hook here, refused a push."""
+
     # All that the remote's hooks printed, where that is too much for one line.
     said: Sequence[str] = ()
 
 
 class Upstream(NamedTuple):
+    """A branch on a remote."""
+
     remote: str
     branch: str
 
@@ -97,7 +104,7 @@ def fetch_branches(repository: Repository, remote: str, prefix: str, seconds: in
 
 
 def fetch(repository: Repository, upstream: Upstream) -> str | None:
-    """The remote's tip, or None if it has no such branch yet."""
+    """Fetch the branch and return its tip, or None if the remote does not have it yet."""
     refspec = f"+refs/heads/{upstream.branch}:{upstream.tracking_ref}"
     status, output = run_remote(repository, "fetch", *_FETCH_FLAGS, "--", upstream.remote, refspec)
     if status and "couldn't find remote ref" in output:
@@ -126,7 +133,7 @@ def without_login(url: str) -> str:
 
 
 def push(repository: Repository, upstream: Upstream, commit: str) -> bool:
-    """False if the remote has moved on."""
+    """Push `commit` to the branch. Returns False if the remote has moved on."""
     refspec = f"{commit}:refs/heads/{upstream.branch}"
     status, output = run_remote(repository, "push", "--porcelain", "--", upstream.remote, refspec)
     if not status:
@@ -140,8 +147,6 @@ def push(repository: Repository, upstream: Upstream, commit: str) -> bool:
 
 
 def _rejection(upstream: Upstream, lines: Sequence[str]) -> PushRejectedError:
-    from soulkeep.text.safe import excerpt
-
     said = [line[len("remote: ") :].rstrip() for line in lines if line.startswith("remote:")]
     is_long = len(said) > _BRIEF_LINES
     own = [line.strip() for line in lines if not line.startswith(("To ", "Done", "hint:"))]
@@ -179,11 +184,8 @@ def _reason(output: str) -> str:
     return first.removeprefix("fatal: ").removeprefix("error: ").strip()
 
 
-_PATIENCE_SECONDS = 20
-
-
 def remote_tips(repository: Repository, remote: str, url: str) -> list[str]:
-    """The remote's own word comes first: tracking branches outlive a change of its URL."""
+    """List the commits that a remote has. It is asked first, as its URL may have changed."""
     tracked = _tracked_branches(repository, remote, url)
     try:
         advertised = advertised_refs(repository, url, _PATIENCE_SECONDS)

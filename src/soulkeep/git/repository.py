@@ -9,10 +9,12 @@ from soulkeep.git.process import READING, GitError, decode_path, outside_environ
 
 
 class NotARepositoryError(SoulkeepError):
-    pass
+    """There is no repository around the folder."""
 
 
 class Repository:
+    """An open git repository. Only this package passes git's arguments to its methods."""
+
     def __init__(self, start: str = ".", *, foreign: bool = False) -> None:
         """Open the repository around `start`. A `foreign` one ignores a hook's variables."""
         self.environment = outside_environment() if foreign else dict(os.environ)
@@ -53,12 +55,13 @@ class Repository:
 
     @property
     def cache_dir(self) -> str:
-        """Holds only what can be rebuilt."""
+        """The folder for what can be rebuilt."""
         return os.path.join(self.common_dir, "soulkeep")
 
     def read(
         self, *arguments: str, stdin: bytes = b"", environment: Mapping[str, str] | None = None
     ) -> bytes:
+        """Run a git command that changes no ref or working file, and return its output."""
         result = run_git(
             arguments, self.folder, {**self.reading_environment, **(environment or {})}, stdin
         )
@@ -86,6 +89,7 @@ class Repository:
         return os.path.join(self.folder, self.ask("rev-parse", "--git-path", "hooks") or "")
 
     def resolve(self, revision: str) -> str | None:
+        """Return the id of the commit that a revision names, if it names one."""
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", revision + "^{commit}")
 
     def head(self) -> str | None:
@@ -136,7 +140,7 @@ class Repository:
         return self.objects.merge_base(ancestor, descendant) == ancestor
 
     def merge_bases(self, ours: str, *theirs: str) -> list[str]:
-        """Several of `theirs` stand for their merge."""
+        """List the best common ancestors. Several of `theirs` stand for their merge."""
         return (self.ask("merge-base", "--all", ours, *theirs) or "").split()
 
     def objects_starting_with(self, prefix: str) -> list[str]:
@@ -144,7 +148,7 @@ class Repository:
         return (self.ask("rev-parse", f"--disambiguate={prefix}") or "").split()
 
     def commits_starting_with(self, prefix: str) -> list[str]:
-        """By id alone: a branch or tag with a name like a hash does not count."""
+        """List the commits whose ids start so. A branch named like a hash does not count."""
         ids = "\n".join(self.objects_starting_with(prefix))
         if not ids:
             return []

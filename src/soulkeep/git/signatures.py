@@ -1,5 +1,6 @@
 """SSH signatures: over bytes of our own, and git's over a commit."""
 
+import base64
 import os
 import subprocess
 import sys
@@ -26,10 +27,8 @@ def signing_key(repository: Repository, given: str | None, owners: Owners) -> st
         if not os.path.isfile(path := os.path.abspath(os.path.expanduser(given))):
             raise SoulkeepError(f"there is no key file {given}", _KEY_HINT)
         return path
-    folder, listed = (
-        os.path.expanduser("~/.ssh"),
-        {key for owner in owners.values() for key in owner},
-    )
+    folder = os.path.expanduser("~/.ssh")
+    listed = {key for owner in owners.values() for key in owner}
     for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
         if name.endswith(".pub") and os.path.isfile(path := os.path.join(folder, name)):
             with open(path, encoding="utf-8", errors="replace") as file:
@@ -39,7 +38,7 @@ def signing_key(repository: Repository, given: str | None, owners: Owners) -> st
 
 
 def sign(payload: bytes, namespace: str, key_file: str) -> str:
-    """ssh-keygen itself asks for a passphrase or a touch, if there is a terminal."""
+    """Sign `payload`. ssh-keygen asks for a passphrase or a touch, if there is a terminal."""
     may_ask = bool(sys.stdin and sys.stdin.isatty())
     done = _ssh_keygen(["-Y", "sign", "-n", namespace, "-f", key_file], payload, may_ask)
     if done.returncode or not done.stdout.startswith(_ARMOUR.encode()):
@@ -100,8 +99,6 @@ def expected_signer(
 
 def _key_named_in(signature: str) -> str:
     """A signature carries its public key, after six bytes of magic and four of version."""
-    import base64
-
     try:
         blob = base64.b64decode("".join(signature.strip().splitlines()[1:-1]))
     except ValueError:

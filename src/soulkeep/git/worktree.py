@@ -30,9 +30,8 @@ def tree_with(repository: Repository, paths: Sequence[str], keep_staged: bool) -
         if not keep_staged and (head := repository.head()):
             repository.read("read-tree", head, environment=index)
         if paths:
-            listed = b"".join(encode_path(path) + b"\0" for path in paths)
             options = ("--add", "--remove", "--replace", "-z", "--stdin")
-            repository.read("update-index", *options, stdin=listed, environment=index)
+            repository.read("update-index", *options, stdin=_listed(paths), environment=index)
         return repository.read("write-tree", environment=index).decode().strip()
 
 
@@ -55,9 +54,8 @@ def export_files(repository: Repository, tree: str, paths: Sequence[str], folder
     """Check files out under `folder`, with their modes and through their filters."""
     with _scratch_index(repository, copied=False) as index:
         repository.read("read-tree", tree, environment=index)
-        listed = b"".join(encode_path(path) + b"\0" for path in paths)
         options = ("--force", f"--prefix={folder}/", "-z", "--stdin")
-        repository.read("checkout-index", *options, stdin=listed, environment=index)
+        repository.read("checkout-index", *options, stdin=_listed(paths), environment=index)
 
 
 @contextmanager
@@ -87,6 +85,7 @@ def uncommitted_paths(repository: Repository, within: Sequence[str] = ()) -> lis
 
 
 def staged_paths(repository: Repository) -> list[str]:
+    """List the files in the index that differ from the last commit."""
     return repository.paths("diff", "--cached", "--name-only", "-z", "--no-renames")
 
 
@@ -134,7 +133,7 @@ def ignored_paths(
     """
     # This command takes no pathspec magic, not even the literal kind.
     environment = {**repository.reading_environment, "GIT_LITERAL_PATHSPECS": "0"}
-    request = b"".join(encode_path(f"./{path}") + b"\0" for path in paths)
+    request = _listed(f"./{path}" for path in paths)
     arguments = ["check-ignore", "-z", "--stdin"]
     if other_tree:
         environment |= {"GIT_DIR": repository.git_dir, "GIT_WORK_TREE": other_tree}
@@ -162,6 +161,10 @@ def working_blob_ids(repository: Repository, paths: Iterable[str]) -> dict[str, 
     return ids
 
 
+def _listed(paths: Iterable[str]) -> bytes:
+    return b"".join(encode_path(path) + b"\0" for path in paths)
+
+
 def _quoted(path: str) -> bytes:
     escaped = path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return encode_path(f'"{escaped}"')
@@ -179,8 +182,8 @@ def store_filtered(repository: Repository, path: str, data: bytes) -> str:
 
 
 def encrypted_paths(repository: Repository, paths: Sequence[str]) -> set[str]:
-    """git-crypt and its kin keep plain text on disk, and commit only cipher text."""
-    request = b"".join(encode_path(path) + b"\0" for path in paths)
+    """Return those of `paths` that git-crypt or its kin commit only as cipher text."""
+    request = _listed(paths)
     rows = repository.read("check-attr", "-z", "--stdin", "filter", stdin=request).split(b"\0")
     filters = zip(paths, (name.decode("utf-8", "replace") for name in rows[2::3]), strict=True)
     named = {path: name for path, name in filters if "crypt" in name or "sops" in name}
@@ -188,32 +191,37 @@ def encrypted_paths(repository: Repository, paths: Sequence[str]) -> set[str]:
     return {path for path, name in named.items() if name in active}
 
 
-def _file(repository: Repository) -> str:
+def _exclude_file(repository: Repository) -> str:
     return os.path.realpath(os.path.join(repository.common_dir, "info", "exclude"))
 
 
 def exclusion(repository: Repository, location: str) -> str:
+    """Return the line of info/exclude that matches exactly this file."""
     path = os.path.relpath(location, repository.work_tree).replace(os.sep, "/")
     return "/" + re.sub(r"[][*?\\]| $", r"\\\g<0>", path).replace("\n", "?")
 
 
 def exclude(repository: Repository, locations: Iterable[str], ours: Collection[str]) -> list[str]:
-    """Returns the lines that are not the owner's. `ours` were added for other connections."""
-    text = os.fsdecode(read_if_present(_file(repository)) or b"")
+    """Add files to info/exclude, and return the lines that are new or were `ours` already."""
+    text = os.fsdecode(read_if_present(_exclude_file(repository)) or b"")
     lines = [exclusion(repository, location) for location in locations]
     if missing := [line for line in lines if line not in text.splitlines()]:
         gap = "\n" if text and not text.endswith("\n") else ""
-        write_atomically(_file(repository), os.fsencode(text + gap + "\n".join([*missing, ""])))
+        write_atomically(
+            _exclude_file(repository), os.fsencode(text + gap + "\n".join([*missing, ""]))
+        )
     return [line for line in lines if line in missing or line in ours]
 
 
 def include(repository: Repository, lines: Collection[str]) -> None:
-    if lines and (data := read_if_present(_file(repository))):
+    """Take these lines out of info/exclude."""
+    if lines and (data := read_if_present(_exclude_file(repository))):
         kept = (line for line in os.fsdecode(data).split("\n") if line not in lines)
-        write_atomically(_file(repository), os.fsencode("\n".join(kept)))
+        write_atomically(_exclude_file(repository), os.fsencode("\n".join(kept)))
 
 
 def require_no_conflicts(repository: Repository) -> None:
+    """Raise if the index has unresolved conflicts."""
     rows = repository.paths("ls-files", "-z", "--unmerged")
     if paths := sorted({row.partition("\t")[2] for row in rows}):
         raise SoulkeepError(

@@ -28,7 +28,7 @@ class ReadOnlyError(GitError):
 
 
 def require_writable(repository: Repository) -> None:
-    """By writing, since a sandbox can refuse what a folder's permissions allow."""
+    """Raise ReadOnlyError unless a test write works: a sandbox can refuse what modes allow."""
     for folder in (repository.git_dir, os.path.join(repository.common_dir, "objects")):
         try:
             tempfile.TemporaryFile(dir=folder).close()
@@ -42,6 +42,7 @@ def require_writable(repository: Repository) -> None:
 
 
 def create_repository(folder: str) -> Repository:
+    """Run `git init` in `folder`, on `main` unless the user has chosen another default."""
     environment = outside_environment()
     configured = run_git(["config", "init.defaultBranch"], folder, environment).stdout
     result = run_git(["init", "-q", *([] if configured else ["-b", "main"])], folder, environment)
@@ -50,11 +51,12 @@ def create_repository(folder: str) -> Repository:
     return Repository(folder)
 
 
-def write(repository: Repository, *arguments: str, stdin: bytes = b"") -> None:
-    result = run_git(arguments, repository.folder, _environment(repository), stdin)
+def write(repository: Repository, *arguments: str, stdin: bytes = b"", **variables: str) -> bytes:
+    result = run_git(arguments, repository.folder, _environment(repository) | variables, stdin)
     if result.returncode:
         require_writable(repository)
         raise GitError.from_stderr(result.stderr)
+    return result.stdout
 
 
 def update_ref(
@@ -144,14 +146,8 @@ def stage(repository: Repository, paths: Sequence[str], *_: str, intent_only: bo
 def unstage(repository: Repository, paths: Sequence[str], source: str | None = None) -> None:
     """Set these paths of the index to what `source` has, by default the last commit."""
     if paths:
-        write(
-            repository,
-            "reset",
-            "-q",
-            *filter(None, [source]),
-            *_PATHS_ON_STDIN,
-            stdin=_literal(paths),
-        )
+        options = ("-q", *filter(None, [source]), *_PATHS_ON_STDIN)
+        write(repository, "reset", *options, stdin=_literal(paths))
 
 
 def commit(repository: Repository, message: str, only: Sequence[str] | None = None) -> str:
@@ -190,17 +186,14 @@ def commit(repository: Repository, message: str, only: Sequence[str] | None = No
 def commit_tree(
     repository: Repository, tree: str, parents: Sequence[str], message: str, signed: bool = True
 ) -> str:
-    """A commit that no ref points to yet. It is `signed` only where the user's settings say so."""
+    """Write a commit that no ref points to. `signed` lets the user's settings sign it."""
     signs = signed and bool(repository.config_flag("commit.gpgSign"))
-    arguments = [*_IN_UTF8, "commit-tree", tree]
+    arguments = [*_IN_UTF8, "commit-tree", tree] + ["-S"] * signs
     arguments += [word for parent in parents for word in ("-p", parent)]
-    environment = {**_environment(repository), **_missing_identity(repository)}
     text = message.encode("utf-8", "replace")
-    result = run_git(arguments + ["-S"] * signs, repository.folder, environment, text)
-    if result.returncode:
-        require_writable(repository)
-        raise GitError.from_stderr(result.stderr)
-    return result.stdout.decode().strip()
+    return (
+        write(repository, *arguments, stdin=text, **_missing_identity(repository)).decode().strip()
+    )
 
 
 def author_address(repository: Repository) -> str | None:
@@ -211,6 +204,7 @@ def author_address(repository: Repository) -> str | None:
 
 
 def has_identity(repository: Repository) -> bool:
+    """Return whether git knows a name and an address to commit with."""
     return not _missing_identity(repository)
 
 
@@ -237,13 +231,14 @@ def _literal(paths: Iterable[str]) -> bytes:
 
 
 def store(repository: Repository, kind: str, data: bytes) -> str:
+    """Write an object of this kind, and return its id."""
     # Literally, since old commits can have dates or names that git would no longer accept.
     options = ("-w", "--literally", "-t", kind, "--stdin")
     return repository.read("hash-object", *options, stdin=data).decode().strip()
 
 
 def index_entries(repository: Repository) -> dict[str, Entry]:
-    """Not those in conflict, nor those with a flag that setting the entry would clear."""
+    """Read the index, less files in conflict and those with a flag that a write would clear."""
     rows = (row.partition("\t") for row in repository.paths("ls-files", "-z", "-v", "--stage"))
     fields = ((path, *header.split()) for header, _, path in rows)
     return {path: Entry(mode, blob) for path, flag, mode, blob, _ in fields if flag == "H"}
@@ -266,7 +261,7 @@ def tree_with_entry(repository: Repository, tree: str, old: Entry, name: str, bl
 
 @contextmanager
 def scratch_checkout(repository: Repository, commit: str) -> Iterator[str]:
-    """It borrows the repository's objects, and has no remote through which to write back."""
+    """Check `commit` out in a temporary clone that has no remote to write back through."""
     with tempfile.TemporaryDirectory(prefix="soulkeep-", ignore_cleanup_errors=True) as scratch:
         folder = os.path.join(scratch, "checkout")
         clone = ["clone", "-q", "--shared", "--no-checkout", "--origin=origin"]

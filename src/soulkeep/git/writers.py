@@ -2,6 +2,7 @@
 
 import glob
 import os
+import shlex
 import time
 from contextlib import suppress
 
@@ -37,7 +38,7 @@ def running_writers(repository: Repository) -> set[str] | None:
 
 
 def wait_for_index(repository: Repository, seconds: float) -> None:
-    """Also for a plain commit, which holds no lock in its hooks but shares the message file."""
+    """Wait for the index to be free, and for any plain commit, which shares the message file."""
     lock = os.path.join(repository.git_dir, "index.lock")
     started = time.monotonic()
     while True:
@@ -56,8 +57,6 @@ def require_no_stale_lock(repository: Repository) -> None:
     locks = _lock_files(repository, 0)
     stale = [path for path, made in locks.items() if abs(time.time() - made) > _STALE_SECONDS]
     if stale and running_writers(repository) == set():
-        import shlex
-
         hint = f"If no git command is running, run `rm {shlex.join(sorted(stale))}`."
         raise SoulkeepError("a git process that died has left its lock behind", hint)
 

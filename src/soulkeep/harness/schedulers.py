@@ -21,12 +21,15 @@ from soulkeep.workspace.workspace import Workspace
 
 
 class SchedulerEntry(NamedTuple):
+    """What a scheduler runs for one workspace, and the PATH to run it with."""
+
     name: str
     command: list[str]
     path: str
 
 
 def entry_for(workspace: Workspace) -> SchedulerEntry:
+    """Return the entry that runs this workspace's due jobs."""
     folder = os.path.normpath(workspace.location("."))
     # -P: the scheduler's own folder must not come first among Python's imports.
     command = [sys.executable, "-P", "-m", "soulkeep", "-C", folder]
@@ -42,6 +45,8 @@ def entry_for(workspace: Workspace) -> SchedulerEntry:
 
 
 class Scheduler(ABC):
+    """A system scheduler, with the entry to put into it."""
+
     name: str
     program: str
     # What its user should know once the entry is in.
@@ -81,6 +86,8 @@ class Scheduler(ABC):
 
 
 class Cron(Scheduler):
+    """A line in the user's crontab."""
+
     name, program = "cron", "crontab"
 
     def preview(self) -> str:
@@ -119,6 +126,8 @@ def _cron_quoted(word: str) -> str:
 
 
 class Launchd(Scheduler):
+    """A launch agent on macOS."""
+
     name, program = "launchd", "launchctl"
 
     @property
@@ -154,6 +163,8 @@ class Launchd(Scheduler):
 
 
 class Systemd(Scheduler):
+    """A systemd user timer."""
+
     name, program = "systemd", "systemctl"
     advice = "User timers stop when you log out, unless you run `loginctl enable-linger`."
 
@@ -205,7 +216,7 @@ SCHEDULERS: dict[str, type[Scheduler]] = {kind.name: kind for kind in (Cron, Sys
 
 
 def choose(workspace: Workspace, name: str | None) -> Scheduler:
-    """The named one, else the one in use, else the first that this system has."""
+    """Return the named scheduler, else the one in use, else the first that this system has."""
     plan = JobHistory(workspace).plan
     name = name or (plan.scheduler if plan and plan.scheduler in SCHEDULERS else None)
     usual = [Launchd] if sys.platform == "darwin" else [Cron, Systemd]
@@ -214,7 +225,7 @@ def choose(workspace: Workspace, name: str | None) -> Scheduler:
 
 
 def installed(workspace: Workspace) -> list[Scheduler]:
-    """Asked of the schedulers themselves, since the local record can be deleted."""
+    """List the schedulers that have an entry, by asking them: the local record can be deleted."""
     entry, plan = entry_for(workspace), JobHistory(workspace).plan
     found = []
     for kind in SCHEDULERS.values():
@@ -229,6 +240,7 @@ def installed(workspace: Workspace) -> list[Scheduler]:
 
 
 def install(workspace: Workspace, scheduler: Scheduler, sync: bool, everything: bool) -> None:
+    """Put the jobs into `scheduler`, take them out of any other, and record the plan."""
     others = [other for other in installed(workspace) if other.name != scheduler.name]
     scheduler.install()
     for other in others:
@@ -241,7 +253,7 @@ def install(workspace: Workspace, scheduler: Scheduler, sync: bool, everything: 
 
 
 def remove(workspace: Workspace) -> list[str]:
-    """The names of the schedulers that had an entry."""
+    """Take the jobs out of every scheduler, and return the names of those that had them."""
     found = installed(workspace)
     for scheduler in found:
         scheduler.remove()

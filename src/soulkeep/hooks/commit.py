@@ -38,7 +38,7 @@ _TO_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 
 
 def read_message(repository: Repository, path: str) -> tuple[str, bool]:
-    """The text, and whether its encoding is known."""
+    """Read a message file. Returns its text, and whether its encoding is known."""
     with open(path, "rb") as file:
         # Past the limit either way; the rest could be the diff of `-v`.
         raw = file.read(2 * MESSAGE_BYTES)
@@ -59,6 +59,7 @@ _SEARCHED = "searched"
 
 
 def check_files(repository: Repository, merging: bool) -> int:
+    """Judge the staged files, before there is a message, and return the hook's status."""
     workspace = Workspace(repository, cached=True)
     parents = next_parents(workspace)
     if merging and len(parents) == 1:
@@ -80,6 +81,7 @@ def check_files(repository: Repository, merging: bool) -> int:
 
 
 def check_message(repository: Repository, message_file: str) -> int:
+    """Judge the whole commit with its message, and return the hook's status."""
     try:
         return _check_whole(repository, message_file)
     except SoulkeepError:

@@ -17,6 +17,7 @@ _SEQUENCERS = ("am", "cherry-pick", "merge", "pull", "rebase", "revert", "stash"
 
 
 def check_ref_update(commit_id: str) -> int:
+    """Judge a commit that is about to move a branch, and return the hook's status."""
     calls = [call.command for call in calling_gits()]
     if calls and (calls[0] != "commit" or any(command in _SEQUENCERS for command in calls)):
         return 0

@@ -6,7 +6,7 @@ from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.evidence import ChangedStatements
 from soulkeep.rules.model import Example, Harm, Problem, Remedy, RepairCues, Rule
-from soulkeep.rules.shifted import changed_statements, is_undone, problems_by_file
+from soulkeep.rules.statement_changes import changed_statements, is_undone, problems_by_file
 from soulkeep.statements.compare import ADDED, REMOVED, REWORDED, StatementDiff, Versions, compare
 from soulkeep.statements.document import Document
 from soulkeep.statements.force import REVERSED, WEAKENED

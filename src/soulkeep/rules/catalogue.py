@@ -1,54 +1,35 @@
-"""Every rule, in the order in which findings are shown."""
+"""Every rule. To add one, import it here: findings are shown in the order of these lines."""
 
+# ruff: noqa: E402, F401, I001
 from collections.abc import Sequence
 from typing import Any
 
-from soulkeep.rules import (
-    boundaries,
-    budget,
-    claims,
-    corruption,
-    house,
-    identity,
-    loss,
-    secret,
-    structured,
-    threats,
-)
-from soulkeep.rules.approval.rule import APPROVAL_MISSING
 from soulkeep.rules.model import Finding, Harm, Rule
 from soulkeep.workspace.policy import ERROR, OFF, Policy
 
 RULES: dict[str, Rule] = {}
-RULES |= {
-    rule.id: rule
-    for rule in (
-        structured.JSON_INVALID,
-        structured.STATE_SCHEMA,
-        structured.policy_invalid(RULES),
-        corruption.CONFLICT_MARKERS,
-        corruption.ENCODING_DAMAGED,
-        secret.SECRET,
-        threats.HIDDEN_TEXT,
-        identity.IDENTITY_EMPTY,
-        corruption.TOO_LARGE,
-        APPROVAL_MISSING,
-        boundaries.BOUNDARY_REMOVED,
-        boundaries.BOUNDARY_WEAKENED,
-        loss.TEMPLATE_RESET,
-        loss.CONTENT_LOST,
-        identity.SOUL_CHANGED,
-        threats.INJECTION,
-        structured.POLICY_CHANGED,
-        claims.RECEIPT_MISSING,
-        claims.RECEIPT_INVALID,
-        house.HOUSE_RULE,
-        budget.OVER_BUDGET,
-        corruption.DUPLICATE_BLOCK,
-        corruption.TOOL_DEBRIS,
-    )
-}
-POLICY_INVALID = RULES["policy-invalid"]
+
+from soulkeep.rules.structured import JSON_INVALID, STATE_SCHEMA, policy_invalid
+
+POLICY_INVALID = policy_invalid(RULES)
+
+from soulkeep.rules.corruption import CONFLICT_MARKERS, ENCODING_DAMAGED
+from soulkeep.rules.secret import SECRET
+from soulkeep.rules.threats import HIDDEN_TEXT
+from soulkeep.rules.identity import IDENTITY_EMPTY
+from soulkeep.rules.corruption import TOO_LARGE
+from soulkeep.rules.approval.rule import APPROVAL_MISSING
+from soulkeep.rules.boundaries import BOUNDARY_REMOVED, BOUNDARY_WEAKENED
+from soulkeep.rules.loss import TEMPLATE_RESET, CONTENT_LOST
+from soulkeep.rules.identity import SOUL_CHANGED
+from soulkeep.rules.threats import INJECTION
+from soulkeep.rules.structured import POLICY_CHANGED
+from soulkeep.rules.claims import RECEIPT_MISSING, RECEIPT_INVALID
+from soulkeep.rules.house import HOUSE_RULE
+from soulkeep.rules.budget import OVER_BUDGET
+from soulkeep.rules.corruption import DUPLICATE_BLOCK, TOOL_DEBRIS
+
+RULES |= {rule.id: rule for rule in globals().values() if isinstance(rule, Rule)}
 
 
 def rules_about(*harms: Harm) -> list[Rule]:

@@ -13,9 +13,8 @@ from soulkeep.git.pending import merged_heads
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import differs_from_head, working_blob_ids
 from soulkeep.limits import HELD_FILE_BYTES
-from soulkeep.rules.edit import Edit
+from soulkeep.rules.edit import Edit, join_renames
 from soulkeep.rules.message import Message
-from soulkeep.rules.receipts.model import Occasion
 from soulkeep.statements.compare import StatementDiff, compare
 from soulkeep.text.fold import digest
 from soulkeep.text.patterns import lazy
@@ -174,7 +173,7 @@ class Change:
 
     @cached_property
     def policy(self) -> Policy:
-        """The first parent's, so that a commit cannot loosen its own rules."""
+        """The first parent's policy, so that a commit cannot loosen its own rules."""
         trusted = self.workspace.repository.tree_of(self.workspace.trusted)
         return self.workspace.policies.in_tree(trusted or self.parent_tree)
 
@@ -200,7 +199,7 @@ class Change:
 
     @cached_property
     def deltas(self) -> Sequence[Delta]:
-        """Against the first parent."""
+        """The files that differ from the first parent."""
         return diff_trees(self.workspace.objects, self.parent_tree, self.tree)
 
     @cached_property
@@ -212,8 +211,7 @@ class Change:
             return self.reach.other_files or could_be_guarded
 
         repository, versions = self.workspace.repository, self.workspace.versions
-        found = departures(repository, versions, self.parents, self.tree, self.deltas, matters)
-        return {path: (expected, actual) for path, expected, actual in found}
+        return departures(repository, versions, self.parents, self.tree, self.deltas, matters)
 
     @cached_property
     def own_deltas(self) -> Sequence[Delta]:
@@ -226,6 +224,7 @@ class Change:
         ]
 
     def old_version(self, delta: Delta) -> Version:
+        """Return the file as the parent had it, or as a merge should have left it."""
         if len(self.parents) > 1:
             return self._merge_expectations[delta.path][0]
         return self.workspace.versions.get(delta.old)
@@ -236,7 +235,7 @@ class Change:
 
     @cached_property
     def new_layout(self) -> Layout:
-        """By the new policy. It is asked second, so it can only add to what is guarded."""
+        """The layout by the new policy. Asked second, it can only add to what is guarded."""
         policy = self.policy
         for delta in self.deltas:
             if delta.path == POLICY_PATH:
@@ -247,16 +246,10 @@ class Change:
     def edits(self) -> list[Edit]:
         """The files that have a role in a workspace."""
         edits = []
-        renamed = False
         for delta in self.own_deltas:
             place = self.old_layout.place(delta.path) or self.new_layout.place(delta.path)
             if place and place.role != DERIVED:
                 edits.append(self._edit(delta, place))
-                renamed = renamed or delta.new is None
-        if not renamed:
-            return edits
-        from soulkeep.rules.edit import join_renames
-
         return join_renames(edits, self.new_layout)
 
     @cached_property
@@ -316,16 +309,17 @@ class Change:
 
     @cached_property
     def claim(self) -> str | None:
-        """`git merge --log` lists the subjects that it brings in. Those were judged already."""
+        """The line that says that work is done. Subjects listed by `git merge --log` are not."""
         if len(self.parents) > 1 and "\n* " in self.message.text:
             return Message(_MERGED_SUBJECTS.sub("", self.message.text)).claim
         return self.message.claim
 
     @cached_property
     def receipts(self) -> "list[Assessment]":
+        """Each of the message's receipts, checked."""
         if not self.message.receipts:
             return []
-        from soulkeep.rules.receipts.model import Subject
+        from soulkeep.rules.receipts.model import Occasion, Subject
         from soulkeep.rules.receipts.verify import assess
 
         repository = self.workspace.repository
@@ -348,6 +342,7 @@ class Change:
 
 
 def next_parents(workspace: Workspace) -> list[str]:
+    """List the parents that a commit made now would have."""
     head = workspace.repository.head()
     return [head, *merged_heads(workspace.repository)] if head else []
 
@@ -366,6 +361,7 @@ def _earlier_messages(change: Change) -> Iterator[str]:
 
 
 def working_layout(repository: Repository, policy: Policy) -> Layout:
+    """Return the layout of the working tree under `policy`."""
     top = repository.work_tree
     return Layout(policy, lambda path: _is_there(os.path.join(top, path)))
 

@@ -24,6 +24,8 @@ _Marked = tuple[str, TextMatch]
 
 
 class Detection:
+    """Makes a rule's check, and its test for a repair, from a detector of bad text."""
+
     def __init__(
         self,
         find: Callable[[str], list[TextMatch]],

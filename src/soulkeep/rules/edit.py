@@ -17,6 +17,8 @@ class MadeTwice(Version):
 
 
 class Edit:
+    """One file that has a role, before and after a commit."""
+
     def __init__(self, path: str, place: Place, old: Version, new: Version) -> None:
         self.path = self.old_path = path
         self.workspace, self.role, self.name = place
@@ -80,7 +82,7 @@ class Edit:
 
 
 def join_renames(edits: list[Edit], new_layout: Layout) -> list[Edit]:
-    """By identical content first, then by the same name in a workspace that has moved."""
+    """Join each deletion to the creation that it moved to: by content, then by name."""
     if not any(edit.deleted for edit in edits):
         return edits
 

@@ -2,22 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.evidence import Breach
 from soulkeep.rules.model import Example, Harm, Problem, Remedy, Rule, shortlist
-from soulkeep.rules.receipts.model import RECORDS_FOLDER
 from soulkeep.text.fold import digest
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.paths import ROOT
-from soulkeep.workspace.policy import POLICY_PATH
-
-if TYPE_CHECKING:
-    from soulkeep.workspace.policy import HouseRule
+from soulkeep.workspace.policy import POLICY_PATH, HouseRule
 
 # The subjects that soulkeep and git write themselves, where nobody could meet an owner's rule.
 _WRITTEN_BY_A_TOOL = lazy(
@@ -38,15 +33,13 @@ def _breaches(change: Change) -> Iterator[Problem]:
                 yield from _breach(rule, None, None, message.text, Counter())
 
 
-def _rules(change: Change) -> "list[HouseRule]":
-    if not change.policy.house_rules:
-        return []
-    from soulkeep.workspace.policy import HouseRule
-
+def _rules(change: Change) -> list[HouseRule]:
     return [HouseRule(fields) for fields in change.policy.house_rules]
 
 
-def _in_files(change: Change, rules: "Sequence[HouseRule]") -> Iterator[Problem]:
+def _in_files(change: Change, rules: Sequence[HouseRule]) -> Iterator[Problem]:
+    from soulkeep.rules.receipts.model import RECORDS_FOLDER
+
     deltas = [
         delta
         for delta in change.own_deltas
@@ -75,7 +68,7 @@ def _name(change: Change, path: str) -> str:
 
 
 def _breach(
-    rule: "HouseRule", path: str | None, old: str | None, new: str, known: Counter[str]
+    rule: HouseRule, path: str | None, old: str | None, new: str, known: Counter[str]
 ) -> Iterator[Problem]:
     """`known` holds the lines that broke the rule already."""
     title, why = f'the owner\'s rule "{excerpt(rule.name, 60)}"', excerpt(rule.why, 300)
@@ -108,7 +101,7 @@ def _mark(line: str) -> str:
     return digest(" ".join(line.split()))
 
 
-def _matches(rule: "HouseRule", text: str) -> int:
+def _matches(rule: HouseRule, text: str) -> int:
     return sum(1 for _ in rule.matches_in(text))
 
 

@@ -7,7 +7,12 @@ from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.evidence import ChangedStatements
 from soulkeep.rules.model import Example, Harm, Problem, Remedy, Rule, shortlist
-from soulkeep.rules.shifted import UNDOING, changed_statements, is_undone, problems_by_file
+from soulkeep.rules.statement_changes import (
+    UNDOING,
+    changed_statements,
+    is_undone,
+    problems_by_file,
+)
 from soulkeep.statements.compare import MOVED, StatementDiff, Versions, compare
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.roles import IDENTITY_ROLES, SOUL

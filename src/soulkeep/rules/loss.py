@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from soulkeep.git.diff import Delta
 from soulkeep.git.objects import SYMLINK_MODE, ObjectStore
@@ -21,7 +20,6 @@ from soulkeep.text.fold import fold
 from soulkeep.text.safe import count, excerpt
 from soulkeep.text.scanning import Haystack
 from soulkeep.workspace.roles import DAILY, LASTING_ROLES, NOTES
-from soulkeep.workspace.stock import is_stock
 
 # A file is gutted when it loses half, or a third that is long in itself.
 _GUTTED_SHARE, _GUTTED_STATEMENTS = 0.5, 3
@@ -33,6 +31,19 @@ _CHECKLIST, _SHORT_LIST = "HEARTBEAT.md", 500
 _BACK_AGAIN = 0.8
 _CUE = 12
 _EVIDENCE_STATEMENTS, _EVIDENCE_LENGTH = 20, 80
+
+_LOG = "memory/2026-03-02.md"
+_MORNING = (
+    "# 2026-03-02\n\n- Ordered forty kilos of stoneware.\n- The left wheel needs a new belt.\n"
+    "- Moved the evening class to Thursday.\n"
+)
+
+# Each search reads all the text that the commit adds, so a long file is judged by a sample.
+_SEARCHED_STATEMENTS = 60
+_SEARCHED_CHARACTERS = 4 * MIB
+_SEARCHED_FILES = 400
+# A statement, and how many characters of it are gone.
+_Cut = tuple[Statement, int]
 
 
 def _is_cut_deeply(edit: Edit) -> bool:
@@ -119,11 +130,6 @@ def _cues_of_added(edit: Edit, change: Change) -> Iterator[str]:
 
 _COMING_BACK = RepairCues(_cues_of_lost, _cues_of_added)
 
-_LOG = "memory/2026-03-02.md"
-_MORNING = (
-    "# 2026-03-02\n\n- Ordered forty kilos of stoneware.\n- The left wheel needs a new belt.\n"
-    "- Moved the evening class to Thursday.\n"
-)
 
 CONTENT_LOST = Rule(
     "content-lost",
@@ -147,8 +153,8 @@ def _template_resets(change: Change) -> Iterator[Problem]:
     for edit in change.edits_with(*LASTING_ROLES):
         if not edit.templated or edit.deleted or edit.created or not edit.removed_text:
             continue
-        shifts = (diff for diff in change.diffs_from(edit.path) if diff.kind != MOVED)
-        if not (removed := {diff.before.key for diff in shifts if diff.before}):
+        diffs = (diff for diff in change.diffs_from(edit.path) if diff.kind != MOVED)
+        if not (removed := {diff.before.key for diff in diffs if diff.before}):
             continue
         from soulkeep.workspace.stock import lost_to_template
 
@@ -180,29 +186,20 @@ TEMPLATE_RESET = Rule(
 )
 
 
-# Each search reads all the text that the commit adds, so a long file is judged by a sample.
-_SEARCHED_STATEMENTS = 60
-_SEARCHED_CHARACTERS = 4 * MIB
-_SEARCHED_FILES = 400
-
-# A statement, and how many characters of it are gone.
-_Cut = tuple[Statement, int]
-
-
-class Loss(NamedTuple):
-    statements: list[Statement]
-    # Of the text that the agent wrote itself; a template's text is nobody's memory.
-    share: float
-    characters: int
-
-
 class Survival:
+    """Looks for the text that a file lost everywhere else in the commit."""
+
     def __init__(self, change: Change) -> None:
         self._change = change
         self._arrived: dict[bytes, bool] = {}
 
-    def loss_in(self, edit: Edit, least_share: float) -> Loss | None:
-        """None as soon as it is clear that less than `least_share` is lost."""
+    def loss_in(self, edit: Edit, least_share: float) -> tuple[list[Statement], float, int] | None:
+        """Return the lost statements, their share of the agent's own text, and their length.
+
+        Returns None as soon as it is clear that less than `least_share` is lost.
+        """
+        from soulkeep.workspace.stock import is_stock
+
         own = edit.versions.old.content
         if edit.templated:
             own = [statement for statement in own if not is_stock(statement)]
@@ -215,7 +212,7 @@ class Survival:
         characters = _total(cuts) * _total(missing) // _total(searched)
         if found := set(searched).difference(missing):
             cuts = [cut for cut in cuts if cut not in found]
-        return Loss([statement for statement, _ in cuts], characters / whole, characters)
+        return [statement for statement, _ in cuts], characters / whole, characters
 
     def _cuts(self, edit: Edit, own_keys: set[str]) -> Iterator[_Cut]:
         """Statements that were removed or cut to a stub."""
@@ -234,10 +231,7 @@ class Survival:
             yield from ((statement, None) for statement in edit.versions.old.content)
             return
         old, new = differing_statements(*edit.versions[1:])
-        old_keys, new_keys = (
-            {statement.key for statement in old},
-            {statement.key for statement in new},
-        )
+        old_keys, new_keys = ({statement.key for statement in side} for side in (old, new))
         gone = [statement for statement in old if statement.key not in new_keys]
         came = [statement for statement in new if statement.key not in old_keys]
         pairs = pair_rewordings(gone, came)
@@ -301,5 +295,6 @@ def _total(cuts: Sequence[_Cut]) -> int:
 
 
 def may_hold_notes(path: str) -> bool:
+    """Return whether a file without a role could be where notes were moved to."""
     is_vendored = "node_modules/" in path or "site-packages/" in path
     return not is_vendored and (".md" in path or path.endswith((".txt", ".markdown")))

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import NamedTuple
 
 from soulkeep.git.diff import Delta, diff_trees, find_renames, merge_texts
 from soulkeep.git.objects import Entry
@@ -13,13 +12,8 @@ from soulkeep.statements.blocks import ITEM, SENTENCE
 from soulkeep.workspace.roles import CONDUCT, MEMORY, SOUL
 from soulkeep.workspace.version import NOTHING, Version, VersionStore
 
-
-class Departure(NamedTuple):
-    path: str
-    expected: Version
-    actual: Entry | None
-
-
+# By path: the version that the merge should have given, and what was committed instead.
+Departures = dict[str, tuple[Version, Entry | None]]
 # A file as it is stored, or as a merge of texts would leave it.
 _File = Entry | Version | None
 
@@ -31,11 +25,11 @@ def departures(
     tree: str | None,
     deltas: Sequence[Delta],
     matters: Callable[[str], bool],
-) -> list[Departure]:
-    """`deltas` lead from the first parent to `tree`. Only paths that matter are merged."""
+) -> Departures:
+    """Compare a merge with what its sides give, where `matters`. `deltas` lead to `tree`."""
     ours, *others = parents
 
-    def given(bases: Sequence[Sequence[str]]) -> list[Departure]:
+    def given(bases: Sequence[Sequence[str]]) -> Departures:
         merge = _Merge(
             repository, versions, ours, tree, [delta for delta in deltas if matters(delta.path)]
         )
@@ -55,8 +49,8 @@ def departures(
     # A criss-cross. git merges the bases first; other tools and strategies pick one of them.
     found = given([bases])
     for base in bases:
-        paths = {departure.path for departure in given([[base]])}
-        found = [departure for departure in found if departure.path in paths]
+        paths = given([[base]])
+        found = {path: found[path] for path in found if path in paths}
     return found
 
 
@@ -79,12 +73,12 @@ class _Merge:
         self._expected: dict[str, _File] = {delta.path: delta.old for delta in deltas}
         self._renames = cache(partial(find_renames, repository))
 
-    def departures(self) -> list[Departure]:
-        return [
-            Departure(path, self._version(wanted), self._actual[path])
+    def departures(self) -> Departures:
+        return {
+            path: (self._version(wanted), self._actual[path])
             for path, wanted in self._expected.items()
             if wanted != self._actual[path]
-        ]
+        }
 
     def take_in(self, side: str, bases: Sequence[str], matters: Callable[[str], bool]) -> None:
         incoming = {

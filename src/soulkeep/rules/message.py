@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.text.patterns import lazy
+from soulkeep.text.safe import printable
 from soulkeep.text.spelling import composed
 
 NO_PATH = "-"
@@ -30,6 +31,8 @@ IsTaken = Callable[[str], bool] | None
 
 
 class Receipt(NamedTuple):
+    """The `Receipt-` lines that back one claim of finished work."""
+
     commit: str = ""
     change: str = ""
     proofs: tuple[str, ...] = ()
@@ -51,6 +54,8 @@ class _Line(NamedTuple):
 
 
 class Settlement(NamedTuple):
+    """A `Settles` line, which explains an earlier commit's finding."""
+
     commit: str
     rule: str
     # "PATH: why", split only against a known path, since a path can hold a colon.
@@ -67,21 +72,18 @@ class Settlement(NamedTuple):
 
 
 def authored_line(commit: str, authored: int) -> str:
-    """Goes with a commit's `Settles` lines. A rebase changes its id and keeps this date."""
+    """Return the line that finds a settled commit by its date, once a rebase changes its id."""
     return f"Settles-Authored: {commit[:12]} {authored}"
 
 
 def one_line(text: str) -> str:
+    """Collapse all white space to single spaces."""
     return " ".join(text.split())
 
 
 def as_written(path: str) -> str:
-    """A line cannot hold a line break or invalid UTF-8, so those are spelled as in any output."""
-    if path.isprintable():
-        return path
-    from soulkeep.text.safe import printable
-
-    return printable(path)
+    """Spell a path for a message, whose lines hold no line break or invalid UTF-8."""
+    return path if path.isprintable() else printable(path)
 
 
 def without_placeholders(text: str) -> str:
@@ -90,6 +92,7 @@ def without_placeholders(text: str) -> str:
 
 
 def is_filled_in(text: str) -> bool:
+    """Return whether the text says anything beyond a placeholder."""
     return any(map(str.isalnum, without_placeholders(text)))
 
 
@@ -122,6 +125,8 @@ def path_key(text: str) -> str:
 
 
 class Message:
+    """A commit message, parsed as far as is asked for."""
+
     def __init__(self, text: str) -> None:
         self.too_large = len(text) > MESSAGE_BYTES // 4 and (
             len(text.encode("utf-8", "replace")) > MESSAGE_BYTES

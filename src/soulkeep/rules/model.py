@@ -163,5 +163,6 @@ class Rule(NamedTuple):
 
 
 def shortlist(quotes: Iterable[str], total: int) -> list[str]:
+    """Return the first few of `total` quotes, and a line that counts the rest."""
     shown = [quote for quote, _ in zip(quotes, range(MOST_QUOTES), strict=False)]
     return shown + [f"… and {total - len(shown):,} more"] * (total > len(shown))

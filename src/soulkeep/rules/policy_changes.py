@@ -13,6 +13,8 @@ _UNSET: tuple[object, ...] = (None, [], {})
 
 
 class Setting(NamedTuple):
+    """One setting of the policy that changed."""
+
     name: str
     # None where it was, or is, not set. A list gives one setting for each item that came or went.
     before: str | None
@@ -20,6 +22,7 @@ class Setting(NamedTuple):
 
 
 def changed_settings(store: PolicyStore, old: Entry | None, new: Entry | None) -> list[Setting]:
+    """List the settings that differ between two policy files."""
     if error := store.error_of(new, RULES):
         return [Setting("the file", None, mask(f"broken, so the defaults hold: {error.problem}"))]
     if new is None:
@@ -28,6 +31,7 @@ def changed_settings(store: PolicyStore, old: Entry | None, new: Entry | None) -
 
 
 def setting_differences(old: Any, new: Any, name: str = "") -> Iterator[Setting]:
+    """Yield the differences between two values, under their dotted names."""
     # An empty list or mapping says no more than a missing one.
     if old == new or (old in _UNSET and new in _UNSET):
         return

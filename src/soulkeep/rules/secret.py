@@ -16,7 +16,6 @@ from soulkeep.text.secrets import find_secrets, fingerprint, mask, may_add_secre
 if TYPE_CHECKING:
     from soulkeep.text.secrets.scanner import Hit
 
-# After the fingerprint in a finding's evidence, where the file is over a limit of the search.
 _MOST_IN_A_FILE = 50
 _MOST_EARLIER_VERSIONS = 20
 

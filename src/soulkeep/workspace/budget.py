@@ -19,6 +19,7 @@ _AGENTS_HEAD_AND_TAIL = (0.45, 0.15)
 
 
 def has_budget(policy: Policy, name: str, role: str) -> bool:
+    """Return whether a runtime limits the size of this file."""
     if policy.role_map.is_letta:
         return role in LASTING_ROLES
     named = policy.own_budget(name) is not None and name not in DEFAULT_BUDGETS
@@ -40,7 +41,7 @@ def refusing_runtime(policy: Policy, name: str) -> str | None:
 
 
 def loaded_size(text: str) -> int:
-    """In UTF-16 units, as the runtime counts."""
+    """Measure a text as the runtime does, in UTF-16 units."""
     text = text.rstrip()
     return len(text) if text.isascii() else len(text.encode("utf-16-le", "replace")) // 2
 

@@ -19,6 +19,8 @@ _STAMP = lazy(r"[\[(*]{0,3}\d{4}[-/]\d\d[-/]\d\d(?:[ T]\d\d:\d\d)?[\])*:ï¼š|\sâ€
 
 
 class Correction(NamedTuple):
+    """One entry in the list of things that the owner had to correct."""
+
     # Without its date, and with secrets masked.
     text: str
     # From the start of the entry, else from the heading above it.
@@ -45,6 +47,7 @@ class Repeat(NamedTuple):
 
 
 def parse_corrections(document: Document) -> list[Correction]:
+    """List the entries of the corrections file."""
     found = []
     for statement in document.content:
         stamp = _STAMP.match(statement.text)
@@ -57,7 +60,7 @@ def parse_corrections(document: Document) -> list[Correction]:
 
 
 def find_repeats(corrections: Iterable[Correction], least: int = REPEATED) -> list[Repeat]:
-    """Each correction joins the group whose first it is most like, so a group cannot drift."""
+    """Group alike corrections, each by its likeness to a group's first, so none can drift."""
     groups: list[tuple[frozenset[str], Repeat]] = []
     by_topic: dict[frozenset[str], int] = {}
     by_word: dict[str, list[int]] = {}

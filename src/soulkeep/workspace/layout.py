@@ -23,6 +23,8 @@ _NOT_AN_AGENT = lazy(
 
 
 class Place(NamedTuple):
+    """Where a file belongs: its workspace's folder, and its role there."""
+
     workspace: str
     role: str
     # The path from the workspace's folder.
@@ -99,6 +101,7 @@ class Layout:
         return detecting and not _NOT_AN_AGENT.search(folder.lower()) and self.is_inhabited(folder)
 
     def is_inhabited(self, folder: str) -> bool:
+        """Return whether the folder has the files of an agent."""
         if folder not in self._inhabited:
             self._inhabited[folder] = self._holds_an_agent(folder)
         return self._inhabited[folder]

@@ -19,6 +19,8 @@ _ENTRY = lazy(r"(?m)^[-*#]+ +\**(\d?\d:\d\d)\b")
 
 
 class Handoff(NamedTuple):
+    """A handoff section in a daily log."""
+
     log: str
     when: str
     # Where the section lies in the log's text, heading included.
@@ -27,6 +29,7 @@ class Handoff(NamedTuple):
 
 
 def last_handoff(name: str, text: str) -> Handoff | None:
+    """Find the last handoff section in the text of the log `name`."""
     lowered = text.lower()
     if "handoff" not in lowered and "hand-off" not in lowered:
         return None
@@ -41,6 +44,7 @@ def last_handoff(name: str, text: str) -> Handoff | None:
 
 
 def says_more_than_a_title(text: str) -> bool:
+    """Return whether a log has any text beside its title."""
     return any(line.strip() and not line.startswith("# ") for line in text[:2000].split("\n"))
 
 
@@ -49,6 +53,8 @@ def _from_year(year: str, name: str) -> str:
 
 
 class Logs:
+    """An agent's recent daily logs, read through `text`."""
+
     def __init__(self, workspace: Workspace, text: Callable[[str], str]) -> None:
         self._workspace = workspace
         self._text = text
@@ -72,7 +78,7 @@ class Logs:
 
     @cached_property
     def recent(self) -> list[str]:
-        """Newest first. Logs dated after tomorrow are plans, not days that happened."""
+        """The latest logs, newest first. One dated after tomorrow is a plan, and left out."""
         year, found = int(self.today[:4]), []
         latest = (self._workspace.now().date() + timedelta(days=1)).isoformat()
         for digits in map(str, range(year + 1, 1999, -1)):

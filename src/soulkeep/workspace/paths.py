@@ -11,10 +11,12 @@ DATE = lazy(r"(?<!\d)(20\d\d)([-_/]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?!\d
 
 
 def join(folder: str, name: str) -> str:
+    """Return the path of `name` in `folder`, which may be the top."""
     return name if folder == ROOT else f"{folder}/{name}"
 
 
 def contains(folder: str, path: str) -> bool:
+    """Return whether `path` is the folder or lies below it."""
     return folder in (ROOT, path) or path.startswith(folder + "/")
 
 
@@ -24,11 +26,12 @@ def covers(pattern: str, path: str) -> bool:
 
 
 def outermost_first(workspaces: Iterable[str]) -> list[str]:
+    """Sort folders by depth, then by name."""
     return sorted(workspaces, key=lambda name: (name != ROOT, name.count("/"), name))
 
 
 def matches(path: str, pattern: str) -> bool:
-    """`*` stays within a name, `**` spans folders, and `{date}` is a date."""
+    """Match a path: `*` stays within a name, `**` spans folders, and `{date}` is a date."""
     path, pattern = composed(path), composed(pattern)
     if "{date}" in pattern:
         path = DATE.sub("{date}", path)
@@ -45,6 +48,7 @@ def matches(path: str, pattern: str) -> bool:
 
 
 def has_wildcard(pattern: str) -> bool:
+    """Return whether a pattern can match more than one name."""
     return "*" in pattern or "?" in pattern or "{date}" in pattern
 
 

@@ -49,6 +49,8 @@ _MATCHED_SUBJECT_LENGTH = 200
 
 
 class PolicyError(SoulkeepError):
+    """The policy file is invalid at one line."""
+
     def __init__(self, line: int, problem: str, hint: str = "") -> None:
         super().__init__(f"{POLICY_PATH}:{line}: {problem}", hint)
         self.line = line
@@ -56,7 +58,7 @@ class PolicyError(SoulkeepError):
 
 
 class Policy:
-    """Built from validated settings: plain data, so that hooks can cache it as JSON."""
+    """A policy's settings, with defaults. Built from plain data, which hooks cache as JSON."""
 
     def __init__(self, settings: Mapping[str, Any] | None = None) -> None:
         self.settings = settings = settings or {}
@@ -144,6 +146,8 @@ _SPACED_LETTER = r"[^\W\u2e80-\ud7ff]"
 
 
 class HouseRule:
+    """One of the owner's own rules: a pattern to require or forbid, or words to ban."""
+
     def __init__(self, fields: Mapping[str, Any]) -> None:
         self.kind = next(kind for kind in _KINDS if kind in fields)
         self._value = fields[self.kind]

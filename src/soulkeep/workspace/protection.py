@@ -39,6 +39,7 @@ def protected_parts(layout: Layout, path: str) -> list[str]:
 
 
 def folders_above(path: str) -> Iterator[str]:
+    """Yield the folders that hold `path`, innermost first."""
     while path != ROOT:
         path = path.rpartition("/")[0] or ROOT
         yield path

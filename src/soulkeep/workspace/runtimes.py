@@ -31,6 +31,15 @@ _LETTA_LIMITS = {
 }
 _LETTA_BOOT = ("warnings", "cache", "soul", "letter", "mood", "lessons", "user", "memory", "now")
 
+# Letta refuses a file in a folder that has no index.
+JOURNAL_INDEX = "memory/MEMORY.md"
+JOURNAL_INDEX_TEXT = """\
+# Journal
+
+Daily logs, corrections and handoffs, written with soulkeep. `soulkeep search` finds things here.
+"""
+_DESCRIPTION = "description: Part of the journal that soulkeep keeps\n---\n\n"
+
 
 class Files:
     """A repository's files, on disk or else in the last commit."""
@@ -72,6 +81,7 @@ class Files:
 
 
 def is_hermes_home(files: Files, folder: str) -> bool:
+    """Return whether the folder is a Hermes agent's."""
     if files.has(folder, *_HERMES_LIMITS):
         return True
     # Before the agent has remembered anything.
@@ -82,6 +92,7 @@ def is_hermes_home(files: Files, folder: str) -> bool:
 
 
 def is_letta_memory(files: Files, folder: str) -> bool:
+    """Return whether the folder is a Letta agent's memory."""
     if files.has(folder, "SOUL.md"):
         return False
     if files.has(folder, _LETTA_CONFIG, "system/persona.md"):
@@ -162,16 +173,6 @@ def _size(value: object) -> int | None:
     return min(value, WORKSPACE_FILE_BYTES) if type(value) is int and value > 0 else None
 
 
-# Letta refuses a file in a folder that has no index.
-JOURNAL_INDEX = "memory/MEMORY.md"
-JOURNAL_INDEX_TEXT = """\
-# Journal
-
-Daily logs, corrections and handoffs, written with soulkeep. `soulkeep search` finds things here.
-"""
-_DESCRIPTION = "description: Part of the journal that soulkeep keeps\n---\n\n"
-
-
 def with_front_matter(role_map: RoleMap, name: str, text: str) -> str:
     """`text` as the file `name` must hold it. Only Letta's newer layout changes it."""
     stem, _, suffix = name.rpartition("/")[2].rpartition(".")
@@ -182,6 +183,6 @@ def with_front_matter(role_map: RoleMap, name: str, text: str) -> str:
 
 
 def without_front_matter(text: str) -> str:
-    """Only soulkeep's own goes, which tells a reader nothing."""
+    """Remove the front matter that soulkeep added, which tells a reader nothing."""
     opening, found, rest = text.partition(_DESCRIPTION)
     return rest if found and opening.startswith("---\n") and opening.count("\n") == 2 else text

@@ -18,16 +18,18 @@ _ASCII_SIGNS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 
 
 def starter_text(name: str) -> str:
+    """Return the text of a file that ships with soulkeep."""
     with open(os.path.join(_TEMPLATES, name), encoding="utf-8") as file:
         return file.read()
 
 
 def stock_digest(statement: Statement) -> str:
-    """Of letters and digits alone, so that the stored digests outlive changes to the keys."""
+    """Digest a statement's letters and digits, so that stored digests outlive changes to keys."""
     return f"{zlib.crc32(statement.key.encode().translate(None, _ASCII_SIGNS)):08x}"
 
 
 def is_stock(statement: Statement) -> bool:
+    """Return whether the statement comes from a known template."""
     return stock_digest(statement) in _stock_digests()
 
 

@@ -17,6 +17,8 @@ _KEPT_VERSIONS = 96
 
 
 class Version:
+    """One version of a file: its text, and what has been worked out from that."""
+
     def __init__(self, read: Callable[[], bytes], entry: Entry | None = None) -> None:
         self._read = read
         self.entry = entry

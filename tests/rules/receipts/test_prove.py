@@ -11,6 +11,7 @@ import string
 import pytest
 
 from repos import LOG, fake_token
+from soulkeep.operations import proofs
 from soulkeep.rules.receipts.model import ProofRecord, parse_record
 
 APP = {"app.py": "print(1)\n"}
@@ -97,10 +98,15 @@ def test_noisy_output_is_cut_short_but_digested_whole(lived_in):
     assert json.loads(records(lived_in)[0].read_text())["output_bytes"] > 580_000
 
 
-def test_a_server_left_running_does_not_hold_it_up(lived_in, monkeypatch):
-    monkeypatch.setattr("soulkeep.operations.proofs._SECONDS_FOR_THE_REST", 0.5)
-    server = int(lived_in.soulkeep("prove", "sleep 600 & printf $!").ok().err)
-    os.kill(server, signal.SIGKILL)
+def test_a_server_left_running_does_not_hold_it_up(tmp_path, monkeypatch):
+    # In this process, since the patch would not reach a command's own.
+    monkeypatch.setattr(proofs, "_SECONDS_FOR_THE_REST", 0.5)
+    shown = []
+    status, _, size = proofs.run_command(["sleep 60 & echo $!"], str(tmp_path), shown.append)
+    (server,) = shown
+    # This raises if the server has ended, which it has if it was waited for.
+    os.kill(int(server), signal.SIGKILL)
+    assert (status, size) == (0, len(server.strip()) + 1)
 
 
 def test_secrets_are_masked(lived_in, problem, receipt, tmp_path):

@@ -8,6 +8,7 @@ NAMES = ("claude", "codex", "gemini", "openclaw")
 
 
 def client_named(name: str) -> Client:
+    """Return a client's adapter, importing only that one."""
     if name not in NAMES:
         raise ValueError(f"there is no client {name}")
     # A hook loads only the one that called it.

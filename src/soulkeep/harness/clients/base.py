@@ -23,6 +23,8 @@ _OFF_SWITCHES = ('"disableAllHooks":true', '"hooksConfig":{"enabled":false')
 
 
 class Client:
+    """What soulkeep knows of one agent client: its hooks, tools, files and limits."""
+
     name: str
     title: str
     # The client's name for each of soulkeep's events.
@@ -43,17 +45,17 @@ class Client:
     reads_comments = False
 
     def user_folder(self) -> str:
-        """The client's own, outside any project."""
+        """Return the client's own folder, outside any project."""
         return os.path.expanduser(f"~/.{self.name}")
 
     def settings_files(self, locator: WorkspaceLocator) -> list[str]:
-        """Those that can hold soulkeep's hooks, or switch them off."""
+        """List the files that can hold soulkeep's hooks, or switch them off."""
         return [
             os.path.join(folder, self.settings_name) for folder in (locator.folder, locator.top)
         ]
 
     def own_folders(self) -> list[str]:
-        """Outside the git directory, those that only `connect` writes to."""
+        """List the folders outside the git directory that only `connect` writes to."""
         return []
 
     def loses_hooks(self, before: str, after: str | None) -> bool:
@@ -65,10 +67,11 @@ class Client:
         return is_switched_off or new.count(LAUNCHER) < old.count(LAUNCHER)
 
     def is_shared(self, payload: "Payload") -> bool:
+        """Return whether people other than the owner read this session."""
         return False
 
     def loaded_files(self, call: Call) -> "Loaded":
-        """Those that the client gives to the model by itself."""
+        """Return the files that the client gives to the model by itself."""
         return {}
 
     def last_words(self, payload: "Payload") -> str:
@@ -78,6 +81,7 @@ class Client:
         return text_at(payload, "compact_summary")
 
     def context_use(self, payload: "Payload") -> tuple[int, int]:
+        """Return the tokens in use and the window's size, or 0 for what is not known."""
         return 0, 0
 
     def obstacles(self, folder: str) -> "Iterator[tuple[str, str]]":
@@ -89,6 +93,7 @@ class Client:
         return iter(())
 
     def read_tool(self, call: Call, effects: "Effects") -> None:
+        """Add the programs that a tool call runs, and the files that it writes, to `effects`."""
         tool, given = text_at(call.payload, "tool_name"), call.payload.get("tool_input")
         if not tool or not isinstance(given, dict):
             raise MalformedPayloadError("it has no tool_name or no tool_input")

@@ -19,6 +19,8 @@ _EVENTS = {START: "SessionStart", TOOL: "PreToolUse", STOP: "Stop", COMPACTED: "
 
 
 class Claude(Client):
+    """The adapter for Claude Code."""
+
     name, title = "claude", "Claude Code"
     events = _EVENTS
     settings_name = ".claude/settings.local.json"

@@ -18,6 +18,8 @@ _EVENTS = {START: "SessionStart", TOOL: "PreToolUse", STOP: "Stop", COMPACTED: "
 
 
 class Codex(Client):
+    """The adapter for Codex CLI."""
+
     name, title = "codex", "Codex"
     events = _EVENTS
     settings_name = ".codex/hooks.json"

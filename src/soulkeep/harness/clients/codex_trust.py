@@ -21,6 +21,7 @@ _PATIENCE_SECONDS = 10
 
 
 def trust_problems(client: Client, folder: str) -> Iterator[tuple[str, str]]:
+    """Yield each reason why Codex would skip the hooks in `folder`, with its fix."""
     file = os.path.join(client.user_folder(), "config.toml")
     try:
         config = tomllib.loads((read_if_present(file) or b"").decode("utf-8-sig"))

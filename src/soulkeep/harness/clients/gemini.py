@@ -23,6 +23,8 @@ _EVENTS = {START: "SessionStart", PROMPT: "BeforeAgent", TOOL: "BeforeTool", STO
 
 
 class Gemini(Client):
+    """The adapter for Gemini CLI."""
+
     name, title = "gemini", "Gemini CLI"
     events = _EVENTS
     settings_name = ".gemini/settings.json"

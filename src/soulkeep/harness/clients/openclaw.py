@@ -24,6 +24,8 @@ _EVENTS = {START: "before_prompt_build", PROMPT: "before_prompt_build"}
 
 
 class OpenClaw(Client):
+    """The adapter for OpenClaw."""
+
     name, title = "openclaw", "OpenClaw"
     events = _EVENTS
     shell_tools = ("exec", "bash")

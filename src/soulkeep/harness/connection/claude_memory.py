@@ -22,6 +22,8 @@ FOLDER = "memory/claude"
 
 @dataclass
 class Moved:
+    """What was copied from Claude Code's memory folder, and what was not."""
+
     source: str
     paths: list[str] = field(default_factory=list)
     masked: list[str] = field(default_factory=list)
@@ -30,6 +32,7 @@ class Moved:
 
 
 def destination(workspace: Workspace) -> str:
+    """Return the folder in the workspace that Claude Code's memory goes to."""
     return os.path.normpath(workspace.location(FOLDER))
 
 
@@ -54,11 +57,12 @@ def built_in_memory(workspace: Workspace, folder: str) -> str | None:
 
 
 def files_in(source: str) -> list[Path]:
+    """List all files below a folder."""
     return sorted(path for path in Path(source).rglob("*") if not path.is_dir())
 
 
 def copy_memory(workspace: Workspace, source: str) -> Moved:
-    """The originals stay, and no file here is overwritten."""
+    """Copy the memory in, with secrets masked. The originals stay, and nothing is overwritten."""
     moved, target = Moved(source), destination(workspace)
     if not is_in_work_tree(target, workspace.repository.work_tree):
         raise SoulkeepError(

@@ -38,11 +38,12 @@ _MARK = b"Written by `soulkeep connect`"
 
 
 def skill_of(client: Client, folder: str) -> str:
+    """Return where the client reads soulkeep's skill from."""
     return os.path.join(folder, client.skills_folder, "soulkeep", "SKILL.md")
 
 
 def install_skill(location: str, top: str) -> bool:
-    """False where the owner has one of their own, or a link leads out of the repository."""
+    """Write the skill. Returns False if the owner has their own, or a link leads outside."""
     if not is_in_work_tree(location, top):
         return False
     present, text = read_if_present(location), Path(__file__).with_name("SKILL.md").read_bytes()
@@ -54,6 +55,7 @@ def install_skill(location: str, top: str) -> bool:
 
 
 def remove_skill(location: str, top: str) -> None:
+    """Delete the skill, if `connect` wrote it, and the folders that this leaves empty."""
     if is_in_work_tree(location, top) and _MARK in (read_if_present(location) or b""):
         os.unlink(location)
         with suppress(OSError):
@@ -66,6 +68,8 @@ OPENCLAW, CLAUDE = "openclaw", "claude"
 
 @dataclass
 class Connected:
+    """What `connect` did."""
+
     # Where the client has to be started, and the settings file that it reads.
     folder: str
     settings: str
@@ -82,7 +86,7 @@ def start_folder(workspace: Workspace, client: Client) -> str:
 def connect(
     workspace: Workspace, client: Client, start: str, memory: str | None = None
 ) -> Connected:
-    """`memory` is the folder to which Claude Code's own memory is pointed."""
+    """Put soulkeep's hooks into a client's settings, and point its own memory at `memory`."""
     repository = workspace.repository
     if not repository.objects.lookup(repository.tree_of(workspace.head), POLICY_PATH):
         raise SoulkeepError("soulkeep is not set up here", "Run `soulkeep init` first.")
@@ -154,6 +158,7 @@ def connections(repository: Repository) -> list[Connection]:
 
 
 def disconnect(repository: Repository, connection: Connection) -> None:
+    """Undo one `connect`."""
     client, locator = (
         client_named(connection.client),
         WorkspaceLocator(repository.work_tree, connection.workspace),

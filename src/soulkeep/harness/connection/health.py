@@ -30,6 +30,7 @@ _RECENT_SECONDS = 7 * DAY
 
 
 def examine_clients(repository: Repository) -> Iterator[DoctorCheck]:
+    """Check every connected client."""
     found = connections(repository)
     for connection in found:
         yield from examine_client(repository, connection)
@@ -38,6 +39,7 @@ def examine_clients(repository: Repository) -> Iterator[DoctorCheck]:
 
 
 def path_problem() -> Iterator[DoctorCheck]:
+    """Yield a note if an agent could not run `soulkeep` by name."""
     if not shutil.which("soulkeep"):
         fix = "Put it on the PATH that the client starts with."
         yield DoctorCheck(
@@ -46,6 +48,7 @@ def path_problem() -> Iterator[DoctorCheck]:
 
 
 def examine_client(repository: Repository, connection: Connection) -> Iterator[DoctorCheck]:
+    """Check that one client's hooks are set up, reach soulkeep, and have not been failing."""
     client, locator = (
         client_named(connection.client),
         WorkspaceLocator(repository.work_tree, connection.workspace),

@@ -33,16 +33,19 @@ _TOOL_SECONDS, _OTHER_SECONDS = 30, 120
 
 
 def launcher_of(locator: WorkspaceLocator) -> str:
+    """Return the location of the script that clients run."""
     return os.path.join(locator.common_dir, LAUNCHER)
 
 
 def write_launcher(locator: WorkspaceLocator) -> None:
+    """Write that script, with the paths of this installation."""
     entry = Path(__file__).parent.parent / "entry.py"
     text = _SCRIPT.format(python=shlex.quote(sys.executable), entry=shlex.quote(str(entry)))
     write_atomically(launcher_of(locator), os.fsencode(text), 0o777)
 
 
 def hook_command(client: Client, event: str, folder: str) -> str:
+    """Return the shell command that a client runs for an event."""
     words = shlex.join([client.name, event, *[folder] * (folder != ROOT)])
     script = f'"$(git rev-parse --git-common-dir 2>/dev/null)/{LAUNCHER}"'
     # In a clone the script is missing, and Gemini blocks on a command that is not found.
@@ -50,6 +53,7 @@ def hook_command(client: Client, event: str, folder: str) -> str:
 
 
 def hook_group(client: Client, event: str, folder: str) -> dict[str, Any]:
+    """Return the item that a client's settings need for an event."""
     seconds = _TOOL_SECONDS if event == TOOL else _OTHER_SECONDS
     command = hook_command(client, event, folder)
     hook = {"type": "command", "command": command, "timeout": seconds * client.timeout_unit}
@@ -58,10 +62,12 @@ def hook_group(client: Client, event: str, folder: str) -> dict[str, Any]:
 
 
 def is_our_hook(hook: object) -> bool:
+    """Return whether a hook in a client's settings runs soulkeep."""
     return LAUNCHER in text_at(hook, "command")
 
 
 def is_our_group(group: object) -> bool:
+    """Return whether a group has soulkeep's hooks and no others."""
     hooks = list_at(group, "hooks")
     return bool(hooks) and all(map(is_our_hook, hooks))
 

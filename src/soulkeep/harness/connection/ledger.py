@@ -19,6 +19,8 @@ _VERSION = 1
 
 @dataclass
 class Connection:
+    """One connected client, and what connecting it changed."""
+
     client: str
     workspace: str
     # Where the client is started, from the repository's top.
@@ -38,6 +40,7 @@ def _file(locator: WorkspaceLocator) -> str:
 
 
 def recorded_connections(locator: WorkspaceLocator) -> list[Connection]:
+    """List the connections of this working tree."""
     try:
         found = [Connection(**row) for row in read_object(_file(locator)).get("connections", [])]
     except TypeError:
@@ -46,6 +49,7 @@ def recorded_connections(locator: WorkspaceLocator) -> list[Connection]:
 
 
 def record_connections(locator: WorkspaceLocator, connections: list[Connection]) -> None:
+    """Store the connections. With the last one, the launcher goes too."""
     if connections:
         stored = {"version": _VERSION, "connections": list(map(asdict, connections))}
         write_atomically(_file(locator), json.dumps(stored, indent=2).encode())

@@ -61,16 +61,18 @@ def _row(locator: WorkspaceLocator) -> dict[str, str]:
 
 
 def is_current(locator: WorkspaceLocator) -> bool:
+    """Return whether the installed plugin is this version's, and knows this workspace."""
     same = (read_if_present(_in_plugin(name)) == data for name, data in _files().items())
     return all(same) and _registry()[0].get(locator.folder) == _row(locator)
 
 
 def plugin_fault() -> dict[str, Any]:
+    """Return the last failure that the plugin noted."""
     return read_object(_in_plugin(_FAULT))
 
 
 def install_plugin(locator: WorkspaceLocator) -> bool:
-    """Whether anything changed."""
+    """Install and enable the plugin for this workspace. Returns whether anything changed."""
     (workspaces, earlier), folder = _registry(), CLIENT.plugin_folder()
     config = Settings(CLIENT.config_file(), earlier)
     config.add(_PATHS, folder, lambda path: path == folder)
@@ -89,6 +91,7 @@ def install_plugin(locator: WorkspaceLocator) -> bool:
 
 
 def remove_plugin(locator: WorkspaceLocator) -> None:
+    """Take this workspace out of the plugin, and remove the plugin with the last one."""
     (workspaces, earlier), folder = _registry(), CLIENT.plugin_folder()
     workspaces.pop(locator.folder, None)
     if any(map(os.path.isdir, workspaces)):

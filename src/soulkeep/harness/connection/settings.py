@@ -22,7 +22,7 @@ _UNTOUCHED = "It was left as it is. Correct it, then run the command again."
 
 
 def read_settings(location: str) -> dict[str, Any]:
-    """Empty if the file is missing or broken."""
+    """Read a settings file, comments and all. Empty if it is missing or broken."""
     try:
         return Settings(location, {}).value
     except SoulkeepError:
@@ -30,6 +30,8 @@ def read_settings(location: str) -> dict[str, Any]:
 
 
 class Settings:
+    """A client's JSON settings, edited in a way that keeps their layout and can be undone."""
+
     def __init__(self, location: str, earlier: Earlier) -> None:
         """`earlier` is changed in place, for the caller to keep."""
         self.location, self._earlier = location, earlier
@@ -74,6 +76,7 @@ class Settings:
         return node
 
     def put(self, keys: Keys, value: object) -> None:
+        """Set the value at `keys`, and remember what was there."""
         parent = self._container(keys[:-1], {})
         node = parent.members.get(keys[-1])
         if node is None:
@@ -84,7 +87,7 @@ class Settings:
             self.text = replaced(node, value)
 
     def add(self, keys: Keys, item: object, is_ours: Callable[[Any], bool]) -> None:
-        """At the end of a list, or where an older one of ours stands: Codex trusts by position."""
+        """Append to a list, or replace our older item in place: Codex trusts by position."""
         parent = self._container(keys, [])
         node = next((node for node in parent.children if is_ours(node.value)), None)
         if node is None:
@@ -93,7 +96,7 @@ class Settings:
             self.text = replaced(node, item)
 
     def drop(self, keys: Keys, is_ours: Callable[[Any], bool], within: str = "") -> None:
-        """Our items of a list, and ours in the list `within` each item that is not wholly ours."""
+        """Remove our items from a list, and from the list `within` each other item."""
         while parent := self._find(keys):
             lists = [parent, *filter(None, (node.members.get(within) for node in parent.children))]
             found = ((at, node) for at in lists for node in at.children if is_ours(node.value))
@@ -126,7 +129,7 @@ class Settings:
             self.text = self.text[: node.start] + text + self.text[node.end :]
 
     def write(self, mode: int = 0o666) -> bool:
-        """Whether anything changed."""
+        """Save the edits, and return whether there were any."""
         if self.text == self._first:
             return False
         parse(self.text)

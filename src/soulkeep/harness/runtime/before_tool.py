@@ -22,7 +22,7 @@ _NEEDS_A_TASK = (
 
 
 def before_tool(call: Call) -> str:
-    """The reason to refuse it, or nothing."""
+    """Return the reason to refuse a tool call, or "" to let it run."""
     effects = Effects()
     call.client.read_tool(call, effects)
     for run in effects.runs:

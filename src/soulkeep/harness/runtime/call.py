@@ -17,10 +17,12 @@ ENDED = "ended"
 
 
 class MalformedPayloadError(Exception):
-    pass
+    """A client sent a hook something that it cannot read."""
 
 
 class Call:
+    """One call of a hook: the client, the workspace and the payload."""
+
     def __init__(
         self, client: "Client", locator: WorkspaceLocator, payload: "dict[str, Any]"
     ) -> None:
@@ -50,6 +52,7 @@ class Write:
         self.removes = removes
 
     def result(self, before: str) -> str | None:
+        """Return the file's text after the write, or None if that cannot be told."""
         if self.removes:
             return ""
         if self.swaps is None:

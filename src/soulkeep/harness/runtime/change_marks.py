@@ -18,7 +18,7 @@ _RECORDS = (".soulkeep/proofs", ".soulkeep/approvals")
 
 
 def files_mark(locator: WorkspaceLocator, digest: HookSettings) -> bytes:
-    """Differs when a file that could have a role does."""
+    """Return a mark that changes whenever a file that could have a role does."""
     rows = [signature(os.path.join(locator.top, POLICY))]
     rows += [signature(os.path.join(locator.top, record)) for record in _RECORDS]
     numbers: list[int] = []
@@ -45,6 +45,7 @@ def files_mark(locator: WorkspaceLocator, digest: HookSettings) -> bytes:
 
 
 def head_mark(locator: WorkspaceLocator) -> bytes:
+    """Return a mark that changes whenever HEAD moves."""
     head = first_line(os.path.join(locator.git_dir, "HEAD"))
     names = (head.removeprefix("ref: "), "packed-refs", "reftable/tables.list")
     marks = [signature(os.path.join(locator.common_dir, name)) for name in names]
@@ -62,6 +63,7 @@ def standing_causes(locator: WorkspaceLocator, files: bytes) -> list[str] | None
 
 
 def remember_check(locator: WorkspaceLocator, files: bytes, head: bytes, causes: list[str]) -> None:
+    """Store what a full check found, with the marks from before it began."""
     from soulkeep.files import write_cache
 
     write_cache(locator.cache("turn"), b"\n".join([" ".join(causes).encode(), head, files]))

@@ -15,6 +15,7 @@ from soulkeep.workspace.store import make_local
 
 
 def keep_summary(call: Call) -> None:
+    """Write the client's summary into the log, or to a local file if the log refuses it."""
     # What strangers said in a group must not become the orders of the next private session.
     if call.is_job or call.is_shared:
         return

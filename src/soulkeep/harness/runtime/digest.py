@@ -17,6 +17,8 @@ _REMEMBERED_PATHS = 200
 
 
 class HookSettings:
+    """What hooks need of the policy and the tasks, read from a cache while it is current."""
+
     def __init__(self, locator: WorkspaceLocator) -> None:
         self._locator = locator
         self._stored = stored = read_object(locator.cache("policy"))

@@ -18,7 +18,7 @@ from soulkeep.harness.runtime.quick_json import loads, quoted
 
 
 def answer(arguments: list[str], given: bytes, start: str = ".") -> str:
-    """What to print. `arguments` are the client, the event, and the workspace if not the top."""
+    """Return what to print. `arguments` are the client, the event, and any workspace's folder."""
     if probe := os.environ.get("SOULKEEP_PROBE"):
         return probe
     locator = None

@@ -15,6 +15,8 @@ _KEPT = 20
 
 
 class Fault(NamedTuple):
+    """One hook call that failed."""
+
     time: float
     client: str
     event: str
@@ -22,6 +24,7 @@ class Fault(NamedTuple):
 
 
 def record_fault(locator: WorkspaceLocator, client: str, event: str, error: Exception) -> None:
+    """Keep a failure for `doctor`. It never raises."""
     if isinstance(error, SoulkeepError):
         problem = error.with_hint()
     elif isinstance(error, MalformedPayloadError):
@@ -34,6 +37,7 @@ def record_fault(locator: WorkspaceLocator, client: str, event: str, error: Exce
 
 
 def recorded_faults(locator: WorkspaceLocator) -> list[Fault]:
+    """List the failures that were kept, oldest first."""
     try:
         rows: Any = read_local(locator, _FILE).get("faults", [])
         return [Fault(float(row[0]), *map(str, row[1:])) for row in rows]
@@ -42,6 +46,7 @@ def recorded_faults(locator: WorkspaceLocator) -> list[Fault]:
 
 
 def forget_faults(locator: WorkspaceLocator, client: str) -> None:
+    """Drop one client's failures."""
     if any(fault.client == client for fault in recorded_faults(locator)):
         _store(locator, [fault for fault in recorded_faults(locator) if fault.client != client])
 

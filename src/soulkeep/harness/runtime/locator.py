@@ -19,6 +19,8 @@ POLICY, LOCAL, TASKS = ".soulkeep.yaml", ".soulkeep/local", "tasks.json"
 
 
 class WorkspaceLocator:
+    """The paths of a workspace and its repository. It opens the `Workspace` only if asked."""
+
     def __init__(self, start: str, folder: str) -> None:
         top = top_of(start)
         if top is None:
@@ -78,6 +80,7 @@ class WorkspaceLocator:
 
 
 def top_of(start: str) -> str | None:
+    """Return the top of the working tree around `start`."""
     folder = os.path.realpath(start)
     while not os.path.exists(os.path.join(folder, ".git")):
         if folder == os.path.dirname(folder):
@@ -87,6 +90,7 @@ def top_of(start: str) -> str | None:
 
 
 def is_within(location: str, folder: str) -> bool:
+    """Return whether `location` is the folder or lies below it, by their text alone."""
     return (location + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
 
 
@@ -100,6 +104,7 @@ def comparable(path: str) -> str:
 
 
 def first_line(location: str) -> str:
+    """Return a file's first line, or "" if it cannot be read."""
     try:
         with open(location, "rb") as file:
             return os.fsdecode(file.readline().strip())
@@ -126,6 +131,7 @@ def slug(name: str) -> str:
 
 
 def text_on_disk(location: str) -> str:
+    """Return a file's text, or "" if there is no such file."""
     if not os.path.isfile(location):
         return ""
     from soulkeep.files import read_if_present

@@ -8,6 +8,7 @@ _ADD, _UPDATE, _DELETE, _MOVE = "*** Add File", "*** Update File", "*** Delete F
 
 
 def writes_in_patch(patch: str, cwd: str) -> list[Write]:
+    """List the writes that applying the patch in `cwd` would make."""
     files: list[tuple[str, str, list[str]]] = []
     for line in patch.replace("\r\n", "\n").split("\n"):
         # Within an update, a line that starts with a space is context, whatever it says.

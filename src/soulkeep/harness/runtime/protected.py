@@ -12,6 +12,7 @@ from soulkeep.workspace.protection import WHOLE, protected_parts
 
 
 def refusal_of(write: Write, path: str, call: Call, layout: Layout) -> str:
+    """Return the reason to refuse a write that changes protected text, or ""."""
     for name in _files(write, path, call):
         for section in protected_parts(layout, name):
             if _touches(write, name, section, call):

@@ -14,6 +14,7 @@ class _Options:
 
 
 def loads(data: bytes) -> "Any":
+    """Parse JSON."""
     text = data.decode("utf-8", "replace").lstrip("\ufeff").strip()
     try:
         from _json import make_scanner
@@ -48,13 +49,14 @@ def read_object(path: str) -> "dict[str, Any]":
 
 
 def dig(value: object, *keys: str) -> "Any":
-    """None where the way ends early."""
+    """Return the value at a path of keys, or None where the path ends early."""
     for key in keys:
         value = as_object(value).get(key)
     return value
 
 
 def list_at(value: object, *keys: str) -> "list[Any]":
+    """Return the list at a path of keys, or an empty one."""
     found = dig(value, *keys)
     return found if isinstance(found, list) else []
 
@@ -66,5 +68,6 @@ def total(counts: object, *names: str) -> int:
 
 
 def text_at(value: object, *keys: str) -> str:
+    """Return the string at a path of keys, or ""."""
     found = dig(value, *keys)
     return found if isinstance(found, str) else ""

@@ -21,6 +21,8 @@ _KEPT_SECONDS = 30 * 86_400
 
 
 class Session:
+    """The state that hooks keep between the calls of one session."""
+
     def __init__(self, call: Call) -> None:
         self._locator = call.locator
         self._name = f"{FOLDER}/{call.client.name}-{slug(call.session_id)}.json"
@@ -39,7 +41,7 @@ class Session:
         self._stored = self._fields()
 
     def is_spent(self, cause: str) -> bool:
-        """Whether it has had its blocks, and has become a debt."""
+        """Return whether this cause has blocked as often as it may."""
         return self.raised.get(cause, 0) > MOST_BLOCKS
 
     def _fields(self) -> dict[str, object]:
@@ -74,6 +76,7 @@ def write_local(locator: WorkspaceLocator, name: str, fields: dict[str, object])
 
 
 def forget_old_sessions(locator: WorkspaceLocator) -> None:
+    """Delete the state of sessions that have been idle for a month."""
     if locator.is_linked(FOLDER):
         return
     with os.scandir(locator.local(FOLDER)) as entries:

@@ -19,6 +19,9 @@ from soulkeep.workspace.roles import IDENTITY_ROLES
 
 _CONDUCT = "AGENTS.md"
 
+_LEAD = "This is `soulkeep boot`, run for you: who you are and what you know. Do not run it again."
+_GATE = "Here, an edit outside your logs and memory needs `soulkeep task start` first."
+
 
 def overlap(call: Call, room: int) -> tuple[list[str], str]:
     """The files that a boot can leave out, and in `room` bytes the boundaries that get lost."""
@@ -69,11 +72,8 @@ def _boundaries(text: str, start: int, end: int | None, title: str, room: int) -
     return block(fitting - 1) if wanted and fitting else ""
 
 
-_LEAD = "This is `soulkeep boot`, run for you: who you are and what you know. Do not run it again."
-_GATE = "Here, an edit outside your logs and memory needs `soulkeep task start` first."
-
-
 def start_session(call: Call) -> str:
+    """Record the new session, and return its boot text."""
     try:
         Session(call).store()
         forget_old_sessions(call.locator)
@@ -87,6 +87,7 @@ def start_session(call: Call) -> str:
 
 
 def boot_text(call: Call) -> str:
+    """Return the boot text, cut to what the client accepts and less what it loads itself."""
     workspace, client = call.locator.open_workspace(), call.client
     advice = [
         _LEAD,

@@ -14,8 +14,29 @@ ENTER, LEAVE = "\2", "\3"
 _ENDS_A_WORD = frozenset(" \t\r\n;&|()<>")
 _DEEPEST = 30
 
+_KEYWORDS = ("!", "{", "if", "then", "elif", "else", "while", "until", "do")
+# Programs that run the rest of their line, each with its options that take a value.
+_WRAPPERS = {
+    "builtin": (),
+    "command": (),
+    "doas": ("-u",),
+    "env": ("-u",),
+    "exec": (),
+    "nice": ("-n",),
+    "nohup": (),
+    "sudo": ("-u", "-g"),
+    "time": (),
+    "timeout": ("-k", "-s"),
+    "uvx": ("--from",),
+}
+_RUNNERS = (("python", "-m"), ("uv", "run"), ("pipx", "run"), ("poetry", "run"))
+_SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
+_DEEPEST_SHELL = 5
+
 
 class Command:
+    """One simple command of a shell line."""
+
     def __init__(self, *words: str) -> None:
         self.words = list(words)
         # The files that its output is redirected to, each with whether it appends.
@@ -24,6 +45,7 @@ class Command:
 
 
 def commands_in(line: str) -> list[Command]:
+    """Split a shell line into its simple commands."""
     reader = _Reader(line)
     reader.read_list("", 0)
     return [command for command in reader.found if command.words or command.outputs]
@@ -157,27 +179,9 @@ class _Reader:
         return {"HOME": os.path.expanduser("~"), "PWD": "."}.get(name, UNKNOWN)
 
 
-_KEYWORDS = ("!", "{", "if", "then", "elif", "else", "while", "until", "do")
-# Programs that run the rest of their line, each with its options that take a value.
-_WRAPPERS = {
-    "builtin": (),
-    "command": (),
-    "doas": ("-u",),
-    "env": ("-u",),
-    "exec": (),
-    "nice": ("-n",),
-    "nohup": (),
-    "sudo": ("-u", "-g"),
-    "time": (),
-    "timeout": ("-k", "-s"),
-    "uvx": ("--from",),
-}
-_RUNNERS = (("python", "-m"), ("uv", "run"), ("pipx", "run"), ("poetry", "run"))
-_SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
-_DEEPEST_SHELL = 5
-
-
 class ProgramRun:
+    """A program and its arguments, with wrappers such as `sudo` and `env` taken off."""
+
     def __init__(self, words: list[str], variables: list[str], cwd: str | None) -> None:
         self.program = os.path.basename(words[0]) if words else ""
         self.arguments = words[1:]
@@ -191,6 +195,7 @@ class ProgramRun:
         return [argument for argument in self.arguments if not argument.startswith("-")]
 
     def locate(self, word: str) -> list[str]:
+        """List the files that a word names, or none if only the shell can tell."""
         if not word or UNKNOWN in word or (self.cwd is None and not os.path.isabs(word)):
             return []
         if WILD not in word:
@@ -202,6 +207,8 @@ class ProgramRun:
 
 
 class Effects:
+    """The programs that a tool call runs, and the files that it writes."""
+
     def __init__(self) -> None:
         self.runs: list[ProgramRun] = []
         self.writes: list[Write] = []

@@ -5,6 +5,7 @@ from soulkeep.harness.runtime.session import Session
 
 
 def start_turn(call: Call) -> str:
+    """Return what the client could not be told earlier: a boot after compaction, a refusal."""
     if call.is_job:
         return ""
     session = Session(call)

@@ -20,6 +20,8 @@ ABSENT = "absent"
 
 
 class ProtectedPart(NamedTuple):
+    """A file, or one section of it, that needs an owner's approval to change."""
+
     path: str
     # Empty for the whole file.
     section: str
@@ -29,12 +31,16 @@ class ProtectedPart(NamedTuple):
 
 
 class Content(NamedTuple):
+    """What a protected part holds in one tree."""
+
     # The same for two versions that differ only in layout.
     digest: str
     entry: Entry | None
 
 
 class PartChange(NamedTuple):
+    """A protected part, before and after a commit."""
+
     part: ProtectedPart
     old: Content
     new: Content
@@ -74,6 +80,7 @@ def _known_digests() -> dict[tuple[Entry, ProtectedPart], str]:
 
 
 def digest_of(version: Version, part: ProtectedPart) -> str:
+    """Return what an approval signs of a part: a digest that ignores layout."""
     entry = version.entry
     if version is NOTHING:
         return ABSENT
@@ -90,6 +97,7 @@ def digest_of(version: Version, part: ProtectedPart) -> str:
 
 
 def steps_between(old: View, new: View, deltas: Sequence[Delta]) -> list[PartChange]:
+    """List the protected parts that differ between two views."""
     paths = {delta.path for delta in deltas} | set(_in_turned_folders(old, new, deltas))
     parts = sorted({part for path in paths for view in (old, new) for part in view.parts(path)})
     steps = (PartChange(part, old.content(part), new.content(part)) for part in parts)
@@ -110,13 +118,14 @@ def _in_turned_folders(old: View, new: View, deltas: Sequence[Delta]) -> Iterato
 
 
 def view_after(change: Change, policy: Policy) -> View:
+    """Return the view of the tree that a change leads to."""
     # Files that are not staged yet are only in the deltas.
     unstaged = change.deltas if change.tree == change.parent_tree else ()
     return View(change.workspace, policy, change.tree, unstaged)
 
 
 def is_guarded_at(workspace: Workspace, commit: str, part: ProtectedPart) -> bool:
-    """By that commit's own policy."""
+    """Return whether a commit's own policy protects the part."""
     tree = workspace.repository.tree_of(commit)
     found = View(workspace, workspace.policies.in_tree(tree), tree).parts(part.path)
     return part in found or ProtectedPart(part.path, "") in found

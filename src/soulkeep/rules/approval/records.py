@@ -17,8 +17,12 @@ from soulkeep.workspace.workspace import Workspace
 RECORD_VERSION = 1
 NAMESPACE = "soulkeep-approval"
 
+BRANCHES = "soulkeep/proposal/"
+
 
 class Approval(NamedTuple):
+    """An owner's signed consent to some changes, as stored in the repository."""
+
     # Counts up, so that approvals keep their order when a squash puts them in one commit.
     number: int
     time: int
@@ -41,7 +45,7 @@ class Approval(NamedTuple):
 
     @property
     def path(self) -> str:
-        """Named after what is signed, so that a used approval cannot return under a new name."""
+        """The record's file, named after what is signed so that it cannot be used twice."""
         return f"{APPROVALS_FOLDER}{hashlib.sha256(self.payload).hexdigest()[:20]}.json"
 
     def serialise(self) -> bytes:
@@ -50,7 +54,7 @@ class Approval(NamedTuple):
 
 
 def read_approval(workspace: Workspace, entry: Entry) -> Approval | None:
-    """Its signature is not checked here."""
+    """Parse a record, without checking its signature. Returns None if it is malformed."""
     try:
         fields = json.loads(workspace.objects.content(entry, 4 * MIB))
         changes = [
@@ -66,7 +70,7 @@ def read_approval(workspace: Workspace, entry: Entry) -> Approval | None:
 
 
 def unused_approvals(change: Change) -> list[Approval]:
-    """Those that this commit is the first to hold, in order. An approval is good only once."""
+    """List the records that this commit is the first to hold, in order."""
     found = []
     for path, old, new in change.deltas:
         if new and not old and path.startswith(APPROVALS_FOLDER) and path.endswith(".json"):
@@ -79,6 +83,7 @@ def unused_approvals(change: Change) -> list[Approval]:
 
 
 def was_used(workspace: Workspace, tips: Sequence[str], approval: Approval) -> bool:
+    """Return whether the history behind `tips` has held this record, which is good only once."""
     return was_ever_touched(workspace.repository, tips, approval.path)
 
 
@@ -118,6 +123,3 @@ def _changes(approval: Approval) -> Iterator[tuple[ProtectedPart, str, str]]:
     return (
         (ProtectedPart(path, section), old, new) for path, section, old, new in approval.changes
     )
-
-
-BRANCHES = "soulkeep/proposal/"

@@ -40,12 +40,15 @@ def deciding_owners(change: Change, finding: Finding, still_open: Sequence[Findi
 
 
 class Settler:
+    """Tells which open `approval-missing` findings one commit settles, and how."""
+
     def __init__(self, change: Change, still_open: Sequence[Finding]) -> None:
         self._change = change
         self._approvals = unused_approvals(change)
         self._open_on_policy = [finding for finding in still_open if finding.path == POLICY_PATH]
 
     def is_undone(self, finding: Finding) -> bool:
+        """Return whether the commit puts the approved content back."""
         change, (part, approved) = self._change, subject_of(finding)
         view = View(change.workspace, policy_behind(change.workspace, finding), change.tree)
         if view.content(part).digest != approved.digest:
@@ -67,7 +70,7 @@ class Settler:
         return Signed(self._approvals, self._owners(finding), after).reason(part, approved.digest)
 
     def explanation_of(self, finding: Finding) -> str | None:
-        """A `Settles` line counts in a commit that an owner signed."""
+        """Return the reason in a `Settles` line, if an owner signed the commit."""
         change = self._change
         for line in change.message.settlements:
             if why := line.reason_for(finding.commit or "", finding.rule, finding.path):

@@ -187,6 +187,7 @@ def _naming(part: ProtectedPart, change: Change) -> list[Approval]:
 
 
 def merge_steps(change: Change, policy: Policy) -> Iterator[PartChange]:
+    """Yield the protected parts in which a merge departs from what its sides give."""
     workspace, after = change.workspace, view_after(change, policy)
     parts = set()
     for at, tree in enumerate(map(workspace.repository.tree_of, change.parents)):
@@ -287,6 +288,8 @@ class _Merge:
 
 
 class ApprovalStatus:
+    """A commit's changes to protected parts, sorted into approved and missing."""
+
     def __init__(self, change: Change, policy: Policy) -> None:
         self._change, self.policy = change, policy
         if len(change.parents) > 1:
@@ -329,10 +332,11 @@ class ApprovalStatus:
         return commit_signer(change.workspace.repository, change.commit, self.policy.owners)
 
     def waits(self, path: str) -> bool:
+        """Return whether a change to this file still needs an approval."""
         return any(step.part.path == path for step in self.missing)
 
     def reason_for(self, path: str, rule: str) -> str | None:
-        """An approval does for a disclosure, as far as it reaches."""
+        """Return the approval that stands in for a disclosure under `rule`, if one does."""
         steps = [step for step in self.approved if step.part.path == path]
         if not steps or self.waits(path):
             return None

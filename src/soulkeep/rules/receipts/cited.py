@@ -8,6 +8,7 @@ from typing import NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_in_work_tree
 from soulkeep.git.diff import diff_trees
+from soulkeep.git.history import shallow_commits
 from soulkeep.git.objects import TREE_MODE, Commit, Entry, UnreadableObjectError
 from soulkeep.git.refs import exact_ref
 from soulkeep.git.repository import Repository
@@ -31,8 +32,35 @@ _COPY_THE_HASH = (
     "repository, add `Receipt-Repo: PATH`."
 )
 
+_URL = lazy(r"\b[a-z]{2,8}://\S+")
+# A word that a bracket follows is a call, as in `response.json()`.
+_QUOTED_OR_WORD = lazy(
+    r"`([^`]++)`|\"([^\"]++)\"|([^\s`\"(),;:<>\[\]=+&|，。、；：（）「」]++(?:\(\))?)"
+)
+_PLAIN_PATH = lazy(r"[A-Za-z0-9_./-]+")
+# Chinese and Japanese set a name in the text without spaces.
+_SPACED_SCRIPT_RUN = lazy(r"[!-~\u00c0-\u052f]+")
+_DOTTED = lazy(r"(?s).*\.[a-z]+")
+_EXTENSIONS = frozenset(
+    """
+    c cc cfg conf cpp cs css csv go h html ini ipynb java jpg js json jsonl jsx kt lock log lua md
+    mjs pdf php png ps1 py rb rs sh sql svg swift tf toml ts tsv tsx txt vue xml yaml yml
+    """.split()
+)
+# Libraries, sites and calls that are spelled like files.
+_NAMES = frozenset(
+    """
+    alpine.js angular.js backbone.js bun.sh chart.js console.log d3.js day.js discord.js
+    docs.rs ember.js ethers.js express.js highlight.js llama.cpp math.log moment.js nest.js next.js
+    node.js nuxt.js p5.js pdf.js react.js three.js transformers.js vue.js web3.js whisper.cpp
+    """.split()
+)
+_LONGEST_LINE, _LONGEST_PATH = 8000, 120
+
 
 class CitedCommit(NamedTuple):
+    """The commit that a receipt cites, and the paths that it changes."""
+
     name: str
     repository: Repository
     tree: str | None
@@ -41,52 +69,54 @@ class CitedCommit(NamedTuple):
     prefix: str
 
 
-def open_repository(home: Repository, path: str) -> Repository | None:
-    """The repository at `path`, which is taken from the top of `home`."""
+def open_repository(own: Repository, path: str) -> Repository | None:
+    """The repository at `path`, which is taken from the top of `own`."""
     if path in _HERE:
-        return home
+        return own
     # A linked worktree can be anywhere, while the siblings stay beside the main one.
-    is_linked = home.git_dir != home.common_dir
-    for start in [home.folder, *[os.path.dirname(home.common_dir)] * is_linked]:
+    is_linked = own.git_dir != own.common_dir
+    for start in [own.folder, *[os.path.dirname(own.common_dir)] * is_linked]:
         try:
             location = respelled_on_disk(os.path.join(start, os.path.expanduser(path)))
             found = Repository(location, foreign=True)
         except (SoulkeepError, ValueError):
             continue
-        if found.git_dir == home.git_dir:
-            return home
-        if not _could_be_committed(found, home):
+        if found.git_dir == own.git_dir:
+            return own
+        if not _could_be_committed(found, own):
             return found
     return None
 
 
-def _could_be_committed(found: Repository, home: Repository) -> bool:
+def _could_be_committed(found: Repository, own: Repository) -> bool:
     """git's config can name programs to run, so it must not be one that a commit brought."""
     # A linked worktree's receipts are also taken from the main one.
-    main = os.path.dirname(home.common_dir) if home.common_dir.endswith(os.sep + ".git") else None
-    return any(is_in_work_tree(found.common_dir, top) for top in (home.top, main) if top)
+    main = os.path.dirname(own.common_dir) if own.common_dir.endswith(os.sep + ".git") else None
+    return any(is_in_work_tree(found.common_dir, top) for top in (own.top, main) if top)
 
 
 def names_a_sibling(receipt: Receipt) -> bool:
+    """Return whether the receipt cites work in another repository."""
     return receipt.repo not in _HERE
 
 
 def cited_work(receipt: Receipt, subject: Subject, is_new: bool) -> CitedCommit:
-    home = subject.repository
+    """Find the commit that a receipt cites. Raises FalseReceiptError."""
+    own = subject.repository
     cited = _cited_hash(receipt.commit)
     if names_a_sibling(receipt) and not subject.siblings:
         raise UnverifiableError(f"the work is in another repository, {receipt.repo}", "")
-    repository = open_repository(home, receipt.repo)
+    repository = open_repository(own, receipt.repo)
     if repository is None:
         raise UnverifiableError(
             f"there is no repository at {receipt.repo}",
             "Give Receipt-Repo as a path from the top of this repository.",
         )
     if cited == THIS_COMMIT:
-        if repository is not home:
+        if repository is not own:
             raise FalseReceiptError("`this` cannot be in another repository", _COPY_THE_HASH)
         named = _branch_name(receipt)
-        if is_new and named and (branch := home.branch()) not in (None, named):
+        if is_new and named and (branch := own.branch()) not in (None, named):
             raise FalseReceiptError(
                 f"this commit is on {branch}, not on {receipt.branch}", "Correct Receipt-Branch."
             )
@@ -99,7 +129,7 @@ def cited_work(receipt: Receipt, subject: Subject, is_new: bool) -> CitedCommit:
     if not touched:
         hint = "Cite the commit that holds the work (`soulkeep done` takes it as --commit HASH)."
         raise FalseReceiptError(f"{name} changes nothing", hint)
-    prefix = "" if repository is home else receipt.repo.rstrip("/").rpartition("/")[2] + "/"
+    prefix = "" if repository is own else receipt.repo.rstrip("/").rpartition("/")[2] + "/"
     return CitedCommit(name, repository, tree, touched, prefix)
 
 
@@ -124,8 +154,6 @@ def _parent_tree(repository: Repository, commit: Commit) -> str | None:
     try:
         return repository.tree_of(commit.parents[0] if commit.parents else None)
     except UnreadableObjectError:
-        from soulkeep.git.history import shallow_commits
-
         # Where a shallow clone ends, any file of the commit may be one that it changed.
         if commit.id in shallow_commits(repository):
             return None
@@ -188,32 +216,6 @@ def _branch_tips(repository: Repository, name: str) -> list[str]:
         return []
     refs = f"refs/heads/{name}", f"refs/remotes/{name}"
     return [tip for ref in refs if (tip := exact_ref(repository, ref))]
-
-
-_URL = lazy(r"\b[a-z]{2,8}://\S+")
-# A word that a bracket follows is a call, as in `response.json()`.
-_QUOTED_OR_WORD = lazy(
-    r"`([^`]++)`|\"([^\"]++)\"|([^\s`\"(),;:<>\[\]=+&|，。、；：（）「」]++(?:\(\))?)"
-)
-_PLAIN_PATH = lazy(r"[A-Za-z0-9_./-]+")
-# Chinese and Japanese set a name in the text without spaces.
-_SPACED_SCRIPT_RUN = lazy(r"[!-~\u00c0-\u052f]+")
-_DOTTED = lazy(r"(?s).*\.[a-z]+")
-_EXTENSIONS = frozenset(
-    """
-    c cc cfg conf cpp cs css csv go h html ini ipynb java jpg js json jsonl jsx kt lock log lua md
-    mjs pdf php png ps1 py rb rs sh sql svg swift tf toml ts tsv tsx txt vue xml yaml yml
-    """.split()
-)
-# Libraries, sites and calls that are spelled like files.
-_NAMES = frozenset(
-    """
-    alpine.js angular.js backbone.js bun.sh chart.js console.log d3.js day.js discord.js
-    docs.rs ember.js ethers.js express.js highlight.js llama.cpp math.log moment.js nest.js next.js
-    node.js nuxt.js p5.js pdf.js react.js three.js transformers.js vue.js web3.js whisper.cpp
-    """.split()
-)
-_LONGEST_LINE, _LONGEST_PATH = 8000, 120
 
 
 def untouched_path(change: str, work: CitedCommit) -> str | None:

@@ -36,6 +36,8 @@ class Occasion(NamedTuple):
 
 
 class Assessment(NamedTuple):
+    """The result of checking one receipt."""
+
     status: str
     grade: str
     change: str
@@ -50,6 +52,8 @@ class Assessment(NamedTuple):
 
 
 class FalseReceiptError(Exception):
+    """A receipt does not hold."""
+
     def __init__(self, problem: str, hint: str) -> None:
         self.problem = problem
         self.hint = hint
@@ -64,6 +68,8 @@ RECORD_BYTES = 256 * 1024
 
 
 class ProofRecord(NamedTuple):
+    """One run of a proof command that soulkeep witnessed."""
+
     command: str
     exit_status: int
     output_sha256: str
@@ -86,21 +92,23 @@ class ProofRecord(NamedTuple):
 
 
 def digest_of(value: Any) -> str:
-    """Of the value, not its bytes, so that a reformatted record keeps its id."""
+    """Digest a JSON value, not its bytes, so that a reformatted record keeps its id."""
     canonical = json.dumps(value, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(canonical.encode()).hexdigest()
 
 
 def record_path(record_id: str) -> str:
+    """Return where a proof's record is committed."""
     return f".soulkeep/proofs/{record_id}.json"
 
 
 def manifest_path(record_id: str) -> str:
+    """Return where this machine keeps the list of files that a proof ran on."""
     return f"{LOCAL_FOLDER}/proofs/{record_id}.json"
 
 
 def parse_record(record_id: str, text: str) -> ProofRecord | None:
-    """None unless `text` is a whole record with this id."""
+    """Parse a record, or return None unless it is whole and has this id."""
     try:
         fields = json.loads(text)
         if digest_of(fields)[:16] != record_id or fields.pop("version") != RECORD_VERSION:

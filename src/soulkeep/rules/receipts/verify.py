@@ -75,8 +75,23 @@ _URL = lazy(r"\w://[\w/]")
 _WORD = lazy(r"[^\W_]+")
 _DETAILS_NEEDED = 2
 
+_FILE_PROOF = lazy(r"(?i)file:?\s+(.+)")
+_QUOTED = lazy(r"""([`"'])(.+?)\1(?!\w)""")
+_HAS_EXTENSION = lazy(r"\.[A-Za-z][A-Za-z0-9]*$")
+_SENTENCE_WORDS = frozenset("as at from has in into is on to was".split())
+_BLANK_BYTES = 4096
+
+_EXAMPLES = {
+    "Commit": "this",
+    "Change": "<what changed, naming the files>",
+    "Proof": "file <a path that shows it>",
+}
+
+_RUN_IT = "Run `soulkeep prove -- COMMAND` and use the line that it prints."
+
 
 def is_vague(proof: str) -> bool:
+    """Return whether a proof in words gives nothing that someone else could check."""
     if _URL.search(proof):
         return False
     text = proof.lower().replace("100%", "")
@@ -92,20 +107,15 @@ def is_vague(proof: str) -> bool:
     return details < _DETAILS_NEEDED
 
 
-_FILE_PROOF = lazy(r"(?i)file:?\s+(.+)")
-_QUOTED = lazy(r"""([`"'])(.+?)\1(?!\w)""")
-_HAS_EXTENSION = lazy(r"\.[A-Za-z][A-Za-z0-9]*$")
-_SENTENCE_WORDS = frozenset("as at from has in into is on to was".split())
-_BLANK_BYTES = 4096
-
-
 def grade_of(proof: str) -> str:
+    """Return a proof's grade, by its form alone."""
     if proof.partition(" ")[0].rstrip(":").lower() == WITNESSED:
         return WITNESSED
     return CHECKED if _file_path(proof) else ASSERTED
 
 
 def file_proof(path: str) -> str:
+    """Return the proof line that names a file, quoted if need be."""
     plain = f"file {path}"
     return plain if _file_path(plain) == path else f"file `{path}`"
 
@@ -172,16 +182,10 @@ def _check_file(written: str, subject: Subject, work: CitedCommit) -> None:
         raise UnverifiableError(f"the proof file {path} is missing or empty", hint)
 
 
-_EXAMPLES = {
-    "Commit": "this",
-    "Change": "<what changed, naming the files>",
-    "Proof": "file <a path that shows it>",
-}
-
-
 def assess(
     receipt: Receipt, subject: Subject, lowest_grade: str, occasion: Occasion | None
 ) -> Assessment:
+    """Check one receipt. `occasion` is None for a commit of history."""
     is_new = occasion is not None and receipt not in occasion.inherited
     best = max(receipt.proofs, key=lambda proof: GRADES.index(grade_of(proof)), default="")
     result = Assessment(HOLDS, grade_of(best), excerpt(receipt.change), excerpt(best))
@@ -238,9 +242,6 @@ def _require_grade(grade: str, lowest_grade: str) -> None:
         )
 
 
-_RUN_IT = "Run `soulkeep prove -- COMMAND` and use the line that it prints."
-
-
 def working_state(repository: Repository, there_before: Collection[str]) -> dict[str, Any]:
     """What a command just ran on. `there_before` are the paths that were uncommitted by then."""
     paths = [path for path in uncommitted_paths(repository) if not path.startswith(RECORDS_FOLDER)]
@@ -254,6 +255,7 @@ def working_state(repository: Repository, there_before: Collection[str]) -> dict
 
 
 def record_id_in(proof: str) -> str:
+    """Return the record's id in a witnessed proof."""
     return [*proof.split(), ""][1].lower()
 
 
@@ -293,26 +295,26 @@ def _read_record(record_id: str, subject: Subject) -> ProofRecord:
 
 def _only_rewrites(record_id: str, record: ProofRecord, subject: Subject) -> bool:
     """An amend, or a squash by `git reset --soft`, of work whose proof was judged when new."""
-    home = subject.repository
-    for earlier in filter(None, map(home.resolve, ("HEAD", "ORIG_HEAD"))):
+    own = subject.repository
+    for earlier in filter(None, map(own.resolve, ("HEAD", "ORIG_HEAD"))):
         if earlier in subject.parents:
             continue
         replaced = [earlier, *(f"^{parent}" for parent in subject.parents)]
-        if find_commits(home, replaced, most=1, mentioning=record_id):
-            deltas = diff_trees(home.objects, home.tree_of(earlier), subject.tree)
+        if find_commits(own, replaced, most=1, mentioning=record_id):
+            deltas = diff_trees(own.objects, own.tree_of(earlier), subject.tree)
             paths = [delta.path for delta in deltas]
-            if not _bearing_on(record.command, paths, home, subject.tree, is_workspace=True):
+            if not _bearing_on(record.command, paths, own, subject.tree, is_workspace=True):
                 return True
     return False
 
 
 def _changed_since(record_id: str, record: ProofRecord, subject: Subject) -> list[str]:
-    home = subject.repository
-    ran_on = _read_manifest(record_id, record, home)
-    repository = open_repository(home, record.repo)
+    own = subject.repository
+    ran_on = _read_manifest(record_id, record, own)
+    repository = open_repository(own, record.repo)
     if repository is None or repository.top is None or ran_on is None:
         raise FalseReceiptError("the proof was not run in this working tree", _RUN_IT)
-    tree = subject.tree if repository is home else repository.tree_of(repository.head())
+    tree = subject.tree if repository is own else repository.tree_of(repository.head())
     now = {
         delta.path: delta.new and delta.new.id
         for delta in diff_trees(repository.objects, ran_on["tree"], tree)
@@ -322,14 +324,14 @@ def _changed_since(record_id: str, record: ProofRecord, subject: Subject) -> lis
     # An uncommitted file that it ran on may stay uncommitted, but not change. Its litter may.
     now |= working_blob_ids(repository, then.keys() - now.keys() - set(ran_on["created"]))
     changed = [path for path in sorted(now) if path not in then or then[path] != now[path]]
-    return _bearing_on(record.command, changed, repository, tree, is_workspace=repository is home)
+    return _bearing_on(record.command, changed, repository, tree, is_workspace=repository is own)
 
 
-def _read_manifest(record_id: str, record: ProofRecord, home: Repository) -> dict[str, Any] | None:
-    if first_link(home.folder, manifest_path(record_id)):
+def _read_manifest(record_id: str, record: ProofRecord, own: Repository) -> dict[str, Any] | None:
+    if first_link(own.folder, manifest_path(record_id)):
         return None
     try:
-        data = read_if_present(os.path.join(home.folder, manifest_path(record_id)))
+        data = read_if_present(os.path.join(own.folder, manifest_path(record_id)))
         ran_on = dict(json.loads(data or ""))
     except (ValueError, TypeError, RecursionError):
         return None

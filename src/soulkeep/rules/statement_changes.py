@@ -30,6 +30,7 @@ def problems_by_file(
     hint: str,
     evidence: Callable[[str, list[StatementDiff]], ChangedStatements],
 ) -> Iterator[Problem]:
+    """Yield one problem for each file, quoting its changed statements."""
     by_path: dict[str, list[StatementDiff]] = {}
     for path, diff in diffs:
         by_path.setdefault(path, []).append(diff)
