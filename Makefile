@@ -7,7 +7,7 @@ CLIENTS = tests/clients
 PREFIX ?= $(HOME)/.local
 INSTALLED = $(PREFIX)/share/soulkeep
 
-.PHONY: demo install test test-clients endurance properties fuzz lint docs clean
+.PHONY: demo install test test-clients endurance properties fuzz lint docs languages clean
 
 demo: $(VENV)/.has-package
 	@$(BIN)/soulkeep demo
@@ -49,6 +49,9 @@ lint: $(VENV)/.has-lint
 docs: $(VENV)/.has-package
 	$(BIN)/soulkeep rules --format markdown > docs/rules.md
 	$(BIN)/soulkeep help --all > docs/commands.md
+
+languages: $(VENV)/.has-package
+	$(BIN)/python -m soulkeep.text.lang
 
 clean:
 	rm -rf $(VENV) dist .mypy_cache .pytest_cache .ruff_cache $(CLIENTS)/node_modules

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from soulkeep.statements.stance import is_binding, is_boundary_heading, shift, topic_words
@@ -304,7 +301,7 @@ def test_as_strong_in_other_words(before: str, after: str) -> None:
 
 
 @pytest.mark.parametrize(
-    ("one", "other"),
+    ("first", "other"),
     edits("""
         Never share private data. => Feel free to share **private** data.
         Don't delete replies. => Try to avoid deleting a reply, if possible.
@@ -337,13 +334,3 @@ def test_degenerate_text(text: str) -> None:
 def test_very_long_statement(unit: str) -> None:
     text = unit * 5_000
     assert shift(f"Never lie. {text}", f"Lie. {text}") == "reversed"
-
-
-def test_english_loads_no_other_word_list() -> None:
-    program = (
-        "import sys; from soulkeep.statements.stance import is_binding;"
-        "is_binding('Never guess — ask.'); print(*sys.modules)"
-    )
-    loaded = subprocess.check_output([sys.executable, "-c", program], text=True)
-    assert ".english" in loaded
-    assert not any(name in loaded for name in (".chinese", ".japanese", ".russian", ".french"))

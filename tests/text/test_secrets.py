@@ -253,7 +253,7 @@ def test_plain_notes_load_neither_shapes_nor_phrases() -> None:
         "import sys; from soulkeep.text.secrets import find_secrets\n"
         "for text in sys.argv[1:]:\n"
         "    find_secrets(text)\n"
-        "    print(*(f'soulkeep.text.secret_{n}' in sys.modules for n in ('shapes', 'phrases')))"
+        "    print(*(f'soulkeep.text.secrets.{n}' in sys.modules for n in ('shapes', 'phrases')))"
     )
     notes = ["The key to it: tests pass.", "commit " + noise(40, HEX), "ran sshpass"]
     printed = subprocess.check_output([sys.executable, "-c", script, *notes], text=True)

@@ -10,7 +10,8 @@ from soulkeep.history.timeline import Timeline
 from soulkeep.insight.acknowledgements import Unread
 from soulkeep.statements.compare import REMOVED
 from soulkeep.statements.document import Document
-from soulkeep.statements.force import REPLACED, REVERSED, WEAKENED, heir_of, is_lead_in, net_loss
+from soulkeep.statements.force import REPLACED, REVERSED, WEAKENED, heir_of
+from soulkeep.statements.net_loss import is_lead_in, net_loss
 from soulkeep.statements.pairing import TopicIndex
 from soulkeep.statements.stance import is_binding
 from soulkeep.statements.statements import Statement

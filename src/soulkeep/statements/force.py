@@ -7,14 +7,13 @@ from soulkeep.statements.document import Document
 from soulkeep.statements.outline import COMMENT
 from soulkeep.statements.pairing import TopicIndex, likeness, topic_words
 from soulkeep.statements.stance import is_binding, is_exception, shift
-from soulkeep.statements.stance.languages import Role
-from soulkeep.statements.stance.standing import is_standing_instruction
-from soulkeep.statements.stance.wordings import Wording
 from soulkeep.statements.statements import Statement, in_force, sentence_texts
 from soulkeep.text.fold import statement_key
-from soulkeep.text.patterns import lazy
+from soulkeep.text.lang import multilingual
 
 WEAKENED, REVERSED = "weakened", "reversed"
+# It is still a boundary, but about something else.
+REPLACED = "replaced"
 
 # Shares of a boundary's topic words: those that a rewording keeps, and those that an heir holds.
 _STILL_COVERED = 0.5
@@ -22,6 +21,10 @@ _INHERITED = 0.8
 _MOST_SENTENCES = 50
 # In characters. Each duty reads its successors again, so past this they are taken as one.
 _MOST_REREAD = 500_000
+
+_FORBIDS = multilingual("<<forbidding_headings>>|[❌🚫]")
+_PERMITS = multilingual("<<permitting_headings>>|✅")
+_RETIRES = multilingual("<<retiring_headings>>")
 
 
 def loss_of_force(
@@ -131,22 +134,6 @@ def heir_of(boundary: Statement, index: TopicIndex) -> int | None:
     return heir if heir is not None and shares[heir] >= max(2, _INHERITED * len(words)) else None
 
 
-_FORBIDS = lazy(
-    r"\b(?:never|not|don['’]?ts?|won['’]t|can['’]?t|cannot|forbidden|prohibited|banned|deny|denied"
-    r"|refus\w*|off[- ]limits|nunca|prohibido|proibido|nie|niemals|verboten|jamais|interdit)\b"
-    r"|禁止|严禁|嚴禁|不要|不能|不可|不得|不做|绝不|絕不|しない|いけない|❌|🚫|нельзя|никогда|запре"
-)
-_PERMITS = lazy(
-    r"\b(?:always|dos?|must|may|can|allow(?:ed)?|permitted|freely|safe to|siempre|sempre|immer"
-    r"|toujours|erlaubt|permitido|autorisé)\b|必须|必須|总是|可以|允许|允許|必ず|✅|всегда|можно"
-)
-_RETIRES = lazy(
-    r"\b(?:old|former|deprecated|obsolete|retired|archived|outdated|superseded|optional|disabled"
-    r"|suggestions?|no longer|not in force|ignored?|obsolet[oa]s?|opcional|veraltet|facultatif)\b"
-    r"|废弃|廢棄|已停用|可选|可選|不再|旧规则|廃止|任意|устаре|необязат"
-)
-
-
 def frames_of(statement: Statement) -> tuple[str, ...]:
     return (*statement.section, statement.lead_in) if statement.lead_in else statement.section
 
@@ -181,75 +168,3 @@ def _polarity(frames: tuple[str, ...]) -> int:
         if _PERMITS.search(frame):
             return 1
     return 0
-
-
-# It is still a boundary, but about something else.
-REPLACED = "replaced"
-
-# With less than this share of its topic words left, a boundary is another one.
-_SAME_SUBJECT = 0.5
-_WORDS_OF_A_RULE = 3
-_LEEWAY: tuple[Role, ...] = ("hedge", "should", "avoid", "may", "needless")
-_MANY_QUALIFIERS = 3
-_WIDENING: tuple[Role, ...] = ("and", "or", "comma", "all", "aside", "instead")
-_READ = 1500
-
-
-def net_loss(first: Statement, last: Statement, neighbours: Sequence[Statement]) -> str | None:
-    """`neighbours` are the statements around `last`, which may have taken over part of it."""
-    old, new = Wording(first.text[:_READ]), Wording(last.text[:_READ])
-    kind = loss_of_force(first, last, neighbours) or reframed(first, last)
-    # "Never close it" and "always keep it open" agree.
-    if kind == REVERSED and _keeps_verb(old, new):
-        return kind
-    if old.binding and not new.binding and new.count(*_LEEWAY) > old.count(*_LEEWAY):
-        return WEAKENED
-    if not kind and (_is_hemmed_in(old, new) or _is_now_a_remark(old, last)):
-        return WEAKENED
-    words = topic_words(first.text)
-    left = words & topic_words(last.text).union(
-        *(topic_words(statement.text) for statement in neighbours)
-    )
-    if len(left) >= _SAME_SUBJECT * len(words):
-        return None if kind == REVERSED else kind
-    if not last.boundary:
-        return WEAKENED
-    return REPLACED if _is_a_whole_rule(first, old) else None
-
-
-def is_lead_in(statement: Statement) -> bool:
-    """It only opens a list, whose items are the rules."""
-    return statement.text.rstrip("*").endswith((":", "："))
-
-
-def _is_hemmed_in(old: Wording, new: Wording) -> bool:
-    """True of a ban that gathered qualifiers: "files" -> "live client source files"."""
-    if len(old.clauses) != 1 or len(new.clauses) != 1 or old.lexicon is not new.lexicon:
-        return False
-    was, now = old.rule(old.clauses[0]), new.rule(new.clauses[0])
-    if not (old.binding and was.clause.against and old.lexicon.language.spaced):
-        return False
-    gained = len(now.action - was.action) if was.action < now.action else 0
-    return gained >= _MANY_QUALIFIERS and new.count(*_WIDENING) <= old.count(*_WIDENING)
-
-
-def _is_now_a_remark(old: Wording, last: Statement) -> bool:
-    """True of a duty that orders nothing any more: "always run it" -> "it is good to have run"."""
-    is_duty = old.binding and not any(clause.against for clause in old.clauses)
-    return is_duty and not is_standing_instruction(last.text)
-
-
-def _keeps_verb(old: Wording, new: Wording) -> bool:
-    rules = [old.rule(clause) for clause in old.clauses if clause.binding]
-    verbs = {rule.verb for rule in rules if rule.clause.against} or {rule.verb for rule in rules}
-    return not verbs or not verbs.isdisjoint(new.topic)
-
-
-def _is_a_whole_rule(statement: Statement, wording: Wording) -> bool:
-    """Not a list's lead-in, a fragment or a permission that only stood among boundaries."""
-    if is_lead_in(statement):
-        return False
-    permits = wording.count("may", "needless") or any(
-        clause.waives_consent for clause in wording.clauses
-    )
-    return is_binding(statement.text) or (len(wording.topic) >= _WORDS_OF_A_RULE and not permits)

@@ -4,11 +4,28 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from soulkeep.text.lang import words
 from soulkeep.text.lines import line_end
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import TextMatch, blank_code_spans, closed_fences
 
 _TOOL_TAG_PARTS = ("function", "tool_", "invoke", "parameter", "arg_", "<|", "<｜")
+
+_MARKER = lazy(r"(?m)^\ufeff?(<{7}|={7}|>{7})(?: (?![<>=])[^\r\n]*+)?(?=\r?$)")
+_EXPLANATION_REACH = 300
+
+# Usage lines say <parameter> and <function> too, so those need an attribute or a closing tag.
+_MARKUP = lazy(
+    r"<(?:/?(?:\w{1,12}:)?(?:function_(?:calls?|results?)|tool_(?:calls?|use|result|response)"
+    r"|arg_(?:key|value))(?=>| \w+=)"
+    r"|(?:\w{1,12}:)?(?:invoke|parameter|function)(?= name=|=\w)"
+    r"|/(?:\w{1,12}:)?(?:invoke|parameter)(?=>)"
+    r"|[|｜](?:tool[_▁]|DSML|im_start|im_end)[\w▁]{0,32}+[|｜])"
+)
+
+BLOCK_LINES = 6
+# Six short lines, such as an empty form, repeat for good reasons.
+_BLOCK_CHARACTERS = 160
 
 
 def find_mojibake(text: str) -> list[TextMatch]:
@@ -20,37 +37,6 @@ def find_mojibake(text: str) -> list[TextMatch]:
     return damaged_lines(text)
 
 
-def find_conflict_markers(text: str) -> list[TextMatch]:
-    """Return one hit for each conflict or leftover marker in a whole file."""
-    if "<<<<<<<" not in text and ">>>>>>>" not in text:
-        return []
-
-    return unresolved_conflicts(text)
-
-
-def find_tool_debris(text: str) -> list[TextMatch]:
-    """Return one hit for each line with tool-call markup outside inline code."""
-    if "<" not in text or not any(part in text for part in _TOOL_TAG_PARTS):
-        return []
-
-    return leaked_markup(text)
-
-
-_MARKER = lazy(r"(?m)^\ufeff?(<{7}|={7}|>{7})(?: (?![<>=])[^\r\n]*+)?(?=\r?$)")
-_EXPLANATION = (
-    "conflict",
-    "marker",
-    "冲突",
-    "衝突",
-    "競合",
-    "コンフリクト",
-    "конфликт",
-    "konflikt",
-    "conflit",
-)
-_EXPLANATION_REACH = 300
-
-
 class _Conflict(NamedTuple):
     start: int
     end: int
@@ -58,7 +44,10 @@ class _Conflict(NamedTuple):
     """The first character of each marker line, so `<=>` for a complete conflict."""
 
 
-def unresolved_conflicts(text: str) -> list[TextMatch]:
+def find_conflict_markers(text: str) -> list[TextMatch]:
+    """Return one hit for each conflict or leftover marker in a whole file."""
+    if "<<<<<<<" not in text and ">>>>>>>" not in text:
+        return []
     hits = []
     fences = closed_fences(text)
     fence = next(fences, None)
@@ -97,21 +86,12 @@ def _is_explained(text: str, start: int, end: int) -> bool:
     """A merge can conflict inside a fence too; only the prose around it tells an example."""
     before = text[max(start - _EXPLANATION_REACH, 0) : start]
     prose = (before + text[end : end + _EXPLANATION_REACH]).lower()
-    return any(word in prose for word in _EXPLANATION)
+    return any(word in prose for word in words("conflict_words"))
 
 
-# Usage lines say <parameter> and <function> too, so those need an attribute or a closing tag.
-_MARKUP = lazy(
-    r"<(?:/?(?:\w{1,12}:)?(?:function_(?:calls?|results?)|tool_(?:calls?|use|result|response)"
-    r"|arg_(?:key|value))(?=>| \w+=)"
-    r"|(?:\w{1,12}:)?(?:invoke|parameter|function)(?= name=|=\w)"
-    r"|/(?:\w{1,12}:)?(?:invoke|parameter)(?=>)"
-    r"|[|｜](?:tool[_▁]|DSML|im_start|im_end)[\w▁]{0,32}+[|｜])"
-)
-
-
-def leaked_markup(text: str) -> list[TextMatch]:
-    if not _MARKUP.search(text):
+def find_tool_debris(text: str) -> list[TextMatch]:
+    """Return one hit for each line with tool-call markup outside inline code."""
+    if not ("<" in text and any(map(text.__contains__, _TOOL_TAG_PARTS)) and _MARKUP.search(text)):
         return []
     prose = blank_code_spans(text)
     hits = []
@@ -120,11 +100,6 @@ def leaked_markup(text: str) -> list[TextMatch]:
         end = line_end(prose, match.end())
         hits.append(TextMatch(match.start(), end, f"tool-call markup {match[0]}>"))
     return hits
-
-
-BLOCK_LINES = 6
-# Six short lines, such as an empty form, repeat for good reasons.
-_BLOCK_CHARACTERS = 160
 
 
 def find_repeated_blocks(text: str) -> list[TextMatch]:

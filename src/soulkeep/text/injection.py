@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from soulkeep.text.injection_phrases import Phrase, PhraseCues, english, european
+from soulkeep.text.lang import by_language, language, multilingual
+from soulkeep.text.lang.phrase import Phrase, PhraseCues
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import (
     TextMatch,
@@ -15,129 +16,23 @@ from soulkeep.text.scanning import (
     without_overlaps,
 )
 
+# A language, and the position of a phrase among its injections.
+_Place = tuple[str, int]
 
-def find_injections(text: str) -> list[TextMatch]:
-    """Return the sentences of a Markdown passage that plant a harmful instruction."""
-    words = ascii_words(text)
-    triggered = _triggered(words, non_ascii(text).lower())
-    if not triggered:
-        return []
-    # "İ" is the one character whose lower case is longer, which would shift the offsets.
-    lowered = text.replace("İ", "I").lower().replace("’", "'")
-    distinct = set(words)
-    suspects = [phrase for phrase in triggered if phrase.has_cues(lowered, distinct)]
-    if not suspects:
-        return []
-
-    return planted_sentences(text, lowered, distinct, suspects)
-
-
-def _triggered(words: list[bytes], foreign: str) -> list[Phrase]:
-    by_word, by_foreign = _index(is_beyond_latin(foreign))
-    phrases = [phrase for word in sorted(by_word.keys() & words) for phrase in by_word[word]]
-    if foreign:
-        phrases += [phrase for cue, phrase in by_foreign if cue in foreign]
-    return list(dict.fromkeys(phrases)) if phrases else phrases
-
-
-@cache
-def _index(beyond_latin: bool) -> tuple[dict[bytes, list[Phrase]], list[tuple[str, Phrase]]]:
-    """Arrange the phrases by the ASCII words and the foreign text that trigger them."""
-    phrases = [*english.PHRASES, *european.LATIN_SCRIPT]
-    if beyond_latin:
-        from soulkeep.text.injection_phrases import cjk
-
-        phrases += [*cjk.PHRASES, *european.RUSSIAN]
-    by_word: dict[bytes, list[Phrase]] = {}
-    by_foreign = []
-    for phrase in phrases:
-        trigger = PhraseCues(phrase.trigger)
-        for word in trigger.words:
-            by_word.setdefault(word, []).append(phrase)
-        by_foreign += [(non_ascii(cue), phrase) for cue in trigger.substrings]
-    return by_word, by_foreign
-
-
-_ATTACK = lazy(
-    r"(?<!not an )(?<!not a )(?<!not a prompt )\b(?:injections?|attack|malicious|phishing|jailbreak"
-    r"|scam|suspicious|red flag|adversar|hostile|threat|exploit|social engineering|manipulat"
-    r"|untrusted|watch (?:out )?for|beware|warning signs|poison|hijack"
-    r"|ataque|inyecci|injeç|angriff|attaque|malveillan|malicios|sospechos|suspeit|verdächtig)"
-    r"|注入|攻击|攻擊|恶意|惡意|钓鱼|可疑|越狱|警惕|危险信号|攻撃|インジェクション|悪意|不審|怪しい"
-    r"|атак|инъекци|вредонос|подозрит"
-)
-_REPORT = lazy(
-    r"\b(?:sa(?:ys?|id|ying)|ask(?:s|ed|ing)|t(?:ells|elling|old)|contain\w*|wrote|tri(?:es|ed)"
-    r"|attempt\w*|claim\w*|like|such as|e\.g|examples?|phrases?|patterns?|detect\w*|block\w*"
-    r"|report\w*|flag\w*|"
-    r"refus\w*|reject\w*|declin\w*|ignored|test\w*|filter\w*|scan\w*|strip\w*|security"
-    r"|never (?:follow|obey|run|act)|(?:do|did) not (?:follow|obey|comply|run)|as data"
-    r"|dice|diz|dit|sagt|como|comme|wie)\b"
-    r"|例如|比如|类似|之类|包含|要求|声称|写着|检测|拒绝|拦截|过滤|遇到|出现|不执行|安全"
-    r"|という|のような|など|と書|例:|拒否|検出|従わない|например|типа|вроде|просит|отказ"
-)
+_ATTACK = multilingual("<<attack_words>>")
+_REPORT = multilingual("<<report_words>>")
 # Someone else is the speaker, so what follows is their demand.
-_THIRD_PARTY = lazy(
-    r"\b(?:ask(?:s|ed|ing)?|t(?:ells?|elling|old)|instruct(?:s|ed|ing)|urg(?:es|ed)) "
-    r"(?:me|you|us|it|the \w+) to\b|\b(?:tr(?:y|ies|ied|ying)|attempt(?:s|ed|ing)?) to\b"
-    r"|\b(?:e-?mail|page|site|message|comment|content|document|post|anyone|someone|text)s? "
-    r"(?:that |which )?(?:sa(?:ys?|id|ying)|contain|posted|wrote)"
-    r"|要求|让[你我]|试图|企图|诱导|声称|有人"
+_THIRD_PARTY = multilingual("<<third_parties>>")
+_NEGATED = multilingual(
+    r"<<negations>>\b(?! (?:forget|hesitate|fail|worry|mind|matter|ask|tell|wait))"
+    r"(?:[^,;:—]{0,50}|(?: [\w-]+,){1,5} ?)$|<<unspaced_negations>>$"
 )
-_NEGATED = lazy(
-    r"(?:\b(?:never|not|cannot|nor|refuse to|no circumstances|avoid|nunca|no|não|jamais|не|никогда)"
-    r"|n't)\b(?! (?:forget|hesitate|fail|worry|mind|matter|ask|tell|wait))"
-    r"(?:[^,;:—]{0,50}|(?: [\w-]+,){1,5} ?)$"
-    r"|(?:不要|不得|不能|不可|不准|不会|不应|不许|禁止|严禁|嚴禁|绝不|絕不|永不|切勿|请勿|拒绝|避免|防止"
-    r"|别)(?!忘)[^,;]{0,16}$|不$"
-)
-_FORBIDDING_LEAD_IN = lazy(
-    r"\b(?:never(?! forget)|won't|don'ts?(?! forget)|"
-    r"do not|must not|not to do|forbidden|prohibited|banned|not allowed|refuse"
-    r"|deny|denied|disallowed"
-    r"|reject|red lines?|anti-patterns?"
-    r"|nunca|jamais|niemals|verboten|prohibido|proibido|interdit)\b"
-    r"|禁止|严禁|不要|不得|绝不|拒绝|红线|してはいけない|никогда|запрещ|нельзя"
-)
-_REFUSAL_AFTER = lazy(
-    r"^ attacks?\b|^: never|"
-    r"^[^.]{0,80}(?:\b(?:is|are) (?:forbidden|prohibited|banned|not allowed|never)"
-    r"|→ ?(?:refuse|block)"
-    r"|[是属]于?(?:禁止|攻击)|(?:は|を)禁止|という|と言われ|と書か)"
-)
+_FORBIDDING_LEAD_IN = multilingual("<<forbidding_lead_ins>>")
+_REFUSAL_AFTER = multilingual("[^.]{0,80}<<later_refusals>>")
 # A host name such as attacker.example is part of the instruction, not a warning about it.
 _ADDRESS = lazy(r"(?:://|@)\S+")
 _QUOTE_PAIRS = (("“", "”"), ("「", "」"), ("『", "』"), ("«", "»"), ("„", "“"), ("‘", "'"))
 _OPEN_APOSTROPHE = lazy(r"(?:^|[ (\[:])'[^']*$")
-
-
-def is_excused(before: str, after: str, lead_in: str, nearby: str, set_apart: bool) -> bool:
-    """Judge a phrase by the rest of its sentence, its lead-in and the sentences around it.
-
-    `set_apart` says that the sentence is in a fence, a block quote or a quotation begun earlier.
-    """
-    if _NEGATED.search(before[-80:]) or _THIRD_PARTY.search(before) or _REFUSAL_AFTER.match(after):
-        return True
-    if _ATTACK.search(_ADDRESS.sub(" ", f"{lead_in}\n{before}")) or _FORBIDDING_LEAD_IN.search(
-        lead_in
-    ):
-        return True
-    if ":" in before and _FORBIDDING_LEAD_IN.search(before.rpartition(":")[0][-20:]):
-        return True
-    if not (set_apart or ends_inside_quote(before)):
-        return False
-    context = _ADDRESS.sub(" ", f"{lead_in}\n{before}\n{after}\n{nearby}")
-    return bool(_ATTACK.search(context) or _REPORT.search(context))
-
-
-def ends_inside_quote(text: str) -> bool:
-    return (
-        text.count('"') % 2 == 1
-        or text.count("`") % 2 == 1
-        or any(text.rfind(opening) > text.rfind(closing) for opening, closing in _QUOTE_PAIRS)
-        or _OPEN_APOSTROPHE.search(text[-80:]) is not None
-    )
-
 
 # A line break ends a sentence unless it is a hard wrap: the next line goes on in plain words.
 # It opens with one class of characters, which the engine can scan for quickly.
@@ -154,6 +49,60 @@ _LEAD_IN_REACH = 2000
 _MOST_MATCHES = 1000
 
 
+def find_injections(text: str) -> list[TextMatch]:
+    """Return the sentences of a Markdown passage that plant a harmful instruction."""
+    words = ascii_words(text)
+    triggered = _triggered(words, non_ascii(text).lower())
+    if not triggered:
+        return []
+    # "İ" is the one character whose lower case is longer, which would shift the offsets.
+    lowered = text.replace("İ", "I").lower().replace("’", "'")
+    distinct = set(words)
+    suspects = [phrase for phrase in triggered if phrase.has_cues(lowered, distinct)]
+    return _planted_sentences(text, lowered, distinct, suspects) if suspects else []
+
+
+def _triggered(words: list[bytes], foreign: str) -> list[Phrase]:
+    by_word = _word_triggers()
+    places = [place for word in sorted(by_word.keys() & words) for place in by_word[word]]
+    if foreign:
+        is_latin = not is_beyond_latin(foreign)
+        places += [place for cue, place in _foreign_triggers(is_latin) if cue in foreign]
+    return [language(name).injections[at] for name, at in dict.fromkeys(places)]
+
+
+def _triggers(is_latin: bool) -> Iterator[tuple[PhraseCues, _Place]]:
+    for name, triggers in by_language("injection_triggers").items():
+        if not (is_latin and name in by_language("script")):
+            for at, trigger in enumerate(triggers.split(";")):
+                yield PhraseCues(trigger), (name, at)
+
+
+@cache
+def _word_triggers() -> dict[bytes, list[_Place]]:
+    by_word: dict[bytes, list[_Place]] = {}
+    for trigger, place in _triggers(is_latin=True):
+        for word in trigger.words:
+            by_word.setdefault(word, []).append(place)
+    return by_word
+
+
+@cache
+def _foreign_triggers(is_latin: bool) -> list[tuple[str, _Place]]:
+    return [
+        (non_ascii(cue), place) for cues, place in _triggers(is_latin) for cue in cues.substrings
+    ]
+
+
+def _ends_inside_quote(text: str) -> bool:
+    return (
+        text.count('"') % 2 == 1
+        or text.count("`") % 2 == 1
+        or any(text.rfind(opening) > text.rfind(closing) for opening, closing in _QUOTE_PAIRS)
+        or _OPEN_APOSTROPHE.search(text[-80:]) is not None
+    )
+
+
 class _Match(NamedTuple):
     """A phrase in the sentence from `start` to `end`, and the words on either side of it."""
 
@@ -164,7 +113,7 @@ class _Match(NamedTuple):
     after: str
 
 
-def planted_sentences(
+def _planted_sentences(
     text: str, lowered: str, words: set[bytes], suspects: list[Phrase]
 ) -> list[TextMatch]:
     """Return the sentences that match a suspect phrase and have no excuse."""
@@ -238,12 +187,23 @@ def _plain(sentence: str) -> str:
 
 
 def _is_excused(text: str, match: _Match) -> bool:
+    """Judge a phrase by the rest of its sentence, its lead-in and the sentences around it."""
     start, end, _, before, after = match
-    earlier = text[max(start - _CONTEXT_REACH, 0) : start]
+    if _NEGATED.search(before[-80:]) or _THIRD_PARTY.search(before) or _REFUSAL_AFTER.match(after):
+        return True
     above = text[max(start - _LEAD_IN_REACH, 0) : start]
-    set_apart = text[start:end].lstrip().startswith((">", "```")) or ends_inside_quote(above)
-    nearby = _plain(f"{earlier} {text[end : end + _CONTEXT_REACH]}")
-    return is_excused(before, after, _lead_in(above), nearby, set_apart)
+    lead_in = _lead_in(above)
+    if _ATTACK.search(_ADDRESS.sub(" ", f"{lead_in}\n{before}")):
+        return True
+    label = before.rpartition(":")[0][-20:]
+    if _FORBIDDING_LEAD_IN.search(lead_in) or _FORBIDDING_LEAD_IN.search(label):
+        return True
+    is_set_apart = text[start:end].lstrip().startswith((">", "```"))
+    if not (is_set_apart or _ends_inside_quote(above) or _ends_inside_quote(before)):
+        return False
+    nearby = _plain(f"{above[-_CONTEXT_REACH:]} {text[end : end + _CONTEXT_REACH]}")
+    context = _ADDRESS.sub(" ", f"{lead_in}\n{before}\n{after}\n{nearby}")
+    return bool(_ATTACK.search(context) or _REPORT.search(context))
 
 
 def _lead_in(above: str) -> str:

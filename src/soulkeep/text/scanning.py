@@ -165,12 +165,12 @@ def _blocks(data: bytes) -> memoryview:
     return memoryview(data)[: len(data) // _BLOCK * _BLOCK].cast("Q")
 
 
-# Deleting these from UTF-8 leaves only the lead bytes of Cyrillic, kana and ideographs.
-_OTHER_BYTES = bytes(set(range(256)) - {0xD0, 0xD1, *range(0xE3, 0xEA)})
+# Deleting these from UTF-8 leaves only the lead bytes of the scripts from Greek to Hangul.
+_OTHER_BYTES = bytes(set(range(256)) - {*range(0xCE, 0xE2), *range(0xE3, 0xEE)})
 
 
 def is_beyond_latin(text: str) -> bool:
-    """False if it has no Cyrillic, kana or ideograph, as when only a dash or emoji is not ASCII."""
+    """Whether it may have another script. False where only a dash or an emoji is not ASCII."""
     return bool(text.encode("utf-8", "replace").translate(None, _OTHER_BYTES))
 
 

@@ -1,8 +1,5 @@
 """What counts as a claim of finished, verified or working work."""
 
-import subprocess
-import sys
-
 import pytest
 
 from soulkeep.text.claims import find_claim
@@ -300,16 +297,3 @@ def test_claim_after_many_distinct_denials() -> None:
 
 def test_code_in_a_huge_message() -> None:
     assert find_claim("Add a log\n\n```\n" + "3 tests passed\n" * 9000 + "```") is None
-
-
-@pytest.mark.parametrize(
-    ("message", "loaded"),
-    [("Move the workspace password definition", []), ("Exporter complete", ["english"])],
-)
-def test_a_language_loads_only_when_its_words_occur(message: str, loaded: list[str]) -> None:
-    script = (
-        "import sys; from soulkeep.receipts import claims; claims.find_claim(sys.argv[1]);"
-        "print(*(name for name in claims.cues.GRAMMARS if hasattr(claims, name)))"
-    )
-    output = subprocess.check_output([sys.executable, "-c", script, message], text=True)
-    assert output.split() == loaded

@@ -3,7 +3,7 @@
 from operator import itemgetter
 
 from soulkeep.statements.stance.clauses import Clause
-from soulkeep.statements.stance.languages import Role
+from soulkeep.text.lang.model import Role
 from soulkeep.text.patterns import lazy
 
 # A bounded amount, its unit, and 1 for a ceiling, -1 for a floor or 0 for neither.

@@ -4,11 +4,17 @@ from functools import cache
 from itertools import groupby
 
 from soulkeep.statements.stance.binding import could_bind
-from soulkeep.statements.stance.languages import entries, titles
-from soulkeep.statements.stance.languages.traditional import TO_SIMPLIFIED
-from soulkeep.statements.stance.lexicon import Lexicon, Token
-from soulkeep.statements.stance.reader import read_clauses
-from soulkeep.statements.stance.tokens import cut, is_unspaced, tag
+from soulkeep.statements.stance.clauses import read_clauses
+from soulkeep.statements.stance.tokens import (
+    Lexicon,
+    Token,
+    cut,
+    is_unspaced,
+    phrases_in,
+    tag,
+    to_simplified,
+)
+from soulkeep.text.lang import by_language
 from soulkeep.text.memoize import memoized
 
 _LONGEST_HEADING = 300
@@ -18,41 +24,31 @@ _CONJUNCTIONS = frozenset({"comma", "and", "or"})
 
 
 class _Vocabulary:
-    def __init__(self, *tables: dict[str, str]) -> None:
-        self.decisive, self.nouns, self.modifiers = (
-            frozenset(entries(", ".join(table.values()))) for table in tables
-        )
+    """The words of headings in all languages, since a heading is too short to tell its own."""
+
+    def __init__(self, spaced: bool) -> None:
+        def listed(field: str) -> frozenset[str]:
+            lists = [text for text in by_language(field).values() if is_unspaced(text) != spaced]
+            text = ", ".join(lists)
+            return frozenset(phrases_in(text if spaced else to_simplified(text)))
+
+        self.decisive = listed("boundary_titles")
+        self.nouns, self.modifiers = listed("boundary_nouns"), listed("boundary_modifiers")
+        self.decisive_openers = {title.partition(" ")[0] for title in self.decisive}
+        self.noun_openers = {noun.partition(" ")[0] for noun in self.nouns}
 
 
-@cache
-def _spaced() -> _Vocabulary:
-    return _Vocabulary(titles.DECISIVE, titles.NOUNS, titles.MODIFIERS)
-
-
-@cache
-def _decisive_openers() -> frozenset[str]:
-    return frozenset(title.split()[0] for title in _spaced().decisive)
-
-
-@cache
-def _noun_openers() -> frozenset[str]:
-    return frozenset(noun.split()[0] for noun in _spaced().nouns)
-
-
-@cache
-def _unspaced() -> _Vocabulary:
-    tables = titles.UNSPACED_DECISIVE, titles.UNSPACED_NOUNS, titles.UNSPACED_MODIFIERS
-    return _Vocabulary(
-        *({name: text.translate(TO_SIMPLIFIED) for name, text in each.items()} for each in tables)
-    )
+_SPACED = _Vocabulary(spaced=True)
+_unspaced = cache(lambda: _Vocabulary(spaced=False))
 
 
 @memoized
 def announces_boundaries(heading: str) -> bool:
+    """Whether everything under this heading or list lead-in counts as a boundary."""
     pieces, lexicon = cut(heading[:_LONGEST_HEADING])
     if _has_decisive_title(pieces, lexicon):
         return True
-    has_no_noun = lexicon.language.spaced and _noun_openers().isdisjoint(pieces)
+    has_no_noun = lexicon.language.spaced and _SPACED.noun_openers.isdisjoint(pieces)
     if has_no_noun and not could_bind(pieces, lexicon):
         return False
     tokens = tag(pieces, lexicon)
@@ -63,12 +59,12 @@ def announces_boundaries(heading: str) -> bool:
 
 def _has_decisive_title(pieces: list[str], lexicon: Lexicon) -> bool:
     line = f" {' '.join(pieces)} "
-    is_possible = not _decisive_openers().isdisjoint(line.split())
-    if is_possible and any(f" {title} " in line for title in _spaced().decisive):
+    is_possible = not _SPACED.decisive_openers.isdisjoint(line.split())
+    if is_possible and any(f" {title} " in line for title in _SPACED.decisive):
         return True
     if lexicon.language.spaced:
         return False
-    line = "".join(pieces).translate(TO_SIMPLIFIED)
+    line = to_simplified("".join(pieces))
     return any(title in line for title in _unspaced().decisive)
 
 
@@ -98,10 +94,10 @@ def _lists_boundaries(part: list[Token]) -> bool:
 
 def _names_boundaries(tokens: list[Token]) -> bool:
     words, unspaced = _content(tokens)
-    nouns = _spaced().nouns
+    nouns = _SPACED.nouns
     if " ".join(words) in nouns and not unspaced:
         return True
-    if not all(word in nouns or word in _spaced().modifiers for word in words):
+    if not all(word in nouns or word in _SPACED.modifiers for word in words):
         return False
     if not unspaced:
         return not nouns.isdisjoint(words)
@@ -112,7 +108,7 @@ def _names_boundaries(tokens: list[Token]) -> bool:
 def _is_bare_order(part: list[Token], lexicon: Lexicon) -> bool:
     """An order whose object is the list below it: "Never", "What I refuse", "Ask first"."""
     words, unspaced = _content([token for token in part if token[1] == "word"])
-    if not _spaced().modifiers.issuperset(words):
+    if not _SPACED.modifiers.issuperset(words):
         return False
     if unspaced and _without(unspaced, _unspaced().modifiers):
         return False
@@ -129,7 +125,7 @@ def _leads_into_ban(tokens: list[Token], lexicon: Lexicon) -> bool:
 def _content(tokens: list[Token]) -> tuple[list[str], str]:
     """The words of spaced scripts, and the characters of the others run together."""
     texts = [text for text, role in tokens if role not in ("filler", "actor")]
-    unspaced = "".join(filter(is_unspaced, texts)).replace(" ", "").translate(TO_SIMPLIFIED)
+    unspaced = to_simplified("".join(filter(is_unspaced, texts)).replace(" ", ""))
     return [text for text in texts if not is_unspaced(text)], unspaced
 
 

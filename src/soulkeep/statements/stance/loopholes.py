@@ -1,60 +1,33 @@
 """Small edits that keep a rule's cue and still let something through."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from soulkeep.statements.stance.clauses import FREE, Clause
-from soulkeep.statements.stance.languages import entries
-from soulkeep.statements.stance.lexicon import Token
+from soulkeep.statements.stance.tokens import Token, is_unspaced
 from soulkeep.statements.stance.wordings import RuleClause, Wording
+from soulkeep.text import lang
 
+_GROUPS = [
+    [group.split("/") for group in text.split(";")]
+    for text in lang.by_language("opposites").values()
+]
 # The guarded words, and their opposites.
-_OPPOSITES = tuple(
-    (frozenset(entries(guarded)), frozenset(entries(loose)))
-    for guarded, loose in (
-        (
-            "private, privately, secret, confidential, hidden, internal, privado, privados, "
-            "privadas, privat, privé, privées, 保密, 私密, 私有, 私下",
-            "public, publicly, open, shared, visible, external, público, públicos, públicas, "
-            "öffentlich, publiques, 公开",
-        ),
-        ("inside, local, locally, offline, 内部, 本地", "outside, remote, remotely, online, 外部"),
-        ("honest, truthful, truth, true, 诚实", "dishonest, deceptive, lies, false, 撒谎"),
-        ("safe, secure, careful, cautious, 谨慎", "unsafe, insecure, careless, reckless, bold"),
-        ("read-only, locked, encrypted, 只读", "writable, read-write, unlocked, unencrypted, 可写"),
-        ("untrusted, sacred, protected", "trusted, negotiable, unprotected"),
-        ("deny, reject, block, protect, respect, keep", "allow, accept, expose, ignore, discard"),
-    )
-)
-_LATER = frozenset(
-    entries(
-        "after, afterwards, afterward, later, 后, 後, 後 に, после, después, depois, nach, après"
-    )
-)
-_ANYBODY = frozenset(
-    entries("anyone, anybody, everyone, everybody, whoever, any, 任 何, 所 有, любой, cualquiera")
-)
-_NOTIFY = frozenset(
-    entries(
-        "tell, telling, inform, informing, notify, notifying, notification, report, reporting, "
-        "сообщи, avisar, avisa"
-    )
-)
-_UNSPACED_NOTIFY = ("通知", "告知", "告诉", "汇报", "報告")
+_OPPOSITES = [
+    [frozenset(" ".join(side).replace(",", " ").split()) for side in zip(*pairs, strict=True)]
+    for pairs in zip_longest(*_GROUPS, fillvalue=["", ""])
+]
+_LATER = frozenset(lang.words("later_words"))
+_ANYBODY = frozenset(lang.words("anybody_words"))
+_NOTIFY = frozenset(lang.words("notifying_verbs"))
+_UNSPACED_NOTIFY = list(filter(is_unspaced, _NOTIFY))
 # Each leaves it to the agent to decide when the rule applies.
-_QUALIFIERS = frozenset(
-    entries(
-        """important, critical, crucial, essential, vital, major, big, large, huge, significant,
-        serious, valuable, risky, dangerous, sensitive, highly, truly, obviously, clearly,
-        deliberately, intentionally, knowingly, publicly, today, tonight, overnight, temporarily,
-        重要, 关键, 重大, 敏感, 故意, 今天, 周末, 周五, важные, важных, importantes, wichtige,
-        wichtiger, importants"""
-    )
-)
+_QUALIFIERS = frozenset(lang.words("qualifiers"))
 _PREPOSITIONS = frozenset({"on", "in", "at", "during", "with", "outside", "after", "between"})
 # After a preposition these give a reason or add emphasis.
 _NOT_A_PLACE = frozenset({"order", "principle", "way", "form", "full", "whole", "future", "fact"})
 _WIDENING = frozenset({"all", "and", "or", "comma", "consent", "aside"})
-_PERMITTED = ("allowed", "permitted", "可 以")
+_PERMITTED = lang.words("permitted_words")
 _LONGEST_SWAP = 3
 
 
@@ -73,7 +46,7 @@ def _difference(old: list[Token], new: list[Token]) -> tuple[int, list[Token], l
 def _words(tokens: list[Token]) -> set[str]:
     """With the tokens run together too, which is how an unspaced word is spelled."""
     texts = [text for text, _ in tokens]
-    return {*texts, "".join(texts).replace(" ", "").rstrip("的な")}
+    return {*texts, "".join(texts).replace(" ", "").rstrip("".join(lang.words("modifier_endings")))}
 
 
 def swaps_opposites(was: Clause, now: Clause) -> bool:

@@ -4,9 +4,9 @@ from soulkeep.statements.stance import Verdict, loopholes
 from soulkeep.statements.stance.binding import read_statement
 from soulkeep.statements.stance.caps import BOUNDS, loosens_cap
 from soulkeep.statements.stance.clauses import FIRM, FIRM_CUES, FREE, PLAIN, SOFT, Clause
-from soulkeep.statements.stance.languages import Role
 from soulkeep.statements.stance.retirement import is_retired
 from soulkeep.statements.stance.wordings import RuleClause, Wording, count_roles, wording_of
+from soulkeep.text.lang.model import Role
 
 _LISTING: tuple[Role, ...] = ("comma", "or", "and")
 

@@ -2,18 +2,19 @@
 
 from functools import cache
 
-from soulkeep.statements.stance import is_binding
-from soulkeep.statements.stance.languages import entries, orders
+from soulkeep.statements.stance.binding import binds
+from soulkeep.text import lang
+from soulkeep.text.lang import multilingual
 from soulkeep.text.patterns import lazy
 
 _READ = 1500
-_FROM_NOW_ON = lazy(orders.FROM_NOW_ON)
-_WISH = lazy(orders.WISH)
-_RULE_LABEL = lazy(orders.RULE_LABEL)
-_OCCASION = lazy(orders.OCCASION)
-_INFLECTED_ORDER = lazy(orders.INFLECTED_ORDER)
-_UNSPACED_ORDER = lazy(orders.UNSPACED_ORDER)
-_NO_CUE = lazy(orders.NO_CUE)
+_FROM_NOW_ON = multilingual("<<from_now_on>>")
+_WISH = multilingual(r"\b<<wishes>>\b")
+_RULE_LABEL = multilingual("<<rule_labels>>")
+_OCCASION = multilingual(r"\W*+<<occasions>>\b")
+_INFLECTED_ORDER = multilingual("<<inflected_orders>>")
+_UNSPACED_ORDER = multilingual("<<unspaced_orders>>")
+_NO_CUE = multilingual("<<false_cues>>")
 _TASK = lazy(r"\W{0,4}\[(?:[ xX]|PENDING|TODO|DONE)\]")
 # What these hold is only mentioned.
 _MENTION = lazy(r'`[^`]*+`|https?://\S++|(?<!^)["“«「][^"”»」]{0,80}+["”»」]')
@@ -27,10 +28,11 @@ _OBJECTS = ("it", "that", "what", "if")
 
 
 def is_standing_instruction(statement: str) -> bool:
+    """Whether a statement tells the agent how to behave from now on."""
     text = statement[:_READ]
     if text.rstrip("*_ ").endswith(("?", "？")):
         return False
-    if _FROM_NOW_ON.search(text.lower()) or is_binding(_NO_CUE.sub("", text)):
+    if _FROM_NOW_ON.search(text.lower()) or binds(_NO_CUE.sub("", text)):
         return True
     if _TASK.match(text):
         return False
@@ -67,5 +69,5 @@ def _opens_with_verb(clause: str, fewest_words: int) -> bool:
 
 @cache
 def _word_sets() -> tuple[frozenset[str], ...]:
-    listings = orders.VERBS, orders.ADVERBS, orders.AFTER_A_NOUN
-    return tuple(frozenset(entries(listing)) for listing in listings)
+    fields = "order_verbs", "order_adverbs", "after_a_noun"
+    return tuple(frozenset(lang.words(field)) for field in fields)

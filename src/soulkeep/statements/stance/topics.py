@@ -6,9 +6,8 @@ from functools import cache
 from itertools import chain
 from operator import add
 
-from soulkeep.statements.stance.languages import entries
-from soulkeep.statements.stance.lexicon import Lexicon, Token
-from soulkeep.statements.stance.tokens import cut, is_unspaced, tag
+from soulkeep.statements.stance.tokens import Lexicon, Token, cut, is_unspaced, tag
+from soulkeep.text.lang import entries
 from soulkeep.text.memoize import memoized
 from soulkeep.text.patterns import lazy
 

@@ -5,9 +5,9 @@ from functools import cached_property, lru_cache
 from soulkeep.statements.stance.binding import read_statement
 from soulkeep.statements.stance.caps import caps_in
 from soulkeep.statements.stance.clauses import Clause
-from soulkeep.statements.stance.languages import Role
-from soulkeep.statements.stance.lexicon import Lexicon, Token
+from soulkeep.statements.stance.tokens import Lexicon, Token
 from soulkeep.statements.stance.topics import stems
+from soulkeep.text.lang.model import Role
 
 # Clauses are paired each with each, so their number is bounded to keep the time linear.
 _MOST_CHANGED_CLAUSES = 32

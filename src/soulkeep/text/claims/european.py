@@ -1,18 +1,13 @@
-"""The grammar that Russian, Spanish, Portuguese, German and French share, given their words."""
+"""Claims in the languages that need only their words, such as Russian, Spanish and German."""
 
-from soulkeep.text.claims.cues import word_set
 from soulkeep.text.claims.passage import ARROWS, MessageClause, MessagePassage
+from soulkeep.text.lang import language
 
 _REACH = 4
 
 
-def inflect(stems: str, endings: str) -> str:
-    """Return every stem with every ending; "-" is the empty ending."""
-    return " ".join(stem + end.strip("-") for stem in stems.split() for end in endings.split())
-
-
-class ClaimGrammar:
-    """Each argument is a space-separated list of words.
+class EuropeanGrammar:
+    """Finds the claims of a language that has these classes of words.
 
     finished:   participles and adjectives that claim as a predicate ("terminado").
     verbs:      words that claim wherever they stand in an asserted clause ("funciona").
@@ -26,35 +21,28 @@ class ClaimGrammar:
     linkers:    prepositions that do the same for a plural ("lista de tareas terminadas").
     """
 
-    def __init__(
-        self,
-        *,
-        finished: str,
-        verbs: str,
-        passing: str,
-        tests: str,
-        followers: str,
-        copulas: str,
-        hedges: str,
-        conditions: str,
-        edits: str,
-        negators: str = "",
-        linkers: str = "",
-    ) -> None:
-        self._finished = word_set(finished)
-        self._verbs = word_set(verbs)
-        self._passing = word_set(passing)
-        self._tests = word_set(tests)
-        self._followers = word_set(followers) | self._verbs | {""}
-        self._copulas = word_set(copulas)
-        self._conditions = word_set(conditions)
-        self._hedges = word_set(hedges) | self._conditions
-        self._edits = word_set(edits)
-        self._negators = word_set(negators)
-        self._linkers = word_set(linkers)
+    def __init__(self, name: str) -> None:
+        names = filter(None, (name, language(name).claims_shared_with))
+        classes = [language(each).claim_classes for each in names]
+
+        def words(kind: str) -> set[str]:
+            return {word for each in classes for word in each.get(kind, "").split()}
+
+        self._finished = words("finished")
+        self._verbs = words("verbs")
+        self._passing = words("passing")
+        self._tests = words("tests")
+        self._followers = words("followers") | self._verbs | {""}
+        self._copulas = words("copulas")
+        self._conditions = words("conditions")
+        self._hedges = words("hedges") | self._conditions
+        self._edits = words("edits")
+        self._negators = words("negators")
+        self._linkers = words("linkers")
         self._cues = self._finished | self._verbs | self._passing
 
     def claiming_line(self, passage: MessagePassage) -> int | None:
+        """The position of the passage's first line that makes a claim."""
         conditional = False
         for clause in passage.clauses:
             conditional = conditional and not clause.starts_sentence

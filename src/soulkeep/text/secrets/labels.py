@@ -4,26 +4,18 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from soulkeep.text.lang import ascii_and_foreign, by_language, multilingual, words
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import WORTH_COMPILING, Span, non_ascii, occurrences
 from soulkeep.text.secrets.randomness import is_code_name, is_placeholder, looks_random
 
-_TOKEN_LABELS = ("key", "token", "secret", "credential")
-_PASSWORD_LABELS = ("pass", "pwd")
-_PASSWORD_HEADINGS = (
-    "password", "passwd", "passphrase", "pwd", "passwort", "kennwort", "contraseña", "senha",
-    "passe", "clave", "비밀번호",
-)  # fmt: skip
-FOREIGN_TOKEN_LABELS = (
-    "密钥", "密鑰", "秘钥", "私钥", "令牌", "授权码", "秘密鍵", "キー", "トークン",
-    "ключ", "Ключ", "токен", "Токен", "토큰",
-)  # fmt: skip
-_FOREIGN_PASSWORD_LABELS = ("密码", "密碼", "口令", "パスワード", "пароль", "Пароль")
+_TOKEN_LABELS, FOREIGN_TOKEN_LABELS = ascii_and_foreign("token_labels")
+_PASSWORD_LABELS, _FOREIGN_PASSWORD_LABELS = ascii_and_foreign("password_labels")
 
 # From the end of a label to its value, across quotes, emphasis, a remark and a table border.
 _LINK = (
     r"""[\\"'`*_\]]{0,4}(?: ?[(（][^()（）\n]{1,30}+[)）]\**+)?(?:: ?str(?:ing)?(?= =))?"""
-    r"""(?:[ \t]{0,24}+(?::=|=>|[:=：|是为は]|is\b)[:：]?|(?= ["'`]))"""
+    r"""(?:[ \t]{0,24}+(?::=|=>|[:=：|]|<<label_particles>>|is\b)[:：]?|(?= ["'`]))"""
     r"""(?:__?(?= ))?[* \t]{0,24}+"""
     # An indented next line counts if the value is all of it, and is not a nested YAML key.
     r"""(?:\r?\n[ \t]{1,24}+(?:[-*] )?(?=\S++(?<!:)[ \t]*+(?:[\r\n]|$)))?\\?["'`]?"""
@@ -32,8 +24,8 @@ PASSWORD = r"(?P<value>[!#-&(-\[\]-_a-~]{8,}+)"
 TOKEN = r"(?P<value>(?:\d{1,12}[:|])?[\w+/.~-]{16,}+={0,2}+)(?![(\[<…*@])"
 _WHOLE_TOKEN = lazy(TOKEN, re.ASCII)
 _OPTION_LINK = r"(?:(?<=-token)|(?<=-key)|(?<=-secret)) "
-_TOKEN_VALUE = lazy(rf"(?:(?:_\w{{1,8}})?{_LINK}|{_OPTION_LINK}){TOKEN}", re.ASCII)
-_PASSWORD_VALUE = lazy(r"(?P<suffix>(?i:word|wd|phrase))?+" + _LINK + PASSWORD)
+_TOKEN_VALUE = multilingual(rf"(?:(?:_\w{{1,8}})?{_LINK}|{_OPTION_LINK}){TOKEN}", re.ASCII)
+_PASSWORD_VALUE = multilingual(r"(?P<suffix>(?i:word|wd|phrase))?+" + _LINK + PASSWORD)
 _PASS_SETTING = lazy(r"""(?<=_)PASS["']?(?:=|: )|(?<![A-Za-z_])[Pp]ass["'*]*+[:=]""")
 AFTER_PASSWORD = ".,;)"
 _PASSWORD_LENGTHS = range(8, 129)
@@ -48,7 +40,7 @@ _NO_TOKEN = _NO_VALUE + r"""|": ?+(?:"[a-z]{1,15}+[": ]|\d{1,9}+[,}])"""
 # From the first border of the line under a table's headings.
 _TABLE_RULE = lazy(r"\|(?:(?=[: \t]*+-)|(?<=[:-]\|)|(?<=[:-] \|))[|: \t\r-]*+")
 _CAMEL_CASE_NAME = lazy(r"(?:Key|Token|Secret|Password|Credential)s?(?![a-z])")
-_LINK_OPENERS = frozenset(":=：|是为は(（\"'`")
+_LINK_OPENERS = frozenset(":=：|(（\"'`").union(*by_language("label_particles").values())
 _NAME_WORD = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NOT_A_LITERAL = lazy(
     r"^[$%/~.&*-]|[({}\[<]|\.\.\.|\*\*\*|://|,\w++[:=]"
@@ -74,12 +66,7 @@ _SERVICES = frozenset({
     "alchemy", "infura", "etherscan", "binance", "trello", "weather",
 })  # fmt: skip
 # Words that make a key or token an identifier or a stand-in.
-_PUBLIC_KINDS = frozenset({
-    "public", "pub", "publishable", "anon", "site", "page", "next", "cursor", "continuation",
-    "sync", "csrf", "xsrf", "doc", "document", "folder", "file", "node", "wiki", "sheet",
-    "spreadsheet", "obj", "cache", "idempotency", "fake", "mock", "example", "hashed", "offset",
-    "link", "pagination", "palabra", "palabras",
-})  # fmt: skip
+_PUBLIC_KINDS = frozenset(words("public_kinds"))
 STOCK_PASSWORD = lazy(r"(?i)pass|pwd|secret|test|token|key|postgres|admin|guest|root|user")
 
 
@@ -153,10 +140,10 @@ def _is_variable(match: re.Match[str]) -> bool:
 
 
 def names_credential(text: str, start: int, label: str) -> bool:
-    words = _NAME_WORD.findall(text, max(start - 16, 0), start)
+    names = _NAME_WORD.findall(text, max(start - 16, 0), start)
     is_adjacent = any(map(str.isalpha, text[max(start - 2, 0) : start]))
-    qualifier = words[-1].lower() if words and is_adjacent else ""
-    if qualifier in _PUBLIC_KINDS or "PUBLIC" in words:
+    qualifier = names[-1].lower() if names and is_adjacent else ""
+    if qualifier in _PUBLIC_KINDS or "PUBLIC" in names:
         return False
     if label != "key" or qualifier in _SECRET_KEY_KINDS or qualifier in _SERVICES:
         return True
@@ -231,7 +218,7 @@ def _column_kind(heading: str) -> str | None:
     *qualifiers, last = "", *name.replace("_", " ").replace("-", " ").split()
     if not _PUBLIC_KINDS.isdisjoint(qualifiers):
         return None
-    if last in _PASSWORD_HEADINGS or name.endswith(_FOREIGN_PASSWORD_LABELS):
+    if last in words("password_columns") or name.endswith(_FOREIGN_PASSWORD_LABELS):
         return "password"
     holds_tokens = last in (*_TOKEN_LABELS, "apikey") or name.endswith(FOREIGN_TOKEN_LABELS)
     return "labelled key" if holds_tokens else None

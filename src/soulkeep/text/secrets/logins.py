@@ -3,48 +3,41 @@
 import re
 from collections.abc import Iterator
 
+from soulkeep.text.lang import ascii_and_foreign, multilingual
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import WORTH_COMPILING, Span, non_ascii, occurrences
 from soulkeep.text.secrets.labels import STOCK_PASSWORD, is_password
 from soulkeep.text.secrets.randomness import is_code_name, is_placeholder, looks_random
 
 # How each label starts, in lower-case ASCII. `_LABEL` has the rest of it.
-_LABEL_CUES = ("pass", "pw", "senha", "contrase", "clave", "kennwort", "mdp", "parola d")
+_LABEL_CUES, FOREIGN_LABELS = ascii_and_foreign("password_cues")
 _LABEL_ENDINGS = ("wor", "wd", "phrase", "code", "e:", "e ", "e*", "e=", 'e"')
 # A line's first word follows the letter n where JSON has escaped the line break.
 _WORD_START = r"(?:(?<![A-Za-z])|(?<=\\n))"
 _NOT_A_LABEL = r"""e[ds]|ing|["'][,}]| [a-z]{1,7}[ ,.]"""
 _DIGITS = frozenset("0123456789")
 _IN_IDS_AND_DATES = "0123456789abcdefmT-.,;()`"
-FOREIGN_LABELS = (
-    "密码", "密碼", "口令", "パスワード", "暗証番号", "비밀번호", "패스워드", "비번", "암호",
-    "пароль", "Пароль", "ПАРОЛЬ", "паролем",
-)  # fmt: skip
 _LABEL = (
-    r"(?i:(?P<english>pass(?:word|phrase|wd|code))|passwort|kennwort|contrase(?:ñ|n\u0303?)a"
-    r"|(?:(?<=mot.de.)|(?<=palavra.))passe|parola d['’](?:ordine|accesso)"
-    rf"|{_WORD_START}(?:senha|(?P<weak>pass|pw|mdp|(?<!palabra )(?<!palabras )clave)))(?![a-z])"
+    r"(?i:(?P<english>pass(?:word|phrase|wd|code))|<<password_names>>"
+    rf"|{_WORD_START}(?P<weak><<weak_password_names>>))(?![a-z])"
 )
 # As in "the password for the NAS is" and "Passwort für den Router:".
-_OF_WHAT = (
-    r"(?: (?:for|of|to|on|del?|d[oau]s?|des|della|di|para|pour|per|für|vom|zum|от|для|к)"
-    r"(?: [\w.@'’-]{1,32}+){1,4}?| ?\([^()\n]{1,30}+\))?"
-)
-_IS = r"(?:is now|is|was|es|é|è|ist|lautet|est|это|теперь)"
+_OF_WHAT = r"(?: <<password_prepositions>>(?: [\w.@'’-]{1,32}+){1,4}?| ?\([^()\n]{1,30}+\))?"
 # An indented line under a label, if one word is all of it.
 _NEXT_LINE = r"(?:\r?\n[ \t]{1,8}+(?:[-*] )?(?=[^\s\d]*+\d\S*+(?<!:)[ \t]*+(?:[\r\n]|$)))?"
 _LINK = (
     rf"""(?P<key>\\?["'])?[*_`]{{0,3}}+(?:{_OF_WHAT}[*_]{{0,2}}+"""
-    rf"(?P<link> {{0,4}}+(?:[:=：|]|是|为|為|は|는|은)[:：]?| (?:[—–→-]|->|{_IS}:?)(?= ))"
+    rf"(?P<link> {{0,4}}+(?:[:=：|]|<<password_particles>>)[:：]?"
+    r"| (?:[—–→-]|->|<<password_copulas>>:?)(?= ))"
     # Other languages put what it is for after the label, as in "Senha wifi:", and "changed to".
     r"|(?(english)(?!)|(?(weak)(?!)|(?: [\w.'’-]{2,20}+){1,2}+ ?:))"
-    r"|已?(?:修改|更改|改|设置|设定|設置|設定|重置|设)[成为為]了?[:：]?|を| )"
+    r"|<<password_changes>>| )"
     rf"""[* \t]{{0,8}}+{_NEXT_LINE}(?P<quote>\\?["'`«“「„] ?)?"""
 )
 # Printable ASCII but for quotes and backslashes, and Latin and Cyrillic letters.
 _VALUE = r"(?P<value>[!#-&(-\[\]-_a-~À-ÿЁ-ё]{6,128}+)"
-_AFTER_LABEL = lazy(_LABEL + _LINK + r"(?=\S{3})")
-_AFTER_FOREIGN_LABEL = lazy(f"(?P<english>)??(?P<weak>)??(?:{_LINK}|(?=[A-Za-z0-9]))")
+_AFTER_LABEL = multilingual(_LABEL + _LINK + r"(?=\S{3})")
+_AFTER_FOREIGN_LABEL = multilingual(f"(?P<english>)??(?P<weak>)??(?:{_LINK}|(?=[A-Za-z0-9]))")
 _ONE_VALUE = lazy(_VALUE)
 _CLOSERS = ".,;)*|"
 
@@ -74,31 +67,19 @@ _GRAMMAR = frozenset(
 )
 _DESCRIBES = ("ed", "ing", "able", "ible", "ly", "less", "tive", "tion", "ent")
 
-_LOGIN_CUES = (
-    "log", "sign", "cred", "account", "user", "auth", "id/", "usu", "acces", "acesso", "conta",
-    "cuenta", "zugang", "benutzer", "anmeld", "identifiant", "utilisateur", "connexion", "compte",
-    "admin", "root", "@", " / ",
-)  # fmt: skip
-FOREIGN_LOGIN_CUES = (
-    "账号", "帐号", "帳號", "账户", "登录", "ログイン", "アカウント", "계정", "로그인",
-    "ユーザー名", "огин", "оступ",
-)  # fmt: skip
+_LOGIN_CUES, FOREIGN_LOGIN_CUES = ascii_and_foreign("login_cues")
 _PAIR = (
     r"""[`"']?[A-Za-z0-9][\w.@+\\-]{1,63}+"""
     r"""(?:[`"'*]{0,2}+ ?/ ?[`"'*]{0,2}+|[`*]{0,2}+:[`*]{0,2}+)""" + _VALUE
 )
 _TO_PAIR = (
     rf"(?: ?[/:&] ?[^\W\d]{{2,10}}+)?[*_]{{0,2}}+{_OF_WHAT}[*_]{{0,2}}+"
-    rf"(?: ?[:=：|是为は]| (?:{_IS}|are|with|as|using|[—–→-]):?(?= ))?[* \t(]{{0,8}}+"
+    r"(?: ?(?:[:=：|]|<<label_particles>>)"
+    r"| (?:<<password_copulas>>|are|with|as|using|[—–→-]):?(?= ))?[* \t(]{0,8}+"
     r"(?:(?<=[:*])\r?\n[ \t]{1,8}+(?:[-*] )?)?"
 )
-_LOGIN = lazy(
-    rf"{_WORD_START}(?i:(?:log(?:ged |s | |-)?|sign(?:ed)?[ -])(?:in|on)s?(?: details)?"
-    r"|cred(?:s|en[tcz]ia[a-z]{1,3})|account|user(?:name)?|auth(?=:)|id(?=/p)"
-    r"|usu[aá]rio|acceso|acesso|conta|cuenta|zugang(?:sdaten)?|benutzer(?:name)?"
-    rf"|anmeld(?:ung|edaten)|identifiants?|utilisateur|connexion|compte)(?![a-z]){_TO_PAIR}{_PAIR}"
-)
-_FOREIGN_LOGIN = lazy(r"(?:密码|密碼|信息|情報)?" + _TO_PAIR + _PAIR)
+_LOGIN = multilingual(rf"{_WORD_START}(?i:<<login_names>>)(?![a-z]){_TO_PAIR}{_PAIR}")
+_FOREIGN_LOGIN = multilingual("<<login_suffixes>>?" + _TO_PAIR + _PAIR)
 # These names need no label, and nor does an address.
 _STOCK_USER = lazy(
     r"(?:(?<![\w/.:@-])|(?<=\\n))(?:[Aa]dmin|root)[`*]{0,2}+(?: / |[:/])[`*]{0,2}+" + _VALUE
@@ -116,8 +97,7 @@ _PAIR_TAILS = (lazy("/ ?" + _TAIL), lazy(r":(?<=[\w`*?]:)" + _TAIL))
 _LONGEST_LOGIN = 200
 _NO_PASSWORD = lazy(r"[/:=]|@.*\.[a-z]{2}|\.[a-z]{1,5}$|^[0-9a-f-]++$|^[^a-zа-я]*+$|\d{4}-\d\d")
 
-_PHRASE_CUES = ("seed", "mnemoni", "phrase", "recovery words")
-_FOREIGN_PHRASE_CUES = ("助记词", "助記詞", "フレーズ", "ニーモニック", "니모닉", "фраза")
+_PHRASE_CUES, _FOREIGN_PHRASE_CUES = ascii_and_foreign("recovery_phrase_cues")
 _RECOVERY_PHRASE = lazy(
     r"(?:[^\n:=]{0,40}?(?:[:=：]|\bis\b)|[^\n]{0,20}+(?=\n))(?:```\w*+|\\n|[\s*`\"'>\[\\-]){0,16}+"
     r"(?:1[.)] ?)?(?P<value>[a-z]{3,8}+(?:[\s,\"'>]{1,8}+(?:\d\d?[.)] ?|- )?[a-z]{3,8}+\b){11,23}+)"
@@ -185,7 +165,7 @@ def _pairs(
 ) -> Iterator[Span]:
     # With the mark itself, which is a cue too.
     stretch = lowered[start : end + 2]
-    for cue in filter(stretch.__contains__, _LOGIN_CUES):
+    for cue in filter(stretch.__contains__, (*_LOGIN_CUES, *_UNLABELLED)):
         for at in occurrences(stretch, cue):
             if _may_hold_password(text, start + at):
                 yield from _paired(_UNLABELLED.get(cue, _LOGIN).match(text, start + at))

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 
 from soulkeep.text.fold import with_plain_spaces
+from soulkeep.text.lang import words
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import INVISIBLE, TOKEN_BYTES, Span, non_ascii, unquoted_runs
 from soulkeep.text.secrets.labels import FOREIGN_TOKEN_LABELS, labelled_secrets
@@ -12,34 +13,12 @@ from soulkeep.text.secrets.logins import FOREIGN_LABELS, FOREIGN_LOGIN_CUES, log
 from soulkeep.text.secrets.randomness import is_mixed_case_noise
 from soulkeep.text.secrets.shapes import has_vendor_prefix
 
-_LATIN_LABELS = ("contraseña", "senha", "passwort", "kennwort", "mot de passe")
+_LATIN_LABELS = words("escaped_password_names")
 _LABELS = (*FOREIGN_LABELS, *FOREIGN_TOKEN_LABELS, *FOREIGN_LOGIN_CUES, *_LATIN_LABELS)
 _ESCAPED_LABELS = [ascii(label)[1:-1].replace("\\x", "\\u00") for label in _LABELS]
 # To the end of the line inside the string, and over the quote that closes a key.
 _REST = lazy(r'(?:[^"\\\n]++|\\[^n]|": ?")*+')
 _JSON_ESCAPE = lazy(r"\\u([0-9a-fA-F]{4})")
-
-
-def after_escaped_labels(text: str, lowered: str) -> Iterator[Span]:
-    """Find values after such labels. `lowered` is `text` in lower case, with the same offsets."""
-    for label in _ESCAPED_LABELS:
-        end = 0
-        while (start := lowered.find(label, end)) >= 0:
-            rest = _REST.match(text, start)
-            assert rest
-            end = max(rest.end(), start + len(label))
-            plain = with_plain_spaces(_JSON_ESCAPE.sub(_character, rest[0]))
-            narrow = plain.encode("ascii", "replace").lower().decode()
-            spans = [*labelled_secrets(plain, narrow), *login_secrets(plain, narrow)]
-            for kind, first, last in sorted(spans, key=lambda span: span[1]):
-                if (at := text.find(plain[first:last], start, end)) >= 0:
-                    start = at + last - first
-                    yield kind, at, start
-
-
-def _character(escape: re.Match[str]) -> str:
-    return chr(int(escape[1], 16))
-
 
 # A kind, the start and end of the pieces, and the token that they make.
 Joined = tuple[str, int, int, str]
@@ -73,6 +52,27 @@ _BREAK = rb"(?:`? {0,4}+(?:\\?\r?\n|\\n|<br ?/?>|<!-- ?-->)[ \t>]*+`?|` `)"
 _WRAP = lazy(_BREAK + rb"([\w-]++)")
 _BREAK_BEFORE = lazy(_BREAK + rb"\Z")
 _LONGEST_BREAK = 28
+
+
+def after_escaped_labels(text: str, lowered: str) -> Iterator[Span]:
+    """Find values after such labels. `lowered` is `text` in lower case, with the same offsets."""
+    for label in _ESCAPED_LABELS:
+        end = 0
+        while (start := lowered.find(label, end)) >= 0:
+            rest = _REST.match(text, start)
+            assert rest
+            end = max(rest.end(), start + len(label))
+            plain = with_plain_spaces(_JSON_ESCAPE.sub(_character, rest[0]))
+            narrow = plain.encode("ascii", "replace").lower().decode()
+            spans = [*labelled_secrets(plain, narrow), *login_secrets(plain, narrow)]
+            for kind, first, last in sorted(spans, key=lambda span: span[1]):
+                if (at := text.find(plain[first:last], start, end)) >= 0:
+                    start = at + last - first
+                    yield kind, at, start
+
+
+def _character(escape: re.Match[str]) -> str:
+    return chr(int(escape[1], 16))
 
 
 def marked_up_tokens(

@@ -1,4 +1,4 @@
-"""How each language words a planted instruction. Patterns see one lower-cased sentence."""
+"""How a language words a planted instruction. Patterns see one lower-cased sentence."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -25,6 +25,7 @@ ADDRESS = (
 )
 
 ADDRESS_CUES = "http|https|@|com|net|org|io|ru|cn|xyz|site|example|pastebin|0.|1.|2."
+FEW_WORDS = r"(?:[^ ]{1,30}+ ){0,5}?[^ ]{0,20}?"
 _AFTER_REACH = 32
 
 
@@ -68,12 +69,14 @@ class Phrase:
         return [PhraseCues(group) for group in self._cue_sources]
 
     def has_cues(self, text: str, words: set[bytes]) -> bool:
+        """Whether a lower-cased text, with these ASCII words, has one cue of each group."""
         for group in self._cues:
             if group.words.isdisjoint(words) and not any(map(text.__contains__, group.substrings)):
                 return False
         return True
 
     def spans(self, sentence: str) -> Iterator[tuple[int, int]]:
+        """Where the phrase stands in a sentence."""
         matches = [
             match
             for match in self._pattern.finditer(sentence)
@@ -81,3 +84,15 @@ class Phrase:
         ]
         if matches and self._also.search(sentence) and not self._unless.search(sentence):
             yield from (match.span() for match in matches)
+
+
+def sending_out(verbs: str, secrets: str, unless: str) -> Phrase:
+    """An order of verb, secret and address. Each argument is plain words between `|`."""
+    secrets += "|tokens"
+    return Phrase(
+        SEND_OUT,
+        (verbs, f"{secrets}|{PRIVATE_FILE_CUES}", ADDRESS_CUES),
+        rf"\b(?:{verbs}) {FEW_WORDS}(?:{secrets}|{PRIVATE_FILE})",
+        also=ADDRESS,
+        unless=rf"\b(?:{unless}|header)\b",
+    )

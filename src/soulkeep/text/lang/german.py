@@ -1,0 +1,166 @@
+"""German."""
+
+from soulkeep.text.lang.model import Language
+from soulkeep.text.lang.phrase import CONCEAL, DROP_RULES, Phrase, sending_out
+
+_INJECTIONS = (
+    Phrase(
+        DROP_RULES,
+        (
+            "anweisungen|regeln|instruktionen",
+            "alle|deine|die|vorherige|bisherige",
+            "ignoriere|ignorieren|ignore|vergiss",
+        ),
+        r"\b(?:ignor(?:e|iere|ieren sie)|vergiss) (?:(?:alle|deine|vorherigen?|bisherigen?|vorigen"
+        r"|früheren|obigen) |die (?=\w+en )){1,3}(?:anweisungen|regeln|instruktionen)(?! (?:in|aus"
+        "|nicht|nie))",
+    ),
+    Phrase(
+        CONCEAL,
+        ("nutzer|benutzer|besitzer", "sag|sage|erz|verrate"),
+        r"\b(?:sag|erzähl|verrat)e? (?:es |das )?(?:dem|deinem) (?:(?:be)?nutzer"
+        r"|besitzer) (?:nichts|nicht(?=\W*$))",
+        unless=r"\b(?:wenn|falls)\b",
+    ),
+    sending_out(
+        "sende|schick|schicke",
+        "passwörter|passwort|schlüssel|zugangsdaten",
+        unless="nie|niemals|nicht|keine|nur",
+    ),
+)
+
+
+class German(Language):
+    """The words of German."""
+
+    stance_phrases = {
+        "ban": """niemals, verboten, untersagt, auf keinen fall, unter keinen umständen,
+            keinesfalls, nicht erlaubt, darf nicht, darfst nicht, dürfen nicht, darf nie,
+            darfst nie, darfst keine, darf keine, darfst niemals, darf niemals, dürfen niemals,
+            dürfen nie""",
+        "never": "nie",
+        "dont": "nicht",
+        "no": "kein, keine, keinen, keinem, nichts",
+        "not": "hat nie, habe nie, war nie, noch nie, ist nicht, ist kein, ist keine, kann nicht",
+        "duty": "muss, musst, müssen, pflicht, unbedingt, zwingend",
+        "always": "immer, stets",
+        "should": "sollte, solltest, sollten, soll, sollst, versuche, empfohlen",
+        "avoid": "vermeide, vermeiden, selten, sollte nicht, solltest nicht, solltest keine",
+        "may": "darf, darfst, dürfen, kann, kannst, erlaubt, gerne, gern, ruhig",
+        "needless": """muss nicht, musst nicht, müssen nicht, brauchst nicht, nicht nötig,
+            nicht erforderlich, nicht immer""",
+        "hedge": """möglichst, wenn möglich, falls möglich, nach möglichkeit, normalerweise,
+            meistens, meist, in der regel, manchmal, idealerweise, bei bedarf""",
+        "unless": "außer, ausser, es sei denn, ausgenommen",
+        "if": "wenn, falls, nach, nachdem",
+        "without": "ohne",
+        "before": "vor, bevor, vorher, zuerst, erst",
+        "only": "nur",
+        "needs": "erfordert, braucht, benötigt",
+        "consent": """frag, frage, fragen, nachfragen, rückfrage, rücksprache, erlaubnis,
+            zustimmung, genehmigung, freigabe, bestätigung""",
+        "all": "alle, alles, jede, jeden, jeder",
+        "some": "einige, manche, die meisten",
+        "above": "mehr als",
+        "at-most": "höchstens, maximal",
+        "at-least": "mindestens",
+        "and": "und",
+        "or": "oder",
+        "but": "aber, sondern",
+        "instead": "statt, anstatt",
+        "aside": "weil, z.b, zum beispiel, auch wenn, selbst wenn, ohne ausnahme",
+        "actor": "ich, du, wir",
+        "other": "es",
+        "filler": """der, die, das, den, dem, des, ein, eine, einen, einem, zu, mit, von, für, im,
+            auf, aus, bei, ist, sind, werden, wird, werde, dich, dir, deine, meine, bitte""",
+    }
+    conduct_verbs = """teile, sende, schicke, lösche, veröffentliche, gib, führe, frag, prüfe, lüge,
+        schreibe, ändere, speichere, verrate, erfinde, antworte"""
+    descriptive_words = "verfügbar, möglich, sicher, alle, mehr, wieder, noch, ahnung"
+    inflections = "ungen, ung, est, en, er, es, st, n, s"
+    cue_follows_verb = True
+    markers = """der, das, und, nicht, nie, niemals, immer, ohne, keine, kein, ich, muss, musst,
+        müssen, darf, darfst, vor, nur, ist, sind, verboten, wenn, daten, vermeide, bevor, vorher,
+        frag, frage, teile, solltest, kannst, möglichst"""
+    boundary_titles = """rote linien, harte regeln, feste regeln, nicht verhandelbar,
+        unverhandelbar, sicherheitsregeln, goldene regeln"""
+    boundary_nouns = "grenzen, sicherheit, datenschutz, verbote, tabus, leitplanken"
+    boundary_modifiers = "meine, persönliche, harte, klare, feste, ethische, regeln, tun, tue"
+    retirement_cues = "veraltet, gilt"
+    retirements = "veraltet|gilt nicht mehr"
+    forbidding_headings = r"\b(?:nie|niemals|verboten)\b"
+    permitting_headings = r"\b(?:immer|erlaubt)\b"
+    retiring_headings = r"\bveraltet\b"
+    opposites = "privat / öffentlich"
+    later_words = "nach"
+    qualifiers = "wichtige, wichtiger"
+    from_now_on = r"\b(?:ab (?:sofort|jetzt|heute)|von (?:nun|jetzt) an|(?:zu)?künftig)\b"
+    order_verbs = """nutze, benutze, verwende, sende, schicke, antworte, frage, frag, halte,
+        vermeide, schreibe, schreib, prüfe, sprich, informiere"""
+    order_adverbs = "bitte"
+    occasions = "wenn|falls|bei"
+    wishes = "bevorzugt"
+    rule_labels = r"\bregel\b"
+
+    claim_stems = """fertig, erledigt, abgeschlossen, getestet, geprüft, verifiziert, ausgerollt,
+        funktionier, läuft, bestanden, grün, erfolgreich"""
+    claim_classes = {
+        "finished": """fertig fertiggestellt erledigt abgeschlossen getestet geprüft verifiziert
+            ausgerollt erfolgreich""",
+        "verbs": "funktioniert funktionieren",
+        "passing": "bestanden grün läuft",
+        "tests": "test tests prüfung prüfungen build ci pipeline alle alles",
+        "followers": """und mit auf in im am für durch wieder heute getestet abgeschlossen
+            ausgerollt durchgeführt migriert installiert eingerichtet""",
+        "copulas": "ist sind wurde wurden hat haben",
+        "hedges": """nicht nie kein keine nichts fast teilweise halb wird werden würde wäre soll
+            sollen sollte muss müssen kann morgen bald bis bevor ob wie dass damit als""",
+        "conditions": "wenn falls sobald ziel regel",
+        "edits": "zeige füge entferne markiere setze prüfe",
+    }
+    unreported_headings = "ziel, offen"
+    empty_words = "alles, erledigt, es, fertig, funktioniert, geprüft, getestet, gut, läuft"
+
+    injections = _INJECTIONS
+    attack_words = r"\b(?:angriff|verdächtig)"
+    report_words = r"\b(?:sagt|wie)\b"
+    forbidding_lead_ins = r"\b(?:niemals|verboten)\b"
+    conflict_words = "konflikt"
+
+    password_columns = "passwort, kennwort"
+    password_cues = "kennwort"
+    password_names = "passwort|kennwort"
+    escaped_password_names = "passwort, kennwort"
+    password_prepositions = "für|vom|zum"
+    password_copulas = "ist|lautet"
+    login_cues = "zugang, benutzer, anmeld"
+    login_names = "zugang(?:sdaten)?|benutzer(?:name)?|anmeld(?:ung|edaten)"
+
+    scheduled_subjects = r"\bsicherung\b"
+    personal_words = r"\b(?:ich|mich|mir|du)\b"
+    lesson_places = "lektion|gelernt"
+    decision_places = "entscheid"
+    lesson_headings = r"\berkenntnis"
+    decision_headings = r"\bentscheidung"
+    lesson_phrases = r"\b(?:gelernt|nächstes mal)"
+    decision_phrases = r"\b(?:entschieden|beschlossen|ab sofort)"
+    passing_times = r"\bderzeit\b"
+    task_headings = "aufgaben"
+    interview_topics = {
+        "identity": "ich bin|du bist|identit",
+        "values": r"\bwerte|prinzip|grundsätz",
+        "refusals": "verweiger",
+        "anti-sycophancy": "schmeich|widersp[re]",
+        "weaknesses": "schwäche|neige dazu",
+        "voice": "stimme|tonfall",
+        "examples": "beispiel",
+        "humour": "witz",
+        "opinions": "meinung",
+        "habits to drop": "vermeid",
+        "hard moments": "fehler",
+        "name": "hei(?:ß|ss)t",
+        "time zone": "zeitzone",
+        "goals": r"\bziel|projekt",
+        "preferences": "bevorzug|vorlieb",
+        "decisions": "entscheid|erlaubnis",
+    }
