@@ -98,7 +98,7 @@ def fetch_branches(repository: Repository, remote: str, prefix: str, seconds: in
     refspec = f"+refs/heads/{prefix}*:refs/remotes/{remote}/{prefix}*"
     arguments = ("fetch", *_FETCH_FLAGS, "--prune", "--no-prune-tags", "--", remote, refspec)
     try:
-        return not run_remote(repository, *arguments, seconds=seconds)[0]
+        return not _run_remote(repository, *arguments, seconds=seconds)[0]
     except UnreachableError:
         return False
 
@@ -106,7 +106,7 @@ def fetch_branches(repository: Repository, remote: str, prefix: str, seconds: in
 def fetch(repository: Repository, upstream: Upstream) -> str | None:
     """Fetch the branch and return its tip, or None if the remote does not have it yet."""
     refspec = f"+refs/heads/{upstream.branch}:{upstream.tracking_ref}"
-    status, output = run_remote(repository, "fetch", *_FETCH_FLAGS, "--", upstream.remote, refspec)
+    status, output = _run_remote(repository, "fetch", *_FETCH_FLAGS, "--", upstream.remote, refspec)
     if status and "couldn't find remote ref" in output:
         return None
     if status:
@@ -117,7 +117,7 @@ def fetch(repository: Repository, upstream: Upstream) -> str | None:
 def fetch_objects(repository: Repository, source: str, refs: Sequence[str]) -> None:
     """Get the commits of these refs from a remote or URL, and change no ref here."""
     options = (*_FETCH_FLAGS, "--refmap=")
-    status, output = run_remote(repository, "fetch", *options, "--", source, *refs)
+    status, output = _run_remote(repository, "fetch", *options, "--", source, *refs)
     if status:
         raise unreachable(source, output)
 
@@ -135,7 +135,7 @@ def without_login(url: str) -> str:
 def push(repository: Repository, upstream: Upstream, commit: str) -> bool:
     """Push `commit` to the branch. Returns False if the remote has moved on."""
     refspec = f"{commit}:refs/heads/{upstream.branch}"
-    status, output = run_remote(repository, "push", "--porcelain", "--", upstream.remote, refspec)
+    status, output = _run_remote(repository, "push", "--porcelain", "--", upstream.remote, refspec)
     if not status:
         return True
     # A hook's refusal can quote any text.
@@ -156,7 +156,7 @@ def _rejection(upstream: Upstream, lines: Sequence[str]) -> PushRejectedError:
     return error
 
 
-def run_remote(repository: Repository, *arguments: str, seconds: int = SECONDS) -> tuple[int, str]:
+def _run_remote(repository: Repository, *arguments: str, seconds: int = SECONDS) -> tuple[int, str]:
     # In a session of its own, ssh has no terminal to ask on.
     with subprocess.Popen(
         ["git", *arguments],
@@ -199,7 +199,7 @@ def remote_tips(repository: Repository, remote: str, url: str) -> list[str]:
 
 def advertised_refs(repository: Repository, source: str, seconds: int = SECONDS) -> dict[str, str]:
     """The id of each ref at a remote or URL. Raises UnreachableError."""
-    status, output = run_remote(repository, "ls-remote", "--", source, seconds=seconds)
+    status, output = _run_remote(repository, "ls-remote", "--", source, seconds=seconds)
     if status:
         raise unreachable(source, output)
     rows = (row.partition("\t") for row in output.split("\n") if "\trefs/" in row)

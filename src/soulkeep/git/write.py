@@ -51,7 +51,7 @@ def create_repository(folder: str) -> Repository:
     return Repository(folder)
 
 
-def write(repository: Repository, *arguments: str, stdin: bytes = b"", **variables: str) -> bytes:
+def _write(repository: Repository, *arguments: str, stdin: bytes = b"", **variables: str) -> bytes:
     result = run_git(arguments, repository.folder, _environment(repository) | variables, stdin)
     if result.returncode:
         require_writable(repository)
@@ -64,51 +64,51 @@ def update_ref(
 ) -> None:
     """Point a ref at `new`. With `old`, only if it is there now; "" means that it is absent."""
     logged, expected = ["-m", reason] if reason else [], [] if old is None else [old]
-    write(repository, "update-ref", *logged, name, new, *expected)
+    _write(repository, "update-ref", *logged, name, new, *expected)
 
 
 def delete_ref(repository: Repository, name: str, old: str) -> None:
     """Delete a ref, if it is still at `old`."""
-    write(repository, "update-ref", "-d", name, old)
+    _write(repository, "update-ref", "-d", name, old)
 
 
 def set_config(repository: Repository, name: str, value: str) -> None:
     """Make `value` this clone's only value for a setting."""
-    write(repository, "config", "--local", "--replace-all", name, value)
+    _write(repository, "config", "--local", "--replace-all", name, value)
 
 
 def add_config(repository: Repository, name: str, value: str) -> None:
     """Add `value` to this clone's values for a setting, where it then stands once."""
-    write(repository, "config", "--local", "--fixed-value", "--replace-all", name, value, value)
+    _write(repository, "config", "--local", "--fixed-value", "--replace-all", name, value, value)
 
 
 def append_config(repository: Repository, name: str, value: str) -> None:
     """Add `value` after this clone's other values for a setting."""
-    write(repository, "config", "--local", "--add", name, value)
+    _write(repository, "config", "--local", "--add", name, value)
 
 
 def unset_config(repository: Repository, name: str, value: str | None = None) -> None:
     """Remove one of this clone's values for a setting, or all of them."""
     values = repository.config_values(name, local=True)
     if value is None and values:
-        write(repository, "config", "--local", "--unset-all", name)
+        _write(repository, "config", "--local", "--unset-all", name)
     elif value in values:
-        write(repository, "config", "--local", "--fixed-value", "--unset-all", name, value)
+        _write(repository, "config", "--local", "--fixed-value", "--unset-all", name, value)
 
 
 def remove_config_section(repository: Repository, section: str) -> None:
     """Remove a whole section of this clone's config."""
-    write(repository, "config", "--local", "--remove-section", section)
+    _write(repository, "config", "--local", "--remove-section", section)
 
 
 def remove_file(repository: Repository, path: str) -> None:
     """Delete a file from the index and the disk, unless it has uncommitted changes."""
-    write(repository, "rm", "-q", "--", path)
+    _write(repository, "rm", "-q", "--", path)
 
 
 def revert_file(repository: Repository, path: str) -> None:
     """Set a file in the index and on disk to what the last commit has."""
-    write(repository, "restore", "--source=HEAD", "--staged", "--worktree", "--", path)
+    _write(repository, "restore", "--source=HEAD", "--staged", "--worktree", "--", path)
 
 
 def reset_index(repository: Repository, paths: Sequence[str], tree: str) -> None:
@@ -136,18 +136,18 @@ def run_git_hook(
     return result.returncode, (result.stdout + result.stderr).decode("utf-8", "replace").strip()
 
 
-def stage(repository: Repository, paths: Sequence[str], *_: str, intent_only: bool = False) -> None:
+def stage(repository: Repository, paths: Sequence[str], *, intent_only: bool = False) -> None:
     """Add these paths to the index as they are on disk, ignored or not."""
     if paths:
         options = ["--force"] + ["--intent-to-add"] * intent_only
-        write(repository, "add", "--all", *options, *_PATHS_ON_STDIN, stdin=_literal(paths))
+        _write(repository, "add", "--all", *options, *_PATHS_ON_STDIN, stdin=_literal(paths))
 
 
 def unstage(repository: Repository, paths: Sequence[str], source: str | None = None) -> None:
     """Set these paths of the index to what `source` has, by default the last commit."""
     if paths:
         options = ("-q", *filter(None, [source]), *_PATHS_ON_STDIN)
-        write(repository, "reset", *options, stdin=_literal(paths))
+        _write(repository, "reset", *options, stdin=_literal(paths))
 
 
 def commit(repository: Repository, message: str, only: Sequence[str] | None = None) -> str:
@@ -192,7 +192,7 @@ def commit_tree(
     arguments += [word for parent in parents for word in ("-p", parent)]
     text = message.encode("utf-8", "replace")
     return (
-        write(repository, *arguments, stdin=text, **_missing_identity(repository)).decode().strip()
+        _write(repository, *arguments, stdin=text, **_missing_identity(repository)).decode().strip()
     )
 
 
@@ -248,7 +248,7 @@ def set_index_entries(repository: Repository, entries: Mapping[str, Entry]) -> N
     """Set these paths of the index. Mode 0 takes a path out."""
     if entries:
         rows = "".join(f"{mode} {blob}\t{path}\0" for path, (mode, blob) in entries.items())
-        write(repository, "update-index", "-z", "--index-info", stdin=encode_path(rows))
+        _write(repository, "update-index", "-z", "--index-info", stdin=encode_path(rows))
 
 
 def tree_with_entry(repository: Repository, tree: str, old: Entry, name: str, blob: str) -> str:

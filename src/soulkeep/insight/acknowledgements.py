@@ -9,7 +9,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from soulkeep.git.history import ancestors
+from soulkeep.git.history import ancestors, path_history
 from soulkeep.git.objects import TREE_MODE, Entry, UnreadableObjectError
 from soulkeep.git.repository import Repository
 from soulkeep.git.signatures import Owners, signer
@@ -104,11 +104,9 @@ class Acknowledgements:
     @cached_property
     def carriers(self) -> dict[str, str]:
         """For each file, the commit that first added it."""
-        options = ("--reverse", "--topo-order", "--full-history")
-        commits = self._repository.ask("rev-list", *options, self._tip, "--", FOLDER) or ""
         carriers: dict[str, str] = {}
         previous = None
-        for commit in commits.split():
+        for commit in path_history(self._repository, self._tip, [FOLDER]):
             folder = self._folder(commit)
             for name in self._repository.objects.differing_entries(folder, previous):
                 carriers.setdefault(f"{FOLDER}/{name}", commit)

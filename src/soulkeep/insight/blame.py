@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.garbage import without_collection
+from soulkeep.git.history import paths_in_tree
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.history.record import EXPLAINED, Record, StatementChange, full_record
 from soulkeep.history.selection import is_named
@@ -87,7 +88,7 @@ class Blame:
 
     def _held(self) -> Iterator[Belief]:
         source = self._timeline.workspace
-        committed = source.repository.paths("ls-tree", "-r", "-z", "--name-only", self._tip.tree)
+        committed = paths_in_tree(source.repository, self._tip.tree)
         places = ((path, self.layout.place(path)) for path in {*committed, *self._edited})
         lasting = [(path, place) for path, place in places if place and place.role in LASTING_ROLES]
         for path, (workspace, role, _) in sorted(

@@ -27,7 +27,7 @@ from soulkeep.git.worktree import (
     staged_tree,
     working_blob_ids,
 )
-from soulkeep.git.write import unstage, write
+from soulkeep.git.write import unstage, update_ref
 from soulkeep.git.writers import wait_for_index
 from soulkeep.operations.held import hold_data
 from soulkeep.operations.ignored_files import (
@@ -155,7 +155,7 @@ def advance(
             wait_for_index(repository, PATIENCE_SECONDS)
             try:
                 unstage(repository, [delta.path for delta in files.deltas], new)
-                write(repository, "update-ref", "-m", "soulkeep sync", "HEAD", new, old)
+                update_ref(repository, "HEAD", new, old, "soulkeep sync")
                 break
             except GitError as error:
                 if repository.head() != old:

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.diff import Delta, diff_trees
+from soulkeep.git.history import find_commits
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import tree_with
 from soulkeep.operations.advance import committing
@@ -176,9 +177,9 @@ def _earlier_commit(
     places.append((here, first_commit(workspace, details), [] if task.outputs else work.committed))
     for repository, start, paths in places:
         span = f"{start}..HEAD" if start else "HEAD"
-        query = ("rev-list", "-1", "--no-merges", span, "--", *paths[:_MOST_PATHSPECS])
-        if paths and (found := repository.ask(*query)):
-            commit = repository.objects.commit(found)
+        within = paths[:_MOST_PATHSPECS]
+        if paths and (found := find_commits(repository, [span], within, most=1, merges=False)):
+            commit = repository.objects.commit(found[0])
             parent = repository.tree_of(commit.parents[0] if commit.parents else None)
             deltas = [
                 delta
@@ -186,7 +187,7 @@ def _earlier_commit(
                 if any(contains(path, delta.path) for path in paths[:_MOST_PATHSPECS])
             ]
             folder, branch = relative_to(here, repository.folder), repository.branch() or "HEAD"
-            return Receipt(found[:12], _change_line(deltas), (), folder, branch)
+            return Receipt(commit.id[:12], _change_line(deltas), (), folder, branch)
     return None
 
 

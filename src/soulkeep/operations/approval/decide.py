@@ -16,7 +16,7 @@ from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
 from soulkeep.git.signatures import Owners, sign, signer
 from soulkeep.git.worktree import require_no_conflicts, staged_tree, tree_of_entries, tree_with
-from soulkeep.git.write import commit_tree, stage, store, write
+from soulkeep.git.write import commit_tree, delete_ref, stage, store
 from soulkeep.history.replay import before_init, replay_to_verify
 from soulkeep.history.trust import other_judges
 from soulkeep.operations.advance import advance
@@ -203,14 +203,14 @@ def approve(workspace: Workspace, offer: Offer, key_file: str, why: str) -> tupl
 
 def _stage(repository: Repository, approval: Approval) -> None:
     write_atomically(inside_work_tree(repository, approval.path), approval.serialise())
-    stage(repository, [approval.path], "--force")
+    stage(repository, [approval.path])
 
 
 def _delete_branches(repository: Repository, proposal: Proposal) -> None:
     for ref in proposal.refs:
         if ref.startswith("refs/heads/") and ref != f"refs/heads/{repository.branch()}":
             with suppress(GitError):
-                write(repository, "update-ref", "-d", ref, proposal.commit)
+                delete_ref(repository, ref, proposal.commit)
 
 
 def _subject(paths: list[str]) -> str:

@@ -10,7 +10,7 @@ from soulkeep.git.diff import diff_trees
 from soulkeep.git.objects import TREE_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import export_files, require_no_conflicts, tree_with, uncommitted_paths
-from soulkeep.git.write import commit_tree, index_entries, unstage, write
+from soulkeep.git.write import commit_tree, index_entries, unstage, update_ref
 from soulkeep.git.writers import wait_for_index
 from soulkeep.operations.approval.proposals import (
     FORMAT_LINE,
@@ -119,7 +119,7 @@ def propose_tree(repository: Repository, head: str, tree: str, why: str) -> Prop
     stem = os.path.splitext(os.path.basename(deltas[0].path))[0].lower()
     name = "-".join(re.findall(r"[a-z0-9]+", stem))[:30] or "change"
     name = "policy" if deltas[0].path == POLICY_PATH else name
-    write(repository, "update-ref", f"refs/heads/{BRANCHES}{name}-{commit[:ID_LENGTH]}", commit)
+    update_ref(repository, f"refs/heads/{BRANCHES}{name}-{commit[:ID_LENGTH]}", commit)
     return next(proposal for proposal in all_proposals(repository) if proposal.commit == commit)
 
 
