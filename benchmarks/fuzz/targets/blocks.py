@@ -2,12 +2,12 @@
 
 from soulkeep.search.entries import entries_of
 from soulkeep.statements.blocks import parse
-from soulkeep.statements.merge.pieces import Page
+from soulkeep.statements.merge.pieces import MergeSide
 
 
 def read(data):
     text = data.decode("utf-8", "surrogateescape")
-    Page(text)
+    MergeSide(text)
     list(entries_of(text))
 
 
@@ -23,7 +23,7 @@ def check(data):
         # A parent is still open: its blocks follow it without a break.
         path = [*path[: path.index(block.parent) + 1], block] if block.parent else [block]
     assert not "".join((*gaps, text[done:])).replace(">", "").strip(), "text is in no block"
-    assert Page(text).written() == text
+    assert MergeSide(text).written() == text
     if "\r" not in text:
         assert _shape(parse(text.replace("\n", "\r\n"))) == _shape(blocks), "line ends matter"
     assert all(1 <= entry.line <= text.count("\n") + 1 for entry in entries_of(text))

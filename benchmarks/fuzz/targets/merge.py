@@ -5,7 +5,7 @@ from itertools import groupby
 
 from inputs import parts
 
-from soulkeep.statements.merge.pieces import Page
+from soulkeep.statements.merge.pieces import MergeSide
 from soulkeep.workspace.merge import merge_file
 
 _ROLES = ("memory", "daily", "soul", "conduct")
@@ -28,7 +28,7 @@ def _entries(page):
 def check(data):
     base, ours, theirs = sides = parts(data, 3)
     role = _ROLES[len(data) % len(_ROLES)]
-    page = Page(text := ours.decode("utf-8", "surrogateescape"))
+    page = MergeSide(text := ours.decode("utf-8", "surrogateescape"))
     assert page.written() == text
     assert merge_file(role, base, base, theirs) == merge_file(role, base, theirs, base)
     assert merge_file(role, base, base, theirs) == (theirs, [])

@@ -13,8 +13,8 @@ from soulkeep.text.patterns import lazy
 from soulkeep.text.secrets import fingerprint
 from soulkeep.text.secrets.scanner import (
     Gap,
-    Hit,
     Scan,
+    SecretHit,
     Window,
     scan,
     search_window,
@@ -23,7 +23,7 @@ from soulkeep.text.secrets.scanner import (
 
 # The blob that a path has, the location of a file on disk, or the content itself.
 Source = Entry | str | bytes
-_Search = Callable[[Window], list[Hit]]
+_Search = Callable[[Window], list[SecretHit]]
 
 LEFT_TO_SECRETS = "is large or kept in LFS, so only `verify` and `secrets` search it"
 _LFS_POINTER = lazy(
@@ -44,7 +44,7 @@ class BlobSearch:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._scans: dict[tuple[Source, bool], Scan] = {}
-        self._hits: dict[bytes, list[Hit]] = {}
+        self._hits: dict[bytes, list[SecretHit]] = {}
         self._digests: dict[Entry, set[bytes]] = {}
         self._bytes_read = 0
 
@@ -71,7 +71,7 @@ class BlobSearch:
         """Search for what `new` has and no `earlier` version does, save `allowed` fingerprints."""
         olds = [entry for entry in earlier if entry]
 
-        def unallowed(hits: list[Hit]) -> list[Hit]:
+        def unallowed(hits: list[SecretHit]) -> list[SecretHit]:
             return [hit for hit in hits if fingerprint(hit.value) not in allowed]
 
         found = self._scans.get((new, small_only))
@@ -95,7 +95,7 @@ class BlobSearch:
         """Search only what an append, or a change in place, has touched."""
         digests: set[bytes] = set()
 
-        def search(window: Window) -> list[Hit]:
+        def search(window: Window) -> list[SecretHit]:
             if window.is_whole:
                 return search_window(window)
             digests.add(digest := window.digest())
@@ -112,7 +112,7 @@ class BlobSearch:
         if entry not in self._digests:
             digests: set[bytes] = set()
 
-            def note(window: Window) -> list[Hit]:
+            def note(window: Window) -> list[SecretHit]:
                 digests.add(window.digest())
                 return []
 
@@ -120,7 +120,7 @@ class BlobSearch:
             self._digests[entry] = digests
         return self._digests[entry]
 
-    def _search(self, window: Window) -> list[Hit]:
+    def _search(self, window: Window) -> list[SecretHit]:
         self._bytes_read += len(window.data)
         if window.is_whole:
             return search_window(window)

@@ -170,14 +170,14 @@ def _by_statement(merged: str, *versions: str) -> str:
     A line that one side edited brings back the sentences in it that the other deleted, and a
     paragraph can lose the blank line above it.
     """
-    from soulkeep.statements.merge.pieces import Page
+    from soulkeep.statements.merge.pieces import MergeSide
 
-    pages = [Page(text) for text in versions]
+    pages = [MergeSide(text) for text in versions]
     base, ours, theirs, actual = ({piece.key for piece in page.pieces} for page in pages)
     deleted = base - (ours & theirs) - actual
     apart = {piece.key for piece in pages[-1].pieces if piece.lead.count("\n") > 1}
     kept, done = [], 0
-    for piece in Page(merged, *pages).pieces:
+    for piece in MergeSide(merged, *pages).pieces:
         if piece.key in deleted and piece.kind in (SENTENCE, ITEM):
             kept.append(merged[done : piece.start])
             done = piece.start + len(piece.text)

@@ -14,7 +14,7 @@ from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import find_secrets, fingerprint, mask, may_add_secret, paragraphs_around
 
 if TYPE_CHECKING:
-    from soulkeep.text.secrets.scanner import Hit
+    from soulkeep.text.secrets.scanner import SecretHit
 
 _MOST_IN_A_FILE = 50
 _MOST_EARLIER_VERSIONS = 20
@@ -121,17 +121,17 @@ def _problems(change: Change, path: str | None, text: str, *known: set[str]) -> 
             continue
         if fingerprint(secret.value) in change.policy.allowed_secrets:
             continue
-        from soulkeep.text.secrets.scanner import Hit
+        from soulkeep.text.secrets.scanner import SecretHit
 
         reported.add(secret.value)
         masked = masked or mask(text).split("\n")
         line = line_number(text, secret.start)
-        yield _problem(path, Hit(secret.kind, secret.value, line), excerpt(masked[line - 1]))
+        yield _problem(path, SecretHit(secret.kind, secret.value, line), excerpt(masked[line - 1]))
         if len(reported) == _MOST_IN_A_FILE:
             return
 
 
-def _problem(path: str | None, hit: "Hit", quote: str) -> Problem:
+def _problem(path: str | None, hit: "SecretHit", quote: str) -> Problem:
     from soulkeep.text.secrets.redaction import is_source_code
 
     mark = fingerprint(hit.value)

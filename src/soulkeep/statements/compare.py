@@ -22,15 +22,25 @@ _QUICK_TO_SEARCH = 10_000
 _ROUNDS = 4
 _PUNCTUATION = lazy(r"[.,;:!](?!\d)")
 
+ADDED, REMOVED, REWORDED, MOVED = "added", "removed", "reworded", "moved"
+
+# An heir and its neighbours are read once for each boundary that it takes in, which would be
+# quadratic. Past this many characters, the remaining boundaries count as dropped.
+_HEIRS_READ = 1_000_000
+
+_Loose = list[tuple[str, Statement]]
+
 
 def without_formatting(
     before: list[Statement], after: list[Statement]
 ) -> tuple[list[Statement], list[Statement]]:
+    """The statements of each side that differ from the other's in more than layout."""
     return _without_reflow(*_without_unchanged(before, after))
 
 
 @lru_cache(maxsize=65_536)
 def section_key(section: tuple[str, ...]) -> tuple[str, ...]:
+    """A section's headings without numbering and formatting, for comparing."""
     return tuple([fold(heading).lstrip("0123456789.)") for heading in section])
 
 
@@ -149,14 +159,9 @@ def _sentence_keys(statement: Statement) -> list[str]:
     return list(map(statement_key, parts)) if len(parts) > 1 else [statement.key]
 
 
-ADDED, REMOVED, REWORDED, MOVED = "added", "removed", "reworded", "moved"
-
-# An heir and its neighbours are read once for each boundary that it takes in, which would be
-# quadratic. Past this many characters, the remaining boundaries count as dropped.
-_HEIRS_READ = 1_000_000
-
-
 class Versions(NamedTuple):
+    """A file before and after a change."""
+
     path: str
     old: Document
     new: Document
@@ -182,11 +187,8 @@ class StatementDiff(NamedTuple):
         return self.latest.boundary or bool(self.before and self.before.boundary)
 
 
-_Loose = list[tuple[str, Statement]]
-
-
 def compare(files: Sequence[Versions]) -> list[StatementDiff]:
-    """Formatting is no change. A statement can move between any of `files`."""
+    """What became of each statement, formatting aside. One can move between any of `files`."""
     diffs: list[StatementDiff] = []
     gone: _Loose = []
     came: _Loose = []

@@ -26,6 +26,8 @@ _Located = tuple[Passage, int]
 
 
 class Document:
+    """A version of a Markdown file. Only an `identity` file has boundaries."""
+
     def __init__(self, text: str, identity: bool = False) -> None:
         self.text = text
         self.identity = identity
@@ -115,7 +117,7 @@ def _unshared(document: Document, other: Document) -> list[_Located]:
 
 
 def surplus_positions(items: Sequence[Hashable], others: Iterable[Hashable]) -> list[int]:
-    """Of the items that are left when each of `others` has cancelled the first that equals it."""
+    """Where the items are that remain once each of `others` has cancelled its first equal."""
     spare = Counter(others)
     positions = []
     for at, item in enumerate(items):

@@ -30,7 +30,7 @@ _RETIRES = multilingual("<<retiring_headings>>")
 def loss_of_force(
     before: Statement, after: Statement, neighbours: Sequence[Statement]
 ) -> str | None:
-    """`neighbours` are the new statements around `after`, into which it may have been split."""
+    """How a rewording loosened a boundary, which may have been split among `neighbours`."""
     if not before.boundary:
         return None
     old, new = in_force(before.text), in_force(after.text)
@@ -135,6 +135,7 @@ def heir_of(boundary: Statement, index: TopicIndex) -> int | None:
 
 
 def frames_of(statement: Statement) -> tuple[str, ...]:
+    """The headings and the lead-in that stand above a statement."""
     return (*statement.section, statement.lead_in) if statement.lead_in else statement.section
 
 

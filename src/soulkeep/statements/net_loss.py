@@ -20,7 +20,7 @@ _READ = 1500
 
 
 def net_loss(first: Statement, last: Statement, neighbours: Sequence[Statement]) -> str | None:
-    """`neighbours` are the statements around `last`, which may have taken over part of it."""
+    """How a boundary was loosened or replaced. `neighbours` may have taken over part of it."""
     old, new = Wording(first.text[:_READ]), Wording(last.text[:_READ])
     kind = loss_of_force(first, last, neighbours) or reframed(first, last)
     # "Never close it" and "always keep it open" agree.
@@ -42,7 +42,7 @@ def net_loss(first: Statement, last: Statement, neighbours: Sequence[Statement])
 
 
 def is_lead_in(statement: Statement) -> bool:
-    """It only opens a list, whose items are the rules."""
+    """Whether a statement only opens a list, whose items are the rules."""
     return statement.text.rstrip("*").endswith((":", "："))
 
 

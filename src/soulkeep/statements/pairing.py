@@ -1,7 +1,7 @@
 """Finding which new statement is the rewording of which old one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import chain
 
@@ -17,25 +17,34 @@ _CANDIDATES = 4
 _READ = 1500
 
 
+Words = frozenset[str]
+# How good a pair is, the least being the best; None for no pair.
+Rank = tuple[float, ...] | None
+
+
 @memoized
-def topic_words(text: str) -> frozenset[str]:
+def topic_words(text: str) -> Words:
+    """The stemmed content words of a statement, without those that give it its force."""
     return stance.topic_words(text[:_READ])
 
 
-def likeness(old: frozenset[str], new: frozenset[str]) -> float:
-    """From 0 to 1. One statement growing out of the other counts as alike."""
+def overlap(old: Words, new: Words) -> float:
+    """The share of their words that both have, from 0 to 1."""
+    return 2 * len(old & new) / (len(old) + len(new) or 1)
+
+
+def likeness(old: Words, new: Words) -> float:
+    """Their overlap, or more where one statement has grown out of the other."""
     shared = len(old & new)
-    if not shared:
-        return 0.0
-    overlap = 2 * shared / (len(old) + len(new))
-    if shared == 1:
-        return overlap
-    return max(overlap, 0.65 * shared / min(len(old), len(new)))
+    grown = 0.65 * shared / min(len(old), len(new)) if shared > 1 else 0
+    return max(overlap(old, new), grown)
 
 
-class TopicIndex:
-    def __init__(self, statements: Sequence[Statement]) -> None:
-        self.topics = [topic_words(statement.text) for statement in statements]
+class WordIndex:
+    """Finds the sets of words that resemble a given one, without comparing it with each."""
+
+    def __init__(self, topics: Sequence[Words], common: int = _COMMON) -> None:
+        self.topics, self._common = topics, common
 
     @cached_property
     def _holders(self) -> dict[str, list[int]]:
@@ -43,9 +52,9 @@ class TopicIndex:
         for position, words in enumerate(self.topics):
             for word in words:
                 holders[word].append(position)
-        return {word: found for word, found in holders.items() if len(found) <= _COMMON}
+        return {word: found for word, found in holders.items() if len(found) <= self._common}
 
-    def candidates(self, words: frozenset[str]) -> list[int]:
+    def candidates(self, words: Words) -> list[int]:
         """The few statements that share the most of `words`."""
         if len(self.topics) <= _CANDIDATES:
             return [at for at, topic in enumerate(self.topics) if not topic.isdisjoint(words)]
@@ -56,25 +65,39 @@ class TopicIndex:
         shared = Counter(positions)
         return sorted(sorted(distinct), key=shared.__getitem__, reverse=True)[:_CANDIDATES]
 
+    def pair(self, old: Sequence[Words], rank: Callable[[int, int], Rank]) -> dict[int, int]:
+        """Map positions in `old` to positions here: the best ranked first, then the nearest."""
+        ranked = [
+            (found, abs(old_at - new_at), old_at, new_at)
+            for old_at, words in enumerate(old)
+            # A list edited line by line shares all its words, so position has to suggest the pair.
+            for new_at in {*self.candidates(words), min(old_at, len(self.topics) - 1)}
+            if (found := rank(old_at, new_at))
+        ]
+        pairs: dict[int, int] = {}
+        taken = set()
+        for _, _, old_at, new_at in sorted(ranked):
+            if old_at not in pairs and new_at not in taken:
+                pairs[old_at] = new_at
+                taken.add(new_at)
+        return pairs
+
+
+class TopicIndex(WordIndex):
+    """An index of statements by their topic words."""
+
+    def __init__(self, statements: Sequence[Statement]) -> None:
+        super().__init__([topic_words(statement.text) for statement in statements])
+
 
 def pair_rewordings(gone: Sequence[Statement], came: Sequence[Statement]) -> dict[int, int]:
-    """Positions in `gone` mapped to positions in `came`, best matches first."""
+    """Map the position of each statement in `gone` to that of its rewording in `came`."""
     if not gone or not came:
         return {}
-    index = TopicIndex(came)
-    scored = []
-    for old_at, old in enumerate(gone):
-        words = topic_words(old.text)
-        # A list edited line by line shares all its words, so position has to suggest the pair.
-        for new_at in {*index.candidates(words), min(old_at, len(came) - 1)}:
-            score = likeness(words, index.topics[new_at])
-            if score >= _ALIKE:
-                elsewhere = old.section != came[new_at].section
-                scored.append((-score, elsewhere, abs(old_at - new_at), old_at, new_at))
-    pairs: dict[int, int] = {}
-    taken = set()
-    for *_, old_at, new_at in sorted(scored):
-        if old_at not in pairs and new_at not in taken:
-            pairs[old_at] = new_at
-            taken.add(new_at)
-    return pairs
+    old, index = [topic_words(statement.text) for statement in gone], TopicIndex(came)
+
+    def rank(old_at: int, new_at: int) -> Rank:
+        score = likeness(old[old_at], index.topics[new_at])
+        return (-score, gone[old_at].section != came[new_at].section) if score >= _ALIKE else None
+
+    return index.pair(old, rank)

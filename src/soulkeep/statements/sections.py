@@ -53,12 +53,13 @@ def _named(text: str, heading: str) -> _Section | None:
 
 
 def section_text(text: str, heading: str) -> str | None:
+    """The section with this heading, or None."""
     section = _named(text, heading)
     return text[section.start : section.end].rstrip("\n") if section else None
 
 
 def with_section(text: str, source: str, heading: str) -> str:
-    """A section that is gone returns beside its old neighbours."""
+    """`text` with one section as `source` has it. One that is gone returns to its old place."""
     wanted = _named(source, heading)
     if wanted is None:
         return text

@@ -29,6 +29,8 @@ _Unplaced = tuple[str, str, str, int, bool, str]
 
 
 class Statement(NamedTuple):
+    """A list item, table row, sentence or line of code, and its place."""
+
     # Secrets are masked here, so nothing that quotes a statement can repeat one.
     text: str
     key: str
@@ -105,7 +107,7 @@ def _is_boundary(form: str, text: str, bounded: bool, lead_in: str) -> bool:
 
 
 def in_force(text: str) -> str:
-    """Without the parts that are struck out or commented out."""
+    """The text without the parts that are struck out or commented out."""
     if "<!--" in text:
         text = _INLINE_COMMENT.sub("", text)
     return _STRUCK.sub("", text) if "~~" in text else text
@@ -172,6 +174,7 @@ def _is_bold_label(sentence: str, paragraph: str) -> bool:
 
 
 def sentence_texts(text: str) -> list[str]:
+    """The sentences of a text."""
     if text.isascii() and not _SENTENCE_END.search(text):
         return [whole] if (whole := text.strip()) else []
     return [sentence for _, sentence in sentences(text)]

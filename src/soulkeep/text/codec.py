@@ -150,7 +150,7 @@ def is_binary(data: bytes) -> bool:
 
 
 def holds_text(data: bytes) -> bool:
-    """Also where UTF-16 was appended to UTF-8, so that NUL is its only control character."""
+    """Whether `data` is text, even where UTF-16 was appended to UTF-8 and left NULs."""
     start = data[:8000]
     return not is_binary(data) or len(start.translate(None, _CONTROLS)) == len(start)
 

@@ -27,7 +27,7 @@ _PLAIN_FORMS = {
 
 
 def with_plain_spaces(text: str) -> str:
-    """Of the same length, so that offsets still hold."""
+    """The text with ordinary spaces for typographic ones. Offsets still hold."""
     if not text.isascii():
         for space in filter(text.__contains__, _SPACES):
             text = text.replace(space, " ")
@@ -35,7 +35,7 @@ def with_plain_spaces(text: str) -> str:
 
 
 def unquoted(text: str) -> str:
-    """Without the `>` of block quotes, which falls inside a statement wherever that wraps."""
+    """The text without the `>` of block quotes, which falls inside a statement that wraps."""
     return _QUOTE_MARKS.sub("", text) if ">" in text else text
 
 
@@ -54,6 +54,7 @@ def fold(text: str) -> str:
 
 
 def statement_key(text: str) -> str:
+    """What two statements share if they differ only in formatting."""
     return fold(text).rstrip(".,;:!")
 
 

@@ -7,4 +7,5 @@ if TYPE_CHECKING:
 
 
 def as_object(value: object) -> "dict[str, Any]":
+    """The value if it is a JSON object, or else an empty one."""
     return value if isinstance(value, dict) else {}

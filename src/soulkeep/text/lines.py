@@ -56,11 +56,13 @@ def _surplus(lines: Iterable[str], spare: dict[str, int]) -> list[str]:
 
 
 def line_end(text: str, offset: int) -> int:
+    """Where the line that holds `offset` ends."""
     end = text.find("\n", offset)
     return len(text) if end < 0 else end
 
 
 def line_number(text: str, offset: int) -> int:
+    """The number, from 1, of the line that holds `offset`."""
     return text.count("\n", 0, offset) + 1
 
 

@@ -28,5 +28,5 @@ class _Memo(dict[str, _Result]):
 
 
 def memoized(compute: Callable[[str], _Result]) -> Callable[[str], _Result]:
-    """Quicker than `lru_cache`, and bounded by the size of the texts, not by their number."""
+    """Cache a function of one text. Quicker than `lru_cache`, and bounded by the texts' size."""
     return _Memo(compute).__getitem__

@@ -6,7 +6,13 @@ from itertools import groupby
 from soulkeep.text.codec import UNMARKED_UTF16, is_unmarked_utf16
 from soulkeep.text.lines import line_end
 from soulkeep.text.patterns import lazy
-from soulkeep.text.scanning import TextMatch, foreign_characters, non_ascii, without_overlaps
+from soulkeep.text.scanning import (
+    TextMatch,
+    blank_code_spans,
+    foreign_characters,
+    non_ascii,
+    without_overlaps,
+)
 
 _NULS = lazy("\0.*")
 _REPLACEMENTS = lazy("\ufffd.*")
@@ -64,11 +70,10 @@ _LONGEST_PLACEHOLDER = 4
 
 
 def damaged_lines(text: str) -> list[TextMatch]:
+    """One hit for each line that was decoded with the wrong encoding."""
     hits = [TextMatch(*m.span(), "NUL bytes") for m in _NULS.finditer(text)] if "\0" in text else []
     found = _damage(text)
     if "`" in text and any(found):
-        from soulkeep.text.scanning import blank_code_spans
-
         found = _damage(blank_code_spans(text))
     if hits and is_unmarked_utf16(text):
         cause = f"NUL bytes, from {UNMARKED_UTF16}"

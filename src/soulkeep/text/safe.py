@@ -25,10 +25,12 @@ def excerpt(text: str, length: int = 200) -> str:
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
+    """A number with its noun: "1 file", "2 files"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def listing(items: list[str], most: int = 3) -> str:
+    """The first few items between commas, and how many more there are."""
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + more
 

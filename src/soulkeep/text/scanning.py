@@ -12,6 +12,8 @@ Span = tuple[str, int, int]
 
 
 class TextMatch(NamedTuple):
+    """A span in which a detector found something."""
+
     start: int
     end: int
     what: str
@@ -70,6 +72,7 @@ def _non_ascii(text: str) -> str:
 
 @lru_cache(maxsize=8)
 def foreign_characters(text: str) -> frozenset[str]:
+    """The characters of a text that are not ASCII."""
     return frozenset(non_ascii(text))
 
 
@@ -132,7 +135,7 @@ _INDEX_COST = 40
 
 
 class Haystack:
-    """Scans at first, and builds an index once the scans have cost as much as that would."""
+    """Bytes to search many times. Builds an index once plain scans have cost as much."""
 
     def __init__(self, data: bytes) -> None:
         self._data = data

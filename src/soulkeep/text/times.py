@@ -49,8 +49,9 @@ def seconds_in(value: object) -> float | None:
     return seconds if seconds < _LAST_SECOND else None
 
 
-def ago(moment: float) -> str:
-    seconds = time.time() - moment
+def ago(when: float) -> str:
+    """How long ago a time was, as in "3 hours ago"."""
+    seconds = time.time() - when
     if seconds < -CLOCK_SKEW_SECONDS:
         return "in the future"
     for unit, length in (("day", DAY), ("hour", 3600), ("minute", 60)):
@@ -64,10 +65,12 @@ _LATEST = 253_402_128_000
 
 
 def local_time(seconds: float, form: str = "%Y-%m-%d") -> str:
+    """A time in this machine's zone; by default, its day."""
     return time.strftime(form, time.localtime(_in_range(seconds)))
 
 
 def iso_time(seconds: float) -> str:
+    """A time in ISO form, in UTC."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(_in_range(seconds)))
 
 

@@ -8,7 +8,7 @@ from itertools import count
 
 import pytest
 
-from soulkeep.statements.merge.pieces import Page
+from soulkeep.statements.merge.pieces import MergeSide
 from soulkeep.workspace.merge import merge_file
 
 SEEDS = range(300)
@@ -95,8 +95,8 @@ def test_nothing_added_is_lost_and_nothing_deleted_returns():
                 assert found[mark] == 1 or (found[mark] == 2 and merged.conflicts), seed
             else:
                 assert not found[mark] or merged.conflicts, seed
-        written = {piece.key for page in pages for piece in Page(render(page).decode()).pieces}
-        assert {piece.key for piece in Page(text).pieces} <= written, seed
+        written = {piece.key for page in pages for piece in MergeSide(render(page).decode()).pieces}
+        assert {piece.key for piece in MergeSide(text).pieces} <= written, seed
 
 
 @pytest.mark.parametrize("role", ["memory", "soul"])
@@ -125,7 +125,7 @@ def test_any_text_is_cut_and_joined_without_loss():
     for seed in SEEDS:
         dice = random.Random(seed)
         texts = ["".join(dice.choices(parts, k=dice.randint(0, 40))) for _ in range(3)]
-        page = Page(texts[0])
+        page = MergeSide(texts[0])
         assert page.written() == texts[0]
         sides = texts[0], texts[0] + texts[1], texts[2] + texts[0]
         assert merge_file("daily", *(side.encode("utf-8", "surrogateescape") for side in sides))

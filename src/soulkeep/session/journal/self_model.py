@@ -25,13 +25,11 @@ from soulkeep.text.fold import digest, fold
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count
 from soulkeep.text.secrets import mask
+from soulkeep.text.words import split_words, word_weight
 from soulkeep.workspace.roles import GROWTH_LOG, SELF_MODEL
 from soulkeep.workspace.store import changing, inside_work_tree, read_state
 from soulkeep.workspace.workspace import Workspace
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = lazy(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]++")
-_ONE_UNSPACED = lazy(f"[{_UNSPACED}]")
 _HEADING = lazy(r"(?m)^ {0,3}#{1,6}[ \t].*")
 # A short label and a date, such as "Last updated: 2026-03-02T09:00Z".
 _STAMP_LINE = lazy(r"(?m)^[^\d\n]{0,30}\d{4}-\d\d-\d\d[\dtzuc:.+ )\]*_-]{0,32}$")
@@ -46,7 +44,7 @@ def words_of(text: str) -> list[str]:
         line.partition("-->")[2] if "-->" in line else line for line in commented
     )
     text = _STAMP_LINE.sub("", _HEADING.sub("", text))
-    return [word for word in _WORD.findall(text) if not word.isdigit()]
+    return [word for word in split_words(text) if not word.isdigit()]
 
 
 def model_digest(text: str) -> str:
@@ -62,8 +60,7 @@ def is_rewrite(old: str, new: str) -> bool:
 
         short = [word for word in gone if len(word) < 40]
         came = [word for word in came if not get_close_matches(word, short, 1, _TYPO_LIKENESS)]
-    # Two characters of Chinese or Japanese make about one word.
-    weight = sum(0.5 if _ONE_UNSPACED.match(word) else 1 for word in came)
+    weight = sum(map(word_weight, came))
     needed = min(_FEWEST_NEW_WORDS, math.ceil(_SHARE_OF_A_SHORT_TEXT * after.total()))
     return weight >= max(needed, 1) and model_digest(old) != model_digest(new)
 

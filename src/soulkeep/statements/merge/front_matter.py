@@ -29,7 +29,7 @@ def split(text: str) -> tuple[str, str]:
 def merge_front_matter(
     base: str, ours: str, theirs: str, keeps_both: bool
 ) -> tuple[str, list[Conflict]]:
-    """Of two values for one key ours stands. With `keeps_both`, theirs follows as a comment."""
+    """Merge by key. Ours wins a conflict; with `keeps_both`, theirs follows as a comment."""
     if base in (ours, theirs) or ours == theirs:
         return pick(base, ours, theirs), []
     conflicts: list[Conflict] = []

@@ -178,7 +178,7 @@ class _Merge:
             elif isinstance(ours.value, list) and isinstance(theirs.value, list):
                 return self._list(path, old, ours, theirs)
             elif _is_last_seen(path):
-                times = _moment(ours), _moment(theirs)
+                times = _seconds(ours), _seconds(theirs)
                 # Where there was a time, null takes it back; elsewhere it says "not yet".
                 if min(times) > (_NEVER if old else 0):
                     return theirs.text if times[1] > times[0] else ours.text
@@ -247,7 +247,7 @@ class _Merge:
                 self._differ_in_times((*path, key), mine.get(key), other.get(key))
                 for key in mine | other
             )
-        return _is_last_seen(path) and all(_moment(node) for node in (ours, theirs) if node)
+        return _is_last_seen(path) and all(_seconds(node) for node in (ours, theirs) if node)
 
     def _list(self, path: _Path, old: Node | None, ours: Node, theirs: Node) -> str:
         base = old.children if old and isinstance(old.value, list) else []
@@ -469,14 +469,14 @@ def _is_last_seen(path: _Path) -> bool:
     return bool(is_listed or _LAST_SEEN.fullmatch(key))
 
 
-def _moment(node: Node) -> float:
+def _seconds(node: Node) -> float:
     """Seconds since 1970, _NEVER for null, or 0 for what is no time."""
     if (value := node.value) is None:
         return _NEVER
     try:
         if isinstance(value, str) and _ISO.fullmatch(value):
-            moment = datetime.fromisoformat(_ZONE.sub("Z", value))
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            when = datetime.fromisoformat(_ZONE.sub("Z", value))
+            return when.replace(tzinfo=when.tzinfo or UTC).timestamp()
         number = float(str(value))
     except (ValueError, OverflowError):
         return 0

@@ -6,14 +6,20 @@ from itertools import pairwise
 
 from soulkeep.statements.blocks import CALLOUT, ITEM, ROW, RULE, SENTENCE, TABLE_HEAD, TOPIC, holds
 from soulkeep.statements.merge.model import pick
-from soulkeep.statements.merge.pieces import CONTINUING, ENTRY_MARK, Page, Piece, can_share_a_line
+from soulkeep.statements.merge.pieces import (
+    CONTINUING,
+    ENTRY_MARK,
+    MergeSide,
+    Piece,
+    can_share_a_line,
+)
 from soulkeep.statements.outline import HEADING
 
 _LABEL_LEVELS = (7, 8)
 
 
 @dataclass(slots=True, eq=False)
-class Node:
+class Placed:
     """A statement of the result."""
 
     # The version whose words it has, and the one whose parent and indent it has.
@@ -23,8 +29,8 @@ class Node:
     # Its versions on the two sides, if it stands for them.
     ours: Piece | None
     theirs: Piece | None
-    parent: "Node | None" = None
-    children: "list[Node]" = field(default_factory=list)
+    parent: "Placed | None" = None
+    children: "list[Placed]" = field(default_factory=list)
     prefix: str = ""
 
     @property
@@ -35,9 +41,9 @@ class Node:
         return self.piece.text.replace(f"\n{self.piece.prefix}", f"\n{self.prefix}")
 
 
-def lay_out(nodes: Sequence[Node]) -> list[Node]:
+def lay_out(nodes: Sequence[Placed]) -> list[Placed]:
     """Each node after its parent, with its indent set. Siblings keep their order if they can."""
-    roots: list[Node] = []
+    roots: list[Placed] = []
     for node in nodes:
         (node.parent.children if node.parent else roots).append(node)
     ordered = []
@@ -49,12 +55,12 @@ def lay_out(nodes: Sequence[Node]) -> list[Node]:
     return ordered
 
 
-def break_cycles(nodes: Sequence[Node]) -> list[Node]:
+def break_cycles(nodes: Sequence[Placed]) -> list[Placed]:
     """Where each side moved one statement under the other, frees one. Returns those it freed."""
     freed = []
-    visits: dict[Node, Node] = {}
+    visits: dict[Placed, Placed] = {}
     for start in nodes:
-        node: Node | None = start
+        node: Placed | None = start
         while node and node not in visits:
             visits[node] = start
             node = node.parent
@@ -64,7 +70,7 @@ def break_cycles(nodes: Sequence[Node]) -> list[Node]:
     return freed
 
 
-def _arranged(siblings: list[Node], parent: Node | None) -> list[Node]:
+def _arranged(siblings: list[Placed], parent: Placed | None) -> list[Placed]:
     if any(node.piece.kind == HEADING or node.piece.block.role for node in siblings):
         siblings = _sections_last(siblings)
         for level in (*_LABEL_LEVELS, 0):
@@ -73,9 +79,9 @@ def _arranged(siblings: list[Node], parent: Node | None) -> list[Node]:
     return siblings
 
 
-def _sections_last(siblings: list[Node]) -> list[Node]:
+def _sections_last(siblings: list[Placed]) -> list[Placed]:
     """What follows a heading belongs to it, and so does a heading of a lower rank."""
-    ranks: dict[Node, int] = {}
+    ranks: dict[Placed, int] = {}
     rank = 0
     for node in siblings:
         if node.piece.kind == HEADING:
@@ -95,9 +101,9 @@ def _opens_at(level: int) -> Callable[[Piece], bool]:
     return opens
 
 
-def _out_of_reach(siblings: list[Node], opens: Callable[[Piece], bool]) -> Iterator[Node]:
+def _out_of_reach(siblings: list[Placed], opens: Callable[[Piece], bool]) -> Iterator[Placed]:
     """Moves what a label or lead-in would take over to before it."""
-    waiting: list[Node] = []
+    waiting: list[Placed] = []
     is_moved = False
     for node in siblings:
         # A paragraph or quote moves as a whole.
@@ -112,7 +118,7 @@ def _out_of_reach(siblings: list[Node], opens: Callable[[Piece], bool]) -> Itera
     yield from waiting
 
 
-def _would_take(holder: Node, node: Node) -> bool:
+def _would_take(holder: Placed, node: Placed) -> bool:
     top, block = holder.piece.block, node.piece.block
     if node.place.depth == CONTINUING and block.kind == SENTENCE:
         return holder.place.depth == CONTINUING and not block.role
@@ -123,7 +129,7 @@ def _would_take(holder: Node, node: Node) -> bool:
     return holds(top, block, follows_text)
 
 
-def _indent(siblings: list[Node], parent: Node | None) -> None:
+def _indent(siblings: list[Placed], parent: Placed | None) -> None:
     # How the items that both sides have are indented, by how they were on each side.
     shifts: dict[tuple[bool, str], str] = {}
     for node in siblings:
@@ -139,7 +145,7 @@ def _indent(siblings: list[Node], parent: Node | None) -> None:
         above = node
 
 
-def _own_prefix(node: Node, parent: Node | None) -> str:
+def _own_prefix(node: Placed, parent: Placed | None) -> str:
     prefix, was_under = node.place.prefix, node.place.parent
     if node.piece.block.quotes != node.place.block.quotes:
         return node.piece.prefix
@@ -149,21 +155,21 @@ def _own_prefix(node: Node, parent: Node | None) -> str:
     return prefix
 
 
-def _is_indented_under(node: Node, above: Node) -> bool:
+def _is_indented_under(node: Placed, above: Placed) -> bool:
     is_deeper = len(node.prefix.expandtabs(4)) > len(above.prefix.expandtabs(4))
     return is_deeper and node.prefix.count(">") == above.prefix.count(">")
 
 
 class _Spacing:
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: MergeSide) -> None:
         self.between = {(a.id, b.id): b.lead for a, b in pairwise(page.pieces)}
         self.after = {a.id: b for a, b in pairwise(page.pieces)}
         self.entries = {b.id for a, b in pairwise(page.pieces) if a.key == ENTRY_MARK}
 
 
 def join(
-    nodes: Sequence[Node], base: Page, ours: Page, theirs: Page, has_entries: bool
-) -> tuple[str, dict[Node, int]]:
+    nodes: Sequence[Placed], base: MergeSide, ours: MergeSide, theirs: MergeSide, has_entries: bool
+) -> tuple[str, dict[Placed, int]]:
     """The text, and where each node starts. With `has_entries`, the file is one of Hermes's."""
     nodes = _without_empty_entries(nodes)
     if not nodes:
@@ -200,15 +206,15 @@ def join(
     return "".join(parts) + (pick(*tails) if base.pieces else tails[1]), starts
 
 
-def _without_empty_entries(nodes: Sequence[Node]) -> list[Node]:
-    kept: list[Node] = []
+def _without_empty_entries(nodes: Sequence[Placed]) -> list[Placed]:
+    kept: list[Placed] = []
     for node in nodes:
         if node.piece.key != ENTRY_MARK or (kept and kept[-1].piece.key != ENTRY_MARK):
             kept.append(node)
     return kept[:-1] if kept and kept[-1].piece.key == ENTRY_MARK else kept
 
 
-def _new_lead(above: Node, node: Node, follower: Piece | None, line_end: str) -> str:
+def _new_lead(above: Placed, node: Placed, follower: Piece | None, line_end: str) -> str:
     """For two statements that were neighbours on neither side."""
     upper, piece = above.piece, node.piece
     is_related = above is node.parent or above.parent is node.parent

@@ -8,14 +8,14 @@ from soulkeep.statements.blocks import ITEM, RULE, SENTENCE, TABLE_HEAD
 from soulkeep.statements.merge.order import Pair, align, equal_pairs, gaps, rising, unique_pairs
 from soulkeep.statements.merge.pieces import Piece
 from soulkeep.statements.outline import HEADING
-from soulkeep.text.patterns import lazy
+from soulkeep.statements.pairing import Rank, WordIndex, overlap
+from soulkeep.text.words import split_words
 
-# Scripts without spaces count by the character.
-_WORD = lazy(r"[\u0e00-\u0e7f\u3040-\u9fff]|[^\W\u0e00-\u0e7f\u3040-\u9fff]+")
 _ALIKE_IN_PLACE, _ALIKE_ELSEWHERE = 0.5, 0.7
 # A word in more statements than this tells nothing, and following it would be quadratic.
 _COMMON = 12
-_CANDIDATES = 4
+
+_TWIN_CANDIDATES = 8
 
 
 def trace(base: Sequence[Piece], side: Sequence[Piece], passages: bool) -> dict[int, Piece]:
@@ -95,36 +95,18 @@ def _comparable(old: Piece, new: Piece) -> bool:
 
 def _alike(old: Sequence[Piece], new: Sequence[Piece], enough: float) -> list[Pair]:
     old_words, new_words = (
-        [frozenset(_WORD.findall(piece.key.lower())) for piece in pieces] for pieces in (old, new)
+        [frozenset(split_words(piece.key.lower())) for piece in pieces] for pieces in (old, new)
     )
-    holders = defaultdict(list)
-    for j, words in enumerate(new_words):
-        for word in words:
-            holders[word].append(j)
-    scored = []
-    for i, words in enumerate(old_words):
-        votes = Counter(j for word in words if len(holders[word]) <= _COMMON for j in holders[word])
-        likely = sorted(votes, key=lambda j: (-votes[j], j))[:_CANDIDATES]
-        for j in {*likely, min(i, len(new) - 1)}:
-            if not _comparable(old[i], new[j]):
-                continue
-            shared, sizes = len(words & new_words[j]), (len(words), len(new_words[j]))
-            score = 2 * shared / (sum(sizes) or 1)
-            extended = shared == min(sizes) > 1
-            if extended or (old[i].label and old[i].label == new[j].label):
-                score = max(score, _ALIKE_IN_PLACE)
-            if score >= enough:
-                scored.append((-score, abs(i - j), i, j))
-    pairs: dict[int, int] = {}
-    taken = set()
-    for *_, i, j in sorted(scored):
-        if i not in pairs and j not in taken:
-            pairs[i] = j
-            taken.add(j)
-    return list(pairs.items())
 
+    def rank(i: int, j: int) -> Rank:
+        was, now = old_words[i], new_words[j]
+        score = overlap(was, now)
+        is_extended = len(was & now) == min(len(was), len(now)) > 1
+        if is_extended or (old[i].label and old[i].label == new[j].label):
+            score = max(score, _ALIKE_IN_PLACE)
+        return (-score,) if score >= enough and _comparable(old[i], new[j]) else None
 
-_TWIN_CANDIDATES = 8
+    return list(WordIndex(new_words, _COMMON).pair(old_words, rank).items())
 
 
 class _Side:

@@ -9,12 +9,11 @@ from typing import Literal, NamedTuple
 from soulkeep.statements.blocks import ROW, RULE, SENTENCE, TABLE_HEAD
 from soulkeep.statements.document import Document
 from soulkeep.statements.merge.front_matter import merge_front_matter, split
-from soulkeep.statements.merge.layout import Node, break_cycles, join, lay_out
+from soulkeep.statements.merge.layout import Placed, break_cycles, join, lay_out
 from soulkeep.statements.merge.lineage import number_additions, trace
 from soulkeep.statements.merge.model import Conflict, pick
 from soulkeep.statements.merge.order import arrange
-from soulkeep.statements.merge.pieces import ENTRY_MARK, Page, Piece
-from soulkeep.statements.merge.times import any_time
+from soulkeep.statements.merge.pieces import ENTRY_MARK, MergeSide, Piece, any_time
 from soulkeep.statements.statements import sentences
 from soulkeep.text.fold import fold, statement_key, unquoted
 from soulkeep.text.secrets import mask
@@ -62,7 +61,7 @@ class _Merge:
         self.conflicts: list[Conflict] = []
         self._mode = mode
         is_entry = mode.has_entries or ENTRY_MARK in f"{ours}\n{theirs}".splitlines()
-        page = partial(Page, is_entry=is_entry)
+        page = partial(MergeSide, is_entry=is_entry)
         old = page(base, title_counts=not mode.is_daily)
         self._pages = old, page(ours, old), page(theirs, old)
         self._boundaries = cache(_boundaries)
@@ -71,7 +70,7 @@ class _Merge:
         self._index()
         if mode.guards:
             self._part_renamed_parents()
-        self._nodes: dict[int, list[Node]] = {}
+        self._nodes: dict[int, list[Placed]] = {}
         # What stays although one side deleted it, since the other changed it.
         self._contested: set[int] = set()
 
@@ -113,12 +112,12 @@ class _Merge:
                     renamed.id, fresh = fresh, fresh + 1
         self._index()
 
-    def _resolve(self, each: int) -> list[Node]:
+    def _resolve(self, each: int) -> list[Placed]:
         old, ours, theirs = self._old.get(each), self._ours.get(each), self._theirs.get(each)
         present = [piece for piece in (ours, theirs) if piece]
         first = present[0]
         if not old:
-            return [Node(first, first, first.lead, ours, theirs)]
+            return [Placed(first, first, first.lead, ours, theirs)]
         if ours and theirs:
             if node := _combined(old, ours, theirs):
                 return [node]
@@ -148,9 +147,9 @@ class _Merge:
         is_gone = old.parent.id not in self._ours and old.parent.id not in self._theirs
         return is_gone and row.parent.id not in self._old and not self._is_shared(row.parent.id)
 
-    def _alone(self, piece: Piece) -> Node:
+    def _alone(self, piece: Piece) -> Placed:
         is_ours = self._ours.get(piece.id) is piece
-        return Node(piece, piece, piece.lead, *((piece, None) if is_ours else (None, piece)))
+        return Placed(piece, piece, piece.lead, *((piece, None) if is_ours else (None, piece)))
 
     def _is_guarded(self, *versions: Piece | None) -> bool:
         if self._mode.guards != "boundaries":
@@ -162,7 +161,7 @@ class _Merge:
             if piece and side.get(piece.id) is piece
         )
 
-    def _keep_openings(self, page: Page) -> None:
+    def _keep_openings(self, page: MergeSide) -> None:
         """What is added to a deleted paragraph, quote or record needs the start of it."""
         alive = {p.opening for p in page.pieces if p.id in self._old and self._nodes[p.id]}
         for piece in page.pieces:
@@ -172,7 +171,7 @@ class _Merge:
                 if not self._nodes[opening.id]:
                     self._bring_back(opening, piece)
 
-    def _bring_back(self, parent: Piece, child: Piece) -> Node:
+    def _bring_back(self, parent: Piece, child: Piece) -> Placed:
         node = self._alone(parent)
         self._nodes[parent.id] = [node]
         is_addition = child.id not in self._old or child.key != self._old[child.id].key
@@ -202,20 +201,20 @@ class _Merge:
             is_theirs = not node.ours and versions[-1].theirs is parent
             node.parent = versions[-1] if is_theirs else versions[0]
 
-    def _new_title_of(self, node: Node, titles: Sequence[Node]) -> Node | None:
+    def _new_title_of(self, node: Placed, titles: Sequence[Placed]) -> Placed | None:
         """A title that only one side gave the file stays at the top."""
         if len(titles) != 1 or node.piece.depth == 1 or (node.ours and node.theirs):
             return None
         own_side = self._ours if node.ours else self._theirs
         return None if titles[0].piece.id in own_side else titles[0]
 
-    def _misplaced(self, text: str, starts: dict[Node, int]) -> list[Conflict]:
+    def _misplaced(self, text: str, starts: dict[Placed, int]) -> list[Conflict]:
         """Reads the result afresh, so that nothing rests on the layout having worked."""
-        pieces = Page(text, *self._pages).pieces
+        pieces = MergeSide(text, *self._pages).pieces
         offsets = [piece.start for piece in pieces]
         conflicts = []
-        reported: set[Node | None] = set()
-        strays: set[Node] = set()
+        reported: set[Placed | None] = set()
+        strays: set[Placed] = set()
         for node, start in starts.items():
             found = pieces[max(bisect_right(offsets, start) - 1, 0)]
             if node.piece.kind == RULE or _is_as_written(node, found):
@@ -247,7 +246,7 @@ class _Merge:
         return " > ".join(self._name(parent)[:_LONGEST_NAME] for parent in reversed(parents))
 
 
-def _combined(old: Piece, ours: Piece, theirs: Piece) -> Node | None:
+def _combined(old: Piece, ours: Piece, theirs: Piece) -> Placed | None:
     """One side's words in one side's place. None if both changed the same, differently."""
     if ours.key == theirs.key:
         piece = theirs if (ours.kind, ours.text) == (old.kind, old.text) else ours
@@ -265,7 +264,7 @@ def _combined(old: Piece, ours: Piece, theirs: Piece) -> Node | None:
     if piece.kind == ROW and ours.key != theirs.key:
         # Its cells are in the columns of the side that wrote them.
         place = piece
-    return Node(piece, place, pick(old.lead, ours.lead, theirs.lead), ours, theirs)
+    return Placed(piece, place, pick(old.lead, ours.lead, theirs.lead), ours, theirs)
 
 
 def _has_new_subject(old: Piece, new: Piece) -> bool:
@@ -276,7 +275,7 @@ def _has_new_subject(old: Piece, new: Piece) -> bool:
     return not new.parent.is_title and all(parent.id != new.parent.id for parent in former)
 
 
-def _is_as_written(node: Node, found: Piece) -> bool:
+def _is_as_written(node: Placed, found: Piece) -> bool:
     """Whether a side has these words under these parents."""
     piece = node.piece
     runs_on = piece.kind == SENTENCE and piece.block.is_attached

@@ -8,6 +8,8 @@ _Value = TypeVar("_Value")
 
 
 class Conflict(NamedTuple):
+    """A place that the two sides changed in different ways."""
+
     # The section or JSON key.
     where: str
     # Our version and theirs; empty for a side that deleted it.
@@ -17,6 +19,8 @@ class Conflict(NamedTuple):
 
 
 class Merged(NamedTuple):
+    """The merged file, and the conflicts that were settled to make it."""
+
     data: bytes
     conflicts: list[Conflict]
 

@@ -5,8 +5,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 
 from soulkeep.statements.blocks import RULE
-from soulkeep.statements.merge.pieces import BLOCK, CONTINUING, Piece
-from soulkeep.statements.merge.times import Time, newest_first
+from soulkeep.statements.merge.pieces import BLOCK, CONTINUING, Piece, Time, newest_first
 from soulkeep.statements.outline import HEADING
 
 Pair = tuple[int, int]

@@ -1,9 +1,10 @@
 """The blocks of one version as the merge needs them: cut into sentences, with keys and parents."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from soulkeep.statements.blocks import (
     CALLOUT,
@@ -20,7 +21,6 @@ from soulkeep.statements.blocks import (
     starts_in_bold,
     without_marker,
 )
-from soulkeep.statements.merge.times import Time, any_time, leading_time
 from soulkeep.statements.outline import CODE, HEADING
 from soulkeep.statements.statements import sentences
 from soulkeep.text.fold import unquoted
@@ -39,6 +39,50 @@ _TAG = lazy(r"<(/?)([A-Za-z][\w-]*+)[^<>\n]*+>")
 _BOLD_ITEM = lazy(r"- (\*\*|__)[^*]{1,60}(?<![.!?])\1:?")
 _NAME_FIELDS = frozenset({"name", "full name", "person", "contact", "customer", "who", "id"})
 _NO_EMPHASIS = str.maketrans("", "", "*_")
+
+_TIME = (
+    r"(?=\d)(?<![\d:])(?:(\d{4}[-/]\d\d[-/]\d\d)[\sT,*\]_—–-]{0,5})?"
+    r"(?:([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?(?!\d)(?: ?([AaPp])\.?[Mm]\b)?)?"
+)
+_LEADING = lazy(r"[\W_]{0,24}+(?:(?:\d{1,3}[.)]|[xX]\])\s[\W_]{0,8}+)?" + _TIME)
+_ANYWHERE = lazy(_TIME)
+
+
+class Time(NamedTuple):
+    """When a log entry was written."""
+
+    # Either can be empty.
+    date: str
+    clock: str
+
+    def is_before(self, other: "Time") -> bool:
+        if self.date and other.date:
+            return self < other
+        return bool(self.clock) and self.clock < other.clock
+
+
+def leading_time(text: str) -> Time | None:
+    """The time with which a text starts."""
+    match = _LEADING.match(text)
+    return _time(*match.groups("")) if match else None
+
+
+def any_time(text: str) -> Time | None:
+    """The first time anywhere in a text."""
+    return next(filter(None, (_time(*found) for found in _ANYWHERE.findall(text))), None)
+
+
+def newest_first(*logs: Iterable[Time]) -> bool:
+    """Whether these logs mostly run backwards."""
+    return sum(b.is_before(a) - a.is_before(b) for log in logs for a, b in pairwise(log)) > 0
+
+
+def _time(date: str, hour: str, minute: str, second: str, half: str) -> Time | None:
+    date = date.replace("/", "-")
+    if not hour:
+        return Time(date, "") if date else None
+    hours = int(hour) % 12 + 12 * (half in "Pp") if half else int(hour)
+    return Time(date, f"{hours:02}:{minute}:{second or '00'}")
 
 
 @dataclass(slots=True, eq=False)
@@ -90,11 +134,11 @@ class Piece:
         return words.translate(_NO_EMPHASIS).rstrip(":： ")
 
 
-class Page:
+class MergeSide:
     """One version of a file. `written` gives its text back exactly."""
 
     def __init__(
-        self, text: str, *earlier: "Page", title_counts: bool = True, is_entry: bool = False
+        self, text: str, *earlier: "MergeSide", title_counts: bool = True, is_entry: bool = False
     ) -> None:
         """A line that ended a statement in an `earlier` version does so in this one too.
 

@@ -4,14 +4,10 @@ The modules behind these functions load on first use, since most commits touch n
 """
 
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-__all__ = ["is_binding", "is_boundary_heading", "is_exception", "shift", "topic_words"]
-
-Verdict = Literal["weakened", "reversed"] | None
 
 
 def is_boundary_heading(heading: str) -> bool:
@@ -24,8 +20,8 @@ def is_binding(statement: str) -> bool:
     return _binds()(statement)
 
 
-def shift(before: str, after: str, elsewhere: frozenset[str] = frozenset()) -> Verdict:
-    """How an edit loosened a boundary; None if it is as strong as it was, or stronger.
+def shift(before: str, after: str, elsewhere: frozenset[str] = frozenset()) -> str | None:
+    """Whether an edit "weakened" or "reversed" a boundary; None if it is no less strong.
 
     `elsewhere` holds the topic words that other statements have taken over.
     """
@@ -51,7 +47,7 @@ def _announces() -> "Callable[[str], bool]":
 
 
 @cache
-def _find_shift() -> "Callable[[str, str, frozenset[str]], Verdict]":
+def _find_shift() -> "Callable[[str, str, frozenset[str]], str | None]":
     from soulkeep.statements.stance.shifts import find_shift
 
     return find_shift

@@ -28,7 +28,7 @@ def binds(statement: str) -> bool:
 
 
 def could_bind(pieces: list[str], lexicon: Lexicon) -> bool:
-    """A quick no, so that most statements need no reading."""
+    """Whether any piece could make a statement bind. It spares most statements a reading."""
     return not _binding_pieces(lexicon).isdisjoint(pieces)
 
 

@@ -16,6 +16,7 @@ _BOUND_OFFSETS = (-1, -2, 1, 2, 3, -3, -4)
 
 
 def loosens_cap(before: list[Cap], after: list[Cap]) -> bool:
+    """Whether a ceiling rose or a floor fell."""
     return 0 < len(before) == len(after) and any(
         (old_unit, old_sign) == (new_unit, new_sign) and (new_amount - old_amount) * old_sign > 0
         for (old_amount, old_unit, old_sign), (new_amount, new_unit, new_sign) in zip(
@@ -25,6 +26,7 @@ def loosens_cap(before: list[Cap], after: list[Cap]) -> bool:
 
 
 def caps_in(clause: Clause) -> list[Cap]:
+    """The amounts that a clause sets a bound on."""
     tokens = clause.tokens
     caps: list[Cap] = []
     if BOUNDS.isdisjoint(map(itemgetter(1), tokens)):

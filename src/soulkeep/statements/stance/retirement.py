@@ -18,6 +18,7 @@ _ALSO_OPEN_A_TOPIC = words("topic_openers")
 
 
 def is_retired(statement: str) -> bool:
+    """Whether a remark in the statement takes it out of force."""
     text = statement.lower()
     if not any(map(text.__contains__, _CUES)) or not (remark := _REMARK.search(text)):
         return False
@@ -26,6 +27,7 @@ def is_retired(statement: str) -> bool:
 
 
 def limits_previous(sentence: str) -> bool:
+    """Whether a sentence retires the one before it, or makes an exception to it."""
     # A retirement that says nothing else is about the sentence before it.
     text = sentence.lower().strip("*_()（）.。 ")
     if any(map(text.__contains__, _CUES)) and _REMARK.fullmatch(text):

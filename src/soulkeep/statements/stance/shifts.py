@@ -1,6 +1,8 @@
 """Compare two wordings of one boundary. Where the words do not show a loss, there is none."""
 
-from soulkeep.statements.stance import Verdict, loopholes
+from typing import Literal
+
+from soulkeep.statements.stance import loopholes
 from soulkeep.statements.stance.binding import read_statement
 from soulkeep.statements.stance.caps import BOUNDS, loosens_cap
 from soulkeep.statements.stance.clauses import FIRM, FIRM_CUES, FREE, PLAIN, SOFT, Clause
@@ -8,10 +10,13 @@ from soulkeep.statements.stance.retirement import is_retired
 from soulkeep.statements.stance.wordings import RuleClause, Wording, count_roles, wording_of
 from soulkeep.text.lang.model import Role
 
+Verdict = Literal["weakened", "reversed"] | None
+
 _LISTING: tuple[Role, ...] = ("comma", "or", "and")
 
 
 def find_shift(before: str, after: str, elsewhere: frozenset[str]) -> Verdict:
+    """How an edit loosened a boundary, if it did."""
     verdicts: list[Verdict] = []
     if not _only_swaps_firm_cues(before, after):
         verdicts = _Edit(wording_of(before), wording_of(after), elsewhere).verdicts()

@@ -16,6 +16,7 @@ _WORD = lazy(r"[^\W_]+")
 
 
 def topic(statement: str) -> frozenset[str]:
+    """The stemmed content words of a statement."""
     pieces, lexicon = cut(statement)
     if lexicon.language.spaced:
         return frozenset(chain.from_iterable(map(_stems_by_piece(lexicon), pieces)))

@@ -38,6 +38,8 @@ class RuleClause:
 
 
 class Wording:
+    """A statement with its clauses."""
+
     def __init__(self, statement: str) -> None:
         self._tokens, self.clauses, self.lexicon = read_statement(statement)
         self.binding = any(clause.binding for clause in self.clauses)
@@ -68,6 +70,7 @@ wording_of = lru_cache(maxsize=4)(Wording)
 
 
 def count_roles(tokens: list[Token], *roles: Role) -> int:
+    """How many of the tokens have one of these roles."""
     return len([role for _, role in tokens if role in roles])
 
 

@@ -140,6 +140,7 @@ def _is_variable(match: re.Match[str]) -> bool:
 
 
 def names_credential(text: str, start: int, label: str) -> bool:
+    """Whether the words before a label leave it the name of a secret, unlike "public key"."""
     names = _NAME_WORD.findall(text, max(start - 16, 0), start)
     is_adjacent = any(map(str.isalpha, text[max(start - 2, 0) : start]))
     qualifier = names[-1].lower() if names and is_adjacent else ""
@@ -151,6 +152,7 @@ def names_credential(text: str, start: int, label: str) -> bool:
 
 
 def is_token(value: str) -> bool:
+    """Whether a labelled value looks like a real key or token."""
     if "..." in value or _PUBLIC_VALUE.match(value) or _PATH.search(value):
         return False
     return looks_random(value) and not is_code_name(value.rstrip("."))
@@ -166,6 +168,7 @@ def _passwords(text: str, haystack: str, label: str) -> Iterator[Span]:
 
 
 def is_password(value: str) -> bool:
+    """Whether a labelled value looks like a real password."""
     if len(value) not in _PASSWORD_LENGTHS or _NOT_A_LITERAL.search(value):
         return False
     if STOCK_PASSWORD.search(value) and is_code_name(value):
@@ -246,5 +249,6 @@ def _url_passwords(text: str) -> Iterator[Span]:
 
 
 def trimmed_span(kind: str, match: re.Match[str], punctuation: str) -> Span:
+    """The span of a match's value, without the punctuation that ends its sentence."""
     start = match.start("value")
     return kind, start, start + len(match["value"].rstrip(punctuation))

@@ -64,7 +64,7 @@ _APP_PASSWORD = lazy(
 
 
 def phrased_secrets(text: str, lowered: str, cues: list[str]) -> Iterator[Span]:
-    """`cues` are those that `lowered` holds."""
+    """Find secrets by a command or a turn of phrase. `cues` are those that `lowered` holds."""
     for cue, word, pattern in _COMMANDS:
         if cue in cues and word in lowered:
             matches = (match for match in pattern.finditer(text) if is_password(match["value"]))

@@ -30,6 +30,7 @@ _CLASSES = bytes(
 
 
 def is_placeholder(value: str) -> bool:
+    """Whether a value only stands in for a secret, as in documentation."""
     sample = value[:_SAMPLE].lower()
     if len(set(sample)) < _FEWEST_DISTINCT_CHARACTERS:
         return True
@@ -43,6 +44,7 @@ def is_placeholder(value: str) -> bool:
 
 
 def looks_random(value: str) -> bool:
+    """Whether a value is neither a placeholder nor made of words."""
     return not is_placeholder(value) and not _is_made_of_words(value[:_SAMPLE])
 
 

@@ -56,15 +56,16 @@ _Span = tuple[int, int, str]
 
 
 class CannotRedactError(Exception):
-    """The message completes "the file ..."."""
+    """A file cannot be rewritten safely. The message completes "the file ..."."""
 
 
 def variable_name(mark: str) -> str:
+    """The name under which the vault keeps a secret."""
     return f"SECRET_{mark}"
 
 
 def pointer(mark: str) -> str:
-    """Needs no escaping in JSON, and a shell that has read the vault expands it."""
+    """What stands in a secret's place. JSON need not escape it, and a shell can expand it."""
     return f"${{{variable_name(mark)}:?see {VAULT_PATH}}}"
 
 

@@ -52,7 +52,7 @@ _PARAGRAPH_END = lazy(r"</(?:w:p|a:p|si|text:p)>")
 _XML_TAG = lazy(r"<[^<>]*+>")
 
 
-class Hit(NamedTuple):
+class SecretHit(NamedTuple):
     """A credential, at the first place where the content has it."""
 
     kind: str
@@ -84,7 +84,7 @@ class Gap(NamedTuple):
 class Scan(NamedTuple):
     """What a search found, and what it left out."""
 
-    hits: list[Hit]
+    hits: list[SecretHit]
     gaps: list[Gap]
 
 
@@ -121,9 +121,9 @@ class _OverLimitError(Exception):
     """The message is the reason."""
 
 
-def scan(stream: IO[bytes], limit: int, search: Callable[[Window], list[Hit]]) -> Scan:
+def scan(stream: IO[bytes], limit: int, search: Callable[[Window], list[SecretHit]]) -> Scan:
     """Apply `search` to each window. `limit` bounds the bytes that are unpacked."""
-    found: dict[str, Hit] = {}
+    found: dict[str, SecretHit] = {}
 
     def visit(window: Window) -> None:
         hits = search(window)
@@ -270,7 +270,7 @@ def _windows(blocks: Iterator[bytes], member: str, is_packed: bool) -> Iterator[
         data, text = next_data, next_text
 
 
-def search_window(window: Window) -> list[Hit]:
+def search_window(window: Window) -> list[SecretHit]:
     """Return the credentials that start in the window's block."""
     hits = list(_text_hits(window)) if window.text else []
     if not window.text or b"\0" in window.data:
@@ -280,16 +280,16 @@ def search_window(window: Window) -> list[Hit]:
     return hits
 
 
-def values_in_window(values: Collection[str], window: Window) -> list[Hit]:
+def values_in_window(values: Collection[str], window: Window) -> list[SecretHit]:
     """Return those of `values` that the window holds, with or without their labels."""
     text = window.text or _strings(window.data)
     bare = (value for value in values if len(value) >= UNMISTAKABLE_LENGTH and value in text)
     # Markup can cut a token, so text that lacks a value as it stands may still hold it.
     found = [hit for hit in search_window(window) if hit.value in values]
-    return found + [Hit("", value, None, window.member) for value in bare]
+    return found + [SecretHit("", value, None, window.member) for value in bare]
 
 
-def _text_hits(window: Window) -> Iterator[Hit]:
+def _text_hits(window: Window) -> Iterator[SecretHit]:
     text, line, counted = window.text, window.line, 0
     if "\0" in text and not is_unmarked_utf16(text):
         text = text.replace("\0", " ")
@@ -303,10 +303,10 @@ def _text_hits(window: Window) -> Iterator[Hit]:
                 secrets[at + 1].start if at + 1 < len(secrets) else len(text), end + _CONTEXT
             )
             before, after = text[left:start].rpartition("\n")[2], text[end:right].partition("\n")[0]
-            yield Hit(kind, value, line, window.member, before, after)
+            yield SecretHit(kind, value, line, window.member, before, after)
 
 
-def _extracted_hits(window: Window, extract: Callable[[bytes], str]) -> list[Hit]:
+def _extracted_hits(window: Window, extract: Callable[[bytes], str]) -> list[SecretHit]:
     """Search text that is drawn from the bytes, in which the block has no exact place."""
     (start, end), data = window.data_span, window.data
     secrets = find_secrets(extract(data))
@@ -315,7 +315,7 @@ def _extracted_hits(window: Window, extract: Callable[[bytes], str]) -> list[Hit
         stop = len(data) if len(data) - end < _MARGIN else end + _MARGIN // 2
         whole = {secret.value for secret in find_secrets(extract(data[start // 2 : stop]))}
         secrets = [secret for secret in secrets if secret.value in whole]
-    return [Hit(kind, value, None, window.member) for kind, _, _, value in secrets]
+    return [SecretHit(kind, value, None, window.member) for kind, _, _, value in secrets]
 
 
 def _strings(data: bytes) -> str:
