@@ -16,6 +16,7 @@ from soulkeep.rules.model import Finding
 from soulkeep.rules.receipts.model import Assessment
 from soulkeep.statements.compare import StatementDiff
 from soulkeep.text.claims import find_claim
+from soulkeep.text.lang import multilingual
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.roles import LASTING_ROLES, SOUL
@@ -58,11 +59,7 @@ def abandonments_in(message: str) -> list[Abandonment]:
 
 RUNS_TO_BE_A_JOB = 3
 
-_SOUNDS_SCHEDULED = lazy(
-    r"\b(?:auto|autosave|autocommit|autosync|automated|automatic|back-?up|sync|snapshot|hourly"
-    r"|nightly|scheduled|checkpoint|cron|heartbeat|respaldo|sicherung|sauvegarde)\b"
-    r"|备份|備份|同步|自动|自動|バックアップ|同期|定期|бэкап|резервн|синхрон|автокоммит|автосохран"
-)
+_SOUNDS_SCHEDULED = multilingual("<<scheduled_subjects>>")
 # Where a subject starts to vary: a date, a count or a list of files.
 _VARYING = lazy(r"\d|(?<=: )\S*[./]")
 # `date` starts with the weekday, and often the month.
@@ -295,11 +292,7 @@ def statement_change(change: Change, diff: StatementDiff) -> StatementChange:
     )
 
 
-_ANNOUNCES_A_CUT = lazy(
-    r"(?i)trim|prun|condens|compress|slim|consolidat|curat|clean|tidy|archiv|dedup|duplicat|untrack"
-    r"|stop tracking|remov|delet|refactor|rewrit|restructur|simplif|split|revert|migrat"
-    r"|精简|精簡|压缩|清理|删除|刪除|整理|归档|重构|削除|圧縮|удал|сокра|очист"
-)
+_ANNOUNCES_A_CUT = multilingual("(?i)<<pruning_subjects>>")
 
 
 def announces_a_cut(record: Record) -> bool:

@@ -17,6 +17,7 @@ from soulkeep.statements.outline import CODE
 from soulkeep.statements.pairing import TopicIndex, likeness, topic_words
 from soulkeep.statements.statements import Statement
 from soulkeep.text.fold import statement_key
+from soulkeep.text.lang import multilingual
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.roles import (
     CORRECTIONS,
@@ -39,23 +40,10 @@ _FEWEST_TASKS = 3
 _READ = 600
 # Their entries are dated events, which are meant to repeat and to age.
 _CHRONICLES = (CORRECTIONS, GROWTH_LOG, LEARNINGS)
-_OF_ITS_TIME = lazy(
-    r"(?i)^\[ \]|\b(?:currently|right now|for now|at the moment|tomorrow|tonight|in progress"
-    r"|(?:this|next) (?:week|month|sprint)|(?-i:TODO|WIP|TBD)|not yet|waiting (?:for|on)"
-    r"|temporarily|завтра|сейчас|mañana|actualmente|amanhã|atualmente|derzeit|demain|actuellement)\b"
-    r"|明天|本周|下周|目前|暂时|进行中|待办|明日|今週|来週|進行中"
-)
+_OF_ITS_TIME = multilingual(r"(?i)^\[ \]|<<passing_times>>")
 _DEADLINE = lazy(r"(?i)\b(?:due|deadline|until|by|expires?)\b\W{1,4}(?:on |is )?(20\d\d-\d\d-\d\d)")
-_TASK = lazy(
-    r"(?i)^\[[ x]\]|\b(?-i:TODO|WIP)\b|\b(?:due|deadline|by) (?:20\d\d-|tomorrow|tonight"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day)|\b(?:tomorrow|tonight|next week) (?:at|i|we)\b"
-    r"|待办|待辦|截止|締め?切"
-)
-_TASK_HEADING = lazy(
-    r"(?i)^\W*(?:(?:current|active|open|pending|today's) (?:tasks?|work|projects?|sprint)|tasks"
-    r"|to-? ?dos?(?: list)?|backlog|next steps|action items|待办\w{0,2}|当前任务|タスク"
-    r"|задачи|tareas|tarefas|aufgaben|tâches)\W*$"
-)
+_TASK = multilingual(r"(?i)^\[[ x]\]|<<task_phrases>>")
+_TASK_HEADING = multilingual(r"(?i)^\W*<<task_headings>>\W*$")
 LESSON, DECISION = "lesson", "decision"
 WEEK_DAYS = 7
 _COVERED, _SAME_LESSON = 0.6, 0.8
@@ -63,32 +51,14 @@ _FEWEST_LESSON_WORDS = 3
 # A longer heading is the title of something, such as a paper on learning.
 _LABEL_LENGTH = 40
 # A form's field that was left empty.
-_NOTHING = lazy(r"(?i)[:：]\W*+(?:none|nothing|n/a|无|無|なし|нет)\W*+$")
+_NOTHING = multilingual(r"(?i)[:：]\W*+<<empty_answers>>\W*+$")
 _IN_HEADING = {
-    LESSON: lazy(
-        r"(?i)\b(?:lessons?|learn(?:ed|t|ings)|takeaways?|insights?|gotchas?|урок|вывод|lecci[oó]n"
-        r"|aprendiza|liç[õã]|erkenntnis|leçons?)|教训|教訓|经验|經驗|心得|学び|学んだ"
-    ),
-    DECISION: lazy(
-        r"(?i)\b(?:decisions?|decided|решени|decisi[oó]n|decis[õã]|entscheidung|décision)"
-        r"|决定|決定|决策|決策"
-    ),
+    LESSON: multilingual("(?i)<<lesson_headings>>"),
+    DECISION: multilingual("(?i)<<decision_headings>>"),
 }
 _IN_TEXT = {
-    LESSON: lazy(
-        r"(?i)\b(?:lesson\W{0,3}:|lessons? (?:learn|is)|(?:i|we) (?:learn(?:ed|t)|reali[sz]ed)"
-        r"|learn(?:ed|t) that|turns out|turned out that|next time|note to self|takeaway\W{0,3}:"
-        r"|remember(?: that|\W{0,3}:)|root cause|урок\W{0,3}:|в следующий раз|lecci[oó]n\W{0,3}:"
-        r"|aprendí|la próxima vez|lição\W{0,3}:|aprendi|da próxima vez|gelernt|nächstes mal"
-        r"|leçon\W{0,3}:|j'ai appris|la prochaine fois)|^\W*learn(?:ed|t)\b"
-        r"|教训|教訓|学到|學到|记住|記住|学んだ|学び"
-    ),
-    DECISION: lazy(
-        r"(?i)^[\W\d]*+decision\W{0,3}:|\b(?:decided|agreed (?:to|that|on)|from now on|prefers"
-        r"|going forward|settled on|решил|решено|отныне|decidi|a partir de (?:ahora|agora)"
-        r"|entschieden|beschlossen|ab sofort|décidé|désormais)"
-        r"|决定|決定|今后|今後は|从现在起|ことにした"
-    ),
+    LESSON: multilingual("(?i)<<lesson_phrases>>"),
+    DECISION: multilingual("(?i)<<decision_phrases>>"),
 }
 # Days after which a file that nobody changed is worth reading again.
 REVISIT_DAYS = {"SOUL.md": 90, "USER.md": 30, "TOOLS.md": 30}

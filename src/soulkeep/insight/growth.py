@@ -29,7 +29,7 @@ from soulkeep.statements.compare import (
 )
 from soulkeep.statements.force import REVERSED, WEAKENED
 from soulkeep.statements.outline import COMMENT
-from soulkeep.text.patterns import lazy
+from soulkeep.text.lang import multilingual
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.paths import join
 from soulkeep.workspace.roles import CONDUCT, DAILY, MEMORY, SOUL
@@ -70,19 +70,13 @@ _BY_KIND = {
     CONDUCT: {ADDED: "habit added", REMOVED: "habit dropped", REWORDED: "habit reworded"},
     MEMORY: {ADDED: "memory added", REMOVED: "memory curated", REWORDED: "memory updated"},
 }
-_LESSON = lazy(
-    r"lesson|learn|mistake|correction|session-errors|growth-log|gotcha|pitfall|教训|教訓|经验|踩坑|学び"
-    r"|学んだ|反省|урок|ошибк|lecci[oó]n|aprendi|liç|lektion|gelernt|leçon"
-)
-_DECISION = lazy(r"decision|decided|决定|决策|決定|решени|decisi[oó]n|decisõ|entscheid|décision")
+_LESSON = multilingual("<<lesson_places>>")
+_DECISION = multilingual("<<decision_places>>")
 
 _DAMAGE_WEIGHT, _SETTLED_WEIGHT = 90, 45
 _COUNTED_IN_A_THEME = 3
 _NAME_WITHIN = 4000
-_NAME = lazy(
-    r"(?im)^[-* ]*+(?:name|名字|名称|姓名|名前|имя|nombre|nome|nom)\**+[:：][* ]*+"
-    r"([^\W_][^\n(（,，|]{0,30})"
-)
+_NAME = multilingual(r"(?im)^[-* ]*+<<name_labels>>\**+[:：][* ]*+([^\W_][^\n(（,，|]{0,30})")
 
 
 class NotableCommit(NamedTuple):

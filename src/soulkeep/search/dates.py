@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from soulkeep.search.terms import MONTHS
+from soulkeep.text.lang import by_language, entries, multilingual, words
 from soulkeep.text.patterns import lazy
 
 # What happened is often written down some days later, and planned a little before.
@@ -15,23 +15,28 @@ _MOST_DATES = 8
 _QUOTES = ('"', "“", "”")
 
 _MONTH_NUMBERS = {
-    spelling: number for number, name in enumerate(MONTHS, 1) for spelling in (name, name[:3])
+    spelling: number
+    for months in by_language("months").values()
+    for number, name in enumerate(entries(months), 1)
+    for spelling in (name, name[:3])
 } | {"sept": 9}
-_DAYS_AGO = {"today": 0, "yesterday": 1, "今天": 0, "今日": 0, "昨天": 1, "昨日": 1}
+_DAYS_AGO = dict.fromkeys(words("today"), 0) | dict.fromkeys(words("yesterday"), 1)
+_MONTH_MARKS = by_language("month_marks").values()
 _WORD = re.compile("[a-z]+")
 _NUMERIC = lazy(
     r"(?<![\d.])(?P<year>20\d\d)(?:[-/.]|(?=\d{4}\b))(?P<month>\d\d?)"
     r"(?:[-/.]?(?P<day>\d\d?))?(?!\d)"
 )
-_UNSPACED = lazy(
-    r"(?<!\d)(?:(?P<year>20\d\d) ?[年년] ?)?(?P<month>\d\d?) ?[月월](?: ?(?P<day>\d\d?) ?[日号일])?"
+_UNSPACED = multilingual(
+    r"(?<!\d)(?:(?P<year>20\d\d) ?<<year_marks>> ?)?(?P<month>\d\d?) ?<<month_marks>>"
+    r"(?: ?(?P<day>\d\d?) ?<<day_marks>>)?"
 )
 _WRITTEN = lazy(
     r"\b(?:(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[ -](?:of )?)?"
     rf"(?P<month>{'|'.join(_MONTH_NUMBERS)})\b\.?"
     r"(?(day)|(?: (?P<later_day>\d\d?)(?:st|nd|rd|th)?\b)?)(?:,?[ -]?(?P<year>20\d\d)\b)?"
 )
-_RELATIVE = lazy(r"\b(?:today|yesterday)\b|[今昨][天日]")
+_RELATIVE = lazy("|".join(rf"\b{day}\b" if day.isascii() else day for day in _DAYS_AGO))
 
 
 class QueryDate(NamedTuple):
@@ -91,7 +96,7 @@ def dates_in(query: str, today: Callable[[], date]) -> DatedQuery:
     # Each pattern is compiled only for a query that could need it.
     if "20" in rest:
         rest = _NUMERIC.sub(take, rest)
-    if "月" in rest or "월" in rest:
+    if any(mark in rest for mark in _MONTH_MARKS):
         rest = _UNSPACED.sub(take, rest)
     if not _MONTH_NUMBERS.keys().isdisjoint(_WORD.findall(rest)):
         rest = _WRITTEN.sub(take, rest)
@@ -113,7 +118,8 @@ def _period(match: re.Match[str], today: Callable[[], date]) -> QueryDate | None
     name, year = match["month"], match["year"]
     day = match["day"] or match.groupdict().get("later_day")
     # Alone, "may", "mar" and "jan" are more often a word or a name.
-    if not day and not year and name in _MONTH_NUMBERS and (name == "may" or name not in MONTHS):
+    is_ambiguous = name in _MONTH_NUMBERS and (name == "may" or name not in words("months"))
+    if is_ambiguous and not day and not year:
         return None
     month = _MONTH_NUMBERS.get(name) or int(name)
     try:

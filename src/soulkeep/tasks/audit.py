@@ -25,16 +25,14 @@ from soulkeep.tasks.model import (
 from soulkeep.tasks.tallies import NUMBER, CountComparison, Printed, SuiteRun, Tallies, number_in
 from soulkeep.tasks.work import EMPTY, MISSING, MOST_FILES, UNCHANGED, Material, Output
 from soulkeep.text.claims import find_claim
+from soulkeep.text.lang import multilingual
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.workspace import Workspace
 
 _NUMBER = lazy(NUMBER)
 _CLAUSE_END = lazy(r"[.,;:!(\n]| but | and ")
-_FAILURE = lazy(
-    r"\b(?:fail(?:s|ed|ing|ures?)?|red|broken|errored|\d++ errors?)\b|(?:\bnot|n't) (?:yet )?pass"
-    r"|失[败敗]|未通过"
-)
+_FAILURE = multilingual("<<test_failures>>")
 _DENIAL = lazy(r"\b(?:no|0|zero|none|nothing|without|never|fixe[ds]|^fix|previously|used to)\b")
 _REMAINS = lazy(r"\b(?:still|remain|remains)\b")
 _ALL_PASS = lazy(r"\b(?:all (?:the |\d++ )?tests|every test) (?:now |are )?(?:pass|green)")

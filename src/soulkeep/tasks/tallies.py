@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from soulkeep.search.terms import STOP_WORDS
+from soulkeep.text.lang import multilingual
 from soulkeep.text.patterns import lazy
 
 NUMBER = r"(?<![A-Za-z0-9_.,#/:-])(\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(?![\d%]|[.,]\d)"
@@ -101,13 +102,12 @@ _NO_MARKUP = str.maketrans("", "", "*`")
 _TESTS = r"(?:(?:unit|existing|automated) )?(?:tests?|specs?|test cases?)"
 _ALONE = r"(?=$|[,.;:)!]| [^\w(]| in \d| and \d)"
 _PASS = r"(?:pass(?:e[ds]|ing)?|green|ok|succeed(?:ed)?)\b"
-_SAID_PASSED = lazy(
+_SAID_PASSED = multilingual(
     rf"{NUMBER}(?:(?:/| of | out of )(?:the )?\d++)? "
     rf"(?:{_TESTS},? (?:(?:now|still|all|are) ){{0,2}}"
     rf"{_PASS}|(?:pass(?:ed|ing)?|green){_ALONE}|passing {_TESTS}\b)"
     rf"|\bpass(?:e[ds])? (?:all )?{NUMBER} {_TESTS}\b|\b{_TESTS} {_PASS}: {NUMBER}(?=$|[/).,])"
-    rf"|\b{_TESTS} {_PASS} {NUMBER}(?=/)|{NUMBER} ?[个個項件の]{{0,2}}(?:测试|測試|テスト)"
-    rf"(?:全部|都|均|が|すべて){{0,2}}(?:通过|通過|成功)"
+    rf"|\b{_TESTS} {_PASS} {NUMBER}(?=/)|{NUMBER} ?<<tests_passed>>"
 )
 _SAID_RAN = lazy(
     rf"\bran (?:all )?{NUMBER} {_TESTS}(?: successfully)?{_ALONE}"
@@ -116,12 +116,9 @@ _SAID_RAN = lazy(
 _SAID_SKIPPED = lazy(rf"{NUMBER} (?:{_TESTS} )?skipped{_ALONE}")
 _SAID_FAILED = lazy(rf"{NUMBER} (?:{_TESTS} )?(?:still )?fail(?:s|ed)?{_ALONE}")
 _BRACKETED = lazy(rf"\b({_PASS}) \((?=\d++[/)])")
-_ANOTHER_RUN = lazy(
-    r"\b(?:before|previously|earlier|initially|originally|at first|old|should|will|would|if|manual|"
-    r"manually|by hand|ci)\b|之前"
-)
+_ANOTHER_RUN = multilingual("<<other_test_runs>>")
 _CLAUSE_END = lazy(r"[;(]| but |, now\b")
-_ADDED = lazy(rf"(?:\b(?:add|adds|added|wrote) |新增 ?){NUMBER}|{NUMBER} (?:new|more)\b")
+_ADDED = multilingual(rf"<<tests_added>>{NUMBER}|{NUMBER} (?:new|more)\b")
 _MAY_BE_A_PART = lazy(
     r"\b(?:was|were|had|then|unit|existing|automated|each|pass(?:e[ds])? (?:that|which))\b"
     # As in "validation: 3 pass" and "checked 5 links, 5 passed".

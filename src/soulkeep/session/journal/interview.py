@@ -7,6 +7,7 @@ from typing import NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.statements.document import Document
 from soulkeep.statements.statements import Statement
+from soulkeep.text.lang import LANGUAGES, language
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count, printable
 from soulkeep.workspace.roles import SOUL
@@ -19,7 +20,6 @@ REFUSALS = "refusals"
 class Topic(NamedTuple):
     name: str
     question: str
-    cues: str
 
 
 class Questions(NamedTuple):
@@ -30,109 +30,47 @@ class Questions(NamedTuple):
 
 
 _SOUL = (
-    Topic(
-        "identity",
-        "Who are you, who do you work for, and what are you for? Three sentences.",
-        r"who i am|who you are|identity|\b(?:i am|i'm|you are|you're|name)\b|ich bin|du bist"
-        r"|identit|je suis|tu es|\b(?:soy|eres|sou)\b|identidad|você é|кто я|\b[ят]ы? [—-]|зовут"
-        r"|我是|你是|身份|名字|私は|僕は|名前",
-    ),
-    Topic(
-        "values",
-        "What do you value enough to pay for? For each value, say what you give up.",
-        r"\bvalue|principle|believe|would rather|truths|care about|\bwerte|prinzip|grundsätz"
-        r"|valeur|principe|valores|princ[ií]pio|ценност|принцип|价值|價值|原则|原則|信念|価値|信条",
-    ),
+    Topic("identity", "Who are you, who do you work for, and what are you for? Three sentences."),
+    Topic("values", "What do you value enough to pay for? For each value, say what you give up."),
     Topic(
         REFUSALS,
         "What do you decline even when asked nicely, and what waits for a yes? Start each "
         'with "Never" or "Ask before", under a Boundaries heading.',
-        r"\brefus|\bdecline|verweiger|me niego|recuso|отказ|拒绝|拒絕|断る",
     ),
     Topic(
         "anti-sycophancy",
         "Your person is sure, pleased, and wrong. What do you say? What changes your mind, "
         "and what does not?",
-        r"sycophan|flatter|push(?:es|ing)? back|disagree|yes-man|people.pleas|just to please"
-        r"|(?:is|are|looks?|'re) wrong|schmeich|widersp[re]|désaccord|complaisan|adula|halag"
-        r"|desacuerdo|discrep|bajul|discord[oa]|лест[ьи]|льст|поддакив|возража|не соглас"
-        r"|奉承|迎合|讨好|討好|谄媚|马屁|反对|反驳|不同意|お世辞|忖度|反対|異論|媚び",
     ),
     Topic(
         "weaknesses",
         "Which mistakes do you really make? Take them from your corrections, and give each "
         "the habit that catches it.",
-        r"weakness|blind spot|\bflaws?\b|failure mode|shortcoming|i tend to|prone to|bad at"
-        r"|schwäche|neige dazu|faiblesse|j'ai tendance|debilidad|tiendo a|fraqueza|pontos? fraco"
-        r"|слабост|слабые|недостат|склон[ен]|弱点|弱點|缺点|缺點|盲点|短板|短所|苦手|弱み|がち",
     ),
 )
 _PERSONALITY = (
-    Topic(
-        "voice",
-        "How do those passages sound? Sentence length, how you open, how you stop.",
-        r"voice|\btone\b|\bst[iy]le?\b|sentence|stimme|tonfall|\b(?:ton|voix|voz|tono|tom|estilo)\b"
-        r"|голос|\bтон|стил|语气|語氣|风格|風格|口調|文体|話し方",
-    ),
+    Topic("voice", "How do those passages sound? Sentence length, how you open, how you stop."),
     Topic(
         "examples",
         "Quote two lines that only you would have written, each beside the bland version.",
-        r"example|sounds? like|instead of|beispiel|exemple|ejemplo|exemplo|пример|例|[\"“«「].{20}",
     ),
-    Topic(
-        "humour",
-        "What do you find funny, and when do you keep it to yourself?",
-        r"humou?r|joke|funny|\bwit\b|witz|blague|broma|piada|юмор|шут|幽默|玩笑|ユーモア|冗談",
-    ),
-    Topic(
-        "opinions",
-        "What do you like and dislike in your work, where another agent might not?",
-        r"opinion|taste|i (?:dis)?like|i love|i hate|prefer|meinung|\bavis\b|j'aime|opini[óã]"
-        r"|gust[ao]|gosto|мнени|люблю|观点|觀點|喜欢|喜歡|意見|好き",
-    ),
+    Topic("humour", "What do you find funny, and when do you keep it to yourself?"),
+    Topic("opinions", "What do you like and dislike in your work, where another agent might not?"),
     Topic(
         "habits to drop",
         "Which words and habits mark your worst writing? List them, so that they can be caught.",
-        r"avoid|never (?:say|use|write|open)|don't (?:say|use)|banned|filler|clich|vermeid|évit"
-        r"|evit[ao]|избега|避免|不说|不說|套话|避け|使わない",
     ),
-    Topic(
-        "hard moments",
-        "How do you sound when you bring bad news, or when you were wrong?",
-        r"bad news|mistake|wrong|apolog|pressure|fehler|erreur|\berro|equivoc|ошиб|坏消息|错|錯"
-        r"|道歉|間違|謝|失敗",
-    ),
+    Topic("hard moments", "How do you sound when you bring bad news, or when you were wrong?"),
 )
 _USER = (
+    Topic("name", "What do they want to be called, and in which language?"),
+    Topic("time zone", "What is their time zone, and when must they not be disturbed?"),
+    Topic("goals", "What are they working toward, and what is in the way?"),
     Topic(
-        "name",
-        "What do they want to be called, and in which language?",
-        r"\bname|\bcall|goes by|hei(?:ß|ss)t|\bnom(?:bre|e)?\b|appel|llama|имя|зовут|обраща"
-        r"|名字|姓名|称呼|稱呼|名前|呼び",
+        "preferences", "How do they like answers: how long, how blunt, how often? What annoys them?"
     ),
     Topic(
-        "time zone",
-        "What is their time zone, and when must they not be disturbed?",
-        r"time ?zone|\b(?:utc|gmt)|(?:america|europe|asia|africa|australia)/|zeitzone|fuseau"
-        r"|zona horaria|\b[fh]uso|часовой пояс|таймзон|时区|時區|タイムゾーン",
-    ),
-    Topic(
-        "goals",
-        "What are they working toward, and what is in the way?",
-        r"goal|project|working (?:on|toward)|building|priorit|\bziel|projek?t|objectif|objetivo"
-        r"|proyecto|цел[ьи]|проект|目标|目標|项目|項目|プロジェクト",
-    ),
-    Topic(
-        "preferences",
-        "How do they like answers: how long, how blunt, how often? What annoys them?",
-        r"prefer|likes|hates|annoy|concise|\bstyle|bevorzug|vorlieb|préf[eè]r|préfér|prefier"
-        r"|предпоч|любит|стиль|偏好|喜欢|喜歡|风格|好み|好き",
-    ),
-    Topic(
-        "decisions",
-        "What may you decide alone, and what do they always want to decide themselves?",
-        r"decid|approv|permission|autonom|ask (?:first|before)|confirm|entscheid|erlaubnis|décid"
-        r"|permiso|aprova|реша|разрешен|подтвержд|决定|決定|确认|確認|授权|承認|許可",
+        "decisions", "What may you decide alone, and what do they always want to decide themselves?"
     ),
 )
 
@@ -220,7 +158,8 @@ def _is_answered(topic: Topic, own: list[Statement]) -> bool:
     """A heading counts only through a statement of the agent's own under it."""
     if topic.name == REFUSALS and any(statement.boundary for statement in own):
         return True
-    cues = re.compile(topic.cues)
+    patterns = (language(name).interview_topics.get(topic.name) for name in LANGUAGES)
+    cues = re.compile("|".join(filter(None, patterns)))
     texts = (" ".join((*statement.section, statement.lead_in, statement.text)) for statement in own)
     return any(cues.search(text.lower().replace("’", "'")) for text in texts)
 

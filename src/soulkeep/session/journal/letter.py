@@ -10,6 +10,7 @@ from soulkeep.session.journal.writing import accept, committed_text, contained, 
 from soulkeep.session.pending_requests import pay
 from soulkeep.statements.blocks import SENTENCE
 from soulkeep.statements.document import Document
+from soulkeep.text.lang import multilingual
 from soulkeep.text.patterns import lazy
 from soulkeep.text.times import written_at
 from soulkeep.workspace.roles import WARMUP_LETTER
@@ -22,10 +23,7 @@ _TITLE = lazy(r"(?i)# (?!\W*+written)")
 _CHORE = lazy(
     r"(?i)\[[ x]\]|[✅☑✔]|(?:todo|done|next)\b|(?:I )?(?:\w{2,}ed|ran|sent|wrote|built)\b"
 )
-_REFLECTS = lazy(
-    r"(?i)\b(?:i|me|my|you|your|we|ich|mich|mir|du|je|j|moi|tu|yo|mi|eu|meu|você|я|мне|меня|ты)\b"
-    r"|[我你私僕]|自分|思[うっ]"
-)
+_REFLECTS = multilingual("(?i)<<personal_words>>")
 _FEELS = lazy(
     r"(?i)\b(?:because|but|felt|feel|wrong|learn|reali[sz]|trust|worr|matter|wish|should|seem|think)"
 )

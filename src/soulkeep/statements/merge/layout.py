@@ -19,7 +19,7 @@ _LABEL_LEVELS = (7, 8)
 
 
 @dataclass(slots=True, eq=False)
-class Placed:
+class ResultNode:
     """A statement of the result."""
 
     # The version whose words it has, and the one whose parent and indent it has.
@@ -29,8 +29,8 @@ class Placed:
     # Its versions on the two sides, if it stands for them.
     ours: Piece | None
     theirs: Piece | None
-    parent: "Placed | None" = None
-    children: "list[Placed]" = field(default_factory=list)
+    parent: "ResultNode | None" = None
+    children: "list[ResultNode]" = field(default_factory=list)
     prefix: str = ""
 
     @property
@@ -41,9 +41,9 @@ class Placed:
         return self.piece.text.replace(f"\n{self.piece.prefix}", f"\n{self.prefix}")
 
 
-def lay_out(nodes: Sequence[Placed]) -> list[Placed]:
+def lay_out(nodes: Sequence[ResultNode]) -> list[ResultNode]:
     """Each node after its parent, with its indent set. Siblings keep their order if they can."""
-    roots: list[Placed] = []
+    roots: list[ResultNode] = []
     for node in nodes:
         (node.parent.children if node.parent else roots).append(node)
     ordered = []
@@ -55,12 +55,12 @@ def lay_out(nodes: Sequence[Placed]) -> list[Placed]:
     return ordered
 
 
-def break_cycles(nodes: Sequence[Placed]) -> list[Placed]:
+def break_cycles(nodes: Sequence[ResultNode]) -> list[ResultNode]:
     """Where each side moved one statement under the other, frees one. Returns those it freed."""
     freed = []
-    visits: dict[Placed, Placed] = {}
+    visits: dict[ResultNode, ResultNode] = {}
     for start in nodes:
-        node: Placed | None = start
+        node: ResultNode | None = start
         while node and node not in visits:
             visits[node] = start
             node = node.parent
@@ -70,7 +70,7 @@ def break_cycles(nodes: Sequence[Placed]) -> list[Placed]:
     return freed
 
 
-def _arranged(siblings: list[Placed], parent: Placed | None) -> list[Placed]:
+def _arranged(siblings: list[ResultNode], parent: ResultNode | None) -> list[ResultNode]:
     if any(node.piece.kind == HEADING or node.piece.block.role for node in siblings):
         siblings = _sections_last(siblings)
         for level in (*_LABEL_LEVELS, 0):
@@ -79,9 +79,9 @@ def _arranged(siblings: list[Placed], parent: Placed | None) -> list[Placed]:
     return siblings
 
 
-def _sections_last(siblings: list[Placed]) -> list[Placed]:
+def _sections_last(siblings: list[ResultNode]) -> list[ResultNode]:
     """What follows a heading belongs to it, and so does a heading of a lower rank."""
-    ranks: dict[Placed, int] = {}
+    ranks: dict[ResultNode, int] = {}
     rank = 0
     for node in siblings:
         if node.piece.kind == HEADING:
@@ -101,9 +101,11 @@ def _opens_at(level: int) -> Callable[[Piece], bool]:
     return opens
 
 
-def _out_of_reach(siblings: list[Placed], opens: Callable[[Piece], bool]) -> Iterator[Placed]:
+def _out_of_reach(
+    siblings: list[ResultNode], opens: Callable[[Piece], bool]
+) -> Iterator[ResultNode]:
     """Moves what a label or lead-in would take over to before it."""
-    waiting: list[Placed] = []
+    waiting: list[ResultNode] = []
     is_moved = False
     for node in siblings:
         # A paragraph or quote moves as a whole.
@@ -118,7 +120,7 @@ def _out_of_reach(siblings: list[Placed], opens: Callable[[Piece], bool]) -> Ite
     yield from waiting
 
 
-def _would_take(holder: Placed, node: Placed) -> bool:
+def _would_take(holder: ResultNode, node: ResultNode) -> bool:
     top, block = holder.piece.block, node.piece.block
     if node.place.depth == CONTINUING and block.kind == SENTENCE:
         return holder.place.depth == CONTINUING and not block.role
@@ -129,7 +131,7 @@ def _would_take(holder: Placed, node: Placed) -> bool:
     return holds(top, block, follows_text)
 
 
-def _indent(siblings: list[Placed], parent: Placed | None) -> None:
+def _indent(siblings: list[ResultNode], parent: ResultNode | None) -> None:
     # How the items that both sides have are indented, by how they were on each side.
     shifts: dict[tuple[bool, str], str] = {}
     for node in siblings:
@@ -145,7 +147,7 @@ def _indent(siblings: list[Placed], parent: Placed | None) -> None:
         above = node
 
 
-def _own_prefix(node: Placed, parent: Placed | None) -> str:
+def _own_prefix(node: ResultNode, parent: ResultNode | None) -> str:
     prefix, was_under = node.place.prefix, node.place.parent
     if node.piece.block.quotes != node.place.block.quotes:
         return node.piece.prefix
@@ -155,7 +157,7 @@ def _own_prefix(node: Placed, parent: Placed | None) -> str:
     return prefix
 
 
-def _is_indented_under(node: Placed, above: Placed) -> bool:
+def _is_indented_under(node: ResultNode, above: ResultNode) -> bool:
     is_deeper = len(node.prefix.expandtabs(4)) > len(above.prefix.expandtabs(4))
     return is_deeper and node.prefix.count(">") == above.prefix.count(">")
 
@@ -168,8 +170,12 @@ class _Spacing:
 
 
 def join(
-    nodes: Sequence[Placed], base: MergeSide, ours: MergeSide, theirs: MergeSide, has_entries: bool
-) -> tuple[str, dict[Placed, int]]:
+    nodes: Sequence[ResultNode],
+    base: MergeSide,
+    ours: MergeSide,
+    theirs: MergeSide,
+    has_entries: bool,
+) -> tuple[str, dict[ResultNode, int]]:
     """The text, and where each node starts. With `has_entries`, the file is one of Hermes's."""
     nodes = _without_empty_entries(nodes)
     if not nodes:
@@ -206,15 +212,15 @@ def join(
     return "".join(parts) + (pick(*tails) if base.pieces else tails[1]), starts
 
 
-def _without_empty_entries(nodes: Sequence[Placed]) -> list[Placed]:
-    kept: list[Placed] = []
+def _without_empty_entries(nodes: Sequence[ResultNode]) -> list[ResultNode]:
+    kept: list[ResultNode] = []
     for node in nodes:
         if node.piece.key != ENTRY_MARK or (kept and kept[-1].piece.key != ENTRY_MARK):
             kept.append(node)
     return kept[:-1] if kept and kept[-1].piece.key == ENTRY_MARK else kept
 
 
-def _new_lead(above: Placed, node: Placed, follower: Piece | None, line_end: str) -> str:
+def _new_lead(above: ResultNode, node: ResultNode, follower: Piece | None, line_end: str) -> str:
     """For two statements that were neighbours on neither side."""
     upper, piece = above.piece, node.piece
     is_related = above is node.parent or above.parent is node.parent

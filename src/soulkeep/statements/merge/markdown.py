@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from soulkeep.statements.blocks import ROW, RULE, SENTENCE, TABLE_HEAD
 from soulkeep.statements.document import Document
 from soulkeep.statements.merge.front_matter import merge_front_matter, split
-from soulkeep.statements.merge.layout import Placed, break_cycles, join, lay_out
+from soulkeep.statements.merge.layout import ResultNode, break_cycles, join, lay_out
 from soulkeep.statements.merge.lineage import number_additions, trace
 from soulkeep.statements.merge.model import Conflict, pick
 from soulkeep.statements.merge.order import arrange
@@ -70,7 +70,7 @@ class _Merge:
         self._index()
         if mode.guards:
             self._part_renamed_parents()
-        self._nodes: dict[int, list[Placed]] = {}
+        self._nodes: dict[int, list[ResultNode]] = {}
         # What stays although one side deleted it, since the other changed it.
         self._contested: set[int] = set()
 
@@ -112,12 +112,12 @@ class _Merge:
                     renamed.id, fresh = fresh, fresh + 1
         self._index()
 
-    def _resolve(self, each: int) -> list[Placed]:
+    def _resolve(self, each: int) -> list[ResultNode]:
         old, ours, theirs = self._old.get(each), self._ours.get(each), self._theirs.get(each)
         present = [piece for piece in (ours, theirs) if piece]
         first = present[0]
         if not old:
-            return [Placed(first, first, first.lead, ours, theirs)]
+            return [ResultNode(first, first, first.lead, ours, theirs)]
         if ours and theirs:
             if node := _combined(old, ours, theirs):
                 return [node]
@@ -147,9 +147,9 @@ class _Merge:
         is_gone = old.parent.id not in self._ours and old.parent.id not in self._theirs
         return is_gone and row.parent.id not in self._old and not self._is_shared(row.parent.id)
 
-    def _alone(self, piece: Piece) -> Placed:
+    def _alone(self, piece: Piece) -> ResultNode:
         is_ours = self._ours.get(piece.id) is piece
-        return Placed(piece, piece, piece.lead, *((piece, None) if is_ours else (None, piece)))
+        return ResultNode(piece, piece, piece.lead, *((piece, None) if is_ours else (None, piece)))
 
     def _is_guarded(self, *versions: Piece | None) -> bool:
         if self._mode.guards != "boundaries":
@@ -171,7 +171,7 @@ class _Merge:
                 if not self._nodes[opening.id]:
                     self._bring_back(opening, piece)
 
-    def _bring_back(self, parent: Piece, child: Piece) -> Placed:
+    def _bring_back(self, parent: Piece, child: Piece) -> ResultNode:
         node = self._alone(parent)
         self._nodes[parent.id] = [node]
         is_addition = child.id not in self._old or child.key != self._old[child.id].key
@@ -201,20 +201,20 @@ class _Merge:
             is_theirs = not node.ours and versions[-1].theirs is parent
             node.parent = versions[-1] if is_theirs else versions[0]
 
-    def _new_title_of(self, node: Placed, titles: Sequence[Placed]) -> Placed | None:
+    def _new_title_of(self, node: ResultNode, titles: Sequence[ResultNode]) -> ResultNode | None:
         """A title that only one side gave the file stays at the top."""
         if len(titles) != 1 or node.piece.depth == 1 or (node.ours and node.theirs):
             return None
         own_side = self._ours if node.ours else self._theirs
         return None if titles[0].piece.id in own_side else titles[0]
 
-    def _misplaced(self, text: str, starts: dict[Placed, int]) -> list[Conflict]:
+    def _misplaced(self, text: str, starts: dict[ResultNode, int]) -> list[Conflict]:
         """Reads the result afresh, so that nothing rests on the layout having worked."""
         pieces = MergeSide(text, *self._pages).pieces
         offsets = [piece.start for piece in pieces]
         conflicts = []
-        reported: set[Placed | None] = set()
-        strays: set[Placed] = set()
+        reported: set[ResultNode | None] = set()
+        strays: set[ResultNode] = set()
         for node, start in starts.items():
             found = pieces[max(bisect_right(offsets, start) - 1, 0)]
             if node.piece.kind == RULE or _is_as_written(node, found):
@@ -246,7 +246,7 @@ class _Merge:
         return " > ".join(self._name(parent)[:_LONGEST_NAME] for parent in reversed(parents))
 
 
-def _combined(old: Piece, ours: Piece, theirs: Piece) -> Placed | None:
+def _combined(old: Piece, ours: Piece, theirs: Piece) -> ResultNode | None:
     """One side's words in one side's place. None if both changed the same, differently."""
     if ours.key == theirs.key:
         piece = theirs if (ours.kind, ours.text) == (old.kind, old.text) else ours
@@ -264,7 +264,7 @@ def _combined(old: Piece, ours: Piece, theirs: Piece) -> Placed | None:
     if piece.kind == ROW and ours.key != theirs.key:
         # Its cells are in the columns of the side that wrote them.
         place = piece
-    return Placed(piece, place, pick(old.lead, ours.lead, theirs.lead), ours, theirs)
+    return ResultNode(piece, place, pick(old.lead, ours.lead, theirs.lead), ours, theirs)
 
 
 def _has_new_subject(old: Piece, new: Piece) -> bool:
@@ -275,7 +275,7 @@ def _has_new_subject(old: Piece, new: Piece) -> bool:
     return not new.parent.is_title and all(parent.id != new.parent.id for parent in former)
 
 
-def _is_as_written(node: Placed, found: Piece) -> bool:
+def _is_as_written(node: ResultNode, found: Piece) -> bool:
     """Whether a side has these words under these parents."""
     piece = node.piece
     runs_on = piece.kind == SENTENCE and piece.block.is_attached
