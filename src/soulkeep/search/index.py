@@ -160,8 +160,9 @@ class Sources:
         found: dict[str, os.stat_result] = {}
         indirect = set(named)
         visited: set[str] = set()
+        deep = [folder for folder, is_deep in folders.items() if is_deep]
         for folder in sorted(folders):
-            if not any(folders[it] and folder.startswith(it) for it in folders if it != folder):
+            if not any(folder != above and folder.startswith(above) for above in deep):
                 found.update(self._walk(folder, folders[folder], visited, indirect))
         self._add_indirect(indirect - found.keys(), found)
         return found
@@ -211,8 +212,8 @@ class Sources:
 
     def _add_indirect(self, names: set[str], found: dict[str, os.stat_result]) -> None:
         """A link counts if it leads to a file that is no other agent's and is not found already."""
-        present = (it for it in sorted(names) if os.path.lexists(self._workspace.location(it)))
-        targets = [(name, path) for name in present if (path := self._real_path(name))]
+        present = (name for name in names if os.path.lexists(self._workspace.location(name)))
+        targets = [(name, path) for name in sorted(present) if (path := self._real_path(name))]
         prefix = self._workspace.path("")
         taken: set[str] = set()
         for name, path in sorted(targets, key=lambda pair: pair[1] != prefix + pair[0]):

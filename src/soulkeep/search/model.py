@@ -51,5 +51,6 @@ class Results(NamedTuple):
 
 
 def show_command(hit: Hit, id_length: int | None = None) -> str:
+    """The git command that prints the file which last had a forgotten statement."""
     assert hit.loss
     return f"git show {shlex.quote(f'{hit.loss.last_in[:id_length]}:{hit.path}')}"

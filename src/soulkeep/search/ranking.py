@@ -51,7 +51,7 @@ def _dated_entries(database: Database, query: DatedQuery) -> _DatedEntries:
     found = _DatedEntries({}, set(), set(), set())
     if not query.periods:
         return found
-    months = {f"{(it.month + step) % 12 + 1:02}" for it in query.periods for step in (-2, -1, 0)}
+    months = {f"{(day.month + step) % 12 + 1:02}" for day in query.periods for step in (-2, -1, 0)}
     for file_id, text in database.execute("SELECT id, day FROM files WHERE day").fetchall():
         # A log can be named for a day that no calendar has.
         with suppress(ValueError):
@@ -130,7 +130,7 @@ def rank(
         ids &= required
     elif not meaning:
         # Being near a match is not enough, unless it is the question to this answer.
-        ids = {it for it in ids if it in rough or (it in answers and it - 1 in rough)}
+        ids = (ids & rough.keys()) | {answer for answer in answers if answer - 1 in rough}
 
     own = _own_scores(words, ids, answers & ids)
     for expression in terms.phrases:
