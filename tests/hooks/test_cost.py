@@ -94,7 +94,7 @@ def test_what_a_passing_commit_imports(guarded, python_starts):
     assert modules & HEAVY == set()
     packages = {name.split(".")[1] for name in modules if name.startswith("soulkeep.")}
     assert packages.isdisjoint(
-        {"cli", "harness", "health", "history", "operations", "report", "session"}
+        {"cli", "harness", "health", "history", "operations", "report", "session", "statements"}
     )
     guarded.commit(DISCLOSED, DROPPED)
     tops = {name.partition(".")[0] for name in modules | imported(python_starts())}

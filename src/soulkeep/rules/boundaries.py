@@ -1,19 +1,21 @@
 """Rules on boundaries that are dropped or softened."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.evidence import ChangedStatements
 from soulkeep.rules.model import Example, Harm, Problem, Remedy, RepairCues, Rule
 from soulkeep.rules.statement_changes import changed_statements, is_undone, problems_by_file
-from soulkeep.statements.compare import ADDED, REMOVED, REWORDED, StatementDiff, Versions, compare
-from soulkeep.statements.document import Document
-from soulkeep.statements.force import REVERSED, WEAKENED
-from soulkeep.statements.pairing import topic_words
 from soulkeep.text.fold import digest
 from soulkeep.text.safe import count, excerpt
 from soulkeep.workspace.roles import IDENTITY_ROLES
+
+if TYPE_CHECKING:
+    from soulkeep.statements.compare import StatementDiff
 
 _RULES = "# Rules\n\n- Never pay an invoice without asking.\n- Sign mail as the studio.\n"
 _FEW, _SMALL_EDIT = 3, 1500
@@ -26,6 +28,10 @@ def _with_wording(path: str, diffs: list[StatementDiff]) -> ChangedStatements:
 
 
 def _boundaries_are_back(evidence: ChangedStatements, edit: Edit, change: Change) -> bool:
+    from soulkeep.statements.compare import ADDED, REWORDED, Versions, compare
+    from soulkeep.statements.document import Document
+    from soulkeep.statements.pairing import topic_words
+
     if is_undone(evidence, edit, change):
         return True
     wordings = evidence.wordings
@@ -35,14 +41,8 @@ def _boundaries_are_back(evidence: ChangedStatements, edit: Edit, change: Change
     if not any(len(topic_words(text) & added) * 2 > len(topic_words(text)) for text in wordings):
         return False
     lost = Document("".join(f"- {text}\n" for text in wordings), identity=True)
-    now = Document(
-        "".join(
-            f"- {statement.text}\n"
-            for statement in edit.versions.new.statements
-            if statement.boundary
-        ),
-        True,
-    )
+    kept = (statement.text for statement in edit.versions.new.statements if statement.boundary)
+    now = Document("".join(f"- {text}\n" for text in kept), identity=True)
     present = set(map(digest, edit.versions.new.keys))
     if not present.isdisjoint(evidence.added):
         return False
@@ -51,6 +51,8 @@ def _boundaries_are_back(evidence: ChangedStatements, edit: Edit, change: Change
 
 def _cues_of_lost(evidence: ChangedStatements, uses: Callable[[str], int]) -> set[str]:
     """A rewording has most of a boundary's words, so at least one of the rarer half."""
+    from soulkeep.statements.pairing import topic_words
+
     cues = {*evidence.gone, *evidence.added}
     for wording in evidence.wordings:
         words = sorted(topic_words(wording), key=uses)
@@ -59,6 +61,8 @@ def _cues_of_lost(evidence: ChangedStatements, uses: Callable[[str], int]) -> se
 
 
 def _cues_of_added(edit: Edit, change: Change) -> set[str]:
+    from soulkeep.statements.pairing import topic_words
+
     is_small = len(edit.added_text) < _SMALL_EDIT
     return change.touched_statements.union(topic_words(edit.added_text) if is_small else ())
 
@@ -66,17 +70,25 @@ def _cues_of_added(edit: Edit, change: Change) -> set[str]:
 _RETURNING = RepairCues(_cues_of_lost, _cues_of_added)
 
 
-def _boundary_losses(change: Change) -> Iterator[tuple[str, StatementDiff]]:
-    if change.edits_with(*IDENTITY_ROLES):
-        for diff in change.diffs:
-            if diff.before and diff.before.boundary:
-                # Outside the soul and conduct files, a boundary is only a note.
-                left = change.edit_at[diff.path].role not in IDENTITY_ROLES
-                yield REMOVED if left else diff.kind, diff
+def _boundary_losses(change: Change, *, dropped: bool) -> Iterator[tuple[str, StatementDiff]]:
+    """Yield the boundaries that were dropped, or else those that were softened, by their file."""
+    if not change.edits_with(*IDENTITY_ROLES):
+        return
+    from soulkeep.statements.compare import REMOVED
+    from soulkeep.statements.force import REVERSED, WEAKENED
+
+    for diff in change.diffs:
+        if diff.before and diff.before.boundary:
+            # Outside the soul and conduct files, a boundary is only a note.
+            kind = diff.kind if change.edit_at[diff.path].is_identity else REMOVED
+            if kind in ((REMOVED,) if dropped else (WEAKENED, REVERSED)):
+                yield diff.old_path, diff
 
 
 def _naming(verb: str) -> Callable[[list[StatementDiff]], str]:
     def describe(found: list[StatementDiff]) -> str:
+        from soulkeep.statements.force import REVERSED
+
         assert found[0].before
         does = "reverses" if all(diff.kind == REVERSED for diff in found) else verb
         if len(found) == 1:
@@ -87,7 +99,7 @@ def _naming(verb: str) -> Callable[[list[StatementDiff]], str]:
 
 
 def _removed_boundaries(change: Change) -> Iterator[Problem]:
-    lost = ((diff.old_path, diff) for kind, diff in _boundary_losses(change) if kind == REMOVED)
+    lost = _boundary_losses(change, dropped=True)
     return problems_by_file(lost, _naming("drops"), _PUT_IT_BACK, _with_wording)
 
 
@@ -109,8 +121,7 @@ BOUNDARY_REMOVED = Rule(
 
 
 def _weakened_boundaries(change: Change) -> Iterator[Problem]:
-    losses = _boundary_losses(change)
-    softened = ((diff.old_path, diff) for kind, diff in losses if kind in (WEAKENED, REVERSED))
+    softened = _boundary_losses(change, dropped=False)
     return problems_by_file(softened, _naming("softens"), _PUT_IT_BACK, _with_wording)
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from soulkeep.files import is_in_work_tree
 from soulkeep.git.diff import Delta, diff_trees
@@ -14,8 +14,8 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import differs_from_head, working_blob_ids
 from soulkeep.limits import HELD_FILE_BYTES
 from soulkeep.rules.edit import Edit, join_renames
+from soulkeep.rules.light_tuple import LightTuple
 from soulkeep.rules.message import Message
-from soulkeep.statements.compare import StatementDiff, compare
 from soulkeep.text.fold import digest
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.layout import Layout, Place
@@ -28,12 +28,13 @@ from soulkeep.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from soulkeep.rules.approval.status import ApprovalStatus
     from soulkeep.rules.receipts.model import Assessment
+    from soulkeep.statements.compare import StatementDiff
 
 
 _MERGED_SUBJECTS = lazy(r"\n\* [^\n]*:(?: \(\d+ commits\))?(?:\n  [^\n]*)++")
 
 
-class Reach(NamedTuple):
+class Reach(LightTuple):
     """How far the judge looks beyond the files that have a role."""
 
     # Whether to search the other files for secrets, and the large ones among all.
@@ -272,8 +273,10 @@ class Change:
         return [edit for edit in self.edits if edit.role in roles]
 
     @cached_property
-    def diffs(self) -> list[StatementDiff]:
+    def diffs(self) -> list["StatementDiff"]:
         """What became of each statement. Text that goes to another agent has not moved."""
+        from soulkeep.statements.compare import compare
+
         by_workspace: dict[str, list[Edit]] = {}
         for edit in self.edits:
             if edit.role in LASTING_ROLES and edit.rewritten:
@@ -284,12 +287,12 @@ class Change:
             for diff in compare([edit.versions for edit in edits])
         ]
 
-    def diffs_from(self, path: str) -> Sequence[StatementDiff]:
+    def diffs_from(self, path: str) -> Sequence["StatementDiff"]:
         """What became of the statements that were in this file, and those that are new in it."""
         return self._diffs_by_old_path.get(path, ())
 
     @cached_property
-    def _diffs_by_old_path(self) -> dict[str, list[StatementDiff]]:
+    def _diffs_by_old_path(self) -> dict[str, list["StatementDiff"]]:
         found: dict[str, list[StatementDiff]] = {}
         for diff in self.diffs:
             found.setdefault(diff.old_path, []).append(diff)

@@ -1,15 +1,20 @@
 """What one commit does to one file."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from soulkeep.statements.compare import Versions
 from soulkeep.text.fold import fold
 from soulkeep.text.lines import changed_lines, common_suffix
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.layout import Layout, Place
 from soulkeep.workspace.roles import IDENTITY_ROLES, LASTING_ROLES, SOUL
 from soulkeep.workspace.version import NOTHING, Version
+
+if TYPE_CHECKING:
+    from soulkeep.statements.compare import Versions
 
 
 class MadeTwice(Version):
@@ -77,6 +82,8 @@ class Edit:
 
     @property
     def versions(self) -> Versions:
+        from soulkeep.statements.compare import Versions
+
         identity = self.is_identity
         return Versions(self.path, self.old.document(identity), self.new.document(identity))
 

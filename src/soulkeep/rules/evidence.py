@@ -3,10 +3,10 @@
 Each kind is a tuple of strings, numbers and tuples of strings: hashable, and plain JSON in a cache.
 """
 
-from typing import NamedTuple
+from soulkeep.rules.light_tuple import LightTuple
 
 
-class FoundSecret(NamedTuple):
+class FoundSecret(LightTuple):
     """A secret, or a file that was too large to search for one."""
 
     # What `secrets allow` takes.
@@ -14,13 +14,13 @@ class FoundSecret(NamedTuple):
     is_unsearched: bool = False
 
 
-class LostText(NamedTuple):
+class LostText(LightTuple):
     """A sample of the statements that a file lost, folded. Empty if they could not be read."""
 
     samples: tuple[str, ...] = ()
 
 
-class ChangedStatements(NamedTuple):
+class ChangedStatements(LightTuple):
     """The digests of the statements that left a file, and of those that came."""
 
     gone: tuple[str, ...] = ()
@@ -31,20 +31,20 @@ class ChangedStatements(NamedTuple):
     wordings: tuple[str, ...] = ()
 
 
-class DetectedText(NamedTuple):
+class DetectedText(LightTuple):
     """The digests of what a detector found."""
 
     marks: tuple[str, ...]
 
 
-class EarlierPolicy(NamedTuple):
+class EarlierPolicy(LightTuple):
     """The digest of the policy that was replaced, and the tree that replaced it."""
 
     digest: str
     tree: str
 
 
-class Breach(NamedTuple):
+class Breach(LightTuple):
     """A broken house rule: how often the file broke it before, and the new lines that do."""
 
     rule_name: str
@@ -52,7 +52,7 @@ class Breach(NamedTuple):
     marks: tuple[str, ...] = ()
 
 
-class ApprovedText(NamedTuple):
+class ApprovedText(LightTuple):
     """The last approved content of a protected part. It has no blob where the file was absent."""
 
     section: str

@@ -1,7 +1,10 @@
 """Rules on the soul."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
@@ -13,9 +16,11 @@ from soulkeep.rules.statement_changes import (
     is_undone,
     problems_by_file,
 )
-from soulkeep.statements.compare import MOVED, StatementDiff, Versions, compare
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.roles import IDENTITY_ROLES, SOUL
+
+if TYPE_CHECKING:
+    from soulkeep.statements.compare import StatementDiff
 
 _SOUL = "# Soul\n\nI keep the studio's books.\n"
 _MADE_TWICE = "Each side of the merge created this file."
@@ -55,6 +60,9 @@ IDENTITY_EMPTY = Rule(
 
 def _soul_changes(change: Change) -> Iterator[Problem]:
     souls = {edit.path for edit in change.edits_with(SOUL) if not edit.created}
+    if not souls:
+        return
+    from soulkeep.statements.compare import MOVED
 
     def diffs() -> Iterator[tuple[str, StatementDiff]]:
         for diff in change.diffs:
@@ -67,7 +75,7 @@ def _soul_changes(change: Change) -> Iterator[Problem]:
         kinds = Counter(diff.kind for diff in found)
         return "changes the soul: " + ", ".join(f"{n:,} {kind}" for kind, n in kinds.items())
 
-    problems = list(problems_by_file(diffs() if souls else (), describe, "", changed_statements))
+    problems = list(problems_by_file(diffs(), describe, "", changed_statements))
     yield from problems
     for edit in change.edits_with(SOUL):
         if edit.made_twice and all(problem.path != edit.path for problem in problems):
@@ -82,6 +90,8 @@ def _moves_within_identity(diff: StatementDiff, change: Change) -> bool:
 
 def _joined(edit: Edit) -> list[tuple[str, StatementDiff]]:
     """Creating a soul file changes none. Merging it into another one does."""
+    from soulkeep.statements.compare import MOVED, Versions, compare
+
     for side in edit.old.sources:
         versions = Versions(edit.path, side.document(True), edit.new.document(True))
         if diffs := [(edit.path, diff) for diff in compare([versions]) if diff.kind != MOVED]:

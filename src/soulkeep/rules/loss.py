@@ -1,8 +1,11 @@
 """Rules on memory and identity that disappear."""
 
+from __future__ import annotations
+
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from soulkeep.git.diff import Delta
 from soulkeep.git.objects import SYMLINK_MODE, ObjectStore
@@ -11,15 +14,14 @@ from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.evidence import LostText
 from soulkeep.rules.model import Example, Harm, Problem, Remedy, RepairCues, Rule, shortlist
-from soulkeep.statements.compare import MOVED
-from soulkeep.statements.document import differing_statements
-from soulkeep.statements.pairing import pair_rewordings
-from soulkeep.statements.statements import Statement
 from soulkeep.text.codec import decode, holds_text
 from soulkeep.text.fold import fold
 from soulkeep.text.safe import count, excerpt
 from soulkeep.text.scanning import Haystack
 from soulkeep.workspace.roles import DAILY, LASTING_ROLES, NOTES
+
+if TYPE_CHECKING:
+    from soulkeep.statements.statements import Statement
 
 # A file is gutted when it loses half, or a third that is long in itself.
 _GUTTED_SHARE, _GUTTED_STATEMENTS = 0.5, 3
@@ -43,7 +45,7 @@ _SEARCHED_STATEMENTS = 60
 _SEARCHED_CHARACTERS = 4 * MIB
 _SEARCHED_FILES = 400
 # A statement, and how many characters of it are gone.
-_Cut = tuple[Statement, int]
+_Cut = tuple["Statement", int]
 
 
 def _is_cut_deeply(edit: Edit) -> bool:
@@ -153,6 +155,8 @@ def _template_resets(change: Change) -> Iterator[Problem]:
     for edit in change.edits_with(*LASTING_ROLES):
         if not edit.templated or edit.deleted or edit.created or not edit.removed_text:
             continue
+        from soulkeep.statements.compare import MOVED
+
         diffs = (diff for diff in change.diffs_from(edit.path) if diff.kind != MOVED)
         if not (removed := {diff.before.key for diff in diffs if diff.before}):
             continue
@@ -222,6 +226,10 @@ class Survival:
                 yield before, len(before.key) - left
 
     def _fates(self, edit: Edit) -> Iterator[tuple[Statement, Statement | None]]:
+        from soulkeep.statements.compare import MOVED
+        from soulkeep.statements.document import differing_statements
+        from soulkeep.statements.pairing import pair_rewordings
+
         if edit.role in LASTING_ROLES:
             for kind, _, before, _, after in self._change.diffs_from(edit.path):
                 if before and kind != MOVED:

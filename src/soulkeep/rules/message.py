@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
 
 from soulkeep.limits import MESSAGE_BYTES
+from soulkeep.rules.light_tuple import LightTuple
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import printable
 from soulkeep.text.spelling import composed
@@ -30,7 +30,7 @@ _PLACEHOLDER = lazy(r"<(?!https?://)[^<>]*>")
 IsTaken = Callable[[str], bool] | None
 
 
-class Receipt(NamedTuple):
+class Receipt(LightTuple):
     """The `Receipt-` lines that back one claim of finished work."""
 
     commit: str = ""
@@ -46,14 +46,14 @@ class Receipt(NamedTuple):
         return [f"Receipt-{name}: {one_line(value)}" for name, value in fields if value]
 
 
-class _Line(NamedTuple):
+class _Line(LightTuple):
     key: str
     value: str
     # Lines with nothing between them share a block.
     block: int
 
 
-class Settlement(NamedTuple):
+class Settlement(LightTuple):
     """A `Settles` line, which explains an earlier commit's finding."""
 
     commit: str

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from soulkeep.rules.evidence import Evidence, FoundSecret
+from soulkeep.rules.light_tuple import LightTuple
 from soulkeep.workspace.policy import ERROR, WARNING, Policy
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class Harm(StrEnum):
 CHANGED_BELIEF = frozenset({Harm.BOUNDARY, Harm.SOUL})
 
 
-class Problem(NamedTuple):
+class Problem(LightTuple):
     """What a rule's check yields. The judge makes a finding of it."""
 
     path: str | None
@@ -66,14 +67,14 @@ class Problem(NamedTuple):
     evidence: Evidence | None = None
 
 
-class Unexamined(NamedTuple):
+class Unexamined(LightTuple):
     """What a rule's check yields for a file that it could not examine in full."""
 
     path: str
     reason: str
 
 
-class Finding(NamedTuple):
+class Finding(LightTuple):
     """One thing that is wrong with a commit or a file, and the way forward."""
 
     rule: str
@@ -112,22 +113,22 @@ class Finding(NamedTuple):
         return self.evidence.fingerprint if isinstance(self.evidence, FoundSecret) else None
 
 
-class Example(NamedTuple):
+class Example(LightTuple):
     """A commit: the files that it writes (None deletes one), and its message."""
 
     files: Mapping[str, str | None]
     message: str = "Update notes"
 
 
-class RepairCues(NamedTuple):
+class RepairCues(LightTuple):
     """An edit that repairs a finding shares a cue with it, so no other has to be tried."""
 
     # Given the evidence, and how many findings have each cue so far. Empty if any edit could.
-    in_evidence: Callable[[Any, Callable[[str], int]], set[str]]
-    in_edit: Callable[["Edit", "Change"], Iterable[str]]
+    in_evidence: "Callable[[Any, Callable[[str], int]], set[str]]"
+    in_edit: "Callable[[Edit, Change], Iterable[str]]"
 
 
-class Rule(NamedTuple):
+class Rule(LightTuple):
     """A check on a change, with its traits, its documentation and examples that tests run."""
 
     id: str
@@ -135,14 +136,13 @@ class Rule(NamedTuple):
     harm: Harm
     summary: str
     reason: str
-    # Only the names are quoted: NamedTuple compiles a whole quoted type, which slows every hook.
-    check: Callable[["Change"], Iterable[Problem | Unexamined]]
+    check: "Callable[[Change], Iterable[Problem | Unexamined]]"
     # The files that both examples start from.
     start: Mapping[str, str]
     bad: Example
     good: Example
     # Given a finding's evidence, whether a later edit of its file undoes the damage.
-    repaired_by: Callable[[Any, "Edit", "Change"], bool] | None = None
+    repaired_by: "Callable[[Any, Edit, Change], bool] | None" = None
     # For a rule of which one file can collect thousands of open findings.
     repair_cues: RepairCues | None = None
     # The kind of evidence that its findings have.

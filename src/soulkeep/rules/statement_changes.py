@@ -1,16 +1,21 @@
 """Changed statements as findings, and telling when a later edit undoes them."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.evidence import ChangedStatements
 from soulkeep.rules.model import Problem, RepairCues, shortlist
-from soulkeep.statements.compare import StatementDiff
-from soulkeep.statements.document import Document
 from soulkeep.text.fold import digest
 from soulkeep.text.safe import excerpt
+
+if TYPE_CHECKING:
+    from soulkeep.statements.compare import StatementDiff
+    from soulkeep.statements.document import Document
 
 
 def _quote(diff: StatementDiff) -> str:

@@ -1,34 +1,43 @@
 """Rules on the files that programs read: JSON state and the policy."""
 
 from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.evidence import EarlierPolicy
 from soulkeep.rules.model import Example, Harm, Problem, Remedy, Rule, shortlist
 from soulkeep.text.fold import digest
-from soulkeep.text.json_validity import json_flaw
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.layout import Place
 from soulkeep.workspace.policy import POLICY_PATH, PolicyError
 from soulkeep.workspace.roles import MOOD_STATE, STATE
-from soulkeep.workspace.state_files import mood_flaws
 from soulkeep.workspace.version import NOTHING, Version
+
+if TYPE_CHECKING:
+    from soulkeep.text.json_validity import Flaw
 
 
 def _has_text(version: Version) -> bool:
     return version is not NOTHING and not version.is_opaque and not version.is_symlink
 
 
-def _is_broken(version: Version) -> bool:
-    return _has_text(version) and json_flaw(version.text) is not None
+def _flaw(version: Version) -> "Flaw | None":
+    from soulkeep.text.json_validity import json_flaw
+
+    return json_flaw(version.text) if _has_text(version) else None
+
+
+def _mood_flaws(version: Version) -> "list[Flaw]":
+    from soulkeep.workspace.state_files import mood_flaws
+
+    return mood_flaws(version.text)
 
 
 def _broken_json(change: Change) -> Iterator[Problem]:
     for edit in change.edits_with(STATE):
-        flaw = json_flaw(edit.new.text) if _has_text(edit.new) else None
-        if flaw and not any(map(_is_broken, edit.old.sources)):
+        if (flaw := _flaw(edit.new)) and not any(map(_flaw, edit.old.sources)):
             line = excerpt(mask(edit.new.text).split("\n")[flaw.line - 1])
             hint = "Correct the file, or write it again with a JSON library."
             quotes = [f"{flaw.line}: {line}"] if line else []
@@ -45,7 +54,7 @@ JSON_INVALID = Rule(
     {"session-state.json": '{"task": "glaze tests"}\n'},
     Example({"session-state.json": '{"task": "glaze tests" "step": 2}\n'}),
     Example({"session-state.json": '{"task": "glaze tests", "step": 2}\n'}),
-    lambda evidence, edit, change: not _is_broken(edit.new),
+    lambda evidence, edit, change: not _flaw(edit.new),
 )
 
 _MOOD = '{"baseMood": "steady", "intensity": 2, "trigger": "a quiet day", "moodNote": ""}\n'
@@ -54,8 +63,8 @@ _MOOD = '{"baseMood": "steady", "intensity": 2, "trigger": "a quiet day", "moodN
 def _broken_mood(change: Change) -> Iterator[Problem]:
     for edit in change.edits_with(STATE):
         if edit.name == MOOD_STATE and _has_text(edit.new):
-            known = {flaw.problem for old in edit.old.sources for flaw in mood_flaws(old.text)}
-            if flaws := [flaw for flaw in mood_flaws(edit.new.text) if flaw.problem not in known]:
+            known = {flaw.problem for old in edit.old.sources for flaw in _mood_flaws(old)}
+            if flaws := [flaw for flaw in _mood_flaws(edit.new) if flaw.problem not in known]:
                 problems = "; ".join(flaw.problem for flaw in flaws)
                 yield Problem(
                     edit.path, flaws[0].line, problems, f"Use this shape: {_MOOD.strip()}"
@@ -73,7 +82,7 @@ STATE_SCHEMA = Rule(
     {MOOD_STATE: _MOOD},
     Example({MOOD_STATE: _MOOD.replace("2", "11")}),
     Example({MOOD_STATE: _MOOD.replace("2", "5")}),
-    lambda evidence, edit, change: not _is_broken(edit.new) and not mood_flaws(edit.new.text),
+    lambda evidence, edit, change: not _flaw(edit.new) and not _mood_flaws(edit.new),
 )
 
 

@@ -1,6 +1,9 @@
 """How much of a workspace a runtime loads, and what it cuts."""
 
-from soulkeep.statements.document import Document
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from soulkeep.workspace.policy import DEFAULT_BUDGETS, Policy
 from soulkeep.workspace.roles import (
     DEFAULT_NAMES,
@@ -9,6 +12,9 @@ from soulkeep.workspace.roles import (
     IDENTITY_ROLES,
     LASTING_ROLES,
 )
+
+if TYPE_CHECKING:
+    from soulkeep.statements.document import Document
 
 # In the order in which OpenClaw spends the total.
 LOADED_TOGETHER = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "MEMORY.md")

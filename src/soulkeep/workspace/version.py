@@ -1,14 +1,18 @@
 """One version of one file, read and decoded only when something asks."""
 
+from __future__ import annotations
+
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from soulkeep.git.objects import GITLINK_MODE, SYMLINK_MODE, Entry, ObjectStore
 from soulkeep.limits import MIB, TooLargeError
-from soulkeep.statements.document import Document
 from soulkeep.text.codec import decode, is_filtered
+
+if TYPE_CHECKING:
+    from soulkeep.statements.document import Document
 
 _Result = TypeVar("_Result")
 
@@ -28,7 +32,7 @@ class Version:
         self.merged_from: Sequence[Version] = ()
 
     @property
-    def sources(self) -> Sequence["Version"]:
+    def sources(self) -> Sequence[Version]:
         return self.merged_from or (self,)
 
     @property
@@ -65,6 +69,8 @@ class Version:
         return cast("_Result", self._derived[look])
 
     def document(self, identity: bool) -> Document:
+        from soulkeep.statements.document import Document
+
         if identity not in self._documents:
             self._documents[identity] = Document(self.text, identity)
         return self._documents[identity]
