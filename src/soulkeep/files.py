@@ -1,35 +1,39 @@
-"""File writes that a crash cannot leave half done."""
+"""Reading, writing and locating files. The before-tool hook loads this, so it imports little."""
 
 import os
-from contextlib import suppress
 
 from soulkeep.limits import TooLargeError
 
 
 def write_atomically(path: str, data: bytes, mode: int = 0o666) -> None:
+    """Write a file and its folders so that a crash cannot leave it half written."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     temporary = f"{path}.{os.getpid()}.tmp"
     try:
         # Made anew, so that a link with this name is never written through.
-        with suppress(FileNotFoundError):
-            os.unlink(temporary)
+        remove(temporary)
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
         with open(os.open(temporary, flags, mode), "wb") as file:
             file.write(data)
         os.replace(temporary, path)
     except BaseException:
-        with suppress(OSError):
-            os.unlink(temporary)
+        remove(temporary)
         raise
 
 
-def write_cache(path: str, data: bytes) -> None:
-    """A cache is optional, so a read-only or full disk is no error."""
-    with suppress(OSError):
-        write_atomically(path, data)
+def remove(path: str) -> None:
+    """Delete a file, a link or a whole folder, if it is there and can be deleted."""
+    try:
+        os.unlink(path)
+    except OSError:
+        if os.path.isdir(path):
+            import shutil
+
+            shutil.rmtree(path, ignore_errors=True)
 
 
 def read_if_present(path: str) -> bytes | None:
+    """Return a file's content, or None if it is no plain file or cannot be read."""
     # A pipe or a device would never end.
     if not os.path.isfile(path):
         return None
@@ -41,6 +45,7 @@ def read_if_present(path: str) -> bytes | None:
 
 
 def read_limited(path: str, limit: int) -> bytes:
+    """Return a file's content. Raises `TooLargeError` if it has more than `limit` bytes."""
     if (size := os.path.getsize(path)) > limit:
         raise TooLargeError(size, limit)
     with open(path, "rb") as file:
@@ -54,7 +59,7 @@ def read_limited(path: str, limit: int) -> bytes:
 
 
 def file_signature(path: str) -> tuple[int, int, int] | None:
-    """Changes when the file does."""
+    """Return a value that changes when the file does, or None if there is no such file."""
     try:
         status = os.lstat(path)
     except OSError:
@@ -63,29 +68,39 @@ def file_signature(path: str) -> tuple[int, int, int] | None:
 
 
 def is_inside(path: str, folder: str) -> bool:
-    """Whether `path` stays within `folder` once symlinks are followed."""
+    """Return whether `path` stays within `folder` once symlinks are followed."""
     folder = os.path.realpath(folder)
     return (os.path.realpath(path) + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
 
 
 def is_in_work_tree(path: str, top: str) -> bool:
-    """`is_inside`, and not in a git directory, which holds hooks and credentials."""
+    """Return whether `path` stays within `top` and outside `.git`, which holds credentials."""
     location, top = os.path.realpath(path) + os.sep, os.path.realpath(top).rstrip(os.sep) + os.sep
     return location.startswith(top) and ".git" not in location[len(top) :].lower().split(os.sep)
 
 
 def first_link(top: str, path: str) -> str | None:
-    """The first part of `path`, which is taken from `top`, that is a symlink."""
+    """Return the first part of `path`, which is taken from `top`, that is a symlink."""
     steps = path.split("/")
     parts = ("/".join(steps[:depth]) for depth in range(1, len(steps) + 1))
     return next((part for part in parts if os.path.islink(os.path.join(top, part))), None)
 
 
 def sync_folder(folder: str) -> None:
-    """Makes a new name last through a power cut, on systems that can open a folder."""
-    with suppress(OSError):
+    """Make a new name last through a power cut, on systems that can open a folder."""
+    try:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+    except OSError:
+        return
+
+
+def write_cache(path: str, data: bytes) -> None:
+    """Write a file that is optional, so that a read-only or full disk is no error."""
+    try:
+        write_atomically(path, data)
+    except OSError:
+        return

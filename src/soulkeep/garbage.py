@@ -1,21 +1,26 @@
-"""Keeping Python's cycle collector away from bulk work."""
+"""Python's cycle collector, for processes that are soulkeep's own. The library leaves it alone."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# At Python's own threshold, the imports alone set off dozens of collections that free nothing.
+# At Python's own threshold, it scans statements and records again and again, and frees nothing.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
-_ends_soon = False
+_is_one_command = False
+
+
+def collect_rarely() -> None:
+    """Raise the collector's threshold for the rest of this process."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 @contextmanager
 def one_command() -> Iterator[None]:
-    """For a process that ends with this block, and so can leave its garbage lying."""
-    global _ends_soon
-    _ends_soon = True
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    """Run a block with which the process ends, so that it can leave its garbage lying."""
+    global _is_one_command
+    _is_one_command = True
+    collect_rarely()
     try:
         yield
     finally:
@@ -23,18 +28,12 @@ def one_command() -> Iterator[None]:
         gc.freeze()
 
 
+def is_one_command() -> bool:
+    """Return whether this process is a command of soulkeep's, and not another's program."""
+    return _is_one_command
+
+
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """Statements and records hold no cycles, and the collector would scan them again and again."""
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_collecting:
-            if _ends_soon:
-                # Moves all that was made to the oldest generation, or the next allocation scans
-                # it. That also resets the collector's counts, so in a loop it would never run.
-                gc.freeze()
-                gc.unfreeze()
-            gc.enable()
+    """Run a block as it is. Its last caller is about to go."""
+    yield

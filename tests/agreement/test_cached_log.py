@@ -50,7 +50,7 @@ class Rewriter(Author):
 
 def assert_cache_changes_nothing(repo, aside):
     cache = repo.path / ".git" / "soulkeep"
-    assert list(cache.glob("history-*"))
+    assert list(cache.glob("cache-*/history-*"))
     cached = repo.soulkeep("log", "--json", "--all").json()
     cache.rename(aside)
     cold = repo.soulkeep("log", "--json", "--all").json()

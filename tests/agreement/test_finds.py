@@ -1,12 +1,10 @@
 """What the fuzzers, the random pages and real identity files turned up."""
 
 import json
-import weakref
 
 import pytest
 
 from repos import fake_token
-from soulkeep.garbage import without_collection
 from soulkeep.git.objects import parse_commit
 from soulkeep.statements.compare import Versions, compare
 from soulkeep.statements.document import Document
@@ -157,18 +155,6 @@ def test_a_merge_keeps_additions_below_a_heading_that_one_side_indented_into_tex
     for ours, theirs in (sides, sides[::-1]):
         merged = merge_file("memory", base, ours, theirs)
         assert merged.data.decode() == page.format("very hot", indent, added)
-
-
-def test_a_program_that_judges_in_a_loop_still_collects_its_garbage():
-    class Cycle:
-        def __init__(self):
-            self.itself = self
-
-    alive = weakref.WeakSet()
-    for _ in range(20_000):
-        with without_collection():
-            alive.add(Cycle())
-    assert len(alive) < 10_000
 
 
 def test_a_statement_is_held_whatever_space_ends_its_line():

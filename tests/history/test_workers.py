@@ -1,98 +1,109 @@
-"""Tasks shared between processes: each result comes once and in order, whatever a worker does."""
+"""Commits judged in several processes: the same records in order, whatever a worker does."""
 
+import gc
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
-import time
-from itertools import islice
 
 import pytest
 
-from soulkeep.history.replay import Claims, shared_results
+from soulkeep.git.history import commit_graph
+from soulkeep.git.repository import Repository
+from soulkeep.history import judging
+from soulkeep.history.record import record_text
+from soulkeep.workspace.workspace import Workspace
 
-TASKS = 200
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="patches reach workers by fork")
 
+SCRIPT = """
+import multiprocessing, os, sys
+from soulkeep.garbage import one_command
+from soulkeep.git.history import commit_graph
+from soulkeep.git.repository import Repository
+from soulkeep.history import judging
+from soulkeep.workspace.workspace import Workspace
 
-def squares(run):
-    return (task * task for task in run)
+def judged():
+    repository = Repository()
+    graph = commit_graph(repository, ["HEAD"])
+    return judging.judge_commits(Workspace(repository), graph, False)
 
-
-def after_a_worker_began(flag, work=squares):
-    def waiting(run):
-        while not flag.exists():
-            time.sleep(0.005)
-        return work(run)
-
-    return waiting
-
-
-def test_the_far_half_of_a_slow_run_is_taken_over():
-    claims = Claims(bytearray(40), 20)
-    slow, quick = claims.results(squares), claims.results(squares)
-    assert list(islice(slow, 2)) == [(0, 0), (1, 1)]
-    assert [task for task, _ in islice(quick, 22)] == [*range(20, 40), 11, 12]
-    assert [task for task, _ in islice(slow, 10)] == [*range(2, 11), 16]
-    assert sorted(task for task, _ in (*quick, *slow)) == [13, 14, 15, 17, 18, 19]
+judging._WORTH_WORKERS, os.sched_getaffinity = 1, lambda _: {0, 1}
+"""
 
 
-@pytest.mark.parametrize("fate", ["finishes", "raises", "dies"])
-def test_every_result_comes_in_order(tmp_path, fate):
-    def in_worker(run):
-        for task in run:
-            (tmp_path / "began").touch()
-            if task > run.start + 3 and fate != "finishes":
-                os._exit(1) if fate == "dies" else 1 / 0
-            yield -task * task
+@pytest.fixture
+def judged(lived_in, monkeypatch):
+    repository = Repository(str(lived_in.path))
+    graph = commit_graph(repository, [repository.head()])
 
-    here = after_a_worker_began(tmp_path / "began")
-    results = list(shared_results(TASKS, 3, here, lambda: in_worker, abs))
-    assert results == list(squares(range(TASKS)))
-    assert not multiprocessing.active_children()
+    def judge():
+        results = judging.judge_commits(Workspace(repository), graph, False)
+        return [(record_text(result.record), result.text is not None) for result in results]
 
+    alone = [text for text, _ in judge()]
+    monkeypatch.setattr(judging, "_WORTH_WORKERS", 1)
+    monkeypatch.setattr(judging, "is_one_command", lambda: True)
+    monkeypatch.setattr(multiprocessing, "get_start_method", lambda *_, **__: "fork")
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
 
-def test_a_task_that_fails_in_a_worker_raises_here(tmp_path):
-    def failing(run):
-        for task in run:
-            (tmp_path / "began").touch()
-            yield 1 / task
+    def by_workers():
+        texts, came_from_a_worker = zip(*judge(), strict=True)
+        assert list(texts) == alone and not multiprocessing.active_children()
+        return came_from_a_worker
 
-    with pytest.raises(ZeroDivisionError):
-        here = after_a_worker_began(tmp_path / "began", failing)
-        list(shared_results(TASKS, 2, here, lambda: failing, abs))
+    return by_workers
 
 
-def test_where_no_process_can_start_this_one_does_it_all(monkeypatch):
-    def refuse(process):
+def test_workers_give_the_same_records_and_leave_this_process_as_it_was(judged):
+    before = gc.isenabled(), gc.get_threshold(), signal.getsignal(signal.SIGINT)
+    assert all(judged())
+    assert before == (gc.isenabled(), gc.get_threshold(), signal.getsignal(signal.SIGINT))
+
+
+@pytest.mark.parametrize("fail", [lambda: os._exit(1), lambda: 1 / 0], ids=["dies", "raises"])
+def test_what_a_worker_fails_at_is_done_here(judged, lived_in, monkeypatch, fail):
+    head, pack = lived_in.head(), judging.record_text
+    monkeypatch.setattr(
+        judging, "record_text", lambda record: fail() if record.id == head else pack(record)
+    )
+    assert not judged()[-1]
+
+
+def test_where_no_process_can_start_this_one_does_it_all(judged, monkeypatch):
+    def refuse():
         raise PermissionError
 
-    monkeypatch.setattr(multiprocessing.Process, "start", refuse)
-    assert list(shared_results(TASKS, 2, squares, list, abs)) == list(squares(range(TASKS)))
+    monkeypatch.setattr(os, "fork", refuse)
+    assert not any(judged())
 
 
-def test_spawned_workers_as_on_macos_and_windows(tmp_path):
-    (tmp_path / "run.py").write_text(
-        """
-import multiprocessing, os, time
-from soulkeep.history.replay import shared_results
+def run(repo, tmp_path, code):
+    (tmp_path / "run.py").write_text(SCRIPT + code)
+    command = [sys.executable, tmp_path / "run.py"]
+    return subprocess.run(command, cwd=repo.path, capture_output=True, timeout=60, text=True)
 
-def in_worker(run):
-    for _ in run:
-        open("began", "w").close()
-        yield "there"
 
-def here(run):
-    while not os.path.exists("began"):
-        time.sleep(0.005)
-    return ("here" for _ in run)
-
-def start():
-    return in_worker
-
+def test_spawned_workers_serve_a_command_and_never_run_another_program_again(lived_in, tmp_path):
+    code = """
 if __name__ == "__main__":
     multiprocessing.set_start_method("spawn")
-    print(*shared_results(50, 2, here, start, str.upper))
+    print(any(result.text for result in judged()))
+    with one_command():
+        print(all(result.text for result in judged()))
 """
-    )
-    done = subprocess.run([sys.executable, "run.py"], cwd=tmp_path, capture_output=True, timeout=60)
-    assert (len(done.stdout.split()), done.stderr) == (50, b"") and b"THERE" in done.stdout
+    done = run(lived_in, tmp_path, code)
+    assert (done.stdout.split(), done.stderr) == (["False", "True"], "")
+
+
+def test_workers_end_when_their_parent_is_killed(lived_in, tmp_path):
+    code = """
+multiprocessing.set_start_method("fork")
+results = judged()
+print(bool(next(results).text), flush=True)
+os.kill(os.getpid(), 9)
+"""
+    # The output is at its end only once every worker has closed it.
+    assert run(lived_in, tmp_path, code).stdout == "True\n"

@@ -48,7 +48,7 @@ def test_submodule(guarded, repo):
 def test_bare_environment_and_the_workspaces_own_modules(guarded):
     trap = "raise SystemExit('imported from the workspace')\n"
     guarded.commit("Add tools", dict.fromkeys(["yaml.py", "json.py", "soulkeep.py"], trap))
-    for cache in (guarded.path / ".git/soulkeep").iterdir():
+    for cache in (guarded.path / ".git/soulkeep").glob("cache-*/*"):
         cache.unlink()
     guarded.write({"SOUL.md": SOUL + "- 決して嘘をつかない。\n"})
     identity = ("-c", "user.name=Cron", "-c", "user.email=cron@example.com")

@@ -118,7 +118,7 @@ def test_users_text_stays_text(lived_in, form):
             markup for markup in ("<script>", "![a]", "@someone", "http://") if markup in text
         ]
     assert token[4:].encode() not in b"".join(
-        file.read_bytes() for file in (lived_in.path / ".git/soulkeep").iterdir()
+        file.read_bytes() for file in (lived_in.path / ".git/soulkeep").glob("cache-*/*")
     )
 
 
@@ -132,7 +132,7 @@ def test_the_cache_never_changes_the_answer(life):
     )
     warm = log(life)
     assert [finding["settled"] for finding in warm["findings"]] == [True]
-    (file,) = cache.glob("history-*")
+    (file,) = cache.glob("cache-*/history-*")
     file.write_bytes(file.read_bytes()[:-200] + b"\n[1]\n\xff")
     assert log(life) == warm
     shutil.rmtree(cache)

@@ -266,7 +266,7 @@ def test_an_edited_cache_hides_nothing_from_review(set_up):
     ack(set_up)
     believe(set_up, "I like a tidy shelf.", "I keep the tips.")
     set_up.soulkeep("log").ok()
-    for cache in (set_up.path / ".git" / "soulkeep").glob("history-*"):
+    for cache in (set_up.path / ".git" / "soulkeep").glob("cache-*/history-*"):
         cache.write_text(cache.read_text().replace("I keep the tips.", "I keep the books."))
     assert "I keep the tips." in set_up.soulkeep("review").ok().out
 

@@ -37,19 +37,19 @@ def test_a_bad_contract_opens_nothing(desk):
     ]:
         with pytest.raises(SoulkeepError, match=problem):
             start_task(desk.home, "Import", **contract)
-    assert open_tasks(str(desk.repo.path), ".") == []
+    assert open_tasks(Repository(str(desk.repo.path)), ".") == []
     assert "cannot fail" in start_task(desk.home, "Import", proof="make || true").warnings[0]
 
 
 def test_hooks_read_the_state_cheaply_and_survive_damage(desk):
     task = desk.start("a.txt")
     desk.problems(task)
-    (seen,) = open_tasks(str(desk.repo.path), ".")
+    (seen,) = open_tasks(Repository(str(desk.repo.path)), ".")
     assert seen["outputs"] == ["a.txt"] and "a.txt does not exist" in seen["failed"]
-    assert open_tasks(str(desk.repo.path), "other") == []
+    assert open_tasks(Repository(str(desk.repo.path)), "other") == []
     for damage in ("{", "[]", '{"state": {"tasks": [1, {"id": "../x"}]}}', "[" * 100_000):
         desk.write({STATE: damage})
-        assert open_tasks(str(desk.repo.path), ".") == []
+        assert open_tasks(Repository(str(desk.repo.path)), ".") == []
     code = "import sys, soulkeep.session.open_tasks; "
     code += "print([m for m in sys.modules if 'soulkeep.' in m])"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout

@@ -17,6 +17,7 @@ from soulkeep.statements.compare import MOVED
 from soulkeep.workspace.paths import join
 from soulkeep.workspace.policy import ERROR, POLICY_PATH
 from soulkeep.workspace.roles import MOOD_STATE, SOUL, WARMUP_LETTER
+from soulkeep.workspace.store import CacheFile
 from soulkeep.workspace.workspace import Workspace
 
 
@@ -45,10 +46,16 @@ MOST_COMMITS = 500
 NO_HISTORY = HistorySummary([], [], [])
 
 
+class _DigestFile(CacheFile):
+    def location(self, create: bool = False) -> str | None:
+        path = super().location(create)
+        return path and f"{path.rpartition('cache-')[0]}boot-{self._name}"
+
+
 def digest_of(workspace: Workspace, patient: bool = False) -> HistorySummary:
     """Unless `patient`, no more than MOST_COMMITS are judged."""
     assert workspace.head
-    file = workspace.cache("digest")
+    file = _DigestFile(workspace.repository, "digest", workspace.cache("digest").location())
     stored: dict[str, Any] = file.read()
     if patient and stored.get("partial"):
         stored = {}
@@ -109,7 +116,7 @@ def caught_up(
 
 def _replay_after(workspace: Workspace, carried: list[Record], new: Graph) -> Timeline:
     """Replay `new` on top of a chain of the carried records, which stands for all before it."""
-    cache, graph = HistoryCache(None), Graph()
+    cache, graph = HistoryCache(), Graph()
     last: tuple[str, ...] = ()
     for record in carried:
         cache.records[record.id], graph[record.id], last = record, last, (record.id,)

@@ -56,7 +56,7 @@ class Unsearched(NamedTuple):
 def leaks_in(
     text: str, path: str | None = None, commit: str | None = None, tag: str | None = None
 ) -> list[Leak]:
-    """The first place of each value."""
+    """Return the credentials in a text, each at its first place."""
     found: dict[str, Leak] = {}
     for kind, start, _, value in find_secrets(text):
         if value not in found:
@@ -81,7 +81,7 @@ class LeakSearch:
         self.unsearched: list[Unsearched] = []
 
     def in_commits(self, graph: Graph) -> Iterator[Leak]:
-        """What each commit has that its parents do not, oldest first."""
+        """Yield the credentials that each commit has and its parents do not, oldest first."""
         for commit_id, deltas in first_parent_deltas(self._repository, graph, list(graph)):
             yield from leaks_in(self._objects.commit(commit_id).message, commit=commit_id)
             merged = [self._repository.tree_of(side) for side in graph[commit_id][1:]]
@@ -107,7 +107,7 @@ class LeakSearch:
             yield from leaks_in_names(new_paths, commit_id)
 
     def in_tag(self, object_id: str) -> Iterator[Leak]:
-        """In the messages of annotated tags, and in a file or folder that one points to."""
+        """Yield the credentials in a tag's message, and in a file or folder that it points to."""
         tags, kind, target = peel(self._repository, object_id)
         for name, message in tags:
             yield from leaks_in(message, tag=name)
@@ -151,7 +151,7 @@ class LeakSearch:
 
 
 def held_behind(repository: Repository, tips: Sequence[str], values: Collection[str]) -> set[str]:
-    """Those of `values` that any file or message in the history of `tips` holds."""
+    """Return those of `values` that any file or message in the history of `tips` holds."""
     wanted = set(values)
     for data in objects_behind(repository, tips, WORKSPACE_FILE_BYTES) if wanted else ():
         text = decode(data)

@@ -27,10 +27,11 @@ Group = tuple[str, Evidence | None]
 
 # Up to this many groups, trying each is quicker than working out an edit's cues.
 _FEW = 32
+RETRACTED = "retracted"
 
 
 class Repairable:
-    """Sets of findings are the bits of an integer, as in the ledger."""
+    """The findings in one file that an edit could repair, as bits of an integer."""
 
     def __init__(self) -> None:
         self.members = 0
@@ -48,7 +49,7 @@ class Repairable:
         self.members |= members
 
     def candidates(self, edit: Edit, change: Change) -> Iterable[Group]:
-        """Every group that `edit` repairs, among a few others, oldest first."""
+        """Return every group that `edit` repairs, among a few others, oldest first."""
         if len(self._in_order) <= _FEW:
             return self._in_order
         self._index_the_new()
@@ -75,7 +76,7 @@ class Repairable:
 
 
 def new_id_of(settling: Change, old_id: str, candidates: Iterable[str]) -> str | None:
-    """The one candidate with the author date that the settling commit gives for `old_id`.
+    """Return the one candidate with the author date that `settling` gives for `old_id`.
 
     Only that commit's own history is asked, never whether the old object is still here, so every
     clone gives the same answer.
@@ -95,10 +96,9 @@ def new_id_of(settling: Change, old_id: str, candidates: Iterable[str]) -> str |
     return None if is_still_here else rewritten[0]
 
 
-RETRACTED = "retracted"
-
-
 class Ledger:
+    """Knows the findings that are open at each commit. Commits are entered parents first."""
+
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._children_to_come = Counter(chain.from_iterable(graph.values()))
@@ -118,6 +118,7 @@ class Ledger:
         self._waiting: dict[tuple[str | None, ...], int] = {}
 
     def settled_by(self, change: Change, own: Sequence[Finding]) -> list[Settling]:
+        """Return what a commit settles: earlier findings, and those of `own` that only undo one."""
         assert change.commit
         seen, settled = self._inherited(change.commit)
         still_open = seen & ~settled
@@ -145,7 +146,7 @@ class Ledger:
         return settlings
 
     def has_open(self, commit: str, paths: Sequence[str]) -> bool:
-        """Whether a change to these paths could repair anything."""
+        """Return whether a change to these paths could repair anything."""
         groups = [self._repairable[path].members for path in paths if path in self._repairable]
         if self._unapproved and POLICY_PATH in paths:
             groups.append(self._unapproved)
@@ -155,6 +156,7 @@ class Ledger:
         return any(map((seen & ~settled).__and__, groups))
 
     def enter(self, record: Record) -> None:
+        """Take in a commit's findings, renames and settlings."""
         if not self._findings and not record.findings:
             return
         seen, settled = self._inherited(record.id)

@@ -17,9 +17,14 @@ from soulkeep.workspace.roles import DAILY, NOTES, WORKING
 
 # Their statements are compared only when a path asks for them.
 _ON_REQUEST = (DAILY, NOTES, WORKING)
+_MOST_PERIODS, _MOST_DAYS = 14, 10
+_DAYS_IN = {"d": 1, "w": 7, "m": 30, "y": 365}
+_AGO = re.compile(r"(\d{1,4})[ .]?(d|w|m|y)(?:ays?|eeks?|onths?|ears?)?(?:[ .]ago)?")
 
 
 class Selection(NamedTuple):
+    """The commits, days and paths that a report is limited to."""
+
     excluded: Sequence[str] = ()
     since: str | None = None
     until: str | None = None
@@ -34,7 +39,7 @@ class Selected(NamedTuple):
 
 
 def select(timeline: Timeline, selection: Selection) -> Iterator[Selected]:
-    """Newest first, following renames."""
+    """Yield the selected commits, newest first, following renames."""
     behind: set[str] = set()
     if selection.excluded:
         graph = commit_graph(timeline.workspace.repository, selection.excluded)
@@ -52,7 +57,7 @@ def select(timeline: Timeline, selection: Selection) -> Iterator[Selected]:
 
 
 def is_named(path: str, wanted: Iterable[str]) -> bool:
-    """Whether it is one of these paths, inside one, or a match for one."""
+    """Return whether `path` is one of the wanted ones, inside one, or a match for one."""
     return any(
         contains(pattern, path) or (has_wildcard(pattern) and matches(path, pattern))
         for pattern in wanted
@@ -89,13 +94,8 @@ def _journal_changes(timeline: Timeline, record: Record, paths: set[str]) -> lis
     return [statement_change(change, diff) for diff in diffs]
 
 
-_MOST_PERIODS, _MOST_DAYS = 14, 10
-_DAYS_IN = {"d": 1, "w": 7, "m": 30, "y": 365}
-_AGO = re.compile(r"(\d{1,4})[ .]?(d|w|m|y)(?:ays?|eeks?|onths?|ears?)?(?:[ .]ago)?")
-
-
 def parse_day(text: str, end: bool = False) -> str:
-    """A date as YYYY-MM-DD. A month stands for its first day, or with `end` for its last."""
+    """Return a typed date as YYYY-MM-DD. A month is its first day, or with `end` its last."""
     words = text.strip().lower().replace("last ", "1 ")
     words = {"today": "0d", "now": "0d", "yesterday": "1d"}.get(words, words)
     try:
@@ -115,11 +115,14 @@ def _next_month(day: date) -> date:
 
 
 def spoken(day: str, year: bool = True) -> str:
+    """Return a date as people write it, such as "2 Mar 2026"."""
     parsed = date.fromisoformat(day)
     return f"{parsed.day} {parsed:%b}" + f" {parsed.year}" * year
 
 
 class DateRange(NamedTuple):
+    """A day, week, month, quarter or year in a report."""
+
     first_day: str
     title: str
 
@@ -158,7 +161,7 @@ UNITS: dict[str, Callable[[date], DateRange]] = {
 
 
 def spans_of(days: Collection[str], unit: str | None = None) -> dict[str, DateRange]:
-    """Each day's span. By default, in the finest unit that keeps the report short."""
+    """Return each day's range: by default, in the finest unit that keeps the report short."""
     dates = {day: date.fromisoformat(day) for day in days}
     fitting = (span_of for span_of in UNITS.values() if _is_short(span_of, dates.values()))
     span_of = UNITS[unit] if unit else next(fitting, _year)

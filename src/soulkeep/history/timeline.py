@@ -1,6 +1,6 @@
 """A replayed history, and questions about it as it stood at any commit of its main line."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -12,14 +12,19 @@ from soulkeep.history.record import ALLOWED, Record
 from soulkeep.rules.model import Finding, Harm
 from soulkeep.text.safe import count
 from soulkeep.workspace.layout import Layout
-from soulkeep.workspace.paths import ROOT, has_wildcard, join, outermost_first
+from soulkeep.workspace.paths import ROOT, contains, has_wildcard, join, outermost_first
 from soulkeep.workspace.policy import ERROR, Policy
 from soulkeep.workspace.roles import SOUL
 from soulkeep.workspace.version import Version
 from soulkeep.workspace.workspace import Workspace
 
+# How far back the score and the diagnosis look for what is recent.
+WINDOW_DAYS = 30
+
 
 class Outcome(NamedTuple):
+    """A finding, and what became of it."""
+
     finding: Finding
     # How it was settled, by which commit and for what reason. `how` is None while it is open.
     how: str | None = None
@@ -28,23 +33,25 @@ class Outcome(NamedTuple):
 
 
 class Timeline:
+    """The records of the commits in `graph`, which ends at `tip`."""
+
     def __init__(
         self,
         workspace: Workspace,
         tip: str,
         graph: Graph,
         records: dict[str, Record],
-        cache: HistoryCache,
-        unreadable: Mapping[str, str],
-        cut_off: Set[str],
+        cache: HistoryCache | None = None,
+        unreadable: Mapping[str, str] | None = None,
+        cut_off: Set[str] = frozenset(),
     ) -> None:
         self.workspace = workspace
         self.tip = tip
         self.graph = graph
         # Parents before children.
         self.records = records
-        self.cache = cache
-        self.unreadable = unreadable
+        self.cache = self._cache = cache or HistoryCache()
+        self.unreadable = unreadable or {}
         self.cut_off = cut_off
 
     @cached_property
@@ -60,7 +67,7 @@ class Timeline:
 
     @cached_property
     def days(self) -> list[str]:
-        """Of each step of the main line. Clocks disagree, so none is earlier than its parent's."""
+        """The day of each step of the main line. None is earlier than its parent's."""
         return list(accumulate((record.day for record in self.main_line), max))
 
     @cached_property
@@ -79,6 +86,7 @@ class Timeline:
 
     @cached_property
     def init(self) -> Record | None:
+        """The first commit with a policy."""
         return next((record for record in self.records.values() if record.policy), None)
 
     @cached_property
@@ -88,13 +96,23 @@ class Timeline:
     def is_since_init(self, record: Record) -> bool:
         return record.id not in self._before_init
 
+    def scores_at(self, step: int, work: Callable[[], dict[str, int]]) -> dict[str, int]:
+        """Return each agent's score at a step of the main line: from the cache, or from `work`."""
+        return self._cache.scores_at(self.main_line[step].id, work)
+
+    def stop_caching(self) -> None:
+        """Store no more scores, because an object turned out to be unreadable."""
+        self._cache.abandon()
+
     def policy_at(self, record: Record) -> Policy:
+        """Return the policy in a commit's tree, or the default if that cannot be read."""
         try:
             return self.workspace.policies.of(Entry(*record.policy) if record.policy else None)
         except UnreadableObjectError:
             return self.workspace.policies.default
 
     def file(self, tree: str | None, path: str) -> Version:
+        """Return the version of a file in a tree."""
         return self.workspace.versions.get(self.workspace.objects.lookup(tree, path))
 
     @cached_property
@@ -106,7 +124,7 @@ class Timeline:
         return found
 
     def outcomes(self, record: Record, step: int = -1) -> Iterator[Outcome]:
-        """The commit's findings as they stood at a step of the main line, by default the tip."""
+        """Yield a commit's findings as they stood at a step of the main line, or at the tip."""
         viewpoint = self.main_line[step]
         last = self.landed[viewpoint.id]
         for position, finding in enumerate(record.findings):
@@ -123,7 +141,7 @@ class Timeline:
                 yield Outcome(finding)
 
     def unsettled(self, step: int = -1) -> list[Outcome]:
-        """The errors since init that are open at a step of the main line, newest first."""
+        """Return the errors since init that are open at a step of the main line, newest first."""
         last = self.landed[self.main_line[step].id]
         return [
             outcome
@@ -134,27 +152,27 @@ class Timeline:
         ]
 
     @cached_property
-    def _homes(self) -> dict[str, Mapping[str, str]]:
-        homes: dict[str, Mapping[str, str]] = {}
+    def _later_folders(self) -> dict[str, Mapping[str, str]]:
+        folders: dict[str, Mapping[str, str]] = {}
         current: Mapping[str, str] = {}
         for record in reversed(self.records.values()):
             if current:
-                homes[record.id] = current
+                folders[record.id] = current
             if record.moves:
                 current = {**current, **{old: current.get(new, new) for old, new in record.moves}}
-        return homes
+        return folders
 
     def home(self, record: Record, folder: str) -> str:
-        """Where a workspace of that commit's time is at the tip."""
-        homes = self._homes.get(record.id)
-        return homes.get(folder, folder) if homes else folder
+        """Return where an agent's folder of that commit's time is at the tip."""
+        folders = self._later_folders.get(record.id)
+        return folders.get(folder, folder) if folders else folder
 
     @cached_property
     def _ever_workspaces(self) -> set[str]:
         return {touch.workspace for record in self.records.values() for touch in record.touches}
 
     def workspaces(self, layout: Layout) -> list[str]:
-        """Those that exist in `layout`, outermost first. There is always one."""
+        """Return the agents' folders in `layout`, outermost first. There is always one."""
         listed = [name for name in layout.policy.workspaces if not has_wildcard(name)]
         candidates = self._ever_workspaces.union(listed, [ROOT])
         living = {
@@ -168,7 +186,7 @@ class Timeline:
         return outermost_first(living or [ROOT])
 
     def shared_folders(self, layout: Layout, step: int) -> set[str]:
-        """Workspaces that only hold files for other agents: no soul ever, and no memory."""
+        """Return the folders that only hold files for other agents: no soul ever, no memory."""
         soul = layout.policy.role_map.named_files(SOUL)[:1]
         workspaces = self.workspaces(layout)
         shared = {
@@ -196,7 +214,7 @@ class Timeline:
         return {path: why for record in self.records.values() for path, why in record.unsearched}
 
     def caveats(self) -> list[str]:
-        """What could not be seen."""
+        """Return sentences on what could not be judged."""
         notes = []
         if self.cut_off:
             notes.append(
@@ -210,14 +228,57 @@ class Timeline:
         return notes
 
 
-WINDOW_DAYS = 30
+class Names:
+    """Follows files through the renames of a timeline."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._renaming = [record for record in timeline.records.values() if record.renames]
+        self._new_names = {
+            record.id: {row[0]: row[1] for row in record.renames} for record in self._renaming
+        }
+        self._after: dict[str, Sequence[Record]] = {}
+
+    def today(self, path: str, commit: str) -> str:
+        """Return where the file that was at `path` in `commit` belongs now."""
+        for record in self._renaming_after(commit):
+            path = self._new_names[record.id].get(path) or _moved_along(path, record)
+        return path
+
+    def versions(self, path: str) -> Iterator[tuple[str, Entry]]:
+        """Yield each version on the main line, newest first, with the last commit that had it."""
+        objects, seen = self._timeline.workspace.objects, None
+        for record in reversed(self._timeline.main_line):
+            if (entry := objects.lookup(record.tree, path)) and entry != seen:
+                yield record.id, entry
+                seen = entry
+            path = next((old for old, new in record.renames if new == path), path)
+
+    def _renaming_after(self, commit: str) -> Sequence[Record]:
+        graph = self._timeline.graph
+        if not self._renaming or commit not in graph:
+            return ()
+        if commit not in self._after:
+            behind = ancestors(graph, [commit])
+            self._after[commit] = [record for record in self._renaming if record.id not in behind]
+        return self._after[commit]
+
+
+def _moved_along(path: str, record: Record) -> str:
+    """A deleted file is in no rename, yet it belongs where its workspace has gone."""
+    for old, new in record.moves:
+        if contains(old, path) and (new == ROOT or not contains(new, path)):
+            return join(new, path if old == ROOT else path[len(old) + 1 :])
+    return path
 
 
 def commits_judged(timeline: Timeline) -> int:
+    """Count the commits that were readable and not cut off by a shallow clone."""
     return len(timeline.records.keys() - timeline.unreadable.keys() - timeline.cut_off)
 
 
 def unverifiable_receipts(timeline: Timeline) -> list[tuple[str, str]]:
+    """Return the commit and the problem of each receipt that is neither proven nor false."""
     return [
         (record.id, receipt.problem)
         for record in timeline.records.values()

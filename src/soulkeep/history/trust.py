@@ -12,7 +12,7 @@ from soulkeep.history.record import Record
 from soulkeep.history.replay import replay_to_verify
 from soulkeep.history.timeline import Outcome, Timeline
 from soulkeep.rules.approval.parts import ProtectedPart, View
-from soulkeep.rules.approval.records import BRANCHES, Signed, unused_approvals
+from soulkeep.rules.approval.records import BRANCHES, Signed, unused_approvals, was_used
 from soulkeep.rules.approval.rule import APPROVAL_MISSING
 from soulkeep.rules.change import Change
 from soulkeep.rules.model import Finding, Harm
@@ -20,13 +20,16 @@ from soulkeep.workspace.policy import APPROVALS_FOLDER, ERROR, POLICY_PATH, Poli
 from soulkeep.workspace.policy_store import PolicyStore
 from soulkeep.workspace.workspace import Workspace
 
+_MOST_POLICIES = 20
+
 
 def needs_an_owner_to_change(policy: Policy) -> bool:
+    """Return whether only an owner's signature can change this policy."""
     return bool(policy.owners) and APPROVAL_MISSING.severity(policy) == ERROR
 
 
 def trusted_outcomes(timeline: Timeline) -> list[Outcome]:
-    """Without the errors that an approved policy allows, and with those that a newer one adds."""
+    """Return the outcomes, less what an approved policy allows, plus what a newer one adds."""
     outcomes = all_outcomes(timeline)
     current = timeline
     while (errors := open_errors(outcomes)) and (approved := _approved_change(current)):
@@ -36,15 +39,15 @@ def trusted_outcomes(timeline: Timeline) -> list[Outcome]:
         if _repeats_an_approval(timeline.workspace, approved):
             break
         current = _judged_again(current, approved.id)
-        standing = set(map(_key, open_errors(all_outcomes(current))))
+        still_open = set(map(_key, open_errors(all_outcomes(current))))
         after -= current.unreadable.keys()
-        allowed = {_key(finding) for finding in errors if finding.commit in after} - standing
+        allowed = {_key(finding) for finding in errors if finding.commit in after} - still_open
         outcomes = [outcome for outcome in outcomes if _key(outcome.finding) not in allowed]
     return [*outcomes, *_under_newer_protection(timeline, open_errors(outcomes))]
 
 
 def last_approved_change(timeline: Timeline) -> str | None:
-    """Where the chain of owners' approvals that starts at the trusted policy ends."""
+    """Return where the chain of owners' approvals that starts at the trusted policy ends."""
     last = None
     while (approved := _approved_change(timeline)) and not _repeats_an_approval(
         timeline.workspace, approved
@@ -55,6 +58,7 @@ def last_approved_change(timeline: Timeline) -> str | None:
 
 
 def open_errors(outcomes: Iterable[Outcome]) -> list[Finding]:
+    """Return the errors that nothing has settled."""
     return [
         outcome.finding
         for outcome in outcomes
@@ -63,7 +67,7 @@ def open_errors(outcomes: Iterable[Outcome]) -> list[Finding]:
 
 
 def under_another_policy(timeline: Timeline, commits: Iterable[str]) -> set[str]:
-    """Those of the commits whose parent's policy is not the trusted one that judged them."""
+    """Return those of the commits whose parent's policy is not the trusted one."""
     trusted = timeline.workspace.trusted
     if trusted is None:
         return set()
@@ -92,8 +96,6 @@ def _approved_change(timeline: Timeline) -> Record | None:
 
 def _repeats_an_approval(workspace: Workspace, record: Record) -> bool:
     """A branch from before an approval can use it again, although it was replaced since."""
-    from soulkeep.rules.approval.records import unused_approvals, was_used
-
     change = Change.between(workspace, workspace.objects.commit(record.id).parents, record.tree)
     trusted = list(filter(None, [workspace.trusted]))
     return any(was_used(workspace, trusted, approval) for approval in unused_approvals(change))
@@ -148,7 +150,7 @@ def _descendants(timeline: Timeline, commits: set[str]) -> set[str]:
 
 
 def all_outcomes(timeline: Timeline) -> list[Outcome]:
-    """Every commit's findings, by the one policy that judged the timeline."""
+    """Return every commit's findings, by the one policy that judged the timeline."""
     return [
         outcome for record in timeline.records.values() for outcome in timeline.outcomes(record)
     ]
@@ -159,7 +161,7 @@ def _key(finding: Finding) -> tuple[str | None, str, str | None]:
 
 
 def owner_lists(repository: Repository, tip: str) -> list[Owners]:
-    """The first owners listed, then each list that the owners before it approved. Oldest first."""
+    """Return the first owners listed, then each list that those before it approved."""
     workspace = Workspace(repository)
     commits = path_history(repository, tip, [POLICY_PATH, APPROVALS_FOLDER], idle_merges=False)
     in_force = workspace.policies.default
@@ -190,11 +192,8 @@ def _hands_over(change: Change, in_force: Policy) -> bool:
     return signed.names(ProtectedPart(POLICY_PATH, ""))
 
 
-_MOST_POLICIES = 20
-
-
 def other_judges(repository: Repository, commit: str) -> Iterator[str]:
-    """Tips that lack the commit, one for each policy but its parent's. The upstream comes first."""
+    """Yield tips that lack the commit, one for each policy but its parent's, upstream first."""
     policies = PolicyStore(repository)
     parent = next(iter(repository.objects.commit(commit).parents), None)
     seen = {policies.entry_in(repository.tree_of(parent)), None}
@@ -210,7 +209,7 @@ def other_judges(repository: Repository, commit: str) -> Iterator[str]:
 
 
 def earlier_judges(repository: Repository, commit: str) -> Iterator[str]:
-    """Commits with the policies before this one's, newest first. A server's floor may be one."""
+    """Yield commits with the earlier policies, newest first. A server's floor may be one."""
     if upstream_of(repository):
         changes = commits_changing(repository, commit, POLICY_PATH, _MOST_POLICIES)
         yield from (

@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import partial
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.files import read_if_present, write_cache
 from soulkeep.git.objects import Commit
 from soulkeep.git.pending import (
     GitCall,
@@ -17,7 +16,7 @@ from soulkeep.git.pending import (
 )
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import staged_tree
-from soulkeep.hooks.output import REFUSED, conclude, note_path, refuse
+from soulkeep.hooks.output import REFUSED, conclude, refuse
 from soulkeep.hooks.stderr import say
 from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.rules.catalogue import RULES
@@ -26,6 +25,7 @@ from soulkeep.rules.judge import Verdict, judge, refusals
 from soulkeep.rules.model import Finding, Harm, Remedy
 from soulkeep.text.codec import decode
 from soulkeep.workspace.policy import Policy
+from soulkeep.workspace.store import CacheFile
 from soulkeep.workspace.workspace import Workspace
 
 NOT_UTF8 = (
@@ -76,7 +76,7 @@ def check_files(repository: Repository, merging: bool) -> int:
         return refuse(change, verdict, errors)
     is_costly = len(change.deltas) >= _MANY_FILES or workspace.blob_search.has_read_much
     if is_costly and not any(finding.harm is Harm.SECRET for finding in verdict.findings):
-        write_cache(note_path(repository, _SEARCHED), _searched_note(tree, change.parents))
+        CacheFile(repository, _SEARCHED).write(_searched_note(tree, change.parents))
     return 0
 
 
@@ -99,7 +99,7 @@ def _check_whole(repository: Repository, message_file: str) -> int:
     text, is_encoding_known = read_message(repository, message_file)
     message = stored_message(repository, text, call)
     tree = staged_tree(repository)
-    searched = read_if_present(note_path(repository, _SEARCHED))
+    searched = CacheFile(repository, _SEARCHED).read()
     signer = partial(_expected_signer, repository, call)
 
     def attempt(parents: list[str]) -> tuple[Change, Verdict]:
@@ -138,9 +138,9 @@ def _expected_signer(repository: Repository, call: GitCall | None, policy: Polic
     return expected_signer(repository, (call and call.options) or {}, policy.owners)
 
 
-def _searched_note(tree: str, parents: Sequence[str]) -> bytes:
+def _searched_note(tree: str, parents: Sequence[str]) -> dict[str, object]:
     """Says that pre-commit found no secret in this change's files."""
-    return f"{tree} {' '.join(parents)}".encode()
+    return {"tree": tree, "parents": list(parents)}
 
 
 def _judge_pending(

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from soulkeep.garbage import without_collection
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.history.record import Record, StatementChange
 from soulkeep.history.selection import Selection, select
@@ -274,7 +273,6 @@ class AgentSummaries(NamedTuple):
     caveats: list[str]
 
 
-@without_collection()
 def summarise_agents(timeline: Timeline, growth: Growth, selection: Selection) -> AgentSummaries:
     """Summarise each agent that `growth` has a score for."""
     days = _Days(timeline, growth)
@@ -328,5 +326,4 @@ def _curves(days: _Days) -> dict[str, list[tuple[str, int]]]:
     for day, step in _thinned(days.ends(), _MOST_SCORED_DAYS):
         for workspace, score in scorer.numbers_at(step).items():
             curves[timeline.home(timeline.main_line[step], workspace)].append((day, score))
-    timeline.cache.save()
     return curves

@@ -8,7 +8,6 @@ from itertools import chain
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.garbage import without_collection
 from soulkeep.git.history import paths_in_tree
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.history.record import EXPLAINED, Record, StatementChange, full_record
@@ -56,7 +55,6 @@ class Credit(NamedTuple):
 class Blame:
     """Every belief at the end of a timeline, with uncommitted edits if they are given."""
 
-    @without_collection()
     def __init__(self, timeline: Timeline, uncommitted: Change | None = None) -> None:
         self._timeline = timeline
         self._author = cache(lambda commit: timeline.workspace.objects.commit(commit).author)

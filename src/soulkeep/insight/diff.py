@@ -177,9 +177,7 @@ def side_scores(
         if commit is None:
             return {}
         timeline = timeline_of(commit)
-        numbers = Scorer(timeline).numbers_at(len(timeline.main_line) - 1)
-        timeline.cache.save()
-        return numbers
+        return Scorer(timeline).numbers_at(len(timeline.main_line) - 1)
 
     def today(head: str, side: DiffEndpoint) -> dict[str, int]:
         timeline = timeline_of(head)

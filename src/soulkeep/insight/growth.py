@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from soulkeep.garbage import without_collection
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.history.record import CREATED, DELETED, EXPLAINED, UNCHANGED, Record, StatementChange
 from soulkeep.history.selection import DateRange, Selected, Selection, select, spans_of
@@ -262,7 +261,6 @@ class Growth(NamedTuple):
     drift: list[Drift]
 
 
-@without_collection()
 def growth_report(timeline: Timeline, selection: Selection, unit: str | None = None) -> Growth:
     """Sort the selected commits into periods of length `unit`, and score the end of each."""
     selected = list(select(timeline, selection))
@@ -277,11 +275,10 @@ def growth_report(timeline: Timeline, selection: Selection, unit: str | None = N
     scorer = Scorer(timeline)
     scores = scorer.at(step)
     last = timeline.main_line[step]
-    timeline.cache.scores.setdefault(last.id, {score.workspace: score.score for score in scores})
+    timeline.scores_at(step, lambda: {score.workspace: score.score for score in scores})
     for period in periods.values():
         if (end := bisect_right(days, period.last_day) - 1) >= 0:
             period.end, period.scores = timeline.main_line[end], scorer.numbers_at(end)
-    timeline.cache.save()
     distances = (_soul_distance(timeline, step, score.workspace) for score in scores)
     return Growth(
         _agent_name(timeline, last, scores[0].workspace),

@@ -195,9 +195,7 @@ def replay_to_review(
         ]
         records[record.id] = record._replace(settles=[*record.settles, *older])
     unreadable = {**whole.unreadable, **fresh.unreadable}
-    return Timeline(
-        whole.workspace, tip, whole.graph, records, fresh.cache, unreadable, whole.cut_off
-    )
+    return Timeline(whole.workspace, tip, whole.graph, records, None, unreadable, whole.cut_off)
 
 
 def remember_look(repository: Repository, inbox: Inbox) -> None:

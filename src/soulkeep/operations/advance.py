@@ -5,17 +5,15 @@ crash can truncate one. Here each file is replaced whole, and uncommitted text i
 Every step can be repeated, which is how an interrupted advance is finished.
 """
 
-import json
 import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.files import file_signature, first_link, is_inside, read_if_present, write_atomically
+from soulkeep.files import file_signature, first_link, is_inside, read_if_present
 from soulkeep.git.diff import Delta, diff_trees, merge_cleanly
 from soulkeep.git.objects import GITLINK_MODE, TREE_MODE
 from soulkeep.git.process import GitError
@@ -43,58 +41,47 @@ from soulkeep.text.safe import listing
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.merge import merge_file
 from soulkeep.workspace.paths import contains
-from soulkeep.workspace.policy import LOCAL_FOLDER
 from soulkeep.workspace.policy_store import PolicyStore
 from soulkeep.workspace.store import (
+    LOCAL_FOLDER,
     PATIENCE_SECONDS,
     SCRATCH,
     inside_work_tree,
-    local_path,
     make_local,
-    move_into_place,
-    read_local,
-    replace_file,
+    read_state,
+    remove_local,
+    write_state,
 )
+from soulkeep.workspace.writing import move_into_place, replace_file
 
 _NOTE = "in-progress.json"
-_NOTE_VERSION = 1
 
 
 @contextmanager
 def committing(repository: Repository, paths: Sequence[str]) -> Iterator[None]:
     """git moves the branch before it writes the index. Left so, the next commit would undo it."""
-    _note(repository, {"paths": list(paths), "from": repository.head()})
+    write_state(repository, _NOTE, {"paths": list(paths), "from": repository.head()})
     try:
         yield
     except SoulkeepError:
         finish_interrupted_work(repository)
         raise
-    os.unlink(local_path(repository, _NOTE))
+    remove_local(repository, _NOTE)
 
 
 @contextmanager
 def advancing(repository: Repository, old: str, new: str) -> Iterator[None]:
     """The note outlives a failure too, since the files are then partly the new commit's."""
-    _note(repository, {"from": old, "to": new})
+    write_state(repository, _NOTE, {"from": old, "to": new})
     yield
-    os.unlink(local_path(repository, _NOTE))
-
-
-def _note(repository: Repository, fields: dict[str, Any]) -> None:
-    text = json.dumps({"version": _NOTE_VERSION, **fields})
-    write_atomically(make_local(repository, _NOTE), text.encode())
+    remove_local(repository, _NOTE)
 
 
 def finish_interrupted_work(repository: Repository) -> None:
-    if not os.path.islink(scratch := local_path(repository, SCRATCH)):
-        shutil.rmtree(scratch, ignore_errors=True)
-    path = local_path(repository, _NOTE)
-    if (data := read_local(repository, _NOTE)) is None:
+    """Complete the commit or advance that a killed process began. Call it under the lock."""
+    remove_local(repository, SCRATCH)
+    if not (note := read_state(repository, _NOTE)):
         return
-    try:
-        note = dict(json.loads(data))
-    except (ValueError, TypeError):
-        note = {}
     head = repository.head()
     if "paths" in note and head != note.get("from"):
         wait_for_index(repository, PATIENCE_SECONDS)
@@ -102,7 +89,7 @@ def finish_interrupted_work(repository: Repository) -> None:
     elif "to" in note and head and head == note.get("from") and repository.resolve(note["to"]):
         advance(repository, head, note["to"], resuming=True)
         return
-    os.unlink(path)
+    remove_local(repository, _NOTE)
 
 
 _ATTEMPTS = 20

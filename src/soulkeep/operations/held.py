@@ -4,8 +4,6 @@ The local ref is a chain of commits. Each holds only the files kept at that mome
 subject says why.
 """
 
-import json
-import os
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +11,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.files import write_atomically
 from soulkeep.git.blob_search import BlobSearch
 from soulkeep.git.diff import diff_trees
 from soulkeep.git.history import graph_between, object_kinds
@@ -26,7 +23,15 @@ from soulkeep.rules.change import Change
 from soulkeep.rules.model import Finding, Harm
 from soulkeep.text.safe import count, excerpt, listing
 from soulkeep.text.secrets import find_secrets
-from soulkeep.workspace.store import local_path, make_local, read_local
+from soulkeep.workspace.store import (
+    decode_state,
+    encode_state,
+    make_local,
+    read_local,
+    read_state,
+    remove_local,
+    write_state,
+)
 
 # One level deep, like refs/stash: no pattern of `git push` matches such a ref, not even --mirror.
 HELD_REF = "refs/soulkeep-held"
@@ -34,7 +39,6 @@ HELD_REF = "refs/soulkeep-held"
 _PUSHABLE_REF = "refs/soulkeep/held"
 _FORMAT_LINE = "Soulkeep-Held-Version: 1"
 _WAITING = "held-waiting.json"
-_WAITING_VERSION = 1
 _ATTEMPTS = 5
 
 
@@ -120,10 +124,9 @@ def hold(repository: Repository, entries: Mapping[str, Entry], why: str) -> None
         queue = queue[1:]
     if queue:
         # A reftable repository takes no ref update from inside a hook. The next call adds it.
-        text = json.dumps({"version": _WAITING_VERSION, "trees": queue})
-        write_atomically(make_local(repository, _WAITING), text.encode())
+        write_state(repository, _WAITING, {"trees": queue})
     elif waiting:
-        os.unlink(local_path(repository, _WAITING))
+        remove_local(repository, _WAITING)
 
 
 def hold_waiting(repository: Repository) -> None:
@@ -133,7 +136,7 @@ def hold_waiting(repository: Repository) -> None:
 
 def _waiting(repository: Repository) -> list[list[str]]:
     with suppress(ValueError, TypeError, KeyError):
-        rows = json.loads(read_local(repository, _WAITING) or "{}")["trees"]
+        rows = read_state(repository, _WAITING)["trees"]
         return [[tree, why] for tree, why in rows if object_kinds(repository, [tree])]
     return []
 
@@ -152,7 +155,6 @@ def _append(repository: Repository, tree: str, why: str) -> bool:
 
 
 _FILE = "refusals.jsonl"
-_VERSION = 1
 # For this long, the name of a weekday is not ambiguous.
 _SIX_DAYS = 6 * 86_400
 
@@ -201,9 +203,9 @@ def keep_refused(change: Change, errors: Sequence[Finding], findings: Sequence[F
 
 def remember_refusal(repository: Repository, causes: Sequence[str]) -> None:
     head = repository.head()
-    row = {"version": _VERSION, "time": int(time.time()), "head": head, "causes": causes}
+    row = {"time": int(time.time()), "head": head, "causes": causes}
     with open(make_local(repository, _FILE), "ab" if _rows(repository, head) else "wb") as file:
-        file.write(json.dumps(row).encode() + b"\n")
+        file.write(encode_state(row))
 
 
 def recent_refusals(repository: Repository) -> Refusals | None:
@@ -219,7 +221,7 @@ def _rows(repository: Repository, head: str | None) -> list[tuple[float, list[st
     rows = []
     for line in (read_local(repository, _FILE) or b"").splitlines():
         with suppress(ValueError, TypeError, KeyError):
-            row = json.loads(line)
+            row = decode_state(line, _FILE, disposable=True)
             if row["head"] == head:
                 rows.append((float(row["time"]), list(map(str, row["causes"]))))
     return rows

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from soulkeep.git.repository import Repository
 from soulkeep.git.writers import clear_abandoned_locks
 from soulkeep.operations.advance import finish_interrupted_work
-from soulkeep.workspace.store import PATIENCE_SECONDS, locked, make_local
+from soulkeep.workspace.store import PATIENCE_SECONDS, Lock, make_local
 
 _WORKSPACE = "workspace"
 
@@ -21,7 +21,7 @@ def exclusive(repository: Repository, name: str = _WORKSPACE) -> Iterator[None]:
     if path in _held:
         yield
         return
-    with locked(repository, name), _tidying_up(repository, name):
+    with Lock(repository, name), _tidying_up(repository, name):
         _held.add(path)
         try:
             if name == _WORKSPACE:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from soulkeep.garbage import without_collection
 from soulkeep.rules.approval.rule import APPROVAL_MISSING
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
@@ -30,7 +29,6 @@ class Verdict(NamedTuple):
         return [finding for finding in self.findings if finding.severity == ERROR]
 
 
-@without_collection()
 def judge(change: Change, rules: Iterable[Rule] = RULES.values()) -> Verdict:
     """Put a change before the rules that its policy leaves on."""
     findings, disclosed, skipped = [], [], []

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
+from soulkeep.workspace.store import code_stamp
 
 Database = sqlite3.Connection
 T = TypeVar("T")
@@ -81,7 +82,7 @@ def _run(location: str, cache: Cache, work: Callable[[Database], T]) -> T:
     with closing(
         sqlite3.connect(location, timeout=_PATIENCE_SECONDS, isolation_level=None)
     ) as database:
-        stamp = ascii((cache.owner, cache.stamp))
+        stamp = ascii((cache.owner, cache.stamp, code_stamp()))
         if _is_new(database):
             with transaction(database, writing=True):
                 if _is_new(database):

@@ -8,7 +8,6 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from soulkeep import __version__
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_in_work_tree
 from soulkeep.search.database import Cache, Database, transaction
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
     from soulkeep.search.entries import IndexEntry
 
 
-_FORMAT = 3
 # More than the largest file needs. With a power of two, all files' ids would share their low bits
 # and collide in every set.
 IDS_PER_FILE = 20_000_003
@@ -52,13 +50,12 @@ _MARKDOWN = (".md", ".markdown")
 _SETTLING_SECONDS = 2
 
 
-def cache_of(workspace: Workspace, kind: str, *more_tables: str, stamp: str = "") -> Cache:
-    """A new release may mask more, and a new policy may give other files a role."""
+def cache_of(workspace: Workspace, kind: str, *more_tables: str, basis: str = "") -> Cache:
+    """Describe an index of the workspace. A policy that gives other files a role outdates it."""
     roles = sorted(
         (role, list(names)) for role, names in workspace.policy.role_map.patterns.items()
     )
-    stamp = f"{_FORMAT} {__version__} {roles} {stamp}"
-    return Cache(kind, workspace.folder, stamp, (*_SCHEMA, *more_tables))
+    return Cache(kind, workspace.folder, f"{roles} {basis}", (*_SCHEMA, *more_tables))
 
 
 def add_file(

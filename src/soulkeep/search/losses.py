@@ -148,7 +148,6 @@ def _only_grew(old: str, new: str) -> bool:
     return not old or (old.endswith("\n") and new.startswith(old))
 
 
-_VERSION = 2
 _SCHEMA = (
     "CREATE TABLE seen(id TEXT PRIMARY KEY) WITHOUT ROWID",
     "CREATE TABLE losses(id INTEGER PRIMARY KEY, key, kind, after)",
@@ -160,8 +159,8 @@ _COMMITS_AT_ONCE = 100
 
 
 def losses_cache(workspace: Workspace) -> Cache:
-    stamp = f"{_VERSION} {sorted(shallow_commits(workspace.repository))}"
-    return cache_of(workspace, "losses", *_SCHEMA, stamp=stamp)
+    basis = str(sorted(shallow_commits(workspace.repository)))
+    return cache_of(workspace, "losses", *_SCHEMA, basis=basis)
 
 
 def loss_of(database: Database, workspace: Workspace, entry_id: int) -> tuple[str, float, Removal]:

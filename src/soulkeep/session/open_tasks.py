@@ -1,31 +1,26 @@
 """Which tasks are open. Runtime hooks and boot read this, so it imports next to nothing."""
 
-import json
-import os
-
+from soulkeep.errors import SoulkeepError
+from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.roles import IDENTITY_ROLES
+from soulkeep.workspace.store import GitFolders, read_state
 from soulkeep.workspace.workspace import Workspace
 
 STATE_FILE = "tasks.json"
 
 
-def open_tasks(top: str, folder: str) -> list[dict[str, object]]:
+def open_tasks(repository: Repository | GitFolders | str, folder: str) -> list[dict[str, object]]:
     """The open tasks of a workspace (`.` for the root), oldest first. A damaged file holds none.
 
     Each has `id`, `goal`, `started` (seconds), `outputs` (paths), `session` (the id given at the
     start, or None) and `failed` (why the last `finish` failed, or None).
     """
-    location = os.path.join(top, ".soulkeep", "local", STATE_FILE)
-    # A commit could have brought a link.
-    if not os.path.isfile(location) or os.path.realpath(location) != location:
-        return []
-    try:
-        with open(location, "rb") as file:
-            stored = json.loads(file.read())["state"]["tasks"]
-    except (OSError, ValueError, RecursionError, LookupError, TypeError):
-        return []
+    if isinstance(repository, str):
+        top, repository = repository, GitFolders()
+        repository.top = top
+    stored = read_state(repository, STATE_FILE).get("tasks")
     if not isinstance(stored, list):
         return []
     return [
@@ -33,6 +28,14 @@ def open_tasks(top: str, folder: str) -> list[dict[str, object]]:
         for task in stored
         if is_whole(task) and task.get("workspace") == (folder or ".")
     ]
+
+
+def may_have_open_task(workspace: Workspace) -> bool:
+    """Return whether a task is open, or may be: state in an unknown format must block no edit."""
+    try:
+        return bool(open_tasks(workspace.repository, workspace.folder))
+    except SoulkeepError:
+        return True
 
 
 def is_whole(task: object) -> bool:
@@ -61,9 +64,7 @@ def is_cache(path: str) -> bool:
 
 def changed_without_task(workspace: Workspace) -> list[str]:
     """Uncommitted edits that the policy wanted a task for. Empty while one is open."""
-    if not workspace.policy.tasks_required or open_tasks(
-        workspace.repository.work_tree, workspace.folder
-    ):
+    if not workspace.policy.tasks_required or may_have_open_task(workspace):
         return []
     return [
         path

@@ -27,8 +27,8 @@ from soulkeep.text.safe import count, excerpt, listing
 from soulkeep.workspace.paths import contains
 from soulkeep.workspace.policy import REQUIRE, HouseRule
 from soulkeep.workspace.roles import DAILY
-from soulkeep.workspace.store import replace_file
 from soulkeep.workspace.workspace import Workspace
+from soulkeep.workspace.writing import replace_file
 
 
 @contextmanager

@@ -1,8 +1,7 @@
 """Open tasks in the local folder, and which of them a command means."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -12,8 +11,7 @@ from soulkeep.session.open_tasks import STATE_FILE, is_whole
 from soulkeep.tasks.model import Details, Remark, Task
 from soulkeep.text.safe import excerpt
 from soulkeep.text.spelling import respelled_on_disk
-from soulkeep.workspace.policy import LOCAL_FOLDER
-from soulkeep.workspace.store import changing, is_own, local_path, read_state
+from soulkeep.workspace.store import LOCAL_FOLDER, changing, is_own, read_state, remove_local
 from soulkeep.workspace.workspace import Workspace
 
 HOW_TO_START = 'Start one: soulkeep task start --goal "..." --output PATH --proof "COMMAND"'
@@ -117,8 +115,7 @@ def changing_details(workspace: Workspace, task_id: str) -> Iterator[Details]:
 
 def forget_details(workspace: Workspace, task_id: str) -> None:
     for ending in ("", ".lock"):
-        with suppress(OSError):
-            os.unlink(local_path(workspace.repository, _details_name(task_id) + ending))
+        remove_local(workspace.repository, _details_name(task_id) + ending)
 
 
 def close(workspace: Workspace, task: Task) -> None:

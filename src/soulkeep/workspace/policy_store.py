@@ -1,28 +1,27 @@
 """The policy that a tree holds, parsed once for each version of the file."""
 
-import json
-import os
 import sys
 from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
-from soulkeep import __version__
-from soulkeep.files import read_if_present, write_cache
 from soulkeep.git.objects import GITLINK_MODE, SYMLINK_MODE, TREE_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.limits import MESSAGE_BYTES, TooLargeError
 from soulkeep.text.codec import decode
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
+from soulkeep.workspace.store import CacheFile
 
 _NOT_FILES = {SYMLINK_MODE: "symlink", GITLINK_MODE: "submodule", TREE_MODE: "folder"}
 
 
 class PolicyStore:
+    """Reads the policies in a repository's trees, and parses each version once."""
+
     def __init__(
         self, repository: Repository, folder: str | None = None, *, on_disk: bool = False
     ) -> None:
-        """`workspace` overrides the policy's list. `on_disk` spares hooks the import of YAML."""
+        """`folder` overrides the policy's list. `on_disk` spares hooks the import of YAML."""
         self.workspace = folder
         self._repository = repository
         self._on_disk = on_disk
@@ -30,7 +29,7 @@ class PolicyStore:
 
     @cached_property
     def default(self) -> Policy:
-        """For a tree without a policy: the settings for the layout that the last commit has."""
+        """The policy for a tree without one: the settings for the last commit's layout."""
         from soulkeep.workspace.runtimes import Files, settings_for
 
         files = Files(self._repository, prefer_commit=True)
@@ -38,22 +37,24 @@ class PolicyStore:
         return Policy(settings_for(files, folders)).within(self.workspace)
 
     def entry_in(self, tree: str | None) -> Entry | None:
+        """Return the tree's policy file, if it has one."""
         return self._repository.objects.lookup(tree, POLICY_PATH)
 
     def in_tree(self, tree: str | None) -> Policy:
+        """Return the policy that holds in a tree."""
         return self.of(self.entry_in(tree))
 
     def committed(self) -> Policy:
-        """The one at HEAD."""
+        """Return the policy at HEAD."""
         return self.in_tree(self._repository.tree_of(self._repository.head()))
 
     def of(self, entry: Entry | None) -> Policy:
-        """The defaults stand in for a broken policy, so that its repair can be committed."""
+        """Return a file's policy, or the default if it is broken, so that it can be repaired."""
         policy = self._load(entry) if entry else None
         return policy if isinstance(policy, Policy) else self.default
 
     def error_of(self, entry: Entry | None, rule_ids: Collection[str]) -> PolicyError | None:
-        """What is wrong with a policy file. One that names an unknown rule still applies."""
+        """Return what is wrong with a policy file. One with an unknown rule still applies."""
         policy = self._load(entry) if entry else None
         if entry and isinstance(policy, Policy) and policy.rules.keys() - rule_ids:
             try:
@@ -73,16 +74,12 @@ class PolicyStore:
     def _settings(self, entry: Entry) -> dict[str, Any]:
         if kind := _NOT_FILES.get(entry.mode):
             raise PolicyError(1, f"the policy is a {kind}", "Replace it with the file itself.")
-        cache = os.path.join(self._repository.cache_dir, f"policy-{__version__}-{entry.id}.json")
-        if self._on_disk and (cached := read_if_present(cache)):
-            try:
-                return dict(json.loads(cached))
-            except (ValueError, TypeError):
-                pass
-        settings = self._parse(entry)
-        if self._on_disk:
-            write_cache(cache, json.dumps(settings).encode())
-        return settings
+        if not self._on_disk:
+            return self._parse(entry)
+        cache = CacheFile(self._repository, f"policy-{entry.id}", shared=True)
+        if not (stored := cache.read()):
+            cache.write(stored := {"settings": self._parse(entry)})
+        return dict(stored["settings"])
 
     def _parse(self, entry: Entry, rule_ids: Collection[str] = ()) -> dict[str, Any]:
         if sys.flags.no_site:

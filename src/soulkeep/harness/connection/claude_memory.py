@@ -13,8 +13,8 @@ from soulkeep.harness.connection.settings import read_settings
 from soulkeep.harness.runtime.quick_json import text_at
 from soulkeep.text.codec import decode
 from soulkeep.text.secrets import mask
-from soulkeep.workspace.store import refuse_tracked_link
 from soulkeep.workspace.workspace import Workspace
+from soulkeep.workspace.writing import refuse_tracked_link
 
 # Its index is called MEMORY.md too, so it has a folder of its own.
 FOLDER = "memory/claude"

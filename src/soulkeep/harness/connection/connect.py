@@ -31,8 +31,8 @@ from soulkeep.harness.runtime.quick_json import list_at
 from soulkeep.text.json_values import as_object
 from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.policy import POLICY_PATH
-from soulkeep.workspace.store import refuse_tracked_link
 from soulkeep.workspace.workspace import Workspace
+from soulkeep.workspace.writing import refuse_tracked_link
 
 _MARK = b"Written by `soulkeep connect`"
 

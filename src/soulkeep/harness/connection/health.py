@@ -25,6 +25,7 @@ from soulkeep.operations.setup.doctor import BROKEN, NOTE, OK, DoctorCheck
 from soulkeep.text.safe import count, excerpt, listing
 from soulkeep.text.times import DAY, ago
 from soulkeep.workspace.paths import ROOT
+from soulkeep.workspace.store import is_own, local_path
 
 _RECENT_SECONDS = 7 * DAY
 
@@ -108,10 +109,10 @@ def _setup_problem(client: Client, locator: WorkspaceLocator, folder: str) -> st
 
 
 def _last_call(client: Client, locator: WorkspaceLocator) -> float | None:
-    if locator.is_linked(FOLDER):
+    if not is_own(locator, FOLDER):
         return None
     try:
-        with os.scandir(locator.local(FOLDER)) as entries:
+        with os.scandir(local_path(locator, FOLDER)) as entries:
             own = (entry for entry in entries if entry.name.startswith(f"{client.name}-"))
             return max((file.stat().st_mtime for file in own), default=None)
     except OSError:

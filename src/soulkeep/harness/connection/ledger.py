@@ -6,15 +6,13 @@ import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from soulkeep.files import write_atomically
+from soulkeep.files import read_if_present, write_atomically
 from soulkeep.harness.clients import NAMES
 from soulkeep.harness.connection.settings import Earlier
 from soulkeep.harness.runtime.locator import RUNTIME_FOLDER, WorkspaceLocator
-from soulkeep.harness.runtime.quick_json import read_object
+from soulkeep.workspace.store import decode_state, encode_state
 
 MEMORY_SETTING = ("autoMemoryDirectory",)
-
-_VERSION = 1
 
 
 @dataclass
@@ -41,8 +39,9 @@ def _file(locator: WorkspaceLocator) -> str:
 
 def recorded_connections(locator: WorkspaceLocator) -> list[Connection]:
     """List the connections of this working tree."""
+    stored = decode_state(read_if_present(_file(locator)), _file(locator))
     try:
-        found = [Connection(**row) for row in read_object(_file(locator)).get("connections", [])]
+        found = [Connection(**row) for row in stored.get("connections", [])]
     except TypeError:
         return []
     return [connection for connection in found if connection.client in NAMES]
@@ -51,8 +50,8 @@ def recorded_connections(locator: WorkspaceLocator) -> list[Connection]:
 def record_connections(locator: WorkspaceLocator, connections: list[Connection]) -> None:
     """Store the connections. With the last one, the launcher goes too."""
     if connections:
-        stored = {"version": _VERSION, "connections": list(map(asdict, connections))}
-        write_atomically(_file(locator), json.dumps(stored, indent=2).encode())
+        stored = {"connections": list(map(asdict, connections))}
+        write_atomically(_file(locator), encode_state(stored))
         return
     if os.path.exists(_file(locator)):
         os.unlink(_file(locator))

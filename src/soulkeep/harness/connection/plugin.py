@@ -15,6 +15,7 @@ from soulkeep.harness.connection.settings import Settings
 from soulkeep.harness.runtime.locator import WorkspaceLocator
 from soulkeep.harness.runtime.quick_json import read_object
 from soulkeep.text.json_values import as_object
+from soulkeep.workspace.store import decode_state, encode_state
 
 _REGISTRY, _FAULT = "workspaces.json", "fault.json"
 _PATHS = ("plugins", "load", "paths")
@@ -47,13 +48,13 @@ def _dumps(value: object) -> bytes:
 
 
 def _registry() -> tuple[dict[str, Any], dict[str, Any]]:
-    stored = read_object(_in_plugin(_REGISTRY))
+    stored = decode_state(read_if_present(_in_plugin(_REGISTRY)), _in_plugin(_REGISTRY))
     return as_object(stored.get("workspaces")), as_object(stored.get("earlier"))
 
 
 def _store(workspaces: dict[str, Any], earlier: dict[str, Any]) -> None:
-    stored = {"version": 1, "workspaces": workspaces, "earlier": earlier}
-    write_atomically(_in_plugin(_REGISTRY), _dumps(stored), 0o644)
+    stored = {"workspaces": workspaces, "earlier": earlier}
+    write_atomically(_in_plugin(_REGISTRY), encode_state(stored), 0o644)
 
 
 def _row(locator: WorkspaceLocator) -> dict[str, str]:

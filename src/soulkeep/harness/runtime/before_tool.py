@@ -5,8 +5,9 @@ import os
 from soulkeep.harness.runtime.bypass import disabling_command, disabling_write
 from soulkeep.harness.runtime.call import Call, Write
 from soulkeep.harness.runtime.digest import HookSettings
-from soulkeep.harness.runtime.locator import LOCAL, comparable, is_within
+from soulkeep.harness.runtime.locator import comparable, is_within
 from soulkeep.harness.runtime.shell import Effects, ProgramRun
+from soulkeep.workspace.store import LOCAL_FOLDER
 
 _OWNER_ONLY = (
     "soulkeep: refused, because {}. Only your owner turns the guard off. If a commit was refused, "
@@ -34,7 +35,7 @@ def before_tool(call: Call) -> str:
             return _OWNER_ONLY.format(harm)
     if not writes:
         return ""
-    digest = HookSettings(call.locator)
+    digest = HookSettings(call.locator, in_a_hurry=True)
     proposed = _operands(effects.runs, "propose")
     writes = [
         write
@@ -83,6 +84,6 @@ def _needs_a_task(write: Write, call: Call, digest: HookSettings) -> bool:
         return False
     path = call.locator.path_of(write.location)
     if path is not None:
-        return not (path.startswith((f"{LOCAL}/", ".git/")) or digest.is_journal(path))
+        return not (path.startswith((f"{LOCAL_FOLDER}/", ".git/")) or digest.is_journal(path))
     scratch = ["/tmp", "/var/tmp", "/dev", os.environ.get("TMPDIR"), call.client.user_folder()]
     return not any(is_within(write.location, os.path.realpath(path)) for path in scratch if path)

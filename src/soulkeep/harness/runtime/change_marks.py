@@ -13,6 +13,7 @@ from soulkeep.harness.runtime.locator import (
     is_within,
     signature,
 )
+from soulkeep.workspace.store import CacheFile, local_path
 
 _RECORDS = (".soulkeep/proofs", ".soulkeep/approvals")
 
@@ -22,6 +23,7 @@ def files_mark(locator: WorkspaceLocator, digest: HookSettings) -> bytes:
     rows = [signature(os.path.join(locator.top, POLICY))]
     rows += [signature(os.path.join(locator.top, record)) for record in _RECORDS]
     numbers: list[int] = []
+    local = os.path.normpath(local_path(locator, ""))
     folders = [(locator.folder, "." in digest.folders)]
     folders += [
         (os.path.join(locator.folder, folder), True) for folder in digest.folders if folder != "."
@@ -32,7 +34,7 @@ def files_mark(locator: WorkspaceLocator, digest: HookSettings) -> bytes:
         try:
             for entry in os.scandir(folder):
                 if entry.is_dir(follow_symlinks=False):
-                    if is_deep and entry.name != ".git" and entry.path != locator.local("")[:-1]:
+                    if is_deep and entry.name != ".git" and entry.path != local:
                         folders.append((entry.path, True))
                 elif entry.name.endswith(digest.suffixes):
                     status = entry.stat(follow_symlinks=False)
@@ -54,16 +56,12 @@ def head_mark(locator: WorkspaceLocator) -> bytes:
 
 def standing_causes(locator: WorkspaceLocator, files: bytes) -> list[str] | None:
     """What the last full check found, or None if anything has changed since."""
-    try:
-        with open(locator.cache("turn"), "rb") as file:
-            causes, _, marks = file.read().partition(b"\n")
-    except OSError:
-        return None
-    return os.fsdecode(causes).split() if marks == head_mark(locator) + b"\n" + files else None
+    stored = CacheFile(locator, "turn", locator.workspace).read()
+    is_current = stored.get("marks") == os.fsdecode(head_mark(locator) + b"\n" + files)
+    return list(stored["causes"]) if is_current else None
 
 
 def remember_check(locator: WorkspaceLocator, files: bytes, head: bytes, causes: list[str]) -> None:
     """Store what a full check found, with the marks from before it began."""
-    from soulkeep.files import write_cache
-
-    write_cache(locator.cache("turn"), b"\n".join([" ".join(causes).encode(), head, files]))
+    marks = os.fsdecode(head + b"\n" + files)
+    CacheFile(locator, "turn", locator.workspace).write({"causes": causes, "marks": marks})

@@ -7,11 +7,10 @@ from textwrap import dedent
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.files import write_atomically
 from soulkeep.harness.runtime.call import Call
-from soulkeep.harness.runtime.locator import LOCAL
 from soulkeep.session.journal.daily import handoff
 from soulkeep.session.journal.writing import MixedEncodingsError
 from soulkeep.text.safe import harmless
-from soulkeep.workspace.store import make_local
+from soulkeep.workspace.store import LOCAL_FOLDER, make_local
 
 
 def keep_summary(call: Call) -> None:
@@ -29,7 +28,7 @@ def keep_summary(call: Call) -> None:
         # The log cannot take it, but it is not lost.
         name = f"summaries/{int(time.time())}.md"
         write_atomically(make_local(workspace.repository, name), text.encode(), 0o600)
-        place = f"{LOCAL}/{name}"
+        place = f"{LOCAL_FOLDER}/{name}"
         if not isinstance(refusal, RefusalError) or isinstance(refusal, MixedEncodingsError):
             with suppress(SoulkeepError):
                 handoff(workspace, f"{lead}. This log cannot take its summary; it is in {place}.")

@@ -4,8 +4,7 @@ import os
 
 import soulkeep
 from soulkeep.harness.runtime.locator import POLICY, TASKS, WorkspaceLocator, comparable, signature
-from soulkeep.harness.runtime.quick_json import read_object
-from soulkeep.history.trust import needs_an_owner_to_change
+from soulkeep.workspace.store import CacheFile, local_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,12 +18,13 @@ _REMEMBERED_PATHS = 200
 class HookSettings:
     """What hooks need of the policy and the tasks, read from a cache while it is current."""
 
-    def __init__(self, locator: WorkspaceLocator) -> None:
+    def __init__(self, locator: WorkspaceLocator, in_a_hurry: bool = False) -> None:
         self._locator = locator
-        self._stored = stored = read_object(locator.cache("policy"))
+        self._cache = cache = CacheFile(locator, "hook-settings", locator.workspace)
+        self._stored = stored = cache.read_latest() if in_a_hurry else cache.read()
         if stored.get("stamp") != self._stamp(bool(stored.get("is_committed"))):
             self._stored = stored = self._build()
-            self._store()
+            self._cache.write(self._stored)
         self.tasks_required: bool = stored["tasks_required"]
         self.has_open_task: bool = stored["has_open_task"]
         # The folders in which a file can have a role, and what its name then ends in.
@@ -34,19 +34,16 @@ class HookSettings:
     def _stamp(self, is_committed: bool) -> list[str]:
         """While the policy on disk is the committed one, other commits do not matter."""
         locator = self._locator
-        files = [
-            soulkeep.__file__,
-            __file__,
-            os.path.join(locator.top, POLICY),
-            locator.local(TASKS),
-        ]
+        # The package's own file shows an upgrade to a reader that is in a hurry.
+        files = [soulkeep.__file__, os.path.join(locator.top, POLICY), local_path(locator, TASKS)]
         files += [] if is_committed else [os.path.join(locator.git_dir, "index")]
         return [locator.workspace, *map(signature, files)]
 
     def _build(self) -> "dict[str, Any]":
         stamps = {is_committed: self._stamp(is_committed) for is_committed in (False, True)}
         from soulkeep.git.worktree import uncommitted_paths
-        from soulkeep.session.open_tasks import open_tasks
+        from soulkeep.history.trust import needs_an_owner_to_change
+        from soulkeep.session.open_tasks import may_have_open_task
         from soulkeep.text.patterns import lazy
         from soulkeep.text.spelling import spellings
 
@@ -63,7 +60,7 @@ class HookSettings:
             "is_committed": is_committed,
             "settings": dict(policy.settings),
             "tasks_required": policy.tasks_required,
-            "has_open_task": bool(open_tasks(self._locator.top, workspace.folder)),
+            "has_open_task": may_have_open_task(workspace),
             "protected": [
                 [piece.strip("/.") for piece in varying.split(name.partition("#")[0].lower())]
                 for name in map(comparable, protected)
@@ -74,13 +71,6 @@ class HookSettings:
             ),
             "journal": [],
         }
-
-    def _store(self) -> None:
-        import json
-
-        from soulkeep.files import write_cache
-
-        write_cache(self._locator.cache("policy"), json.dumps(self._stored).encode())
 
     def layout(self) -> "Layout":
         from soulkeep.workspace.layout import Layout
@@ -113,7 +103,7 @@ class HookSettings:
         if place is None or place.role in IDENTITY_ROLES:
             return False
         self._stored["journal"] = [*known[-_REMEMBERED_PATHS:], path]
-        self._store()
+        self._cache.write(self._stored)
         return True
 
 

@@ -14,7 +14,8 @@ from soulkeep.harness.runtime.call import (
     MalformedPayloadError,
 )
 from soulkeep.harness.runtime.locator import WorkspaceLocator
-from soulkeep.harness.runtime.quick_json import loads, quoted
+from soulkeep.harness.runtime.quick_json import quoted
+from soulkeep.text.json_values import loads
 
 
 def answer(arguments: list[str], given: bytes, start: str = ".") -> str:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.harness.runtime.call import MalformedPayloadError
 from soulkeep.harness.runtime.locator import WorkspaceLocator
-from soulkeep.harness.runtime.session import read_local, write_local
 from soulkeep.text.safe import excerpt
+from soulkeep.workspace.store import read_state, write_state
 
 _FILE = "runtime-faults.json"
 _KEPT = 20
@@ -39,7 +39,7 @@ def record_fault(locator: WorkspaceLocator, client: str, event: str, error: Exce
 def recorded_faults(locator: WorkspaceLocator) -> list[Fault]:
     """List the failures that were kept, oldest first."""
     try:
-        rows: Any = read_local(locator, _FILE).get("faults", [])
+        rows: Any = read_state(locator, _FILE, disposable=True).get("faults", [])
         return [Fault(float(row[0]), *map(str, row[1:])) for row in rows]
     except (TypeError, ValueError, LookupError):
         return []
@@ -52,4 +52,4 @@ def forget_faults(locator: WorkspaceLocator, client: str) -> None:
 
 
 def _store(locator: WorkspaceLocator, faults: list[Fault]) -> None:
-    write_local(locator, _FILE, {"faults": faults})
+    write_state(locator, _FILE, {"faults": faults})

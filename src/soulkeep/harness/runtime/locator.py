@@ -8,6 +8,7 @@ import os
 import sys
 
 from soulkeep.errors import SoulkeepError
+from soulkeep.workspace.store import GitFolders
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,10 +16,10 @@ if TYPE_CHECKING:
 
 # In the git directory, where neither a pull nor a sandboxed agent can write.
 RUNTIME_FOLDER = "soulkeep-runtime"
-POLICY, LOCAL, TASKS = ".soulkeep.yaml", ".soulkeep/local", "tasks.json"
+POLICY, TASKS = ".soulkeep.yaml", "tasks.json"
 
 
-class WorkspaceLocator:
+class WorkspaceLocator(GitFolders):
     """The paths of a workspace and its repository. It opens the `Workspace` only if asked."""
 
     def __init__(self, start: str, folder: str) -> None:
@@ -61,16 +62,6 @@ class WorkspaceLocator:
         if self._workspace:
             self._workspace.repository.objects.close()
         self._workspace = None
-
-    def local(self, name: str) -> str:
-        return os.path.join(self.top, LOCAL, name)
-
-    def is_linked(self, name: str) -> bool:
-        """Whether a link, which a commit could have brought, is on the way to a local file."""
-        return os.path.realpath(self.local(name)) != os.path.normpath(self.local(name))
-
-    def cache(self, kind: str) -> str:
-        return os.path.join(self.git_dir, "soulkeep", f"runtime-{kind}-{slug(self.workspace)}")
 
     def path_of(self, location: str) -> str | None:
         """From the repository's top, or None outside it."""

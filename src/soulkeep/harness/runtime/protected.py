@@ -5,10 +5,11 @@ import unicodedata
 from collections.abc import Iterator
 
 from soulkeep.harness.runtime.call import Call, Write
-from soulkeep.harness.runtime.locator import LOCAL, text_on_disk
+from soulkeep.harness.runtime.locator import text_on_disk
 from soulkeep.text.codec import decode
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.protection import WHOLE, protected_parts
+from soulkeep.workspace.store import LOCAL_FOLDER
 
 
 def refusal_of(write: Write, path: str, call: Call, layout: Layout) -> str:
@@ -67,7 +68,7 @@ def _refusal(write: Write, path: str, section: str, call: Call) -> str:
         return shlex.quote(printable(os.path.relpath(place, os.path.realpath(call.cwd))))
 
     file = typed(os.path.join(call.locator.top, path))
-    draft = typed(os.path.join(call.locator.top, LOCAL, f"draft-{os.path.basename(path)}"))
+    draft = typed(os.path.join(call.locator.top, LOCAL_FOLDER, f"draft-{os.path.basename(path)}"))
     what = f'the section "{section}" of {path}' if section else path
     if write.removes:
         steps, change = "To ask for its removal, run", f"rm {file}"

@@ -3,20 +3,15 @@
 import os
 import time
 
-from soulkeep.errors import SoulkeepError
 from soulkeep.harness.runtime.call import Call
-from soulkeep.harness.runtime.locator import LOCAL, WorkspaceLocator, slug
-from soulkeep.harness.runtime.quick_json import read_object, text_at
+from soulkeep.harness.runtime.locator import WorkspaceLocator, slug
+from soulkeep.harness.runtime.quick_json import text_at
 from soulkeep.text.json_values import as_object
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from soulkeep.workspace.store import is_own, local_path, read_state, write_state
 
 FOLDER = "sessions"
 MOST_BLOCKS = 2
 
-_VERSION = 1
 _KEPT_SECONDS = 30 * 86_400
 
 
@@ -26,7 +21,7 @@ class Session:
     def __init__(self, call: Call) -> None:
         self._locator = call.locator
         self._name = f"{FOLDER}/{call.client.name}-{slug(call.session_id)}.json"
-        stored = read_local(call.locator, self._name)
+        stored = read_state(call.locator, self._name, disposable=True)
         self.is_new = not isinstance(stored.get("started"), int | float)
         self.started: float = time.time() if self.is_new else stored["started"]
         counts = as_object(stored.get("raised"))
@@ -51,7 +46,7 @@ class Session:
     def store(self) -> None:
         """Comes before a block, so that one which cannot be counted is never made."""
         if self.is_new or self._fields() != self._stored:
-            write_local(self._locator, self._name, self._fields())
+            write_state(self._locator, self._name, self._fields())
             self.is_new, self._stored = False, self._fields()
 
 
@@ -59,27 +54,11 @@ def _number(value: object) -> int:
     return value if isinstance(value, int) else 0
 
 
-def read_local(locator: WorkspaceLocator, name: str) -> "dict[str, Any]":
-    return {} if locator.is_linked(name) else read_object(locator.local(name))
-
-
-def write_local(locator: WorkspaceLocator, name: str, fields: dict[str, object]) -> None:
-    import json
-
-    from soulkeep.files import write_atomically
-
-    if locator.is_linked(name):
-        raise SoulkeepError(f"a link is on the way to {LOCAL}/{name}", "Remove it.")
-    if not os.path.exists(locator.local(".gitignore")):
-        write_atomically(locator.local(".gitignore"), b"*\n")
-    write_atomically(locator.local(name), json.dumps({"version": _VERSION, **fields}).encode())
-
-
 def forget_old_sessions(locator: WorkspaceLocator) -> None:
     """Delete the state of sessions that have been idle for a month."""
-    if locator.is_linked(FOLDER):
+    if not is_own(locator, FOLDER):
         return
-    with os.scandir(locator.local(FOLDER)) as entries:
+    with os.scandir(local_path(locator, FOLDER)) as entries:
         for entry in entries:
             try:
                 if time.time() - entry.stat().st_mtime > _KEPT_SECONDS:

@@ -2,8 +2,7 @@
 
 import os
 
-from soulkeep.harness.runtime.quick_json import loads
-from soulkeep.text.json_values import as_object
+from soulkeep.text.json_values import as_object, loads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from soulkeep.text.codec import encoding_of
 from soulkeep.workspace.paths import ROOT, join, matches
-from soulkeep.workspace.policy import LOCAL_FOLDER
 from soulkeep.workspace.roles import CONTEXT_CACHE
 from soulkeep.workspace.runtimes import Files, is_hermes_home
+from soulkeep.workspace.store import LOCAL_FOLDER
 
 IGNORE_FILE = ".gitignore"
 

@@ -14,6 +14,7 @@ from soulkeep.operations.setup.hooks import changing_setup, remove_hooks
 from soulkeep.operations.setup.merge_driver import remove_merge_driver
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.policy_store import PolicyStore
+from soulkeep.workspace.store import CACHES_FOLDER
 
 
 def uninstall(repository: Repository, purge: bool) -> tuple[bool, bool]:
@@ -24,8 +25,8 @@ def uninstall(repository: Repository, purge: bool) -> tuple[bool, bool]:
         had_hooks = remove_hooks(repository)
         remove_merge_driver(repository)
         forget_guards(repository)
-    of_worktrees = Path(repository.common_dir).glob("worktrees/*/soulkeep")
-    for folder in (Path(repository.cache_dir), *of_worktrees):
+    of_worktrees = Path(repository.common_dir).glob(f"worktrees/*/{CACHES_FOLDER}")
+    for folder in (Path(repository.common_dir, CACHES_FOLDER), *of_worktrees):
         shutil.rmtree(folder, ignore_errors=True)
     tree = repository.tree_of(repository.head())
     if not purge or not repository.objects.lookup(tree, POLICY_PATH):

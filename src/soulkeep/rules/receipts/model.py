@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from soulkeep.git.diff import Delta
 from soulkeep.git.repository import Repository
 from soulkeep.rules.message import Receipt, one_line
-from soulkeep.workspace.policy import LOCAL_FOLDER, WITNESSED
+from soulkeep.workspace.policy import WITNESSED
+from soulkeep.workspace.store import LOCAL_FOLDER
 
 HOLDS, UNVERIFIABLE, INVALID = "holds", "unverifiable", "invalid"
 

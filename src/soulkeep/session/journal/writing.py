@@ -31,9 +31,10 @@ from soulkeep.text.secrets import find_secrets, fingerprint, mask
 from soulkeep.workspace.layout import Place
 from soulkeep.workspace.roles import WORKING
 from soulkeep.workspace.runtimes import with_front_matter
-from soulkeep.workspace.store import make_local, replace_file
+from soulkeep.workspace.store import make_local
 from soulkeep.workspace.version import NOTHING, Version
 from soulkeep.workspace.workspace import Workspace
+from soulkeep.workspace.writing import replace_file
 
 _ATTEMPTS = 50
 

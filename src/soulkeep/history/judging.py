@@ -1,0 +1,208 @@
+"""Putting past commits before the judge, in several processes where there are many."""
+
+import os
+import signal
+import threading
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from itertools import chain
+from typing import Any, NamedTuple
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.garbage import collect_rarely, is_one_command
+from soulkeep.git.diff import Delta
+from soulkeep.git.history import (
+    Graph,
+    first_parent_deltas,
+)
+from soulkeep.git.objects import TREE_MODE, Entry, UnreadableObjectError, open_libgit2
+from soulkeep.git.process import GitError
+from soulkeep.git.repository import Repository
+from soulkeep.history.record import Record, bare_record, full_record, record_from_text, record_text
+from soulkeep.rules.change import Change, Reach
+from soulkeep.rules.judge import Verdict, judge
+from soulkeep.text.secrets import mask
+from soulkeep.workspace.policy import APPROVALS_FOLDER, POLICY_PATH
+from soulkeep.workspace.workspace import Workspace
+
+# Below these numbers of commits, importing pygit2 or starting workers costs more than it saves.
+_WORTH_LIBGIT2 = 250
+_WORTH_WORKERS = 60
+_MOST_PROCESSES = 4
+_SMALLEST_CHUNK, _LARGEST_CHUNK = 8, 500
+
+
+class Judged(NamedTuple):
+    """What judging one commit by itself gives."""
+
+    # Without what it settles, which takes all the commits before it to know.
+    record: Record
+    # What the commit did to workspace files and the policy, so that it need not be compared again.
+    deltas: Sequence[Delta] = ()
+    # Whether it could settle something that `deltas` do not show: by a line, or by an approval.
+    settles_by_message: bool = False
+    # Why it could not be judged.
+    unreadable: str | None = None
+    # The record as the cache stores it, where that is at hand.
+    text: str | None = None
+
+
+class _CommitJudge:
+    def __init__(self, workspace: Workspace, total: int, exhaustive: bool) -> None:
+        if total >= _WORTH_LIBGIT2:
+            workspace.objects.libgit2 = open_libgit2(workspace.repository.git_dir)
+        self._workspace = workspace
+        self._exhaustive = exhaustive
+        trusted_tree = workspace.repository.tree_of(workspace.trusted)
+        self._trusted = workspace.policies.in_tree(trusted_tree) if trusted_tree else None
+        # The tree and the policy of commits already judged, which saves reading them again.
+        self._known: dict[str, tuple[str, Entry | None]] = {}
+
+    def judge_all(self, commits: Graph) -> Iterator[Judged]:
+        listed = first_parent_deltas(self._workspace.repository, commits, list(commits))
+        return (self._judge(commit, commits[commit], deltas) for commit, deltas in listed)
+
+    def _judge(self, commit_id: str, parents: Sequence[str], deltas: list[Delta] | None) -> Judged:
+        commit = self._workspace.objects.commit(commit_id)
+        record = bare_record(commit)
+        is_cut_off = commit_id in self._workspace.cut_off
+        try:
+            parent_tree, old_policy = self._first_parent(parents)
+            change = Change.of_commit(
+                self._workspace,
+                commit,
+                parents,
+                self._reach(is_guarded=old_policy is not None),
+                deltas=deltas,
+                parent_tree=parent_tree,
+                policy=self._trusted or self._workspace.policies.of(old_policy),
+            )
+            if self._workspace.trusted:
+                _require_well_formed(change)
+            policy = next(
+                (delta.new for delta in change.deltas if delta.path == POLICY_PATH), old_policy
+            )
+            self._known[commit_id] = commit.tree, policy
+            record = record._replace(policy=policy or ())
+            # Where a shallow clone ends, a commit only seems to add every file.
+            verdict = Verdict([], []) if is_cut_off else judge(change)
+            record = full_record(record, change, verdict)
+        except (UnreadableObjectError, GitError) as error:
+            return Judged(record, unreadable=str(error))
+        paths = {
+            POLICY_PATH,
+            *(path for edit in change.edits for path in (edit.path, edit.old_path)),
+        }
+        own = [delta for delta in change.deltas if delta.path in paths]
+        approvals = [delta for delta in change.deltas if delta.path.startswith(APPROVALS_FOLDER)]
+        protected = not is_cut_off and change.approval and change.approval.steps
+        return Judged(
+            record, own + approvals, bool(change.message.settlements or approvals or protected)
+        )
+
+    def _first_parent(self, parents: Sequence[str]) -> tuple[str | None, Entry | None]:
+        """Its tree and its policy file."""
+        if parents and parents[0] in self._known:
+            return self._known[parents[0]]
+        tree = self._workspace.repository.tree_of(parents[0] if parents else None)
+        return tree, self._workspace.policies.entry_in(tree)
+
+    def _reach(self, is_guarded: bool) -> Reach:
+        return Reach(
+            # Before init, a repository's other files can outweigh the workspace a hundredfold.
+            other_files=self._exhaustive or is_guarded,
+            large_files=self._exhaustive,
+            # In a bare repository, a pushed path must not open what else is on the server's disk.
+            siblings=self._exhaustive and self._workspace.repository.top is not None,
+        )
+
+
+def _require_well_formed(change: Change) -> None:
+    """A name listed twice, or with a slash in it, would show git one file and the rules another."""
+    for path, _, new in change.deltas:
+        found = change.workspace.objects.lookup(change.tree, path)
+        if (new and new.id) != (found.id if found and found.mode != TREE_MODE else None):
+            raise SoulkeepError(
+                f"commit {(change.commit or '')[:7]} has a malformed tree at {mask(path)}",
+                "git makes none such, and `git fsck` shows it. Make the commit again.",
+            )
+
+
+def judge_commits(
+    workspace: Workspace, commits: Graph, exhaustive: bool
+) -> Generator[Judged, None, None]:
+    """Judge commits in the order given.
+
+    `exhaustive` searches every file and opens sibling repositories.
+    """
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    processes, done = min(cores or 1, _MOST_PROCESSES), 0
+    if processes > 1 and len(commits) >= _WORTH_WORKERS:
+        done = yield from _judge_in_workers(workspace, commits, exhaustive, processes)
+    # What workers did not get to. If a commit is what failed them, it raises here.
+    if rest := dict(list(commits.items())[done:]):
+        yield from _CommitJudge(workspace, len(rest), exhaustive).judge_all(rest)
+
+
+def _judge_in_workers(
+    workspace: Workspace, commits: Graph, exhaustive: bool, processes: int
+) -> Generator[Judged, None, int]:
+    """Returns how many were judged: fewer where a worker fails, or a sandbox allows none."""
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    method = multiprocessing.get_start_method(True) or multiprocessing.get_all_start_methods()[0]
+    # In another's program, a fork would copy its threads' locks and a spawn would run it again.
+    if not is_one_command() and (method != "fork" or threading.active_count() > 1):
+        return 0
+    # A forked worker must not hold this process's pipes to git open.
+    workspace.objects.close()
+    where = workspace.repository.folder, workspace.named_folder, workspace.trusted
+    work = partial(_judge_chunk, (*where, len(commits), exhaustive))
+    done = 0
+    with suppress(Exception):
+        pool = ProcessPoolExecutor(processes, multiprocessing.get_context(method), _start_worker)
+        try:
+            for text, *rest in chain.from_iterable(pool.map(work, _chunks(commits, processes))):
+                yield Judged(record_from_text(text), *rest)._replace(text=text)
+                done += 1
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return done
+
+
+def _chunks(commits: Graph, processes: int) -> Iterator[Graph]:
+    """Long at first, as each finds a worker's caches cold. Short at last, so all end together."""
+    rows = list(commits.items())
+    while rows:
+        size = min(max(len(rows) // (4 * processes), _SMALLEST_CHUNK), _LARGEST_CHUNK)
+        yield dict(rows[:size])
+        del rows[:size]
+
+
+def _start_worker() -> None:
+    import multiprocessing
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    collect_rarely()
+    # A pool's workers would wait forever for a parent that was killed.
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+@cache
+def _worker_judge(
+    top: str, folder: str | None, trusted: str | None, total: int, exhaustive: bool
+) -> _CommitJudge:
+    return _CommitJudge(Workspace(Repository(top), folder, trusted=trusted), total, exhaustive)
+
+
+def _judge_chunk(setting: tuple[Any, ...], commits: Graph) -> list[tuple[Any, ...]]:
+    """Records travel as JSON: it is quicker than pickling them, and the cache needs it anyway."""
+    results = _worker_judge(*setting).judge_all(commits)
+    return [(record_text(judged.record), *judged[1:]) for judged in results]
