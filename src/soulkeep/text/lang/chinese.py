@@ -287,7 +287,6 @@ class Chinese(Language):
     year_marks = "年"
     month_marks = "月"
     day_marks = "日|号"
-    update_stamps = "(?:最后)?更新"
 
     scheduled_subjects = "备份|備份|同步|自动|自動"
     pruning_subjects = "精简|精簡|压缩|清理|删除|刪除|整理|归档|重构"

@@ -626,7 +626,6 @@ class English(Language):
         november, december"""
     today = "today"
     yesterday = "yesterday"
-    update_stamps = r"[\W_]*+(?:last[ _-]?)?(?:updated?|modified)[\W_]*+\d"
 
     scheduled_subjects = (
         r"\b(?:auto|autosave|autocommit|autosync|automated|automatic|back-?up|sync|snapshot|hourly"

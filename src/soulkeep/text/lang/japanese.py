@@ -188,7 +188,6 @@ class Japanese(Language):
 
     today = "今日"
     yesterday = "昨日"
-    update_stamps = "(?:最終)?更新"
 
     scheduled_subjects = "バックアップ|同期|定期"
     pruning_subjects = "削除|圧縮"

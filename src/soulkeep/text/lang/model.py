@@ -114,8 +114,8 @@ class IndexedWords:
 
     # Lists for a search. An irregular word's forms are parted by spaces; months are in order.
     stop_words = irregular_forms = months = today = yesterday = ""
-    # Patterns: the characters after the numbers of a date, and a line that only dates its file.
-    year_marks = month_marks = day_marks = update_stamps = ""
+    # Patterns: the characters after the numbers of a date.
+    year_marks = month_marks = day_marks = ""
 
     @property
     def injection_triggers(self) -> str:
