@@ -6,11 +6,11 @@ from shlex import quote
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.files import read_if_present
+from soulkeep.git.broken_head import BrokenHeadError, file_text
+from soulkeep.git.moves import BRANCHES, moves_of, names_checked_out, uses_reftable
 from soulkeep.git.objects import GITLINK_MODE, UnreadableObjectError
 from soulkeep.git.pending import operation_in_progress
 from soulkeep.git.process import GitError, decode_path, run_git
-from soulkeep.git.reflog import BRANCHES, moves_in, moves_of, names_checked_out, uses_reftable
 from soulkeep.git.refs import list_refs
 from soulkeep.git.repository import Repository
 from soulkeep.git.salvage import plan_salvage
@@ -21,7 +21,6 @@ from soulkeep.text.patterns import lazy
 DETACHED, UNFINISHED = "head-detached", "operation-unfinished"
 BROKEN_REF, BROKEN_OBJECT, BROKEN_INDEX = "ref-broken", "object-broken", "index-broken"
 
-_VALID_HEAD = lazy(r"ref:\s*refs/|[0-9a-fA-F]{40}")
 _BROKEN_REF_WARNING = lazy(r"(?:ignoring broken ref|missing object \w+ for) (refs/\S+)")
 _SOUNDS_LIKE_DAMAGE = lazy(
     r"(?i)corrupt|damaged|bad (?:tree )?(?:object|ref|signature|index)|invalid object|broken"
@@ -87,6 +86,8 @@ def require_sound(repository: Repository) -> Fault | None:
 
 def explained(error: SoulkeepError, repository: Repository | None = None) -> SoulkeepError:
     """The damage behind a failure, with its cure; or else the failure as it is."""
+    if isinstance(error, BrokenHeadError):
+        return DamagedRepositoryError(Fault(BROKEN_REF, str(error), error.hint))
     if isinstance(error, DamagedRepositoryError) or not _SOUNDS_LIKE_DAMAGE.search(str(error)):
         return error
     try:
@@ -96,56 +97,12 @@ def explained(error: SoulkeepError, repository: Repository | None = None) -> Sou
     return DamagedRepositoryError(fault) if fault and fault.is_damage else error
 
 
-def skipped_repository(start: str, top: str | None) -> Fault | None:
-    """A repository around `start` and below `top` that git passes over for its broken HEAD."""
-    folder = os.path.realpath(start)
-    while folder != top:
-        git_dir = os.path.join(folder, ".git")
-        if (link := _text_of(git_dir)).startswith("gitdir: "):
-            git_dir = os.path.join(folder, link.removeprefix("gitdir: "))
-        common_dir = os.path.join(git_dir, _text_of(os.path.join(git_dir, "commondir")))
-        if os.path.isdir(os.path.join(common_dir, "objects")):
-            is_valid = _VALID_HEAD.match(_text_of(os.path.join(git_dir, "HEAD")))
-            return None if is_valid else _broken_head(git_dir, common_dir)
-        if folder == (folder := os.path.dirname(folder)):
-            break
-    return None
-
-
-def _text_of(path: str) -> str:
-    return decode_path(read_if_present(path) or b"").strip()
-
-
 def _head_ref(repository: Repository) -> str:
     """The ref that a commit would move. git does not name one that is broken."""
     if uses_reftable(repository.common_dir):
         return repository.symbolic_target("HEAD") or "HEAD"
     text = (repository.state_file("HEAD") or "").strip()
     return text.removeprefix("ref:").strip() if text.startswith("ref:") else "HEAD"
-
-
-def _broken_head(git_dir: str, common_dir: str) -> Fault:
-    logs = os.path.join(common_dir, "logs", BRANCHES)
-    heads = os.path.join(common_dir, BRANCHES)
-    packed = _text_of(os.path.join(common_dir, "packed-refs")).split()
-    branches = [word.removeprefix(BRANCHES) for word in packed if word.startswith(BRANCHES)]
-    branches += [
-        os.path.relpath(os.path.join(folder, name), heads).replace(os.sep, "/")
-        for folder, _, names in os.walk(heads)
-        for name in names
-    ]
-    moves = moves_in(os.path.join(git_dir, "logs", "HEAD"))
-    last = moves[-1].new if moves else None
-    there = [name for name in branches if last in [m.new for m in moves_in(logs + name)[-1:]]]
-    likely = [*names_checked_out(moves)[:1], *there, "main", "master", *branches]
-    content = f"ref: {BRANCHES}{next((name for name in likely if name in branches), 'main')}"
-    if last and not there and likely[0] not in branches and names_checked_out(moves):
-        content = last
-    if uses_reftable(common_dir):
-        content = f"ref: {BRANCHES}.invalid"
-    location = os.path.normpath(os.path.join(git_dir, "HEAD"))
-    cure = f"Run `echo {quote(content)} > {quote(location)}`."
-    return Fault(BROKEN_REF, "git's HEAD file is empty or garbled, so nothing can be saved", cure)
 
 
 def _headless(repository: Repository, name: str) -> Fault | None:
@@ -190,7 +147,7 @@ def _other_broken_ref(repository: Repository) -> Fault | None:
         return Fault(BROKEN_REF, "git's packed-refs file is garbled", cure)
     names = _BROKEN_REF_WARNING.findall(said)
     # git also calls a symbolic ref broken whose target was deleted, which does no harm.
-    names = [n for n in names if not _text_of(_ref_file(repository, n)).startswith("ref: refs/")]
+    names = [n for n in names if not file_text(_ref_file(repository, n)).startswith("ref: refs/")]
     steps = []
     for name in names:
         tips = (move.new for move in reversed(moves_of(repository, name)) if move.new)

@@ -22,18 +22,19 @@ class Repository:
         query = "--absolute-git-dir --git-common-dir --is-inside-work-tree"
         arguments = ["rev-parse", *query.split(), "--show-cdup"]
         result = run_git(arguments, start, self.reading_environment)
+        git_dir, common_dir, inside, up = (decode_path(result.stdout).split("\n") + [""] * 3)[:4]
+        given, start = start, os.path.realpath(start)
+        self.top = os.path.normpath(os.path.join(start, up)) if inside == "true" else None
+        if result.returncode or self.top not in (None, start):
+            from soulkeep.git.broken_head import require_no_broken_head
+
+            # git goes on to the repository around one that it cannot read.
+            require_no_broken_head(start, self.top)
         if result.returncode:
-            _require_no_broken_head(start, None)
-            raise _cannot_open(start, GitError.from_stderr(result.stderr))
-        git_dir, common_dir, inside, *up = decode_path(result.stdout).split("\n")
-        start = os.path.realpath(start)
+            raise _cannot_open(given, GitError.from_stderr(result.stderr))
         self.git_dir = git_dir
         self.common_dir = os.path.normpath(os.path.join(start, common_dir))
-        self.top = os.path.normpath(os.path.join(start, up[0])) if inside == "true" else None
         self.folder = self.top or git_dir
-        if self.top not in (None, start):
-            # git goes on to the repository around one that it cannot read.
-            _require_no_broken_head(start, self.top)
         for environment in (self.environment, self.reading_environment):
             # Later calls run at the top, where a relative value would mean something else.
             for name in ("GIT_DIR", "GIT_WORK_TREE"):
@@ -162,13 +163,6 @@ class Repository:
                 return file.read()
         except OSError:
             return None
-
-
-def _require_no_broken_head(start: str, top: str | None) -> None:
-    from soulkeep.git.faults import DamagedRepositoryError, skipped_repository
-
-    if fault := skipped_repository(start, top):
-        raise DamagedRepositoryError(fault)
 
 
 def _cannot_open(start: str, error: GitError) -> SoulkeepError:

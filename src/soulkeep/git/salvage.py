@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from soulkeep.git.moves import moves_of
 from soulkeep.git.process import GitError, decode_path, run_git
-from soulkeep.git.reflog import moves_of
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import working_blob_ids
 from soulkeep.text.patterns import lazy
