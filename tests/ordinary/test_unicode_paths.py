@@ -7,8 +7,8 @@ from functools import partial
 import pytest
 
 from repos import SOUL, fake_token, ssh_key
+from soulkeep.harness.dispatch import answer
 from soulkeep.harness.mcp.confinement import Confinement, Grant
-from soulkeep.harness.runtime.dispatch import answer
 from soulkeep.text.spelling import respelled_on_disk
 
 NFC, NFD = (partial(unicodedata.normalize, form) for form in ("NFC", "NFD"))

@@ -34,7 +34,7 @@ if __name__ == "__main__":
     if words[0] == "git":
         os.execvp("git", words)
     elif words[0] == "runtime":
-        from soulkeep.harness.runtime.dispatch import answer
+        from soulkeep.harness.dispatch import answer
 
         print(answer(words[1:], sys.stdin.buffer.read()))
     else:

@@ -6,7 +6,7 @@ from datetime import date
 
 import pytest
 
-from soulkeep.harness.runtime.dispatch import answer
+from soulkeep.harness.dispatch import answer
 from soulkeep.text.codec import decode_with_form
 
 OLD, NEW = "窑需要九个小时才能冷却", "明天订购黏土"

@@ -15,7 +15,7 @@ from inputs import HERE, SECRET, with_secrets
 from scratch import home, repository
 
 from soulkeep.harness.clients import NAMES, client_named
-from soulkeep.harness.runtime.dispatch import answer
+from soulkeep.harness.dispatch import answer
 from soulkeep.harness.runtime.faults import recorded_faults
 from soulkeep.harness.runtime.locator import WorkspaceLocator
 from soulkeep.harness.runtime.patch import writes_in_patch

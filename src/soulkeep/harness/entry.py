@@ -11,7 +11,7 @@ if __name__ == "__main__":
         import gc
 
         gc.disable()
-        from soulkeep.harness.runtime.dispatch import answer
+        from soulkeep.harness.dispatch import answer
 
         sys.stdout.buffer.write(answer(sys.argv[1:], sys.stdin.buffer.read()).encode())
         sys.stdout.buffer.flush()

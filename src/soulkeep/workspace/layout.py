@@ -94,7 +94,7 @@ class Layout:
         listed = self.policy.workspaces
         if any(matches(folder, pattern) for pattern in listed):
             return True
-        # Where a listed workspace has moved away, detection keeps its new home guarded.
+        # Where a listed workspace has moved away, detection guards its new place.
         detecting = not listed or not all(
             has_wildcard(name) or self.is_inhabited(name) for name in listed
         )

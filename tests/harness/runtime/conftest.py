@@ -6,7 +6,7 @@ import pytest
 
 from repos import Repo, sealed_environment, ssh_key
 from soulkeep.git.repository import Repository
-from soulkeep.harness.runtime.dispatch import answer
+from soulkeep.harness.dispatch import answer
 from soulkeep.tasks.start import start_task
 from soulkeep.workspace.workspace import find_workspace
 

@@ -227,7 +227,7 @@ def test_a_quiet_hook_starts_no_program_and_imports_nothing_costly(protected, ho
         command = (sys.executable, "-I", "-S", "-X", "importtime", entry, "claude", event)
         result = protected.run(*command, stdin=json.dumps(payload)).ok()
         imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
-        assert "soulkeep.harness.runtime.digest" in imported and not result.out
+        assert "soulkeep.harness.runtime.hook_settings" in imported and not result.out
         assert not imported & {"re", "json", "typing", "subprocess"}
 
     payload["tool_input"] = {"file_path": "SOUL.md", "content": "I am another."}

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.harness.connection.settings import Settings
+from soulkeep.harness.clients.settings import Settings
 from soulkeep.text.json_editor import parse
 
 OURS = {"command": "ours"}

@@ -43,7 +43,7 @@ class Gemini(Client):
 
     def _setting(self, folder: str | None, *keys: str) -> "Any":
         """The project's, or else the user's."""
-        from soulkeep.harness.connection.settings import read_settings
+        from soulkeep.harness.clients.settings import read_settings
 
         files = [os.path.join(folder, self.settings_name)] if folder else []
         files.append(os.path.join(self.user_folder(), "settings.json"))
@@ -104,7 +104,7 @@ class Gemini(Client):
             )
 
     def _trusts(self, folder: str) -> bool:
-        from soulkeep.harness.connection.settings import read_settings
+        from soulkeep.harness.clients.settings import read_settings
 
         if os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
             return True

@@ -71,7 +71,7 @@ class OpenClaw(Client):
         return not _SHARED_KINDS.isdisjoint(kinds)
 
     def loaded_files(self, call: Call) -> "Loaded":
-        from soulkeep.harness.connection.settings import read_settings
+        from soulkeep.harness.clients.settings import read_settings
         from soulkeep.workspace.budget import loaded_size
 
         limits = dig(read_settings(self.config_file()), "agents", "defaults")
@@ -97,7 +97,7 @@ class OpenClaw(Client):
         return total(payload, "context_tokens"), total(payload, "context_window")
 
     def obstacles(self, folder: str) -> "Iterator[tuple[str, str]]":
-        from soulkeep.harness.connection.settings import read_settings
+        from soulkeep.harness.clients.settings import read_settings
 
         return self._config_problems(read_settings(self.config_file()))
 

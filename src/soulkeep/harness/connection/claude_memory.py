@@ -8,8 +8,8 @@ from pathlib import Path
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_in_work_tree, is_inside, read_if_present, write_atomically
 from soulkeep.harness.clients.claude import CLIENT
+from soulkeep.harness.clients.settings import read_settings
 from soulkeep.harness.connection.ledger import MEMORY_SETTING
-from soulkeep.harness.connection.settings import read_settings
 from soulkeep.harness.runtime.quick_json import text_at
 from soulkeep.text.codec import decode
 from soulkeep.text.secrets import mask

@@ -11,6 +11,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import exclude, exclusion, include
 from soulkeep.harness.clients import NAMES, client_named, openclaw
 from soulkeep.harness.clients.base import LAUNCHER, Client
+from soulkeep.harness.clients.settings import Settings
 from soulkeep.harness.connection import plugin
 from soulkeep.harness.connection.launcher import (
     hook_group,
@@ -24,7 +25,6 @@ from soulkeep.harness.connection.ledger import (
     record_connections,
     recorded_connections,
 )
-from soulkeep.harness.connection.settings import Settings
 from soulkeep.harness.runtime.faults import forget_faults
 from soulkeep.harness.runtime.locator import WorkspaceLocator
 from soulkeep.harness.runtime.quick_json import list_at

@@ -11,13 +11,13 @@ from soulkeep.files import is_inside
 from soulkeep.git.repository import Repository
 from soulkeep.harness.clients import client_named
 from soulkeep.harness.clients.base import LAUNCHER, Client
+from soulkeep.harness.clients.settings import Settings
 from soulkeep.harness.connection import plugin
 from soulkeep.harness.connection.connect import OPENCLAW, connections
 from soulkeep.harness.connection.launcher import hook_command, launcher_of, reaches_soulkeep
 from soulkeep.harness.connection.ledger import MEMORY_SETTING, Connection
-from soulkeep.harness.connection.settings import Settings
 from soulkeep.harness.runtime.call import TOOL
-from soulkeep.harness.runtime.faults import Fault, recorded_faults
+from soulkeep.harness.runtime.faults import HookFailure, recorded_faults
 from soulkeep.harness.runtime.locator import WorkspaceLocator
 from soulkeep.harness.runtime.quick_json import dig, read_object, text_at
 from soulkeep.harness.runtime.session import FOLDER
@@ -119,10 +119,10 @@ def _last_call(client: Client, locator: WorkspaceLocator) -> float | None:
         return None
 
 
-def _recent_faults(client: Client, locator: WorkspaceLocator) -> list[Fault]:
+def _recent_faults(client: Client, locator: WorkspaceLocator) -> list[HookFailure]:
     faults = [fault for fault in recorded_faults(locator) if fault.client == client.name]
     noted = plugin.plugin_fault() if client.name == OPENCLAW else {}
     if isinstance(noted.get("time"), int | float):
         problem = excerpt(str(noted.get("problem")))
-        faults.append(Fault(noted["time"], client.name, str(noted.get("event")), problem))
+        faults.append(HookFailure(noted["time"], client.name, str(noted.get("event")), problem))
     return sorted(fault for fault in faults if time.time() - fault.time < _RECENT_SECONDS)

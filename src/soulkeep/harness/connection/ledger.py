@@ -8,7 +8,7 @@ from pathlib import Path
 
 from soulkeep.files import read_if_present, write_atomically
 from soulkeep.harness.clients import NAMES
-from soulkeep.harness.connection.settings import Earlier
+from soulkeep.harness.clients.settings import Earlier
 from soulkeep.harness.runtime.locator import RUNTIME_FOLDER, WorkspaceLocator
 from soulkeep.workspace.store import decode_state, encode_state
 

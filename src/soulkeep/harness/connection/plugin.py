@@ -10,8 +10,8 @@ from soulkeep import __version__
 from soulkeep.files import read_if_present, write_atomically
 from soulkeep.harness.clients import openclaw
 from soulkeep.harness.clients.openclaw import CLIENT, PLUGIN_ID
+from soulkeep.harness.clients.settings import Settings
 from soulkeep.harness.connection.launcher import launcher_of
-from soulkeep.harness.connection.settings import Settings
 from soulkeep.harness.runtime.locator import WorkspaceLocator
 from soulkeep.harness.runtime.quick_json import read_object
 from soulkeep.text.json_values import as_object

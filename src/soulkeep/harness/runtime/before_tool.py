@@ -4,7 +4,7 @@ import os
 
 from soulkeep.harness.runtime.bypass import disabling_command, disabling_write
 from soulkeep.harness.runtime.call import Call, Write
-from soulkeep.harness.runtime.digest import HookSettings
+from soulkeep.harness.runtime.hook_settings import HookSettings
 from soulkeep.harness.runtime.locator import comparable, is_within
 from soulkeep.harness.runtime.shell import Effects, ProgramRun
 from soulkeep.workspace.store import LOCAL_FOLDER
@@ -35,23 +35,25 @@ def before_tool(call: Call) -> str:
             return _OWNER_ONLY.format(harm)
     if not writes:
         return ""
-    digest = HookSettings(call.locator, in_a_hurry=True)
+    settings = HookSettings(call.locator, in_a_hurry=True)
     proposed = _operands(effects.runs, "propose")
     writes = [
         write
         for write in writes
         if not any(is_within(comparable(write.location), at) for at in proposed)
     ]
-    for write in writes if digest.protects else ():
+    for write in writes if settings.protects else ():
         path = call.locator.path_of(write.location)
         is_folder = write.removes and os.path.isdir(write.location)
-        if path and (is_folder or digest.may_protect(path)):
+        if path and (is_folder or settings.may_protect(path)):
             from soulkeep.harness.runtime.protected import refusal_of
 
-            if refusal := refusal_of(write, path, call, digest.layout()):
+            if refusal := refusal_of(write, path, call, settings.layout()):
                 return refusal
-    is_gated = digest.tasks_required and not (digest.has_open_task or _opens_a_task(effects.runs))
-    if is_gated and any(_needs_a_task(write, call, digest) for write in writes):
+    is_gated = settings.tasks_required and not (
+        settings.has_open_task or _opens_a_task(effects.runs)
+    )
+    if is_gated and any(_needs_a_task(write, call, settings) for write in writes):
         return _NEEDS_A_TASK
     return ""
 
@@ -79,11 +81,11 @@ def _opens_a_task(runs: list[ProgramRun]) -> bool:
     return any(run.program == "soulkeep" and run.arguments[:2] == ["task", "start"] for run in runs)
 
 
-def _needs_a_task(write: Write, call: Call, digest: HookSettings) -> bool:
+def _needs_a_task(write: Write, call: Call, settings: HookSettings) -> bool:
     if write.removes and not os.path.lexists(write.location):
         return False
     path = call.locator.path_of(write.location)
     if path is not None:
-        return not (path.startswith((f"{LOCAL_FOLDER}/", ".git/")) or digest.is_journal(path))
+        return not (path.startswith((f"{LOCAL_FOLDER}/", ".git/")) or settings.is_journal(path))
     scratch = ["/tmp", "/var/tmp", "/dev", os.environ.get("TMPDIR"), call.client.user_folder()]
     return not any(is_within(write.location, os.path.realpath(path)) for path in scratch if path)

@@ -12,7 +12,7 @@ from soulkeep.harness.runtime.locator import (
 )
 from soulkeep.harness.runtime.shell import UNKNOWN, ProgramRun
 
-# A copy of the list in keep/setup/shims.py, too slow to import here. A test compares them.
+# A copy of the list in operations/setup/hooks.py, too slow to import here. A test compares them.
 HOOK_FILES = (
     "pre-commit",
     "pre-merge-commit",

@@ -5,7 +5,7 @@ This only spares work: what changed is always read from git.
 
 import os
 
-from soulkeep.harness.runtime.digest import HookSettings
+from soulkeep.harness.runtime.hook_settings import HookSettings
 from soulkeep.harness.runtime.locator import (
     POLICY,
     WorkspaceLocator,
@@ -18,15 +18,15 @@ from soulkeep.workspace.store import CacheFile, local_path
 _RECORDS = (".soulkeep/proofs", ".soulkeep/approvals")
 
 
-def files_mark(locator: WorkspaceLocator, digest: HookSettings) -> bytes:
+def files_mark(locator: WorkspaceLocator, settings: HookSettings) -> bytes:
     """Return a mark that changes whenever a file that could have a role does."""
     rows = [signature(os.path.join(locator.top, POLICY))]
     rows += [signature(os.path.join(locator.top, record)) for record in _RECORDS]
     numbers: list[int] = []
     local = os.path.normpath(local_path(locator, ""))
-    folders = [(locator.folder, "." in digest.folders)]
+    folders = [(locator.folder, "." in settings.folders)]
     folders += [
-        (os.path.join(locator.folder, folder), True) for folder in digest.folders if folder != "."
+        (os.path.join(locator.folder, folder), True) for folder in settings.folders if folder != "."
     ]
     folders = [folder for folder in folders if is_within(os.path.realpath(folder[0]), locator.top)]
     while folders:
@@ -36,7 +36,7 @@ def files_mark(locator: WorkspaceLocator, digest: HookSettings) -> bytes:
                 if entry.is_dir(follow_symlinks=False):
                     if is_deep and entry.name != ".git" and entry.path != local:
                         folders.append((entry.path, True))
-                elif entry.name.endswith(digest.suffixes):
+                elif entry.name.endswith(settings.suffixes):
                     status = entry.stat(follow_symlinks=False)
                     rows.append(entry.name)
                     numbers += (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
@@ -54,7 +54,7 @@ def head_mark(locator: WorkspaceLocator) -> bytes:
     return os.fsencode(" ".join([head, *marks]))
 
 
-def standing_causes(locator: WorkspaceLocator, files: bytes) -> list[str] | None:
+def remembered_causes(locator: WorkspaceLocator, files: bytes) -> list[str] | None:
     """What the last full check found, or None if anything has changed since."""
     stored = CacheFile(locator, "turn", locator.workspace).read()
     is_current = stored.get("marks") == os.fsdecode(head_mark(locator) + b"\n" + files)

@@ -14,7 +14,7 @@ _FILE = "runtime-faults.json"
 _KEPT = 20
 
 
-class Fault(NamedTuple):
+class HookFailure(NamedTuple):
     """One hook call that failed."""
 
     time: float
@@ -32,15 +32,15 @@ def record_fault(locator: WorkspaceLocator, client: str, event: str, error: Exce
     else:
         problem = f"internal error: {type(error).__name__}: {error}"
     with suppress(Exception):
-        fault = Fault(time.time(), client, event, excerpt(problem, 300))
+        fault = HookFailure(time.time(), client, event, excerpt(problem, 300))
         _store(locator, [*recorded_faults(locator), fault][-_KEPT:])
 
 
-def recorded_faults(locator: WorkspaceLocator) -> list[Fault]:
+def recorded_faults(locator: WorkspaceLocator) -> list[HookFailure]:
     """List the failures that were kept, oldest first."""
     try:
         rows: Any = read_state(locator, _FILE, disposable=True).get("faults", [])
-        return [Fault(float(row[0]), *map(str, row[1:])) for row in rows]
+        return [HookFailure(float(row[0]), *map(str, row[1:])) for row in rows]
     except (TypeError, ValueError, LookupError):
         return []
 
@@ -51,5 +51,5 @@ def forget_faults(locator: WorkspaceLocator, client: str) -> None:
         _store(locator, [fault for fault in recorded_faults(locator) if fault.client != client])
 
 
-def _store(locator: WorkspaceLocator, faults: list[Fault]) -> None:
+def _store(locator: WorkspaceLocator, faults: list[HookFailure]) -> None:
     write_state(locator, _FILE, {"faults": faults})

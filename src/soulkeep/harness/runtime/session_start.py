@@ -7,8 +7,8 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.harness.runtime.call import START, Call
 from soulkeep.harness.runtime.causes import drop_paid_debts
 from soulkeep.harness.runtime.context_use import context_use
-from soulkeep.harness.runtime.digest import HookSettings
 from soulkeep.harness.runtime.faults import record_fault
+from soulkeep.harness.runtime.hook_settings import HookSettings
 from soulkeep.harness.runtime.quick_json import text_at
 from soulkeep.harness.runtime.session import Session, forget_old_sessions
 from soulkeep.session.boot.budget import excerpt_of, pieces_of

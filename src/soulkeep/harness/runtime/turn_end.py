@@ -1,9 +1,9 @@
 """The end of a turn: save, and send the agent back for what it owes, but never for ever."""
 
 from soulkeep.harness.runtime.call import Call
-from soulkeep.harness.runtime.change_marks import files_mark, standing_causes
+from soulkeep.harness.runtime.change_marks import files_mark, remembered_causes
 from soulkeep.harness.runtime.context_use import handoff_request
-from soulkeep.harness.runtime.digest import HookSettings
+from soulkeep.harness.runtime.hook_settings import HookSettings
 from soulkeep.harness.runtime.session import MOST_BLOCKS, Session
 
 TYPE_CHECKING = False
@@ -16,17 +16,17 @@ def end_turn(call: Call, can_block: bool) -> str:
     if call.is_job:
         return ""
     locator, session = call.locator, Session(call)
-    digest = HookSettings(locator)
+    settings = HookSettings(locator)
     causes: list[SendBackReason] = []
-    files = files_mark(locator, digest)
-    standing = standing_causes(locator, files)
-    if standing is None or (can_block and not all(map(session.is_spent, standing))):
+    files = files_mark(locator, settings)
+    remembered = remembered_causes(locator, files)
+    if remembered is None or (can_block and not all(map(session.is_spent, remembered))):
         from soulkeep.harness.runtime.causes import save_and_check
 
         causes += save_and_check(call, session, files)
     if not can_block:
         return ""
-    if digest.has_open_task:
+    if settings.has_open_task:
         from soulkeep.text.claims import find_claim
 
         if claim := find_claim(call.client.last_words(call.payload)):
