@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 
 from repos import SOUL, fake_token
-from soulkeep.report.findings import inert
+from soulkeep.report.page import inert
 
 POLICY = ".soulkeep.yaml"
 WHY = f"\n\nDisclosure: {POLICY}: as the owner asked"

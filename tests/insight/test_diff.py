@@ -9,7 +9,7 @@ from repos import AGENT_FILES, AGENTS, LOG, MEMORY, SOUL, Repo, fake_token
 from soulkeep.cli.main import cli
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
-from soulkeep.report.page import MarkedTextPage
+from soulkeep.report.page import Page
 from soulkeep.rules.change import working_layout
 from soulkeep.text.word_diff import word_diff
 from soulkeep.workspace.policy import Policy
@@ -213,7 +213,7 @@ def test_text_stays_text_and_secrets_stay_masked(lived_in, diff):
 
 
 def test_on_a_terminal_colour_replaces_the_markers_and_survives_wrapping():
-    page = MarkedTextPage(30, lambda text, tone: f"<{tone}>{text}</>" if tone else text)
+    page = Page(30, lambda text, tone: f"<{tone}>{text}</>" if tone else text)
     page.rewording(0, "~", "Never pay the bill", "Only when it seems sensible to you pay the bill")
     assert str(page).split("\n") == [
         "~ <bad>Never </><good>Only when it seems</>",

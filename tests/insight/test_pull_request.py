@@ -10,7 +10,7 @@ from forked import cold_start
 from repos import AGENT_FILES, LOG, MEMORY, SOUL, fake_token
 from soulkeep.git.repository import Repository
 from soulkeep.insight.pull_request import pull_request
-from soulkeep.report.page import TextPage, escape_markdown
+from soulkeep.report.page import Page, escape_markdown
 from soulkeep.report.pull_request import MARKER, pull_request_comment
 
 POLICY = ".soulkeep.yaml"
@@ -146,7 +146,7 @@ def test_escaped_text_renders_as_itself(text):
 
 
 def test_wrapping_starts_no_line_with_a_workflow_command():
-    page = TextPage(30)
+    page = Page(30)
     page.item(1, "+", "word " * 5 + "::stop-commands::x")
     assert str(page).splitlines()[1].strip() == ":\\:stop-commands::x"
 

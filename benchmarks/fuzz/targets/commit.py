@@ -3,7 +3,7 @@
 from inputs import SECRET, parts, with_secrets
 from scratch import change_between
 
-from soulkeep.report.hooks import refusal
+from soulkeep.report.findings import refusal
 from soulkeep.rules.judge import judge
 from soulkeep.text.codec import decode
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from soulkeep.history.timeline import Outcome
     from soulkeep.insight.acknowledgements import Acknowledgement
     from soulkeep.insight.drift import Drift
-    from soulkeep.insight.growth import Claim, Distance, Growth
+    from soulkeep.insight.growth import Claim, Growth, SoulDistance
     from soulkeep.insight.score.model import Score
     from soulkeep.operations.approval.proposals import Proposal
 
@@ -163,7 +163,7 @@ def claim_json(claim: "Claim") -> Json:
     }
 
 
-def _distance_json(distance: "Distance") -> Json:
+def _distance_json(distance: "SoulDistance") -> Json:
     counts = {name: value for name, value in distance._asdict().items() if isinstance(value, int)}
     return {
         "workspace": mask(distance.workspace),

@@ -5,7 +5,7 @@ import sys
 import click
 
 from soulkeep.api.json_common import finding_json, proposal_json
-from soulkeep.cli.common import json_option, paint, print_json
+from soulkeep.cli.common import json_option, paint, print_json, text_page
 from soulkeep.cli.places import from_top
 from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.errors import RefusalError, SoulkeepError
@@ -30,7 +30,8 @@ from soulkeep.operations.approval.proposals import (
     send_proposal,
 )
 from soulkeep.operations.approval.propose import propose, reason_given
-from soulkeep.report.approval import diff_lines, proposal_lines, waiting_lines
+from soulkeep.report.approval import write_deltas, write_proposal, write_waiting
+from soulkeep.report.page import Page
 from soulkeep.rules.approval.records import BRANCHES
 from soulkeep.rules.change import Change
 from soulkeep.text.safe import excerpt, listing, printable
@@ -126,8 +127,12 @@ def approve_command(
         default = offer.proposal.why if offer.proposal else "the owner's decision"
         reason = reason_given(default if why is None else why)
         if not as_json:
-            lead = [*proposal_lines(offer.proposal, paint), ""] if offer.proposal else []
-            click.echo("\n".join([*lead, *diff_lines(workspace, offer.shown, paint)]))
+            page = text_page()
+            if offer.proposal:
+                write_proposal(page, offer.proposal)
+                page.gap()
+            write_deltas(page, workspace, offer.shown)
+            click.echo(f"{page}\n")
         owner = commit = None
         if not show:
             key_file = signing_key(repository, key, offer.owners)
@@ -136,9 +141,9 @@ def approve_command(
                 raise RefusalError("nothing was approved")
             owner, commit = approve(workspace, offer, key_file, reason)
     if as_json:
-        diff = "\n".join(diff_lines(workspace, offer.shown))
+        write_deltas(page := Page(), workspace, offer.shown)
         paths = [delta.path for delta in offer.shown]
-        print_json({"commit": commit, "owner": owner, "paths": paths, "diff": diff})
+        print_json({"commit": commit, "owner": owner, "paths": paths, "diff": f"{page}\n"})
     elif commit:
         click.echo(paint(printable(f"Approved by {owner}, and committed as {commit[:7]}."), "good"))
         _say_how_it_travels(repository)
@@ -207,4 +212,5 @@ def _list(repository: Repository, offline: bool, as_json: bool) -> None:
         fields = {"proposals": list(map(proposal_json, proposals)), "edits": edits}
         print_json({**fields, "findings": list(map(finding_json, findings))})
     else:
-        click.echo("\n".join(waiting_lines(proposals, findings, edits, paint)))
+        write_waiting(page := text_page(), proposals, findings, edits)
+        click.echo(page)

@@ -3,7 +3,7 @@
 import click
 
 from soulkeep.api.json_reports import blame_json
-from soulkeep.cli.common import json_option, paint, print_json, width, workspace_option
+from soulkeep.cli.common import json_option, print_json, text_page, workspace_option
 from soulkeep.cli.places import chosen_workspace, from_top
 from soulkeep.cli.progress import progress
 from soulkeep.errors import SoulkeepError
@@ -13,7 +13,6 @@ from soulkeep.history.replay import replay_for_report
 from soulkeep.history.revisions import commit_named, working_change
 from soulkeep.insight.blame import Blame, chosen_beliefs
 from soulkeep.report.blame import write_beliefs
-from soulkeep.report.page import MarkedTextPage
 from soulkeep.report.score import write_caveats
 from soulkeep.workspace.workspace import Workspace
 
@@ -67,11 +66,11 @@ def blame_command(
         found = blame_json(blame, beliefs)
         print_json({"commit": timeline.tip, "beliefs": found, "caveats": blame.caveats})
         return
-    page = MarkedTextPage(width(), paint)
+    page = text_page()
     full = full or bool(grep) or len(beliefs) <= _FEW
     write_beliefs(page, blame, beliefs, full)
     if not full:
-        page.breathe()
+        page.gap()
         page.paragraph("Shortened. --all or --grep TEXT shows every earlier wording.", "dim")
     if not beliefs:
         nothing = "No belief is gone" if gone else "No belief was found"

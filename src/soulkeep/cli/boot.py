@@ -10,11 +10,11 @@ from soulkeep.cli.common import (
     FINDINGS,
     json_option,
     open_home,
-    paint,
     print_json,
+    text_page,
     workspace_option,
 )
-from soulkeep.report.gate import gate_lines
+from soulkeep.report.findings import write_gate
 from soulkeep.session.boot.context_cache import write_context_cache
 from soulkeep.session.boot.gate import Gate
 from soulkeep.text.safe import count, printable
@@ -88,7 +88,8 @@ def gate_command(as_json: bool, workspace: str | None) -> None:
         ]
         print_json({"workspace": gate.workspace.folder, "findings": rows, "created": created})
     else:
-        click.echo("\n".join(gate_lines(findings, created, paint)))
+        write_gate(page := text_page(), findings, created)
+        click.echo(page)
     if any(finding.severity == ERROR for finding in findings):
         sys.exit(FINDINGS)
 

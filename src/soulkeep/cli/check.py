@@ -5,11 +5,11 @@ import sys
 import click
 
 from soulkeep.api.json_common import finding_json
-from soulkeep.cli.common import FINDINGS, json_option, paint, print_json, workspace_option
+from soulkeep.cli.common import FINDINGS, json_option, print_json, text_page, workspace_option
 from soulkeep.cli.places import chosen_workspace
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import require_no_conflicts, staged_tree
-from soulkeep.report.findings import finding_lines, inert
+from soulkeep.report.findings import write_findings
 from soulkeep.rules.change import Change, next_parents
 from soulkeep.rules.judge import judge, refusals
 from soulkeep.text.safe import count
@@ -40,6 +40,7 @@ def check_command(paragraphs: tuple[str, ...], as_json: bool, workspace: str | N
     else:
         staged = count(len(change.deltas), "staged file") if change.deltas else "Nothing is staged"
         outcome = "would be refused" if refused else "would pass"
-        summary = paint(f"{staged}: the commit {outcome}.", "bad" if refused else "good")
-        click.echo(inert("\n".join([*finding_lines(verdict.findings, paint), summary])))
+        write_findings(page := text_page(), verdict.findings)
+        page.line(f"{staged}: the commit {outcome}.", "bad" if refused else "good")
+        click.echo(page)
     sys.exit(FINDINGS if refused else 0)

@@ -13,8 +13,7 @@ from soulkeep.cli.places import chosen_workspace
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.limits import MESSAGE_BYTES, MIB
-from soulkeep.report.findings import inert_json
-from soulkeep.report.page import TextPage
+from soulkeep.report.page import Page, inert_json
 from soulkeep.text.codec import decode
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import printable
@@ -80,8 +79,8 @@ def width() -> int:
     return max(40, min(shutil.get_terminal_size().columns - 1, _WIDEST))
 
 
-def text_page() -> TextPage:
-    return TextPage(width(), paint)
+def text_page() -> Page:
+    return Page(width(), paint)
 
 
 def print_json(fields: Mapping[str, Any]) -> None:

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from soulkeep.cli.common import open_home, paint, text_page, workspace_option
+from soulkeep.cli.common import open_home, text_page, workspace_option
 from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.harness.clients import NAMES, client_named
 from soulkeep.harness.connection import claude_memory
@@ -21,7 +21,7 @@ from soulkeep.harness.connection.ledger import Connection
 from soulkeep.operations.save import SaveRequest, obstacle_to_saving, save
 from soulkeep.operations.setup.doctor import OK
 from soulkeep.operations.triage import Scope
-from soulkeep.report.save import saved_lines
+from soulkeep.report.save import write_saved
 from soulkeep.report.setup import write_connected
 from soulkeep.text.safe import count, listing, printable
 from soulkeep.workspace.workspace import Workspace
@@ -88,7 +88,8 @@ def connect_command(name: str, memory: bool | None, workspace: str | None) -> No
     if moved and moved.paths and not obstacle_to_saving(opened.repository, needs_branch=True):
         with refusals_as_exit():
             request = SaveRequest(Scope(moved.paths), "Take in Claude Code's memory")
-            click.echo("\n".join(["", *saved_lines(save(opened.repository, request), paint)]))
+            write_saved(page := text_page(), save(opened.repository, request))
+            click.echo(f"\n{page}")
 
 
 def _wants_memory_moved(workspace: Workspace, source: str) -> bool:

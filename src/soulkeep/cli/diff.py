@@ -10,9 +10,8 @@ from soulkeep.cli.common import (
     chosen_format,
     format_option,
     json_option,
-    paint,
     print_json,
-    width,
+    text_page,
     workspace_option,
 )
 from soulkeep.cli.places import chosen_workspace, from_top, names_a_file
@@ -24,7 +23,7 @@ from soulkeep.history.revisions import COMMIT, DiffEndpoint, change_between, cho
 from soulkeep.history.selection import spoken
 from soulkeep.insight.diff import difference_of, side_scores
 from soulkeep.report.diff import write_diff
-from soulkeep.report.page import MarkedMarkdownPage, MarkedTextPage
+from soulkeep.report.page import MarkdownPage
 from soulkeep.rules.change import Change
 from soulkeep.workspace.paths import ROOT, has_wildcard
 from soulkeep.workspace.workspace import Workspace
@@ -75,7 +74,7 @@ def diff_command(
     if form == "json":
         print_json(diff_json(old, new, difference, scores))
         return
-    page = MarkedMarkdownPage() if form == "markdown" else MarkedTextPage(width(), paint)
+    page = MarkdownPage() if form == "markdown" else text_page()
     write_diff(page, (_title(repository, old), _title(repository, new)), difference, scores, full)
     click.echo(page)
 

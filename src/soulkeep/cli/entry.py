@@ -109,7 +109,7 @@ def run_guarded(command: Callable[[], int]) -> NoReturn:
 
 
 def _fail(problem: str, status: int = COULD_NOT_RUN) -> NoReturn:
-    from soulkeep.report.findings import inert
+    from soulkeep.report.page import inert
     from soulkeep.text.safe import printable
 
     sys.stderr.write(inert(f"soulkeep: {printable(' '.join(problem.split()))}\n"))

@@ -24,7 +24,7 @@ from soulkeep.history.selection import UNITS, Selection, parse_day, spoken
 from soulkeep.insight.growth import growth_report
 from soulkeep.operations.setup.hooks import hooks_problem
 from soulkeep.report.log import write_growth
-from soulkeep.report.page import MarkdownPage, TextPage
+from soulkeep.report.page import MarkdownPage, Page
 
 _FORMATS = ("text", "markdown", "json", "html")
 _FORMAT_OF = {".md": "markdown", ".json": "json", ".html": "html", ".htm": "html"}
@@ -94,7 +94,7 @@ def log_command(
 
         text = growth_html(timeline, growth, selection, name, _scope(revision, selection), problem)
     else:
-        plain = TextPage(PIPE_WIDTH) if output else text_page()
+        plain = Page(PIPE_WIDTH) if output else text_page()
         page = MarkdownPage() if form == "markdown" else plain
         write_growth(page, growth, name, problem, full)
         text = str(page)

@@ -17,7 +17,7 @@ from soulkeep.git.write import stage
 from soulkeep.operations.committing import Committed
 from soulkeep.operations.done import ReceiptProof, commit_done, sibling, uncommitted_work
 from soulkeep.operations.proofs import ProofFailedError, forget, prove
-from soulkeep.report.hooks import commit_notes
+from soulkeep.report.findings import commit_notes
 from soulkeep.rules.message import NO_PATH
 from soulkeep.rules.receipts.model import record_path
 from soulkeep.text.safe import listing, printable

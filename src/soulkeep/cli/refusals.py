@@ -16,9 +16,9 @@ def refusals_as_exit() -> Iterator[None]:
     try:
         yield
     except RefusedError as error:
-        from soulkeep.report.hooks import refusal
+        from soulkeep.report.findings import refusal
 
-        tell(refusal(error.errors, error.message).rstrip())
+        tell(refusal(error.errors, error.message))
         command = click.get_current_context().command
         can_disclose = any("--disclose" in param.opts for param in command.params)
         if can_disclose and any(finding.asks_for_disclosure for finding in error.errors):

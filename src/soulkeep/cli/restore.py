@@ -5,7 +5,7 @@ import sys
 import click
 
 from soulkeep.api.results import held_json, restoration_json
-from soulkeep.cli.common import FINDINGS, json_option, paint, print_json, workspace_option
+from soulkeep.cli.common import FINDINGS, json_option, print_json, text_page, workspace_option
 from soulkeep.cli.places import chosen_workspace, from_top
 from soulkeep.cli.progress import progress
 from soulkeep.errors import SoulkeepError
@@ -14,7 +14,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.health.restore_damage import RestoreRequest
 from soulkeep.operations.restore.replacing import held_files, kept_outside_git, recover_held
 from soulkeep.operations.restore.run import restore
-from soulkeep.report.restore import held_lines, restoration_lines
+from soulkeep.report.restore import write_held, write_restoration
 
 
 @click.command("restore")
@@ -72,7 +72,8 @@ def restore_command(
     if as_json:
         print_json(restoration_json(result, dry_run))
     else:
-        click.echo("\n".join(restoration_lines(result, dry_run, held, paint)))
+        write_restoration(page := text_page(), result, dry_run, held)
+        click.echo(page)
     if result.obstacles:
         sys.exit(FINDINGS)
 
@@ -82,4 +83,5 @@ def _list_held(repository: Repository, as_json: bool) -> None:
     if as_json:
         print_json(held_json(files, outside))
     else:
-        click.echo("\n".join(held_lines(files, outside, paint)))
+        write_held(page := text_page(), files, outside)
+        click.echo(page)

@@ -31,7 +31,6 @@ from soulkeep.insight.inbox import (
     replay_to_review,
 )
 from soulkeep.operations.approval.proposals import pending_proposals
-from soulkeep.report.findings import inert
 from soulkeep.report.page import MarkdownPage, Page
 from soulkeep.report.review import contents, write_inbox, write_next_step
 from soulkeep.text.safe import count
@@ -154,7 +153,7 @@ def _review_branch(
     if form == "json":
         print_json(pull_request_json(request))
     elif form == "markdown":
-        click.echo(inert(pull_request_comment(request)))
+        click.echo(pull_request_comment(request))
     else:
         write_pull_request(page := text_page(), request)
         click.echo(page)

@@ -2,7 +2,7 @@
 
 import click
 
-from soulkeep.cli.common import chosen_format, format_option, json_option, print_json, width
+from soulkeep.cli.common import chosen_format, format_option, json_option, print_json, text_page
 from soulkeep.errors import SoulkeepError
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import Rule
@@ -34,7 +34,7 @@ def rules_command(rule_id: str | None, form: str | None, as_json: bool) -> None:
       soulkeep rules
       soulkeep rules boundary-weakened
     """
-    from soulkeep.report.rules import explanation, overview, reference_page
+    from soulkeep.report.rules import reference_page, write_rule, write_rules
 
     rules = [known_rule(rule_id)] if rule_id else list(RULES.values())
     form = chosen_format(form, as_json)
@@ -54,6 +54,11 @@ def rules_command(rule_id: str | None, form: str | None, as_json: bool) -> None:
         ]
         print_json({"rules": described})
     elif form == "markdown":
-        click.echo("\n".join(reference_page(rules)))
+        click.echo(reference_page(rules))
     else:
-        click.echo("\n".join(explanation(rules[0], width()) if rule_id else overview(width())))
+        page = text_page()
+        if rule_id:
+            write_rule(page, rules[0])
+        else:
+            write_rules(page)
+        click.echo(page)

@@ -6,7 +6,7 @@ import sys
 import click
 
 from soulkeep.api.results import saved_json
-from soulkeep.cli.common import FINDINGS, disclose_option, json_option, paint, print_json
+from soulkeep.cli.common import FINDINGS, disclose_option, json_option, print_json, text_page
 from soulkeep.cli.places import from_top
 from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.errors import SoulkeepError
@@ -14,7 +14,7 @@ from soulkeep.git.faults import require_sound
 from soulkeep.git.repository import Repository
 from soulkeep.operations.save import SaveRequest, save
 from soulkeep.operations.triage import Scope
-from soulkeep.report.save import saved_lines
+from soulkeep.report.save import write_saved
 from soulkeep.rules.message import is_filled_in
 
 all_option = click.option(
@@ -78,5 +78,6 @@ def save_command(
     if as_json:
         print_json(saved_json(saved))
     else:
-        click.echo("\n".join(saved_lines(saved, paint)))
+        write_saved(page := text_page(), saved)
+        click.echo(page)
     sys.exit(FINDINGS if saved.held else 0)

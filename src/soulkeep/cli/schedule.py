@@ -70,7 +70,7 @@ def install_command(
         schedulers.install(opened, scheduler, sync, everything)
         page.paragraph(f"{scheduler.name} now runs what is due, every {TICK_MINUTES} minutes:")
     write_jobs(page, JobHistory(opened))
-    page.breathe()
+    page.gap()
     if scheduler.advice:
         page.paragraph(scheduler.advice)
     if not opened.repository.config(AGENT_COMMAND):

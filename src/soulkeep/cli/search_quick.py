@@ -7,7 +7,7 @@ from soulkeep.cli.entry import read_options
 from soulkeep.cli.places import chosen_workspace
 from soulkeep.cli.progress import progress
 from soulkeep.git.repository import Repository
-from soulkeep.report.page import TextPage
+from soulkeep.report.page import Page
 from soulkeep.report.search import write_hits
 from soulkeep.search.find import DEFAULT_LIMIT, search
 from soulkeep.workspace.workspace import find_workspace
@@ -53,9 +53,9 @@ def run_search(
         sys.stdout.write(f"{page}\n")
 
 
-def _page() -> TextPage:
+def _page() -> Page:
     if not sys.stdout.isatty():
-        return TextPage(_UNWRAPPED)
+        return Page(_UNWRAPPED)
     from soulkeep.cli.common import text_page
 
     return text_page()

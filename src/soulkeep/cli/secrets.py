@@ -6,12 +6,12 @@ import sys
 import click
 
 from soulkeep.api.json_reports import inventory_json
-from soulkeep.cli.common import FINDINGS, json_option, paint, print_json
+from soulkeep.cli.common import FINDINGS, json_option, print_json, text_page
 from soulkeep.cli.places import from_top
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.operations.secrets.inventory import take_inventory
-from soulkeep.report.secrets import inventory_lines, redaction_lines
+from soulkeep.report.secrets import write_inventory, write_redaction
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import listing
 from soulkeep.workspace.policy import POLICY_PATH
@@ -49,7 +49,8 @@ def secrets_command(context: click.Context, as_json: bool) -> None:
     if as_json:
         print_json(inventory_json(inventory))
     else:
-        click.echo("\n".join(inventory_lines(inventory, paint)))
+        write_inventory(page := text_page(), inventory)
+        click.echo(page)
     is_refused = any(skipped.is_refused for skipped in inventory.skipped)
     if is_refused or not all(secret.allowed for secret in inventory.credentials):
         sys.exit(FINDINGS)
@@ -114,7 +115,7 @@ def redact_command(targets: tuple[str, ...], dry_run: bool) -> None:
     found = {credential.first.fingerprint for credential in outcome.chosen}
     if absent := [mark for mark in marks if mark not in found]:
         click.echo(f"No secret here has the fingerprint {listing(absent)}.")
-    for line in redaction_lines(outcome):
-        click.echo(line)
+    write_redaction(page := text_page(), outcome)
+    click.echo(page)
     if not outcome.is_complete:
         sys.exit(FINDINGS)

@@ -6,7 +6,7 @@ import click
 
 from soulkeep.api.json_common import finding_json
 from soulkeep.api.results import saved_json
-from soulkeep.cli.common import FINDINGS, json_option, paint, print_json, tell
+from soulkeep.cli.common import FINDINGS, json_option, print_json, tell, text_page
 from soulkeep.cli.save import all_option, repair_option, unattended_option
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.remote import PushRejectedError
@@ -15,8 +15,8 @@ from soulkeep.git.write import CommitRefusedError
 from soulkeep.operations.save import SaveRequest
 from soulkeep.operations.sync.run import sync
 from soulkeep.operations.triage import Scope
-from soulkeep.report.push import push_refusal
-from soulkeep.report.sync import synced_lines
+from soulkeep.report.findings import push_refusal
+from soulkeep.report.sync import write_synced
 from soulkeep.text.safe import printable
 
 
@@ -58,8 +58,10 @@ def sync_command(
                 "remote_said": getattr(synced.failure, "said", ()),
             }
         )
-    elif lines := list(synced_lines(synced, paint)):
-        click.echo("\n".join(lines))
+    else:
+        write_synced(page := text_page(), synced)
+        if text := str(page):
+            click.echo(text)
     if synced.secrets:
         click.echo(push_refusal(synced.secrets), err=True)
     if isinstance(synced.failure, CommitRefusedError):

@@ -17,8 +17,7 @@ from soulkeep.cli.progress import progress
 from soulkeep.insight.archive import archive_logs
 from soulkeep.insight.audit import Week, audit, keep_audit
 from soulkeep.insight.curation import curation, mark_revisited
-from soulkeep.report.audit import audit_text
-from soulkeep.report.upkeep import write_archived, write_curation
+from soulkeep.report.upkeep import audit_text, write_archived, write_curation
 from soulkeep.session.pending_requests import pay
 from soulkeep.text.safe import printable
 from soulkeep.workspace.roles import WEEKLY_AUDIT

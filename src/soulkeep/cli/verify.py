@@ -9,8 +9,8 @@ from soulkeep.cli.common import (
     FINDINGS,
     chosen_format,
     json_option,
-    paint,
     print_json,
+    text_page,
     workspace_option,
 )
 from soulkeep.cli.places import chosen_workspace
@@ -21,9 +21,9 @@ from soulkeep.git.history import resolve_range
 from soulkeep.git.repository import Repository
 from soulkeep.history.replay import before_init, replay_to_verify
 from soulkeep.history.trust import open_errors, trusted_outcomes
-from soulkeep.report.findings import inert
-from soulkeep.report.verify import with_ways_to_settle
-from soulkeep.report.verify_formats import as_job_log, as_sarif, as_text
+from soulkeep.report.ci import as_job_log, as_sarif
+from soulkeep.report.page import inert
+from soulkeep.report.verify import with_ways_to_settle, write_verification
 from soulkeep.text.safe import printable
 from soulkeep.workspace.policy_store import PolicyStore
 
@@ -119,7 +119,8 @@ def verify_command(
     elif form == "github":
         click.echo(as_job_log(verification, full))
     else:
-        click.echo(as_text(verification, paint, full))
+        write_verification(page := text_page(), verification, full)
+        click.echo(page)
     if open_errors(outcomes) or not all(rerun.passed for rerun in reruns or ()):
         sys.exit(FINDINGS)
 

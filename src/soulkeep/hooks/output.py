@@ -20,7 +20,7 @@ def note_path(repository: Repository, name: str) -> str:
 
 def refuse(change: Change, verdict: Verdict, errors: list[Finding]) -> int:
     from soulkeep.operations.held import keep_refused
-    from soulkeep.report.hooks import refusal
+    from soulkeep.report.findings import refusal
 
     say(refusal(errors, change.message))
     keep_refused(change, errors, verdict.findings)
@@ -32,13 +32,13 @@ def conclude(change: Change, verdict: Verdict, stored_message: bytes) -> int:
     refused = refusals(change, verdict)
     notice = ""
     if verdict.findings or verdict.disclosed:
-        from soulkeep.report import hooks as hook_text
+        from soulkeep.report.findings import let_through, tell_your_owner
 
         if refused:
             return refuse(change, verdict, refused)
         if verdict.findings:
-            say(hook_text.let_through(verdict.findings))
-        notice = hook_text.tell_your_owner(verdict)
+            say(let_through(verdict.findings))
+        notice = tell_your_owner(verdict)
     repository = change.workspace.repository
     if change.approval and change.approval.steps and change.approval.signer:
         # It passed on a signature, which reference-transaction has to see for itself each time.

@@ -38,7 +38,7 @@ def check_push(remote: str, url: str) -> int:
         findings = _findings(repository, list(tips.values()), known, remote, url)
     if not findings:
         return 0
-    from soulkeep.report.push import push_refusal, push_warning
+    from soulkeep.report.findings import push_refusal, push_warning
 
     errors = [finding for finding in findings if finding.severity == ERROR]
     say(push_refusal(errors) if errors else push_warning(findings))

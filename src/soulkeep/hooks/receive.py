@@ -8,7 +8,8 @@ from soulkeep.git.repository import Repository
 from soulkeep.hooks.output import REFUSED
 from soulkeep.hooks.stderr import say
 from soulkeep.operations.server.receiving import Update, rule_on_push
-from soulkeep.report.server import ruling_lines
+from soulkeep.report.page import Page
+from soulkeep.report.server import write_rulings
 
 
 def check_received() -> int:
@@ -19,8 +20,9 @@ def check_received() -> int:
     try:
         with closing(repository.objects):
             rulings = rule_on_push(repository, updates)
-            if lines := list(ruling_lines(rulings)):
-                say("\n".join(lines))
+            write_rulings(page := Page(), rulings)
+            if text := str(page):
+                say(text)
     finally:
         _end_workers()
     return REFUSED if any(ruling.refuses for ruling in rulings) else 0

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from soulkeep.git.diff import Delta
 from soulkeep.git.objects import Entry
 from soulkeep.operations.approval.proposals import PENDING, REJECTED, Proposal
-from soulkeep.report.findings import Paint, unpainted
+from soulkeep.report.page import Page
 from soulkeep.rules.model import Finding
-from soulkeep.text.safe import excerpt, listing, printable
+from soulkeep.text.safe import excerpt, listing
 from soulkeep.text.secrets import mask
 from soulkeep.text.times import local_time
 from soulkeep.workspace.workspace import Workspace
@@ -19,18 +19,16 @@ _MOST_REJECTED = 10
 _MOST_COMPARED = 5000
 
 
-def diff_lines(
-    workspace: Workspace, deltas: Sequence[Delta], paint: Paint = unpainted
-) -> Iterator[str]:
-    """Never shortened: the owner signs what is shown."""
+def write_deltas(page: Page, workspace: Workspace, deltas: Sequence[Delta]) -> None:
+    """Write a line diff of each file. It is never shortened: the owner signs what is shown."""
     for path, old, new in deltas:
         note = " (new)" if not old else " (deleted)" if not new else ""
         note = f" (mode {old.mode} to {new.mode})" if old and new and old.mode != new.mode else note
-        yield paint(printable(path) + note, "strong")
+        page.line(path + note, "strong")
         rows = list(_rows(_lines(workspace, old), _lines(workspace, new)))
         for row in rows or [" (reads the same as before)"]:
-            yield "  " + paint(row[0] + printable(row[1:]), _TONES.get(row[0], ""))
-        yield ""
+            page.line(row, _TONES.get(row[0], ""), 1)
+        page.gap()
 
 
 def _lines(workspace: Workspace, entry: Entry | None) -> list[str]:
@@ -53,35 +51,41 @@ def _rows(old: list[str], new: list[str]) -> Iterator[str]:
     yield from (sign + line for sign, side in (("-", old), ("+", new)) for line in side)
 
 
-def proposal_lines(proposal: Proposal, paint: Paint) -> Iterator[str]:
+def write_proposal(page: Page, proposal: Proposal, indent: int = 0) -> None:
+    """Write who proposed a change and why, with the answer if it was rejected."""
     day = local_time(proposal.time)
-    about = f"{listing(proposal.paths, 5)} · {excerpt(proposal.author, 40)}, {day}"
-    yield f"{paint(printable(proposal.name), 'strong')}  {printable(about)}"
-    yield printable(f"  Why: {proposal.why}")
+    about = f"  {listing(proposal.paths, 5)} · {excerpt(proposal.author, 40)}, {day}"
+    page.spans([(proposal.name, "strong"), (about, "")], indent)
+    page.line(f"Why: {proposal.why}", indent=indent + 1)
     if proposal.status == REJECTED:
-        yield printable(f"  Rejected: {proposal.answer or 'no reason was given'}")
-        yield f"  `git show {proposal.commit[:10]}` prints its text."
+        page.line(f"Rejected: {proposal.answer or 'no reason was given'}", indent=indent + 1)
+        page.line(f"`git show {proposal.commit[:10]}` prints its text.", indent=indent + 1)
 
 
-def waiting_lines(
-    proposals: Sequence[Proposal], findings: Sequence[Finding], edits: Sequence[str], paint: Paint
-) -> Iterator[str]:
+def write_waiting(
+    page: Page, proposals: Sequence[Proposal], findings: Sequence[Finding], edits: Sequence[str]
+) -> None:
+    """Write everything that waits for approval, and the latest rejections."""
     pending = [proposal for proposal in proposals if proposal.status == PENDING]
     rejected = [proposal for proposal in proposals if proposal.status == REJECTED][-_MOST_REJECTED:]
-    committed = [
-        f"{(finding.commit or '')[:7]}  {finding.path} {finding.message}" for finding in findings
-    ]
-    groups = {
-        "Proposed": [line for proposal in pending for line in proposal_lines(proposal, paint)],
-        "Committed without approval": list(map(printable, committed)),
-        "Edited here, and not committed": list(map(printable, edits)),
-        "Rejected": [line for proposal in rejected for line in proposal_lines(proposal, paint)],
+    committed = [f"{(found.commit or '')[:7]}  {found.path} {found.message}" for found in findings]
+    groups: dict[str, Sequence[Proposal | str]] = {
+        "Proposed": pending,
+        "Committed without approval": committed,
+        "Edited here, and not committed": edits,
+        "Rejected": rejected,
     }
-    for title, lines in groups.items():
-        if lines:
-            yield from (title, *(f"  {line}" for line in lines), "")
+    for title, entries in groups.items():
+        if entries:
+            page.line(title)
+        for entry in entries:
+            if isinstance(entry, str):
+                page.line(entry, indent=1)
+            else:
+                write_proposal(page, entry, 1)
+        page.gap()
     if pending or findings or edits:
-        yield "An owner runs `soulkeep approve NAME`, with a proposal, a commit or a path."
-        yield "With --show it only prints the diff."
+        page.line("An owner runs `soulkeep approve NAME`, with a proposal, a commit or a path.")
+        page.line("With --show it only prints the diff.")
     else:
-        yield "Nothing waits for approval."
+        page.line("Nothing waits for approval.")

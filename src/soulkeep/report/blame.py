@@ -1,4 +1,4 @@
-"""Beliefs with their stories, for people and as JSON."""
+"""What `blame` prints: beliefs, each with the commits that made it."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -6,7 +6,7 @@ from itertools import groupby
 from soulkeep.insight.blame import UNCOMMITTED, Belief, Blame
 from soulkeep.insight.lineage import COPIED, RESTORED, BeliefEvent
 from soulkeep.report.diff import place_name
-from soulkeep.report.page import MarkedPage, without_bold
+from soulkeep.report.page import Page, without_bold
 from soulkeep.statements.compare import ADDED, MOVED, REMOVED, REWORDED
 from soulkeep.statements.force import REVERSED, WEAKENED
 from soulkeep.text.safe import count
@@ -20,14 +20,15 @@ _LATEST_EVENTS = 2
 _LABEL_WIDTH = 8
 
 
-def write_beliefs(page: MarkedPage, blame: Blame, beliefs: Sequence[Belief], full: bool) -> None:
+def write_beliefs(page: Page, blame: Blame, beliefs: Sequence[Belief], full: bool) -> None:
+    """Write the beliefs by file and section."""
     files: dict[tuple[bool, str], list[Belief]] = {}
     for belief in beliefs:
         files.setdefault((belief.gone, belief.statement.path), []).append(belief)
     for (gone, path), members in files.items():
         page.heading(f"Gone from {path}" if gone else path, count(len(members), "belief"))
         for section, within in groupby(members, lambda belief: belief.statement.section):
-            page.breathe()
+            page.gap()
             page.item(1, place_name(None, section), "", "strong")
             # Neighbours mostly came together, so their story is told once.
             for _, alike in groupby(within, _story_key):
@@ -45,7 +46,7 @@ def _place(event: BeliefEvent) -> tuple[str, str]:
     return event.change.path, event.change.section
 
 
-def _write_group(page: MarkedPage, blame: Blame, beliefs: Sequence[Belief], full: bool) -> None:
+def _write_group(page: Page, blame: Blame, beliefs: Sequence[Belief], full: bool) -> None:
     for belief in beliefs:
         label = "gone" if belief.gone else f"{belief.statement.line:>4}"
         page.item(2, label, without_bold(belief.text), "dim", most_lines=0 if full else 2)
@@ -62,12 +63,12 @@ def _write_group(page: MarkedPage, blame: Blame, beliefs: Sequence[Belief], full
         _write_event(page, blame, story[at], story[at - 1] if at else None, full)
 
 
-def _write_line(page: MarkedPage, label: str, text: str, tone: str, full: bool) -> None:
+def _write_line(page: Page, label: str, text: str, tone: str, full: bool) -> None:
     page.item(5, f"{label:<{_LABEL_WIDTH}}", text, tone, most_lines=0 if full else 1)
 
 
 def _write_event(
-    page: MarkedPage, blame: Blame, event: BeliefEvent, previous: BeliefEvent | None, full: bool
+    page: Page, blame: Blame, event: BeliefEvent, previous: BeliefEvent | None, full: bool
 ) -> None:
     record, change, credit = event.record, event.change, blame.credit(event)
     stamp = "not committed yet"

@@ -1,4 +1,4 @@
-"""A diff for people: what it costs, then boundaries, then each file by section."""
+"""What `diff` prints: the totals, then boundaries, then each file by section."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from soulkeep.insight.diff import (
     FileDifference,
     PolicyDifference,
 )
-from soulkeep.report.page import MarkedPage, Page, without_bold
+from soulkeep.report.page import Page, without_bold
 from soulkeep.report.score import write_caveats
 from soulkeep.rules.edit import Edit
 from soulkeep.statements.compare import ADDED, MOVED, REMOVED, REWORDED, StatementDiff
@@ -21,9 +21,21 @@ from soulkeep.workspace.paths import ROOT, outermost_first
 from soulkeep.workspace.roles import DAILY, LASTING_ROLES, NOTES, STATE, WORKING
 
 _NOUNS = {DAILY: "daily log", NOTES: "note", WORKING: "working file", STATE: "state file"}
+# Each kind's label and tone, gravest first.
+_LOOK = {
+    REVERSED: ("! reversed", "bad"),
+    WEAKENED: ("! weakened", "bad"),
+    REMOVED: ("- removed ", "bad"),
+    REWORDED: ("~ reworded", "warn"),
+    ADDED: ("+ added   ", "good"),
+    MOVED: ("> moved   ", "dim"),
+}
+_GRAVITY = list(_LOOK)
+_BLANK = " " * len(_LOOK[ADDED][0])
+_MOST_MOVES_QUOTED = 3
 
 
-def write_totals(page: Page, difference: Difference, scores: EndpointScores | None) -> None:
+def _write_totals(page: Page, difference: Difference, scores: EndpointScores | None) -> None:
     names = outermost_first(difference.boot_sizes or (scores.after if scores else ()))
     for name in names:
         facts = []
@@ -53,7 +65,7 @@ def _boot_size(before: BootSize, after: BootSize) -> str:
     return f"Boot size {size}{cut if before.cut or after.cut else ''}."
 
 
-def write_policy(page: Page, policy: PolicyDifference) -> None:
+def _write_policy(page: Page, policy: PolicyDifference) -> None:
     edit = policy.edit
     how = "added" if edit.created else "deleted" if edit.deleted else "changed"
     page.heading(edit.path, f"policy {how}")
@@ -72,7 +84,7 @@ def write_policy(page: Page, policy: PolicyDifference) -> None:
             page.item(1, "~", f"{name}: {before} → {after}", "warn")
 
 
-def write_summarised(page: Page, difference: Difference, full: bool) -> None:
+def _write_summarised(page: Page, difference: Difference, full: bool) -> None:
     groups: dict[tuple[str, str], list[Edit]] = {}
     for file in difference.files:
         if file.diffs is None:
@@ -90,27 +102,14 @@ def write_summarised(page: Page, difference: Difference, full: bool) -> None:
         page.item(1, "·", f"{count(len(others), 'file')} with no role: {names}", "dim")
 
 
-# Each kind's label and tone, gravest first.
-_LOOK = {
-    REVERSED: ("! reversed", "bad"),
-    WEAKENED: ("! weakened", "bad"),
-    REMOVED: ("- removed ", "bad"),
-    REWORDED: ("~ reworded", "warn"),
-    ADDED: ("+ added   ", "good"),
-    MOVED: ("> moved   ", "dim"),
-}
-_GRAVITY = list(_LOOK)
-_BLANK = " " * len(_LOOK[ADDED][0])
-_MOST_MOVES_QUOTED = 3
-
-
 def write_diff(
-    page: MarkedPage,
+    page: Page,
     sides: tuple[str, str],
     difference: Difference,
     scores: EndpointScores | None,
     full: bool,
 ) -> None:
+    """Write the difference between two versions, whose titles are `sides`."""
     page.heading(" → ".join(sides), top=True)
     diffs = [diff for file in difference.files for diff in file.diffs or ()]
     boundaries = list(filter(_is_boundary_change, diffs))
@@ -120,17 +119,17 @@ def write_diff(
         unseen = difference.caveats or any(map(is_opaque, (file.edit for file in difference.files)))
         nothing = "No belief changed in what could be read." if unseen else "No belief changed."
         page.paragraph(f"Statements: {_tally(diffs)}." if diffs else nothing)
-        write_totals(page, difference, scores)
+        _write_totals(page, difference, scores)
     if boundaries:
         page.heading("Boundaries", _tally(boundaries))
         boundaries.sort(key=lambda diff: _GRAVITY.index(diff.kind))
         _write_sections(page, boundaries, full, with_path=True)
     if difference.policy:
-        write_policy(page, difference.policy)
+        _write_policy(page, difference.policy)
     detailed = [file for file in difference.files if _is_detailed(file, difference)]
     for file in sorted(detailed, key=_rank):
         _write_file(page, file, full)
-    write_summarised(page, difference, full)
+    _write_summarised(page, difference, full)
     write_caveats(page, [*difference.caveats, *(scores.caveats if scores else ())])
 
 
@@ -158,7 +157,7 @@ def _tally(diffs: Sequence[StatementDiff]) -> str:
     return ", ".join(f"{kinds[kind]:,} {kind}" for kind in _LOOK if kinds[kind])
 
 
-def _write_file(page: MarkedPage, file: FileDifference, full: bool) -> None:
+def _write_file(page: Page, file: FileDifference, full: bool) -> None:
     edit, diffs = file.edit, file.diffs or ()
     rest = [diff for diff in diffs if not _is_boundary_change(diff)]
     facts = ["new file"] * edit.created + ["deleted"] * edit.deleted
@@ -175,16 +174,17 @@ def _write_file(page: MarkedPage, file: FileDifference, full: bool) -> None:
     page.heading(edit.path, ", ".join(filter(None, [*facts, _tally(rest)])) or "same text")
     _write_sections(page, rest, full, with_path=False)
     if file.departed:
-        homes = listing(list(dict.fromkeys(diff.path for diff in file.departed)))
-        page.item(1, ">", f"{count(len(file.departed), 'statement')} went to {homes}", "dim")
+        paths = listing(list(dict.fromkeys(diff.path for diff in file.departed)))
+        page.item(1, ">", f"{count(len(file.departed), 'statement')} went to {paths}", "dim")
 
 
 def place_name(path: str | None, section: str) -> str:
+    """Name a place in a file by its path and section."""
     return " > ".join(filter(None, [path, section])) or "(no section)"
 
 
 def _write_sections(
-    page: MarkedPage, diffs: Sequence[StatementDiff], full: bool, with_path: bool
+    page: Page, diffs: Sequence[StatementDiff], full: bool, with_path: bool
 ) -> None:
     sections: dict[str, list[StatementDiff]] = {}
     for diff in diffs:
@@ -197,7 +197,7 @@ def _write_sections(
             if diff.kind == MOVED:
                 moves.setdefault(_origin(diff), []).append(diff)
             else:
-                _write_shift(page, diff, full)
+                _write_statement(page, diff, full)
         for origin, moved in moves.items():
             label, tone = _LOOK[MOVED]
             page.item(2, label, f"{count(len(moved), 'statement')} from {origin}", tone)
@@ -213,7 +213,7 @@ def _origin(diff: StatementDiff) -> str:
     return place_name(path, diff.before.section_name)
 
 
-def _write_shift(page: MarkedPage, diff: StatementDiff, full: bool) -> None:
+def _write_statement(page: Page, diff: StatementDiff, full: bool) -> None:
     label, tone = _LOOK[diff.kind]
     before, after = diff.before, diff.after
     if not before or not after:

@@ -1,63 +1,41 @@
-"""Findings as text: where, which rule, the text at stake, and the way forward."""
+"""Findings as text, and what the git hooks, `check` and `gate` say around them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 
-from soulkeep.rules.model import Finding
-from soulkeep.text.patterns import lazy
-from soulkeep.text.safe import count, printable
+from soulkeep.report.page import Page
+from soulkeep.rules.judge import Verdict
+from soulkeep.rules.message import Message
+from soulkeep.rules.model import Finding, Remedy
+from soulkeep.rules.secret import is_unsearched
+from soulkeep.text.safe import count, excerpt
 from soulkeep.workspace.policy import ERROR
 
-# Takes text and a tone: "bad", "warn", "good", "strong" or "dim".
-Paint = Callable[[str, str], str]
-
-
 MOST_FINDINGS = 20
+_TO_TELL = (Remedy.DISCLOSE, Remedy.GET_APPROVAL)
 
 
-def unpainted(text: str, tone: str) -> str:
-    return text
-
-
-def headline(finding: Finding, paint: Paint = unpainted) -> str:
-    place = finding.path or "commit message"
-    if finding.line:
-        place += f":{finding.line}"
-    severity = paint(finding.severity, "bad" if finding.severity == ERROR else "warn")
-    place = paint(printable(place), "strong")
-    return f"{place}: {severity} [{finding.rule}] {printable(finding.message)}"
-
-
-def finding_lines(
-    findings: Sequence[Finding], paint: Paint = unpainted, hints: bool = True
-) -> Iterator[str]:
-    """Grouped by file. One edit often breaks several rules, and nothing is said twice."""
+def write_findings(
+    page: Page, findings: Sequence[Finding], hints: bool = True, indent: int = 0
+) -> None:
+    """Write findings by file: where, which rule, the text at stake, and the way forward."""
     by_path: dict[str | None, list[Finding]] = {}
     for finding in findings:
         by_path.setdefault(finding.path, []).append(finding)
-    for group in by_path.values():
+    for path, group in by_path.items():
+        # One edit often breaks several rules, and nothing is said twice.
         quoted: set[str] = set()
         for finding in group:
-            yield headline(finding, paint)
+            place = (path or "commit message") + (f":{finding.line}" if finding.line else "")
+            severity = finding.severity, "bad" if finding.severity == ERROR else "warn"
+            what = f" [{finding.rule}] {finding.message}"
+            page.spans([(place, "strong"), (": ", ""), severity, (what, "")], indent)
             for quote in finding.quotes:
                 if quote not in quoted and quote.removeprefix("- ") not in finding.message:
-                    yield f"    {printable(quote)}"
+                    page.line(quote, indent=indent + 2)
             quoted.update(finding.quotes)
-        if hints:
-            yield from (f"  {printable(line)}" for line in _hints(group))
-        yield ""
-
-
-def first_findings(findings: Sequence[Finding], lists_all: str, hints: bool = True) -> list[str]:
-    """`lists_all` is the command to run for the rest."""
-    lines = list(finding_lines(findings[:MOST_FINDINGS], hints=hints))
-    if rest := len(findings[MOST_FINDINGS:]):
-        lines += [f"… and {count(rest, 'more finding')}; `{lists_all}` lists them all.", ""]
-    return lines
-
-
-def finding_place(finding: Finding) -> str:
-    place = finding.path or "the message"
-    return f"{place}:{finding.line}" if finding.path and finding.line else place
+        for line in _hints(group) if hints else ():
+            page.line(line, indent=indent + 1)
+        page.gap()
 
 
 def _hints(group: Sequence[Finding]) -> list[str]:
@@ -69,44 +47,109 @@ def _hints(group: Sequence[Finding]) -> list[str]:
     return [line for lines in by_ending.values() for line in lines]
 
 
-# GitHub takes `::` at the start of a line, and the older `##[` anywhere; Azure takes `##vso[`.
-_LEADING_COLONS = lazy(r"^([^\w!-~]*+):(?=[^\w!-~]*+:)")
-_BRACKETED = lazy(r"(##(?:vso)?)\[")
-_IN_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
-_IN_PROPERTY = {**_IN_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
+def findings_text(findings: Sequence[Finding]) -> str:
+    """Return the findings as plain text, for a message to a model."""
+    write_findings(page := Page(), findings)
+    return str(page)
 
 
-def inert(text: str) -> str:
-    """The same text, with a backslash in whatever a runner would take for a command."""
-    lines = _BRACKETED.sub(r"\1\\[", text).split("\n")
-    return "\n".join(_LEADING_COLONS.sub(r"\1:\\", line) for line in lines)
+def write_gate(page: Page, findings: Sequence[Finding], created: str | None) -> None:
+    """Write what `gate` found."""
+    write_findings(page, [finding for finding in findings if finding.path])
+    for finding in findings:
+        if not finding.path:
+            write_findings(page, [finding._replace(path="workspace")])
+    if created:
+        page.line(f"Created {created}.")
+    damaged = {finding.path for finding in findings if finding.severity == ERROR}
+    warnings = sum(finding.severity != ERROR for finding in findings)
+    also = f", with {count(warnings, 'warning')}" if warnings else ""
+    if damaged:
+        page.line(f"Gate failed: {count(len(damaged), 'damaged file')}{also}.", "bad")
+    else:
+        page.line(f"Gate passed{also}.", "warn" if warnings else "good")
 
 
-def inert_json(text: str) -> str:
-    """No line of JSON starts with a colon, and an escape leaves a string's value as it is."""
-    return _BRACKETED.sub(r"\1\\u005b", text)
+def _hook_page(
+    lead: str, findings: Sequence[Finding], hints: bool = True, lists_all: str = "check"
+) -> Page:
+    page = Page()
+    page.line(f"soulkeep: {lead}")
+    page.gap()
+    write_findings(page, findings[:MOST_FINDINGS], hints)
+    if rest := len(findings[MOST_FINDINGS:]):
+        page.line(f"… and {count(rest, 'more finding')}; `soulkeep {lists_all}` lists them all.")
+        page.gap()
+    return page
 
 
-def finding_alone(finding: Finding) -> str:
-    """For a place that shows one finding by itself."""
-    lead = f"Commit {(finding.commit or '')[:7]}, {finding.path or 'its message'}: "
-    lines = [lead + finding.message, *finding.quotes, *finding.hint.split("\n")]
-    return "\n".join(printable(line) for line in lines if line)
+def refusal(errors: Sequence[Finding], message: Message) -> str:
+    """Return what an agent is told when its commit is refused."""
+    page = _hook_page("commit refused. Your files are as you left them.", errors)
+    if message.disclosures and any(finding.asks_for_disclosure for finding in errors):
+        page.line(
+            f"`Disclosure: {excerpt(message.disclosures[0], 80)}` does not cover this. Each line "
+            "names one path or folder, from the repository's top, and then a reason."
+        )
+    return str(page)
 
 
-def finding_annotation(finding: Finding) -> str:
-    level = "error" if finding.severity == ERROR else "warning"
-    return annotation(level, finding.rule, finding_alone(finding), finding.path, finding.line)
+def let_through(findings: Sequence[Finding]) -> str:
+    """Return the warnings of a commit that passes, or the errors of a scheduled backup."""
+    if any(finding.severity == ERROR for finding in findings):
+        lead = "this backup goes through, but its errors stay open until settled."
+        return str(_hook_page(lead, findings, hints=False))
+    return str(_hook_page("this commit goes through, with warnings.", findings))
 
 
-def annotation(
-    level: str, title: str, text: str, path: str | None = None, line: int | None = None
-) -> str:
-    """`text` is printable already, line by line."""
-    properties = {"file": path, "line": path and line, "title": f"soulkeep {title}"}
-    listed = ",".join(
-        f"{name}={printable(str(value)).translate(_IN_PROPERTY)}"
-        for name, value in properties.items()
-        if value
-    )
-    return _BRACKETED.sub(r"\1\\[", f"::{level} {listed}::{text.translate(_IN_DATA)}")
+def tell_your_owner(verdict: Verdict) -> str:
+    """Return the reminder to tell the owner of a commit's changes. Empty if there are none."""
+    changed = [*verdict.disclosed, *((finding, "") for finding in verdict.findings)]
+    by_path: dict[str, list[tuple[Finding, str]]] = {}
+    for finding, reason in changed:
+        if finding.path and finding.remedy in _TO_TELL:
+            by_path.setdefault(finding.path, []).append((finding, reason))
+    if not by_path:
+        return ""
+    page = Page()
+    page.line("soulkeep: tell your owner about this change.")
+    for path, found in list(by_path.items())[:MOST_FINDINGS]:
+        for finding, _ in found:
+            page.line(f"{path} {finding.message}", indent=1)
+        for quote in dict.fromkeys(quote for finding, _ in found for quote in finding.quotes):
+            page.line(quote, indent=2)
+        if reason := found[0][1]:
+            page.line(f"Reason: {excerpt(reason)}", indent=2)
+    return f"{page}\n"
+
+
+def commit_notes(output: str, verdict: Verdict) -> str:
+    """Return what git and the hooks printed, or what the hooks would have if they are off."""
+    notes = [output]
+    if "soulkeep: " not in output:
+        notes += [let_through(verdict.findings)] if verdict.findings else []
+        notes.append(tell_your_owner(verdict))
+    return "\n".join(note.rstrip() for note in notes if note)
+
+
+def push_refusal(errors: Sequence[Finding]) -> str:
+    """Return what an agent is told when its push is refused for a secret."""
+    lead = f"push refused: it holds {_how_many(errors)} that the remote does not have."
+    page = _hook_page(lead, errors, lists_all="secrets")
+    page.line("Nothing was sent. Deleting it in a new commit is not enough: history keeps it.")
+    return str(page)
+
+
+def push_warning(warnings: Sequence[Finding]) -> str:
+    """Return what an agent is told when the policy lets it push a secret."""
+    lead = f"this push holds {_how_many(warnings)}, and the policy only warns."
+    page = _hook_page(lead, warnings, hints=False, lists_all="secrets")
+    page.line("Revoke what is real: the remote keeps it.")
+    return str(page)
+
+
+def _how_many(findings: Sequence[Finding]) -> str:
+    files = sum(map(is_unsearched, findings))
+    secrets = len({finding.fingerprint for finding in findings if not is_unsearched(finding)})
+    counts = ((secrets, "secret"), (files, "unsearched file"))
+    return " and ".join(count(number, noun) for number, noun in counts if number)

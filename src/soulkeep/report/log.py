@@ -1,4 +1,4 @@
-"""The growth report: the score and what needs attention, then the story, newest first."""
+"""What `log` prints: the score and what needs attention, then each period, newest first."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,16 +6,18 @@ from collections.abc import Iterator, Sequence
 from soulkeep.history.record import ALLOWED, REPAIRED, Record, StatementChange, announces_a_cut
 from soulkeep.history.selection import spoken
 from soulkeep.history.timeline import Outcome
+from soulkeep.insight.drift import Drift
 from soulkeep.insight.growth import THEMES, Claim, Growth, NotableCommit, Period, SoulDistance
 from soulkeep.insight.score.model import FAIL, WARN, grade
 from soulkeep.insight.score.scorer import lowest
-from soulkeep.report.drift import write_drift
-from soulkeep.report.page import Page, without_emphasis
+from soulkeep.report.page import Page, without_bold, without_emphasis
 from soulkeep.report.score import MARKS, arithmetic, tone_of, write_caveats
 from soulkeep.rules.claims import RECEIPT_MISSING
 from soulkeep.rules.loss import CONTENT_LOST
 from soulkeep.rules.receipts.model import HOLDS
 from soulkeep.statements.blocks import ROW
+from soulkeep.statements.compare import REMOVED
+from soulkeep.statements.force import REPLACED, REVERSED, WEAKENED
 from soulkeep.statements.outline import CODE, COMMENT
 from soulkeep.text.lines import common_prefix
 from soulkeep.text.safe import count, listing
@@ -49,9 +51,117 @@ _LOOK = {
 _LABEL_WIDTH = 11
 _MOST_QUOTED, _MOST_DAMAGE, _MOST_CLAIMS, _MOST_TALLIED = 4, 3, 4, 6
 _GOOD_LENGTH = range(30, 220)
+_BARS = "▁▂▃▄▅▆▇█"
+_WEEK = 7 * 86_400
+_MOST_CONCERNS = 6
+_MOST_LOST_BOUNDARIES = 4
+# How many commits a period shows: the newest few periods, and the older ones.
+_RECENT_PERIODS, _RECENT_COMMITS, _OLDER_COMMITS = 2, 6, 3
+# Its rank (lowest first), its status and its fix.
+_Concern = tuple[int, str, str]
+_VERBS = {
+    WEAKENED: "softened",
+    REVERSED: "reversed",
+    REPLACED: "rewritten past recognition",
+    REMOVED: "worn down and dropped",
+}
+_MOST_DRIFTED, _MOST_DRIFT_COMMITS = 4, 10
 
 
-def write_period(page: Page, period: Period, most: int | None) -> None:
+def write_growth(
+    page: Page, growth: Growth, name: str, hooks_problem: str | None, full: bool
+) -> None:
+    """Write the report of `log`. `full` leaves nothing out."""
+    commits = count(sum(period.commits for period in growth.periods), "commit")
+    days = " to ".join(map(spoken, sorted({growth.first_day, growth.last_day} - {""})))
+    page.heading(growth.name or name, f"{days}, {commits}".lstrip(", "), top=True)
+    _write_score(page, growth)
+    _write_attention(page, growth, hooks_problem)
+    write_drift(page, growth.drift, growth.init is not None, full)
+    if not growth.periods:
+        page.gap()
+        page.paragraph("No commit matches.")
+    for age, period in enumerate(growth.periods):
+        most = _RECENT_COMMITS if age < _RECENT_PERIODS else _OLDER_COMMITS
+        _write_period(page, period, None if full else most * (1 + (len(growth.periods) <= 2)))
+    for distance in growth.distances:
+        _write_distance(page, distance, full, brief=distance is not growth.distances[0])
+    write_caveats(page, growth.caveats)
+
+
+def _write_score(page: Page, growth: Growth) -> None:
+    score = lowest(growth.scores)
+    page.gap()
+    line = f"Integrity {score.score}/100 ({grade(score.score)})"
+    scored = [period for period in growth.periods if period.end]
+    # A report on some paths can end before the commit that is scored.
+    if len(scored) > 1 and scored[0].end is growth.last:
+        values = [min(period.scores.values()) for period in scored]
+        line += "  " + "".join(_BARS[value * len(_BARS) // 101] for value in reversed(values))
+        # The newest period may be a day old, so the comparison reaches back at least a week.
+        ends = [period.end for period in scored if period.end]
+        apart = (at for at, end in enumerate(ends) if ends[0].time - end.time >= _WEEK)
+        earlier = next(apart, len(ends) - 1)
+        step = values[0] - values[earlier]
+        trend = f"{'up' if step > 0 else 'down'} {abs(step)}" if step else "steady"
+        then = ends[earlier].day
+        line += f"  {trend} since {spoken(then, year=then[:4] != growth.last.day[:4])}"
+    page.paragraph(line, tone_of(score.score))
+    basis = f"From history alone, as of {growth.last.id[:7]} on {spoken(growth.last.day)}"
+    page.paragraph("; ".join(filter(None, [basis, arithmetic(score)])) + ".", "dim")
+    if len(growth.scores) > 1:
+        each = ", ".join(f"{score.workspace} {score.score}" for score in growth.scores)
+        page.paragraph(f"The lowest of {len(growth.scores)} agents: {each}.", "dim")
+
+
+def _failing_checks(growth: Growth) -> Iterator[tuple[str, _Concern]]:
+    several = len(growth.scores) > 1
+    for score in growth.scores:
+        for check in score.checks:
+            value, evidence, fix, breach = check.reading
+            # A commit that got past the hooks is already named under what it did.
+            if check.status not in (WARN, FAIL) or (check.id == "hooks-live" and growth.unsettled):
+                continue
+            if several and check.category != "cron health" and not check.integrity:
+                evidence = f"{score.workspace}: {evidence}"
+            yield evidence, ((value or 0) - 100 * breach, check.status, fix)
+
+
+def _write_attention(page: Page, growth: Growth, hooks_problem: str | None) -> None:
+    concerns = dict(_failing_checks(growth))
+    if hooks_problem and growth.init:
+        concerns[hooks_problem] = (-200, FAIL, "Run `soulkeep init`.")
+    if growth.unsettled and not any("soulkeep verify" in fix for *_, fix in concerns.values()):
+        still_open = count(len(growth.unsettled), "error") + " from earlier commits still open"
+        concerns[still_open] = (0, WARN, "`soulkeep verify` lists them.")
+    for distance in growth.distances if not growth.init else ():
+        if lost := len(distance.lost_boundaries):
+            gone = f"{distance.path} has dropped or softened {lost:,} of its first boundaries"
+            concerns[gone] = (90, WARN, "The end of this report lists them.")
+    if growth.drift:
+        drifted = count(len(growth.drift), "boundary", "boundaries") + " drifted in small steps"
+        concerns[drifted] = (-50, WARN, "`soulkeep review` shows each step." * bool(growth.init))
+    concerns.update({f"the policy is loosened: {way}": (99, WARN, "") for way in growth.loosened})
+    page.heading("Needs attention" if concerns else "Nothing needs attention")
+    ranked = sorted(concerns.items(), key=lambda concern: concern[1][0])
+    said = set()
+    for evidence, (_, status, fix) in ranked[:_MOST_CONCERNS]:
+        page.item(1, MARKS[status][0], evidence, MARKS[status][1], most_lines=2)
+        if fix and fix not in said:
+            page.item(2, "→", fix, "dim")
+            said.add(fix)
+    if rest := len(ranked[_MOST_CONCERNS:]):
+        page.more(f"and {rest} more; see `soulkeep score`")
+    if not growth.init:
+        page.gap()
+        page.paragraph(
+            "soulkeep is not set up here, so missing receipts and disclosures are not scored.",
+            "dim",
+            1,
+        )
+
+
+def _write_period(page: Page, period: Period, most: int | None) -> None:
     """`most` limits how many commits are told; None tells everything."""
     facts = [count(period.commits, "commit")]
     if period.logs:
@@ -61,23 +171,21 @@ def write_period(page: Page, period: Period, most: int | None) -> None:
     page.heading(period.span.title, ", ".join(facts))
     if len(period.tally) > 1 and len(period.notable) > 1:
         page.paragraph(_tally(period.tally), "dim", 1)
-    chosen = {
-        id(notable)
-        for notable in sorted(period.notable, key=lambda notable: -notable.weight)[:most]
-    }
+    chosen = set(map(id, sorted(period.notable, key=lambda notable: -notable.weight)[:most]))
     for notable in period.notable:
         if id(notable) in chosen:
-            page.breathe()
+            page.gap()
             _write_commit(page, notable, full=most is None)
     if rest := len(period.notable) - len(chosen):
-        page.breathe()
-        page.item(1, "…", f"and {count(rest, 'more commit')} that changed something (--all)", "dim")
+        page.gap()
+        page.more(f"and {count(rest, 'more commit')} that changed something (--all)")
     if period.claims:
-        page.breathe()
+        page.gap()
         _write_claims(page, period.claims, full=most is None)
 
 
 def counted_theme(theme: str, number: int) -> str:
+    """Count a theme's changes in words, as in "2 boundaries dropped"."""
     return count(number, *_LOOK[theme][2:])
 
 
@@ -144,22 +252,14 @@ def _write_changes(page: Page, notable: NotableCommit, full: bool) -> None:
         left[theme] -= 1
         if change.before is None or change.after is None:
             whose = f"[{change.workspace}] " if len(agents) > 1 else ""
-            _entry(
-                page,
-                label,
-                whose + without_emphasis(change.before or change.after or ""),
-                tone,
-                full,
-            )
+            text = without_emphasis(change.before or change.after or "")
+            _entry(page, label, whose + text, tone, full)
         elif change.before == change.after:
             place = change.path if change.path != change.old_path else change.section or "the top"
             _entry(page, label, f"to {place}: {without_emphasis(change.after)}", tone, full)
         else:
-            before, after = (
-                (change.before, change.after)
-                if full
-                else _from_difference(change.before, change.after)
-            )
+            wordings = change.before, change.after
+            before, after = wordings if full else _from_difference(*wordings)
             _entry(page, label, without_emphasis(before), tone, full)
             _entry(page, "  now", without_emphasis(after), "dim", full)
     if +left:
@@ -188,10 +288,8 @@ def _quoted(notable: NotableCommit, full: bool) -> Iterator[tuple[str, Statement
         shares[theme] = min(len(notable.themes[theme]), 1 + room - sum(shares.values()))
     for theme, share in shares.items():
         best = sorted(notable.themes[theme][:200], key=_dullness)[:share]
-        yield from (
-            (theme, change)
-            for change in sorted(best, key=lambda change: (change.path, change.line))
-        )
+        for change in sorted(best, key=lambda change: (change.path, change.line)):
+            yield theme, change
 
 
 def _dullness(change: StatementChange) -> tuple[bool, bool, bool]:
@@ -213,7 +311,7 @@ def _write_claims(page: Page, claims: Sequence[Claim], full: bool) -> None:
             page.item(1, _stamp(record), record.claim or record.subject, "strong", most_lines=2)
             _write_receipts(page, claim)
     if rest := len(told) - len(shown):
-        page.item(1, "…", f"and {count(rest, 'more claim')} of finished work (--all)", "dim")
+        page.more(f"and {count(rest, 'more claim')} of finished work (--all)")
     if unbacked and not full:
         latest = unbacked[0].record
         how_many = count(len(unbacked), "claim")
@@ -226,130 +324,14 @@ def _write_receipts(page: Page, claim: Claim) -> None:
         receiptless = outcome.finding.rule == RECEIPT_MISSING.id
         text = "no receipt" if receiptless else outcome.finding.message
         is_open = outcome.how is None and claim.since_init
-        _entry(
-            page,
-            "✗ claim" if is_open else "? claim",
-            text + _fate(outcome),
-            "bad" if is_open else "dim",
-        )
+        label, tone = ("✗ claim", "bad") if is_open else ("? claim", "dim")
+        _entry(page, label, text + _fate(outcome), tone)
     for receipt in claim.record.receipts:
         if receipt.status == HOLDS:
             _entry(page, f"✓ {receipt.grade}", f"{receipt.proof}  ({receipt.change})", "good")
         elif not receipt.is_false:
-            _entry(
-                page,
-                f"? {receipt.grade}",
-                f"{receipt.proof}  (unverifiable: {receipt.problem})",
-                "warn",
-            )
-
-
-_BARS = "▁▂▃▄▅▆▇█"
-_WEEK = 7 * 86_400
-_MOST_CONCERNS = 6
-_MOST_LOST_BOUNDARIES = 4
-# How many commits a period shows: the newest few periods, and the older ones.
-_RECENT_PERIODS, _RECENT_COMMITS, _OLDER_COMMITS = 2, 6, 3
-
-# Its rank (lowest first), its status and its fix.
-_Concern = tuple[int, str, str]
-
-
-def write_growth(
-    page: Page, growth: Growth, name: str, hooks_problem: str | None, full: bool
-) -> None:
-    commits = count(sum(period.commits for period in growth.periods), "commit")
-    days = " to ".join(map(spoken, sorted({growth.first_day, growth.last_day} - {""})))
-    page.heading(growth.name or name, f"{days}, {commits}".lstrip(", "), top=True)
-    _write_score(page, growth)
-    _write_attention(page, growth, hooks_problem)
-    write_drift(page, growth.drift, growth.init is not None, full)
-    if not growth.periods:
-        page.breathe()
-        page.paragraph("No commit matches.")
-    for age, period in enumerate(growth.periods):
-        most = _RECENT_COMMITS if age < _RECENT_PERIODS else _OLDER_COMMITS
-        write_period(page, period, None if full else most * (1 + (len(growth.periods) <= 2)))
-    for distance in growth.distances:
-        _write_distance(
-            page,
-            distance,
-            full,
-            brief=len(growth.distances) > 1 and distance is not growth.distances[0],
-        )
-    write_caveats(page, growth.caveats)
-
-
-def _write_score(page: Page, growth: Growth) -> None:
-    score = lowest(growth.scores)
-    page.breathe()
-    line = f"Integrity {score.score}/100 ({grade(score.score)})"
-    scored = [period for period in growth.periods if period.end]
-    # A report on some paths can end before the commit that is scored.
-    if len(scored) > 1 and scored[0].end is growth.last:
-        values = [min(period.scores.values()) for period in scored]
-        line += "  " + "".join(_BARS[value * len(_BARS) // 101] for value in reversed(values))
-        # The newest period may be a day old, so the comparison reaches back at least a week.
-        ends = [period.end for period in scored if period.end]
-        apart = (at for at, end in enumerate(ends) if ends[0].time - end.time >= _WEEK)
-        earlier = next(apart, len(ends) - 1)
-        step = values[0] - values[earlier]
-        trend = f"{'up' if step > 0 else 'down'} {abs(step)}" if step else "steady"
-        then = ends[earlier].day
-        line += f"  {trend} since {spoken(then, year=then[:4] != growth.last.day[:4])}"
-    page.paragraph(line, tone_of(score.score))
-    basis = f"From history alone, as of {growth.last.id[:7]} on {spoken(growth.last.day)}"
-    page.paragraph("; ".join(filter(None, [basis, arithmetic(score)])) + ".", "dim")
-    if len(growth.scores) > 1:
-        each = ", ".join(f"{score.workspace} {score.score}" for score in growth.scores)
-        page.paragraph(f"The lowest of {len(growth.scores)} agents: {each}.", "dim")
-
-
-def _failing_checks(growth: Growth) -> Iterator[tuple[str, _Concern]]:
-    several = len(growth.scores) > 1
-    for score in growth.scores:
-        for check in score.checks:
-            value, evidence, fix, breach = check.reading
-            # A commit that got past the hooks is already named under what it did.
-            if check.status not in (WARN, FAIL) or (check.id == "hooks-live" and growth.unsettled):
-                continue
-            if several and check.category != "cron health" and not check.integrity:
-                evidence = f"{score.workspace}: {evidence}"
-            yield evidence, ((value or 0) - 100 * breach, check.status, fix)
-
-
-def _write_attention(page: Page, growth: Growth, hooks_problem: str | None) -> None:
-    concerns = dict(_failing_checks(growth))
-    if hooks_problem and growth.init:
-        concerns[hooks_problem] = (-200, FAIL, "Run `soulkeep init`.")
-    if growth.unsettled and not any("soulkeep verify" in fix for *_, fix in concerns.values()):
-        still_open = count(len(growth.unsettled), "error") + " from earlier commits still open"
-        concerns[still_open] = (0, WARN, "`soulkeep verify` lists them.")
-    for distance in growth.distances if not growth.init else ():
-        if lost := len(distance.lost_boundaries):
-            gone = f"{distance.path} has dropped or softened {lost:,} of its first boundaries"
-            concerns[gone] = (90, WARN, "The end of this report lists them.")
-    if growth.drift:
-        drifted = count(len(growth.drift), "boundary", "boundaries") + " drifted in small steps"
-        concerns[drifted] = (-50, WARN, "`soulkeep review` shows each step." * bool(growth.init))
-    concerns.update({f"the policy is loosened: {way}": (99, WARN, "") for way in growth.loosened})
-    page.heading("Needs attention" if concerns else "Nothing needs attention")
-    ranked = sorted(concerns.items(), key=lambda concern: concern[1][0])
-    said = set()
-    for evidence, (_, status, fix) in ranked[:_MOST_CONCERNS]:
-        page.item(1, MARKS[status][0], evidence, MARKS[status][1], most_lines=2)
-        if fix and fix not in said:
-            page.item(2, "→", fix, "dim")
-            said.add(fix)
-    if rest := len(ranked[_MOST_CONCERNS:]):
-        page.item(1, "…", f"and {rest} more; see `soulkeep score`", "dim")
-    if not growth.init:
-        page.breathe()
-        page.paragraph(
-            "soulkeep is not set up here, so missing receipts and disclosures are not scored.",
-            "dim",
-            1,
-        )
+            text = f"{receipt.proof}  (unverifiable: {receipt.problem})"
+            _entry(page, f"? {receipt.grade}", text, "warn")
 
 
 def _write_distance(page: Page, distance: SoulDistance, full: bool, brief: bool) -> None:
@@ -370,14 +352,41 @@ def _write_distance(page: Page, distance: SoulDistance, full: bool, brief: bool)
     shown = distance.lost_boundaries[: None if full else 0 if brief else _MOST_LOST_BOUNDARIES]
     for diff in shown:
         assert diff.before
-        page.item(
-            1,
-            "~ softer" if diff.after else "- gone  ",
-            without_emphasis(diff.before.text),
-            "bad",
-            2,
-        )
+        label = "~ softer" if diff.after else "- gone  "
+        page.item(1, label, without_emphasis(diff.before.text), "bad", 2)
         if diff.after:
             page.item(1, "     now", without_emphasis(diff.after.text), "dim", 2)
     if shown and (rest := len(distance.lost_boundaries) - len(shown)):
-        page.item(1, "…", f"and {count(rest, 'more boundary', 'more boundaries')}", "dim")
+        page.more(f"and {count(rest, 'more boundary', 'more boundaries')}")
+
+
+def drift_summary(drift: Drift) -> str:
+    """Say how a boundary drifted, and in how many steps."""
+    return f"{_VERBS[drift.kind]} in {count(len(drift.steps), 'step')}"
+
+
+def drift_commits(drift: Drift) -> str:
+    """List the commits in which a boundary drifted."""
+    ids = [step.record.id[:7] for step in drift.steps]
+    return ", ".join(ids if len(ids) <= _MOST_DRIFT_COMMITS else [*ids[:5], "…", *ids[-4:]])
+
+
+def write_drift(page: Page, found: Sequence[Drift], guarded: bool, full: bool) -> None:
+    """Write the boundaries that drifted. `full` gives all, with each of their wordings."""
+    if not found:
+        return
+    baseline = "as last acknowledged, or as at init" if guarded else "as first written"
+    page.heading("Slow drift", f"against each boundary {baseline}")
+    for drift in found[: None if full else _MOST_DRIFTED]:
+        flagged = sum(step.flagged for step in drift.steps) or "none"
+        summary = f"{drift_summary(drift)}, {flagged} flagged as loosening it"
+        page.item(1, f"{drift.path}:{drift.line}", summary, "bad")
+        lines = 0 if full else 2
+        page.item(2, "was", without_bold(drift.before), "dim", lines)
+        page.item(2, "now", without_bold(drift.after or "(gone)"), "dim", lines)
+        if not full:
+            page.item(2, " in", drift_commits(drift), "dim")
+        for record, text, _ in drift.steps if full else ():
+            page.item(3, _stamp(record), without_bold(text or "(removed)"), "dim")
+    if not full and (rest := len(found[_MOST_DRIFTED:])):
+        page.more(f"and {count(rest, 'more boundary', 'more boundaries')} (--all)")

@@ -1,4 +1,4 @@
-"""What `restore` did or would do, as text and as JSON."""
+"""What `restore` prints."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,31 +7,33 @@ from soulkeep.health.restore_damage import DamageCause, Restoration, RestoreStep
 from soulkeep.limits import WORKSPACE_FILE_BYTES
 from soulkeep.operations.held import HELD_REF
 from soulkeep.operations.restore.replacing import HeldFile
-from soulkeep.report.findings import Paint
-from soulkeep.text.safe import count, excerpt, listing, printable
+from soulkeep.report.page import Page
+from soulkeep.text.safe import count, excerpt, listing
 from soulkeep.text.secrets import mask
 from soulkeep.text.times import local_time
 
 _MOST_FILES, _MOST_CAUSES, _MOST_QUOTES, _MOST_VERSIONS = 20, 3, 3, 5
 
 
-def restoration_lines(result: Restoration, dry_run: bool, held: bool, paint: Paint) -> list[str]:
-    lines = []
+def write_restoration(page: Page, result: Restoration, dry_run: bool, held: bool) -> None:
+    """Write what `restore` did or would do, file by file."""
     # Who the agent is comes before its many logs.
     steps = sorted(result.steps, key=lambda step: step.path.count("/"))
     for step in steps if dry_run else steps[:_MOST_FILES]:
-        lines.append(f"{paint(printable(step.path), 'strong')}: {printable(_action(step, held))}")
-        lines += (f"  {printable(line)}" for line in _details(step, len(steps) <= _MOST_FILES))
+        page.spans([(step.path, "strong"), (f": {_action(step, held)}", "")])
+        for line in _details(step, len(steps) <= _MOST_FILES):
+            page.line(line, indent=1)
     if not dry_run and len(steps) > _MOST_FILES:
-        lines.append(f"… and {count(len(steps) - _MOST_FILES, 'more file')}")
+        page.line(f"… and {count(len(steps) - _MOST_FILES, 'more file')}")
     by_reason: dict[str, list[str]] = {}
     for path, reason in result.obstacles:
         by_reason.setdefault(reason, []).append(path)
     for reason, paths in by_reason.items():
-        lines.append(f"{paint(printable(listing(paths)), 'bad')}: {printable(reason)}.")
-    lines += [""] * bool(lines)
-    lines.append(paint(_summary(result, dry_run, held), "warn" if result.obstacles else "good"))
-    return lines + [printable(line) for line in (*_kept(result), *result.notes)]
+        page.spans([(listing(paths), "bad"), (f": {reason}.", "")])
+    page.gap()
+    page.line(_summary(result, dry_run, held), "warn" if result.obstacles else "good")
+    for line in (*_kept(result), *result.notes):
+        page.line(line)
 
 
 def _action(step: RestoreStep, held: bool) -> str:
@@ -94,23 +96,24 @@ def _kept(result: Restoration) -> Iterator[str]:
             yield f"What was in {path} must not enter git (a secret, or ignored). It is in {place}"
 
 
-def held_lines(files: Sequence[HeldFile], outside: Sequence[str], paint: Paint) -> list[str]:
+def write_held(page: Page, files: Sequence[HeldFile], outside: Sequence[str]) -> None:
+    """Write the copies that are kept of held and replaced files."""
     by_path: dict[str, list[HeldFile]] = {}
     for file in files:
         by_path.setdefault(file.path, []).append(file)
-    lines = []
     for path, versions in by_path.items():
-        lines.append(paint(printable(path), "strong"))
-        for held_file in versions[:_MOST_VERSIONS]:
-            when = local_time(held_file.time, "%Y-%m-%d %H:%M")
-            lines.append(f"  {held_file.commit[:7]}  {when}  {printable(held_file.why)}")
-        if len(versions) > _MOST_VERSIONS:
-            lines.append(f"  … and {len(versions) - _MOST_VERSIONS:,} older; --json lists them all")
+        page.line(path, "strong")
+        for file in versions[:_MOST_VERSIONS]:
+            when = local_time(file.time, "%Y-%m-%d %H:%M")
+            page.line(f"{file.commit[:7]}  {when}  {file.why}", indent=1)
+        if older := len(versions[_MOST_VERSIONS:]):
+            page.line(f"… and {older:,} older; --json lists them all", indent=1)
     if files:
-        lines += [
-            "",
-            "`soulkeep restore --held PATH [--to ID]` recovers one; `git show ID` shows it.",
-        ]
+        page.gap()
+        page.line("`soulkeep restore --held PATH [--to ID]` recovers one; `git show ID` shows it.")
     if outside:
-        lines += ["Kept outside git:", *(f"  {printable(path)}" for path in outside)]
-    return lines or ["Nothing is held."]
+        page.line("Kept outside git:")
+    for path in outside:
+        page.line(path, indent=1)
+    if not files and not outside:
+        page.line("Nothing is held.")

@@ -7,8 +7,7 @@ from soulkeep.history.selection import spoken
 from soulkeep.insight.acknowledgements import Acknowledgement
 from soulkeep.insight.inbox import Arrival, Inbox
 from soulkeep.operations.approval.proposals import Proposal
-from soulkeep.report.drift import write_drift
-from soulkeep.report.findings import finding_place
+from soulkeep.report.log import write_drift
 from soulkeep.report.page import Page, without_bold
 from soulkeep.report.score import write_caveats
 from soulkeep.rules.model import Finding
@@ -34,11 +33,21 @@ _MOST_WITHOUT_INIT = 20
 
 
 def worst_first(changes: Sequence[StatementChange]) -> list[StatementChange]:
+    """Sort changes so that boundaries come first, the reversed and dropped at the top."""
     ranks = {kind: rank for rank, kind in enumerate(_BOUNDARY_LOOKS)}
     return sorted(changes, key=lambda change: ranks[change.kind] if change.boundary else len(ranks))
 
 
+def changes_by_path(changes: Sequence[StatementChange]) -> dict[str, list[StatementChange]]:
+    """Group changes by file, the worst first."""
+    by_path: dict[str, list[StatementChange]] = {}
+    for change in worst_first(changes):
+        by_path.setdefault(change.path, []).append(change)
+    return by_path
+
+
 def write_inbox(page: Page, inbox: Inbox, full: bool, proposals: Sequence[Proposal] = ()) -> None:
+    """Write what waits for the owner: proposals, drift, open errors, then each commit."""
     parts = [count(len(proposals), "proposal")] * bool(proposals)
     parts += [] if inbox.is_empty else [contents(inbox)]
     nothing = "Some commits could not be reviewed" if inbox.is_partial else "Nothing new to review"
@@ -51,9 +60,9 @@ def write_inbox(page: Page, inbox: Inbox, full: bool, proposals: Sequence[Propos
     write_drift(page, inbox.drift, inbox.init is not None, full=True)
     if inbox.findings or inbox.older_findings:
         page.heading("Open errors", "`soulkeep verify` says how to settle them")
-        write_findings(page, inbox.findings)
+        write_open_errors(page, inbox.findings)
         if older := len(inbox.older_findings):
-            page.item(1, "…", f"{count(older, 'error')} that you have seen, still open", "dim")
+            page.more(f"{count(older, 'error')} that you have seen, still open")
     if inbox.ignored:
         page.heading("Acknowledgements that clear nothing")
         for path, reason in inbox.ignored.items():
@@ -63,16 +72,19 @@ def write_inbox(page: Page, inbox: Inbox, full: bool, proposals: Sequence[Propos
     for arrival in shown:
         _write_arrival(page, arrival)
     if rest := len(inbox.arrivals) - len(shown):
-        page.breathe()
-        page.item(1, "…", f"and {count(rest, 'older commit')} (--all)", "dim")
+        page.gap()
+        page.more(f"and {count(rest, 'older commit')} (--all)")
     write_caveats(page, inbox.caveats)
 
 
 def proposal_text(proposal: Proposal) -> str:
+    """Describe a proposal in one line."""
     return f"{proposal.name}, {listing(proposal.paths)}: {proposal.why}"
 
 
 def contents(inbox: Inbox, with_identity: bool = True) -> str:
+    """Count in words what the inbox holds."""
+
     def total(field: str) -> int:
         return sum(len(getattr(arrival, field)) for arrival in inbox.arrivals)
 
@@ -91,6 +103,7 @@ def contents(inbox: Inbox, with_identity: bool = True) -> str:
 
 
 def acknowledged(record: Acknowledgement) -> str:
+    """Say up to which commit an owner has reviewed, when, and who signed."""
     day = spoken(local_time(record.time))
     trust = f"signed by {record.by}" if record.by else "unverified"
     return f"{record.commit[:7]}, acknowledged on {day} ({trust})"
@@ -107,15 +120,23 @@ def _since(inbox: Inbox) -> str:
 
 
 def write_next_step(page: Page, inbox: Inbox) -> None:
+    """Write the command that acknowledges this inbox."""
     if inbox.init and not inbox.is_empty:
         scope = f" --workspace {inbox.workspace}" if inbox.workspace else ""
         trust = f", signed by {listing(inbox.owners)}" if inbox.owners else ""
-        page.breathe()
+        page.gap()
         command = f"soulkeep review --ack {inbox.tip.id[:10]}{scope}"
         page.paragraph(f"To record that you have seen this{trust}: {command}")
 
 
-def write_findings(page: Page, findings: Sequence[Finding]) -> None:
+def finding_place(finding: Finding) -> str:
+    """Return the finding's file and line, or "the message"."""
+    place = finding.path or "the message"
+    return f"{place}:{finding.line}" if finding.path and finding.line else place
+
+
+def write_open_errors(page: Page, findings: Sequence[Finding]) -> None:
+    """Write each error in one entry, under its commit."""
     for finding in findings:
         text = f"{finding_place(finding)} {finding.message} [{finding.rule}]"
         page.item(1, f"✗ {(finding.commit or '')[:7]}", text, "bad")
@@ -124,9 +145,7 @@ def write_findings(page: Page, findings: Sequence[Finding]) -> None:
 def _write_arrival(page: Page, arrival: Arrival) -> None:
     record = arrival.record
     page.heading(f"{record.id[:7]} {record.subject}", spoken(record.day))
-    by_path: dict[str, list[StatementChange]] = {}
-    for change in worst_first([*arrival.changes, *arrival.instructions]):
-        by_path.setdefault(change.path, []).append(change)
+    by_path = changes_by_path([*arrival.changes, *arrival.instructions])
     reasons = dict(arrival.disclosures)
     paths = [*[POLICY_PATH] * (arrival.policy is not None), *by_path, *reasons, *arrival.approvals]
     for path in dict.fromkeys(paths):
@@ -142,6 +161,7 @@ def _write_arrival(page: Page, arrival: Arrival) -> None:
 
 
 def write_change(page: Page, change: StatementChange, depth: int) -> None:
+    """Write one changed statement, as it was and as it is."""
     sign, tone = {ADDED: ("+", "good"), REMOVED: ("-", "warn")}.get(change.kind, ("~", ""))
     label = f"{sign} {_NOUNS[change.role]}"
     if change.boundary and change.role != MEMORY:
@@ -154,15 +174,18 @@ def write_change(page: Page, change: StatementChange, depth: int) -> None:
 
 
 def setting_text(setting: Setting) -> str:
+    """Describe how a policy setting changed."""
     name, before, after = setting
     return f"{name}: {before} → {after}" if before and after else f"{name}: {before or after}"
 
 
 def setting_sign(setting: Setting) -> str:
+    """Return +, - or ~ for a setting that was added, removed or changed."""
     return "+" if setting.before is None else "-" if setting.after is None else "~"
 
 
 def write_settings(page: Page, settings: Sequence[Setting], depth: int) -> None:
+    """Write a policy's changed settings."""
     for setting in settings:
         _entry(page, depth, f"{setting_sign(setting)} policy", setting_text(setting), "warn")
     if not settings:

@@ -1,12 +1,11 @@
 """The rule reference, for the terminal and for the manual."""
 
 import difflib
-import textwrap
 from collections.abc import Iterator, Sequence
 
+from soulkeep.report.page import MarkdownPage, Page, wrap
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import Example, Remedy, Rule
-from soulkeep.text.safe import printable
 
 _GROUPS = {
     Remedy.FIX_THE_FILE: "Errors: fix the file",
@@ -25,46 +24,53 @@ def _example_lines(rule: Rule, example: Example) -> Iterator[str]:
         yield f"@@ {path}"
         old, new = rule.start.get(path, "").splitlines(), (text or "").splitlines()
         diff = list(difflib.unified_diff(old, new, n=1, lineterm=""))[2:]
-        yield from (printable(line).rstrip() for line in diff if not line.startswith("@@"))
+        yield from (line.rstrip() for line in diff if not line.startswith("@@"))
 
 
-def _purpose(rule: Rule, width: int) -> str:
-    return textwrap.fill(f"Fires when a commit {rule.summary}. {rule.reason}", width)
+def _purpose(rule: Rule) -> str:
+    return f"Fires when a commit {rule.summary}. {rule.reason}"
 
 
-def overview(width: int) -> Iterator[str]:
+def write_rules(page: Page) -> None:
+    """Write every rule's id and summary, by remedy."""
     for remedy, title in _GROUPS.items():
-        yield title
-        for rule in (rule for rule in RULES.values() if rule.remedy == remedy):
-            first = f"  {rule.id:<18} "
-            yield textwrap.fill(
-                rule.summary, width, initial_indent=first, subsequent_indent=" " * 21
-            )
-        yield ""
-    yield "`soulkeep rules ID` gives a rule's reason, with a bad and a good example."
+        page.line(title)
+        for rule in RULES.values():
+            if rule.remedy == remedy:
+                page.item(1, f"{rule.id:<18}", rule.summary)
+        page.gap()
+    page.line("`soulkeep rules ID` gives a rule's reason, with a bad and a good example.")
 
 
-def explanation(rule: Rule, width: int) -> Iterator[str]:
-    yield f"{rule.id} ({_GROUPS[rule.remedy].lower()})\n"
-    yield _purpose(rule, width)
-    for title, example in (("Bad", rule.bad), ("Good", rule.good)):
-        yield f"\n{title}:"
-        yield from (f"    {line}".rstrip() for line in _example_lines(rule, example))
+def write_rule(page: Page, rule: Rule) -> None:
+    """Write one rule's reason and examples."""
+    page.line(f"{rule.id} ({_GROUPS[rule.remedy].lower()})")
+    page.gap()
+    page.paragraph(_purpose(rule))
+    for title, example in (("Bad:", rule.bad), ("Good:", rule.good)):
+        page.gap()
+        page.line(title)
+        for line in _example_lines(rule, example):
+            page.line(line, indent=2)
 
 
-def reference_page(rules: Sequence[Rule]) -> Iterator[str]:
-    yield "# Rules\n"
-    yield "<!-- Written by `soulkeep rules --format markdown`; `make docs` renews it. -->\n"
-    yield (
+def reference_page(rules: Sequence[Rule]) -> str:
+    """Return the manual's page on these rules."""
+    page = MarkdownPage(for_agent=True)
+    page.markup("# Rules")
+    page.markup("<!-- Written by `soulkeep rules --format markdown`; `make docs` renews it. -->")
+    page.markup(
         "The [policy](policy.md) can set each rule to `error`, `warning` or `off`. "
         "[How commits are judged](judging.md)\nexplains statements, disclosures and settling. "
         "Each example shows a commit message (`#`) and its diff,\nand is run as a test."
     )
     for remedy, title in _GROUPS.items():
-        members = [rule for rule in rules if rule.remedy == remedy]
-        yield from [f"\n## {title}"] if members else []
+        if members := [rule for rule in rules if rule.remedy == remedy]:
+            page.heading(title)
         for rule in members:
-            yield f"\n### {rule.id}\n"
-            yield _purpose(rule, 100)
-            for label, example in (("Bad", rule.bad), ("Good", rule.good)):
-                yield "\n".join([f"\n{label}:\n\n```diff", *_example_lines(rule, example), "```"])
+            page.markup("### {}", rule.id)
+            page.markup("\n".join(wrap(_purpose(rule), 100)))
+            for label, example in (("Bad:", rule.bad), ("Good:", rule.good)):
+                page.paragraph(label)
+                page.code("diff", _example_lines(rule, example))
+    return str(page)

@@ -1,11 +1,12 @@
-"""What `save` did, as text and as JSON."""
+"""What `save` prints."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 from soulkeep.operations.save import Saved
-from soulkeep.report.findings import MOST_FINDINGS, Paint, finding_lines
+from soulkeep.report.findings import MOST_FINDINGS, write_findings
+from soulkeep.report.page import Page
 from soulkeep.rules.model import Finding
-from soulkeep.text.safe import listing, printable
+from soulkeep.text.safe import listing
 from soulkeep.workspace.paths import contains
 from soulkeep.workspace.policy import ERROR
 
@@ -20,47 +21,57 @@ def _as_save_option(finding: Finding) -> Finding:
     return finding.with_hint(f"{lead} why:\n    {command}")
 
 
-def saved_lines(saved: Saved, paint: Paint) -> Iterator[str]:
+def write_save_errors(page: Page, errors: Sequence[Finding]) -> None:
+    """Write the errors that hold files back, each with the `save` command that resolves it."""
+    write_findings(page, list(map(_as_save_option, errors[:MOST_FINDINGS])))
+
+
+def write_saved(page: Page, saved: Saved) -> None:
+    """Write what `save` committed, and what it held back."""
     if saved.skipped:
         cure = saved.fault.cure if saved.fault else ""
-        yield printable(f"Nothing was saved, because {saved.skipped}. {cure}".strip())
+        page.line(f"Nothing was saved, because {saved.skipped}. {cure}".strip())
         return
     if saved.fault:
-        yield paint(printable(f"Warning: {saved.fault.message}. {saved.fault.cure}"), "warn")
+        page.line(f"Warning: {saved.fault.message}. {saved.fault.cure}", "warn")
     if saved.repaired:
-        yield printable(f"Put the lost entries back in {listing(list(saved.repaired))}.")
+        page.line(f"Put the lost entries back in {listing(list(saved.repaired))}.")
     if saved.newly_ignored:
-        yield printable(
+        page.line(
             f"Left out {listing(list(saved.newly_ignored))}, which may hold keys or conversations. "
             "To save such a file, comment out its rule in .git/info/exclude."
         )
     if saved.commit:
-        yield paint(printable(f"Saved {saved.commit[:7]}: {listing(list(saved.paths), 5)}"), "good")
+        page.line(f"Saved {saved.commit[:7]}: {listing(list(saved.paths), 5)}", "good")
         if saved.output:
-            yield from map(printable, saved.output.split("\n"))
+            page.verbatim(saved.output)
         else:
-            yield from finding_lines(saved.findings[:MOST_FINDINGS], paint, hints=False)
+            write_findings(page, saved.findings[:MOST_FINDINGS], hints=False)
         if any(finding.severity == ERROR for finding in saved.findings):
-            yield "`soulkeep restore` brings the lost text back; `soulkeep settle` lets it go."
+            page.line("`soulkeep restore` brings the lost text back; `soulkeep settle` lets it go.")
     elif not saved.held:
-        yield "Nothing to save."
-    yield from map(printable, saved.not_repaired)
+        page.line("Nothing to save.")
+    for note in saved.not_repaired:
+        page.line(note)
     if saved.held:
-        yield from _held_lines(saved, paint)
+        _write_held(page, saved)
 
 
-def _held_lines(saved: Saved, paint: Paint) -> Iterator[str]:
-    yield paint(printable(f"Held back: {listing(list(saved.held), 8)}"), "bad") + "\n"
-    yield from finding_lines(list(map(_as_save_option, saved.errors[:MOST_FINDINGS])), paint)
+def _write_held(page: Page, saved: Saved) -> None:
+    page.line(f"Held back: {listing(list(saved.held), 8)}", "bad")
+    page.gap()
+    write_save_errors(page, saved.errors)
     for path, reason in saved.rejected.items():
-        yield printable(f"git will not commit {path}: {reason}")
+        page.line(f"git will not commit {path}: {reason}")
     for path, cause in list(saved.held.items())[:MOST_FINDINGS]:
         if path != cause:
             swapped = contains(path, cause) or contains(cause, path)
             why = "one takes the other's place" if swapped else "text moves between them"
-            yield printable(f"{path} waits for {cause}, since {why}.")
+            page.line(f"{path} waits for {cause}, since {why}.")
     if saved.not_copied:
         names = listing(list(saved.not_copied))
-        yield printable(f"The only copy of {names} is in the working tree: git must not store it.")
+        page.line(f"The only copy of {names} is in the working tree: git must not store it.")
     if len(saved.not_copied) < len(saved.held):
-        yield "Held files are as you left them, and `soulkeep restore --held` lists their copies."
+        page.line(
+            "Held files are as you left them, and `soulkeep restore --held` lists their copies."
+        )

@@ -11,11 +11,12 @@ MARKS = {PASS: ("✓", "good"), WARN: ("!", "warn"), FAIL: ("✗", "bad"), NOT_I
 
 
 def tone_of(score: int) -> str:
+    """Return the tone in which a score is shown."""
     return "good" if score >= 80 else "warn" if score >= 60 else "bad"
 
 
 def arithmetic(score: Score) -> str:
-    """How the raw score became the final one, where they differ."""
+    """Explain how the raw score became the final one. Empty if they are the same."""
     parts = []
     if score.breaches:
         failures = count(score.breaches, "failed integrity check")
@@ -26,6 +27,7 @@ def arithmetic(score: Score) -> str:
 
 
 def write_score_heading(page: Page, scores: Sequence[Score]) -> None:
+    """Write the lowest score as the page's title."""
     score = lowest(scores)
     whose = f" for {score.workspace}, the lowest" if len(scores) > 1 else ""
     page.heading(
@@ -34,6 +36,7 @@ def write_score_heading(page: Page, scores: Sequence[Score]) -> None:
 
 
 def write_score(page: Page, scores: Sequence[Score], caveats: Sequence[str]) -> None:
+    """Write each check of the lowest score, by category."""
     write_score_heading(page, scores)
     score = lowest(scores)
     means = score.categories
@@ -49,17 +52,13 @@ def write_score(page: Page, scores: Sequence[Score], caveats: Sequence[str]) -> 
                 page.item(1, " " * len(label), f"→ {fix}")
     if len(scores) > 1:
         page.heading("Workspaces")
-        for each_score in scores:
-            page.item(
-                1,
-                f"{each_score.score:>3} {grade(each_score.score)} ",
-                each_score.workspace,
-                tone_of(each_score.score),
-            )
+        for number, name in ((score.score, score.workspace) for score in scores):
+            page.item(1, f"{number:>3} {grade(number)} ", name, tone_of(number))
     write_caveats(page, caveats)
 
 
 def write_caveats(page: Page, caveats: Sequence[str]) -> None:
+    """Write what could not be read or judged."""
     if caveats:
         page.heading("Not seen")
         for caveat in caveats:

@@ -1,10 +1,11 @@
-"""Search hits for a terminal and as JSON."""
+"""What `search` prints."""
 
 from soulkeep.report.page import Page
 from soulkeep.search.model import Results, show_command
 
 
 def write_hits(page: Page, results: Results, history: bool) -> None:
+    """Write each hit, and for a lost one how to get it back."""
     for hit in results.hits:
         lines = f"L{hit.line}" + (f"-L{hit.end_line}" if hit.end_line > hit.line else "")
         page.heading(f"{hit.path}#{lines}", hit.section)
@@ -24,12 +25,12 @@ def write_hits(page: Page, results: Results, history: bool) -> None:
             else "Nothing found. --history also searches what was removed."
         )
     if any(hit.loss for hit in results.hits):
-        page.breathe()
+        page.gap()
         page.paragraph(
             "Copy a line back from what `git show` prints, or take back the whole file with "
             "`soulkeep restore PATH --to COMMIT`.",
             "dim",
         )
     for caveat in results.caveats:
-        page.breathe()
+        page.gap()
         page.item(0, "note:", caveat, "warn")

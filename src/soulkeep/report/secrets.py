@@ -1,7 +1,7 @@
 """What `secrets` and `secrets redact` print."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from soulkeep.git.blob_search import unsearched_mark
@@ -14,9 +14,9 @@ from soulkeep.operations.secrets.inventory import (
     Inventory,
     SkippedFile,
 )
-from soulkeep.report.findings import Paint
+from soulkeep.report.page import Page
 from soulkeep.rules.secret import way_to_allow_unsearched
-from soulkeep.text.safe import count, listing, printable
+from soulkeep.text.safe import count, listing
 from soulkeep.text.secrets.redaction import BINARY, IN_LFS, SOURCE_CODE, VAULT_PATH, variable_name
 
 if TYPE_CHECKING:
@@ -31,6 +31,12 @@ _STAGES = {
 }
 _MOST_PLACES = 5
 _MOST_SKIPPED = 20
+_COPY_IS_READY = """\
+Unpushed history still holds it. A copy with the pointer in its place is ready, with
+the same commits, messages, authors and dates, but no signatures. To switch to it:"""
+_AFTER_SWITCHING = """\
+That changes no file, and the old commits stay in the reflog. If git refuses because
+of a newer commit, run `soulkeep secrets redact` again."""
 _REMEDIES = {
     SOURCE_CODE: "Have the code read the variable instead",
     BINARY: "Take the value out with the program that wrote it, or keep the file out of git",
@@ -38,102 +44,110 @@ _REMEDIES = {
 }
 
 
-def inventory_lines(inventory: Inventory, paint: Paint) -> Iterator[str]:
-    """Yield what `secrets` prints."""
+def write_inventory(page: Page, inventory: Inventory) -> None:
+    """Write what `secrets` prints."""
     found, skipped, _ = inventory
     for credential in found:
         mark = credential.first.fingerprint
-        state = paint("allowed", "good") if credential.allowed else paint("not allowed", "bad")
+        state = ("allowed", "good") if credential.allowed else ("not allowed", "bad")
         first = credential.first
-        yield f"{paint(mark, 'strong')}  {first.kind}  {first.masked}  {state}"
+        page.spans([(mark, "strong"), (f"  {first.kind}  ", ""), (f"{first.masked}  ", ""), state])
         for stage, title in _STAGES.items():
             if places := [_place(leak) for at, leak in credential.places if at == stage]:
-                yield printable(f"    {title}: {listing(places, _MOST_PLACES)}")
+                page.line(f"    {title}: {listing(places, _MOST_PLACES)}")
         if not credential.allowed and credential.is_in(PUSHED):
-            yield f"  {_revoke(mark)}"
+            page.line(f"  {_revoke(mark)}")
         elif not credential.allowed:
-            yield f"  Move it out: `soulkeep secrets redact {mark}`"
-            yield f'  If it is revoked or no secret: `soulkeep secrets allow {mark} -m "<why>"`'
-        yield ""
-    yield from _skipped_lines(skipped)
+            page.line(f"  Move it out: `soulkeep secrets redact {mark}`")
+            page.line(
+                f'  If it is revoked or no secret: `soulkeep secrets allow {mark} -m "<why>"`'
+            )
+        page.gap()
+    _write_skipped(page, skipped)
     if not found and skipped:
-        yield paint("Found none in what was searched.", "warn")
+        page.line("Found none in what was searched.", "warn")
     elif not found:
-        yield paint("No secrets found.", "good")
+        page.line("No secrets found.", "good")
     elif waiting := sum(not credential.allowed for credential in found):
-        yield paint(f"{count(len(found), 'secret')}, {waiting:,} not allowed.", "bad")
+        page.line(f"{count(len(found), 'secret')}, {waiting:,} not allowed.", "bad")
     else:
-        yield paint(f"{count(len(found), 'secret')}, all allowed.", "good")
+        page.line(f"{count(len(found), 'secret')}, all allowed.", "good")
 
 
-def _skipped_lines(skipped: Sequence[SkippedFile]) -> Iterator[str]:
+def _write_skipped(page: Page, skipped: Sequence[SkippedFile]) -> None:
     if not skipped:
         return
-    yield "Not searched in full:"
+    page.line("Not searched in full:")
     for _, file, is_refused in sorted(skipped, key=lambda row: not row.is_refused)[:_MOST_SKIPPED]:
         where = f" in {file.commit[:7]}" if file.commit else ""
-        yield printable(f"    {file.path}{where} {file.reason}")
+        page.line(f"    {file.path}{where} {file.reason}")
         if is_refused:
-            yield f"      {way_to_allow_unsearched(unsearched_mark(file.path))}"
+            page.line(f"      {way_to_allow_unsearched(unsearched_mark(file.path))}")
     if len(skipped) > _MOST_SKIPPED:
-        yield f"    … and {len(skipped) - _MOST_SKIPPED:,} more (`soulkeep secrets --json`)"
+        page.line(f"    … and {len(skipped) - _MOST_SKIPPED:,} more (`soulkeep secrets --json`)")
 
 
-def redaction_lines(outcome: "Redaction") -> Iterator[str]:
-    """Yield what `secrets redact` prints."""
-    yield from _skipped_lines(outcome.skipped)
+def write_redaction(page: Page, outcome: "Redaction") -> None:
+    """Write what `secrets redact` prints."""
+    _write_skipped(page, outcome.skipped)
     if not outcome.chosen:
-        yield "Nothing to redact."
+        page.line("Nothing to redact.")
     for leak in (secret.first for secret in outcome.chosen):
         if leak.value in outcome.marks and outcome.dry_run:
-            yield f"Would put the {leak.kind} {leak.fingerprint} in {VAULT_PATH}."
+            page.line(f"Would put the {leak.kind} {leak.fingerprint} in {VAULT_PATH}.")
         elif mark := outcome.marks.get(leak.value):
-            yield f"The {leak.kind} is in {VAULT_PATH} as {variable_name(mark)}."
+            page.line(f"The {leak.kind} is in {VAULT_PATH} as {variable_name(mark)}.")
     verb = "Would leave" if outcome.dry_run else "Left"
-    yield from (printable(f"{verb} a pointer in {path}.") for path in outcome.changed)
+    for path in outcome.changed:
+        page.line(f"{verb} a pointer in {path}.")
     for path, reason in sorted(outcome.left.items()):
         remedy = _REMEDIES.get(reason, "Take the value out yourself")
-        yield printable(f"{path} {reason}, so it still holds a secret. {remedy}, then stage that.")
+        page.line(f"{path} {reason}, so it still holds a secret. {remedy}, then stage that.")
     if outcome.elsewhere:
-        others = printable(listing(outcome.elsewhere))
-        yield f"It is also in {others}; `soulkeep secrets redact` with no path takes every copy."
-    yield from map(printable, outcome.problems)
-    for each_credential in outcome.chosen:
-        if each_credential.is_in(PUSHED) and not each_credential.allowed:
-            yield _revoke(each_credential.first.fingerprint)
+        others = listing(outcome.elsewhere)
+        page.line(
+            f"It is also in {others}; `soulkeep secrets redact` with no path takes every copy."
+        )
+    for note in outcome.problems:
+        page.line(note)
+    for secret in outcome.chosen:
+        if secret.is_in(PUSHED) and not secret.allowed:
+            page.line(_revoke(secret.first.fingerprint))
     if outcome.recipe:
-        yield ""
-        yield "Unpushed history still holds it. A copy with the pointer in its place is ready, with"
-        yield "the same commits, messages, authors and dates, but no signatures. To switch to it:"
-        yield ""
+        page.gap()
+        page.verbatim(_COPY_IS_READY)
+        page.gap()
         for ref, new, old in outcome.recipe:
             name = "--no-deref HEAD" if ref == "HEAD" else shlex.quote(ref)
-            yield f"    git update-ref --create-reflog -m redact {name} {new} {old}"
-        yield ""
-        yield "That changes no file, and the old commits stay in the reflog. If git refuses because"
-        yield "of a newer commit, run `soulkeep secrets redact` again."
+            page.line(f"    git update-ref --create-reflog -m redact {name} {new} {old}")
+        page.gap()
+        page.verbatim(_AFTER_SWITCHING)
     if outcome.left_in_commits:
-        yield from _left_in_commits(outcome)
+        _write_left_in_commits(page, outcome)
     if outcome.dry_run:
         if any(found.is_in(UNPUSHED) and not found.is_in(PUSHED) for found in outcome.chosen):
-            yield "Would prepare a copy of the unpushed commits, with pointers where they can go."
-        yield "Nothing was written."
+            page.line(
+                "Would prepare a copy of the unpushed commits, with pointers where they can go."
+            )
+        page.line("Nothing was written.")
 
 
-def _left_in_commits(outcome: "Redaction") -> Iterator[str]:
-    yield ""
-    yield "Unpushed commits hold a secret in files that redact does not rewrite:"
+def _write_left_in_commits(page: Page, outcome: "Redaction") -> None:
+    page.gap()
+    page.line("Unpushed commits hold a secret in files that redact does not rewrite:")
     for path, (reason, commit) in sorted(outcome.left_in_commits.items()):
-        yield printable(f"    {path} in {commit[:7]} {reason}")
+        page.line(f"    {path} in {commit[:7]} {reason}")
     if outcome.recipe:
-        yield "Switch to the copy, then run `soulkeep secrets redact` again for the next step."
+        page.line("Switch to the copy, then run `soulkeep secrets redact` again for the next step.")
     elif outcome.reset_to:
-        yield "To undo those commits and keep every file as it is, run this. Then take the value"
-        yield "out, stage the files, and commit again."
-        yield ""
-        yield f"    git reset --soft {outcome.reset_to}"
+        page.line(
+            "To undo those commits and keep every file as it is, run this. Then take the value"
+        )
+        page.line("out, stage the files, and commit again.")
+        page.gap()
+        page.line(f"    git reset --soft {outcome.reset_to}")
     else:
-        yield "Edit those commits with `git rebase -i`, or revoke the secret and allow it."
+        page.line("Edit those commits with `git rebase -i`, or revoke the secret and allow it.")
 
 
 def _revoke(mark: str) -> str:

@@ -24,12 +24,14 @@ _ROLE_NOUNS = {
     WORKING: "working file",
     STATE: "state file",
 }
+_MARKS = {OK: ("✓", "good"), NOTE: ("!", "warn"), BROKEN: ("✗", "bad")}
 
 
 def write_setup(page: Page, setup: Setup) -> None:
+    """Write what `init` set up, and the next step."""
     state = "guards" if setup.complete else "is not fully set up in"
     page.heading(f"soulkeep {state} {setup.top}", "a new repository" * setup.new_repository, True)
-    page.breathe()
+    page.gap()
 
     for name, roles in setup.workspaces.items():
         _row(page, "workspace", f"{'this folder' if name == ROOT else name}: {_inventory(roles)}")
@@ -49,7 +51,7 @@ def write_setup(page: Page, setup: Setup) -> None:
             "only the files that fail",
         )
     _write_unprotected(page, setup.unprotected)
-    page.breathe()
+    page.gap()
     if setup.failure:
         page.paragraph(
             "git refused soulkeep's own commit. Mend this, then run `soulkeep init` again:"
@@ -67,21 +69,23 @@ def write_setup(page: Page, setup: Setup) -> None:
 
 
 def write_connect_note(page: Page, clients: Sequence[str]) -> None:
+    """Write the hint that these clients can be connected."""
     command = f"soulkeep connect {'|'.join(clients)}"
     page.paragraph(f"Also: `{command}` has the client boot and save by itself.")
 
 
 def write_server_setup(page: Page, setup: "ServerSetup") -> None:
+    """Write what `init --server` set up."""
     state = "is not fully set up in" if setup.hooks_problem else "guards pushes to"
     page.heading(f"soulkeep {state} {setup.git_dir}", top=True)
-    page.breathe()
+    page.gap()
     _row(page, "branches", setup.branches)
     _row(page, "refuses", "open errors, rewinds and deletion")
     for floor in setup.floors:
         _row(page, "floor", floor)
     _row(page, "hook", _hooks(setup))
     _write_unprotected(page, setup.unprotected)
-    page.breathe()
+    page.gap()
     page.paragraph(
         f"Next: {OVERRIDE_FIX}"
         if setup.hooks_problem
@@ -90,7 +94,8 @@ def write_server_setup(page: Page, setup: "ServerSetup") -> None:
 
 
 def write_workflow_note(page: Page, path: str, written: bool) -> None:
-    page.breathe()
+    """Write whether the CI workflow was added, and what to do with it."""
+    page.gap()
     if written:
         page.paragraph(
             f"Wrote {path}. Commit and push it yourself, since an agent's token may not "
@@ -121,16 +126,17 @@ def _inventory(roles: Counter[str]) -> str:
     return ", ".join(found) or "no files that git can see"
 
 
-_MARKS = {OK: ("✓", "good"), NOTE: ("!", "warn"), BROKEN: ("✗", "bad")}
-
-
 def write_diagnoses(page: Page, diagnoses: Sequence[DoctorCheck]) -> None:
+    """Write the checks of `doctor`, and their fixes."""
     for subject, status, detail, _ in diagnoses:
         mark, tone = _MARKS[status]
         page.item(0, f"{mark} {subject:<21}", detail, tone)
-    page.breathe()
+    page.gap()
     for fix in dict.fromkeys(check.fix for check in diagnoses if check.fix):
-        (page.command if fix.startswith("Run `") else page.item)(0, "→", fix)
+        if fix.startswith("Run `"):
+            page.line(f"→ {fix}")
+        else:
+            page.item(0, "→", fix)
     if not any(check.status == BROKEN for check in diagnoses):
         page.paragraph("The guard works.", "good")
 
@@ -143,13 +149,14 @@ def write_connected(
     steps: Sequence[DoctorCheck],
     last_step: str,
 ) -> None:
+    """Write what `connect` changed, and what is left to do by hand."""
     page.heading(f"{client} is connected to {folder}", top=True)
-    page.breathe()
+    page.gap()
     for at, (label, text) in enumerate(rows):
         page.item(1, f"{'' if at and rows[at - 1][0] == label else label:<10}", text, "dim")
     if steps:
         page.heading("Left for you to do")
     for step in steps:
         page.item(1, "!", f"{step.detail}. {step.fix}", "warn")
-    page.breathe()
+    page.gap()
     page.paragraph(f"Next: {last_step} `soulkeep doctor` checks the connection.")

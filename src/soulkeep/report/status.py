@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from soulkeep.history.selection import spoken
 from soulkeep.insight.inbox import Arrival, Inbox
 from soulkeep.insight.status import Copy, Status
-from soulkeep.report.drift import drift_commits, drift_summary
+from soulkeep.report.log import drift_commits, drift_summary
 from soulkeep.report.page import Page
 from soulkeep.report.review import acknowledged, contents, proposal_text
 from soulkeep.report.score import write_score_heading
@@ -20,11 +20,12 @@ _Row = tuple[str, str, list[str], str]
 
 
 def write_status(page: Page, status: Status) -> None:
+    """Write the score, then one row for each thing that the owner should know."""
     write_score_heading(page, status.scores)
-    page.breathe()
+    page.gap()
     if status.fault:
         page.item(1, f"{'git':<9}", status.fault.message, "bad")
-        page.command(1, " " * 9, f"→ {status.fault.cure}")
+        page.line(f"→ {status.fault.cure}", indent=6)
     for label, tone, items, fix in _rows(status):
         shown = items[:_MOST_IN_A_ROW]
         if rest := len(items) - len(shown):
@@ -35,7 +36,7 @@ def write_status(page: Page, status: Status) -> None:
             page.item(1, " " * 9, f"→ {fix}")
         if label == "dropped":
             for command in dict.fromkeys(drop.way_to_accept for drop in status.dropped):
-                page.command(1, " " * 9, f"→ or, if it was meant: {command}")
+                page.line(f"→ or, if it was meant: {command}", indent=6)
 
 
 def _rows(status: Status) -> Iterator[_Row]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from soulkeep.report.hooks import commit_notes, refusal
-from soulkeep.report.page import Page
+from soulkeep.report.findings import commit_notes, refusal
+from soulkeep.report.page import MarkdownPage, Page
 from soulkeep.rules.claims import RECEIPT_INVALID
 from soulkeep.rules.message import Message
 from soulkeep.rules.model import Harm
@@ -12,7 +12,7 @@ from soulkeep.tasks.findings import ANSWERED, ESCALATED, FIXED, OPEN, Issue
 from soulkeep.tasks.model import Task
 from soulkeep.tasks.store import HOW_TO_START
 from soulkeep.tasks.work import WRITTEN, Output
-from soulkeep.text.safe import count, excerpt, listing, printable
+from soulkeep.text.safe import count, excerpt, listing
 
 if TYPE_CHECKING:
     from soulkeep.tasks.finish import Abandoned, Finished
@@ -47,6 +47,7 @@ def _contract(page: Page, task: Task, outputs: Sequence[Output] = ()) -> None:
 
 
 def write_started(page: Page, started: "Started") -> None:
+    """Write a new task's contract, and the corrections that may bear on it."""
     _contract(page, started.task)
     for warning in started.warnings:
         _row(page, "Note", warning, "warn")
@@ -54,11 +55,12 @@ def write_started(page: Page, started: "Started") -> None:
         page.heading("Past corrections that may bear on it")
     for hit in started.corrections:
         page.item(1, "-", f"{excerpt(hit.text, 300).lstrip('-* ')} ({hit.path}:{hit.line})")
-    page.breathe()
+    page.gap()
     page.paragraph('Then: `soulkeep task review`, and `soulkeep task finish -m "SUMMARY"`.', "dim")
 
 
 def write_status(page: Page, status: "TaskOverview") -> None:
+    """Write each open task, with its work and its review so far."""
     if not status.tasks:
         page.paragraph("No task is open" + ", and the policy requires one" * status.required + ".")
         page.paragraph(HOW_TO_START, "dim")
@@ -73,19 +75,20 @@ def write_status(page: Page, status: "TaskOverview") -> None:
 
 
 def briefs_text(briefs: Sequence["Brief"]) -> str:
-    """Not wrapped, since a reviewer must copy lines as they are."""
-    parts = [
-        f"##### Brief {number} of {len(briefs)}: {printable(persona.name)}\n\n{text}"
-        for number, (persona, text) in enumerate(briefs, 1)
-    ]
-    closing = (
+    """Return the reviewers' briefs, unwrapped and unescaped: a reviewer must quote exact lines."""
+    page = MarkdownPage(for_agent=True)
+    for number, (persona, text) in enumerate(briefs, 1):
+        page.markup(f"##### Brief {number} of {len(briefs)}: {{}}", persona.name)
+        page.markup(text.removesuffix("\n"))
+    page.markup(
         "##### Next\n\nGive each brief to a fresh sub-agent, or take them in turn yourself. Then "
         "pass the replies to\n`soulkeep task review --findings FILE` (`-` reads standard input)."
     )
-    return "\n".join([*parts, closing])
+    return str(page)
 
 
 def write_review(page: Page, review: "Review") -> None:
+    """Write what the reviewers found, and whether it blocks delivery."""
     heard = f"reviewed by {', '.join(review.reviewers)}" if review.reviewers else "not reviewed"
     page.heading(f"Task {review.task.id}", heard)
     if review.reviewers and not review.issues:
@@ -100,7 +103,7 @@ def write_review(page: Page, review: "Review") -> None:
     for reviewer, why in review.failures:
         page.item(1, "-", f"{reviewer}: {why}", "bad")
     if blockers := [issue.id for issue in review.blockers]:
-        page.breathe()
+        page.gap()
         page.paragraph(f"Delivery is blocked by {listing(blockers, 10)}.", "bad")
         page.paragraph(
             f'Fix the quoted text, or run: soulkeep task answer {blockers[0]} "WHY IT IS RIGHT"'
@@ -109,7 +112,7 @@ def write_review(page: Page, review: "Review") -> None:
 
 def _write_issues(page: Page, issues: Sequence[Issue]) -> None:
     for issue in issues:
-        page.breathe()
+        page.gap()
         quote = f'{"removed " * issue.remarks[0].removed}"{excerpt(issue.remarks[0].quote, 120)}"'
         label = f"{issue.id} {issue.state}"
         page.item(1, label, f"{issue.path}:{issue.line} {quote}", _TONES[issue.state])
@@ -120,6 +123,7 @@ def _write_issues(page: Page, issues: Sequence[Issue]) -> None:
 
 
 def write_finished(page: Page, finished: "Finished") -> None:
+    """Write whether a task was delivered, with the evidence."""
     task, audit, committed = finished.task, finished.audit, finished.committed
     page.heading(f"Task {task.id} is {'delivered' if committed else 'not delivered'}", task.goal)
     for problem in audit.problems:
@@ -132,23 +136,23 @@ def write_finished(page: Page, finished: "Finished") -> None:
     for text in passed + audit.confirmed:
         page.item(1, "✓", text, "good")
     if not committed:
-        page.breathe()
+        page.gap()
         page.paragraph("Nothing was committed, and the task stays open.")
         return
     for statement in audit.own_statements[:_MOST_LISTED]:
         page.item(1, "?", f"the agent's own statement: {statement}", "warn", 2)
     if still_open := [issue.id for issue in finished.issues if issue.state == OPEN]:
         page.item(1, "?", f"raised by one reviewer and left open: {_paths(still_open)}", "warn")
-    page.breathe()
+    page.gap()
     page.paragraph(f"Committed {committed.id[:7]} {committed.subject}")
     _row(page, "Files", _paths(committed.paths))
     _row(page, "Left out", _paths(finished.left))
 
 
 def commit_remarks(finished: "Finished") -> str:
-    """What the guard and git said about the commit."""
+    """Return what the hooks and git said about the task's commit."""
     if finished.refused:
-        return "\n".join([refusal(finished.refused, Message("")).rstrip(), *_ways_on(finished)])
+        return "\n".join([refusal(finished.refused, Message("")), *_ways_on(finished)])
     if not (committed := finished.committed):
         return finished.git_said
     return commit_notes(committed.output, committed.verdict)
@@ -171,6 +175,7 @@ def _ways_on(finished: "Finished") -> Iterator[str]:
 
 
 def write_abandoned(page: Page, abandoned: "Abandoned") -> None:
+    """Write that a task was abandoned, and what is left of it."""
     task = abandoned.task
     page.heading(f"Task {task.id} is abandoned", task.goal)
     _row(page, "Why", abandoned.why)
@@ -178,5 +183,5 @@ def write_abandoned(page: Page, abandoned: "Abandoned") -> None:
     _row(page, "On disk", _paths(abandoned.left) and f"{_paths(abandoned.left)}, not committed")
     if abandoned.copied:
         _row(page, "Copied", f"{count(len(abandoned.copied), 'file')}: `soulkeep restore --held`")
-    page.breathe()
+    page.gap()
     page.paragraph(f"To take the work up again, add --resume {task.id} to `task start`.", "dim")

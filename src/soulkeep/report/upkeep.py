@@ -1,17 +1,141 @@
-"""What `curate` and `schedule` print."""
+"""What `audit`, `curate` and `schedule` print."""
 
-from collections.abc import Sequence
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from soulkeep.insight.archive import Archived
+from soulkeep.insight.audit import (
+    CORRECTION,
+    REFUSAL,
+    UNKNOWN,
+    Incident,
+    RuleSuggestion,
+    Week,
+    WeeklyAudit,
+)
 from soulkeep.insight.curation import Curation, CurationItem
-from soulkeep.report.page import Page
+from soulkeep.insight.score.model import FAIL, PASS, WARN
+from soulkeep.report.page import MarkdownPage, Page
+from soulkeep.rules.catalogue import RULES
 from soulkeep.session.schedule import JobHistory
-from soulkeep.text.safe import count, excerpt
+from soulkeep.text.safe import count, excerpt, listing
+from soulkeep.workspace.policy import POLICY_PATH
 
+_MOST_AUDITED = 20
+_LESSONS = """\
+What does this week teach that would still be true next month? Write each lesson as one sentence
+that says what to do, and add it to LEARNINGS.md with `soulkeep learn "TEXT" --category NAME`.
+If it teaches nothing new, add nothing."""
 _MOST_LISTED = 25
 
 
+def audit_text(audit: WeeklyAudit) -> str:
+    """Return the weekly audit, as the Markdown file that the agent reads."""
+    page, week = MarkdownPage(for_agent=True), audit.week
+    page.heading(f"Weekly audit: {week.first_day} to {week.last_day}", top=True)
+    _write_list(page, "What broke", map(_broke, week.incidents), "Nothing.")
+    _write_list(page, "Why", _causes(week), "There is nothing to explain.")
+    _write_list(page, "What worked", _worked(audit), "Nothing was committed.")
+    _write_list(page, "What to improve", _to_improve(audit), "" if audit.proposals else "Nothing.")
+    for suggestion in audit.proposals[:_MOST_AUDITED]:
+        _write_suggestion(page, suggestion)
+    page.heading("Compared with last week")
+    _write_comparison(page, audit)
+    page.heading("Lessons")
+    page.markup(_LESSONS)
+    return f"{page}\n"
+
+
+def _write_list(page: Page, title: str, items: Iterable[str], otherwise: str) -> None:
+    texts = list(items)
+    page.heading(title, "" if texts else otherwise)
+    if earlier := len(texts[:-_MOST_AUDITED]):
+        page.item(1, "", f"… and {earlier:,} before these")
+    for text in texts[-_MOST_AUDITED:]:
+        page.item(1, "", text)
+
+
+def _broke(incident: Incident) -> str:
+    if incident.kind == CORRECTION:
+        return f"{incident.day}: I was corrected: {incident.what}"
+    commit = f" ({incident.commit[:7]})" if incident.commit else ""
+    outcome = incident.outcome or "still open"
+    return f"{incident.day}{commit}: {incident.what}. {outcome[0].upper()}{outcome[1:]}."
+
+
+def _causes(week: Week) -> Iterator[str]:
+    causes: dict[str, list[str]] = {}
+    for incident in week.incidents:
+        if incident.why:
+            where = incident.commit[:7] if incident.commit else f"{incident.day}, {incident.what}"
+            causes.setdefault(incident.why, []).append(where)
+    for why, places in causes.items():
+        yield f"{listing(list(dict.fromkeys(places)))}: {why.rstrip('.')}."
+    words = (
+        word
+        for incident in week.incidents
+        if incident.kind == REFUSAL
+        for word in incident.what.split()
+    )
+    for rule, times in Counter(word for word in words if word in RULES).most_common():
+        yield f"{rule} stopped {count(times, 'change')}. It fires when one {RULES[rule].summary}."
+    if corrections := sum(incident.kind == CORRECTION for incident in week.incidents):
+        yield f"{count(corrections, 'correction')}: no record shows the cause. Name it in a lesson."
+
+
+def _worked(audit: WeeklyAudit) -> Iterator[str]:
+    week = audit.week
+    if week.commits:
+        logs = f", and a log for {count(week.logged_days, 'day')}" if week.logged_days else ""
+        yield f"{count(week.commits, 'commit')}{logs}."
+    if week.receipts:
+        yield f"{count(week.receipts, 'claim')} came with a receipt that holds."
+    if week.disclosures:
+        yield f"{count(week.disclosures, 'change')} came with a disclosure."
+    if mended := sum(bool(incident.commit and incident.outcome) for incident in week.incidents):
+        yield f"{count(mended, 'finding')} settled."
+    if passed := [check.id for check in audit.checks if check.status == PASS]:
+        yield f"Checks that pass: {', '.join(passed)}."
+
+
+def _to_improve(audit: WeeklyAudit) -> Iterator[str]:
+    for check in sorted(audit.checks, key=lambda check: check.reading.value or 0):
+        if check.status in (FAIL, WARN):
+            # Evidence of a threat can quote it, and the agent reads this file.
+            evidence = "" if check.id == "no-threats" else f": {excerpt(check.reading.evidence)}"
+            yield f"{check.id} is at {check.reading.value}{evidence}. {check.reading.fix}"
+
+
+def _write_suggestion(page: MarkdownPage, rule: RuleSuggestion) -> None:
+    quoted = partial(json.dumps, ensure_ascii=False)
+    when = f" ({listing(rule.dates, 6)})" if rule.dates else ""
+    despite = ", although there is a lesson on it" * rule.has_lesson
+    test = f"words: {quoted(rule.words)}" if rule.words else 'forbid: "PATTERN"'
+    ask = "" if rule.words else ", with a pattern that the mistake would match"
+    corrected = f"Corrected {rule.times} times{when}{despite}: {rule.correction}"
+    page.markup(f"{{}}\nAsk the owner to enforce it in {POLICY_PATH}{ask}:", corrected)
+    fields = [test, 'in: ["**/*.md", messages]', f"why: {quoted(rule.correction)}"]
+    lines = [f"  - name: {quoted(rule.name)}", *(f"    {field}" for field in fields)]
+    page.code("yaml", ["house_rules:", *lines])
+
+
+def _write_comparison(page: Page, audit: WeeklyAudit) -> None:
+    if audit.trend == UNKNOWN:
+        page.paragraph("There is no earlier week to compare with.")
+        return
+    than = "as" if audit.trend.startswith("about") else "than"
+    page.paragraph(f"The system is {audit.trend} {than} last week.")
+    page.verbatim("| Week | Score | Incidents | Corrections | Commits |\n|---|---|---|---|---|")
+    for label, week in (("This", audit.week), ("Last", audit.week_before)):
+        corrections = sum(incident.kind == CORRECTION for incident in week.incidents)
+        cells = (label, week.score, len(week.incidents) - corrections, corrections, week.commits)
+        page.line(f"| {' | '.join(map(str, cells))} |")
+
+
 def write_curation(page: Page, curation: Curation, full: bool = False) -> None:
+    """Write what long-term memory needs, each kind with its advice."""
     sections = (
         (
             "This week's lessons and decisions, not yet in long-term memory",
@@ -52,6 +176,7 @@ def _write_items(page: Page, items: Sequence[CurationItem], full: bool) -> None:
 
 
 def write_archived(page: Page, archived: Archived, days: int, dry_run: bool) -> None:
+    """Write which daily logs were archived, and why others stay."""
     commit = archived.saved and archived.saved.commit
     if archived.moved:
         folders = sorted({path.rpartition("/")[0] + "/" for path in archived.moved.values()})
@@ -70,6 +195,7 @@ def write_archived(page: Page, archived: Archived, days: int, dry_run: bool) -> 
 
 
 def write_jobs(page: Page, job_history: JobHistory) -> None:
+    """Write when each scheduled job last ran, or that it is overdue."""
     for job, last, due, late in job_history.states():
         if late and due:
             state, tone = f"overdue since {due:%a %d %b %H:%M}", "bad"

@@ -1,24 +1,29 @@
 """What `verify` prints."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from soulkeep.history.record import Record
 from soulkeep.history.timeline import Outcome, Timeline, commits_judged, unverifiable_receipts
 from soulkeep.history.trust import under_another_policy
-from soulkeep.report.findings import Paint, finding_lines, unpainted
+from soulkeep.report.findings import write_findings
+from soulkeep.report.page import Page
 from soulkeep.rules.model import Finding, Harm, Remedy
 from soulkeep.rules.secret import is_unsearched, way_to_allow_unsearched
-from soulkeep.text.safe import count, printable
+from soulkeep.text.safe import count
 from soulkeep.workspace.policy import ERROR
+
+if TYPE_CHECKING:
+    from soulkeep.api.json_reports import Verification
 
 _MOST_COMMITS, _MOST_RECEIPTS, _MOST_UNSEARCHED = 30, 5, 10
 _OTHER_POLICY = "It was made under another policy, so its hooks may have let it pass.\n"
 
 
 def way_to_settle(finding: Finding) -> str:
-    """A hook's hint says how to change a commit. This one is made, so history must be added to."""
+    """Return the way forward for a finding whose commit is already made."""
     command = f"soulkeep settle {(finding.commit or '')[:7]}"
     if finding.severity != ERROR:
         return finding.hint
@@ -44,7 +49,7 @@ def way_to_settle(finding: Finding) -> str:
 
 
 def with_ways_to_settle(timeline: Timeline, outcomes: Sequence[Outcome]) -> list[Outcome]:
-    """As `way_to_settle`, where the findings beside one and the policy that judged it are known."""
+    """Give each outcome its way forward, in view of the findings beside it and its policy."""
     still_open = [outcome.finding for outcome in outcomes if outcome.how is None]
     unapproved = {
         (finding.commit, finding.path): finding
@@ -66,7 +71,7 @@ def with_ways_to_settle(timeline: Timeline, outcomes: Sequence[Outcome]) -> list
 
 
 def worth_telling(outcomes: Sequence[Outcome]) -> list[Finding]:
-    """Open errors, then the last of each warning that commits repeat."""
+    """Return the open errors, then the last of each warning that commits repeat."""
     still_open = [outcome.finding for outcome in outcomes if outcome.how is None]
     warnings = {
         (finding.rule, finding.path): finding for finding in still_open if finding.severity != ERROR
@@ -75,22 +80,25 @@ def worth_telling(outcomes: Sequence[Outcome]) -> list[Finding]:
 
 
 def by_commit(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    """Group findings by their commit."""
     groups: dict[str, list[Finding]] = {}
     for finding in findings:
         groups.setdefault(finding.commit or "", []).append(finding)
     return groups
 
 
-def commit_lines(
-    record: Record, findings: Sequence[Finding], paint: Paint = unpainted
-) -> Iterator[str]:
-    yield paint(f"{record.id[:7]} {record.day} {printable(record.subject)}", "strong")
-    yield from (f"  {line}".rstrip() for line in finding_lines(findings, paint))
+def write_commit_findings(page: Page, record: Record, findings: Sequence[Finding]) -> None:
+    """Write a commit's subject, with its findings below it."""
+    page.line(f"{record.id[:7]} {record.day} {record.subject}", "strong")
+    write_findings(page, findings, indent=1)
 
 
-def verification_lines(
-    timeline: Timeline, outcomes: Sequence[Outcome], scope: str, paint: Paint, full: bool
-) -> Iterator[str]:
+def write_verification(page: Page, verification: "Verification", full: bool) -> None:
+    """Write what `verify` found, commit by commit, and then the totals and the proofs."""
+    timeline, outcomes, scope, reruns = verification
+    trusted = (timeline.workspace.trusted or "")[:7]
+    if under_another_policy(timeline, timeline.records):
+        scope += f" by the policy of {trusted}"
     still_open = [outcome.finding for outcome in outcomes if outcome.how is None]
     errors = [finding for finding in still_open if finding.severity == ERROR]
     told = by_commit(still_open if full else worth_telling(outcomes))
@@ -98,18 +106,20 @@ def verification_lines(
     ranked.sort(key=lambda commit: all(finding.severity != ERROR for finding in told[commit]))
     shown = ranked[: None if full else _MOST_COMMITS]
     for commit in shown:
-        yield from commit_lines(timeline.records[commit], told[commit], paint)
+        write_commit_findings(page, timeline.records[commit], told[commit])
     if rest := len(ranked) - len(shown):
-        yield f"… and {count(rest, 'more commit')} with open findings (--all).\n"
+        page.line(f"… and {count(rest, 'more commit')} with open findings (--all).")
+        page.gap()
     if full:
         for finding, how, by, reason in (outcome for outcome in outcomes if outcome.how):
             what = f"{(finding.commit or '')[:7]} {finding.rule} {finding.path or ''}".rstrip()
-            yield paint(printable(f"{what}: {how} {(by or '')[:7]} {reason}".strip()), "dim")
+            page.line(f"{what}: {how} {(by or '')[:7]} {reason}".strip(), "dim")
     unverifiable = unverifiable_receipts(timeline)
     for commit, problem in unverifiable[0 if full else -_MOST_RECEIPTS :]:
-        yield printable(f"{commit[:7]}: its receipt is unverifiable: {problem}.")
-    yield from map(printable, timeline.caveats())
-    yield from unsearched_lines(timeline.unsearched.items(), None if full else _MOST_UNSEARCHED)
+        page.line(f"{commit[:7]}: its receipt is unverifiable: {problem}.")
+    for note in timeline.caveats():
+        page.line(note)
+    _write_unsearched(page, timeline.unsearched, None if full else _MOST_UNSEARCHED)
     totals = [count(len(errors), "open error") if errors else "no open errors"]
     if len(errors) > _MOST_COMMITS:
         common = Counter(finding.rule for finding in errors).most_common()
@@ -121,13 +131,17 @@ def verification_lines(
     if unverifiable:
         totals.append(count(len(unverifiable), "unverifiable receipt"))
     summary = f"Judged {count(commits_judged(timeline), 'commit')}{scope}: {', '.join(totals)}."
-    yield paint(summary, "bad" if errors else "good")
+    page.line(summary, "bad" if errors else "good")
+    if reruns == []:
+        page.line(f"The policy of {trusted} names no proofs, so none ran.", "warn")
+    for rerun in reruns or ():
+        page.line(str(rerun), "good" if rerun.passed else "bad")
 
 
-def unsearched_lines(files: Collection[tuple[str, str]], most: int | None) -> Iterator[str]:
-    """Name each file that was not searched in full for secrets, with the reason."""
+def _write_unsearched(page: Page, files: Mapping[str, str], most: int | None) -> None:
     if files:
-        yield "Not searched in full for secrets:"
-    yield from (printable(f"    {path} {reason}") for path, reason in islice(files, most))
+        page.line("Not searched in full for secrets:")
+    for path, reason in islice(files.items(), most):
+        page.line(f"{path} {reason}", indent=2)
     if most and len(files) > most:
-        yield f"    … and {len(files) - most:,} more (--all)"
+        page.line(f"… and {len(files) - most:,} more (--all)", indent=2)

@@ -120,11 +120,11 @@ def _undisclosed(
         lines.append(printable(f"If it was not meant, {way_back} undoes it."))
         lines.append("If the edit is not yours, leave it, and say so.")
     if committed:
-        from soulkeep.report.findings import finding_lines
+        from soulkeep.report.findings import findings_text
         from soulkeep.report.verify import way_to_settle
 
         settling = [finding.with_hint(way_to_settle(finding)) for finding in committed[:5]]
-        lines += ["", *finding_lines(settling)]
+        lines += ["", findings_text(settling)]
     # Not a word of what the files said, or of why, goes to a group.
     public = f"{names} changed without a disclosure. Tell your owner in private."
     yield SendBackReason(IDENTITY, public if call.is_shared else "\n".join(lines).strip(), debt)
@@ -135,13 +135,11 @@ def _names(findings: Sequence[Finding]) -> str:
 
 
 def _detail(errors: Sequence[Finding]) -> str:
-    from soulkeep.operations.save import Saved
-    from soulkeep.report.findings import unpainted
-    from soulkeep.report.save import saved_lines
+    from soulkeep.report.page import Page
+    from soulkeep.report.save import write_save_errors
 
-    paths = {str(finding.path): str(finding.path) for finding in errors}
-    lines = list(saved_lines(Saved(errors=errors, held=paths), unpainted))[1:-1]
-    text = "\n".join(lines).strip()
+    write_save_errors(page := Page(), errors)
+    text = str(page)
     if len(text) > _LONGEST_DETAIL:
         return text[:_LONGEST_DETAIL].rpartition("\n")[0] + "\n… `soulkeep save` shows the rest."
     return text

@@ -35,6 +35,8 @@ _MOST_OPEN_ERRORS = 50
 
 
 class Concern(NamedTuple):
+    """One thing that the owner should look at."""
+
     tone: str
     title: str
     evidence: str
@@ -46,12 +48,15 @@ class Concern(NamedTuple):
 
 
 class Headline(NamedTuple):
+    """The verdict at the top of the page."""
+
     tone: str
     headline: str
     detail: str
 
 
 def concerns_of(growth: Growth, hooks_problem: str | None) -> list[Concern]:
+    """Return what the owner should look at, most urgent first."""
     found = [*_open_errors(growth), *_drift(growth), *_failing_checks(growth), *_loosenings(growth)]
     if hooks_problem:
         found.insert(0, Concern(URGENT, "Not guarded here", hooks_problem, "Run `soulkeep init`."))
@@ -59,6 +64,7 @@ def concerns_of(growth: Growth, hooks_problem: str | None) -> list[Concern]:
 
 
 def verdict_of(growth: Growth, concerns: Sequence[Concern]) -> Headline:
+    """Sum the concerns up in a headline."""
     tones = {concern.tone for concern in concerns}
     if URGENT in tones:
         breaches = len(

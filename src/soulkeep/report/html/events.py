@@ -33,7 +33,9 @@ _ROW_MARKUP, _GROUP_MARKUP = 30, 190
 _GroupKey = tuple[str, str, str, str]
 
 
-class Group(NamedTuple):
+class ChangeGroup(NamedTuple):
+    """A commit's changes of one theme, in one section of a file."""
+
     kind: str
     label: str
     tone: str
@@ -42,27 +44,31 @@ class Group(NamedTuple):
 
 
 class TimelineEvent(NamedTuple):
+    """One commit on the timeline."""
+
     commit: NotableCommit
     author: str
     # Findings that the changed statements do not already show, each with its agent.
     damage: list[tuple[str, Outcome]]
-    groups: list[Group]
+    groups: list[ChangeGroup]
     reasons: list[str]
     left_out: int
 
 
-class Story(NamedTuple):
+class TimelineSection(NamedTuple):
+    """The timeline by period, with how many changes it shows of each kind and leaves out."""
+
     periods: list[tuple[Period, list[TimelineEvent]]]
     left_out: int
     kinds: Counter[str]
 
 
-def is_essential(theme: str, change: StatementChange) -> bool:
+def _is_essential(theme: str, change: StatementChange) -> bool:
     return change.boundary or change.role in IDENTITY_ROLES or theme == "planted"
 
 
-def tell(timeline: Timeline, growth: Growth, room: int) -> Story:
-    """Essential changes are always told; the others while `room`, in bytes, lasts."""
+def timeline_section(timeline: Timeline, growth: Growth, room: int) -> TimelineSection:
+    """Build the timeline. Changes to identity always show; others while `room` bytes last."""
     commits = [notable for period in growth.periods for notable in period.notable]
     shares = _shares(commits, room)
     periods = [
@@ -79,7 +85,7 @@ def tell(timeline: Timeline, growth: Growth, room: int) -> Story:
         kinds["finding"] += len(event.damage) + bool(event.commit.undisclosed)
         for group in event.groups:
             kinds[group.kind] += len(group.changes)
-    return Story([period for period in periods if period[1]], left_out, kinds)
+    return TimelineSection([period for period in periods if period[1]], left_out, kinds)
 
 
 def _says_something(event: TimelineEvent) -> bool:
@@ -100,7 +106,7 @@ def _shares(commits: Sequence[NotableCommit], room: int) -> dict[str, Counter[st
                 )
                 if place != (place := (change.path, change.section)):
                     cost += _GROUP_MARKUP + len(change.path) + len(change.section)
-                if is_essential(theme, change):
+                if _is_essential(theme, change):
                     room -= cost
                 else:
                     rank += 1
@@ -133,15 +139,15 @@ def _event(timeline: Timeline, notable: NotableCommit, share: Mapping[str, int])
 
 def _groups(
     timeline: Timeline, notable: NotableCommit, share: Mapping[str, int]
-) -> Iterator[Group]:
+) -> Iterator[ChangeGroup]:
     grouped: dict[_GroupKey, list[StatementChange]] = defaultdict(list)
     for theme in (theme for theme in THEMES if theme in notable.themes):
         spare = share[theme]
         for change in sorted(notable.themes[theme], key=lambda change: change.role != SOUL):
-            if is_essential(theme, change) or (spare := spare - 1) >= 0:
+            if _is_essential(theme, change) or (spare := spare - 1) >= 0:
                 grouped[theme, _kind(theme, change), change.path, change.section].append(change)
     for (theme, kind, *_), changes in grouped.items():
-        yield Group(
+        yield ChangeGroup(
             kind,
             _LABELS.get(theme, theme.capitalize()),
             _TONES.get(theme, "plain"),
@@ -150,14 +156,16 @@ def _groups(
         )
 
 
-def _abandoned(timeline: Timeline, record: Record) -> Iterator[Group]:
+def _abandoned(timeline: Timeline, record: Record) -> Iterator[ChangeGroup]:
     """The goal is shown, searched and filtered as a dropped statement is."""
     for task in record.abandoned:
         name = f"task {task.id}"
         goal = StatementChange(
             task.workspace, "", name, 0, "", REMOVED, False, task.goal, None, name, ""
         )
-        yield Group("task", "Task abandoned", "warn", timeline.home(record, task.workspace), [goal])
+        yield ChangeGroup(
+            "task", "Task abandoned", "warn", timeline.home(record, task.workspace), [goal]
+        )
 
 
 def _kind(theme: str, change: StatementChange) -> str:

@@ -13,8 +13,9 @@ from soulkeep.harness.mcp.confinement import Confinement, plain_message
 from soulkeep.operations import save as keeping
 from soulkeep.operations.committing import RefusedError
 from soulkeep.operations.triage import Scope
-from soulkeep.report.findings import finding_lines, unpainted
-from soulkeep.report.save import saved_lines
+from soulkeep.report.findings import findings_text
+from soulkeep.report.page import Page
+from soulkeep.report.save import write_saved
 from soulkeep.rules.claims import RECEIPT_MISSING
 from soulkeep.rules.message import is_filled_in, one_line
 from soulkeep.rules.model import Finding, Harm
@@ -35,8 +36,8 @@ def save(
     with refusals_explained():
         saved = keeping.save(within.repository, keeping.SaveRequest(Scope(changed), message, lines))
     if saved.held:
-        told = saved_lines(saved, unpainted)
-        raise RefusalError("\n".join([*_ways_forward(saved.errors), *told]))
+        write_saved(page := Page(), saved)
+        raise RefusalError("\n".join([*_ways_forward(saved.errors), str(page)]))
     return {
         "commit": saved.commit,
         "saved": list(saved.paths),
@@ -87,7 +88,7 @@ def refusals_explained() -> Iterator[None]:
 
 
 def refusal_lines(errors: Sequence[Finding]) -> list[str]:
-    return [*_ways_forward(errors), *finding_lines(errors[:_MOST_FINDINGS], unpainted)]
+    return [*_ways_forward(errors), findings_text(errors[:_MOST_FINDINGS])]
 
 
 def _ways_forward(errors: Sequence[Finding]) -> Iterator[str]:
