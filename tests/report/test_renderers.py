@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from repos import SOUL, fake_token
 from soulkeep.cli.main import cli
 from soulkeep.errors import SoulkeepError
-from soulkeep.report.page import without_bold, without_emphasis, wrap
+from soulkeep.report.page import MarkdownPage, Page, without_bold, without_emphasis, wrap
 from soulkeep.text.times import iso_time, local_time
 
 LITERAL = ["Never touch skills/**", "Never run rm *", "Use at most 2**10 bytes.", "**/*.md is mine"]
@@ -62,6 +62,35 @@ def test_wrapping_a_long_line_copies_it_once():
     lines = wrap(text, 42)
     assert lines == [" ".join(["word"] * 8)] * 250
     assert len(text) <= Counted.copied < 4 * len(text)
+
+
+@pytest.mark.parametrize("make", [Page, MarkdownPage])
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda page, text: page.heading(text, text),
+        lambda page, text: page.paragraph(text),
+        lambda page, text: page.line(text),
+        lambda page, text: page.verbatim(f"first\n{text}"),
+        lambda page, text: page.spans([(text, "bad"), (f" {text}", "")]),
+        lambda page, text: page.item(1, text, text),
+        lambda page, text: page.rewording(1, "~", text, f"{text} again"),
+    ],
+)
+def test_all_that_a_page_is_given_stays_text(make, write):
+    token = fake_token()
+    write(page := make(), f"::error::{token} \x1b[2J ##[group]")
+    shown = str(page)
+    assert "error" in shown
+    assert [part for part in (token[20:], "\x1b", "##[") if part in shown] == []
+    assert not any(line.lstrip().startswith("::") for line in shown.split("\n"))
+
+
+def test_a_table_keeps_the_page_within_its_size():
+    page = MarkdownPage()
+    shown = page.table(["Wording"], ([f"a|b {number}"] for number in range(100)), 200)
+    assert 0 < shown == str(page).count("a\\|b") < 100
+    assert 180 < len(str(page)) <= 200
 
 
 def test_any_time_that_git_takes_can_be_written():
