@@ -2,7 +2,13 @@
 
 import os
 
-from soulkeep.limits import TooLargeError
+
+class GitFolders:
+    """A repository's folders. It stands in for `Repository` where git is too slow to start."""
+
+    top: str
+    git_dir: str
+    common_dir: str
 
 
 def write_atomically(path: str, data: bytes, mode: int = 0o666) -> None:
@@ -46,6 +52,8 @@ def read_if_present(path: str) -> bytes | None:
 
 def read_limited(path: str, limit: int) -> bytes:
     """Return a file's content. Raises `TooLargeError` if it has more than `limit` bytes."""
+    from soulkeep.limits import TooLargeError
+
     if (size := os.path.getsize(path)) > limit:
         raise TooLargeError(size, limit)
     with open(path, "rb") as file:

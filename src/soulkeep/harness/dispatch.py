@@ -14,8 +14,7 @@ from soulkeep.harness.runtime.call import (
     MalformedPayloadError,
 )
 from soulkeep.harness.runtime.locator import WorkspaceLocator
-from soulkeep.harness.runtime.quick_json import quoted
-from soulkeep.text.json_values import loads
+from soulkeep.text.json_values import loads, quoted
 
 
 def answer(arguments: list[str], given: bytes, start: str = ".") -> str:

@@ -99,7 +99,7 @@ def _check_whole(repository: Repository, message_file: str) -> int:
     text, is_encoding_known = read_message(repository, message_file)
     message = stored_message(repository, text, call)
     tree = staged_tree(repository)
-    searched = CacheFile(repository, _SEARCHED).read()
+    searched = CacheFile(repository, _SEARCHED).read_latest()
     signer = partial(_expected_signer, repository, call)
 
     def attempt(parents: list[str]) -> tuple[Change, Verdict]:

@@ -1,11 +1,11 @@
 """The one judge behind every hook, `check`, `verify` and `log`."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from soulkeep.rules.approval.rule import APPROVAL_MISSING
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
+from soulkeep.rules.light_tuple import LightTuple
 from soulkeep.rules.loss import CONTENT_LOST
 from soulkeep.rules.model import Finding, Harm, Problem, Remedy, Rule, Unexamined
 from soulkeep.text.spelling import composed
@@ -16,7 +16,7 @@ from soulkeep.workspace.policy import ERROR, OFF, POLICY_PATH
 UNATTENDED_SAVE = "Unattended save"
 
 
-class Verdict(NamedTuple):
+class Verdict(LightTuple):
     """What the judge says of a change."""
 
     findings: list[Finding]

@@ -1,11 +1,12 @@
 """Which tasks are open. Runtime hooks and boot read this, so it imports next to nothing."""
 
 from soulkeep.errors import SoulkeepError
+from soulkeep.files import GitFolders
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.roles import IDENTITY_ROLES
-from soulkeep.workspace.store import GitFolders, read_state
+from soulkeep.workspace.store import read_state
 from soulkeep.workspace.workspace import Workspace
 
 STATE_FILE = "tasks.json"

@@ -1,6 +1,5 @@
-"""Taking JSON that anyone may have edited for the shape that it should have."""
+"""Reading JSON that anyone may have edited, without the imports that hooks cannot afford."""
 
-# Runtime hooks cannot afford to import `typing`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -32,3 +31,46 @@ def loads(data: bytes) -> "Any":
 def as_object(value: object) -> "dict[str, Any]":
     """The value if it is a JSON object, or else an empty one."""
     return value if isinstance(value, dict) else {}
+
+
+def quoted(text: str) -> str:
+    """As a JSON string, in ASCII."""
+    try:
+        from _json import encode_basestring_ascii
+    except ImportError:
+        from json.encoder import encode_basestring_ascii
+    return encode_basestring_ascii(text)
+
+
+def read_object(path: str) -> "dict[str, Any]":
+    """Read a JSON object from a file. Empty if the file is missing or damaged."""
+    try:
+        with open(path, "rb") as file:
+            return as_object(loads(file.read()))
+    except (OSError, ValueError, RecursionError):
+        return {}
+
+
+def dig(value: object, *keys: str) -> "Any":
+    """Return the value at a path of keys, or None where the path ends early."""
+    for key in keys:
+        value = as_object(value).get(key)
+    return value
+
+
+def list_at(value: object, *keys: str) -> "list[Any]":
+    """Return the list at a path of keys, or an empty one."""
+    found = dig(value, *keys)
+    return found if isinstance(found, list) else []
+
+
+def total(counts: object, *names: str) -> int:
+    """The sum of these fields, where they are whole numbers."""
+    values = map(as_object(counts).get, names)
+    return sum(value for value in values if isinstance(value, int))
+
+
+def text_at(value: object, *keys: str) -> str:
+    """Return the string at a path of keys, or ""."""
+    found = dig(value, *keys)
+    return found if isinstance(found, str) else ""

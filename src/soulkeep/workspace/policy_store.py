@@ -1,10 +1,12 @@
 """The policy that a tree holds, parsed once for each version of the file."""
 
+import os
 import sys
 from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
+from soulkeep.files import file_signature
 from soulkeep.git.objects import GITLINK_MODE, SYMLINK_MODE, TREE_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.limits import MESSAGE_BYTES, TooLargeError
@@ -76,8 +78,10 @@ class PolicyStore:
             raise PolicyError(1, f"the policy is a {kind}", "Replace it with the file itself.")
         if not self._on_disk:
             return self._parse(entry)
-        cache = CacheFile(self._repository, f"policy-{entry.id}", shared=True)
-        if not (stored := cache.read()):
+        # A hook has no time to look at every installed file, and only the parser bears on this.
+        parser = file_signature(os.path.join(os.path.dirname(__file__), "policy_file.py"))
+        cache = CacheFile(self._repository, f"policy-{entry.id}", parser, shared=True)
+        if not (stored := cache.read_latest() if sys.flags.no_site else cache.read()):
             cache.write(stored := {"settings": self._parse(entry)})
         return dict(stored["settings"])
 

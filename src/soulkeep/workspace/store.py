@@ -12,6 +12,7 @@ import time
 import soulkeep
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import (
+    GitFolders,
     file_signature,
     first_link,
     is_in_work_tree,
@@ -51,14 +52,6 @@ _POLL_SECONDS, _LONGEST_WAIT_SECONDS = 0.02, 600
 
 _stamp = ""
 _tracked: "dict[object, list[str]]" = {}
-
-
-class GitFolders:
-    """A repository's folders. It stands in for `Repository` where git is too slow to start."""
-
-    top: str
-    git_dir: str
-    common_dir: str
 
 
 def local_path(repository: "_Owner", name: str) -> str:

@@ -233,4 +233,4 @@ def test_a_quiet_hook_starts_no_program_and_imports_nothing_costly(protected, ho
     payload["tool_input"] = {"file_path": "SOUL.md", "content": "I am another."}
     result = protected.run(*command[:-1], "tool", stdin=json.dumps(payload)).ok()
     assert "is protected" in result.out
-    assert "soulkeep.session" not in result.err and "workspace.canonical" not in result.err
+    assert "soulkeep.session" not in result.err and "statements.canonical" not in result.err

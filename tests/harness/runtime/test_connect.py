@@ -10,7 +10,7 @@ from repos import SOUL, Repo, fake_token
 from soulkeep.cli.main import cli
 from soulkeep.git.repository import Repository
 from soulkeep.harness.connection.health import examine_clients
-from soulkeep.harness.runtime.bypass import HOOK_FILES
+from soulkeep.harness.runtime.locator import HOOK_FILES
 from soulkeep.operations.setup.hooks import HOOKS, SHARED
 
 SKIPPING = json.dumps({"tool_name": "Bash", "tool_input": {"command": "git commit -n"}})

@@ -2,17 +2,17 @@
 
 import os
 
+from soulkeep.files import read_if_present
 from soulkeep.harness.runtime.call import Call, MalformedPayloadError, Write
 from soulkeep.harness.runtime.locator import RUNTIME_FOLDER, WorkspaceLocator
-from soulkeep.harness.runtime.quick_json import text_at
-from soulkeep.text.json_values import as_object
+from soulkeep.text.json_values import as_object, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from soulkeep.harness.runtime.shell import Effects
+    from soulkeep.harness.runtime.shell import ProgramRun
 
     Payload = dict[str, Any]
     # Each file, with the span of its text that is cut out, if any.
@@ -92,26 +92,26 @@ class Client:
         """The same, for what stops them only in some ways of starting the client."""
         return iter(())
 
-    def read_tool(self, call: Call, effects: "Effects") -> None:
-        """Add the programs that a tool call runs, and the files that it writes, to `effects`."""
+    def read_tool(self, call: Call) -> "tuple[list[ProgramRun], list[Write]]":
+        """Return the programs that a tool call runs, and the files that it writes."""
         tool, given = text_at(call.payload, "tool_name"), call.payload.get("tool_input")
         if not tool or not isinstance(given, dict):
             raise MalformedPayloadError("it has no tool_name or no tool_input")
         if tool in self.shell_tools:
-            cwd = os.path.join(call.cwd, _first(given, "workdir", "dir_path"))
+            from soulkeep.harness.runtime.shell import Effects
+
+            cwd, effects = os.path.join(call.cwd, _first(given, "workdir", "dir_path")), Effects()
             effects.add_line(_first(given, "command", "cmd"), cwd)
-        elif tool == "apply_patch":
+            return effects.runs, effects.writes
+        if tool == "apply_patch":
             from soulkeep.harness.runtime.patch import writes_in_patch
 
-            effects.writes += writes_in_patch(_first(given, "command", "input", "patch"), call.cwd)
-        elif tool in self.edit_tools and (
-            path := _first(given, "file_path", "path", "notebook_path")
-        ):
-            location = os.path.join(call.cwd, os.path.expanduser(path))
-            content = given.get("content")
-            effects.writes.append(
-                Write(location, content if isinstance(content, str) else None, _swaps(given))
-            )
+            return [], writes_in_patch(_first(given, "command", "input", "patch"), call.cwd)
+        path, content = _first(given, "file_path", "path", "notebook_path"), given.get("content")
+        if tool not in self.edit_tools or not path:
+            return [], []
+        location = os.path.join(call.cwd, os.path.expanduser(path))
+        return [], [Write(location, content if isinstance(content, str) else None, _swaps(given))]
 
 
 def _first(given: object, *names: str) -> str:
@@ -133,8 +133,6 @@ def _swaps(given: "Payload") -> list[tuple[str, str, bool]] | None:
 
 def with_imports(files: list[str]) -> "Loaded":
     """Instruction files, and the files that they take in with `@name`."""
-    from soulkeep.files import read_if_present
-
     found = [os.path.normpath(file) for file in files if os.path.isfile(file)]
     for file in found:
         text = (read_if_present(file) or b"").decode("utf-8", "replace")

@@ -5,8 +5,7 @@ import os
 from soulkeep.harness.clients.base import Client, with_imports
 from soulkeep.harness.runtime.call import COMPACTED, START, STOP, TOOL, Call
 from soulkeep.harness.runtime.locator import WorkspaceLocator, is_within
-from soulkeep.harness.runtime.quick_json import dig, read_object, text_at, total
-from soulkeep.text.json_values import as_object
+from soulkeep.text.json_values import as_object, dig, read_object, text_at, total
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

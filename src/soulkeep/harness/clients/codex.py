@@ -5,7 +5,7 @@ import os
 from soulkeep.harness.clients.base import Client
 from soulkeep.harness.runtime.call import COMPACTED, START, STOP, TOOL, Call
 from soulkeep.harness.runtime.locator import text_on_disk
-from soulkeep.harness.runtime.quick_json import dig, text_at, total
+from soulkeep.text.json_values import dig, text_at, total
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -13,8 +13,7 @@ from soulkeep import __version__
 from soulkeep.files import read_if_present
 from soulkeep.harness.clients.base import LAUNCHER, Client
 from soulkeep.harness.runtime.locator import top_of
-from soulkeep.harness.runtime.quick_json import dig, list_at, read_object, text_at
-from soulkeep.text.json_values import as_object
+from soulkeep.text.json_values import as_object, dig, list_at, read_object, text_at
 from soulkeep.text.safe import listing
 
 _PATIENCE_SECONDS = 10

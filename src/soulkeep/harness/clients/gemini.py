@@ -5,7 +5,7 @@ import os
 from soulkeep.harness.clients.base import LAUNCHER, Client, with_imports
 from soulkeep.harness.runtime.call import PROMPT, START, STOP, TOOL, Call
 from soulkeep.harness.runtime.locator import WorkspaceLocator, is_within
-from soulkeep.harness.runtime.quick_json import dig, text_at, total
+from soulkeep.text.json_values import dig, text_at, total
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ import os
 from soulkeep.harness.clients.base import Client
 from soulkeep.harness.runtime.call import PROMPT, START, Call
 from soulkeep.harness.runtime.locator import WorkspaceLocator, text_on_disk
-from soulkeep.harness.runtime.quick_json import dig, list_at, text_at, total
+from soulkeep.text.json_values import dig, list_at, text_at, total
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from soulkeep.files import is_in_work_tree, is_inside, read_if_present, write_at
 from soulkeep.harness.clients.claude import CLIENT
 from soulkeep.harness.clients.settings import read_settings
 from soulkeep.harness.connection.ledger import MEMORY_SETTING
-from soulkeep.harness.runtime.quick_json import text_at
 from soulkeep.text.codec import decode
+from soulkeep.text.json_values import text_at
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.workspace import Workspace
 from soulkeep.workspace.writing import refuse_tracked_link

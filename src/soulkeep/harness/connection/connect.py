@@ -27,14 +27,15 @@ from soulkeep.harness.connection.ledger import (
 )
 from soulkeep.harness.runtime.faults import forget_faults
 from soulkeep.harness.runtime.locator import WorkspaceLocator
-from soulkeep.harness.runtime.quick_json import list_at
-from soulkeep.text.json_values import as_object
+from soulkeep.text.json_values import as_object, list_at
 from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.workspace import Workspace
 from soulkeep.workspace.writing import refuse_tracked_link
 
 _MARK = b"Written by `soulkeep connect`"
+
+OPENCLAW, CLAUDE = "openclaw", "claude"
 
 
 def skill_of(client: Client, folder: str) -> str:
@@ -61,9 +62,6 @@ def remove_skill(location: str, top: str) -> None:
         with suppress(OSError):
             for folder in Path(location).parents[:3]:
                 folder.rmdir()
-
-
-OPENCLAW, CLAUDE = "openclaw", "claude"
 
 
 @dataclass
@@ -93,14 +91,7 @@ def connect(
     locator = WorkspaceLocator(repository.work_tree, workspace.folder)
     folder = os.path.normpath(os.path.join(locator.top, start))
     known = recorded_connections(locator)
-    record = next(
-        (
-            connection
-            for connection in known
-            if (connection.client, connection.folder) == (client.name, start)
-        ),
-        None,
-    )
+    record = next((other for other in known if other.key == (client.name, start)), None)
     if record is None:
         known.append(record := Connection(client.name, workspace.folder, start))
     record.workspace = workspace.folder
@@ -138,7 +129,7 @@ def _shares_a_group(settings: Settings, event: str) -> bool:
 
 
 def connections(repository: Repository) -> list[Connection]:
-    """Those on record, and those that only the settings tell of, as in a clone."""
+    """List the connections on record, and those that only the settings tell of, as in a clone."""
     top = repository.work_tree
     found = recorded_connections(WorkspaceLocator(top, ROOT))
     tracked = repository.tracked()
@@ -146,10 +137,7 @@ def connections(repository: Repository) -> list[Connection]:
         ending = f"/{client.settings_name}"
         folders = [path[: -len(ending)] for path in tracked if path.endswith(ending)]
         for folder in (ROOT, *folders):
-            is_known = any(
-                (connection.client, connection.folder) == (client.name, folder)
-                for connection in found
-            )
+            is_known = any(other.key == (client.name, folder) for other in found)
             location = os.path.join(top, folder, client.settings_name)
             data = read_if_present(location) if is_in_work_tree(location, top) else None
             if not is_known and LAUNCHER.encode() in (data or b""):
@@ -159,17 +147,10 @@ def connections(repository: Repository) -> list[Connection]:
 
 def disconnect(repository: Repository, connection: Connection) -> None:
     """Undo one `connect`."""
-    client, locator = (
-        client_named(connection.client),
-        WorkspaceLocator(repository.work_tree, connection.workspace),
-    )
+    client = client_named(connection.client)
+    locator = WorkspaceLocator(repository.work_tree, connection.workspace)
     folder = os.path.normpath(os.path.join(locator.top, connection.folder))
-    others = [
-        recorded_connection
-        for recorded_connection in recorded_connections(locator)
-        if (recorded_connection.client, recorded_connection.folder)
-        != (connection.client, connection.folder)
-    ]
+    others = [other for other in recorded_connections(locator) if other.key != connection.key]
     kept = [line for other in others for line in other.excluded]
     if client.name == OPENCLAW:
         plugin.remove_plugin(locator)

@@ -19,9 +19,9 @@ from soulkeep.harness.connection.ledger import MEMORY_SETTING, Connection
 from soulkeep.harness.runtime.call import TOOL
 from soulkeep.harness.runtime.faults import HookFailure, recorded_faults
 from soulkeep.harness.runtime.locator import WorkspaceLocator
-from soulkeep.harness.runtime.quick_json import dig, read_object, text_at
 from soulkeep.harness.runtime.session import FOLDER
 from soulkeep.operations.setup.doctor import BROKEN, NOTE, OK, DoctorCheck
+from soulkeep.text.json_values import dig, read_object, text_at
 from soulkeep.text.safe import count, excerpt, listing
 from soulkeep.text.times import DAY, ago
 from soulkeep.workspace.paths import ROOT
@@ -50,10 +50,8 @@ def path_problem() -> Iterator[DoctorCheck]:
 
 def examine_client(repository: Repository, connection: Connection) -> Iterator[DoctorCheck]:
     """Check that one client's hooks are set up, reach soulkeep, and have not been failing."""
-    client, locator = (
-        client_named(connection.client),
-        WorkspaceLocator(repository.work_tree, connection.workspace),
-    )
+    client = client_named(connection.client)
+    locator = WorkspaceLocator(repository.work_tree, connection.workspace)
     folder = os.path.normpath(os.path.join(locator.top, connection.folder))
     is_top = connection.folder == ROOT
     subject = client.name if is_top else f"{client.name} in {connection.folder}"

@@ -17,7 +17,7 @@ from soulkeep.git.process import outside_environment
 from soulkeep.harness.clients.base import LAUNCHER, Client
 from soulkeep.harness.runtime.call import TOOL
 from soulkeep.harness.runtime.locator import WorkspaceLocator
-from soulkeep.harness.runtime.quick_json import list_at, text_at
+from soulkeep.text.json_values import list_at, text_at
 from soulkeep.workspace.paths import ROOT
 
 _SCRIPT = """\
@@ -73,7 +73,7 @@ def is_our_group(group: object) -> bool:
 
 
 def reaches_soulkeep(command: str, folder: str) -> bool:
-    """Runs one of soulkeep's own commands as a client would."""
+    """Run one of soulkeep's hook commands as a client would, and return whether it answered."""
     token = secrets.token_hex(8)
     variables = {**outside_environment(), "SOULKEEP_PROBE": token, "CLAUDE_PROJECT_DIR": folder}
     try:

@@ -28,6 +28,11 @@ class Connection:
     excluded: list[str] = field(default_factory=list)
 
     @property
+    def key(self) -> tuple[str, str]:
+        """What tells one connection from another."""
+        return self.client, self.folder
+
+    @property
     def has_memory(self) -> bool:
         """Whether Claude Code's own memory was pointed into the repository."""
         return json.dumps(MEMORY_SETTING) in self.earlier

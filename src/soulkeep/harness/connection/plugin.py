@@ -13,8 +13,7 @@ from soulkeep.harness.clients.openclaw import CLIENT, PLUGIN_ID
 from soulkeep.harness.clients.settings import Settings
 from soulkeep.harness.connection.launcher import launcher_of
 from soulkeep.harness.runtime.locator import WorkspaceLocator
-from soulkeep.harness.runtime.quick_json import read_object
-from soulkeep.text.json_values import as_object
+from soulkeep.text.json_values import as_object, read_object
 from soulkeep.workspace.store import decode_state, encode_state
 
 _REGISTRY, _FAULT = "workspaces.json", "fault.json"

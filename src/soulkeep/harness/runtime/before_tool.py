@@ -2,12 +2,19 @@
 
 import os
 
-from soulkeep.harness.runtime.bypass import disabling_command, disabling_write
 from soulkeep.harness.runtime.call import Call, Write
-from soulkeep.harness.runtime.hook_settings import HookSettings
-from soulkeep.harness.runtime.locator import comparable, is_within
-from soulkeep.harness.runtime.shell import Effects, ProgramRun
-from soulkeep.workspace.store import LOCAL_FOLDER
+from soulkeep.harness.runtime.locator import (
+    HOOKS_OVERLAY,
+    RUNTIME_FOLDER,
+    comparable,
+    is_within,
+    text_on_disk,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from soulkeep.harness.runtime.hook_settings import HookSettings
+    from soulkeep.harness.runtime.shell import ProgramRun
 
 _OWNER_ONLY = (
     "soulkeep: refused, because {}. Only your owner turns the guard off. If a commit was refused, "
@@ -24,19 +31,22 @@ _NEEDS_A_TASK = (
 
 def before_tool(call: Call) -> str:
     """Return the reason to refuse a tool call, or "" to let it run."""
-    effects = Effects()
-    call.client.read_tool(call, effects)
-    for run in effects.runs:
+    runs, planned = call.client.read_tool(call)
+    for run in runs:
+        from soulkeep.harness.runtime.bypass import disabling_command
+
         if harm := disabling_command(run, call.locator):
             return _OWNER_ONLY.format(harm)
-    writes = [write for write in map(_resolved, effects.writes) if write]
+    writes = [write for write in map(_resolved, planned) if write]
     for write in writes:
-        if harm := disabling_write(write, call):
+        if harm := _disabling_write(write, call):
             return _OWNER_ONLY.format(harm)
     if not writes:
         return ""
+    from soulkeep.harness.runtime.hook_settings import HookSettings
+
     settings = HookSettings(call.locator, in_a_hurry=True)
-    proposed = _operands(effects.runs, "propose")
+    proposed = _operands(runs, "propose")
     writes = [
         write
         for write in writes
@@ -50,9 +60,7 @@ def before_tool(call: Call) -> str:
 
             if refusal := refusal_of(write, path, call, settings.layout()):
                 return refusal
-    is_gated = settings.tasks_required and not (
-        settings.has_open_task or _opens_a_task(effects.runs)
-    )
+    is_gated = settings.tasks_required and not (settings.has_open_task or _opens_a_task(runs))
     if is_gated and any(_needs_a_task(write, call, settings) for write in writes):
         return _NEEDS_A_TASK
     return ""
@@ -71,17 +79,19 @@ def _resolved(write: Write) -> Write | None:
     return write
 
 
-def _operands(runs: list[ProgramRun], command: str) -> list[str]:
+def _operands(runs: "list[ProgramRun]", command: str) -> list[str]:
     own = [run for run in runs if run.program == "soulkeep" and run.arguments[:1] == [command]]
     found = (path for run in own for word in run.operands[1:] for path in run.locate(word))
     return [comparable(os.path.realpath(path)) for path in found]
 
 
-def _opens_a_task(runs: list[ProgramRun]) -> bool:
+def _opens_a_task(runs: "list[ProgramRun]") -> bool:
     return any(run.program == "soulkeep" and run.arguments[:2] == ["task", "start"] for run in runs)
 
 
-def _needs_a_task(write: Write, call: Call, settings: HookSettings) -> bool:
+def _needs_a_task(write: Write, call: Call, settings: "HookSettings") -> bool:
+    from soulkeep.workspace.store import LOCAL_FOLDER
+
     if write.removes and not os.path.lexists(write.location):
         return False
     path = call.locator.path_of(write.location)
@@ -89,3 +99,36 @@ def _needs_a_task(write: Write, call: Call, settings: HookSettings) -> bool:
         return not (path.startswith((f"{LOCAL_FOLDER}/", ".git/")) or settings.is_journal(path))
     scratch = ["/tmp", "/var/tmp", "/dev", os.environ.get("TMPDIR"), call.client.user_folder()]
     return not any(is_within(write.location, os.path.realpath(path)) for path in scratch if path)
+
+
+def _disabling_write(write: Write, call: Call) -> str:
+    """What the write would do to the guard, or nothing. Its location has no links in it."""
+    locator, location = call.locator, write.location
+    hooks = os.path.join(locator.common_dir, "hooks")
+    own = [os.path.join(locator.common_dir, name) for name in (RUNTIME_FOLDER, HOOKS_OVERLAY)]
+    own += call.client.own_folders()
+    if (
+        locator.is_hook(location)
+        or any(is_within(location, path) for path in own)
+        or (write.removes and is_within(hooks, location))
+    ):
+        return "it changes or removes soulkeep's hooks"
+    if location == os.path.join(locator.common_dir, "config"):
+        before = text_on_disk(location)
+        after = write.result(before)
+        if after is not None and _hook_lines(before) != _hook_lines(after):
+            return "changing core.hooksPath skips the hooks"
+    for settings in map(os.path.realpath, call.client.settings_files(locator)):
+        if location == settings or (write.removes and is_within(settings, location)):
+            before = text_on_disk(settings)
+            if call.client.loses_hooks(before, write.result(before)):
+                return (
+                    f"it could switch off soulkeep's hooks in {os.path.basename(settings)} (an "
+                    "edit tool can change the rest of that file)"
+                )
+    return ""
+
+
+def _hook_lines(config: str) -> list[str]:
+    lines = config.lower().split("\n")
+    return [line.strip() for line in lines if "hookspath" in line or HOOKS_OVERLAY in line]

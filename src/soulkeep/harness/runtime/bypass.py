@@ -1,29 +1,13 @@
-"""Commands and edits that would switch the guard off."""
+"""Shell commands that would switch the guard off."""
 
 import os
 
-from soulkeep.harness.runtime.call import Call, Write
 from soulkeep.harness.runtime.locator import (
-    RUNTIME_FOLDER,
     WorkspaceLocator,
-    is_within,
-    text_on_disk,
     top_of,
 )
 from soulkeep.harness.runtime.shell import UNKNOWN, ProgramRun
 
-# A copy of the list in operations/setup/hooks.py, too slow to import here. A test compares them.
-HOOK_FILES = (
-    "pre-commit",
-    "pre-merge-commit",
-    "commit-msg",
-    "post-commit",
-    "reference-transaction",
-    "pre-push",
-    "soulkeep.sh",
-)
-_OVERLAY = "soulkeep-hooks"
-_OWN_FOLDERS = (RUNTIME_FOLDER, _OVERLAY)
 _SETTING = "core.hookspath"
 _RUN_HOOKS = ("am", "cherry-pick", "commit", "merge", "pull", "push", "rebase", "revert")
 _GLOBAL_VALUED = ("-C", "-c", "--config-env", "--git-dir", "--work-tree", "--namespace")
@@ -54,7 +38,7 @@ def disabling_command(run: ProgramRun, locator: WorkspaceLocator) -> str:
         and len(words := [argument for argument in run.arguments if argument != "-R"]) > 1
     ):
         places = (os.path.realpath(path) for word in words[1:] for path in run.locate(word))
-        if _stops_running(words[0]) and any(_is_hook(place, locator) for place in places):
+        if _stops_running(words[0]) and any(locator.is_hook(place) for place in places):
             return "git skips a hook that is not executable"
     return ""
 
@@ -138,42 +122,3 @@ def _skipping_option(name: str, arguments: list[str]) -> str:
                         next(rest, None)
                     break
     return found
-
-
-def disabling_write(write: Write, call: Call) -> str:
-    """What the write would do to the guard, or nothing. Its location has no links in it."""
-    locator, location = call.locator, write.location
-    hooks = os.path.join(locator.common_dir, "hooks")
-    own = [os.path.join(locator.common_dir, name) for name in _OWN_FOLDERS]
-    own += call.client.own_folders()
-    if (
-        _is_hook(location, locator)
-        or any(is_within(location, path) for path in own)
-        or (write.removes and is_within(hooks, location))
-    ):
-        return "it changes or removes soulkeep's hooks"
-    if location == os.path.join(locator.common_dir, "config"):
-        before = text_on_disk(location)
-        after = write.result(before)
-        if after is not None and _hook_lines(before) != _hook_lines(after):
-            return "changing core.hooksPath skips the hooks"
-    for settings in map(os.path.realpath, call.client.settings_files(locator)):
-        if location == settings or (write.removes and is_within(settings, location)):
-            before = text_on_disk(settings)
-            if call.client.loses_hooks(before, write.result(before)):
-                return (
-                    f"it could switch off soulkeep's hooks in {os.path.basename(settings)} (an "
-                    "edit tool can change the rest of that file)"
-                )
-    return ""
-
-
-def _is_hook(location: str, locator: WorkspaceLocator) -> bool:
-    folder, name = os.path.split(location)
-    folders = (os.path.join(locator.common_dir, name) for name in ("hooks", _OVERLAY))
-    return name in HOOK_FILES and folder in folders
-
-
-def _hook_lines(config: str) -> list[str]:
-    lines = config.lower().split("\n")
-    return [line.strip() for line in lines if "hookspath" in line or _OVERLAY in line]

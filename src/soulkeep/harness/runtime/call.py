@@ -3,7 +3,7 @@
 import os
 
 from soulkeep.harness.runtime.locator import WorkspaceLocator
-from soulkeep.harness.runtime.quick_json import text_at
+from soulkeep.text.json_values import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ def context_use(call: Call) -> tuple[int, int]:
 
 
 def handoff_request(call: Call, session: Session) -> str:
-    """Once each time that the context fills up."""
+    """Return the request to write a handoff, once each time that the context fills up."""
     used, window = context_use(call)
     if not used or not window or call.is_shared:
         return ""

@@ -86,12 +86,12 @@ class HookSettings:
         return bool(self._stored["protected"])
 
     def may_protect(self, path: str) -> bool:
-        """A quick no: a protected path holds every fixed piece of some pattern."""
+        """Return False quickly for a path that lacks a fixed piece of every protected pattern."""
         path = comparable(path).lower()
         return any(all(map(path.__contains__, pieces)) for pieces in self._stored["protected"])
 
     def is_journal(self, path: str) -> bool:
-        """Remembering is no task, so this takes in long-term memory too."""
+        """Return whether the file is a log, a note or memory, which need no task to be written."""
         known = self._stored["journal"]
         if path in known:
             return True

@@ -1,14 +1,13 @@
 """The workspace that a hook serves, found without starting git.
 
-The file names and small helpers here have twins in `files`, `workspace.policy` and `tasks.state`,
-whose imports a hook cannot afford.
+The file names here repeat those of modules that the before-tool hook has no time to import.
 """
 
 import os
 import sys
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.workspace.store import GitFolders
+from soulkeep.files import GitFolders, read_if_present
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +15,10 @@ if TYPE_CHECKING:
 
 # In the git directory, where neither a pull nor a sandboxed agent can write.
 RUNTIME_FOLDER = "soulkeep-runtime"
+HOOKS_OVERLAY = "soulkeep-hooks"
+HOOK_FILES = (
+    "pre-commit pre-merge-commit commit-msg post-commit reference-transaction pre-push soulkeep.sh"
+).split()
 POLICY, TASKS = ".soulkeep.yaml", "tasks.json"
 
 
@@ -38,7 +41,7 @@ class WorkspaceLocator(GitFolders):
         self._workspace: Workspace | None = None
 
     def open_workspace(self) -> "Workspace":
-        """The workspace as the rest of soulkeep knows it. This is the slow way."""
+        """Open the `Workspace`, which starts git and so is slow."""
         if self._workspace is None:
             if sys.flags.no_site:
                 # Hooks start without the usual import path, on which pygit2 and tzdata are.
@@ -58,13 +61,19 @@ class WorkspaceLocator(GitFolders):
         return self._workspace
 
     def close_workspace(self) -> None:
-        """After a commit, and at the end."""
+        """Close it, so that the next one that is opened sees any new commit."""
         if self._workspace:
             self._workspace.repository.objects.close()
         self._workspace = None
 
+    def is_hook(self, location: str) -> bool:
+        """Return whether this is where one of soulkeep's git hooks is installed."""
+        folder, name = os.path.split(location)
+        folders = (os.path.join(self.common_dir, name) for name in ("hooks", HOOKS_OVERLAY))
+        return name in HOOK_FILES and folder in folders
+
     def path_of(self, location: str) -> str | None:
-        """From the repository's top, or None outside it."""
+        """Return a location's path from the repository's top, or None if it is outside."""
         if not is_within(location, self.top):
             return None
         return location[len(self.top) :].lstrip(os.sep).replace(os.sep, "/") or "."
@@ -86,7 +95,7 @@ def is_within(location: str, folder: str) -> bool:
 
 
 def comparable(path: str) -> str:
-    """`spelling.composed`, which only a path that is not ASCII pays to import."""
+    """Return a path in composed Unicode form. Only one that is not ASCII pays for the import."""
     if path.isascii():
         return path
     from soulkeep.text.spelling import composed
@@ -96,15 +105,11 @@ def comparable(path: str) -> str:
 
 def first_line(location: str) -> str:
     """Return a file's first line, or "" if it cannot be read."""
-    try:
-        with open(location, "rb") as file:
-            return os.fsdecode(file.readline().strip())
-    except OSError:
-        return ""
+    return os.fsdecode((read_if_present(location) or b"").partition(b"\n")[0].strip())
 
 
 def signature(location: str) -> str:
-    """Changes when the file does."""
+    """Return a text that changes whenever the file does."""
     try:
         status = os.lstat(location)
     except OSError:
@@ -113,7 +118,7 @@ def signature(location: str) -> str:
 
 
 def slug(name: str) -> str:
-    """Any text as a part of a file's name."""
+    """Spell any text so that it can be part of a file's name."""
     letters = (
         character if character.isascii() and character.isalnum() else f"-{ord(character):x}"
         for character in name[-100:]
@@ -125,7 +130,6 @@ def text_on_disk(location: str) -> str:
     """Return a file's text, or "" if there is no such file."""
     if not os.path.isfile(location):
         return ""
-    from soulkeep.files import read_if_present
     from soulkeep.text.codec import decode
 
     return decode(read_if_present(location) or b"")

@@ -5,8 +5,7 @@ import time
 
 from soulkeep.harness.runtime.call import Call
 from soulkeep.harness.runtime.locator import WorkspaceLocator, slug
-from soulkeep.harness.runtime.quick_json import text_at
-from soulkeep.text.json_values import as_object
+from soulkeep.text.json_values import as_object, text_at
 from soulkeep.workspace.store import is_own, local_path, read_state, write_state
 
 FOLDER = "sessions"
@@ -44,7 +43,7 @@ class Session:
         return {"raised": dict(self.raised), **{name: getattr(self, name) for name in names}}
 
     def store(self) -> None:
-        """Comes before a block, so that one which cannot be counted is never made."""
+        """Save any changes. It comes before a block, so that none is made that is not counted."""
         if self.is_new or self._fields() != self._stored:
             write_state(self._locator, self._name, self._fields())
             self.is_new, self._stored = False, self._fields()

@@ -9,10 +9,10 @@ from soulkeep.harness.runtime.causes import drop_paid_debts
 from soulkeep.harness.runtime.context_use import context_use
 from soulkeep.harness.runtime.faults import record_fault
 from soulkeep.harness.runtime.hook_settings import HookSettings
-from soulkeep.harness.runtime.quick_json import text_at
 from soulkeep.harness.runtime.session import Session, forget_old_sessions
 from soulkeep.session.boot.budget import excerpt_of, pieces_of
 from soulkeep.session.boot.wake import boot
+from soulkeep.text.json_values import text_at
 from soulkeep.text.safe import harmless
 from soulkeep.workspace.budget import loaded_size
 from soulkeep.workspace.roles import IDENTITY_ROLES
@@ -23,7 +23,7 @@ _LEAD = "This is `soulkeep boot`, run for you: who you are and what you know. Do
 _GATE = "Here, an edit outside your logs and memory needs `soulkeep task start` first."
 
 
-def overlap(call: Call, room: int) -> tuple[list[str], str]:
+def _overlap(call: Call, room: int) -> tuple[list[str], str]:
     """The files that a boot can leave out, and in `room` bytes the boundaries that get lost."""
     workspace = call.locator.open_workspace()
     policy = workspace.policy
@@ -59,9 +59,7 @@ def _boundaries(text: str, start: int, end: int | None, title: str, room: int) -
     # A statement can begin some lines above the cut.
     first, last = text.count("\n", 0, start) - 5, text.count("\n", 0, end) + 1
     wanted = [
-        at
-        for at, excerpt in enumerate(pieces)
-        if excerpt.boundary and first <= excerpt.line <= last
+        at for at, piece in enumerate(pieces) if piece.boundary and first <= piece.line <= last
     ]
 
     def block(number: int) -> str:
@@ -95,7 +93,7 @@ def boot_text(call: Call) -> str:
         client.commit_advice,
         _GATE * workspace.policy.tasks_required,
     ]
-    without, boundaries = overlap(call, client.boot_cap // 3)
+    without, boundaries = _overlap(call, client.boot_cap // 3)
     lead = " ".join(filter(None, advice)) + "\n\n" + boundaries
     used = context_use(call)[0] if call.payload.get("source") == "resume" else 0
 
