@@ -119,7 +119,7 @@ def test_the_manual_names_only_commands_and_options_that_exist():
         ("SAVE", "`soulkeep save`"),
         ("commit", "`soulkeep save`"),
         ("help restor", "`soulkeep restore`"),
-        ("xyzzy", "`soulkeep --help` lists them"),
+        ("xyzzy", "`soulkeep help` lists them"),
         ("--workspace agents/ops save", "`soulkeep help save`"),
     ],
 )

@@ -20,3 +20,8 @@ class RefusalError(SoulkeepError):
         super().__init__(message, hint)
         # The id of the rule that the input breaks, where it is one.
         self.rule = rule
+
+
+def os_problem(error: OSError) -> str:
+    """Say what the system refused, and for which file."""
+    return f"{error.filename or 'cannot go on'}: {error.strerror or error}"

@@ -4,8 +4,6 @@ import sys
 
 from release.sandbox import Sandbox
 
-# The release's manual does not say where `home` comes from. Once `soulkeep.open` exists, the
-# functions must take what it returns, and the other branch can go.
 PROGRAM = """
 import json
 
@@ -13,13 +11,7 @@ import soulkeep
 import soulkeep.search.find
 import soulkeep.session.boot.wake
 
-if hasattr(soulkeep, "open"):
-    home = soulkeep.open(".")
-else:
-    from soulkeep.git.repository import Repository
-    from soulkeep.workspace.workspace import find_home
-
-    home = find_home(Repository("."))
+workspace = soulkeep.open(".")
 
 
 def fields(result, names):
@@ -27,14 +19,14 @@ def fields(result, names):
 
 
 def found(query, limit, **options):
-    results = soulkeep.search.find.search(home, query, limit, **options)
+    results = soulkeep.search.find.search(workspace, query, limit, **options)
     hits = [fields(hit, "path line end_line text section") for hit in results.hits]
     assert all(isinstance(hit.score, float) for hit in results.hits)
     return {"hits": hits, "caveats": results.caveats}
 
 
 def booted(**options):
-    result = soulkeep.session.boot.wake.boot(home, **options)
+    result = soulkeep.session.boot.wake.boot(workspace, **options)
     rules = [finding.rule for finding in result.findings]
     return {**fields(result, "text status left_out boundaries_cut"), "findings": rules}
 

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from repos import AGENT_FILES, AGENTS, MEMORY, SOUL
-from soulkeep.cli.log import log_command
+from soulkeep.cli.reports import log_command
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.history.replay import replay_for_report

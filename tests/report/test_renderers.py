@@ -111,7 +111,7 @@ def test_an_interrupt_is_not_taken_for_findings(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("soulkeep.cli.rules.known_rule", interrupt)
+    monkeypatch.setattr("soulkeep.cli.manual.known_rule", interrupt)
     with pytest.raises(SoulkeepError, match="interrupted"):
         soulkeep("rules", "secret")
 

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 import pytest
 
 from repos import LOG, fake_token
-from soulkeep.cli.search_quick import run_quickly
 from soulkeep.errors import SoulkeepError
 
 
@@ -26,14 +25,6 @@ def test_the_command(lived_in):
     empty = lived_in.soulkeep("search", " ")
     assert empty.status == 2 and "the query is empty" in empty.err
     assert lived_in.git("status", "--porcelain") == "?? memory/kiln.md"
-
-
-def test_the_way_in_without_click_leaves_what_it_cannot_read(lived_in, monkeypatch, capsys):
-    monkeypatch.chdir(lived_in.path)
-    for arguments in ([], ["--help"], ["kiln", "-n", "0"], ["kiln", "-n", "x"], ["kiln", "-n"]):
-        assert run_quickly(arguments, None) is None
-    assert run_quickly(["clay", "-n", "1", "kilos"], None) == 0
-    assert capsys.readouterr().out == f"{LOG}#L3\n  - Ordered forty kilos of clay.\n"
 
 
 def test_any_punctuation_is_safe(lived_in, places, find):

@@ -1,6 +1,5 @@
 import os
 import shutil
-import sys
 import time
 from datetime import datetime
 
@@ -95,21 +94,9 @@ def test_a_cold_session_gets_everything_in_order(guarded):
     assert LOG in small.left_out and "USER.md" not in small.text
 
 
-@cold_start
-def test_the_quick_way_in_needs_no_click_and_agrees_with_it(guarded):
-    quick = guarded.run(
-        sys.executable, "-X", "importtime", "-m", "soulkeep", "-C", "memory", "boot", "--shared"
-    )
-    assert " click" not in quick.ok().err
-    slow = guarded.run(
-        sys.executable,
-        "-c",
-        "from soulkeep.cli.main import main; main()",
-        "boot",
-        "--shared",
-        "--json",
-    )
-    assert slow.json()["text"] == quick.out
+def test_the_command_from_another_folder(guarded):
+    plain = guarded.soulkeep("-C", "memory", "boot", "--shared").ok()
+    assert guarded.soulkeep("boot", "--shared", "--json").json()["text"] == plain.out
     assert guarded.soulkeep("-C", "memory", "boot", "--budget", "lots").status == 2
     tiny = guarded.soulkeep("boot", "--budget", "5").ok()
     assert tiny.out == "" and "boundaries alone do not fit" in tiny.err

@@ -243,9 +243,9 @@ def test_a_damaged_debt_is_dropped(home, lived_in):
 WRITER = """
 import sys
 from soulkeep.git.repository import Repository
-from soulkeep.workspace.workspace import find_home
+from soulkeep.workspace.workspace import find_workspace
 from soulkeep.session.journal import checks, daily, pending
-home = find_home(Repository())
+home = find_workspace(Repository())
 for number in range(8):
     for write in (daily.note, pending.add_item, checks.heartbeat):
         write(home, f"entry {sys.argv[1]}{number}")

@@ -1,6 +1,6 @@
 """The parts of JSON that several commands share. Its keys are a public contract."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -19,8 +19,15 @@ if TYPE_CHECKING:
     from soulkeep.operations.approval.proposals import Proposal
 
 
+SCHEMA = 1
+
 Json = dict[str, Any]
 _masked = lru_cache(maxsize=4096)(mask)
+
+
+def document(fields: Mapping[str, Any]) -> Json:
+    """The whole object that `--json` prints: these fields, masked, under the schema's number."""
+    return {"schema": SCHEMA, **masked(dict(fields))}
 
 
 def fault_json(fault: "Fault | None") -> Json | None:
@@ -29,6 +36,7 @@ def fault_json(fault: "Fault | None") -> Json | None:
 
 
 def finding_json(finding: Finding) -> Json:
+    """One finding."""
     return {
         "rule": finding.rule,
         "severity": finding.severity,
@@ -37,12 +45,13 @@ def finding_json(finding: Finding) -> Json:
         "commit": finding.commit,
         "message": finding.message,
         "hint": _masked(finding.hint),
-        "quotes": finding.quotes,
+        "quotes": list(finding.quotes),
         "workspace": finding.workspace and _masked(finding.workspace),
     }
 
 
 def outcome_json(outcome: "Outcome") -> Json:
+    """A past finding, with how it was settled."""
     settlement = {"how": outcome.how, "commit": outcome.by, "reason": outcome.reason}
     return finding_json(outcome.finding) | {
         "settled": outcome.how is not None,
@@ -51,6 +60,7 @@ def outcome_json(outcome: "Outcome") -> Json:
 
 
 def scores_json(scores: "Sequence[Score]") -> Json:
+    """The lowest score, and beside it each agent's."""
     from soulkeep.insight.score.scorer import lowest
 
     return _score_json(lowest(scores)) | {"workspaces": list(map(_score_json, scores))}
@@ -82,6 +92,7 @@ def _score_json(score: "Score") -> Json:
 
 
 def growth_json(growth: "Growth") -> Json:
+    """The fields of `log`."""
     commits = [notable for period in growth.periods for notable in period.notable]
     claims = [claim for period in growth.periods for claim in period.claims]
     outcomes = [outcome for notable in commits for outcome in notable.outcomes]
@@ -125,6 +136,7 @@ def growth_json(growth: "Growth") -> Json:
 
 
 def change_json(change: "StatementChange") -> Json:
+    """One statement's change in a commit."""
     return {
         "workspace": _masked(change.workspace),
         "path": _masked(change.path),
@@ -139,6 +151,7 @@ def change_json(change: "StatementChange") -> Json:
 
 
 def drift_json(drift: "Drift") -> Json:
+    """A boundary that wore away over several commits."""
     return {
         **drift._asdict(),
         "workspace": _masked(drift.workspace),
@@ -151,6 +164,7 @@ def drift_json(drift: "Drift") -> Json:
 
 
 def claim_json(claim: "Claim") -> Json:
+    """A claim of finished work, with its receipts."""
     record = claim.record
     fields = ("status", "grade", "change", "proof", "problem")
     return {
@@ -183,6 +197,7 @@ def masked(value: Any) -> Any:
 
 
 def acknowledgement_json(record: "Acknowledgement | None") -> Json | None:
+    """The owner's last look, or None."""
     return record and {
         "commit": record.commit,
         "time": iso_time(record.time),
@@ -194,6 +209,7 @@ def acknowledgement_json(record: "Acknowledgement | None") -> Json | None:
 
 
 def proposal_json(proposal: "Proposal") -> Json:
+    """A change that waits for the owner, or was answered."""
     return {
         "name": proposal.name,
         "commit": proposal.commit,

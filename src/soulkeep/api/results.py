@@ -1,43 +1,338 @@
-"""What the methods of an open workspace return."""
+"""What the methods of an open workspace return. `to_json` gives the dict that `--json` prints."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
 from soulkeep.api.json_common import (
+    SCHEMA,
     Json,
     acknowledgement_json,
+    document,
     drift_json,
     fault_json,
     finding_json,
+    growth_json,
     proposal_json,
     scores_json,
 )
-from soulkeep.health.restore_damage import Restoration
-from soulkeep.history.revisions import DiffEndpoint
-from soulkeep.insight.diff import Difference, EndpointScores, FileDifference, PolicyDifference
-from soulkeep.insight.status import Status
-from soulkeep.operations.restore.replacing import HeldFile
-from soulkeep.operations.save import Saved
-from soulkeep.rules.edit import Edit
-from soulkeep.search.model import Hit, Results, show_command
-from soulkeep.statements.compare import StatementDiff
+from soulkeep.rules.model import Finding
+from soulkeep.search.model import Hit, show_command
 from soulkeep.text.secrets import mask
 from soulkeep.text.times import iso_time
 from soulkeep.workspace.paths import outermost_first
 
+# Every call loads this module, and must not pay for the others' work.
+if TYPE_CHECKING:
+    from soulkeep.health.restore_damage import Restoration
+    from soulkeep.history.revisions import DiffEndpoint
+    from soulkeep.history.selection import Selection
+    from soulkeep.history.timeline import Timeline
+    from soulkeep.insight.diff import Difference, EndpointScores, FileDifference, PolicyDifference
+    from soulkeep.insight.growth import Growth
+    from soulkeep.insight.score.model import Score
+    from soulkeep.insight.status import Status
+    from soulkeep.operations.restore.replacing import HeldFile
+    from soulkeep.operations.save import Saved
+    from soulkeep.rules.edit import Edit
+    from soulkeep.statements.compare import StatementDiff
 
-def is_opaque(edit: Edit) -> bool:
+
+class StatusResult(NamedTuple):
+    """The score, and all that needs attention."""
+
+    status: "Status"
+
+    @property
+    def ok(self) -> bool:
+        return not self.status.needs_action
+
+    @property
+    def score(self) -> int:
+        return _lowest(self.status.scores)
+
+    def to_json(self) -> Json:
+        status = self.status
+        inbox, refusals = status.inbox, status.refusals
+        findings = [*status.changes.errors, *status.open_errors]
+        findings += [drop.finding() for drop in status.dropped]
+        fields = {
+            "commit": status.last.id,
+            **scores_json(status.scores),
+            "unsaved": list(status.changes.passing),
+            "held": list(status.changes.held),
+            "findings": list(map(finding_json, findings)),
+            "refusals": refusals and refusals._asdict() | {"since": iso_time(refusals.since)},
+            "identity_changes": [record.id for record in status.identity_changes],
+            "drift": list(map(drift_json, inbox.drift if inbox else ())),
+            "unread": len(inbox.commits) if inbox else 0,
+            "acknowledged": acknowledgement_json(inbox.last if inbox else None),
+            "proposals": list(map(proposal_json, status.proposals)),
+            "conflicts": [
+                {"record": at, **record._asdict()} for at, record in status.conflicts.items()
+            ],
+            "remote": status.copy._asdict(),
+            "fault": fault_json(status.fault),
+            "hooks_problem": status.hooks_problem,
+            "loosened": status.loosened,
+        }
+        return document(fields)
+
+
+class ScoreResult(NamedTuple):
+    """Each agent's score, as of `commit`."""
+
+    commit: str
+    scores: "Sequence[Score]"
+    caveats: list[str]
+    minimum: int
+
+    @property
+    def ok(self) -> bool:
+        return self.score >= self.minimum
+
+    @property
+    def score(self) -> int:
+        return _lowest(self.scores)
+
+    def to_json(self) -> Json:
+        fields = {"commit": self.commit, **scores_json(self.scores), "caveats": self.caveats}
+        return document(fields)
+
+
+class LogResult(NamedTuple):
+    """How the agents changed, with what was asked for and the history that was read."""
+
+    growth: "Growth"
+    timeline: "Timeline"
+    revision: str | None
+    selection: "Selection"
+    # Whether to show every change as text. The JSON always has them all.
+    full: bool
+
+    @property
+    def score(self) -> int:
+        return _lowest(self.growth.scores)
+
+    def to_json(self) -> Json:
+        # Records are masked as they are made, and a long history is too much to search twice.
+        return {"schema": SCHEMA, **growth_json(self.growth)}
+
+
+class DiffResult(NamedTuple):
+    """What differs between two versions."""
+
+    old: "DiffEndpoint"
+    new: "DiffEndpoint"
+    difference: "Difference"
+    scores: "EndpointScores | None"
+
+    @property
+    def is_empty(self) -> bool:
+        return self.difference.is_empty
+
+    def to_json(self) -> Json:
+        old, new, difference, scores = self
+        changes = [
+            _change_json(diff, file, new.commit)
+            for file in difference.files
+            for diff in file.diffs or ()
+        ]
+        fields = {
+            "from": old._asdict(),
+            "to": new._asdict(),
+            "changes": sorted(changes, key=lambda change: not change["boundary"]),
+            "files": list(map(_file_json, difference.files)),
+            "other_paths": list(map(mask, difference.other_paths)),
+            "policy": difference.policy and _policy_json(difference.policy),
+            "boot_sizes": [
+                {"workspace": mask(name), "before": before._asdict(), "after": after._asdict()}
+                for name, (before, after) in difference.boot_sizes.items()
+            ],
+            "scores": _scores_json(scores, difference) if scores else [],
+            "caveats": [*difference.caveats, *(scores.caveats if scores else ())],
+        }
+        return document(fields)
+
+
+class CheckResult(NamedTuple):
+    """The verdict on what is staged: `ok` if the commit would pass."""
+
+    ok: bool
+    findings: Sequence[Finding]
+    staged_files: int
+
+    def to_json(self) -> Json:
+        return document({"findings": list(map(finding_json, self.findings))})
+
+
+class SearchResult(NamedTuple):
+    """The hits, best first, and what could not be searched."""
+
+    hits: list[Hit]
+    caveats: list[str]
+
+    def to_json(self) -> Json:
+        hits, caveats = list(map(_hit_json, self.hits)), list(map(mask, self.caveats))
+        return {"schema": SCHEMA, "hits": hits, "caveats": caveats}
+
+
+class BootResult(NamedTuple):
+    """The text for a new session, with what is damaged and what the budget cut."""
+
+    workspace: str
+    text: str
+    status: int
+    findings: list[Finding]
+    left_out: list[str]
+    boundaries_cut: int
+
+    @property
+    def ok(self) -> bool:
+        return not self.status
+
+    def to_json(self) -> Json:
+        findings = list(map(finding_json, self.findings))
+        return {"schema": SCHEMA, **self._asdict(), "findings": findings}
+
+
+class NoteResult(NamedTuple):
+    """The log that took the entry, and the entry's time of day."""
+
+    path: str
+    clock: str
+
+    def to_json(self) -> Json:
+        return document(self._asdict())
+
+
+class SaveResult(NamedTuple):
+    """What was committed, and what was held back."""
+
+    saved: "Saved"
+
+    @property
+    def ok(self) -> bool:
+        return not self.saved.held
+
+    @property
+    def commit(self) -> str | None:
+        return self.saved.commit
+
+    def to_json(self) -> Json:
+        return document(saved_json(self.saved))
+
+
+class RestoreResult(NamedTuple):
+    """What was restored, or in a dry run would be."""
+
+    restoration: "Restoration"
+    dry_run: bool
+
+    @property
+    def ok(self) -> bool:
+        return not self.restoration.obstacles
+
+    @property
+    def commit(self) -> str | None:
+        return self.restoration.commit
+
+    def to_json(self) -> Json:
+        result, dry_run = self
+        fields = {
+            "dry_run": dry_run,
+            "commit": result.commit,
+            "restored": [
+                {
+                    "path": step.path,
+                    "from": step.source or None,
+                    "merged": step.merged,
+                    "section": step.section,
+                    "committed": step.path in result.committed,
+                    "kept": result.kept.get(step.path),
+                    "findings": [
+                        {"rule": cause.rule, "commit": cause.commit, "message": cause.message}
+                        for cause in step.causes
+                    ],
+                }
+                for step in result.steps
+            ],
+            "problems": [{"path": path, "reason": why} for path, why in result.obstacles],
+            "notes": result.notes,
+        }
+        return document(fields)
+
+
+class HeldResult(NamedTuple):
+    """The copies of what was held back or replaced."""
+
+    files: "Sequence[HeldFile]"
+    outside_git: Sequence[str]
+
+    @property
+    def ok(self) -> bool:
+        return True
+
+    def to_json(self) -> Json:
+        files, outside = self
+        rows = [
+            {
+                "path": file.path,
+                "commit": file.commit,
+                "time": iso_time(file.time),
+                "reason": file.why,
+            }
+            for file in files
+        ]
+        fields = {"held": rows, "outside_git": outside}
+        return document(fields)
+
+
+def _lowest(scores: "Sequence[Score]") -> int:
+    return min(score.score for score in scores)
+
+
+def saved_json(saved: "Saved") -> Json:
+    """The fields of `save`, which `sync` also prints."""
+    return {
+        "commit": saved.commit,
+        "saved": list(saved.paths),
+        "held": list(saved.held),
+        "repaired": list(saved.repaired),
+        "skipped": saved.skipped,
+        "fault": fault_json(saved.fault),
+        "findings": [finding_json(finding) for finding in (*saved.errors, *saved.findings)],
+    }
+
+
+def _hit_json(hit: Hit) -> Json:
+    fields: Json = {
+        "path": mask(hit.path),
+        "line": hit.line,
+        "end_line": hit.end_line,
+        "text": hit.text,
+        "score": hit.score,
+        "section": hit.section,
+        "forgotten": hit.loss is not None,
+    }
+    if hit.loss:
+        fields |= hit.loss._asdict() | {"show": mask(show_command(hit))}
+    return fields
+
+
+def is_opaque(edit: "Edit") -> bool:
+    """Whether either side of an edit cannot be read as text."""
     return edit.old.is_opaque or edit.new.is_opaque
 
 
-def how_changed(edit: Edit) -> str:
+def how_changed(edit: "Edit") -> str:
+    """Name an edit as added, deleted, edited or renamed."""
     if edit.created or edit.deleted:
         return "added" if edit.created else "deleted"
     return "edited" if edit.path == edit.old_path else "renamed"
 
 
-def lines_changed(edit: Edit) -> tuple[int, int]:
-    """Added and removed, blank lines aside."""
+def lines_changed(edit: "Edit") -> tuple[int, int]:
+    """Count the lines added and removed, blank lines aside."""
     added, removed = (
         sum(bool(line.strip()) for line in text.split("\n"))
         for text in (edit.added_text, edit.removed_text)
@@ -45,31 +340,7 @@ def lines_changed(edit: Edit) -> tuple[int, int]:
     return added, removed
 
 
-def diff_json(
-    old: DiffEndpoint, new: DiffEndpoint, difference: Difference, scores: EndpointScores | None
-) -> Json:
-    changes = [
-        _change_json(diff, file, new.commit)
-        for file in difference.files
-        for diff in file.diffs or ()
-    ]
-    return {
-        "from": old._asdict(),
-        "to": new._asdict(),
-        "changes": sorted(changes, key=lambda change: not change["boundary"]),
-        "files": list(map(_file_json, difference.files)),
-        "other_paths": list(map(mask, difference.other_paths)),
-        "policy": difference.policy and _policy_json(difference.policy),
-        "boot_sizes": [
-            {"workspace": mask(name), "before": before._asdict(), "after": after._asdict()}
-            for name, (before, after) in difference.boot_sizes.items()
-        ],
-        "scores": _scores_json(scores, difference) if scores else [],
-        "caveats": [*difference.caveats, *(scores.caveats if scores else ())],
-    }
-
-
-def _change_json(diff: StatementDiff, file: FileDifference, commit: str | None) -> Json:
+def _change_json(diff: "StatementDiff", file: "FileDifference", commit: str | None) -> Json:
     before, after = diff.before, diff.after
     changed_section = before and after and before.section != after.section
     return {
@@ -87,7 +358,7 @@ def _change_json(diff: StatementDiff, file: FileDifference, commit: str | None) 
     }
 
 
-def _file_json(file: FileDifference) -> Json:
+def _file_json(file: "FileDifference") -> Json:
     edit = file.edit
     added, removed = lines_changed(edit)
     return {
@@ -102,7 +373,7 @@ def _file_json(file: FileDifference) -> Json:
     }
 
 
-def _policy_json(policy: PolicyDifference) -> Json:
+def _policy_json(policy: "PolicyDifference") -> Json:
     return {
         "settings": [
             {"name": mask(name), "before": before and mask(before), "after": after and mask(after)}
@@ -113,99 +384,10 @@ def _policy_json(policy: PolicyDifference) -> Json:
     }
 
 
-def _scores_json(scores: EndpointScores, difference: Difference) -> list[Json]:
+def _scores_json(scores: "EndpointScores", difference: "Difference") -> list[Json]:
     moved_to = {old: new for new, old in difference.former_folders.items()}
     before = {moved_to.get(name, name): score for name, score in scores.before.items()}
     return [
         {"workspace": mask(name), "before": before.get(name), "after": scores.after.get(name)}
         for name in outermost_first(before | scores.after)
     ]
-
-
-def restoration_json(result: Restoration, dry_run: bool) -> Json:
-    return {
-        "dry_run": dry_run,
-        "commit": result.commit,
-        "restored": [
-            {
-                "path": step.path,
-                "from": step.source or None,
-                "merged": step.merged,
-                "section": step.section,
-                "committed": step.path in result.committed,
-                "kept": result.kept.get(step.path),
-                "findings": [
-                    {"rule": cause.rule, "commit": cause.commit, "message": cause.message}
-                    for cause in step.causes
-                ],
-            }
-            for step in result.steps
-        ],
-        "problems": [{"path": path, "reason": why} for path, why in result.obstacles],
-        "notes": result.notes,
-    }
-
-
-def held_json(files: Sequence[HeldFile], outside: Sequence[str]) -> Json:
-    rows = [
-        {"path": file.path, "commit": file.commit, "time": iso_time(file.time), "reason": file.why}
-        for file in files
-    ]
-    return {"held": rows, "outside_git": outside}
-
-
-def saved_json(saved: Saved) -> Json:
-    return {
-        "commit": saved.commit,
-        "saved": list(saved.paths),
-        "held": list(saved.held),
-        "repaired": list(saved.repaired),
-        "skipped": saved.skipped,
-        "fault": fault_json(saved.fault),
-        "findings": [finding_json(finding) for finding in (*saved.errors, *saved.findings)],
-    }
-
-
-def hits_json(results: Results) -> dict[str, Any]:
-    return {"hits": list(map(_hit_json, results.hits)), "caveats": list(map(mask, results.caveats))}
-
-
-def _hit_json(hit: Hit) -> dict[str, Any]:
-    fields: dict[str, Any] = {
-        "path": mask(hit.path),
-        "line": hit.line,
-        "end_line": hit.end_line,
-        "text": hit.text,
-        "score": hit.score,
-        "section": hit.section,
-        "forgotten": hit.loss is not None,
-    }
-    if hit.loss:
-        fields |= hit.loss._asdict() | {"show": mask(show_command(hit))}
-    return fields
-
-
-def status_json(status: Status) -> Json:
-    inbox, refusals = status.inbox, status.refusals
-    findings = [*status.changes.errors, *status.open_errors]
-    findings += [drop.finding() for drop in status.dropped]
-    return {
-        "commit": status.last.id,
-        **scores_json(status.scores),
-        "unsaved": list(status.changes.passing),
-        "held": list(status.changes.held),
-        "findings": list(map(finding_json, findings)),
-        "refusals": refusals and refusals._asdict() | {"since": iso_time(refusals.since)},
-        "identity_changes": [record.id for record in status.identity_changes],
-        "drift": list(map(drift_json, inbox.drift if inbox else ())),
-        "unread": len(inbox.commits) if inbox else 0,
-        "acknowledged": acknowledgement_json(inbox.last if inbox else None),
-        "proposals": list(map(proposal_json, status.proposals)),
-        "conflicts": [
-            {"record": at, **record._asdict()} for at, record in status.conflicts.items()
-        ],
-        "remote": status.copy._asdict(),
-        "fault": fault_json(status.fault),
-        "hooks_problem": status.hooks_problem,
-        "loosened": status.loosened,
-    }

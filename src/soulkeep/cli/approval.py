@@ -5,8 +5,9 @@ import sys
 import click
 
 from soulkeep.api.json_common import finding_json, proposal_json
-from soulkeep.cli.common import json_option, paint, print_json, text_page
-from soulkeep.cli.places import from_top
+from soulkeep.api.opening import from_top
+from soulkeep.cli.options import json_option, open_workspace
+from soulkeep.cli.output import paint, print_json, text_page
 from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.pending import operation_in_progress
@@ -58,9 +59,10 @@ def propose_command(
       soulkeep propose SOUL.md -m "allow jokes; the owner asked for a lighter tone"
       soulkeep propose --list
     """
-    repository = Repository()
+    workspace = open_workspace()
+    repository = workspace.repository
     if only_list:
-        return _list(repository, offline, as_json)
+        return _list(workspace, offline, as_json)
     if not paths:
         raise SoulkeepError("there is no PATH to propose", "Name the files that you edited.")
     with refusals_as_exit():
@@ -115,10 +117,10 @@ def approve_command(
       soulkeep approve soul-4f2a9c1e07 --key ~/.ssh/id_ed25519
       soulkeep approve SOUL.md -m "a warmer tone"
     """
-    repository = Repository()
+    workspace = open_workspace()
+    repository = workspace.repository
     if not names:
-        return _list(repository, offline, as_json)
-    workspace = Workspace(repository)
+        return _list(workspace, offline, as_json)
     with refusals_as_exit():
         paths = [from_top(repository, name) for name in names]
         offer = chosen_offer(
@@ -168,7 +170,7 @@ def reject_command(name: str, why: str, offline: bool, as_json: bool) -> None:
     Example:
       soulkeep reject soul-4f2a9c1e07 -m "invoices stay with me"
     """
-    repository = Repository()
+    repository = open_workspace().repository
     proposal = _proposal(repository, name, offline)
     if proposal is None:
         raise SoulkeepError(f"there is no proposal {name}", LIST_HINT)
@@ -200,13 +202,14 @@ def _proposal(repository: Repository, name: str, offline: bool) -> Proposal | No
     return find_proposal(repository, name)
 
 
-def _list(repository: Repository, offline: bool, as_json: bool) -> None:
+def _list(workspace: Workspace, offline: bool, as_json: bool) -> None:
+    repository = workspace.repository
     _fetch(repository, offline)
     head = repository.head()
     proposals = [proposal for proposal in all_proposals(repository) if proposal.status != APPROVED]
     findings = unapproved_findings(repository, head) if head else []
     changed = uncommitted_paths(repository) if repository.top else []
-    approval = Change.unstaged(Workspace(repository), changed).approval if changed else None
+    approval = Change.unstaged(workspace, changed).approval if changed else None
     edits = sorted({step.part.path for step in approval.missing}) if approval else []
     if as_json:
         fields = {"proposals": list(map(proposal_json, proposals)), "edits": edits}

@@ -12,7 +12,7 @@ from click.shell_completion import (
     add_completion_class,
 )
 
-from soulkeep.cli.entry import COMPLETION_VARIABLE
+from soulkeep.cli.main import COMPLETION_VARIABLE
 
 
 class _WithFiles(ShellComplete):
@@ -55,6 +55,7 @@ _SHELLS: dict[str, type[ShellComplete]] = {"bash": _Bash, "zsh": _Zsh, "fish": _
 
 
 def register_shells() -> None:
+    """Have click answer each shell's requests with the classes here."""
     for shell in _SHELLS.values():
         add_completion_class(shell)
 

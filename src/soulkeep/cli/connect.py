@@ -1,12 +1,15 @@
-"""`connect`."""
+"""`connect`, `disconnect` and `mcp`: soulkeep inside an agent's client."""
 
 import os
 import sys
 
 import click
 
-from soulkeep.cli.common import open_home, text_page, workspace_option
+from soulkeep.cli.options import open_workspace, workspace_option
+from soulkeep.cli.output import text_page
 from soulkeep.cli.refusals import refusals_as_exit
+from soulkeep.errors import SoulkeepError
+from soulkeep.git.repository import Repository
 from soulkeep.harness.clients import NAMES, client_named
 from soulkeep.harness.connection import claude_memory
 from soulkeep.harness.connection.connect import (
@@ -14,16 +17,19 @@ from soulkeep.harness.connection.connect import (
     OPENCLAW,
     connect,
     connections,
+    disconnect,
     start_folder,
 )
 from soulkeep.harness.connection.health import examine_client, path_problem
 from soulkeep.harness.connection.ledger import Connection
+from soulkeep.harness.mcp.confinement import Grant
 from soulkeep.operations.save import SaveRequest, obstacle_to_saving, save
 from soulkeep.operations.setup.doctor import OK
 from soulkeep.operations.triage import Scope
 from soulkeep.report.save import write_saved
 from soulkeep.report.setup import write_connected
 from soulkeep.text.safe import count, listing, printable
+from soulkeep.workspace.paths import ROOT, join
 from soulkeep.workspace.workspace import Workspace
 
 
@@ -48,7 +54,7 @@ def connect_command(name: str, memory: bool | None, workspace: str | None) -> No
     """
     if memory and name != CLAUDE:
         raise click.UsageError("--memory goes with claude.")
-    opened, client = open_home(workspace), client_named(name)
+    opened, client = open_workspace(workspace, agent=True), client_named(name)
     top, start = opened.repository.work_tree, start_folder(opened, client)
     folder = os.path.normpath(os.path.join(top, start))
     source = claude_memory.built_in_memory(opened, folder) if name == CLAUDE else None
@@ -112,3 +118,81 @@ def _memory_lines(workspace: Workspace, moved: claude_memory.Moved) -> list[str]
     if moved.left:
         lines.append(f"did not copy {listing(moved.left)}: hidden, a link, or not text")
     return lines
+
+
+@click.command("disconnect")
+@click.argument("name", metavar=f"[{'|'.join(NAMES)}]", type=click.Choice(NAMES), required=False)
+@workspace_option
+def disconnect_command(name: str | None, workspace: str | None) -> None:
+    """Take soulkeep out of a client's settings, or out of all of them.
+
+    The settings go back to what they were. The git hooks and the agent's files stay.
+
+    \b
+    Examples:
+      soulkeep disconnect codex
+      soulkeep disconnect
+    """
+    opened = open_workspace(workspace)
+    repository, chosen = opened.repository, opened.named_folder
+    found = [
+        connection
+        for connection in connections(repository)
+        if name in (None, connection.client) and chosen in (None, connection.workspace)
+    ]
+    if not found:
+        nothing = f"{client_named(name).title} is not" if name else "No client is"
+        click.echo(f"{nothing} connected here.")
+    for connection in found:
+        disconnect_and_say(repository, connection)
+
+
+def disconnect_and_say(repository: Repository, connection: Connection) -> None:
+    """Disconnect one client, and print what that means for its memory."""
+    had_memory = connection.has_memory
+    disconnect(repository, connection)
+    where = "" if connection.folder == ROOT else f" in {connection.folder}"
+    restart = " Restart its gateway." * (connection.client == OPENCLAW)
+    click.echo(printable(f"Disconnected {client_named(connection.client).title}{where}.{restart}"))
+    if had_memory:
+        folder = printable(join(connection.workspace, claude_memory.FOLDER))
+        click.echo(f"Its memory is back where it was. What it has learnt since stays in {folder}.")
+
+
+_SDK_PACKAGES = ("anyio", "mcp", "mcp_types", "pydantic")
+
+
+@click.command("mcp")
+@click.option("--shared", is_flag=True, help="For a group chat: serve only `boot --shared`.")
+@click.option(
+    "--any-proof",
+    is_flag=True,
+    help="Let a task's proof be any command, not only one that the policy names. "
+    "This gives the client a shell.",
+)
+@workspace_option
+def mcp_command(shared: bool, any_proof: bool, workspace: str | None) -> None:
+    """Serve one workspace to an MCP client, over stdio.
+
+    The client starts this command. Its tools wake the agent, search, keep the journal, save, read
+    history and run tasks. None of them can approve, settle or change the policy.
+
+    \b
+    Examples:
+      claude mcp add soulkeep -- soulkeep -C ~/agent mcp
+      soulkeep -C ~/team mcp --workspace agents/wren --shared
+    """
+
+    try:
+        from soulkeep.harness.mcp.server import serve
+    except ImportError as error:
+        if (error.name or "").partition(".")[0] not in _SDK_PACKAGES:
+            raise
+        raise SoulkeepError(
+            "the MCP server needs version 2 of the MCP SDK, which is not installed",
+            "In your clone of soulkeep, run `make install EXTRAS=mcp`, or give pip '.[mcp]'.",
+        ) from error
+    opened = open_workspace(workspace, agent=True)
+    opened.repository.objects.close()
+    is_named = opened.named_folder is not None
+    serve(Grant(opened.repository.work_tree, opened.folder, is_named, shared, any_proof))

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import click
 
-from soulkeep.cli.common import paint
-from soulkeep.cli.log import log_command
+from soulkeep.cli.output import paint
 from soulkeep.cli.output_file import check_folder
+from soulkeep.cli.reports import log_command
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.process import outside_environment, run_git
 

@@ -1,15 +1,26 @@
-"""`note`, `now`, `pending`, `heartbeat` and `mood`."""
+"""The agent's short entries: notes, the task in hand, open items, checks, mood and lessons."""
+
+from typing import Any
 
 import click
 
-from soulkeep.cli.common import json_option, open_home, print_json, text_or_stdin, workspace_option
-from soulkeep.cli.free_text import (
+from soulkeep.cli.options import (
     FreeTextCommand,
     given_text,
+    json_option,
+    open_api,
+    open_workspace,
     required_words_argument,
-    say,
+    text_or_stdin,
     words_argument,
+    workspace_option,
 )
+from soulkeep.cli.output import print_json, print_result, say
+from soulkeep.session.journal import state
+from soulkeep.session.journal.lessons import DEFAULT_CATEGORY, correct, learn
+from soulkeep.text.safe import excerpt
+from soulkeep.text.times import seconds_in
+from soulkeep.workspace.corrections import Repeat
 
 
 @click.command("note", cls=FreeTextCommand)
@@ -24,13 +35,11 @@ def note_command(words: tuple[str, ...], workspace: str | None, as_json: bool) -
       soulkeep note "Sam moved the class to Thursday"
       tail -5 deploy.log | soulkeep note -
     """
-    from soulkeep.session.journal import daily
-
-    logged = daily.note(open_home(workspace), given_text(words))
+    result = open_api(workspace).note(given_text(words))
     if as_json:
-        print_json({"path": logged.path, "clock": logged.clock})
+        print_result(result)
     else:
-        say(f"Noted at {logged.clock} in {logged.path}.")
+        say(f"Noted at {result.clock} in {result.path}.")
 
 
 @click.command("now", cls=FreeTextCommand)
@@ -52,22 +61,21 @@ def now_command(
       soulkeep now --next "Photograph the tiles"
       soulkeep now
     """
-    from soulkeep.session.journal import state as focus
 
     is_change = bool(words) or next_step is not None
     if clear and is_change:
         raise click.UsageError("--clear takes no task and no --next.")
     _read_stdin_once(" ".join(words), next_step)
-    opened = open_home(workspace)
+    opened = open_workspace(workspace, agent=True)
     if is_change:
         task = given_text(words) if words else None
-        state = focus.set_focus(opened, task, next_step and text_or_stdin(next_step))
+        focus = state.set_focus(opened, task, next_step and text_or_stdin(next_step))
     else:
-        state = focus.clear_focus(opened) if clear else focus.read_focus(opened)
+        focus = state.clear_focus(opened) if clear else state.read_focus(opened)
     if as_json:
-        print_json({name: value or None for name, value in state._asdict().items()})
-    elif state.task:
-        say(*(value and f"{name.title()}: {value}" for name, value in state._asdict().items()))
+        print_json({name: value or None for name, value in focus._asdict().items()})
+    elif focus.task:
+        say(*(value and f"{name.title()}: {value}" for name, value in focus._asdict().items()))
     else:
         say('No task is in hand. Set one with `soulkeep now "<task>"`.')
 
@@ -88,14 +96,13 @@ def pending_command(
       soulkeep pending done belt     # by its words, or by its number
       soulkeep pending
     """
-    from soulkeep.session.journal import state as pending
 
-    opened, outcome = open_home(workspace), ""
+    opened, outcome = open_workspace(workspace, agent=True), ""
     if action == "add":
-        outcome = "Added." if pending.add_item(opened, given_text(words)) else "It is open already."
+        outcome = "Added." if state.add_item(opened, given_text(words)) else "It is open already."
     elif action == "done":
-        outcome = f"Ticked off: {pending.finish_item(opened, given_text(words)).text}"
-    items = pending.open_items(opened)
+        outcome = f"Ticked off: {state.finish_item(opened, given_text(words)).text}"
+    items = state.open_items(opened)
     if as_json:
         print_json({"items": [item._asdict() for item in items]})
     elif outcome:
@@ -117,14 +124,12 @@ def heartbeat_command(name: str | None, workspace: str | None, as_json: bool) ->
       soulkeep heartbeat mail
       soulkeep heartbeat
     """
-    from soulkeep.session.journal.state import heartbeat, last_checks
-    from soulkeep.text.times import seconds_in
 
-    opened = open_home(workspace)
+    opened = open_workspace(workspace, agent=True)
     if name is not None:
         name = " ".join(text_or_stdin(name).split())
-        heartbeat(opened, name)
-    checks = last_checks(opened)
+        state.heartbeat(opened, name)
+    checks = state.last_checks(opened)
     if as_json:
         print_json({"lastChecks": checks})
         return
@@ -162,16 +167,15 @@ def mood_command(
       soulkeep mood set wary --intensity 2 --trigger "two cracked pots"
       soulkeep mood
     """
-    from soulkeep.session.journal.state import DEFAULT_INTENSITY, read_mood, set_mood
 
     if not action and (intensity, trigger, note) != (None, None, None):
         raise click.UsageError("Name the mood too: soulkeep mood set LABEL --intensity N")
     _read_stdin_once(" ".join(words), trigger, note)
-    opened = open_home(workspace)
+    opened = open_workspace(workspace, agent=True)
     if action:
         texts = text_or_stdin(trigger or ""), text_or_stdin(note or "")
-        set_mood(opened, given_text(words), intensity or DEFAULT_INTENSITY, *texts)
-    mood = read_mood(opened)
+        state.set_mood(opened, given_text(words), intensity or state.DEFAULT_INTENSITY, *texts)
+    mood = state.read_mood(opened)
     if as_json:
         print_json({"mood": mood and mood.as_stored()})
     elif mood:
@@ -184,3 +188,64 @@ def mood_command(
 def _read_stdin_once(*texts: str | None) -> None:
     if texts.count("-") > 1:
         raise click.UsageError("Only one text can come from standard input.")
+
+
+def _repeat_json(repeat: Repeat) -> dict[str, Any]:
+    return {"text": repeat.text, "times": len(repeat.corrections), "dates": repeat.dates}
+
+
+@click.command("correct", cls=FreeTextCommand)
+@required_words_argument
+@workspace_option
+@json_option
+def correct_command(words: tuple[str, ...], workspace: str | None, as_json: bool) -> None:
+    """Record a correction, and notice when it repeats.
+
+    \b
+    Example:
+      soulkeep correct "Quoted a price without the tax"
+    """
+    path, repeat, lesson = correct(open_workspace(workspace, agent=True), given_text(words))
+    if as_json:
+        print_json({"path": path, "repeat": repeat and _repeat_json(repeat), "lesson": lesson})
+        return
+    say(f"Recorded in {path}.")
+    if repeat:
+        since = f" since {repeat.dates[0]}" if repeat.dates else ""
+        say(f'This is a repeat, {len(repeat.corrections)} times{since}: "{excerpt(repeat.text)}"')
+        say(
+            f'This lesson did not stop it: "{excerpt(lesson)}" Write a sharper one:'
+            if lesson
+            else "Write the lesson. Name the mistake, and the check that would have caught it:",
+            '    soulkeep learn "<lesson>" --category <category>',
+        )
+
+
+@click.command("learn", cls=FreeTextCommand)
+@required_words_argument
+@click.option(
+    "--category", default=DEFAULT_CATEGORY, show_default=True, help="The heading to file it under."
+)
+@workspace_option
+@json_option
+def learn_command(
+    words: tuple[str, ...], category: str, workspace: str | None, as_json: bool
+) -> None:
+    """Add a lesson to LEARNINGS.md and the growth log.
+
+    \b
+    Example:
+      soulkeep learn "Add the tax before quoting a price" --category Money
+    """
+    path, added, repeats = learn(open_workspace(workspace, agent=True), given_text(words), category)
+    if as_json:
+        still = list(map(_repeat_json, repeats))
+        print_json({"path": path, "added": added, "repeats_without_lesson": still})
+        return
+    say(
+        f"Added to {path} and the growth log. `soulkeep reflect` takes it into the self-model."
+        if added
+        else f"{path} has this lesson already."
+    )
+    for repeat in repeats:
+        say(f'No lesson names this yet ({len(repeat.corrections)} times): "{excerpt(repeat.text)}"')

@@ -2,77 +2,62 @@
 
 import importlib
 import os
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
 from soulkeep import __version__
-from soulkeep.cli.entry import run_guarded
 from soulkeep.errors import SoulkeepError
+from soulkeep.text.safe import printable
 from soulkeep.text.spelling import respelled_on_disk
 
-# Each command's module in this package. Only the one that runs is imported.
-GROUPS = {
-    "Set up": {
-        "init": "init",
-        "connect": "connect",
-        "schedule": "schedule",
-        "mcp": "mcp",
-        "doctor": "doctor",
-        "disconnect": "disconnect",
-        "uninstall": "uninstall",
-    },
-    "For the owner": {
-        "status": "status",
-        "log": "log",
-        "diff": "diff",
-        "blame": "blame",
-        "review": "review",
-        "approve": "approval",
-        "reject": "approval",
-        "score": "score",
-        "verify": "verify",
-        "restore": "restore",
-        "secrets": "secrets",
-    },
-    "For the agent": {
-        "save": "save",
-        "sync": "sync",
-        "check": "check",
-        "task": "task",
-        "done": "receipts",
-        "prove": "receipts",
-        "settle": "receipts",
-        "propose": "approval",
-    },
-    "The agent's routine": {
-        "boot": "boot",
-        "gate": "boot",
-        "cache": "boot",
-        "search": "search",
-        "note": "journal",
-        "now": "journal",
-        "pending": "journal",
-        "heartbeat": "journal",
-        "mood": "journal",
-        "correct": "lessons",
-        "learn": "lessons",
-        "letter": "writing",
-        "handoff": "writing",
-        "interview": "writing",
-        "reflect": "writing",
-        "audit": "upkeep",
-        "curate": "upkeep",
-    },
-    "Learning soulkeep": {
-        "demo": "demo",
-        "rules": "rules",
-        "help": "manual",
-        "completion": "completion",
-    },
+# click derives this name from the program's.
+COMPLETION_VARIABLE = "_SOULKEEP_COMPLETE"
+# Set in a context's `meta`, it makes the help list them all.
+ALL_COMMANDS = "soulkeep.all_commands"
+
+# By job: the everyday commands, which `--help` shows, and the rest, which `help` adds.
+_JOBS = {
+    "Set up": ("demo init connect", "schedule mcp doctor disconnect uninstall"),
+    "Check on the agent": (
+        "status review approve log diff",
+        "reject blame score verify check gate",
+    ),
+    "Put things right": ("restore settle secrets", ""),
+    "Remember": ("boot search note", "cache now pending heartbeat mood correct learn handoff"),
+    "Deliver and keep": ("task save sync", "done prove propose"),
+    "Reflect": ("", "letter interview reflect audit curate"),
+    "Look things up": ("help", "rules completion"),
 }
-_HIDDEN = {"hook": "hook", "merge-driver": "merge_driver"}
-_MODULES = _HIDDEN | {name: at for group in GROUPS.values() for name, at in group.items()}
+GROUPS = {title: " ".join(names).split() for title, names in _JOBS.items()}
+_EVERYDAY = {title: shown.split() for title, (shown, _) in _JOBS.items() if shown}
+# The commands of each module in this package. Only the one that runs is imported.
+_IN_MODULE = {
+    "approval": "propose approve reject",
+    "beliefs": "diff blame",
+    "boot": "boot",
+    "completion": "completion",
+    "connect": "connect disconnect mcp",
+    "demo": "demo",
+    "gate": "gate cache",
+    "journal": "note now pending heartbeat mood correct learn",
+    "manual": "help rules",
+    "plumbing": "hook merge-driver",
+    "receipts": "done prove settle",
+    "repair": "verify restore",
+    "reports": "status score log",
+    "review": "review",
+    "saving": "check save",
+    "schedule": "schedule",
+    "search": "search",
+    "secrets": "secrets",
+    "setup": "init doctor uninstall",
+    "sync": "sync",
+    "task": "task",
+    "upkeep": "audit curate",
+    "writing": "letter handoff interview reflect",
+}
+_MODULES = {name: module for module, names in _IN_MODULE.items() for name in names.split()}
 # What git and other tools have taught people to type.
 _SYNONYMS = {
     "setup": "init",
@@ -122,7 +107,7 @@ class _Commands(click.Group):
             raise SoulkeepError("interrupted") from None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, group in GROUPS.items():
+        for title, group in (GROUPS if ctx.meta.get(ALL_COMMANDS) else _EVERYDAY).items():
             commands = ((name, self.get_command(ctx, name)) for name in group)
             with formatter.section(title):
                 formatter.write_dl(
@@ -132,10 +117,12 @@ class _Commands(click.Group):
                         if command
                     ]
                 )
+        if not ctx.meta.get(ALL_COMMANDS):
+            formatter.write_paragraph()
+            formatter.write_text("`soulkeep help` lists the rest.")
 
 
 def _printable_lines(text: str) -> str:
-    from soulkeep.text.safe import printable
 
     return "\n".join(map(printable, text.split("\n")))
 
@@ -145,7 +132,7 @@ def _unknown(typed: str, names: list[str]) -> SoulkeepError:
 
     word = typed.lower()[:40]
     near = [_SYNONYMS[word]] if word in _SYNONYMS else difflib.get_close_matches(word, names, 1)
-    hint = f"Did you mean `soulkeep {near[0]}`?" if near else "`soulkeep --help` lists them."
+    hint = f"Did you mean `soulkeep {near[0]}`?" if near else "`soulkeep help` lists them."
     return SoulkeepError(f'there is no command "{typed}"', hint)
 
 
@@ -179,8 +166,3 @@ def cli(context: click.Context, folder: str | None, workspace: str | None) -> No
     context.obj = workspace
     if folder:
         os.chdir(respelled_on_disk(folder))
-
-
-def main() -> NoReturn:
-    """Always through click. The console script starts at `entry.main`."""
-    run_guarded(lambda: cli.main(prog_name="soulkeep"))

@@ -1,11 +1,18 @@
-"""`help`, and the command reference that is made from the same text."""
+"""`help` and `rules`, and the command reference that is made from the help."""
 
+import difflib
 from collections.abc import Iterator
 
 import click
 from click.shell_completion import CompletionItem
 
-from soulkeep.cli.main import GROUPS, cli
+from soulkeep.cli.main import ALL_COMMANDS, GROUPS, cli
+from soulkeep.cli.options import chosen_format, format_option, json_option
+from soulkeep.cli.output import print_json, text_page
+from soulkeep.errors import SoulkeepError
+from soulkeep.report.rules import reference_page, write_rule, write_rules
+from soulkeep.rules.catalogue import RULES
+from soulkeep.rules.model import Rule
 
 _PREFACE = """\
 # Commands
@@ -56,19 +63,22 @@ def _names(context: click.Context, _: click.Parameter, start: str) -> list[Compl
 @click.option("--all", "everything", is_flag=True, help="Every command, as a Markdown page.")
 @click.pass_context
 def help_command(context: click.Context, words: tuple[str, ...], everything: bool) -> None:
-    """Explain a command, with examples.
+    """List every command, or explain one with examples.
 
     \b
     Examples:
+      soulkeep help
       soulkeep help restore
       soulkeep help task start
     """
     if everything and words:
         raise click.UsageError("--all takes no command.")
+    context.meta[ALL_COMMANDS] = True
     click.echo(reference() if everything else _context_of(words, context.find_root()).get_help())
 
 
 def reference() -> str:
+    """Write the manual's page of all commands."""
     top = click.Context(cli, info_name="soulkeep", terminal_width=_WIDTH, help_option_names=[])
     parts = [_PREFACE]
     for title, names in GROUPS.items():
@@ -89,3 +99,59 @@ def _entry(context: click.Context) -> Iterator[str]:
     if isinstance(context.command, click.Group):
         for name in context.command.list_commands(context):
             yield from _entry(_context_of((name,), context))
+
+
+def known_rule(rule_id: str) -> Rule:
+    """Find a rule by its id, or raise with the nearest one."""
+    if rule_id in RULES:
+        return RULES[rule_id]
+
+    near = difflib.get_close_matches(rule_id, RULES, n=1)
+    hint = f"Did you mean {near[0]}?" if near else "`soulkeep rules` lists them."
+    raise SoulkeepError(f"there is no rule {rule_id}", hint)
+
+
+def rule_ids(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+    """Complete a rule's id in a shell."""
+    return [name for name in RULES if name.startswith(start)]
+
+
+@click.command("rules")
+@click.argument("rule_id", required=False, metavar="[ID]", shell_complete=rule_ids)
+@format_option
+@json_option
+def rules_command(rule_id: str | None, form: str | None, as_json: bool) -> None:
+    """List the rules, or explain one with examples.
+
+    \b
+    Examples:
+      soulkeep rules
+      soulkeep rules boundary-weakened
+    """
+
+    rules = [known_rule(rule_id)] if rule_id else list(RULES.values())
+    form = chosen_format(form, as_json)
+    if form == "json":
+        described = [
+            {
+                "id": rule.id,
+                "severity": rule.default_severity,
+                "remedy": rule.remedy,
+                "summary": rule.summary,
+                "reason": rule.reason,
+                "start": rule.start,
+                "bad": rule.bad._asdict(),
+                "good": rule.good._asdict(),
+            }
+            for rule in rules
+        ]
+        print_json({"rules": described})
+    elif form == "markdown":
+        click.echo(reference_page(rules))
+    else:
+        page = text_page()
+        if rule_id:
+            write_rule(page, rules[0])
+        else:
+            write_rules(page)
+        click.echo(page)

@@ -11,6 +11,7 @@ from soulkeep.workspace.policy import POLICY_PATH, Policy
 
 
 def check_folder(typed: str) -> None:
+    """Raise unless a file can be made at this path."""
     path = os.path.realpath(typed)
     if os.path.isdir(path) or typed.endswith(("/", os.sep)):
         raise SoulkeepError(f"{typed or '.'} is a folder", "Name a file, such as report.html.")
@@ -19,6 +20,7 @@ def check_folder(typed: str) -> None:
 
 
 def check_destination(repository: Repository, policy: Policy, typed: str) -> None:
+    """Raise if the file cannot be made, or would replace one of the agent's or soulkeep's."""
     check_folder(typed)
     path = os.path.realpath(typed)
     if repository.top and is_inside(path, repository.top) and os.path.exists(path):
@@ -29,6 +31,7 @@ def check_destination(repository: Repository, policy: Policy, typed: str) -> Non
 
 
 def write_output(typed: str, text: str) -> None:
+    """Write the report, keeping an existing file's mode."""
     data = text.encode("utf-8", "replace")
     try:
         mode = os.stat(typed).st_mode if os.path.exists(typed) else stat.S_IFREG | 0o666

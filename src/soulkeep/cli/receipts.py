@@ -8,21 +8,25 @@ from typing import Any, TypeVar
 
 import click
 
-from soulkeep.cli.common import FINDINGS, disclose_option, tell
-from soulkeep.cli.places import from_top
+from soulkeep.api.opening import from_top
+from soulkeep.cli import FINDINGS
+from soulkeep.cli.manual import known_rule
+from soulkeep.cli.options import disclose_option, open_workspace
+from soulkeep.cli.output import tell
 from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.errors import RefusalError, SoulkeepError
-from soulkeep.git.repository import Repository
 from soulkeep.git.write import stage
+from soulkeep.health.dropped import SAVES_DROPPED
 from soulkeep.operations.committing import Committed
 from soulkeep.operations.done import ReceiptProof, commit_done, sibling, uncommitted_work
 from soulkeep.operations.proofs import ProofFailedError, forget, prove
+from soulkeep.operations.settle import SettleRequest, settle
 from soulkeep.report.findings import commit_notes
+from soulkeep.report.verify import way_to_settle
 from soulkeep.rules.message import NO_PATH
 from soulkeep.rules.receipts.model import record_path
 from soulkeep.text.safe import listing, printable
 from soulkeep.workspace.policy import POLICY_PATH
-from soulkeep.workspace.policy_store import PolicyStore
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
@@ -83,21 +87,22 @@ def prove_command(command: tuple[str, ...], named: str | None, repo: str | None)
     """
     if bool(command) == bool(named):
         raise click.UsageError("Give a command after --, or a name with --named.")
-    home = Repository()
-    home.require_work_tree()
-    target = sibling(home, repo)
+    workspace = open_workspace()
+    repository = workspace.repository
+    repository.require_work_tree()
+    target = sibling(repository, repo)
     if named:
-        proofs = PolicyStore(home).committed().proofs
+        proofs = workspace.policies.committed().proofs
         if named not in proofs:
             raise SoulkeepError(f"{POLICY_PATH} has no proof named {named}")
         command = (proofs[named],)
-        os.chdir(home.work_tree)
+        os.chdir(repository.work_tree)
     with _failures_as_exit():
-        proved = prove(home, target, command, tell)
+        proved = prove(repository, target, command, tell)
     try:
-        stage(home, [record_path(proved.id)])
+        stage(repository, [record_path(proved.id)])
     except SoulkeepError:
-        forget(home, proved.id)
+        forget(repository, proved.id)
         raise
     click.echo(printable(f"Receipt-Proof: {proved.record.proof_line()}"))
 
@@ -121,11 +126,11 @@ def done_command(summary: str, disclose: tuple[str, ...], **options: Any) -> Non
     if not summary.strip():
         raise click.UsageError("The summary is empty.")
     evidence = _evidence(options)
-    home = Repository()
-    home.require_work_tree()
+    repository = open_workspace().repository
+    repository.require_work_tree()
     with _failures_as_exit():
-        _report(commit_done(home, summary, evidence, disclose, tell))
-    if left := uncommitted_work(home):
+        _report(commit_done(repository, summary, evidence, disclose, tell))
+    if left := uncommitted_work(repository):
         click.echo(printable(f"Left uncommitted: {listing(left, 5)}"))
 
 
@@ -149,17 +154,13 @@ def settle_command(
       soulkeep settle 4f2a9c1 content-lost MEMORY.md -m "pruned on purpose"
       soulkeep settle 4f2a9c1 -m "the import still fails" --retract
     """
-    from soulkeep.cli.rules import known_rule
-    from soulkeep.health.dropped import SAVES_DROPPED
-    from soulkeep.operations.settle import SettleRequest, settle
-    from soulkeep.report.verify import way_to_settle
 
     evidence = (
         _evidence(options) if any(option is not None for option in options.values()) else None
     )
     if evidence and retract:
         raise click.UsageError("Give a receipt or --retract, not both.")
-    repository = Repository()
+    repository = open_workspace().repository
     repository.require_work_tree()
     if path and path != NO_PATH:
         path = from_top(repository, path)

@@ -6,18 +6,19 @@ from contextlib import contextmanager
 
 import click
 
-from soulkeep.cli.common import FINDINGS, tell
+from soulkeep.cli import FINDINGS
+from soulkeep.cli.output import tell
 from soulkeep.git.write import CommitRefusedError
 from soulkeep.operations.committing import RefusedError
+from soulkeep.report.findings import refusal
 
 
 @contextmanager
 def refusals_as_exit() -> Iterator[None]:
+    """Print why a commit in this block was refused, and exit 1."""
     try:
         yield
     except RefusedError as error:
-        from soulkeep.report.findings import refusal
-
         tell(refusal(error.errors, error.message))
         command = click.get_current_context().command
         can_disclose = any("--disclose" in param.opts for param in command.params)

@@ -6,17 +6,15 @@ import click
 
 from soulkeep.api.json_common import acknowledgement_json, proposal_json
 from soulkeep.api.json_reports import inbox_json, pull_request_json
-from soulkeep.cli.common import (
-    FINDINGS,
+from soulkeep.cli import FINDINGS
+from soulkeep.cli.options import (
     chosen_format,
     format_option,
     json_option,
-    print_json,
-    text_page,
+    open_workspace,
     workspace_option,
 )
-from soulkeep.cli.places import chosen_workspace
-from soulkeep.cli.progress import progress
+from soulkeep.cli.output import print_json, progress, text_page
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.history import resolve_range
 from soulkeep.git.repository import Repository
@@ -30,8 +28,10 @@ from soulkeep.insight.inbox import (
     remember_look,
     replay_to_review,
 )
+from soulkeep.insight.pull_request import pull_request
 from soulkeep.operations.approval.proposals import pending_proposals
 from soulkeep.report.page import MarkdownPage, Page
+from soulkeep.report.pull_request import pull_request_comment, write_pull_request
 from soulkeep.report.review import contents, write_inbox, write_next_step
 from soulkeep.text.safe import count
 
@@ -67,9 +67,9 @@ def review_command(
     """
     if (key or anyway) and not ack:
         raise SoulkeepError(f"{'--key' if key else '--anyway'} does nothing alone", "Add --ack.")
-    repository = Repository()
+    opened = open_workspace(workspace)
+    repository, folder = opened.repository, opened.named_folder
     form = chosen_format(form, as_json) or "text"
-    folder = chosen_workspace(repository, workspace)
     tip, bases = resolve_range(repository, revisions)
     if bases and ack:
         raise SoulkeepError("--ack takes one commit, not a range", "Run `soulkeep review --ack`.")
@@ -146,8 +146,6 @@ def _acknowledge(
 def _review_branch(
     repository: Repository, base: str, head: str, folder: str | None, form: str
 ) -> None:
-    from soulkeep.insight.pull_request import pull_request
-    from soulkeep.report.pull_request import pull_request_comment, write_pull_request
 
     request = pull_request(repository, base, head, folder, progress)
     if form == "json":

@@ -4,15 +4,11 @@ import sys
 
 import click
 
-from soulkeep.cli.common import (
-    FINDINGS,
-    json_option,
-    open_home,
-    print_json,
-    text_page,
-    workspace_option,
-)
+from soulkeep.cli import FINDINGS
+from soulkeep.cli.options import json_option, open_workspace, workspace_option
+from soulkeep.cli.output import print_json, text_page
 from soulkeep.harness import schedulers
+from soulkeep.harness.jobs import run_jobs
 from soulkeep.report.upkeep import write_jobs
 from soulkeep.session.owner_command import AGENT_COMMAND
 from soulkeep.session.schedule import JobHistory
@@ -60,7 +56,7 @@ def install_command(
       soulkeep schedule install --sync
       soulkeep schedule install --with launchd --print
     """
-    opened = open_home(workspace)
+    opened = open_workspace(workspace, agent=True)
     scheduler = schedulers.choose(opened, name)
     page = text_page()
     if preview:
@@ -88,7 +84,7 @@ def list_command(as_json: bool, workspace: str | None) -> None:
     Example:
       soulkeep schedule list
     """
-    opened = open_home(workspace)
+    opened = open_workspace(workspace, agent=True)
     job_history = JobHistory(opened)
     states = list(job_history.states())
     names = [scheduler.name for scheduler in schedulers.installed(opened)]
@@ -129,7 +125,7 @@ def remove_command(workspace: str | None) -> None:
     Example:
       soulkeep schedule remove
     """
-    names = schedulers.remove(open_home(workspace))
+    names = schedulers.remove(open_workspace(workspace, agent=True))
     click.echo(f"Removed the entry from {' and '.join(names)}." if names else "None was installed.")
 
 
@@ -148,10 +144,9 @@ def run_command(names: tuple[str, ...], quiet: bool, as_json: bool, workspace: s
       soulkeep schedule run
       soulkeep schedule run save audit
     """
-    from soulkeep.harness.jobs import run_jobs
 
     runs = []
-    for run in run_jobs(open_home(workspace), names):
+    for run in run_jobs(open_workspace(workspace, agent=True), names):
         runs.append(run)
         if not as_json and not (quiet and run.ok):
             click.echo(printable(f"{run.job}: {'' if run.ok else 'failed: '}{run.note}"))

@@ -1,10 +1,18 @@
 """`search`."""
 
+import sys
+
 import click
 
-from soulkeep.cli.common import json_option, workspace_option
-from soulkeep.cli.search_quick import run_search
+from soulkeep.cli.options import json_option, open_api, workspace_option
+from soulkeep.cli.output import print_result, text_page
+from soulkeep.report.page import Page
+from soulkeep.report.search import write_hits
 from soulkeep.search.find import DEFAULT_LIMIT
+from soulkeep.search.model import Results
+
+# A program reads a pipe, and wants each hit's text on one line.
+_UNWRAPPED = 10_000
 
 
 @click.command("search")
@@ -41,4 +49,12 @@ def search_command(
       soulkeep search --history invoice
       soulkeep search --semantic 'how long until the oven is cold'
     """
-    run_search(" ".join(words), limit, history, semantic, as_json, workspace)
+    # Under an ASCII locale, as in some schedulers, the rest of UTF-8 arrives escaped.
+    query = " ".join(words).encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+    result = open_api(workspace).search(query, limit, history=history, semantic=semantic)
+    if as_json:
+        print_result(result)
+    else:
+        page = text_page() if sys.stdout.isatty() else Page(_UNWRAPPED)
+        write_hits(page, Results(*result), history)
+        click.echo(page)

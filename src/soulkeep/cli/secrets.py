@@ -6,11 +6,15 @@ import sys
 import click
 
 from soulkeep.api.json_reports import inventory_json
-from soulkeep.cli.common import FINDINGS, json_option, print_json, text_page
-from soulkeep.cli.places import from_top
+from soulkeep.api.opening import from_top
+from soulkeep.cli import FINDINGS
+from soulkeep.cli.options import json_option, open_workspace
+from soulkeep.cli.output import print_json, text_page
+from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.errors import SoulkeepError
-from soulkeep.git.repository import Repository
+from soulkeep.operations.secrets.allow import allow_secrets
 from soulkeep.operations.secrets.inventory import take_inventory
+from soulkeep.operations.secrets.redact import redact_secrets
 from soulkeep.report.secrets import write_inventory, write_redaction
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import listing
@@ -45,7 +49,7 @@ def secrets_command(context: click.Context, as_json: bool) -> None:
         if as_json:
             raise SoulkeepError("--json is only for the list", "Run `soulkeep secrets --json`.")
         return
-    inventory = take_inventory(Repository())
+    inventory = take_inventory(open_workspace().repository)
     if as_json:
         print_json(inventory_json(inventory))
     else:
@@ -68,8 +72,6 @@ def allow_command(marks: tuple[str, ...], why: str) -> None:
     Example:
       soulkeep secrets allow 3f9a1c07d2b84e65 -m "revoked on 2 March"
     """
-    from soulkeep.cli.refusals import refusals_as_exit
-    from soulkeep.operations.secrets.allow import allow_secrets
 
     # What was typed is not repeated: it may be the secret itself.
     if not marks or not all(map(_FINGERPRINT.fullmatch, marks)):
@@ -79,7 +81,7 @@ def allow_command(marks: tuple[str, ...], why: str) -> None:
     if not why.strip():
         raise SoulkeepError("allow needs a reason", 'Add -m "<why it may be in history>".')
     with refusals_as_exit():
-        new = allow_secrets(Repository(), [mark.lower() for mark in marks], why)
+        new = allow_secrets(open_workspace().repository, [mark.lower() for mark in marks], why)
     if new:
         click.echo(f"Committed {POLICY_PATH}, which now allows {listing(new)}. Tell your owner.")
     else:
@@ -101,9 +103,8 @@ def redact_command(targets: tuple[str, ...], dry_run: bool) -> None:
       soulkeep secrets redact
       soulkeep secrets redact TOOLS.md
     """
-    from soulkeep.operations.secrets.redact import redact_secrets
 
-    repository = Repository()
+    repository = open_workspace().repository
     marks = [
         target
         for target in targets

@@ -6,11 +6,12 @@ import click
 
 from soulkeep.api.json_common import finding_json
 from soulkeep.api.results import saved_json
-from soulkeep.cli.common import FINDINGS, json_option, print_json, tell, text_page
-from soulkeep.cli.save import all_option, repair_option, unattended_option
+from soulkeep.cli import FINDINGS
+from soulkeep.cli.options import json_option, open_workspace
+from soulkeep.cli.output import print_json, tell, text_page
+from soulkeep.cli.saving import all_option, repair_option, unattended_option
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.remote import PushRejectedError
-from soulkeep.git.repository import Repository
 from soulkeep.git.write import CommitRefusedError
 from soulkeep.operations.save import SaveRequest
 from soulkeep.operations.sync.run import sync
@@ -40,7 +41,7 @@ def sync_command(
       soulkeep sync backup --unattended --repair --all
     """
     request = SaveRequest(Scope(everything=everything), unattended=unattended, repair=repair)
-    synced = sync(Repository(), remote, request)
+    synced = sync(open_workspace().repository, remote, request)
     if as_json:
         findings = (*synced.blocking, *synced.left_open, *synced.secrets)
         print_json(

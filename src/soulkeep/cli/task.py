@@ -3,34 +3,34 @@
 import os
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from soulkeep.api import json_tasks
-from soulkeep.cli.common import (
-    FINDINGS,
+from soulkeep.cli import COULD_NOT_RUN, FINDINGS
+from soulkeep.cli.options import (
+    FreeTextCommand,
     disclose_option,
+    given_text,
     json_option,
-    open_home,
-    print_json,
-    tell,
+    open_workspace,
     text_or_stdin,
-    text_page,
+    words_argument,
     workspace_option,
 )
-from soulkeep.cli.entry import COULD_NOT_RUN
-from soulkeep.cli.free_text import FreeTextCommand, given_text, words_argument
+from soulkeep.cli.output import print_json, tell, text_page
 from soulkeep.files import read_limited
 from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.report import task as task_page
 from soulkeep.report.page import Page
+from soulkeep.tasks import review
+from soulkeep.tasks.finish import abandon_task, finish_task
+from soulkeep.tasks.model import Task
+from soulkeep.tasks.start import start_task
 from soulkeep.tasks.store import find_task
 from soulkeep.text.codec import decode
-
-if TYPE_CHECKING:
-    from soulkeep.tasks.model import Task
-    from soulkeep.workspace.workspace import Workspace
+from soulkeep.workspace.workspace import Workspace
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _Result = TypeVar("_Result")
@@ -45,8 +45,8 @@ def _about_a_task(command: _Command) -> _Command:
     return _task_option(_session_option(workspace_option(json_option(command))))
 
 
-def _chosen(options: dict[str, Any]) -> "tuple[Workspace, Task]":
-    workspace = open_home(options["workspace"])
+def _chosen(options: dict[str, Any]) -> tuple[Workspace, Task]:
+    workspace = open_workspace(options["workspace"], agent=True)
     return workspace, find_task(workspace, options["task_id"], options["session"])
 
 
@@ -96,9 +96,8 @@ def status_step(task_id: str | None, workspace: str | None, as_json: bool) -> No
     Example:
       soulkeep task status --json
     """
-    from soulkeep.tasks.review import task_status
 
-    status = task_status(open_home(workspace), task_id)
+    status = review.task_status(open_workspace(workspace, agent=True), task_id)
     _report(status, as_json, json_tasks.status_json, task_page.write_status)
 
 
@@ -121,9 +120,10 @@ def start_step(goal: str, workspace: str | None, as_json: bool, **contract: Any)
       soulkeep task start --goal "Import the orders" --input orders.csv \\
           --output import.py --proof "pytest -q"
     """
-    from soulkeep.tasks.start import start_task
 
-    started = start_task(open_home(workspace), text_or_stdin(goal), folder=os.getcwd(), **contract)
+    started = start_task(
+        open_workspace(workspace, agent=True), text_or_stdin(goal), folder=os.getcwd(), **contract
+    )
     _report(started, as_json, json_tasks.started_json, task_page.write_started)
 
 
@@ -145,7 +145,6 @@ def review_step(
       soulkeep task review
       soulkeep task review --findings - --reviewer carmack < reply.txt
     """
-    from soulkeep.tasks import review
 
     if findings is not None and (only_briefs or len(names) > 1):
         raise click.UsageError("--findings takes no --briefs, and at most one --reviewer.")
@@ -182,7 +181,6 @@ def answer_step(finding: str, words: tuple[str, ...], **options: Any) -> None:
     Example:
       soulkeep task answer F1 "The caller never passes an empty list: see load()"
     """
-    from soulkeep.tasks import review
 
     result = review.answer_finding(*_chosen(options), finding, given_text(words))
     _report(result, options["as_json"], json_tasks.review_json, task_page.write_review)
@@ -201,7 +199,6 @@ def finish_step(message: str, disclose: tuple[str, ...], **options: Any) -> None
     Example:
       soulkeep task finish -m "Add the importer; 12 tests pass"
     """
-    from soulkeep.tasks.finish import finish_task
 
     finished = finish_task(
         *_chosen(options),
@@ -228,7 +225,6 @@ def abandon_step(words: tuple[str, ...], **options: Any) -> None:
     Example:
       soulkeep task abandon "The supplier's export has no order numbers"
     """
-    from soulkeep.tasks.finish import abandon_task
 
     abandoned = abandon_task(*_chosen(options), given_text(words))
     _report(abandoned, options["as_json"], json_tasks.abandoned_json, task_page.write_abandoned)

@@ -5,15 +5,9 @@ from contextlib import suppress
 
 import click
 
-from soulkeep.cli.common import (
-    FINDINGS,
-    json_option,
-    open_home,
-    print_json,
-    text_page,
-    workspace_option,
-)
-from soulkeep.cli.progress import progress
+from soulkeep.cli import FINDINGS
+from soulkeep.cli.options import json_option, open_workspace, workspace_option
+from soulkeep.cli.output import print_json, progress, text_page
 from soulkeep.insight.archive import archive_logs
 from soulkeep.insight.audit import Week, audit, keep_audit
 from soulkeep.insight.curation import curation, mark_revisited
@@ -41,7 +35,7 @@ def audit_command(dry_run: bool, as_json: bool, workspace: str | None) -> None:
       soulkeep audit
       soulkeep audit --dry-run --json
     """
-    opened = open_home(workspace)
+    opened = open_workspace(workspace, agent=True)
     found = audit(opened, progress)
     text = audit_text(found)
     if not dry_run:
@@ -110,7 +104,7 @@ def curate_command(
     """
     if (days or dry_run) and not archive:
         raise click.UsageError("--older-than and --dry-run go with --archive.")
-    opened = open_home(workspace)
+    opened = open_workspace(workspace, agent=True)
     if revisited:
         mark_revisited(opened, revisited)
     if archive:

@@ -4,15 +4,17 @@ import sys
 
 import click
 
-from soulkeep.cli.common import (
-    FINDINGS,
+from soulkeep.cli import FINDINGS
+from soulkeep.cli.options import (
+    FreeTextCommand,
+    given_text,
     json_option,
-    open_home,
-    print_json,
+    open_workspace,
     text_or_stdin,
+    words_argument,
     workspace_option,
 )
-from soulkeep.cli.free_text import FreeTextCommand, given_text, say, words_argument
+from soulkeep.cli.output import print_json, say
 from soulkeep.session.journal import prompts
 from soulkeep.session.journal import self_model as staleness
 from soulkeep.session.journal.daily import handoff
@@ -51,7 +53,7 @@ def letter_command(words: tuple[str, ...], workspace: str | None, as_json: bool)
       soulkeep letter                 # the questions, with the day's evidence
       soulkeep letter - < draft.md    # replace memory/warmup.md
     """
-    opened = open_home(workspace)
+    opened = open_workspace(workspace, agent=True)
     if not words:
         _print_prompt(prompts.letter_prompt(opened), as_json)
         return
@@ -74,7 +76,7 @@ def handoff_command(words: tuple[str, ...], workspace: str | None, as_json: bool
       soulkeep handoff      # the questions, with the task and the log
       soulkeep handoff "Batch one is fired. Next: load batch two at cone 6."
     """
-    opened = open_home(workspace)
+    opened = open_workspace(workspace, agent=True)
     if not words:
         _print_prompt(prompts.handoff_prompt(opened), as_json)
         return
@@ -101,7 +103,7 @@ def interview_command(subject: str, workspace: str | None, as_json: bool) -> Non
       soulkeep interview
       soulkeep interview user --json
     """
-    fields = interview(open_home(workspace), subject)._asdict()
+    fields = interview(open_workspace(workspace, agent=True), subject)._asdict()
     _print_prompt(fields.pop("prompt"), as_json, **fields)
 
 
@@ -121,7 +123,7 @@ def reflect_command(check: bool, model: str | None, workspace: str | None, as_js
     """
     if check and model is not None:
         raise click.UsageError("Give --check or --write, not both.")
-    opened = open_home(workspace)
+    opened = open_workspace(workspace, agent=True)
     if check:
         _check(opened, as_json)
     elif model is None:

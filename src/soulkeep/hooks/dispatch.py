@@ -22,7 +22,7 @@ def run_hook(name: str, arguments: list[str]) -> int:
     except SoulkeepError as error:
         say(printable(f"soulkeep: could not check this {what}: {error.with_hint()}"))
     except Exception as error:
-        problem = printable(f"{type(error).__name__}: {error}")[:300]
+        problem = _logged(error, ["soulkeep", "hook", name, *arguments])
         if name == "pre-receive":
             # Nothing comes after the server, and the pusher still has the commits.
             say(f"soulkeep: push refused: internal error on the server: {problem}")
@@ -36,6 +36,15 @@ def run_hook(name: str, arguments: list[str]) -> int:
         say(f"soulkeep: internal error, so this commit was not checked: {problem}")
         return 0
     return PUSH_REFUSED if name == "pre-push" else COULD_NOT_RUN
+
+
+def _logged(error: Exception, command: list[str]) -> str:
+    try:
+        from soulkeep.workspace.crash_log import log_crash
+    except Exception:
+        # A half-finished upgrade can have broken that too.
+        return printable(f"{type(error).__name__}: {error}")[:300]
+    return log_crash(error, command)
 
 
 def _run(name: str, arguments: list[str]) -> int:

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
+from soulkeep.errors import SoulkeepError
 from soulkeep.files import write_atomically
 from soulkeep.git.diff import MARKERS_WRITTEN, merge_with_markers
 from soulkeep.git.repository import Repository
@@ -22,8 +23,13 @@ _UNRELATED = b"\x01\n"
 def main() -> NoReturn:
     try:
         clean = run_driver(Repository(), *sys.argv[1:])
-    except Exception as error:
+    except (SoulkeepError, OSError) as error:
         sys.exit(f"soulkeep: git merges this file instead: {printable(str(error))}")
+    except Exception as error:
+        from soulkeep.workspace.crash_log import log_crash
+
+        problem = log_crash(error, ["soulkeep", "merge-driver", *sys.argv[1:]])
+        sys.exit(f"soulkeep: git merges this file instead: internal error: {problem}")
     sys.exit(0 if clean else MARKERS_WRITTEN)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from soulkeep.errors import SoulkeepError
+from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.faults import require_sound
 from soulkeep.git.pending import operation_in_progress
 from soulkeep.git.repository import Repository
@@ -13,11 +13,16 @@ from soulkeep.rules.change import Change, next_parents
 from soulkeep.rules.judge import Verdict, judge
 from soulkeep.rules.message import Message
 from soulkeep.rules.model import Finding
+from soulkeep.text.safe import listing
 from soulkeep.workspace.workspace import Workspace
 
 
-class RefusedError(Exception):
+class RefusedError(RefusalError):
+    """The rules refuse a commit that soulkeep was about to make."""
+
     def __init__(self, errors: Sequence[Finding], message: Message) -> None:
+        found = [f"[{finding.rule}] {finding.message}" for finding in errors]
+        super().__init__(f"nothing was committed: {listing(found)}", errors[0].hint, errors[0].rule)
         self.errors = errors
         self.message = message
 

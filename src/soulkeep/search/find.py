@@ -54,6 +54,7 @@ def search(
         raise SoulkeepError("the query is empty", "Say what to look for: `soulkeep search kiln`.")
     if limit < 1:
         raise SoulkeepError(f"cannot show {limit} hits", "Ask for 1 or more.")
+    workspace = workspace.current()
     request = _Request(workspace, query, limit, names, semantic, progress)
 
     def work(database: Database) -> Results:

@@ -64,6 +64,8 @@ class Workspace:
         self.is_shared = False
         # Set where the repository is too damaged to open.
         self.fault: Fault | None = None
+        # Set where only some paths may be read, as for an MCP client.
+        self.may_read: Callable[[str], bool] | None = None
         self._start = start
         self._shared: dict[object, object] = {}
 
@@ -73,6 +75,10 @@ class Workspace:
         other.policies, other.versions = self.policies, self.versions
         other.folder, other.head, other.layout = folder, head, layout
         return other
+
+    def current(self) -> "Workspace":
+        """This workspace, or a new one if it is kept open while commits are made."""
+        return self
 
     def shared(self, make: Callable[[], _Shared]) -> _Shared:
         """The result of `make()`, made once and shared by all that use this workspace."""
@@ -158,6 +164,11 @@ class Workspace:
 
     def data(self, name: str) -> bytes | None:
         """None where there is no such file, or where a link is not to be followed."""
+        if self.may_read and not self.may_read(self.path(name)):
+            raise SoulkeepError(
+                f"{self.path(name)} is a link that leads out of this agent's folder",
+                "Ask your owner to put a file in its place.",
+            )
         location = self.location(name)
         if not os.path.isfile(location) or not self._stays_inside(name):
             return None

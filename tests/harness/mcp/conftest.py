@@ -68,8 +68,8 @@ def serving_here(monkeypatch):
     servers = []
 
     async def ask(_, request):
-        grant, action, arguments = json.loads(request)
-        return json.dumps(answer(Grant(*grant), action, arguments))
+        grant, *call = json.loads(request)
+        return json.dumps(answer(Grant(*grant), *call))
 
     monkeypatch.setattr(MCPServer, "run", lambda server, _: servers.append(server))
     monkeypatch.setattr(Caller, "interrupt_workers_on_termination", lambda _: None)

@@ -30,7 +30,7 @@ def ask(repo, workspace, action, **arguments):
 
 
 def save(repo, workspace, message="", paths=()):
-    return ask(repo, workspace, "saving.save", message=message, disclose=[], paths=paths)
+    return ask(repo, workspace, "save", message=message, disclose=[], paths=paths)
 
 
 def test_paths_stay_with_the_agent(team):
@@ -54,23 +54,23 @@ def test_nothing_of_another_agent_is_shown_or_saved(team, home):
     workspace, own = home.rstrip("/") or ".", f"{home}MEMORY.md"
     team.write({f"{home}MEMORY.md": f"{MEMORY}- Zebra {n}.\n" for n, home in enumerate(HOMES)})
     team.write({".soulkeep.yaml": POLICY + "mode: warn\n"})
-    differing = ask(team, workspace, "history.diff", old="HEAD", new="", paths=[])["result"]
+    differing = ask(team, workspace, "diff", old="HEAD", new="", paths=[])["result"]
     assert [change["path"] for change in differing["changes"] + differing["files"]] == [own, own]
     assert save(team, workspace, paths=["."])["result"]["saved"] == [own]
     assert save(team, workspace)["result"]["commit"] is None
     team.commit("The rest", {"agents/finch/SOUL.md": "# Soul\n"})
-    told = ask(team, workspace, "history.log", since="", until="", paths=[], limit=200)["result"]
+    told = ask(team, workspace, "log", since="", until="", paths=[], limit=200)["result"]
     assert {change["path"] for change in told["changes"]} == {own, f"{home}SOUL.md"}
-    found = ask(team, workspace, "recall.search", query="zebra", limit=9, history=True)["result"]
+    found = ask(team, workspace, "search", query="zebra", limit=9, history=True)["result"]
     assert [hit["path"] for hit in found["hits"]] == [own]
-    score = ask(team, workspace, "history.score", at="HEAD")["result"]
+    score = ask(team, workspace, "score", revision="HEAD")["result"]
     assert "finch" not in str([told, score]) and score["score"] > 40
 
 
 def test_a_revision_is_only_ever_a_commit(team):
     for text in ("--output=out", "HEAD:agents/finch", ":/Begin", "HEAD^{/Begin}", "a..b", "a\nb"):
-        assert "does not name one commit" in ask(team, ".", "history.score", at=text)["error"]
-        reply = ask(team, ".", "history.diff", old="HEAD", new=text, paths=[])
+        assert "does not name one commit" in ask(team, ".", "score", revision=text)["error"]
+        reply = ask(team, ".", "diff", old="HEAD", new=text, paths=[])
         assert "does not name one commit" in reply["error"]
 
 
@@ -95,9 +95,9 @@ def test_results_are_masked_and_bounded():
 def test_a_link_to_another_agents_file_is_neither_read_nor_written(team):
     team.write({"agents/finch/MEMORY.md": "- Finch's own.\n"})
     (team.path / "agents/wren/LEARNINGS.md").symlink_to("../finch/MEMORY.md")
-    woken = ask(team, "agents/wren", "recall.boot", budget=9000, without=[])["result"]["text"]
+    woken = ask(team, "agents/wren", "boot", budget=9000, without=[])["result"]["text"]
     assert "Finch's own" not in woken and "leads out of this agent's folder" in woken
-    assert "error" in ask(team, "agents/wren", "journal.learn", text="Weigh it", category="Clay")
+    assert "error" in ask(team, "agents/wren", "learn", text="Weigh it", category="Clay")
     assert team.read("agents/finch/MEMORY.md") == "- Finch's own.\n"
 
 
@@ -105,7 +105,7 @@ def test_a_finding_about_another_agents_file_is_thrown_out_alone(team):
     ask(
         team,
         "agents/wren",
-        "tasks.start",
+        "task_start",
         goal="Add",
         inputs=[],
         outputs=["a"],
@@ -116,6 +116,6 @@ def test_a_finding_about_another_agents_file_is_thrown_out_alone(team):
     cited = {"line": 1, "quote": SOUL.split("\n")[0][:3], "issue": "Too short"}
     findings = [cited | {"path": path} for path in ("../finch/SOUL.md", "a")]
     replies = [{"reviewer": "orwell", "findings": findings}]
-    result = ask(team, "agents/wren", "reviews.review", task="", reviewers=[], replies=replies)
+    result = ask(team, "agents/wren", "task_review", task="", reviewers=[], replies=replies)
     assert [issue["path"] for issue in result["result"]["issues"]] == ["agents/wren/a"]
     assert len(result["result"]["thrown_out"]) == 1

@@ -82,7 +82,7 @@ async def test_a_cancelled_call_ends_its_proof(team, serving):
 def test_a_contract_stays_inside(team):
     def error(action, any_proof=False, **arguments):
         grant = Grant(str(team.path.resolve()), "wren", False, False, any_proof)
-        return answer(grant, f"tasks.{action}", arguments).get("error")
+        return answer(grant, f"task_{action}", arguments).get("error")
 
     for paths in (
         {"outputs": ["../finch/x"]},

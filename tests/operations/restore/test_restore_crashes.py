@@ -9,7 +9,7 @@ from repos import AGENT_FILES, LOG, SOUL
 # Runs the real command, and kills it just after the named step.
 KILLED_AFTER = """
 import importlib, os, sys
-from soulkeep.cli.main import main
+from soulkeep.cli.entry import main
 
 module, name = importlib.import_module("soulkeep.keep.restore." + sys.argv[1]), sys.argv[2]
 step = getattr(module, name)

@@ -1,28 +1,29 @@
 """Results made fit for a model's context: masked, and of bounded size."""
 
 import json
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 from soulkeep.text.safe import printable
 from soulkeep.text.secrets import mask
 
 RESULT_BYTES = 24_000
-FINDING_FIELDS = ("rule", "severity", "path", "line", "message", "hint")
+
+# The keys that a tool's schema publishes, each with those of its rows if it is a list of objects.
+Fields = dict[str, list[str]]
 
 _LONGEST_VALUE = 2_000
 _MARK = " […]"
 
 
 def safe_text(text: str, length: int = RESULT_BYTES // 3) -> str:
-    """Masking comes first, since half a secret is no longer recognised."""
+    """Mask and shorten text, in that order, since half a secret is no longer recognised."""
     text = mask(text)
     cut = text if len(text) <= length else text[:length] + _MARK
     return "\n".join(map(printable, cut.split("\n")))
 
 
 def bounded(result: dict[str, Any]) -> dict[str, Any]:
-    """Lists lose their ends until all fits. `omitted` counts what went."""
+    """Mask a result, and cut its lists until it fits. `omitted` counts what went."""
     fitted, omitted = {}, 0
     lists = {key: value for key, value in result.items() if isinstance(value, list)}
     for key in result.keys() - lists.keys():
@@ -40,9 +41,13 @@ def bounded(result: dict[str, Any]) -> dict[str, Any]:
     return {key: fitted[key] for key in result} | {"omitted": result.get("omitted", 0) + omitted}
 
 
-def picked(row: Mapping[str, Any], fields: Iterable[str]) -> dict[str, Any]:
-    """Only the fields that a tool's schema has."""
-    return {name: row[name] for name in fields}
+def published(result: dict[str, Any], fields: Fields) -> dict[str, Any]:
+    """Cut a result down to the fields of its tool's schema."""
+    return {
+        name: [{key: row[key] for key in keys} for row in result[name]] if keys else result[name]
+        for name, keys in fields.items()
+        if name in result
+    }
 
 
 def _safe(value: Any) -> Any:

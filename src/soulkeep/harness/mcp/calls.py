@@ -12,6 +12,7 @@ import anyio
 from anyio.abc import Process
 from mcp.types import CallToolResult, TextContent
 
+from soulkeep.harness.mcp.bounds import Fields
 from soulkeep.harness.mcp.confinement import Grant
 
 # -P keeps the workspace's own files off the import path.
@@ -21,17 +22,20 @@ _GRACE_SECONDS = 5
 
 
 def failure(text: str) -> CallToolResult:
+    """A result that tells the model what went wrong."""
     return CallToolResult(content=[TextContent(type="text", text=text)], is_error=True)
 
 
 class Caller:
+    """Runs each tool call in a worker process, a few at a time."""
+
     def __init__(self, grant: Grant) -> None:
         self.grant = grant
         self._turns = anyio.Semaphore(_MOST_AT_ONCE)
         self._workers: set[int] = set()
 
     def interrupt_workers_on_termination(self) -> None:
-        """They are in sessions of their own, so the signal that ends the server misses them."""
+        """Pass on the signal that ends the server, which misses workers in their own sessions."""
 
         def pass_on(number: int, _: object) -> None:
             for worker in self._workers:
@@ -44,8 +48,10 @@ class Caller:
             for number in (signal.SIGTERM, signal.SIGHUP):
                 signal.signal(number, pass_on)
 
-    async def __call__(self, action: str, **arguments: Any) -> CallToolResult:
-        request = json.dumps([self.grant, action, arguments], default=dict).encode()
+    async def __call__(
+        self, tool: str, arguments: dict[str, Any], fields: Fields
+    ) -> CallToolResult:
+        request = json.dumps([self.grant, tool, arguments, fields], default=dict).encode()
         try:
             async with self._turns:
                 answer = json.loads(await self._ask(request))
@@ -85,7 +91,7 @@ class Caller:
 
 
 async def _end(process: Process) -> None:
-    """As Ctrl-C would, so that the worker stops its proof and gives back its locks."""
+    """End a worker as Ctrl-C would, so that it stops its proof and gives back its locks."""
     if process.returncode is None:
         with suppress(OSError):
             if sys.platform == "win32":

@@ -2,12 +2,12 @@
 
 import os
 import posixpath
-from collections.abc import Callable
 from typing import NamedTuple
 
+from soulkeep.api.opening import TopPath
+from soulkeep.api.workspace import OpenWorkspace
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.history import stored_path
-from soulkeep.git.repository import Repository
 from soulkeep.rules.message import Message
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
@@ -16,7 +16,6 @@ from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.paths import ROOT, contains, join
 from soulkeep.workspace.policy import POLICY_PATH, Policy
 from soulkeep.workspace.policy_store import PolicyStore
-from soulkeep.workspace.workspace import Workspace, find_workspace
 
 # No colon or brace: git reads those as a path, a search of messages or the reflog.
 _REVISION = lazy(r"\w[\w ./~^+-]{0,199}\Z")
@@ -35,38 +34,23 @@ class Grant(NamedTuple):
     any_proof: bool
 
 
-class _ConfinedHome(Workspace):
-    """Every read and write of a workspace file starts with `data`, and would follow a link."""
-
-    def __init__(self, workspace: Workspace, reaches: Callable[[str], bool]) -> None:
-        super().__init__(workspace.repository, workspace.named_folder, cached=True)
-        self.folder, self.head, self.layout = workspace.folder, workspace.head, workspace.layout
-        self._reaches = reaches
-
-    def data(self, name: str) -> bytes | None:
-        if not self._reaches(self.path(name)):
-            raise SoulkeepError(
-                f"{self.path(name)} is a link that leads out of this agent's folder",
-                "Ask your owner to put a file in its place.",
-            )
-        return super().data(name)
-
-
 class Confinement:
+    """Decides which paths a client may reach, and holds the workspace that reads no others."""
+
     def __init__(self, grant: Grant) -> None:
         self.grant = grant
-        self.repository = Repository(grant.top)
         named = grant.workspace if grant.is_named else None
-        found = find_workspace(self.repository, named, os.path.join(grant.top, grant.workspace))
-        self.workspace = _ConfinedHome(found, self.reaches)
+        start = os.path.join(grant.top, grant.workspace)
+        self.workspace = OpenWorkspace(grant.top, named, start=start, foreign=False)
+        self.workspace.may_read = self.reaches
         if self.workspace.folder != grant.workspace:
             raise SoulkeepError(
                 f"{grant.workspace} is no longer a workspace",
                 "Ask your owner to start this server in the agent's new folder.",
             )
         # An agent that the policy or --workspace leaves out is still another agent.
-        layout, tree = found.layout, self.repository.tree_of(found.head)
-        listed = PolicyStore(self.repository, on_disk=True).in_tree(tree) if named else found.policy
+        layout, repository = self.workspace.layout, self.workspace.repository
+        listed = PolicyStore(repository).committed() if named else self.workspace.policy
         self._layouts = layout, Layout(listed, layout.exists), Layout(Policy(), layout.exists)
 
     def owns(self, path: str) -> bool:
@@ -74,8 +58,8 @@ class Confinement:
         ours = self.grant.workspace
         if not contains(ours, path) or any(part in _OWNERS for part in path.lower().split("/")):
             return False
-        homes = (layout.workspace_of(join(path, "-")) or ROOT for layout in self._layouts)
-        return all(contains(folder, ours) for folder in homes)
+        folders = (layout.workspace_of(join(path, "-")) or ROOT for layout in self._layouts)
+        return all(contains(folder, ours) for folder in folders)
 
     def reaches(self, path: str) -> bool:
         """Whether it is this agent's both by its name and by where its links lead."""
@@ -85,8 +69,8 @@ class Confinement:
             for candidate in (path, real)
         )
 
-    def path(self, given: str) -> str:
-        """A client's path, from the workspace's folder or as results show it, from the top."""
+    def path(self, given: str) -> TopPath:
+        """Check a path that is from the agent's folder, or from the top as results show it."""
         ours = self.grant.workspace
         if not given.strip() or not given.isprintable():
             raise SoulkeepError("a path is empty or holds a control character")
@@ -99,14 +83,14 @@ class Confinement:
             layout = self.workspace.layout
             if contains(ours, layout.respelled(name)) and not layout.exists(layout.respelled(path)):
                 path = posixpath.normpath(name)
-        path = stored_path(self.repository, path)
+        path = stored_path(self.workspace.repository, path)
         if not self.reaches(path):
             raise RefusalError(
                 f"{excerpt(given, 100)} is not one of this agent's files",
                 "Give a path inside the workspace, such as MEMORY.md. The policy, soulkeep's "
                 "records and other agents' folders are out of this server's reach.",
             )
-        return path
+        return TopPath(path)
 
     def _from_top(self, location: str) -> str:
         try:
@@ -116,7 +100,8 @@ class Confinement:
             return ".."
 
 
-def revision(given: str) -> str:
+def one_commit(given: str) -> str:
+    """Refuse a revision that is a range, or that could name a file."""
     if not _REVISION.match(given) or ".." in given:
         raise SoulkeepError(
             f"{excerpt(given, 100)!r} does not name one commit",
@@ -126,7 +111,7 @@ def revision(given: str) -> str:
 
 
 def plain_message(text: str) -> str:
-    """Words for a commit. Its keyed lines would settle findings or cite other repositories."""
+    """Refuse a message with keyed lines, which would settle findings or cite other repositories."""
     if Message(text).too_large or "\0" in text:
         raise SoulkeepError("the message is too long or holds a NUL")
     for line in text.splitlines():

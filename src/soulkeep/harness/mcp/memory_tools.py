@@ -1,37 +1,39 @@
-"""The tools on identity and memory, as a model sees them. `actions/` has what they do."""
+"""The tools on identity and memory, as a model sees them. `memory_actions` has what they do."""
 
-# A default list is never changed here, and the schema shows it.
+# Only the signatures and docstrings are used, and a default list shows in the schema.
 # ruff: noqa: B006
+# mypy: disable-error-code=empty-body
 
 from typing import Annotated
 
-from mcp.types import CallToolResult
 from pydantic import Field
 
 from soulkeep.harness.mcp import schemas
 from soulkeep.harness.mcp.bounds import RESULT_BYTES
-from soulkeep.harness.mcp.calls import Caller
 from soulkeep.harness.mcp.schemas import ADDS, READS, Disclosures, Paths, Text, Tools, Word
 
 _Only = Annotated[Paths, Field(description="Only these files or folders, such as SOUL.md.")]
 
 
-def waking(call: Caller) -> Tools:
-    async def boot(
+def booting() -> Tools:
+    """The one tool of a shared session."""
+
+    def boot(
         budget: Annotated[
             int, Field(ge=500, le=100_000, description="In bytes. Boundaries are cut last.")
         ] = RESULT_BYTES,
         without: Annotated[Paths, Field(description="Files already in your context.")] = [],
-    ) -> Annotated[CallToolResult, schemas.Booted]:
+    ) -> schemas.Booted:
         """Load who you are: your soul and, in a private session, your memory, lessons, latest
         logs and any warnings. Call it before anything else, and again after a compaction."""
-        return await call("recall.boot", budget=budget, without=without)
 
     yield boot, READS
 
 
-def reading(call: Caller) -> Tools:
-    async def search(
+def reading() -> Tools:
+    """The tools that only read."""
+
+    def search(
         query: Annotated[
             str,
             Field(
@@ -43,77 +45,70 @@ def reading(call: Caller) -> Tools:
         ],
         limit: Annotated[int, Field(ge=1, le=50)] = 8,
         history: Annotated[bool, Field(description="Also find what was since removed.")] = False,
-    ) -> Annotated[CallToolResult, schemas.Hits]:
+    ) -> schemas.Hits:
         """Search your memory, daily logs and identity files, best match first. Use it before
         answering anything about earlier work, decisions, people or preferences."""
-        return await call("recall.search", query=query, limit=limit, history=history)
 
-    async def diff(
+    def diff(
         old: Annotated[Word, Field(description='A commit, a date or "1 week ago".')] = "HEAD",
         new: Annotated[
             Word, Field(description="Likewise; by default, the files as they are.")
         ] = "",
         paths: _Only = [],
-    ) -> Annotated[CallToolResult, schemas.DifferenceSchema]:
+    ) -> schemas.DifferenceSchema:
         """Show which of your beliefs and memories differ between two versions, statement by
         statement, boundaries first. With no arguments: what you have not saved yet."""
-        return await call("history.diff", old=old, new=new, paths=paths)
 
-    async def log(
+    def log(
         since: Annotated[Word, Field(description='A date, or "2 weeks ago".')] = "",
         until: Annotated[Word, Field(description="The last day to include.")] = "",
         paths: _Only = [],
         limit: Annotated[int, Field(ge=1, le=200, description="Of each list.")] = 30,
-    ) -> Annotated[CallToolResult, schemas.History]:
+    ) -> schemas.History:
         """Tell how your identity and memory changed, newest first: each change with its commit
         and reason, the findings, and your score over time."""
-        return await call("history.log", since=since, until=until, paths=paths, limit=limit)
 
-    async def score(
+    def score(
         revision: Annotated[Word, Field(description="A past commit; by default, today.")] = "",
-    ) -> Annotated[CallToolResult, schemas.ScoreSchema]:
+    ) -> schemas.ScoreSchema:
         """Rate how intact and current your memory is, from 0 to 100. Each of the 14 checks comes
         with its evidence and, where it falls short, its fix."""
-        return await call("history.score", at=revision)
 
     yield from ((tool, READS) for tool in (search, diff, log, score))
 
 
-def writing(call: Caller) -> Tools:
-    async def note(text: Text) -> Annotated[CallToolResult, schemas.LoggedSchema]:
+def writing() -> Tools:
+    """The tools that write the journal, and `save`."""
+
+    def note(text: Text) -> schemas.LoggedSchema:
         """Add a timed entry to today's log: a decision, a fact or an event that a later session
         should know. Never include a secret. `save` commits it."""
-        return await call("journal.note", text=text)
 
-    async def correct(text: Text) -> Annotated[CallToolResult, schemas.CorrectedSchema]:
+    def correct(text: Text) -> schemas.CorrectedSchema:
         """Record, in one sentence, a mistake that you were corrected on. Call it at once. The
         result says whether you made the same mistake before."""
-        return await call("journal.correct", text=text)
 
-    async def learn(
+    def learn(
         text: Text,
         category: Annotated[Word, Field(description="The heading to file it under.")] = "General",
-    ) -> Annotated[CallToolResult, schemas.LearnedSchema]:
+    ) -> schemas.LearnedSchema:
         """Keep a lesson that every later `boot` shows. Name the mistake, and the check that would
         have caught it."""
-        return await call("journal.learn", text=text, category=category)
 
-    async def handoff(text: Text) -> Annotated[CallToolResult, schemas.LoggedSchema]:
+    def handoff(text: Text) -> schemas.LoggedSchema:
         """Leave the next session what it needs to go on: what is done, what is open, and the next
         step. Call it before a compaction or the end of a session, then call `save`."""
-        return await call("journal.handoff", text=text)
 
-    async def save(
+    def save(
         message: Annotated[
             str,
             Field(max_length=20_000, description="Describes the edit. By default, one is written."),
         ] = "",
         disclose: Disclosures = [],
         paths: _Only = [],
-    ) -> Annotated[CallToolResult, schemas.SavedSchema]:
+    ) -> schemas.SavedSchema:
         """Commit your changed identity, memory and journal files. A file that fails a check is
         held back unchanged, the others are committed, and the error says how to go on. To claim
         that work is done, use task_finish instead."""
-        return await call("saving.save", message=message, disclose=disclose, paths=paths)
 
     yield from ((tool, ADDS) for tool in (note, correct, learn, handoff, save))

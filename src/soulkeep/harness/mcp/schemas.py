@@ -1,10 +1,12 @@
 """The types of arguments and results, from which the SDK makes the tools' JSON schemas."""
 
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field
+
+from soulkeep.harness.mcp.bounds import Fields
 
 Tools = Iterator[tuple[Callable[..., Any], ToolAnnotations]]
 
@@ -17,6 +19,16 @@ Text = Annotated[str, Field(min_length=1, max_length=20_000)]
 Word = Annotated[str, Field(max_length=200)]
 Path = Annotated[str, Field(max_length=1000)]
 Paths = Annotated[list[Path], Field(max_length=100)]
+
+
+def fields_of(schema: type[BaseModel]) -> Fields:
+    """List a result's fields, each with those of its rows if it is a list of objects."""
+    return {
+        name: [
+            key for row in get_args(field.annotation) for key in getattr(row, "model_fields", ())
+        ]
+        for name, field in schema.model_fields.items()
+    }
 
 
 class DisclosureSchema(BaseModel):

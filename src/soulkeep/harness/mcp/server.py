@@ -1,17 +1,18 @@
 """The server, on the official SDK."""
 
 import inspect
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable
+from typing import Annotated, Any
 
 from mcp.server.mcpserver import MCPServer
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, ToolAnnotations
 
 from soulkeep import __version__
 from soulkeep.harness.mcp import memory_tools, task_tools
 from soulkeep.harness.mcp.bounds import safe_text
 from soulkeep.harness.mcp.calls import Caller, failure
 from soulkeep.harness.mcp.confinement import Grant
+from soulkeep.harness.mcp.schemas import fields_of
 
 _INSTRUCTIONS = (
     "soulkeep keeps your identity and memory in a git repository. Call `boot` first, and again "
@@ -24,17 +25,26 @@ _SHARED_INSTRUCTIONS = "Call `boot` first. This is a group session: private memo
 
 
 class _Server(MCPServer[None]):
-    def __init__(self, instructions: str) -> None:
+    def __init__(self, instructions: str, call: Caller) -> None:
         super().__init__(
             "soulkeep", instructions=instructions, version=__version__, log_level="WARNING"
         )
+        self._call = call
         self._arguments: dict[str, list[str]] = {}
 
-    def offer(self, tools: Iterable[tuple[Callable[..., Any], ToolAnnotations]]) -> None:
-        for tool, annotations in tools:
-            description = " ".join((tool.__doc__ or "").split())
-            self.add_tool(tool, description=description, annotations=annotations)
-            self._arguments[tool.__name__] = list(inspect.signature(tool).parameters)
+    def offer(self, tool: Callable[..., Any], annotations: ToolAnnotations) -> None:
+        """Publish a tool's signature and docstring. A worker runs the action of the same name."""
+        name, signature = tool.__name__, inspect.signature(tool)
+        fields = fields_of(schema := signature.return_annotation)
+
+        async def run(**arguments: Any) -> CallToolResult:
+            return await self._call(name, arguments, fields)
+
+        published = signature.replace(return_annotation=Annotated[CallToolResult, schema])
+        run.__name__, run.__signature__ = name, published  # type: ignore[attr-defined]
+        description = " ".join((tool.__doc__ or "").split())
+        self.add_tool(run, description=description, annotations=annotations)
+        self._arguments[name] = list(signature.parameters)
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         # The SDK drops an unknown argument, and `save` without its `paths` would save everything.
@@ -48,11 +58,14 @@ class _Server(MCPServer[None]):
 
 
 def serve(grant: Grant) -> None:
-    server, call = _Server(_SHARED_INSTRUCTIONS if grant.shared else _INSTRUCTIONS), Caller(grant)
-    server.offer(memory_tools.waking(call))
+    """Answer one client on standard input and output, until it leaves."""
+    call = Caller(grant)
+    server = _Server(_SHARED_INSTRUCTIONS if grant.shared else _INSTRUCTIONS, call)
+    tools = [*memory_tools.booting()]
     if not grant.shared:
-        server.offer(memory_tools.reading(call))
-        server.offer(memory_tools.writing(call))
-        server.offer(task_tools.task_steps(call))
+        tools += [*memory_tools.reading(), *memory_tools.writing()]
+        tools += task_tools.task_steps(grant.any_proof)
+    for tool, annotations in tools:
+        server.offer(tool, annotations)
     call.interrupt_workers_on_termination()
     server.run("stdio")

@@ -1,14 +1,13 @@
-"""The steps of a task, as a model sees them. `actions/` has what they do."""
+"""The steps of a task, as a model sees them. `task_actions` has what they do."""
 
-# A default list is never changed here, and the schema shows it.
+# Only the signatures and docstrings are used, and a default list shows in the schema.
 # ruff: noqa: B006
+# mypy: disable-error-code=empty-body
 
 from typing import Annotated
 
-from mcp.types import CallToolResult
 from pydantic import BaseModel, Field
 
-from soulkeep.harness.mcp.calls import Caller
 from soulkeep.harness.mcp.schemas import (
     ADDS,
     ENDS,
@@ -98,26 +97,24 @@ class AbandonedSchema(Result):
     left: list[str] = Field(description="The task's files, still on disk and not committed.")
 
 
-def task_steps(call: Caller) -> Tools:
-    about_proof = _ANY_PROOF if call.grant.any_proof else _NAMED_PROOF
+def task_steps(any_proof: bool) -> Tools:
+    """One tool for each step of a task."""
+    about_proof = _ANY_PROOF if any_proof else _NAMED_PROOF
 
-    async def task_start(
+    def task_start(
         goal: Annotated[Text, Field(description="What problem is being solved, in a sentence.")],
         inputs: Annotated[Paths, Field(description="What it rests on. Each must exist.")] = [],
         outputs: Annotated[Paths, Field(description="The files or folders it will write.")] = [],
         proof: Annotated[str, Field(max_length=8000, description=about_proof)] = "",
         resume: Annotated[Word, Field(description="The id of an abandoned task to take up.")] = "",
-    ) -> Annotated[CallToolResult, StartedSchema]:
+    ) -> StartedSchema:
         """Open a task before you begin work that has a result. Give outputs, a proof or both:
         task_finish checks the delivery against them."""
-        contract = {"goal": goal, "inputs": inputs, "outputs": outputs, "proof": proof}
-        return await call("tasks.start", resume=resume, **contract)
 
-    async def task_status() -> Annotated[CallToolResult, StatusSchema]:
+    def task_status() -> StatusSchema:
         """List the open tasks with what each still lacks, and the proofs that a task can name."""
-        return await call("tasks.status")
 
-    async def task_review(
+    def task_review(
         replies: Annotated[
             list[ReplySchema], Field(max_length=20, description="One for each brief.")
         ] = [],
@@ -125,38 +122,32 @@ def task_steps(call: Caller) -> Tools:
             list[Word], Field(max_length=9, description="By default, a panel that fits the work.")
         ] = [],
         task: _Which = "",
-    ) -> Annotated[CallToolResult, Reviewed]:
+    ) -> Reviewed:
         """Have the task's changes searched for faults before you finish. Without `replies`, it
         runs your owner's reviewer or else returns briefs for you to work through. An issue that
         two reviewers raise blocks delivery until it is fixed or answered."""
-        return await call("reviews.review", task=task, reviewers=reviewers, replies=replies)
 
-    async def task_answer(
+    def task_answer(
         issue: Annotated[Word, Field(description="Its id, such as F1.")],
         why: Text,
         task: _Which = "",
-    ) -> Annotated[CallToolResult, Reviewed]:
+    ) -> Reviewed:
         """Say why the text that a review objects to is right as it is. The answer goes into the
         commit. If the objection holds, change the text instead."""
-        return await call("reviews.answer", task=task, issue=issue, why=why)
 
-    async def task_finish(
+    def task_finish(
         summary: Annotated[Text, Field(description="What was done. Its facts are checked.")],
         disclose: Disclosures = [],
         leave: Annotated[Paths, Field(description="Changed files that are not the task's.")] = [],
         task: _Which = "",
-    ) -> Annotated[CallToolResult, Delivered]:
+    ) -> Delivered:
         """Run the proof, read back the outputs, audit the summary, and commit the work with its
         receipt. An error means that the work is not done: do not tell anyone that it is."""
-        return await call(
-            "tasks.finish", task=task, summary=summary, disclose=disclose, leave=leave
-        )
 
-    async def task_abandon(
+    def task_abandon(
         why: Annotated[Text, Field(description="What stood in the way.")], task: _Which = ""
-    ) -> Annotated[CallToolResult, AbandonedSchema]:
+    ) -> AbandonedSchema:
         """Give up a task that you cannot finish. Its files stay, and history records why."""
-        return await call("tasks.abandon", task=task, why=why)
 
     yield task_start, ADDS
     yield task_status, READS

@@ -8,6 +8,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.harness.runtime.call import MalformedPayloadError
 from soulkeep.harness.runtime.locator import WorkspaceLocator
 from soulkeep.text.safe import excerpt
+from soulkeep.workspace.crash_log import log_crash
 from soulkeep.workspace.store import read_state, write_state
 
 _FILE = "runtime-faults.json"
@@ -26,13 +27,13 @@ class HookFailure(NamedTuple):
 def record_fault(locator: WorkspaceLocator, client: str, event: str, error: Exception) -> None:
     """Keep a failure for `doctor`. It never raises."""
     if isinstance(error, SoulkeepError):
-        problem = error.with_hint()
+        problem = excerpt(error.with_hint(), 300)
     elif isinstance(error, MalformedPayloadError):
-        problem = f"malformed payload: {error}"
+        problem = excerpt(f"malformed payload: {error}", 300)
     else:
-        problem = f"internal error: {type(error).__name__}: {error}"
+        problem = f"internal error: {log_crash(error, ['hook', client, event], locator.top)}"
     with suppress(Exception):
-        fault = HookFailure(time.time(), client, event, excerpt(problem, 300))
+        fault = HookFailure(time.time(), client, event, problem)
         _store(locator, [*recorded_faults(locator), fault][-_KEPT:])
 
 

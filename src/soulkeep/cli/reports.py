@@ -1,30 +1,66 @@
-"""`log`."""
+"""`status`, `score` and `log`: how the agent is, and how it came to be so."""
 
 import os
 
 import click
 
-from soulkeep.api.json_common import growth_json
-from soulkeep.cli.common import (
-    PIPE_WIDTH,
+from soulkeep.cli.options import (
     PathsAfterDashes,
     chosen_format,
-    dump,
     json_option,
-    text_page,
+    open_api,
     workspace_option,
 )
-from soulkeep.cli.places import chosen_workspace, from_top, names_a_file
-from soulkeep.cli.progress import progress
-from soulkeep.errors import SoulkeepError
-from soulkeep.git.history import resolve_range
-from soulkeep.git.repository import Repository
-from soulkeep.history.replay import replay_for_report
-from soulkeep.history.selection import UNITS, Selection, parse_day, spoken
-from soulkeep.insight.growth import growth_report
+from soulkeep.cli.output import PIPE_WIDTH, dump, finish, text_page
+from soulkeep.cli.output_file import check_destination, write_output
+from soulkeep.history.selection import UNITS, Selection, spoken
 from soulkeep.operations.setup.hooks import hooks_problem
 from soulkeep.report.log import write_growth
 from soulkeep.report.page import MarkdownPage, Page
+from soulkeep.report.score import write_score
+from soulkeep.report.status import write_status
+
+
+@click.command("status")
+@json_option
+@workspace_option
+def status_command(as_json: bool, workspace: str | None) -> None:
+    """Answer "is it all right?", and say what to run next.
+
+    Shows the score, unsaved work, damage, unread changes and the state of the remote. Exits 1 if
+    something is held back, damaged, open or in conflict, or the hooks are down.
+
+    \b
+    Examples:
+      soulkeep status
+      soulkeep status --workspace agents/ops --json
+    """
+    result = open_api(workspace).status()
+    finish(result, as_json, lambda page: write_status(page, result.status))
+
+
+@click.command("score")
+@click.argument("revision", required=False, metavar="[REV]")
+@click.option("--min", "minimum", type=click.IntRange(0, 100), help="Exit 1 below this score.")
+@json_option
+@workspace_option
+def score_command(
+    revision: str | None, minimum: int | None, as_json: bool, workspace: str | None
+) -> None:
+    """Show the integrity score and its 14 checks.
+
+    Today's score includes the working tree and this machine's hooks. With REV, or in a bare
+    repository, it comes from git data alone, as of that commit.
+
+    \b
+    Examples:
+      soulkeep score
+      soulkeep score --min 80
+      soulkeep score HEAD~20 --json
+    """
+    result = open_api(workspace).score(revision, min=minimum)
+    finish(result, as_json, lambda page: write_score(page, result.scores, result.caveats))
+
 
 _FORMATS = ("text", "markdown", "json", "html")
 _FORMAT_OF = {".md": "markdown", ".json": "json", ".html": "html", ".htm": "html"}
@@ -64,30 +100,24 @@ def log_command(
       soulkeep log --format html -o report.html
     """
     form = chosen_format(form, as_json)
-    repository = Repository()
-    if any(not word.strip() for word in (*words, *dashed)):
-        raise SoulkeepError("a revision or path is empty")
-    revision = words[0] if words and not names_a_file(repository, words[0]) else None
-    paths = [*words[bool(revision) :], *dashed]
-    tip, excluded = resolve_range(repository, revision)
-    selection = Selection(
-        excluded,
-        since and parse_day(since),
-        until and parse_day(until, end=True),
-        [from_top(repository, path) for path in paths],
+    result = open_api(workspace).log(
+        words[0] if words else None,
+        [*words[1:], *dashed],
+        since=since,
+        until=until,
+        by=unit,
+        all=full,
     )
-    timeline = replay_for_report(repository, tip, chosen_workspace(repository, workspace), progress)
+    growth, timeline, revision, selection, _ = result
+    repository = timeline.workspace.repository
     output = None if output == "-" else output
     if output is not None:
-        from soulkeep.cli.output_file import check_destination
-
         check_destination(repository, timeline.policy_at(timeline.main_line[-1]), output)
         form = form or _FORMAT_OF.get(os.path.splitext(output)[1].lower())
-    growth = growth_report(timeline, selection, unit)
     problem = hooks_problem(repository) if repository.top and growth.init else None
     name = os.path.basename(repository.folder.removesuffix(".git").rstrip(os.sep))
     if form == "json":
-        text = dump(growth_json(growth))
+        text = dump(result.to_json())
     elif form == "html":
         # Only this format pays for importing Jinja.
         from soulkeep.report.html.render import growth_html
@@ -96,13 +126,11 @@ def log_command(
     else:
         plain = Page(PIPE_WIDTH) if output else text_page()
         page = MarkdownPage() if form == "markdown" else plain
-        write_growth(page, growth, name, problem, full)
+        write_growth(page, growth, name, problem, result.full)
         text = str(page)
     if output is None:
         click.echo(text)
     else:
-        from soulkeep.cli.output_file import write_output
-
         write_output(output, text + "\n")
 
 

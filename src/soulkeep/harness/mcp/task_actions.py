@@ -1,33 +1,34 @@
-"""The steps of a task, with the contract and the commit kept to the agent's own files."""
+"""What the task tools do, with the contract and the commit kept to the agent's own files."""
 
+import json
 import os
 from collections import deque
 from typing import Any
 
-from soulkeep.api.json_common import Json
-from soulkeep.errors import RefusalError
+from soulkeep.api.json_common import Json, finding_json
+from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.worktree import uncommitted_paths, visible_paths
-from soulkeep.harness.mcp.actions.saving import (
-    disclosure_lines,
-    finding_rows,
-    refusal_lines,
-    refusals_explained,
-)
 from soulkeep.harness.mcp.confinement import Confinement, plain_message
+from soulkeep.harness.mcp.memory_actions import disclosure_lines, refusal_lines, refusals_explained
+from soulkeep.tasks import review as reviewing
 from soulkeep.tasks.finish import abandon_task, finish_task
 from soulkeep.tasks.model import Task
-from soulkeep.tasks.review import task_status
+from soulkeep.tasks.review import write_brief
 from soulkeep.tasks.start import start_task
 from soulkeep.tasks.store import all_tasks, find_task
 from soulkeep.tasks.work import WRITTEN
-from soulkeep.text.safe import excerpt, listing
+from soulkeep.text.safe import excerpt, listing, printable
 from soulkeep.workspace.paths import contains
 from soulkeep.workspace.policy import POLICY_PATH
 
 _LAST_LINES, _MOST_LISTED = 15, 20
+_NEXT = (
+    "Review the changes at the end once for each brief, in a fresh sub-agent if you can. Then call "
+    "task_review again, with the JSON of each review in `replies`."
+)
 
 
-def start(
+def task_start(
     within: Confinement, goal: str, inputs: list[str], outputs: list[str], proof: str, resume: str
 ) -> Json:
     workspace, top = within.workspace, within.grant.top
@@ -49,8 +50,8 @@ def start(
     return _contract(started.task) | {"corrections": corrections, "warnings": started.warnings}
 
 
-def status(within: Confinement) -> Json:
-    found = task_status(within.workspace)
+def task_status(within: Confinement) -> Json:
+    found = reviewing.task_status(within.workspace)
     tasks = [
         _contract(review.task)
         | {
@@ -72,13 +73,15 @@ def status(within: Confinement) -> Json:
     }
 
 
-def finish(
+def task_finish(
     within: Confinement, task: str, summary: str, disclose: list[dict[str, str]], leave: list[str]
 ) -> Json:
-    chosen = own_task(within, task)
+    chosen = _own_task(within, task)
     # It may have been opened in a shell, or under an earlier policy.
     _require_allowed(within, chosen.proof or "")
-    foreign = [path for path in uncommitted_paths(within.repository) if not within.owns(path)]
+    foreign = [
+        path for path in uncommitted_paths(within.workspace.repository) if not within.owns(path)
+    ]
     printed: deque[str] = deque(maxlen=_LAST_LINES)
     finished = finish_task(
         within.workspace,
@@ -105,18 +108,73 @@ def finish(
         "left": list(filter(within.owns, finished.left)),
         "confirmed": finished.audit.confirmed,
         "own_statements": finished.audit.own_statements,
-        "findings": finding_rows(committed.verdict.findings),
+        "findings": list(map(finding_json, committed.verdict.findings)),
     }
 
 
-def abandon(within: Confinement, task: str, why: str) -> Json:
+def task_abandon(within: Confinement, task: str, why: str) -> Json:
     with refusals_explained():
         abandoned = abandon_task(within.workspace, _open_task(within, task), plain_message(why))
     left = list(filter(within.owns, abandoned.left))
     return {"id": abandoned.task.id, "commit": abandoned.committed.id, "left": left}
 
 
-def own_task(within: Confinement, task_id: str) -> Task:
+def task_review(
+    within: Confinement, task: str, reviewers: list[str], replies: list[dict[str, Any]]
+) -> Json:
+    workspace, chosen = within.workspace, _own_task(within, task)
+    if replies:
+        for finding in (finding for reply in replies for finding in reply["findings"]):
+            try:
+                finding["path"] = within.path(finding["path"])
+            except SoulkeepError:
+                # So it is thrown out unread, and the others still count.
+                finding["path"] = ""
+        return _reviewed(within, reviewing.take_findings(workspace, chosen, json.dumps(replies)))
+    if ran := reviewing.run_review(workspace, chosen, reviewers):
+        return _reviewed(within, ran)
+    text = _briefs(within, chosen, reviewers)
+    return _reviewed(within, reviewing.review_of(workspace, chosen)) | {"text": text}
+
+
+def task_answer(within: Confinement, task: str, issue: str, why: str) -> Json:
+    chosen = _own_task(within, task)
+    return _reviewed(within, reviewing.answer_finding(within.workspace, chosen, issue, why))
+
+
+def _briefs(within: Confinement, task: Task, reviewers: list[str]) -> str:
+    """With the changes once, and not in every brief."""
+    panel, diff = reviewing.panel_and_diff(within.workspace, task, reviewers, within.owns)
+    parts = [
+        f"## Brief for {printable(persona.name)}\n\n{write_brief(persona, task, '').rstrip()}"
+        for persona in panel
+    ]
+    return "\n\n".join([_NEXT, *parts, "## The changes", diff])
+
+
+def _reviewed(within: Confinement, found: reviewing.Review) -> Json:
+    issues = [
+        {
+            "id": issue.id,
+            "state": issue.state,
+            "path": issue.path,
+            "line": issue.line,
+            "quote": issue.remarks[0].quote,
+            "remarks": [f"{remark.reviewer}: {remark.issue}" for remark in issue.remarks[:5]],
+        }
+        for issue in found.issues
+        if within.owns(issue.path)
+    ]
+    return {
+        "text": "",
+        "blocked_by": [issue.id for issue in found.blockers],
+        "issues": issues,
+        "thrown_out": [f"{name}, {place}: {why}" for name, place, why in found.thrown_out]
+        + [f"{name} gave no review: {why}" for name, why in found.failures],
+    }
+
+
+def _own_task(within: Confinement, task_id: str) -> Task:
     task = _open_task(within, task_id)
     _require_own(within, task.outputs)
     return task
@@ -138,7 +196,7 @@ def _contract(task: Task) -> dict[str, Any]:
 
 
 def _require_own(within: Confinement, outputs: list[str]) -> None:
-    visible = visible_paths(within.repository) if outputs else []
+    visible = visible_paths(within.workspace.repository) if outputs else []
     for output in outputs:
         inside = (path for path in visible if contains(output, path))
         if not all(map(within.owns, (output, *inside))):

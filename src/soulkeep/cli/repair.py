@@ -1,31 +1,32 @@
-"""`verify`."""
+"""`verify` and `restore`: find what got past the hooks, and bring back what was lost."""
 
 import sys
 
 import click
 
 from soulkeep.api.json_reports import Verification, verification_json
-from soulkeep.cli.common import (
-    FINDINGS,
+from soulkeep.api.results import HeldResult
+from soulkeep.cli import FINDINGS
+from soulkeep.cli.manual import known_rule, rule_ids
+from soulkeep.cli.options import (
     chosen_format,
     json_option,
-    print_json,
-    text_page,
+    open_api,
+    open_workspace,
     workspace_option,
 )
-from soulkeep.cli.places import chosen_workspace
-from soulkeep.cli.progress import progress
-from soulkeep.cli.rules import known_rule, rule_ids
+from soulkeep.cli.output import finish, print_json, progress, text_page
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.history import resolve_range
-from soulkeep.git.repository import Repository
 from soulkeep.history.replay import before_init, replay_to_verify
 from soulkeep.history.trust import open_errors, trusted_outcomes
+from soulkeep.operations.proofs import rerun_proofs
 from soulkeep.report.ci import as_job_log, as_sarif
-from soulkeep.report.page import inert
+from soulkeep.report.page import Page, inert
+from soulkeep.report.restore import write_held, write_restoration
 from soulkeep.report.verify import with_ways_to_settle, write_verification
 from soulkeep.text.safe import printable
-from soulkeep.workspace.policy_store import PolicyStore
+from soulkeep.workspace.workspace import Workspace
 
 _PARENTS = "parents"
 
@@ -88,9 +89,10 @@ def verify_command(
     """
     form = chosen_format(form, as_json)
     wanted = {known_rule(rule).id for rule in rules}
-    repository = Repository()
+    opened = open_workspace(workspace)
+    repository, folder = opened.repository, opened.named_folder
     tip, excluded = resolve_range(repository, revisions)
-    trusted = _trusted_commit(repository, trust, excluded)
+    trusted = _trusted_commit(opened, trust, excluded)
     if rerun and trusted is None:
         raise SoulkeepError(
             "--rerun takes its commands from a trusted policy, and none is named",
@@ -99,7 +101,6 @@ def verify_command(
     scope = ""
     if revisions is None and (earlier := before_init(repository, tip)) is not None:
         excluded, scope = earlier, " since init"
-    folder = chosen_workspace(repository, workspace)
     timeline = replay_to_verify(repository, tip, excluded, folder, progress, trusted)
     outcomes = [
         outcome
@@ -108,8 +109,6 @@ def verify_command(
     ]
     reruns = None
     if rerun and trusted:
-        from soulkeep.operations.proofs import rerun_proofs
-
         reruns = rerun_proofs(repository, trusted, tip, timeout, _show)
     verification = Verification(timeline, outcomes, scope, reruns)
     if form == "json":
@@ -125,10 +124,10 @@ def verify_command(
         sys.exit(FINDINGS)
 
 
-def _trusted_commit(repository: Repository, typed: str | None, bases: list[str]) -> str | None:
+def _trusted_commit(workspace: Workspace, typed: str | None, bases: list[str]) -> str | None:
+    repository, policies = workspace.repository, workspace.policies
     if typed is None:
         # A base from before init has no policy to trust.
-        policies = PolicyStore(repository)
         return next((base for base in bases if policies.entry_in(repository.tree_of(base))), None)
     if typed == _PARENTS:
         return None
@@ -141,3 +140,47 @@ def _trusted_commit(repository: Repository, typed: str | None, bases: list[str])
 
 def _show(line: str) -> None:
     click.echo(inert(printable(line)), err=True)
+
+
+@click.command("restore")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--to", metavar="REV|DATE", help="Go back to this commit, or the end of this day.")
+@click.option("--identity", is_flag=True, help="Only soul and conduct files; memory stays.")
+@click.option("--section", metavar="HEADING", help="Only this section, even one that is gone.")
+@click.option("--held", is_flag=True, help="List held content, or recover that of PATH.")
+@click.option("--dry-run", is_flag=True, help="Show what would be done, and write nothing.")
+@json_option
+@workspace_option
+def restore_command(
+    paths: tuple[str, ...],
+    to: str | None,
+    identity: bool,
+    section: str | None,
+    held: bool,
+    dry_run: bool,
+    as_json: bool,
+    workspace: str | None,
+) -> None:
+    """Bring back damaged or lost files, and keep what is newer.
+
+    By default, each damaged file's last good version, whether or not the damage was committed. It
+    adds a commit, and keeps whatever it replaces. Exits 1 if something could not be restored.
+
+    \b
+    Examples:
+      soulkeep restore --dry-run
+      soulkeep restore --identity --to 2026-03-02
+      soulkeep restore SOUL.md --section Boundaries
+      soulkeep restore --held MEMORY.md
+    """
+    result = open_api(workspace).restore(
+        paths, to=to, identity=identity, section=section, held=held, dry_run=dry_run
+    )
+
+    def write(page: Page) -> None:
+        if isinstance(result, HeldResult):
+            write_held(page, result.files, result.outside_git)
+        else:
+            write_restoration(page, result.restoration, dry_run, held)
+
+    finish(result, as_json, write)
