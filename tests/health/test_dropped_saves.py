@@ -51,6 +51,7 @@ def test_a_reset_is_noticed_and_restore_brings_the_text_back_beside_newer_text(s
     assert f"{NEW_LOG} lacks 2 saved statements that a reset dropped" in status.out
     assert "[saves-dropped]" in gate.out and "The spare key is blue." in gate.out
     assert "Open findings: saves that git dropped" in saved.soulkeep("boot").out
+    assert saved.soulkeep("score", "--min", "83").status == 1
     findings = saved.soulkeep("status", "--json").json()["findings"]
     assert [(f["rule"], f["path"]) for f in findings] == [
         ("saves-dropped", "MEMORY.md"),

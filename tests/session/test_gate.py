@@ -2,7 +2,7 @@ import json
 
 from repos import LOG, SOUL, at, fake_token
 from soulkeep.git.repository import Repository
-from soulkeep.health import open_findings as catch_up
+from soulkeep.health import catch_up
 from soulkeep.health import open_findings as digest
 from soulkeep.session.boot.gate import Gate
 from soulkeep.workspace.workspace import find_workspace
@@ -80,7 +80,7 @@ def test_the_digest_follows_history_from_the_new_commits_alone(guarded, monkeypa
     )
 
     def open_rules():
-        return sorted(finding.rule for _, finding in gate(guarded).digest.open)
+        return sorted(finding.rule for _, finding in gate(guarded).diagnosis.history.open)
 
     start = guarded.head()
     assert open_rules() == []
@@ -113,10 +113,10 @@ def test_a_long_unseen_history_is_left_for_the_cache_job(guarded, monkeypatch):
     monkeypatch.setattr(digest, "MOST_COMMITS", 1)
     guarded.sneak("Migration complete")
     guarded.sneak("Notes")
-    hurried = gate(guarded).digest
+    hurried = gate(guarded).diagnosis.history
     assert hurried.is_partial and not hurried.open
-    gate(guarded, patient=True)
-    whole = gate(guarded).digest
+    gate(guarded, patient=True).findings()
+    whole = gate(guarded).diagnosis.history
     assert not whole.is_partial and [finding.rule for _, finding in whole.open] == [
         "receipt-missing"
     ]

@@ -23,7 +23,6 @@ from soulkeep.workspace.paths import outermost_first
 
 # Every call loads this module, and must not pay for the others' work.
 if TYPE_CHECKING:
-    from soulkeep.health.restore_damage import Restoration
     from soulkeep.history.revisions import DiffEndpoint
     from soulkeep.history.selection import Selection
     from soulkeep.history.timeline import Timeline
@@ -31,6 +30,7 @@ if TYPE_CHECKING:
     from soulkeep.insight.growth import Growth
     from soulkeep.insight.score.model import Score
     from soulkeep.insight.status import Status
+    from soulkeep.operations.restore.model import Restoration
     from soulkeep.operations.restore.replacing import HeldFile
     from soulkeep.operations.save import Saved
     from soulkeep.rules.edit import Edit
@@ -53,14 +53,13 @@ class StatusResult(NamedTuple):
     def to_json(self) -> Json:
         status = self.status
         inbox, refusals = status.inbox, status.refusals
-        findings = [*status.changes.errors, *status.open_errors]
-        findings += [drop.finding() for drop in status.dropped]
         fields = {
             "commit": status.last.id,
             **scores_json(status.scores),
             "unsaved": list(status.changes.passing),
             "held": list(status.changes.held),
-            "findings": list(map(finding_json, findings)),
+            "damaged": list(status.diagnosis.damaged),
+            "findings": list(map(finding_json, status.findings)),
             "refusals": refusals and refusals._asdict() | {"since": iso_time(refusals.since)},
             "identity_changes": [record.id for record in status.identity_changes],
             "drift": list(map(drift_json, inbox.drift if inbox else ())),

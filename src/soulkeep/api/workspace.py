@@ -79,10 +79,10 @@ class OpenWorkspace(Workspace):
         with self._call() as workspace:
             repository = workspace.repository
             repository.require_work_tree()
-            fault = require_sound(repository)
+            require_sound(repository)
             tip, _ = resolve_range(repository, None)
             timeline = replay_for_report(repository, tip, workspace.named_folder, self._progress)
-            return results.StatusResult(status_of(timeline, fault))
+            return results.StatusResult(status_of(timeline))
 
     def score(self, revision: str | None = None, *, min: int | None = None) -> results.ScoreResult:
         """Rate each agent's integrity today, or at `revision`. Below `min`, it is not `ok`."""
@@ -251,7 +251,7 @@ class OpenWorkspace(Workspace):
         dry_run: bool = False,
     ) -> results.RestoreResult | results.HeldResult:
         """Bring back damaged or lost files. With `held` and no path, list the held copies."""
-        from soulkeep.health.restore_damage import RestoreRequest
+        from soulkeep.operations.restore.model import RestoreRequest
         from soulkeep.operations.restore.replacing import held_files, kept_outside_git, recover_held
         from soulkeep.operations.restore.run import restore
 

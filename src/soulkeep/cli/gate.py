@@ -33,7 +33,7 @@ def gate_command(as_json: bool, workspace: str | None) -> None:
     gate = Gate(open_workspace(workspace, agent=True))
     created = gate.open_todays_log()
     findings = gate.findings()
-    gate.files.memo.save()
+    gate.workspace.memo.save()
     if as_json:
         rows = [
             finding_json(finding._replace(message=printable(finding.message)))
@@ -64,7 +64,7 @@ def cache_command(as_json: bool, workspace: str | None) -> None:
     gate = Gate(open_workspace(workspace, agent=True), patient=True)
     findings = gate.findings(cache=False)
     text = write_context_cache(gate, findings)
-    gate.files.memo.save()
+    gate.workspace.memo.save()
     path = gate.workspace.path(CONTEXT_CACHE)
     if as_json:
         print_json({"workspace": gate.workspace.folder, "path": path, "text": text})

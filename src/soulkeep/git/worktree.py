@@ -99,9 +99,12 @@ def staged_blob(repository: Repository, path: str) -> str | None:
     return repository.ask("rev-parse", "-q", "--verify", f":0:{path}")
 
 
-def differs_from_head(repository: Repository, path: str) -> bool:
-    """Return whether git sees a change in a working file, be it only to its executable bit."""
-    return bool(repository.ask("diff", "--name-only", "--no-ext-diff", "HEAD", "--", path))
+def differing_from_head(repository: Repository) -> list[str]:
+    """Return the working files in which git sees a change, be it only to the executable bit."""
+    try:
+        return repository.paths("diff", "--name-only", "-z", "--no-renames", "HEAD", "--")
+    except GitError:
+        return []
 
 
 def tracked_in_any_case(repository: Repository, path: str) -> list[str]:

@@ -91,7 +91,7 @@ def _save(workspace: Workspace) -> str:
 def _cache(workspace: Workspace) -> str:
     gate = Gate(workspace, patient=True)
     write_context_cache(gate, gate.findings(cache=False))
-    gate.files.memo.save()
+    gate.workspace.memo.save()
     return "rebuilt"
 
 

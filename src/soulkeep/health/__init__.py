@@ -1,1 +1,1 @@
-"""The one diagnosis of a workspace: each file's findings, and its mended text."""
+"""The one diagnosis of a workspace. Start at `diagnosis.diagnose`."""

@@ -1,4 +1,4 @@
-"""Files as bytes in the working tree, and as text that turns back into the same bytes."""
+"""A file's bytes, in the working tree and as a checkout would write them."""
 
 import os
 
@@ -8,7 +8,6 @@ from soulkeep.git.objects import GITLINK_MODE, SYMLINK_MODE, TREE_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import read_filtered
 from soulkeep.limits import HELD_FILE_BYTES, TooLargeError
-from soulkeep.text.codec import decode_with_form
 
 
 class ObstacleError(SoulkeepError):
@@ -16,6 +15,7 @@ class ObstacleError(SoulkeepError):
 
 
 def is_file(entry: Entry | None) -> bool:
+    """Whether the entry is a plain file."""
     return entry is not None and entry.mode not in (SYMLINK_MODE, GITLINK_MODE, TREE_MODE)
 
 
@@ -27,7 +27,7 @@ def checked_out(repository: Repository, path: str, entry: Entry | None) -> bytes
 
 
 def on_disk(repository: Repository, path: str) -> bytes | None:
-    """None where there is no plain file. It refuses a place that is unsafe to write to."""
+    """Read a working file, if it is a plain one. Raises for a place that is unsafe to write to."""
     *folders, name = path.split("/")
     if any(part.lower() in ("", ".", "..", ".git") for part in (*folders, name)):
         raise ObstacleError("it is not a path that git would check out")
@@ -48,20 +48,3 @@ def on_disk(repository: Repository, path: str) -> bytes | None:
         raise ObstacleError(f"{error}; move it out of the way") from error
     except OSError as error:
         raise ObstacleError(f"it cannot be read: {error.strerror}") from error
-
-
-def text_of(data: bytes | None) -> str:
-    """With LF line ends. It never fails, and bytes that are not UTF-8 survive the way back."""
-    return decode_with_form(data or b"", "replace")[0]
-
-
-def data_of(text: str, *models: bytes | None) -> bytes:
-    """The model that has this very text, or else `text` saved the way the first model was."""
-    known = [model for model in models if model]
-    for model in known:
-        if text_of(model) == text:
-            return model
-    try:
-        return decode_with_form(known[0] if known else b"", "replace")[1].encode(text)
-    except UnicodeError as error:
-        raise ObstacleError("its versions are in two encodings; convert it to UTF-8") from error

@@ -16,10 +16,10 @@ from soulkeep.git.objects import Entry
 from soulkeep.git.reflog import Rewind, mark_harmless, rewinds
 from soulkeep.git.worktree import ignored_paths, uncommitted_paths
 from soulkeep.health.content import is_file
-from soulkeep.health.mend import without_harm, without_statements, without_template
+from soulkeep.health.mend_text import without_harm, without_statements, without_template
 from soulkeep.history.replay import replay_to_verify
 from soulkeep.rules.change import Change
-from soulkeep.rules.loss import may_hold_notes, text_of
+from soulkeep.rules.loss import TEMPLATE_RESET, may_hold_notes, text_of
 from soulkeep.rules.message import Message
 from soulkeep.rules.model import Finding, Harm
 from soulkeep.statements.document import Document, differing_statements, surplus_positions
@@ -58,14 +58,17 @@ class Drop(NamedTuple):
 
     @property
     def message(self) -> str:
+        """What the file lacks, as the end of a sentence about it."""
         what = count(len(self.missing), "saved statement") if self.missing else "a saved change"
         return f"lacks {what} that {self.rewind.cause} dropped"
 
     @property
     def way_to_accept(self) -> str:
+        """The command that lets the dropped text go."""
         return f'soulkeep settle {self.rewind.old[:12]} -m "dropped on purpose"'
 
     def finding(self) -> Finding:
+        """The drop as an error."""
         hint = f"Run `soulkeep restore`. If it was meant: `{self.way_to_accept}`."
         quotes = [f"- {excerpt(lost.text)}" for lost in self.missing[:_MOST_QUOTES]]
         return Finding(
@@ -271,22 +274,21 @@ class _Inquiry:
     def _without_damage(self, drop: Drop) -> Drop | None:
         """A rewind is also how people take back a bad commit, and that must stay taken back."""
         versions, errors = self._workspace.versions, self._errors.get(drop.path, [])
-        rules = {finding.rule for finding in errors}
+        rules, harms = ({finding.rule for finding in errors}, {finding.harm for finding in errors})
         is_all_or_nothing = drop.text is None or drop.place.role in roles.IDENTITY_ROLES
-        if errors and (is_all_or_nothing or "approval-missing" in rules):
+        if errors and (is_all_or_nothing or Harm.UNAPPROVED in harms):
             parents = self._workspace.objects.commit(errors[0].commit or "").parents
             tree = self._repository.tree_of(parents[0] if parents else None)
             sound = self._workspace.objects.lookup(tree, drop.path)
             if sound is None or sound == drop.base:
                 return None
             text = None if drop.text is None else versions.get(sound).text
-            drop, rules = drop._replace(saved=sound, text=text), set()
+            drop, rules, harms = drop._replace(saved=sound, text=text), set(), set()
         if drop.text is None:
             return drop
         base = versions.get(drop.base).text
-        text = without_template(base, drop.text) if "template-reset" in rules else drop.text
-        was_gutted = not rules.isdisjoint(("content-lost", "template-reset"))
-        return drop._replace(text=without_harm(base, text, rules), was_gutted=was_gutted)
+        text = without_template(base, drop.text) if TEMPLATE_RESET.id in rules else drop.text
+        return drop._replace(text=without_harm(base, text, rules), was_gutted=Harm.LOSS in harms)
 
 
 def _new_statements(old: str, new: str) -> list[Statement]:

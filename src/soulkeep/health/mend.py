@@ -1,279 +1,259 @@
-"""Undoing one change's damage in a file that may have been edited since."""
+"""What a damaged file is to become: each damage undone, with all that was written since kept."""
 
-from collections.abc import Callable, Collection, Iterator
+import shlex
+import time
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
+from typing import NamedTuple
 
-from soulkeep.git.diff import merge_texts
+from soulkeep.git.objects import UnreadableObjectError
+from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
-from soulkeep.health.content import ObstacleError, checked_out, data_of, is_file, text_of
-from soulkeep.health.restore_damage import BROKEN_DATA, DELETED, LOSSES, TOO_LARGE, Damage
+from soulkeep.health.content import ObstacleError, checked_out, is_file, on_disk
+from soulkeep.health.damage import DELETED, Damage, DamageCause
+from soulkeep.health.dropped import SAVES_DROPPED, Drop
+from soulkeep.health.mend_text import (
+    carried_over,
+    side_by_side,
+    with_additions,
+    without_harm,
+    without_template,
+)
+from soulkeep.history.record import Record
 from soulkeep.limits import WORKSPACE_FILE_BYTES
-from soulkeep.statements.compare import ADDED, StatementDiff, Versions, compare
+from soulkeep.rules.approval.parts import Content, ProtectedPart, View, digest_of
+from soulkeep.rules.approval.settling import policy_behind, subject_of
+from soulkeep.rules.approval.status import last_approved
+from soulkeep.rules.corruption import CONFLICT_MARKERS, ENCODING_DAMAGED, TOO_LARGE
+from soulkeep.rules.loss import CONTENT_LOST, TEMPLATE_RESET
+from soulkeep.rules.model import Finding, Harm
 from soulkeep.statements.document import Document
-from soulkeep.statements.merge.order import align
-from soulkeep.statements.statements import Statement
-from soulkeep.text.corruption import find_conflict_markers, find_mojibake
-from soulkeep.text.hidden import find_hidden
-from soulkeep.text.injection import find_injections
+from soulkeep.statements.sections import with_section
+from soulkeep.text.codec import EncodingError, editable_text, encode_like
 from soulkeep.text.json_validity import json_flaw
-from soulkeep.text.patterns import lazy
-from soulkeep.text.scanning import TextMatch, closed_fences
+from soulkeep.text.safe import count
 from soulkeep.text.secrets import find_secrets
-from soulkeep.workspace.merge import merge_file
+from soulkeep.workspace.layout import Place
 from soulkeep.workspace.roles import DAILY, IDENTITY_ROLES, MEMORY, NOTES, SOUL, STATE
-from soulkeep.workspace.stock import is_stock
 from soulkeep.workspace.version import Version
+from soulkeep.workspace.workspace import Workspace
 
-_LINE = lazy(r"[^\n]*\n")
-_MARKER_LINE = lazy(r"(?m)^(?:<{7}|={7}|>{7}|\|{7})(?: [^\n]*)?(?:\n|\Z)")
-_UNDECODED = lazy("[\ud800-\udfff]")
-# With this many garbled lines together, the others were read in the wrong encoding too.
-_GARBLED_RUN = 3
-# The level of plain text: past that of any heading.
-NO_HEADING = 7
+# What keeps one file from being mended, while the others still can be.
+OBSTACLES = (ObstacleError, EncodingError, UnreadableObjectError, GitError)
 
-
-def split_lines(text: str) -> list[str]:
-    """Each with its line end, the last one too."""
-    return _LINE.findall(text if text.endswith("\n") or not text else text + "\n")
-
-
-def heading_level(line: str) -> int:
-    return len(line) - len(line.lstrip("#"))
-
-
-def hunks(old: list[str], new: list[str]) -> Iterator[tuple[list[str], range]]:
-    """Old lines, and the positions of the new lines that stand for them."""
-    old_at = new_at = 0
-    for i, j in (*align(old, new), (len(old), len(new))):
-        if old_at < i or new_at < j:
-            yield old[old_at:i], range(new_at, j)
-        if i < len(old):
-            yield [old[i]], range(j, j + 1)
-        old_at, new_at = i + 1, j + 1
-
-
-def _hit_lines(text: str, find: Callable[[str], list[TextMatch]]) -> set[int]:
-    numbers: set[int] = set()
-    line = counted = 0
-    for start, end, _ in sorted(find(_UNDECODED.sub("\ufffd", text))):
-        line += text.count("\n", counted, start)
-        counted = start
-        numbers.update(range(line, line + text.count("\n", start, end - 1) + 1))
-    return numbers
-
-
-def without_harm(good: str, bad: str, rules: Collection[str]) -> str:
-    """`bad` without the lines that broke these rules, and with the old ones in their place."""
-    if "conflict-markers" in rules:
-        bad = without_markers(bad)
-    if "encoding-damaged" in rules:
-        bad = without_garbled(good, bad)
-    if "hidden-text" in rules:
-        bad = without_planted(good, bad, find_hidden)
-    if "injection" in rules:
-        bad = without_planted(good, bad, find_injections)
-    if "secret" in rules:
-        bad = without_planted(good, bad, _find_credentials)
-    return bad
-
-
-def _find_credentials(text: str) -> list[TextMatch]:
-    return [TextMatch(secret.start, secret.end, secret.kind) for secret in find_secrets(text)]
-
-
-def without_statements(
-    text: str, unwanted: Collection[Statement], wanted: Collection[Statement]
-) -> str:
-    """`text` without the lines of `unwanted`, where nothing else is on them or hangs from them."""
-    lines, needed = split_lines(text), {statement.line for statement in wanted}
-    going = {
-        statement.line
-        for statement in unwanted
-        if statement.line not in needed
-        and lines[statement.line - 1].strip(" \t\r\n-*+") == statement.text
-        and not "".join(lines[statement.line : statement.line + 1]).startswith((" ", "\t"))
-    }
-    return "".join(line for at, line in enumerate(lines, 1) if at not in going) if going else text
-
-
-def without_markers(text: str) -> str:
-    """Both sides of each conflict stay."""
-    parts: list[str] = []
-    done = 0
-    for start, end, _ in find_conflict_markers(text):
-        parts += text[done:start], _MARKER_LINE.sub("", text[start : end + 1])
-        done = end + 1
-    return "".join(parts) + text[done:]
-
-
-def without_planted(good: str, bad: str, find: Callable[[str], list[TextMatch]]) -> str:
-    return _with_old_lines(good, bad, _hit_lines(bad, find), garbled=False)
-
-
-def without_garbled(good: str, bad: str) -> str:
-    return _with_old_lines(good, bad, _hit_lines(bad, find_mojibake), garbled=True)
-
-
-def _with_old_lines(good: str, bad: str, hits: set[int], garbled: bool) -> str:
-    lines, result = split_lines(bad), []
-    for old, span in hunks(split_lines(good), lines):
-        new = lines[span.start : span.stop]
-        struck = hits.intersection(span)
-        if not struck or old == new:
-            result += new
-            continue
-        known = set(old)
-        result += old
-        for at in span:
-            line = lines[at]
-            if garbled and not old:
-                # The only copy of a new entry: half legible is better than gone.
-                stays = at not in struck or any(map(str.isalnum, line))
-            else:
-                suspect = garbled and len(struck) >= _GARBLED_RUN and not line.isascii()
-                stays = at not in struck and line not in known and not suspect
-            result += [line] * stays
-    return "".join(result)
-
-
-def without_template(good: str, text: str) -> str:
-    """What the agent wrote itself since a template replaced `good`."""
-    known, lines = Document(good).keys, split_lines(text)
-    statements = Document(text).content
-    own = {
-        statement.line
-        for statement in statements
-        if not is_stock(statement) or statement.key in known
-    }
-    if all(map(is_stock, statements)):
-        return ""
-    stock = {statement.line for statement in statements} - own
-    kept: list[str] = []
-    dropping = False
-    for number, line in enumerate(lines, 1):
-        # A wrapped statement goes on until the next one, a heading or a blank line.
-        if number in own or number in stock or not line.strip() or line.startswith("#"):
-            dropping = number in stock
-        if not dropping and (line.strip() or (kept and kept[-1].strip())):
-            kept.append(line)
-    return "".join(_without_empty_sections(kept)) if stock else text
-
-
-def _without_empty_sections(lines: list[str]) -> list[str]:
-    kept: list[str] = []
-    # The level of the heading that comes next, or past any where text does.
-    following = 0
-    for line in reversed(lines):
-        level = heading_level(line)
-        if not level or level < following:
-            kept.append(line)
-            following = level or (NO_HEADING if line.strip() else following)
-        elif kept and not kept[-1].strip():
-            kept.pop()
-    return kept[::-1]
-
-
-def with_additions(good: str, bad: str) -> str:
-    """`good`, and the lines of `bad` that only say something new."""
-    document = Document(bad, True)
-    diffs = _shifts(good, document)
-    added = _added_lines(document, {diff.latest.key for diff in diffs if diff.kind == ADDED})
-    changed = {diff.after.line - 1 for diff in diffs if diff.after and diff.kind != ADDED}
-    framed = added | _new_code_blocks(bad, added, changed)
-    framed |= _new_headings(good, bad, framed)
-    if framed != added:
-        text = _with_lines(good, bad, framed)
-        # Restored text must not end up under a new heading, or in a new block.
-        if all(diff.kind == ADDED for diff in _shifts(good, Document(text, True))):
-            return text
-    return _with_lines(good, bad, added)
-
-
-def _shifts(good: str, later: Document) -> list[StatementDiff]:
-    return compare([Versions("", Document(good, True), later)])
-
-
-def _with_lines(good: str, bad: str, wanted: set[int]) -> str:
-    old_lines, lines, result = split_lines(good), split_lines(bad), []
-    for old, span in hunks(old_lines, lines):
-        result += old
-        if lines[span.start : span.stop] != old:
-            fresh = [lines[at] for at in span if at in wanted or not lines[at].strip()]
-            result += fresh if any(map(str.strip, fresh)) else []
-    return "".join(result) if result != old_lines else good
-
-
-def _added_lines(document: Document, new_keys: set[str]) -> set[int]:
-    """The positions of the lines that hold nothing but new statements."""
-    starting: dict[int, list[str]] = {}
-    for statement in document.statements:
-        starting.setdefault(statement.line - 1, []).append(statement.key)
-    added, follows_new = set(), False
-    for at, line in enumerate(split_lines(document.text)):
-        keys = starting.get(at, [])
-        is_possible = new_keys.issuperset(keys) if keys else follows_new
-        if is_possible and (alone := Document(line.strip(), True).statements):
-            # Otherwise the line opens with the rest of a wrapped statement.
-            first = alone[0].key
-            opens_its_own = keys and (keys[0].startswith(first) or first.startswith(keys[0]))
-            if opens_its_own or follows_new:
-                added.add(at)
-        follows_new = keys[-1] in new_keys if keys else follows_new
-    return added
-
-
-def _new_code_blocks(bad: str, added: set[int], changed: set[int]) -> set[int]:
-    """The positions of all lines, fences too, of the blocks that open with a new statement."""
-    found: set[int] = set()
-    first = counted = 0
-    for start, end in closed_fences(bad):
-        first, counted = first + bad.count("\n", counted, start), start
-        block = range(first, first + bad[start:end].rstrip().count("\n") + 1)
-        if first + 1 in added and changed.isdisjoint(block):
-            found.update(block)
-    return found
-
-
-def _new_headings(good: str, bad: str, added: set[int]) -> set[int]:
-    """The positions of the headings that are new, and have only new statements under them."""
-    known, found = set(split_lines(good)), set()
-    # By level, for a section that would begin here: whether each of its lines is new.
-    below: list[set[bool]] = [set() for _ in range(NO_HEADING)]
-    for at, line in reversed(list(enumerate(split_lines(bad)))):
-        if not line.strip():
-            continue
-        level = min(heading_level(line) or NO_HEADING, NO_HEADING)
-        is_candidate = level < NO_HEADING and below[level] == {True} and line not in known
-        if is_candidate and not Document(line, True).statements:
-            found.add(at)
-        is_new = at in added or at in found
-        below = [seen | {is_new} if item < level else set() for item, seen in enumerate(below)]
-    return found
-
-
-def side_by_side(repository: Repository, lost: str, new: str) -> str:
-    """Every statement of both, once. The lost ones come first, unless times say otherwise."""
-    # As a daily log, the second of two different titles would be dropped.
-    return carried_over(repository, MEMORY, "", lost, new)
-
-
-def carried_over(repository: Repository, role: str, base: str, ours: str, theirs: str) -> str:
-    """Where both changed the same statement of an identity, `ours` stands."""
-    sides = (text.encode("utf-8", "surrogateescape") for text in (base, ours, theirs))
-    if merged := merge_file(role, *sides):
-        return merged.data.decode("utf-8", "surrogateescape")
-    # A NUL or sheer size rules out a merge by statement.
-    return merge_texts(repository, base, ours, theirs)
-
+_NO_EARLIER_VERSION = "it has no earlier version; correct it by hand"
+_UNDONE_IN_TURN = 8
 
 # A damage, and the data that the file had before it.
 _Undoable = tuple[Damage, bytes | None]
-_UNDONE_IN_TURN = 8
+# A change without approval, and its commit (None: not committed).
+Unapproved = tuple[Record | None, Finding]
 
 
-def good_data(repository: Repository, damage: Damage) -> bytes | None:
-    conflicted = damage.rules & (BROKEN_DATA | {"conflict-markers"})
+class RestoreStep(NamedTuple):
+    """What a restore writes to one file, and what it commits."""
+
+    path: str
+    # The working file as it was read (None: no plain file), and as it is to be.
+    found: bytes | None
+    data: bytes
+    # What to commit, if anything. It lacks uncommitted edits that are not restore's to disclose.
+    to_commit: bytes | None
+    # The commit that the text comes from, and whether newer text stays beside it.
+    source: str
+    merged: bool = False
+    mode: str | None = None
+    causes: Sequence[DamageCause] = ()
+    section: str | None = None
+
+
+class Mend(NamedTuple):
+    """What can be done for one file."""
+
+    step: RestoreStep | None
+    # Why there is no step, or why it does not mend everything.
+    obstacles: Sequence[str] = ()
+    # With no step: what to read in place of the file, and the commit to go back to for that.
+    stand_in: bytes | None = None
+    way_back: str | None = None
+    # Whether something is in the way, rather than there being nothing left to undo.
+    is_blocked: bool = False
+
+
+def may_go_along(place: Place | None, data: bytes, committed: bytes | None) -> bool:
+    """Whether a file's uncommitted edits can share restore's commit, and so its disclosure."""
+    if place and place.role in IDENTITY_ROLES:
+        return False
+    known = editable_text(committed)
+    return all(secret.value in known for secret in find_secrets(editable_text(data)))
+
+
+def mend_file(
+    workspace: Workspace,
+    path: str,
+    damages: Sequence[Damage],
+    unapproved: Sequence[Unapproved] = (),
+    drops: Sequence[Drop] = (),
+) -> Mend:
+    """Undo a file's damages, unapproved changes and drops, in turn. Each list is newest first."""
+    try:
+        mending = _Mending(workspace, path)
+        # The approved text takes the place of whatever cannot be undone.
+        with suppress(*[ObstacleError] * bool(unapproved)):
+            mending.undo(damages)
+        if unapproved:
+            mending.undo_unapproved(unapproved)
+        if drops:
+            mending.bring_back(drops)
+    except OBSTACLES as error:
+        if not unapproved:
+            return Mend(None, [str(error)], is_blocked=True)
+        # Text that no owner approved is not to be read, even where it cannot be taken out.
+        approved = workspace.versions.get(subject_of(unapproved[-1][1])[1].entry)
+        return Mend(None, [str(error)], approved.text.encode(), is_blocked=True)
+    return Mend(mending.step, mending.obstacles)
+
+
+class _Mending:
+    """One file on its way back: the working text and the text to commit, mended side by side."""
+
+    def __init__(self, workspace: Workspace, path: str) -> None:
+        self._workspace, self._repository, self._path = workspace, workspace.repository, path
+        self._tree = self._repository.tree_of(workspace.head)
+        self._data = self._found = on_disk(self._repository, path)
+        entry = workspace.objects.lookup(self._tree, path)
+        self._to_commit = self._head = checked_out(self._repository, path, entry)
+        self.step: RestoreStep | None = None
+        self.obstacles: list[str] = []
+
+    def _advance(
+        self,
+        data: bytes,
+        to_commit: bytes | None,
+        source: str,
+        merged: bool,
+        mode: str | None,
+        causes: Sequence[DamageCause],
+    ) -> None:
+        self._data, self._to_commit = data, to_commit
+        if self.step:
+            mode, causes = mode or self.step.mode, [*self.step.causes, *causes]
+        new = None if to_commit == self._head else to_commit
+        self.step = RestoreStep(self._path, self._found, data, new, source, merged, mode, causes)
+
+    def undo(self, damages: Sequence[Damage]) -> None:
+        repository, head, found = self._repository, self._head, self._found
+        to_commit, data = head, found
+        undoable = [(damage, _good_data(repository, damage)) for damage in damages]
+        used: list[Damage] = []
+        for damage, good in _batched_losses(repository, undoable):
+            before = to_commit, data
+            data = _undo(repository, damage, good, data)
+            if damage.record:
+                same = before[0] == before[1]
+                to_commit = data if same else _undo(repository, damage, good, to_commit)
+            if (to_commit, data) != before:
+                used.append(damage)
+        if to_commit != head and found == to_commit:
+            # Someone has put it right by hand already.
+            data = found
+        if data is None or not used:
+            if damages:
+                self.obstacles.append(_why_not_undone(damages[0], is_gone=data is None))
+            return
+        if head is None and all(damage.record is None for damage in used):
+            # Half of a move, or a new file: committing that is up to its author.
+            to_commit = None
+        elif may_go_along(used[0].place, data, to_commit):
+            to_commit = data
+        oldest = used[-1]
+        good = next(good for damage, good in undoable if damage.good is oldest.good)
+        mode = oldest.good.entry.mode if oldest.good.entry else None
+        causes = [cause for damage in used for cause in damage.causes]
+        self._advance(data, to_commit, oldest.source, data != good, mode, causes)
+
+    def undo_unapproved(self, changes: Sequence[Unapproved]) -> None:
+        """Put each protected part back as it was last approved."""
+        data, to_commit, mode = self._data or b"", self._to_commit, None
+        self.obstacles.clear()
+        oldest = {subject_of(finding)[0]: (record, finding) for record, finding in changes}
+        for part, (record, finding) in oldest.items():
+            approved, is_committed = self._approved(part, finding)
+            if approved is None:
+                continue
+            old = checked_out(self._repository, part.path, approved.entry) or b""
+            mode = approved.entry.mode if approved.entry else mode
+            if record and is_committed:
+                spliced = _spliced(part, approved, old, to_commit)
+                lookup = self._workspace.objects.lookup
+                if spliced is None and lookup(record.tree, part.path) != lookup(
+                    self._tree, part.path
+                ):
+                    raise ObstacleError(f"put {part} back by hand; {_ask(finding)}")
+                to_commit = old if spliced is None else spliced
+            data = _spliced(part, approved, old, data) or to_commit or old
+        if to_commit != self._head or data != (self._found or b""):
+            first = changes[-1][0]
+            commit = self._workspace.objects.commit
+            source = commit(first.id).parents[0] if first else self._workspace.head or ""
+            causes = [DamageCause.of(finding, record) for record, finding in reversed(changes)]
+            self._advance(
+                data, to_commit, source, any(part.section for part in oldest), mode, causes
+            )
+
+    def _approved(self, part: ProtectedPart, finding: Finding) -> tuple[Content | None, bool]:
+        """The content to go back to, if any, and whether the last commit departs from it."""
+        workspace, approved, is_committed = self._workspace, subject_of(finding)[1], False
+        if finding.commit:
+            policy = policy_behind(workspace, finding)
+            approved = last_approved(workspace, policy, [workspace.head or ""], part) or approved
+            is_committed = (
+                View(workspace, policy, self._tree).content(part).digest != approved.digest
+            )
+        if is_file(approved.entry):
+            return approved, is_committed
+        if self._found is None and not is_committed:
+            return None, False
+        raise ObstacleError(f"it has no approved version. `git rm` it; {_ask(finding)}")
+
+    def bring_back(self, drops: Sequence[Drop]) -> None:
+        """Join the dropped text to what the file has now."""
+        repository, data, to_commit = self._repository, self._data, self._to_commit
+        for drop in drops:
+            data, to_commit = (_joined(repository, drop, version) for version in (data, to_commit))
+        held = Document(editable_text(data)).keys
+        for drop in drops:
+            left = [statement for statement in drop.missing if statement.key not in held]
+            if left or data == self._data:
+                self.obstacles.append(_why_not_joined(drop, len(left)))
+        if data is None or data == self._data:
+            return
+        oldest, causes = drops[-1], []
+        for drop in drops:
+            saved = time.localtime(repository.objects.commit(drop.rewind.old).committed)
+            day = time.strftime("%Y-%m-%d", saved)
+            causes.append(DamageCause(SAVES_DROPPED, drop.rewind.old, day, drop.message))
+        to_commit = data if may_go_along(oldest.place, data, to_commit) else to_commit
+        merged = data != checked_out(repository, self._path, oldest.saved)
+        self._advance(data, to_commit, oldest.rewind.old, merged, oldest.saved.mode, causes)
+
+
+def _why_not_undone(damage: Damage, is_gone: bool) -> str:
+    if damage.record is None or ENCODING_DAMAGED.id in damage.rules:
+        return "the damaged text has no earlier version; correct it by hand"
+    fate, commit = (
+        "has been moved or deleted" if is_gone else "was rewritten there",
+        damage.record.id[:7],
+    )
+    return (
+        f"it {fate} since {commit}. Go back with `--to {damage.source[:7]}`, or "
+        f"let it stand with `soulkeep settle {commit} -m WHY`"
+    )
+
+
+def _good_data(repository: Repository, damage: Damage) -> bytes | None:
+    conflicted = Harm.BROKEN_DATA in damage.harms or CONFLICT_MARKERS.id in damage.rules
     if conflicted and damage.role not in (MEMORY, DAILY, NOTES):
         # Both sides of a conflict together are no identity, and no JSON.
         return _data(repository, damage.path, damage.good.sources[0])
@@ -286,7 +266,7 @@ def _data(repository: Repository, path: str, version: Version) -> bytes | None:
     return checked_out(repository, path, version.entry)
 
 
-def undo(
+def _undo(
     repository: Repository, damage: Damage, good: bytes | None, current: bytes | None
 ) -> bytes | None:
     """`current` without the damage."""
@@ -297,31 +277,33 @@ def undo(
         return good
     if damage.rules == {DELETED}:
         return current
-    if TOO_LARGE in damage.rules:
+    if TOO_LARGE.id in damage.rules:
         if good is None:
             raise ObstacleError("it is too large, and has no earlier version; split it")
         return good if len(current) > WORKSPACE_FILE_BYTES else current
-    if damage.role == STATE or damage.rules & BROKEN_DATA:
+    if damage.role == STATE or Harm.BROKEN_DATA in damage.harms:
         return _whole(damage, good, bad, current)
-    old, broken, text = text_of(good), text_of(bad), text_of(current)
+    old, broken, text = editable_text(good), editable_text(bad), editable_text(current)
     if bad is None:
         # A runtime puts its template where a file is missing.
         text = side_by_side(repository, old, without_template(old, text))
     else:
         repaired = _repaired(repository, damage, old, broken)
         if good is None and not repaired.strip():
-            raise ObstacleError("it has no earlier version; correct it by hand")
+            raise ObstacleError(_NO_EARLIER_VERSION)
         # A later edit of a softened rule stands. One of a wreck must not displace what was lost.
-        role = MEMORY if damage.role in IDENTITY_ROLES and damage.rules & LOSSES else damage.role
-        if role == DAILY and damage.rules & LOSSES and _is_written_over(broken, text):
+        role = MEMORY if damage.role in IDENTITY_ROLES and damage.is_loss else damage.role
+        if role == DAILY and damage.is_loss and _is_written_over(broken, text):
             text = side_by_side(repository, repaired, text)
         else:
             text = carried_over(repository, role, broken, text, repaired)
     # Whatever overwrote the file is no guide to how it is meant to be saved.
-    return data_of(text, *((good, current) if text == old or current == bad else (current, good)))
+    return encode_like(
+        text, *((good, current) if text == old or current == bad else (current, good))
+    )
 
 
-def batched_losses(repository: Repository, damages: list[_Undoable]) -> list[_Undoable]:
+def _batched_losses(repository: Repository, damages: list[_Undoable]) -> list[_Undoable]:
     """One file's damages, newest first, with each long run of committed losses joined into a few.
 
     Every undoing merges all the text that is back so far, so one at a time would be quadratic.
@@ -329,14 +311,14 @@ def batched_losses(repository: Repository, damages: list[_Undoable]) -> list[_Un
 
     def is_loss(pair: _Undoable) -> bool:
         damage = pair[0]
-        is_cut = damage.rules == {"content-lost"} and damage.role in (MEMORY, DAILY)
+        is_cut = damage.rules == {CONTENT_LOST.id} and damage.role in (MEMORY, DAILY)
         return is_cut and damage.record is not None and is_file(damage.bad.entry)
 
     def joined(run: list[_Undoable]) -> _Undoable:
         newest, oldest = run[0][0], run[-1][0]
         data = _data(repository, newest.path, newest.bad)
         for damage, good in run:
-            data = undo(repository, damage, good, data)
+            data = _undo(repository, damage, good, data)
         causes = [cause for damage, _ in run for cause in damage.causes]
         return newest._replace(good=oldest.good, source=oldest.source, causes=causes), data
 
@@ -357,10 +339,10 @@ def _is_written_over(old: str, new: str) -> bool:
 
 
 def _whole(damage: Damage, good: bytes | None, bad: bytes | None, current: bytes) -> bytes:
-    if current != bad and (damage.role != STATE or json_flaw(text_of(current)) is None):
+    if current != bad and (damage.role != STATE or json_flaw(editable_text(current)) is None):
         return current
     if good is None:
-        raise ObstacleError("it has no earlier version; correct it by hand")
+        raise ObstacleError(_NO_EARLIER_VERSION)
     return good
 
 
@@ -369,12 +351,51 @@ def _repaired(repository: Repository, damage: Damage, good: str, bad: str) -> st
     rules, is_identity = damage.rules, damage.role in IDENTITY_ROLES
     if is_identity and good:
         # What replaced an identity is not part of it, nor is an undisclosed commit part of a soul.
-        is_wrecked = rules & (LOSSES | {"encoding-damaged", "conflict-markers"})
+        is_wrecked = damage.is_loss or Harm.GARBLED in damage.harms
         if is_wrecked or (damage.role == SOUL and damage.record):
             return good
     bad = without_harm(good, bad, rules)
     if is_identity and good:
         return with_additions(good, bad)
-    if "template-reset" in rules:
+    if TEMPLATE_RESET.id in rules:
         bad = without_template(good, bad)
-    return side_by_side(repository, good, bad) if rules & LOSSES else bad
+    return side_by_side(repository, good, bad) if damage.is_loss else bad
+
+
+def _spliced(
+    part: ProtectedPart, approved: Content, old: bytes, into: bytes | None
+) -> bytes | None:
+    """None where a section cannot be put back by itself, as when its heading is there twice."""
+    if not part.section or not into:
+        return old
+    data = encode_like(
+        with_section(editable_text(into), editable_text(old), part.section), into, old
+    )
+    return data if digest_of(Version(lambda: data), part) == approved.digest else None
+
+
+def _ask(finding: Finding) -> str:
+    if not finding.commit:
+        return f"or put it to an owner with `soulkeep propose {shlex.quote(finding.path or '')}`"
+    return f"or an owner lets it stand with `soulkeep approve {finding.commit[:7]}`"
+
+
+def _joined(repository: Repository, drop: Drop, current: bytes | None) -> bytes:
+    base, saved = (checked_out(repository, drop.path, entry) for entry in (drop.base, drop.saved))
+    text = editable_text(saved) if drop.text is None else drop.text.replace("\r\n", "\n")
+    if drop.was_gutted:
+        text = side_by_side(repository, editable_text(current), text)
+    elif current != base and (current is not None or drop.text is not None):
+        text = carried_over(
+            repository, drop.place.role, editable_text(base), editable_text(current), text
+        )
+    return encode_like(text, current, saved)
+
+
+def _why_not_joined(drop: Drop, statements: int) -> str:
+    what = count(statements, "dropped statement") if statements else "the dropped change"
+    version = shlex.quote(f"{drop.rewind.old[:12]}:{drop.path}")
+    return (
+        f"newer text stands in the place of {what}. Copy what you want from `git show {version}`, "
+        f"and let the rest go with `{drop.way_to_accept}`"
+    )

@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.worktree import ignored_paths, uncommitted_paths, visible_paths
-from soulkeep.health.files import WorkspaceFiles
+from soulkeep.health.files import logs_of
 from soulkeep.insight.curation import DatedFiles
 from soulkeep.operations.save import Saved, SaveRequest, obstacle_to_saving, save
 from soulkeep.operations.triage import Scope, sort_changes
@@ -230,7 +230,7 @@ def _reasons_to_stay(files: DatedFiles, moves: Mapping[str, str]) -> Iterator[tu
 
 def _read_at_boot(workspace: Workspace) -> Iterator[tuple[str, str]]:
     """After a long break even these are old, and boot does not look in the archive."""
-    logs = WorkspaceFiles(workspace).logs
+    logs = logs_of(workspace)
     if logs.last_written:
         yield workspace.path(logs.last_written), "it is the last session's"
     if logs.handoff:

@@ -11,13 +11,12 @@ from soulkeep.history.record import ALLOWED, REPAIRED, Record, announces_a_cut
 from soulkeep.history.replay import Progress, replay_for_report
 from soulkeep.history.timeline import WINDOW_DAYS, Outcome, Timeline
 from soulkeep.insight.curation import WEEK_DAYS
-from soulkeep.insight.score.checks import LOSSES
 from soulkeep.insight.score.model import Check
 from soulkeep.insight.score.scorer import Scorer
 from soulkeep.insight.status import local_trouble
 from soulkeep.operations.held import held_content
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.model import Remedy
+from soulkeep.rules.model import Harm, Remedy
 from soulkeep.rules.receipts.model import HOLDS
 from soulkeep.session.journal.lessons import read_corrections, read_lessons
 from soulkeep.session.journal.writing import replace
@@ -134,7 +133,7 @@ def _findings(workspace: Workspace, timeline: Timeline, record: Record) -> Itera
 def _is_damage(record: Record, rule: str) -> bool:
     """Before init, nobody was asked for a receipt or a disclosure."""
     return RULES[rule].remedy is Remedy.FIX_THE_FILE or (
-        rule in LOSSES and not announces_a_cut(record)
+        RULES[rule].harm is Harm.LOSS and not announces_a_cut(record)
     )
 
 

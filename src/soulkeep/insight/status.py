@@ -7,7 +7,8 @@ from soulkeep.git.faults import Fault
 from soulkeep.git.history import ahead_and_behind
 from soulkeep.git.remote import upstream_of
 from soulkeep.git.repository import Repository
-from soulkeep.health.dropped import Drop, dropped_saves
+from soulkeep.health.diagnosis import Diagnosis, diagnose
+from soulkeep.health.dropped import Drop
 from soulkeep.history.record import Record
 from soulkeep.history.timeline import Timeline
 from soulkeep.insight.inbox import Inbox, inbox_of
@@ -35,6 +36,8 @@ class Copy(NamedTuple):
 
 
 class Status(NamedTuple):
+    """The state of the workspace, as `status` tells it."""
+
     scores: list[Score]
     last: Record
     changes: Triage
@@ -49,8 +52,25 @@ class Status(NamedTuple):
     hooks_problem: str | None
     loosened: Sequence[str]
     guarded: bool
-    fault: Fault | None
-    dropped: Sequence[Drop]
+    diagnosis: Diagnosis
+
+    @property
+    def fault(self) -> Fault | None:
+        """What is wrong with the repository itself."""
+        return self.diagnosis.fault
+
+    @property
+    def dropped(self) -> list[Drop]:
+        """The saves that git dropped."""
+        return [drop for drops in self.diagnosis.examination.drops.values() for drop in drops]
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The errors that hold back a save or are open in history, and all other damage."""
+        known = [*self.changes.errors, *self.open_errors]
+        seen = {(finding.rule, finding.path, finding.commit) for finding in known}
+        damage = (finding for file in self.diagnosis.damaged.values() for finding in file.findings)
+        return known + [it for it in damage if (it.rule, it.path, it.commit) not in seen]
 
     @property
     def identity_changes(self) -> list[Record]:
@@ -63,14 +83,15 @@ class Status(NamedTuple):
 
     @property
     def needs_action(self) -> bool:
+        """Whether something is damaged, held back, open or in conflict, or the hooks are down."""
         is_unguarded = self.guarded and self.hooks_problem
         # A CI job's checkout is detached too, and has nothing to save.
-        is_stuck = self.fault and (self.fault.is_damage or self.changes.passing)
+        is_stuck = self.fault and self.changes.passing
         return bool(
             is_stuck
+            or self.diagnosis.concerns()
             or self.changes.held
             or self.open_errors
-            or self.dropped
             or self.conflicts
             or self.copy.blocking
             or is_unguarded
@@ -83,13 +104,13 @@ def local_trouble(repository: Repository) -> tuple[str | None, tuple[int, str] |
     return hooks_problem(repository), (refusals.number, str(refusals)) if refusals else None
 
 
-def status_of(timeline: Timeline, fault: Fault | None) -> Status:
-    """The state of the workspace. `fault` is what `require_sound` let pass."""
+def status_of(timeline: Timeline) -> Status:
+    """The state of the workspace, given the timeline of its last commit."""
     repository = timeline.workspace.repository
     trouble = local_trouble(repository)
-    last = timeline.main_line[-1]
+    last, diagnosis = timeline.main_line[-1], diagnose(timeline.workspace, timeline)
     return Status(
-        Scorer(timeline).today(*trouble),
+        Scorer(timeline).today(*trouble, diagnosis=diagnosis),
         last,
         sort_changes(timeline.workspace, Scope(), "", unattended=False),
         recent_refusals(repository),
@@ -102,8 +123,7 @@ def status_of(timeline: Timeline, fault: Fault | None) -> Status:
         trouble[0],
         loosened(timeline.policy_at(last)),
         timeline.init is not None,
-        fault,
-        dropped_saves(timeline.workspace),
+        diagnosis,
     )
 
 

@@ -17,8 +17,8 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import require_no_conflicts, tree_with, uncommitted_paths
 from soulkeep.git.write import CommitRefusedError, commit
 from soulkeep.git.writers import require_no_stale_lock, wait_for_index
-from soulkeep.health.content import ObstacleError, checked_out, data_of, on_disk, text_of
-from soulkeep.health.mend import side_by_side
+from soulkeep.health.content import ObstacleError, checked_out, on_disk
+from soulkeep.health.mend_text import side_by_side
 from soulkeep.limits import HELD_FILE_BYTES
 from soulkeep.operations.advance import committing
 from soulkeep.operations.committing import RefusedError
@@ -30,7 +30,7 @@ from soulkeep.rules.judge import UNATTENDED_SAVE, judge
 from soulkeep.rules.loss import CONTENT_LOST
 from soulkeep.rules.message import Message, one_line
 from soulkeep.rules.model import Finding
-from soulkeep.text.codec import is_valid, mixes_encodings
+from soulkeep.text.codec import EncodingError, editable_text, encode_like, is_valid, mixes_encodings
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count, listing, printable
 from soulkeep.workspace.roles import DAILY
@@ -281,12 +281,14 @@ def repair_logs(repository: Repository, paths: Sequence[str]) -> tuple[list[str]
         edit = change.edit_at[finding.path or ""]
         if edit.role != DAILY:
             continue
-        with suppress(ObstacleError):
+        with suppress(ObstacleError, EncodingError):
             new = on_disk(repository, edit.path)
             old = checked_out(repository, edit.path, edit.old.entry)
             if new is None or old is None:
                 continue
-            both = data_of(side_by_side(repository, text_of(old), text_of(new)), new, old)
+            both = encode_like(
+                side_by_side(repository, editable_text(old), editable_text(new)), new, old
+            )
             if mixes_encodings(both, new, old):
                 left.append(_two_encodings(repository, edit.path, is_valid(old)))
             elif replace_file(repository, edit.path, both, new):

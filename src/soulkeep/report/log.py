@@ -118,7 +118,7 @@ def _failing_checks(growth: Growth) -> Iterator[tuple[str, _Concern]]:
     several = len(growth.scores) > 1
     for score in growth.scores:
         for check in score.checks:
-            value, evidence, fix, breach = check.reading
+            value, evidence, fix, breach, _ = check.reading
             # A commit that got past the hooks is already named under what it did.
             if check.status not in (WARN, FAIL) or (check.id == "hooks-live" and growth.unsettled):
                 continue

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from soulkeep.health.content import text_of
-from soulkeep.health.restore_damage import DamageCause, Restoration, RestoreStep
+from soulkeep.health.damage import DamageCause
+from soulkeep.health.mend import RestoreStep
 from soulkeep.limits import WORKSPACE_FILE_BYTES
 from soulkeep.operations.held import HELD_REF
+from soulkeep.operations.restore.model import Restoration
 from soulkeep.operations.restore.replacing import HeldFile
 from soulkeep.report.page import Page
+from soulkeep.text.codec import editable_text
 from soulkeep.text.safe import count, excerpt, listing
 from soulkeep.text.secrets import mask
 from soulkeep.text.times import local_time
@@ -66,7 +68,8 @@ def _details(step: RestoreStep, with_quotes: bool) -> Iterator[str]:
 def _differences(step: RestoreStep) -> tuple[list[str], list[str]]:
     """Lines that come back, and lines that go. A secret can span lines, so masking comes first."""
     old, new = (
-        list(filter(str.strip, mask(text_of(data)).split("\n"))) for data in (step.found, step.data)
+        list(filter(str.strip, mask(editable_text(data)).split("\n")))
+        for data in (step.found, step.data)
     )
     had, has = set(old), set(new)
     return [line for line in new if line not in had], [line for line in old if line not in has]

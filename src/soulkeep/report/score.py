@@ -45,7 +45,7 @@ def write_score(page: Page, scores: Sequence[Score], caveats: Sequence[str]) -> 
         page.heading(category.capitalize(), mean)
         for check in (check for check in score.checks if check.category == category):
             mark, tone = MARKS[check.status]
-            value, evidence, fix, _ = check.reading
+            value, evidence, fix, *_ = check.reading
             label = f"{mark} {check.id:<14} {'' if value is None else value:>3} "
             page.item(1, label, evidence, tone, most_lines=3)
             if fix and check.status in (WARN, FAIL):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from soulkeep.health.dropped import SAVES_DROPPED
 from soulkeep.history.selection import spoken
 from soulkeep.insight.inbox import Arrival, Inbox
 from soulkeep.insight.status import Copy, Status
@@ -10,7 +11,6 @@ from soulkeep.report.page import Page
 from soulkeep.report.review import acknowledged, contents, proposal_text
 from soulkeep.report.score import write_score_heading
 from soulkeep.report.sync import conflict_text
-from soulkeep.rules.model import Harm, Remedy
 from soulkeep.text.safe import count, listing
 
 _MOST_IN_A_ROW = 3
@@ -49,13 +49,10 @@ def _rows(status: Status) -> Iterator[_Row]:
         [listing(changes.passing, 5)] if changes.passing else [],
         "" if status.fault else "soulkeep save",
     )
-    damage = {
-        finding.path: f"{finding.path} {finding.message}"
-        for finding in reversed(changes.errors)
-        if finding.harm is Harm.LOSS
-        or (finding.remedy is Remedy.FIX_THE_FILE and finding.harm is not Harm.SECRET)
-    }
-    yield "damage", "bad", list(damage.values()), "soulkeep restore"
+    damage, concerns = status.diagnosis.damaged, status.diagnosis.concerns()
+    broken = [f"{it.path} {it.message}" for it in concerns if it.path and it.kind != SAVES_DROPPED]
+    yield "damage", "bad", broken, "soulkeep restore"
+    yield "unknown", "bad", status.diagnosis.unchecked, "soulkeep doctor"
     dropped = [f"{drop.path} {drop.message}" for drop in status.dropped]
     yield "dropped", "bad", dropped, "soulkeep restore"
     reasons = {finding.path: finding.message for finding in reversed(changes.errors)}

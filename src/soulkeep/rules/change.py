@@ -11,7 +11,7 @@ from soulkeep.git.diff import Delta, diff_trees
 from soulkeep.git.objects import FILE_MODE, SYMLINK_MODE, Commit, Entry, UnreadableObjectError
 from soulkeep.git.pending import merged_heads
 from soulkeep.git.repository import Repository
-from soulkeep.git.worktree import differs_from_head, working_blob_ids
+from soulkeep.git.worktree import differing_from_head, working_blob_ids
 from soulkeep.limits import HELD_FILE_BYTES
 from soulkeep.rules.edit import Edit, join_renames
 from soulkeep.rules.light_tuple import LightTuple
@@ -143,7 +143,7 @@ class Change:
             Delta(path, objects.lookup(base_tree, path), entry)
             for path, entry in sorted(entries.items())
         )
-        deltas = [delta for delta in compared if _differs(repository, delta)]
+        deltas = _differing(repository, list(compared))
         in_force = policies.entry_in(repository.tree_of(workspace.trusted) or base_tree)
         layout = working_layout(repository, policies.of(entries.get(POLICY_PATH, in_force)))
         parents = [base] if base else []
@@ -410,8 +410,8 @@ def _stand_in_id(path: str) -> str:
     return hashlib.sha1(os.fsencode(path), usedforsecurity=False).hexdigest()
 
 
-def _differs(repository: Repository, delta: Delta) -> bool:
-    if not delta.old or not delta.new or delta.old.id != delta.new.id:
-        return delta.old != delta.new
-    # Only the executable bit can differ, and git decides whether that counts here.
-    return differs_from_head(repository, delta.path)
+def _differing(repository: Repository, deltas: Sequence[Delta]) -> list[Delta]:
+    alike = {path for path, old, new in deltas if old and new and old.id == new.id}
+    # There only the executable bit can differ, and git decides whether that counts here.
+    changed = alike.intersection(differing_from_head(repository)) if alike else alike
+    return [it for it in deltas if (it.path in changed if it.path in alike else it.old != it.new)]

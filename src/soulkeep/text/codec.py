@@ -3,6 +3,7 @@
 import codecs
 from collections import deque
 
+from soulkeep.errors import SoulkeepError
 from soulkeep.text.patterns import lazy
 
 UNMARKED_UTF16 = "UTF-16 without a byte order mark"
@@ -19,6 +20,10 @@ _CONTROLS = bytes([*range(1, 8), *range(14, 27)])
 _SPACED_BY_NULS = lazy("\0[\t-~]\0[\t-~]\0")
 _NOT_ASCII = lazy(rb"[\x80-\xff]+")
 _FILTERED = (b"\0GITCRYPT\0", b"version https://git-lfs.github.com/spec/")
+
+
+class EncodingError(SoulkeepError):
+    """A text cannot be saved in the encoding that its file has."""
 
 
 def encoding_of(data: bytes) -> str:
@@ -71,6 +76,23 @@ def decode_with_form(data: bytes, errors: str = "strict") -> tuple[str, Form]:
         return text.replace(end, "\n"), Form(mark, end)
     usual = "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
     return text.replace("\r\n", "\n"), Form(mark, usual, text)
+
+
+def editable_text(data: bytes | None) -> str:
+    """The text of `decode_with_form`, for `encode_like` to turn back. It never fails."""
+    return decode_with_form(data or b"", "replace")[0]
+
+
+def encode_like(text: str, *models: bytes | None) -> bytes:
+    """The model that has this very text, or else `text` saved the way the first model was."""
+    known = [model for model in models if model]
+    for model in known:
+        if editable_text(model) == text:
+            return model
+    try:
+        return decode_with_form(known[0] if known else b"", "replace")[1].encode(text)
+    except UnicodeError as error:
+        raise EncodingError("its versions are in two encodings; convert it to UTF-8") from error
 
 
 def decode_exactly(data: bytes, errors: str = "strict") -> str:

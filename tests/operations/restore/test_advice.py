@@ -9,7 +9,7 @@ import pytest
 from repos import LOG, MEMORY, PROJECT, SOUL
 from soulkeep.limits import HELD_FILE_BYTES, WORKSPACE_FILE_BYTES
 from soulkeep.rules.catalogue import RULES
-from soulkeep.rules.model import FIX_THE_FILE
+from soulkeep.rules.model import Remedy
 
 BULK = ("- " + "kilns and glazes " * 60 + "\n") * (WORKSPACE_FILE_BYTES // 1000)
 MARKERS = "<<<<<<< HEAD\n- It is blue.\n=======\n- It is red.\n>>>>>>> other\n"
@@ -88,7 +88,7 @@ def advice(repo):
 
 
 def test_every_rule_that_status_sends_to_restore_has_a_case():
-    sent = {rule.id for rule in RULES.values() if rule.remedy == FIX_THE_FILE} - {"secret"}
+    sent = {rule.id for rule in RULES.values() if rule.remedy is Remedy.FIX_THE_FILE} - {"secret"}
     assert sent <= {name.partition(",")[0] for name in CASES}
 
 
@@ -124,4 +124,4 @@ def test_damage_that_was_settled_but_is_still_there_is_explained(guarded):
     commit = guarded.sneak("Damage", {"MEMORY.md": MEMORY + MARKERS})
     guarded.soulkeep("settle", commit, "-m", "later").ok()
     result = guarded.soulkeep(*shlex.split(advice(guarded)[0]))
-    assert result.status == 1 and "conflict markers" in result.out and "--to" in result.out
+    assert result.status == 1 and "merge conflict" in result.out and "--to" in result.out

@@ -4,8 +4,8 @@ import random
 import string
 
 from soulkeep.git.repository import Repository
-from soulkeep.health import mend as combine
-from soulkeep.health.restore_damage import RestoreRequest
+from soulkeep.health import mend_text as combine
+from soulkeep.operations.restore.model import RestoreRequest
 from soulkeep.operations.restore.run import restore
 from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
@@ -30,7 +30,7 @@ def test_the_shifts_of_a_mass_deletion_are_not_read_again_for_each_file(guarded)
             passes.append(self)
             return super().__iter__()
 
-    change.diffs = Counted(change.diffs)
+    vars(change)["diffs"] = Counted(change.diffs)
     assert len(judge(change).errors) == 40
     assert len(passes) < 10
 

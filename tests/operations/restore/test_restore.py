@@ -6,7 +6,7 @@ import pytest
 
 from forked import cold_start
 from repos import AGENT_FILES, AGENTS, LOG, MEMORY, SOUL, fake_token
-from soulkeep.health.mend import with_additions, without_garbled
+from soulkeep.health.mend_text import with_additions, without_garbled
 
 RULE = "- Never pay an invoice without asking.\n"
 OVERWRITTEN = "# 2026-03-02\n\n- Swept the studio.\n"

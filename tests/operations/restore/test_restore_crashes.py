@@ -11,7 +11,7 @@ KILLED_AFTER = """
 import importlib, os, sys
 from soulkeep.cli.entry import main
 
-module, name = importlib.import_module("soulkeep.keep.restore." + sys.argv[1]), sys.argv[2]
+module, name = importlib.import_module("soulkeep.operations.restore." + sys.argv[1]), sys.argv[2]
 step = getattr(module, name)
 setattr(module, name, lambda *arguments: (step(*arguments), os.kill(os.getpid(), 9)))
 sys.argv[1:] = ["restore"]
@@ -19,7 +19,7 @@ main()
 """
 
 
-@pytest.mark.parametrize("step", ["run unstage", "replacing replace_file", "commit commit"])
+@pytest.mark.parametrize("step", ["run unstage", "replacing replace_file", "run commit"])
 def test_the_next_run_finishes_the_job(guarded, step):
     addition = "\n## Tastes\n\nI enjoy a good pun.\n"
     cut = SOUL.replace("- Customer addresses stay private.\n", "")

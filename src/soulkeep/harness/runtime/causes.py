@@ -11,6 +11,7 @@ from soulkeep.harness.runtime.call import STOP, Call
 from soulkeep.harness.runtime.change_marks import head_mark, remember_check
 from soulkeep.harness.runtime.faults import record_fault
 from soulkeep.harness.runtime.session import Session
+from soulkeep.health.diagnosis import diagnose
 from soulkeep.rules.model import CHANGED_BELIEF, Finding
 from soulkeep.session.journal import self_model as staleness
 from soulkeep.session.open_tasks import open_tasks
@@ -92,11 +93,9 @@ def _committed_undisclosed(workspace: Workspace, since: float) -> list[Finding]:
         since
     ):
         return []
-    from soulkeep.health.open_findings import digest_of
-
     return [
         finding
-        for seconds, finding in digest_of(workspace).open
+        for seconds, finding in diagnose(workspace).history.open
         if seconds >= int(since) and _is_about_identity(workspace, finding)
     ]
 

@@ -5,20 +5,20 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from soulkeep.git.objects import Entry
+from soulkeep.health.damage import POLICY_PLACE, flaws_of, is_damage, is_grave
+from soulkeep.health.diagnosis import Concern, Diagnosis
 from soulkeep.history.record import DELETED, RUNS_TO_BE_A_JOB, UNCHANGED, Record
 from soulkeep.history.timeline import WINDOW_DAYS, Outcome, Timeline
-from soulkeep.rules.model import Finding
-from soulkeep.workspace.layout import Layout
+from soulkeep.rules.model import Finding, Harm
+from soulkeep.workspace.layout import Layout, Place
 from soulkeep.workspace.paths import ROOT, join
-from soulkeep.workspace.roles import LASTING_ROLES
+from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.roles import LASTING_ROLES, STATE
 from soulkeep.workspace.version import NOTHING, Version
-
-if TYPE_CHECKING:
-    from soulkeep.workspace.workspace import Workspace
-
+from soulkeep.workspace.workspace import Workspace
 
 # Streams of commits, besides one for each role and one for each file name.
 ANY, WORK, JOBS, NOTABLE = "<any>", "<work>", "<jobs>", "<notable>"
@@ -30,11 +30,15 @@ def _acknowledges_a_review(record: Record) -> bool:
 
 
 class Activity:
+    """A timeline's commits, sorted into streams that a check can read backwards."""
+
     def __init__(self, timeline: Timeline) -> None:
         self._landed = timeline.landed
         # By workspace, as it is named at the tip; None holds what belongs to them all.
         self._streams: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
         self.names: dict[str, dict[str, str]] = defaultdict(dict)
+        # The grave flaws of each version of a file under each policy. Most outlast many scores.
+        self.flaws: dict[object, list[Finding]] = {}
         streams = self._streams
         runs: Counter[str] = Counter()
         ordered = sorted(timeline.records.values(), key=lambda record: self._landed[record.id])
@@ -78,13 +82,24 @@ class Present(NamedTuple):
     # The workspace files that differ from the last commit or that git ignores.
     files: Mapping[str, Entry | None]
     uncommitted: Sequence[str]
+    # The findings of the uncommitted edits.
     findings: Sequence[Finding]
+    # None where those edits are only supposed.
+    diagnosis: Diagnosis | None
     hooks_problem: str | None
     # How many commits were refused since the last one, and a sentence on it.
     refusals: tuple[int, str] | None
 
+    @property
+    def faults(self) -> list[Concern]:
+        """What is wrong with the repository, or could not be checked."""
+        concerns = self.diagnosis.concerns() if self.diagnosis else ()
+        return [concern for concern in concerns if concern.path is None]
+
 
 class ScoreInput:
+    """One agent's files and history at one step of the main line."""
+
     def __init__(
         self,
         timeline: Timeline,
@@ -114,7 +129,7 @@ class ScoreInput:
         self._homes = {self._workspace, *(timeline.home(self.record, name) for name in shared)}
 
     @property
-    def session_workspace(self) -> "Workspace":
+    def session_workspace(self) -> Workspace:
         """The workspace as the commands of a session see it."""
         return self.timeline.workspace.view(self.workspace, self.record.id, self.layout)
 
@@ -122,6 +137,7 @@ class ScoreInput:
         return join(self.workspace, name)
 
     def file(self, name: str) -> Version:
+        """The file at this moment, which today is the one on disk."""
         path = self.path(name)
         if self.present and path in self.present.files:
             return self.timeline.workspace.versions.get(self.present.files[path])
@@ -151,6 +167,7 @@ class ScoreInput:
         return [name for name in self.policy.role_map.named_files(*LASTING_ROLES) if self.has(name)]
 
     def is_uncommitted(self, name: str) -> bool:
+        """Whether the file on disk has text that git lacks."""
         return self.present is not None and self.present.files.get(self.path(name)) is not None
 
     def was_committed(self, path: str) -> bool:
@@ -166,10 +183,11 @@ class ScoreInput:
         return False
 
     def commits(self, stream: str, shared: bool = False) -> Iterator[Record]:
-        """Newest first. A `shared` stream is the whole repository's."""
+        """A stream's commits, newest first. A `shared` stream is the whole repository's."""
         return self._activity.backwards(None if shared else self._workspace, stream, self.step)
 
     def recent(self, stream: str, shared: bool = False) -> Iterator[Record]:
+        """A stream's commits of the window, newest first."""
         for record in self.commits(stream, shared):
             if record.day > self.first_day:
                 yield record
@@ -177,6 +195,7 @@ class ScoreInput:
                 return
 
     def last(self, stream: str) -> Record | None:
+        """A stream's newest commit."""
         return next(self.commits(stream), None)
 
     @cached_property
@@ -187,9 +206,11 @@ class ScoreInput:
         )
 
     def active_days_since(self, record: Record | None) -> int:
+        """How many of the active days came after this commit."""
         return sum(record is None or day > record.day for day in self.active_days)
 
     def concerns(self, record: Record, folder: str | None) -> bool:
+        """Whether what this commit did in `folder` counts for this agent."""
         return folder is None or self.timeline.home(record, folder) in self._homes
 
     @cached_property
@@ -198,7 +219,7 @@ class ScoreInput:
 
     @cached_property
     def open_findings(self) -> list[tuple[Record, Finding]]:
-        """Those of the window, newest first."""
+        """The open findings of the window, newest first."""
         outcomes: Iterator[tuple[Record, Outcome]] = (
             (record, outcome)
             for record in self.notable
@@ -210,25 +231,57 @@ class ScoreInput:
             if outcome.how is None and self.concerns(record, outcome.finding.workspace)
         ]
 
-    def open_under(self, *rules: str) -> list[tuple[Record, Finding]]:
-        return [
-            (record, finding) for record, finding in self.open_findings if finding.rule in rules
-        ]
+    def open_about(self, *harms: Harm) -> list[tuple[Record, Finding]]:
+        """The open findings of the window that did these kinds of harm."""
+        return [(record, it) for record, it in self.open_findings if it.harm in harms]
 
-    def uncommitted_under(self, *rules: str) -> list[Finding]:
+    @cached_property
+    def _uncommitted(self) -> list[Finding]:
         findings = self.present.findings if self.present else ()
-        folders = {self.workspace, *self._shared}
-        return [
-            finding
-            for finding in findings
-            if finding.rule in rules and finding.workspace in folders
-        ]
+        return [it for it in findings if it.workspace in (self.workspace, *self._shared)]
+
+    @property
+    def uncommitted_secrets(self) -> list[Finding]:
+        """The secrets that the uncommitted edits add."""
+        return [finding for finding in self._uncommitted if finding.harm is Harm.SECRET]
+
+    @cached_property
+    def damage(self) -> list[Finding]:
+        """The findings that make this agent's files damaged.
+
+        Today they are the diagnosis. A past or supposed state has no working tree to diagnose, so
+        there the same rules judge the files' text, beside the open findings of the window.
+        """
+        if self.present and (diagnosis := self.present.diagnosis):
+            folders = (None, self.workspace, *self._shared)
+            files = (file for file in diagnosis.damaged.values() if file.folder in folders)
+            return [finding for file in files for finding in file.findings]
+        role_of = self.policy.role_map.role_of
+        found = list(filter(is_damage, self._uncommitted))
+        for name in (*self.core_files, *self.names(STATE)):
+            found += self._flaws(Place(self.workspace, role_of(name) or "", name), self.file(name))
+        entry = Entry(*self.record.policy) if self.record.policy else None
+        entry = self.present.files.get(POLICY_PATH, entry) if self.present else entry
+        return found + self._flaws(POLICY_PLACE, self.timeline.workspace.versions.get(entry))
+
+    def _flaws(self, place: Place, version: Version) -> list[Finding]:
+        known, key = self._activity.flaws, (place, version.entry, *self.record.policy)
+        if version is not NOTHING and key not in known:
+            flaws = flaws_of(self.timeline.workspace, self.policy, place, version)
+            known[key] = [flaw for flaw in flaws if is_grave(flaw, place, False)]
+        return known.get(key, [])
+
+    def damage_about(self, *harms: Harm) -> list[Finding]:
+        """The damage of these kinds."""
+        return [finding for finding in self.damage if finding.harm in harms]
 
 
 def cite(finding: Finding) -> str:
-    where = finding.commit[:7] if finding.commit else "uncommitted"
-    return f"{where}: {finding.path or 'the message'} {finding.message}"
+    """A finding in a few words, with its commit if it has one."""
+    where = f"{finding.commit[:7]}: " if finding.commit else ""
+    return f"{where}{finding.path or 'the message'} {finding.message}"
 
 
 def summarise(items: Sequence[str]) -> str:
+    """The first item, and how many more there are."""
     return items[0] + (f" (and {len(items) - 1:,} more)" if len(items) > 1 else "")

@@ -18,9 +18,13 @@ class Reading(NamedTuple):
     fix: str = ""
     # An integrity failure, which multiplies the whole score by PENALTY.
     breach: bool = False
+    # The damaged files that it counts.
+    damaged: Sequence[str] = ()
 
 
 class Check(NamedTuple):
+    """One check of a score, and what it found."""
+
     id: str
     category: str
     integrity: bool
@@ -28,6 +32,7 @@ class Check(NamedTuple):
 
     @property
     def status(self) -> str:
+        """PASS, WARN, FAIL or NOT_IN_USE."""
         value = self.reading.value
         if value is None:
             return NOT_IN_USE
@@ -36,6 +41,8 @@ class Check(NamedTuple):
 
 
 class Score(NamedTuple):
+    """One agent's checks, and the number that they come to."""
+
     workspace: str
     checks: Sequence[Check]
     # Why the score is capped, if it is.
@@ -43,6 +50,7 @@ class Score(NamedTuple):
 
     @property
     def categories(self) -> dict[str, float]:
+        """The mean of each category's checks that are in use."""
         values: dict[str, list[int]] = {}
         for check in self.checks:
             if check.reading.value is not None:
@@ -51,26 +59,32 @@ class Score(NamedTuple):
 
     @property
     def raw(self) -> float:
+        """The mean of the categories."""
         means = self.categories.values()
         return round(sum(means) / len(means), 1)
 
     @property
     def breaches(self) -> int:
+        """How many integrity checks fail."""
         return sum(check.reading.breach for check in self.checks)
 
     @property
     def coefficient(self) -> float:
+        """What those failures multiply the score by."""
         return round(PENALTY**self.breaches, 10)
 
     @property
     def score(self) -> int:
+        """The score, from 0 to 100."""
         score = round(self.raw * self.coefficient)
         return min(score, SOULLESS_CAP) if self.soulless else score
 
 
 def grade(score: int) -> str:
+    """The letter for a score."""
     return next((letter for lowest, letter in _GRADES if score >= lowest), "F")
 
 
 def less(*deductions: float) -> int:
+    """100 less these, and no less than 0."""
     return max(0, round(100 - sum(deductions)))

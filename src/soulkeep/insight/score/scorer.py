@@ -6,16 +6,15 @@ from functools import cached_property
 
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.git.worktree import ignored_paths, uncommitted_paths
+from soulkeep.health.diagnosis import Diagnosis, diagnose
 from soulkeep.history.timeline import Timeline
-from soulkeep.insight.score import checks as consistency
-from soulkeep.insight.score import checks as decisions
-from soulkeep.insight.score import checks as freshness
-from soulkeep.insight.score import checks as integrity
-from soulkeep.insight.score import checks as routine
+from soulkeep.insight.score import integrity, upkeep
 from soulkeep.insight.score.inputs import Activity, Present, ScoreInput
 from soulkeep.insight.score.model import Check, Reading, Score
+from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change, working_entries, working_layout
 from soulkeep.rules.judge import judge
+from soulkeep.rules.secret import SECRET
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.paths import join
 from soulkeep.workspace.policy import POLICY_PATH
@@ -23,17 +22,17 @@ from soulkeep.workspace.roles import DEFAULT_PATTERNS, HEARTBEAT_STATE, MOOD_STA
 
 # Category, id, whether it is an integrity check, and the check itself.
 CHECKS: Sequence[tuple[str, str, bool, Callable[[ScoreInput], Reading]]] = (
-    ("context freshness", "context-cache", False, freshness.context_cache),
-    ("context freshness", "warmup-letter", False, freshness.warmup_letter),
-    ("context freshness", "self-model", False, freshness.self_model),
-    ("memory consistency", "daily-logs", False, consistency.daily_logs),
-    ("memory consistency", "memory-curated", False, consistency.memory_curated),
-    ("memory consistency", "memory-tidy", False, consistency.memory_tidy),
-    ("decision persistence", "corrections", False, decisions.corrections),
-    ("decision persistence", "receipts", True, decisions.receipts),
-    ("decision persistence", "disclosures", True, decisions.disclosures),
-    ("cron health", "scheduled-jobs", False, routine.scheduled_jobs),
-    ("cron health", "work-saved", False, routine.work_saved),
+    ("context freshness", "context-cache", False, upkeep.context_cache),
+    ("context freshness", "warmup-letter", False, upkeep.warmup_letter),
+    ("context freshness", "self-model", False, upkeep.self_model),
+    ("memory consistency", "daily-logs", False, upkeep.daily_logs),
+    ("memory consistency", "memory-curated", False, upkeep.memory_curated),
+    ("memory consistency", "memory-tidy", False, upkeep.memory_tidy),
+    ("decision persistence", "corrections", False, upkeep.corrections),
+    ("decision persistence", "receipts", True, integrity.receipts),
+    ("decision persistence", "disclosures", True, integrity.disclosures),
+    ("cron health", "scheduled-jobs", False, upkeep.scheduled_jobs),
+    ("cron health", "work-saved", False, upkeep.work_saved),
     ("file integrity", "files-sound", True, integrity.files_sound),
     ("file integrity", "no-threats", True, integrity.no_threats),
     ("file integrity", "hooks-live", True, integrity.hooks_live),
@@ -41,6 +40,8 @@ CHECKS: Sequence[tuple[str, str, bool, Callable[[ScoreInput], Reading]]] = (
 
 
 class Scorer:
+    """Scores each agent of a timeline."""
+
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
 
@@ -49,7 +50,7 @@ class Scorer:
         return Activity(self._timeline)
 
     def at(self, step: int) -> list[Score]:
-        """From git data alone, so every clone computes the same."""
+        """Score a step of the main line from git data alone, so every clone computes the same."""
         record = self._timeline.main_line[step]
         policy = self._timeline.policy_at(record)
         return self._score(
@@ -68,10 +69,12 @@ class Scorer:
         hooks_problem: str | None,
         refusals: tuple[int, str] | None,
         supposing: Change | None = None,
+        diagnosis: Diagnosis | None = None,
     ) -> list[Score]:
-        """The tip, with the working tree and this machine's state.
+        """Score the tip, with the working tree and this machine's state.
 
-        With `supposing`, as if that change to the tip were all that is uncommitted.
+        With `supposing`, as if that change to the tip were all that is uncommitted. A caller that
+        has the `diagnosis` already can pass it.
         """
         timeline = self._timeline
         repository = timeline.workspace.repository
@@ -93,12 +96,15 @@ class Scorer:
             layout = Layout(layout.policy, lambda path: path in ignored or exists(path))
         else:
             files = working_entries(repository, uncommitted)
+            diagnosis = diagnosis or diagnose(timeline.workspace, timeline)
+        change = supposing or Change.unstaged(timeline.workspace, uncommitted)
         present = Present(
             time.time(),
             time.strftime("%Y-%m-%d", time.localtime(time.time())),
             working_entries(repository, ignored) | files,
             list(files),
-            judge(supposing or Change.unstaged(timeline.workspace, uncommitted)).findings,
+            judge(change, RULES.values() if supposing else [SECRET]).findings,
+            diagnosis,
             hooks_problem,
             refusals,
         )
@@ -130,4 +136,5 @@ def _score(inputs: ScoreInput) -> Score:
 
 
 def lowest(scores: Sequence[Score]) -> Score:
+    """The score that stands for several agents."""
     return min(scores, key=lambda score: score.score)

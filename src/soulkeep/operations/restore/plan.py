@@ -1,269 +1,228 @@
 """Deciding what each file is to become. Nothing here writes."""
 
-import os
-import shlex
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.diff import diff_trees
-from soulkeep.git.history import commits_changing, is_in_any_history
+from soulkeep.git.history import is_in_any_history
 from soulkeep.git.objects import Entry
-from soulkeep.health.boot_damage import flaws_in
-from soulkeep.health.content import ObstacleError, checked_out, data_of, is_file, on_disk, text_of
-from soulkeep.health.mend import batched_losses, good_data, side_by_side, undo
-from soulkeep.health.restore_damage import (
-    Damage,
-    Obstacle,
-    Restoration,
-    RestoreRequest,
-    RestoreStep,
-    Unapproved,
-    reaches,
-)
-from soulkeep.history.revisions import commit_meant
+from soulkeep.health.content import checked_out, is_file, on_disk
+from soulkeep.health.damage import deletion
+from soulkeep.health.diagnosis import diagnose
+from soulkeep.health.mend import OBSTACLES, Mend, RestoreStep, may_go_along
+from soulkeep.health.mend_text import side_by_side
+from soulkeep.history.revisions import Names, commit_meant
 from soulkeep.history.timeline import Timeline
-from soulkeep.operations.restore.draft import PlanBuilder, may_go_along
-from soulkeep.operations.restore.dropped import bring_back, drops_asked_for
-from soulkeep.statements.sections import section_text
-from soulkeep.text.codec import is_filtered
+from soulkeep.operations.restore.before_init import CutsBeforeInit
+from soulkeep.operations.restore.model import Obstacle, Restoration, RestoreRequest, reaches
+from soulkeep.rules.model import Harm
+from soulkeep.statements.sections import section_text, with_section
+from soulkeep.text.codec import editable_text, encode_like
 from soulkeep.text.safe import listing
 from soulkeep.workspace.layout import Layout, Place
-from soulkeep.workspace.paths import has_wildcard, join
-from soulkeep.workspace.roles import DAILY, DERIVED, LASTING_ROLES, SOUL
-
-
-def go_back(draft: PlanBuilder, commit: str) -> None:
-    request, workspace = draft.request, draft.timeline.workspace
-    tree = draft.repository.tree_of(commit)
-    layout = Layout.of_tree(workspace.policies.in_tree(tree), workspace.objects, tree)
-    wanted: dict[str, tuple[Entry, Place | None]] = {}
-    for old_path, _, entry in diff_trees(workspace.objects, None, tree):
-        place = layout.place(old_path)
-        if not entry or not is_file(entry):
-            continue
-        path = draft.survey.names.today(old_path, commit)
-        is_ours = place.role != DERIVED if place else set(request.paths) - {"."}
-        if is_ours and (request.covers(path, place) or request.covers(old_path, place)):
-            wanted[path] = entry, place
-        if is_ours and old_path in request.paths and path != old_path:
-            draft.result.notes.append(f"{old_path} is now called {path}.")
-    _note_absent(draft, commit, tree, list(wanted))
-    uncommitted = {delta.path for delta in draft.survey.working.deltas}
-    differing = [
-        path
-        for path, (entry, _) in wanted.items()
-        if entry != draft.survey.committed(path) or path in uncommitted or request.section
-    ]
-    draft.add_steps(draft.still_tracked(differing), partial(_as_it_was, draft, commit, wanted))
-
-
-def _note_absent(draft: PlanBuilder, commit: str, tree: str | None, wanted: Sequence[str]) -> None:
-    for typed in draft.request.paths:
-        existed = draft.repository.objects.lookup(tree, typed)
-        if not existed and not any(reaches(typed, path) for path in wanted):
-            draft.result.obstacles.append(Obstacle(typed, f"it did not exist in {commit[:7]}"))
-
-
-def _as_it_was(
-    draft: PlanBuilder, commit: str, wanted: dict[str, tuple[Entry, Place | None]], path: str
-) -> RestoreStep | None:
-    entry, place = wanted[path]
-    head, found = draft.versions(path)
-    data = old = checked_out(draft.repository, path, entry) or b""
-    if draft.request.section:
-        return draft.only_section(RestoreStep(path, found, old, None, commit), head, old)
-    to_commit = old
-    if place and place.role == DAILY and path not in draft.request.paths:
-        # What happened later still happened. Only a log that is named is cut back.
-        data, to_commit = (_both(draft, old, new) for new in (found or head, head))
-        to_commit = data if data != found and may_go_along(place, data, head) else to_commit
-    if data == found and to_commit == head:
-        return None
-    committed = None if to_commit == head else to_commit
-    return RestoreStep(path, found, data, committed, commit, data != old, entry.mode)
-
-
-def _both(draft: PlanBuilder, old: bytes, new: bytes | None) -> bytes:
-    return data_of(side_by_side(draft.repository, text_of(old), text_of(new)), new, old)
-
-
-def find_lost_section(draft: PlanBuilder) -> None:
-    draft.add_steps(_lasting_files(draft), partial(_lost_section, draft))
-    if len(paths := [step.path for step in draft.result.steps]) > 1:
-        raise SoulkeepError(f"{listing(paths)} each had such a section", "Name the file.")
-
-
-def _lasting_files(draft: PlanBuilder) -> set[str]:
-    files = {
-        join(draft.timeline.home(record, touch.workspace), touch.name)
-        for record in draft.timeline.records.values()
-        for touch in record.touches
-        if touch.role in LASTING_ROLES
-    }
-    request, survey = draft.request, draft.survey
-    files = {path for path in (*files, *request.paths) if is_file(survey.committed(path))}
-    return {path for path in files if request.covers(path, survey.place(path))}
-
-
-def _lost_section(draft: PlanBuilder, path: str) -> RestoreStep | None:
-    """Asked for by name, a section returns even if its removal was no finding."""
-    heading = draft.request.section or ""
-    head, found = draft.versions(path)
-    if section_text(text_of(found), heading) is not None:
-        draft.section_exists = True
-        return None
-    for commit, entry in draft.survey.names.versions(path):
-        version = draft.timeline.workspace.versions.get(entry)
-        if section_text(version.text, heading) is not None:
-            old = checked_out(draft.repository, path, entry) or b""
-            return draft.only_section(RestoreStep(path, found, old, None, commit), head, old)
-    return None
-
-
-_VERSIONS_TRIED = 20
-
-
-def require_usable(draft: PlanBuilder, path: str) -> None:
-    """Raise with the way back if a file is unusable and history has a version that is not."""
-    repository, place = draft.repository, draft.survey.place(path)
-    if place is None:
-        return
-    is_link = os.path.islink(os.path.join(repository.work_tree, path))
-    if not (flaw := "is a link" if is_link else _flaw(place, on_disk(repository, path))):
-        return
-    for commit in commits_changing(repository, draft.timeline.tip, path, _VERSIONS_TRIED):
-        entry = repository.objects.lookup(repository.tree_of(commit), path)
-        if (data := checked_out(repository, path, entry)) and not _flaw(place, data):
-            raise ObstacleError(
-                f"it {flaw}, which may be meant. If it is not, go back with "
-                f"`soulkeep restore {shlex.quote(path)} --to {commit[:12]}`"
-            )
-
-
-def _flaw(place: Place, data: bytes | None) -> str | None:
-    if data is None:
-        return "is missing" if place.role == SOUL else None
-    if is_filtered(data):
-        return "is still encrypted, or kept in LFS"
-    tolerated = ("hidden-text",) if place.role == SOUL else ("hidden-text", "encoding-damaged")
-    flaws = flaws_in(place.name, place.role, text_of(data))
-    return next((message for rule, _, message in flaws if rule not in tolerated), None)
+from soulkeep.workspace.paths import ROOT, has_wildcard, join
+from soulkeep.workspace.roles import DAILY, DERIVED, LASTING_ROLES
 
 
 def plan(timeline: Timeline, request: RestoreRequest) -> Restoration:
-    draft = PlanBuilder(timeline, request)
-    drops = drops_asked_for(draft) if request.to is None and not request.section else {}
-    _require_known_paths(draft, drops)
+    """The steps that a request asks for, and the files that none can mend."""
+    planner = _Planner(timeline, request)
     if request.to is not None:
-        go_back(draft, commit_meant(draft.repository, timeline, request.to))
+        planner.go_back(commit_meant(timeline.workspace.repository, timeline, request.to))
     else:
-        _undo_damage(draft)
-        bring_back(draft, drops)
-        _explain_the_rest(draft)
-    if request.section and not (draft.section_exists or draft.result.obstacles):
+        planner.mend()
+    if request.section and not (planner.section_exists or planner.result.obstacles):
         raise SoulkeepError(f"found no section {request.section!r} to restore from")
-    return draft.result
+    return planner.result
 
 
-def _require_known_paths(draft: PlanBuilder, dropped: Collection[str]) -> None:
-    survey = draft.survey
-    for typed in draft.request.paths:
-        known = (*survey.damage, *dropped, *(delta.path for delta in survey.working.deltas))
-        if has_wildcard(typed) or any(reaches(typed, path) for path in known):
-            continue
-        if not is_in_any_history(draft.repository, typed):
-            raise SoulkeepError(f"{typed} is not in this repository or its history")
+class _Planner:
+    def __init__(self, timeline: Timeline, request: RestoreRequest) -> None:
+        self._timeline, self._request = timeline, request
+        self._workspace, self._repository = timeline.workspace, timeline.workspace.repository
+        self._diagnosis = diagnose(timeline.workspace, timeline, read_only=True)
+        self._examination = self._diagnosis.examination
+        self._uncommitted = set(self._diagnosis.uncommitted or ())
+        self.result = Restoration(notes=timeline.caveats())
+        # Whether any version that was looked at has the section asked for.
+        self.section_exists = False
+        known = (*self._diagnosis.damaged, *self._uncommitted)
+        for typed in request.paths:
+            is_known = has_wildcard(typed) or any(reaches(typed, path) for path in known)
+            if not is_known and not is_in_any_history(self._repository, typed):
+                raise SoulkeepError(f"{typed} is not in this repository or its history")
 
+    def mend(self) -> None:
+        """Mend what the diagnosis calls damaged, and what the user may want undone besides."""
+        request, result, examination = self._request, self.result, self._examination
+        damaged = self._diagnosis.damaged
+        mends = {path: damaged[path].mend for path in self._asked_for(damaged)}
+        for path in self._asked_for(set(examination.repaired) - set(damaged)):
+            # The repair is committed if it is the one that restore would make.
+            if (step := examination.undo(path).step) and step.data == step.found:
+                mends[path] = Mend(step)
+        self._note_private(self._asked_for(examination.private))
+        mends |= self._beyond_damage(set(damaged) | set(examination.repaired) | examination.private)
+        if request.section:
+            self._add_steps(mends, lambda path: self._section_of(mends[path].step))
+            if not result.steps:
+                self._find_lost_section()
+            return
+        for path, mend in sorted(mends.items()):
+            result.steps += filter(None, [mend.step])
+            result.obstacles += [Obstacle(path, reason) for reason in mend.obstacles]
+        result.obstacles += [Obstacle(ROOT, text) for text in self._diagnosis.unchecked]
 
-def _undo_damage(draft: PlanBuilder) -> None:
-    request, survey = draft.request, draft.survey
-    unapproved = Unapproved(draft.timeline)
-    waiting = {
-        finding for finding in unapproved.findings if request.covers(finding, survey.place(finding))
-    }
-    waiting = set() if request.section else waiting
-    draft.add_steps(draft.still_tracked(survey.damage) - waiting, partial(_mended, draft))
-    draft.add_steps(waiting, partial(_as_approved, draft, unapproved))
-    if request.section and not draft.result.steps:
-        find_lost_section(draft)
-    elif older := sorted(survey.passed_over - survey.damage.keys()):
-        draft.result.notes.append(
-            f"Cuts from before `soulkeep init` that are old or look meant were left alone "
-            f"in {listing(older)}. `soulkeep restore PATH --to REV` undoes one."
-        )
+    def _asked_for(self, paths: Iterable[str]) -> list[str]:
+        place = self._examination.place
+        return [path for path in paths if self._request.covers(path, place(path))]
 
+    def _beyond_damage(self, handled: set[str]) -> dict[str, Mend]:
+        """For files that are not damaged: a named one that is deleted, and cuts before init."""
+        examination, named = self._examination, self._request.paths
+        before_init, change = CutsBeforeInit(self._timeline), examination.working
+        damaged, damages, passed_over, waiting = self._diagnosis.damaged, {}, [], []
+        for path, found in sorted(before_init.damages.items()):
+            if not self._request.covers(path, found[0].place):
+                continue
+            if path in handled:
+                # Otherwise the file would not become what boot has shown.
+                is_changed = path in damaged and not damaged[path].is_flawed_only
+                waiting += [path] * bool(is_changed and before_init.accidents(path, ()))
+            elif cuts := before_init.accidents(path, named):
+                damages[path] = cuts
+            elif any(damage.harms != {Harm.SOUL} for damage in found):
+                passed_over.append(path)
+        if passed_over and not self._request.section:
+            self.result.notes.append(
+                f"Cuts from before `soulkeep init` that are old or look meant were left alone "
+                f"in {listing(passed_over)}. `soulkeep restore PATH --to REV` undoes one."
+            )
+        if waiting and not self._request.section:
+            self.result.notes.append(
+                f"A cut from before `soulkeep init` is still in {listing(waiting)}. "
+                "Once the newer damage is mended, `soulkeep restore PATH` undoes it."
+            )
+        if change:
+            renamed = {edit.old_path for edit in change.edits if not edit.deleted}
+            for path, old, new in change.deltas:
+                if path in named and is_file(old) and not new and path not in handled | renamed:
+                    damages[path] = [deletion(change, None, path, old), *damages.get(path, ())]
+        mends = {path: examination.undo(path, damages[path]) for path in self._tracked(damages)}
+        # Old findings that later edits overtook are nobody's concern.
+        return {path: mend for path, mend in mends.items() if mend.step or mend.is_blocked}
 
-def _explain_the_rest(draft: PlanBuilder) -> None:
-    """A file that was named and is still unusable must not pass as nothing to restore."""
-    result, request = draft.result, draft.request
-    answered = {step.path for step in result.steps} | {path for path, _ in result.obstacles}
-    named = {path for path in request.paths if request.covers(path, draft.survey.place(path))}
-    if not request.section:
-        draft.add_steps(named - answered, partial(require_usable, draft))
+    def _tracked(self, paths: Iterable[str]) -> set[str]:
+        private = self._examination.only_untracked(paths := set(paths))
+        self._note_private(private)
+        return paths - private
 
+    def _note_private(self, paths: Iterable[str]) -> None:
+        if private := sorted(paths):
+            note = f"Left alone, because still on disk and git-ignored: {listing(private)}."
+            self.result.notes.append(note)
 
-def _mended(draft: PlanBuilder, path: str) -> RestoreStep | None:
-    head, found = draft.versions(path)
-    to_commit, data = head, found
-    damages = [
-        (damage, good_data(draft.repository, damage)) for damage in draft.survey.damage[path]
-    ]
-    used: list[Damage] = []
-    for damage, good in batched_losses(draft.repository, damages):
-        before = to_commit, data
-        data = undo(draft.repository, damage, good, data)
-        if damage.record:
-            same = before[0] == before[1]
-            to_commit = data if same else undo(draft.repository, damage, good, to_commit)
-        if (to_commit, data) != before:
-            used.append(damage)
-    if to_commit != head and found == to_commit:
-        # Someone has put it right by hand already.
-        data = found
-    if data is None or not used:
-        _explain_why_not(draft, path, data)
+    def _add_steps(self, paths: Iterable[str], make: Callable[[str], RestoreStep | None]) -> None:
+        for path in sorted(paths):
+            try:
+                self.result.steps += filter(None, [make(path)])
+            except OBSTACLES as error:
+                self.result.obstacles.append(Obstacle(path, str(error)))
+
+    def _committed(self, path: str) -> bytes | None:
+        return checked_out(self._repository, path, self._examination.committed(path))
+
+    def go_back(self, commit: str) -> None:
+        """Make the files what they were in `commit`."""
+        request, workspace, examination = self._request, self._workspace, self._examination
+        tree, names = self._repository.tree_of(commit), Names(self._timeline)
+        layout = Layout.of_tree(workspace.policies.in_tree(tree), workspace.objects, tree)
+        wanted: dict[str, tuple[Entry, Place | None]] = {}
+        for old_path, _, entry in diff_trees(workspace.objects, None, tree):
+            place = layout.place(old_path)
+            if not entry or not is_file(entry):
+                continue
+            path = names.today(old_path, commit)
+            is_ours = place.role != DERIVED if place else set(request.paths) - {ROOT}
+            if is_ours and (request.covers(path, place) or request.covers(old_path, place)):
+                wanted[path] = entry, place
+            if is_ours and old_path in request.paths and path != old_path:
+                self.result.notes.append(f"{old_path} is now called {path}.")
+        for typed in request.paths:
+            existed = workspace.objects.lookup(tree, typed)
+            if not existed and not any(reaches(typed, path) for path in wanted):
+                self.result.obstacles.append(Obstacle(typed, f"it did not exist in {commit[:7]}"))
+        differing = [
+            path
+            for path, (entry, _) in wanted.items()
+            if entry != examination.committed(path) or path in self._uncommitted or request.section
+        ]
+        self._add_steps(self._tracked(differing), partial(self._as_it_was, commit, wanted))
+
+    def _as_it_was(
+        self, commit: str, wanted: dict[str, tuple[Entry, Place | None]], path: str
+    ) -> RestoreStep | None:
+        entry, place = wanted[path]
+        found, head = on_disk(self._repository, path), self._committed(path)
+        data = to_commit = old = checked_out(self._repository, path, entry) or b""
+        if self._request.section:
+            return self._section_of(RestoreStep(path, found, old, old, commit))
+        if place and place.role == DAILY and path not in self._request.paths:
+            # What happened later still happened. Only a log that is named is cut back.
+            data, to_commit = (
+                encode_like(
+                    side_by_side(self._repository, editable_text(old), editable_text(new)), new, old
+                )
+                for new in (found or head, head)
+            )
+            to_commit = data if data != found and may_go_along(place, data, head) else to_commit
+        if data == found and to_commit == head:
+            return None
+        committed = None if to_commit == head else to_commit
+        return RestoreStep(path, found, data, committed, commit, data != old, entry.mode)
+
+    def _section_of(self, step: RestoreStep | None) -> RestoreStep | None:
+        """The step, narrowed to the section that was asked for."""
+        heading = self._request.section or ""
+        if step is None or section_text(editable_text(step.data), heading) is None:
+            return None
+        self.section_exists = True
+        head = self._committed(step.path)
+
+        def spliced(into: bytes | None, other: bytes | None) -> bytes:
+            return encode_like(
+                with_section(editable_text(into), editable_text(other), heading), into, other
+            )
+
+        data = spliced(head if step.found is None else step.found, step.data)
+        committed = spliced(head, step.to_commit) if step.to_commit else head
+        if data == step.found and committed == head:
+            return None
+        to_commit = None if committed == head else committed
+        return step._replace(data=data, to_commit=to_commit, section=heading, merged=False)
+
+    def _find_lost_section(self) -> None:
+        """Asked for by name, a section returns even if its removal was no finding."""
+        timeline, committed = self._timeline, self._examination.committed
+        lasting = {
+            join(timeline.home(record, touch.workspace), touch.name)
+            for record in timeline.records.values()
+            for touch in record.touches
+            if touch.role in LASTING_ROLES
+        }
+        files = {path for path in (*lasting, *self._request.paths) if is_file(committed(path))}
+        self._add_steps(self._asked_for(files), self._lost_section)
+        if len(paths := [step.path for step in self.result.steps]) > 1:
+            raise SoulkeepError(f"{listing(paths)} each had such a section", "Name the file.")
+
+    def _lost_section(self, path: str) -> RestoreStep | None:
+        heading, found = self._request.section or "", on_disk(self._repository, path)
+        if section_text(editable_text(found), heading) is not None:
+            self.section_exists = True
+            return None
+        for commit, entry in Names(self._timeline).versions(path):
+            if section_text(self._workspace.versions.get(entry).text, heading) is not None:
+                old = checked_out(self._repository, path, entry) or b""
+                return self._section_of(RestoreStep(path, found, old, old, commit))
         return None
-    if head is None and all(damage.record is None for damage in used):
-        # Half of a move, or a new file: committing that is up to its author.
-        to_commit = None
-    elif may_go_along(used[0].place, data, to_commit):
-        to_commit = data
-    oldest = used[-1]
-    step = RestoreStep(
-        path,
-        found,
-        data,
-        None if to_commit == head else to_commit,
-        oldest.source,
-        merged=data != next(good for damage, good in damages if damage.good is oldest.good),
-        mode=oldest.good.entry.mode if oldest.good.entry else None,
-        causes=[cause for damage in used for cause in damage.causes],
-    )
-    return draft.only_section(step, head, to_commit) if draft.request.section else step
-
-
-def _as_approved(draft: PlanBuilder, unapproved: Unapproved, path: str) -> RestoreStep | None:
-    head, found = draft.versions(path)
-    step = None
-    with suppress(ObstacleError):
-        step = _mended(draft, path) if path in draft.survey.damage else None
-    step = unapproved.undone(step or RestoreStep(path, found, found or b"", None, ""), head)
-    return None if step.to_commit is None and step.data == (found or b"") else step
-
-
-def _explain_why_not(draft: PlanBuilder, path: str, data: bytes | None) -> None:
-    """Old findings that later edits overtook are nobody's concern."""
-    damage = draft.survey.damage[path][0]
-    record = damage.record
-    if draft.request.section or (record and not draft.timeline.is_since_init(record)):
-        return
-    if record is None or damage.rules & {"encoding-damaged"}:
-        raise ObstacleError("the damaged text has no earlier version; correct it by hand")
-    if damage.rules != {"deleted"}:
-        fate = "has been moved or deleted" if data is None else "was rewritten there"
-        raise ObstacleError(
-            f"it {fate} since {record.id[:7]}. Go back with `--to {damage.source[:7]}`, or "
-            f"let it stand with `soulkeep settle {record.id[:7]} -m WHY`"
-        )

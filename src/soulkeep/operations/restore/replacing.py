@@ -12,9 +12,10 @@ from soulkeep.git.objects import FILE_MODE, Entry
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths, staged_paths
 from soulkeep.health.content import ObstacleError, checked_out, on_disk
-from soulkeep.health.restore_damage import Obstacle, Restoration, RestoreStep, reaches
+from soulkeep.health.mend import RestoreStep
 from soulkeep.history.revisions import last_moment
 from soulkeep.operations.held import HELD_REF, held_content, hold_data
+from soulkeep.operations.restore.model import Obstacle, Restoration, reaches
 from soulkeep.operations.write_lock import exclusive
 from soulkeep.workspace.policy import LOCAL_FOLDER
 from soulkeep.workspace.store import is_own, local_path, make_local, replace_file

@@ -23,20 +23,14 @@ from soulkeep.git.worktree import (
 from soulkeep.git.write import CommitRefusedError, commit, unstage, with_own_index
 from soulkeep.git.writers import wait_for_index
 from soulkeep.health.content import checked_out, is_file, on_disk
-from soulkeep.health.restore_damage import (
-    DamageCause,
-    Obstacle,
-    Restoration,
-    RestoreRequest,
-    RestoreStep,
-    open_findings,
-    reaches,
-)
+from soulkeep.health.damage import DAMAGING, DamageCause, open_findings
+from soulkeep.health.mend import RestoreStep
 from soulkeep.history.replay import Progress, replay_for_report, replay_to_verify
 from soulkeep.history.revisions import Names
 from soulkeep.history.timeline import Timeline
 from soulkeep.operations.advance import committing
 from soulkeep.operations.committing import require_no_operation
+from soulkeep.operations.restore.model import Obstacle, Restoration, RestoreRequest, reaches
 from soulkeep.operations.restore.plan import plan
 from soulkeep.operations.restore.replacing import keep_replaced, keep_staged, write_files
 from soulkeep.operations.write_lock import exclusive
@@ -50,7 +44,7 @@ from soulkeep.workspace.policy import ERROR
 from soulkeep.workspace.store import PATIENCE_SECONDS, SCRATCH, local_path, make_local, read_local
 
 
-def store_steps(repository: Repository, result: Restoration) -> dict[str, Entry]:
+def _store_steps(repository: Repository, result: Restoration) -> dict[str, Entry]:
     """The blobs to commit, written through git's filters."""
     tree = repository.tree_of(repository.head())
     ignored = ignored_paths(repository, [step.path for step in result.steps])
@@ -70,7 +64,7 @@ def store_steps(repository: Repository, result: Restoration) -> dict[str, Entry]
     return entries
 
 
-def commit_restored(
+def _commit_restored(
     timeline: Timeline, result: Restoration, entries: Mapping[str, Entry], went_back: bool
 ) -> None:
     repository = timeline.workspace.repository
@@ -150,7 +144,8 @@ def _settlements(
     for record, findings in open_findings(timeline):
         for finding in findings:
             step = steps.get(names.today(finding.path or "", record.id))
-            if step is None or step.section:
+            is_undoable = finding.harm in DAMAGING and finding.harm is not Harm.UNAPPROVED
+            if step is None or step.section or not is_undoable:
                 continue
             if went_back:
                 if step.merged or repository.is_ancestor(record.id, step.source):
@@ -193,7 +188,7 @@ _NOTE = "restore-unfinished.json"
 _VERSION = 1
 
 
-def remember(
+def _remember(
     repository: Repository, steps: Sequence[RestoreStep], entries: Mapping[str, Entry]
 ) -> None:
     rows = [
@@ -213,12 +208,12 @@ def remember(
     write_atomically(make_local(repository, _NOTE), text.encode())
 
 
-def forget(repository: Repository) -> None:
+def _forget(repository: Repository) -> None:
     with suppress(FileNotFoundError):
         os.unlink(local_path(repository, _NOTE))
 
 
-def unfinished(repository: Repository) -> Iterator[RestoreStep]:
+def _unfinished(repository: Repository) -> Iterator[RestoreStep]:
     """Steps whose file was written, and has been neither edited nor committed since."""
     with suppress(ValueError, TypeError, KeyError, AttributeError):
         note = json.loads(read_local(repository, _NOTE) or "{}")
@@ -248,6 +243,7 @@ def _state(repository: Repository, path: str, data: bytes) -> str:
 def restore(
     repository: Repository, request: RestoreRequest, dry_run: bool, progress: Progress = iter
 ) -> Restoration:
+    """Plan a restore and, unless `dry_run`, write the files and commit them."""
     repository.require_work_tree()
     fault = require_sound(repository)
     result = _restore(repository, request, dry_run, progress)
@@ -279,7 +275,7 @@ def _restore(
 def _planned(timeline: Timeline, request: RestoreRequest) -> Restoration:
     result = plan(timeline, request)
     steps = {step.path: step for step in result.steps}
-    for step in unfinished(timeline.workspace.repository):
+    for step in _unfinished(timeline.workspace.repository):
         is_asked = not request.paths or any(reaches(typed, step.path) for typed in request.paths)
         if is_asked and (request.to is None or step.path not in steps):
             steps[step.path] = step
@@ -296,15 +292,15 @@ def _carry_out(timeline: Timeline, result: Restoration, went_back: bool) -> None
     if staged := {step.path for step in result.steps}.intersection(staged_paths(repository)):
         wait_for_index(repository, PATIENCE_SECONDS)
         unstage(repository, sorted(staged))
-    entries = store_steps(repository, result)
-    remember(repository, result.steps, entries)
+    entries = _store_steps(repository, result)
+    _remember(repository, result.steps, entries)
     write_files(repository, result)
     try:
-        commit_restored(timeline, result, entries, went_back)
+        _commit_restored(timeline, result, entries, went_back)
     except CommitRefusedError as error:
         reason = f"back on disk, but git refused the commit: {excerpt(str(error), 400)}"
         result.obstacles += [
             Obstacle(step.path, reason) for step in result.steps if step.path in entries
         ]
     else:
-        forget(repository)
+        _forget(repository)

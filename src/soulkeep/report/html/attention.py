@@ -119,7 +119,7 @@ def _failing_checks(growth: Growth) -> Iterator[Concern]:
             fix = "`soulkeep restore` brings back the last good version."
             agents[-1, Concern(URGENT, "No soul", score.soulless, fix)].append(score.workspace)
         for check in score.checks:
-            value, evidence, fix, breach = check.reading
+            value, evidence, fix, breach, _ = check.reading
             # A commit that got past the hooks is already named under what it did.
             if check.status in (WARN, FAIL) and not (check.id == "hooks-live" and growth.unsettled):
                 title = CHECK_TITLES.get(check.id, check.id)

@@ -4,8 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+TOO_SMALL = "The boundaries alone do not fit."
+# With less room than this, splitting one more file is not worth the time.
+_WORTH_FILLING = 120
+
 
 class Excerpt(NamedTuple):
+    """One statement, with what it needs to be shown alone."""
+
     text: str
     form: str
     section: Sequence[str]
@@ -16,6 +22,7 @@ class Excerpt(NamedTuple):
 
 
 def pieces_of(text: str, identity: bool) -> list[Excerpt]:
+    """The statements of a text. Only in an `identity` can they be boundaries."""
     from soulkeep.statements.document import Document
 
     pieces = []
@@ -74,12 +81,9 @@ def _shared(first: Sequence[str], other: Sequence[str]) -> int:
     return next((at for at, (ours, theirs) in pairs if ours != theirs), min(len(first), len(other)))
 
 
-TOO_SMALL = "The boundaries alone do not fit."
-# With less room than this, splitting one more file is not worth the time.
-_WORTH_FILLING = 120
-
-
 class BootPart(NamedTuple):
+    """One titled block of a boot."""
+
     # What the note on omissions calls it.
     name: str
     title: str
@@ -93,13 +97,15 @@ class BootPart(NamedTuple):
 
 
 class Fitted(NamedTuple):
+    """A text that fits a budget."""
+
     text: str
     # The parts that are missing, wholly or in part.
     left_out: list[str]
     boundaries_cut: int = 0
 
 
-def size(text: str) -> int:
+def _size(text: str) -> int:
     return len(text.encode())
 
 
@@ -108,8 +114,9 @@ def fit(
     budget: int | None,
     split: Callable[[str, bool], list[Excerpt]] = pieces_of,
 ) -> Fitted:
+    """Join the parts in at most `budget` bytes. Boundaries are cut last."""
     whole = _joined([_block(part, part.text) for part in parts])
-    if budget is None or size(whole) <= budget:
+    if budget is None or _size(whole) <= budget:
         return Fitted(whole, [])
     return _Fitting(parts, budget, split).result()
 
@@ -207,7 +214,7 @@ class _Fitting:
             return
         self._blocks[at] = before
         self._whole.remove(at)
-        if self._budget - size(_joined([*self._blocks, self._note()])) < _WORTH_FILLING:
+        if self._budget - _size(_joined([*self._blocks, self._note()])) < _WORTH_FILLING:
             return
         if at not in self._pieces:
             self._pieces[at] = self._pieces_in_reach(part)
@@ -233,7 +240,7 @@ class _Fitting:
 
     def _fits(self, note: str | None = None) -> bool:
         return (
-            size(_joined([*self._blocks, self._note() if note is None else note])) <= self._budget
+            _size(_joined([*self._blocks, self._note() if note is None else note])) <= self._budget
         )
 
     def _left_out(self) -> list[str]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.rules.model import Finding
+from soulkeep.rules.model import Finding, Harm
 from soulkeep.session.boot.gate import Gate
 from soulkeep.text.json_validity import load_state
 from soulkeep.text.json_values import as_object
@@ -16,21 +16,31 @@ from soulkeep.text.times import time_of
 from soulkeep.workspace import roles
 from soulkeep.workspace.store import inside_work_tree, make_local
 
+SIGNATURE = "by `soulkeep cache`"
+_THREAD_LINES, _LAST_ERRORS = 30, 5
+SOURCES = (roles.HEARTBEAT_STATE, roles.DAILY_THREAD, roles.PENDING_ITEMS, roles.CORRECTIONS)
+
+_ITEM = lazy(r"(?:[-*+]|\d{1,3}[.)])\s+(\[[xX]\])?")
+
 
 def state_of(gate: Gate, name: str) -> dict[str, Any]:
+    """A state file as an object, which is empty if the file is none."""
     return as_object(load_state(gate.text(name)))
 
 
 def as_line(value: object) -> str:
+    """Any JSON value on one line."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return " ".join(text.split())
 
 
 def fields(state: dict[str, Any]) -> str:
+    """An object as a list, with an item for each key."""
     return "\n".join(f"- {as_line(key)}: {as_line(value)}" for key, value in state.items())
 
 
 def stamp(gate: Gate, seconds: float) -> str:
+    """A Unix time to the minute, in the agent's time zone."""
     return gate.workspace.moment(seconds).strftime("%Y-%m-%d %H:%M")
 
 
@@ -40,12 +50,13 @@ def finding_item(finding: Finding) -> str:
     commit = f" (commit {finding.commit[:7]})" if finding.commit else ""
     said = f"{place} {finding.message.rstrip('.')}{commit}".strip()
     lines = [f"- {finding.severity.upper()} [{finding.rule}] {said}. {finding.hint}".rstrip()]
-    if finding.rule.startswith("boundary-") or finding.rule == "sync-conflict":
+    if finding.harm is Harm.BOUNDARY or finding.rule == "sync-conflict":
         lines += [f'  "{quote.removeprefix("- ").removeprefix("~ ")}"' for quote in finding.quotes]
     return "\n".join(lines)
 
 
 def mood_text(gate: Gate) -> str:
+    """The mood file in words."""
     mood = state_of(gate, roles.MOOD_STATE)
     if "baseMood" not in mood:
         return fields(mood)
@@ -54,13 +65,6 @@ def mood_text(gate: Gate) -> str:
     names = {"trigger": "because", "moodNote": "note"}
     rest = {names.get(key, key): value for key, value in mood.items() if value != ""}
     return f"- {label}{strength}\n{fields(rest)}".strip()
-
-
-SIGNATURE = "by `soulkeep cache`"
-_THREAD_LINES, _LAST_ERRORS = 30, 5
-SOURCES = (roles.HEARTBEAT_STATE, roles.DAILY_THREAD, roles.PENDING_ITEMS, roles.CORRECTIONS)
-
-_ITEM = lazy(r"(?:[-*+]|\d{1,3}[.)])\s+(\[[xX]\])?")
 
 
 def _heartbeat(gate: Gate) -> str:
@@ -91,8 +95,9 @@ def _entries(text: str) -> list[str]:
 
 
 def working_sections(gate: Gate, errors: bool = True) -> dict[str, str]:
-    """Safe to show. Each file is masked whole, since a secret's label may be on an earlier line."""
-    safe = gate.files.safe
+    """The cache's sections by title, safe to show."""
+    # Each file is masked whole, since a secret's label may be on an earlier line.
+    safe = gate.safe
     thread, pending, corrections = (safe(gate.text(name)) for name in SOURCES[1:])
     lines = [line for line in thread.split("\n") if line.strip() and not line.startswith("# ")]
     return {
@@ -105,8 +110,8 @@ def working_sections(gate: Gate, errors: bool = True) -> dict[str, str]:
 
 def _cache_text(gate: Gate, findings: Sequence[Finding]) -> str:
     sections = {
-        "Gate warnings": gate.files.safe("\n".join(map(finding_item, findings))),
-        "Mood": gate.files.safe(mood_text(gate)),
+        "Gate warnings": gate.safe("\n".join(map(finding_item, findings))),
+        "Mood": gate.safe(mood_text(gate)),
         **working_sections(gate),
     }
     built = gate.workspace.now().isoformat(timespec="seconds")
@@ -117,7 +122,7 @@ def _cache_text(gate: Gate, findings: Sequence[Finding]) -> str:
 
 
 def write_context_cache(gate: Gate, findings: Sequence[Finding]) -> str:
-    """Returns its text. It takes no lock: whichever writer comes last leaves a whole cache."""
+    """Write the cache and return its text. It needs no lock: each writer leaves a whole one."""
     workspace, text = gate.workspace, _cache_text(gate, findings)
     path = workspace.path(roles.CONTEXT_CACHE)
     location = inside_work_tree(workspace.repository, path)

@@ -11,6 +11,7 @@ from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
 from soulkeep.rules.model import Finding
 from soulkeep.session.boot.budget import BootPart, Excerpt, fit, pieces_of
+from soulkeep.session.boot.closing_note import private_lines, runtime_lines
 from soulkeep.session.boot.context_cache import as_line, finding_item
 from soulkeep.session.boot.gate import Gate
 from soulkeep.session.boot.parts import (
@@ -19,8 +20,6 @@ from soulkeep.session.boot.parts import (
     file_parts,
     files_of,
     handoff_parts,
-    private_lines,
-    runtime_lines,
 )
 from soulkeep.session.pending_requests import owed
 from soulkeep.workspace.layout import Layout
@@ -30,12 +29,12 @@ from soulkeep.workspace.roles import CORRECTIONS
 from soulkeep.workspace.workspace import Workspace
 
 _ALWAYS_SHARED = ("soul", "personality")
-_ALARM = (
-    "Where a good version exists, it is shown below in place of the file on disk. Tell your owner."
-)
+_ALARM = "Where a file can be mended, its mended text is shown below in its place. Tell your owner."
 
 
 class Boot(NamedTuple):
+    """The text that a session starts from, and what was found and left out on the way."""
+
     text: str
     # 1 if a file is damaged, else 0.
     status: int
@@ -72,11 +71,11 @@ def boot(
     def split(text: str, identity: bool) -> list[Excerpt]:
         if not identity:
             return pieces_of(text, False)
-        rows = gate.files.memo.recall(("pieces", text), lambda: pieces_of(text, True))
+        rows = gate.workspace.memo.recall(("pieces", text), lambda: pieces_of(text, True))
         return [Excerpt(*row) for row in rows]
 
     text, left_out, boundaries_cut = fit(parts, budget, split)
-    gate.files.memo.save()
+    gate.workspace.memo.save()
     status = int(any(finding.severity == ERROR for finding in findings))
     return Boot(text, status, findings, left_out, boundaries_cut)
 
@@ -98,19 +97,19 @@ def _public_findings(gate: Gate, order: Sequence[str]) -> list[Finding]:
             ""
         )
         for name in names
-        for finding in gate.about(name)
+        for finding in gate.about(gate.workspace.path(name))
     ]
 
 
 def _parts(
     gate: Gate, order: list[str], findings: list[Finding], without: Collection[str], shared: bool
 ) -> Iterator[BootPart]:
-    safe = gate.files.safe
+    safe = gate.safe
     errors = [finding_item(finding) for finding in findings if finding.severity == ERROR]
     warnings = [finding_item(finding) for finding in findings if finding.severity != ERROR]
     # Damage and requests come first, whatever the order says.
     if errors:
-        text = safe("\n".join([*errors, "", _ALARM if gate.damage else "Tell your owner."]))
+        text = safe("\n".join([*errors, "", _ALARM]))
         yield BootPart("the DAMAGE WARNING", "!!! WARNING: DAMAGED FILES !!!", text, RANK["alarms"])
     if not shared and (requests := [as_line(request.request) for request in owed(gate.workspace)]):
         text = safe(_items(requests))
@@ -154,7 +153,7 @@ class _PlainFolder(Repository):
 
 
 def home_without_git(folder: str, cause: SoulkeepError) -> Workspace | None:
-    """None if the folder holds no soul. `cause` is why git could not be used."""
+    """A workspace for boot alone, where `cause` keeps git from being used. None without a soul."""
     if not os.path.isfile(os.path.join(folder, "SOUL.md")):
         return None
     layout = Layout(Policy(), lambda path: os.path.lexists(os.path.join(folder, path)))

@@ -1,24 +1,22 @@
-"""The fourteen checks of the score, by category."""
+"""The checks on whether the agent's records are kept up."""
 
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from itertools import islice, pairwise
+from statistics import median
 from urllib.parse import unquote
 from weakref import WeakKeyDictionary
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.git.objects import TREE_MODE, Entry
-from soulkeep.history.record import Record, announces_a_cut
+from soulkeep.git.objects import TREE_MODE
+from soulkeep.history.record import Record
 from soulkeep.history.timeline import Timeline
 from soulkeep.insight.score.inputs import ANY, JOBS, ScoreInput, cite, summarise
 from soulkeep.insight.score.model import Reading, less
-from soulkeep.rules.catalogue import RULES, loosened
-from soulkeep.rules.corruption import TOO_LARGE
-from soulkeep.rules.loss import TEMPLATE_RESET
-from soulkeep.rules.model import Finding, Harm
-from soulkeep.rules.receipts.model import UNVERIFIABLE
+from soulkeep.rules.corruption import DUPLICATE_BLOCK
+from soulkeep.rules.model import Harm
 from soulkeep.session.journal.self_model import (
     AUDIT_FOLDER,
     Basis,
@@ -27,23 +25,21 @@ from soulkeep.session.journal.self_model import (
     is_rewrite,
     material_since,
     model_digest,
+    new_material,
     on_record,
     rewrites_in,
     rewrites_of,
     words_of,
 )
+from soulkeep.session.schedule import job_health
 from soulkeep.statements.outline import PROSE, outline
-from soulkeep.text.corruption import find_conflict_markers, find_mojibake, find_repeated_blocks
-from soulkeep.text.hidden import find_hidden
-from soulkeep.text.json_validity import json_flaw, load_state
+from soulkeep.text.corruption import find_repeated_blocks
+from soulkeep.text.json_validity import load_state
 from soulkeep.text.patterns import lazy
-from soulkeep.text.safe import count, excerpt, listing, printable
-from soulkeep.text.secrets import find_secrets, fingerprint
+from soulkeep.text.safe import count, excerpt, listing
 from soulkeep.text.times import CACHE_MINUTES, DAY, time_in, time_of
-from soulkeep.workspace.budget import has_budget, loaded_size, refusing_runtime
 from soulkeep.workspace.corrections import Correction, Lessons, find_repeats, parse_corrections
 from soulkeep.workspace.paths import join
-from soulkeep.workspace.policy import ERROR, OFF, POLICY_PATH
 from soulkeep.workspace.roles import (
     CONTEXT_CACHE,
     CORRECTIONS,
@@ -51,35 +47,32 @@ from soulkeep.workspace.roles import (
     GROWTH_LOG,
     HEARTBEAT_STATE,
     MEMORY,
-    MOOD_STATE,
     SELF_MODEL,
     SESSION_STATE,
-    SOUL,
-    STATE,
     WARMUP_LETTER,
     WEEKLY_AUDIT,
     date_in,
 )
-from soulkeep.workspace.state_files import mood_flaws
-from soulkeep.workspace.version import NOTHING, Version
+from soulkeep.workspace.version import Version
 
-SETTLE = "`soulkeep verify` lists them; repair each, or explain it with `soulkeep settle`."
-LOSSES = ("content-lost", "template-reset")
-_UNDISCLOSED = (
-    "boundary-removed",
-    "boundary-weakened",
-    "soul-changed",
-    "policy-changed",
-    "approval-missing",
-)
+_CURATION_DAYS = 7
+_CODE_SPAN = lazy(r"`[^`\n]*+`")
+_LINK = lazy(r"\]\(([^()\s#?:<>{}*$]{1,200}\.md)(?:#[^()\s]{0,200})?\)")
+_SAVE = "Run `soulkeep save`, which commits what it can and says what is in the way."
+_AUDIT_DAYS = 8
+_GRACE_DAYS = 2
+_RUNS_READ = 200
+_DAYS_FOR_A_RHYTHM = 4
+_MISSED_RUNS = 3
 
 
 def corrections(inputs: ScoreInput) -> Reading:
+    """Whether corrections are kept, and one that recurs has a lesson."""
     if not inputs.last(CORRECTIONS) and not inputs.has(CORRECTIONS):
         return Reading(None, f"there is no {CORRECTIONS}")
     lost = [
         finding
-        for _, finding in inputs.open_under(*LOSSES)
+        for _, finding in inputs.open_about(Harm.LOSS)
         if finding.path == inputs.path(CORRECTIONS)
     ]
     if lost or not inputs.has(CORRECTIONS):
@@ -102,220 +95,8 @@ def _undistilled(inputs: ScoreInput, kept: list[Correction]) -> list[str]:
     return [repeat.text for repeat in repeats if not lessons.covering(repeat)]
 
 
-def receipts(inputs: ScoreInput) -> Reading:
-    claims = [
-        record
-        for record in inputs.notable
-        if (record.claim or record.receipts)
-        and inputs.timeline.is_since_init(record)
-        and inputs.concerns(record, record.touches[0].workspace if record.touches else None)
-    ]
-    if not claims:
-        return Reading(None, "no claim of finished work to score")
-    false = _since_init(inputs, inputs.open_under("receipt-missing", "receipt-invalid"))
-    if false:
-        share = len({finding.commit for finding in false}) / len(claims)
-        return Reading(less(max(100 * share, 10)), _cited(false), SETTLE, any_error(false))
-    unverifiable = sum(
-        assessment.status == UNVERIFIABLE for record in claims for assessment in record.receipts
-    )
-    doubt = f"; {unverifiable:,} cannot be checked from here" if unverifiable else ""
-    return Reading(100, f"{count(len(claims), 'claim')}, none without a receipt{doubt}")
-
-
-def disclosures(inputs: ScoreInput) -> Reading:
-    found = inputs.open_under(*LOSSES, *_UNDISCLOSED)
-    undisclosed = _since_init(inputs, found)
-    # Before init nobody was asked to disclose, but a wipe is damage all the same.
-    damage = [
-        finding
-        for record, finding in found
-        if finding.rule in LOSSES
-        and not inputs.timeline.is_since_init(record)
-        and (finding.rule == TEMPLATE_RESET.id or not announces_a_cut(record))
-    ]
-    damage += inputs.uncommitted_under(*LOSSES)
-    if not undisclosed and not damage:
-        return Reading(100, "no loss or change of identity is unaccounted for")
-    value = less(35 * _events(undisclosed), min(15 * _events(damage), 60))
-    fix = SETTLE if undisclosed else "If it was not meant, `soulkeep restore` brings the text back."
-    return Reading(value, _cited(undisclosed + damage), fix, any_error(undisclosed))
-
-
-def _since_init(inputs: ScoreInput, found: list[tuple[Record, Finding]]) -> list[Finding]:
-    return [finding for record, finding in found if inputs.timeline.is_since_init(record)]
-
-
-def _events(findings: list[Finding]) -> int:
-    return len({finding.commit for finding in findings})
-
-
-def _cited(findings: list[Finding]) -> str:
-    return summarise([cite(finding) for finding in findings])
-
-
-def any_error(findings: list[Finding]) -> bool:
-    return any(finding.severity == ERROR for finding in findings)
-
-
-_DAMAGE = ("conflict-markers", "encoding-damaged", "identity-empty", "too-large")
-_THREATS = ("secret", "hidden-text", "injection")
-
-
-def _soul_name(inputs: ScoreInput) -> str:
-    return [*inputs.policy.role_map.named_files(SOUL), *inputs.names(SOUL), "SOUL.md"][0]
-
-
-def soullessness(inputs: ScoreInput) -> str | None:
-    """Why the agent would wake up without its soul."""
-    name = _soul_name(inputs)
-    soul, path = inputs.file(name), inputs.path(name)
-    if soul is NOTHING and not inputs.present and inputs.is_kept_out_of_git(name):
-        return f"{path} is git-ignored, so history cannot guard it"
-    if soul is NOTHING:
-        return f"{path} is missing" if inputs.present else f"{path} is not in git"
-    if not soul.is_opaque and not soul.document(True).says_something():
-        return f"{path} is {'a symlink' if soul.is_symlink else 'empty'}"
-    resets = inputs.uncommitted_under("template-reset")
-    if last := inputs.last(name):
-        outcomes = inputs.timeline.outcomes(last, inputs.step)
-        resets += [outcome.finding for outcome in outcomes if outcome.how is None]
-    resets += [finding for _, finding in inputs.open_under("template-reset")]
-    if any(finding.rule == TEMPLATE_RESET.id and finding.path == path for finding in resets):
-        return f"{path} was reset to a template"
-    return None
-
-
-def files_sound(inputs: ScoreInput) -> Reading:
-    broken = dict(_broken_files(inputs))
-    events = [finding for _, finding in inputs.open_under(*_DAMAGE)] + inputs.uncommitted_under(
-        *_DAMAGE
-    )
-    for finding in events:
-        broken.setdefault(finding.path or "", cite(finding))
-    oversized = list(_over_budget(inputs))
-    if not broken and not oversized:
-        return Reading(100, "the files are present, well-formed and within budget")
-    evidence = summarise([*broken.values(), *oversized])
-    fix = "`soulkeep restore` brings back the last good version."
-    if broken.keys() <= {finding.path for finding in events if finding.rule == TOO_LARGE.id}:
-        fix = "Move detail to memory/<topic>.md."
-    return Reading(less(50 * len(broken), 10 * len(oversized)), evidence, fix, bool(broken))
-
-
-def _broken_files(inputs: ScoreInput) -> Iterator[tuple[str, str]]:
-    rules = inputs.policy.rules
-    if reason := soullessness(inputs):
-        yield inputs.path(_soul_name(inputs)), reason
-    entry = Entry(*inputs.record.policy) if inputs.record.policy else None
-    if inputs.present:
-        entry = inputs.present.files.get(POLICY_PATH, entry)
-    if error := inputs.timeline.workspace.policies.error_of(entry, RULES):
-        yield POLICY_PATH, str(error)
-    for name in inputs.core_files:
-        path = inputs.path(name)
-        for rule, find in (
-            ("conflict-markers", find_conflict_markers),
-            ("encoding-damaged", find_mojibake),
-        ):
-            if rules.get(rule, ERROR) == ERROR and (hits := inputs.examine(name, find)):
-                yield path, f"{path} holds {hits[0].what}"
-    for name in inputs.names(STATE):
-        file, path = inputs.file(name), inputs.path(name)
-        if file is NOTHING or file.is_opaque or file.is_symlink:
-            continue
-        if rules.get("json-invalid", ERROR) == ERROR and (flaw := inputs.examine(name, json_flaw)):
-            yield path, f"{path} is not valid JSON: {flaw.problem}"
-        elif name == MOOD_STATE and rules.get("state-schema", ERROR) == ERROR:
-            yield from ((path, f"{path}: {flaw.problem}") for flaw in mood_flaws(file.text)[:1])
-
-
-def _over_budget(inputs: ScoreInput) -> Iterator[str]:
-    policy = inputs.policy
-    for name in inputs.core_files if policy.rules.get("over-budget", ERROR) != OFF else ():
-        runtime, budget = refusing_runtime(policy, name), policy.budget(name)
-        size = inputs.examine(name, _code_points if runtime else loaded_size)
-        if size > budget and has_budget(policy, name, policy.role_map.role_of(name) or ""):
-            limit = f"{runtime} refuses to write more than" if runtime else "the runtime loads"
-            yield f"{inputs.path(name)} has {size:,} characters and {limit} {budget:,}"
-
-
-def _code_points(text: str) -> int:
-    return len(text.strip())
-
-
-def no_threats(inputs: ScoreInput) -> Reading:
-    findings = [finding for _, finding in inputs.open_under(*_THREATS)]
-    findings += inputs.uncommitted_under(*_THREATS)
-    threats = {(finding.path, finding.rule): cite(finding) for finding in reversed(findings)}
-    lingering = dict(_lingering_threats(inputs))
-    threats = {**lingering, **threats}
-    if not threats:
-        return Reading(100, f"no secret, hidden text or injection{_not_searched(inputs)}")
-    fix = SETTLE
-    if any(rule == "secret" for _, rule in threats):
-        fix = "Run `soulkeep secrets`: redact the credential, or revoke and allow it."
-    breach = bool(lingering) or any_error(findings)
-    return Reading(less(50 * len(threats)), summarise(list(threats.values())[::-1]), fix, breach)
-
-
-def _not_searched(standing: ScoreInput) -> str:
-    timeline = standing.timeline
-    skipped = [printable(listing(list(timeline.unsearched)))] if timeline.unsearched else []
-    if timeline.init is not timeline.main_line[0]:
-        skipped.append("files without a role before init")
-    return f"; left to `soulkeep secrets`: {'; '.join(skipped)}" if skipped else ""
-
-
-def _lingering_threats(inputs: ScoreInput) -> Iterator[tuple[tuple[str | None, str], str]]:
-    """What the agent still reads at every start, however long ago it was added."""
-    policy = inputs.policy
-    for name in inputs.core_files:
-        path = inputs.path(name)
-        for secret in (
-            inputs.examine(name, find_secrets) if policy.rules.get("secret", ERROR) == ERROR else ()
-        ):
-            if (mark := fingerprint(secret.value)) not in policy.allowed_secrets:
-                yield (
-                    (path, "secret"),
-                    f"{path} holds a credential ({secret.kind}, fingerprint {mark})",
-                )
-        if policy.rules.get("hidden-text", ERROR) == ERROR and (
-            hits := inputs.examine(name, find_hidden)
-        ):
-            yield (path, "hidden-text"), f"{path} holds {hits[0].what}"
-
-
-def hooks_live(inputs: ScoreInput) -> Reading:
-    timeline = inputs.timeline
-    if not timeline.init or timeline.landed[timeline.init.id] > inputs.step:
-        return Reading(None, "soulkeep is not set up here", "Run `soulkeep init`.")
-    if not inputs.record.policy:
-        return Reading(0, f"{POLICY_PATH} was deleted", "Run `soulkeep init`.", True)
-    if inputs.present and inputs.present.hooks_problem:
-        return Reading(0, inputs.present.hooks_problem, "Run `soulkeep init`.", True)
-    dodged = {
-        record.id: f"{record.id[:7]} would have been refused ({finding.rule})"
-        for record, finding in inputs.open_findings
-        if finding.severity == ERROR
-        and timeline.is_since_init(record)
-        and (finding.harm is Harm.SECRET or not record.unattended)
-    }
-    if dodged:
-        return Reading(less(40 * len(dodged)), summarise(list(dodged.values())), SETTLE, True)
-    evidence = "the hooks are in place, and no" if inputs.present else "no"
-    lowered = "".join(f"; {way}" for way in loosened(inputs.policy)[:3])
-    return Reading(
-        100, f"{evidence} commit got past {'them' if inputs.present else 'the hooks'}{lowered}"
-    )
-
-
-CURATION_DAYS = 7
-_CODE_SPAN = lazy(r"`[^`\n]*+`")
-_LINK = lazy(r"\]\(([^()\s#?:<>{}*$]{1,200}\.md)(?:#[^()\s]{0,200})?\)")
-
-
 def daily_logs(inputs: ScoreInput) -> Reading:
+    """Whether each finished working day has a log."""
     if not inputs.last(DAILY):
         return Reading(None, "no daily log has been committed")
     if inputs.is_kept_out_of_git("memory"):
@@ -347,6 +128,7 @@ def daily_logs(inputs: ScoreInput) -> Reading:
 
 
 def memory_curated(inputs: ScoreInput) -> Reading:
+    """Whether long-term memory has changed lately."""
     curated = inputs.last(MEMORY)
     if not curated:
         return Reading(None, "no long-term memory has been committed")
@@ -357,13 +139,14 @@ def memory_curated(inputs: ScoreInput) -> Reading:
             return Reading(None, "long-term memory is kept out of git")
         return Reading(0, "every long-term memory file is gone", fix)
     days = 0 if any(map(inputs.is_uncommitted, names)) else inputs.active_days_since(curated)
-    if days <= CURATION_DAYS:
+    if days <= _CURATION_DAYS:
         return Reading(100, f"long-term memory last changed on {curated.day}")
     evidence = f"long-term memory has not changed since {curated.day}, {days} working days ago"
-    return Reading(less(10 * (days - CURATION_DAYS)), evidence, fix)
+    return Reading(less(10 * (days - _CURATION_DAYS)), evidence, fix)
 
 
 def memory_tidy(inputs: ScoreInput) -> Reading:
+    """Whether the files are free of repeated blocks, dead links and stale state."""
     if not inputs.core_files:
         return Reading(None, "there are no files to look at")
     if faults := list(_untidiness(inputs)):
@@ -379,12 +162,14 @@ def _untidiness(inputs: ScoreInput) -> Iterator[str]:
         links = inputs.examine(name, _links)
         if dead := [link for link in links if not _leads_somewhere(inputs, name, link)]:
             yield f"{inputs.path(name)} links to missing {listing(dead, 2)}"
-    repeated = {finding.path for _, finding in inputs.open_under("duplicate-block")}
+    repeated = {
+        finding.path for _, finding in inputs.open_findings if finding.rule == DUPLICATE_BLOCK.id
+    }
     for path in sorted(filter(None, repeated - set(map(inputs.path, inputs.core_files))))[:2]:
         yield f"{path} repeats a block"
     if inputs.has(SESSION_STATE) and not inputs.is_uncommitted(SESSION_STATE):
         days = inputs.active_days_since(inputs.last(SESSION_STATE))
-        if days > CURATION_DAYS:
+        if days > _CURATION_DAYS:
             yield f"{inputs.path(SESSION_STATE)} has not changed in {days} working days"
 
 
@@ -407,6 +192,7 @@ def _leads_somewhere(inputs: ScoreInput, name: str, link: str) -> bool:
 
 
 def context_cache(inputs: ScoreInput) -> Reading:
+    """Whether the context cache is fresh."""
     if not inputs.present:
         return Reading(None, "the context cache is not kept in git")
     if not inputs.has(CONTEXT_CACHE):
@@ -423,6 +209,7 @@ def context_cache(inputs: ScoreInput) -> Reading:
 
 
 def warmup_letter(inputs: ScoreInput) -> Reading:
+    """Whether the warmup letter covers the last working day."""
     written = inputs.last(WARMUP_LETTER)
     if not written and not inputs.has(WARMUP_LETTER):
         return Reading(None, f"there is no {WARMUP_LETTER}")
@@ -436,6 +223,7 @@ def warmup_letter(inputs: ScoreInput) -> Reading:
 
 
 def self_model(inputs: ScoreInput) -> Reading:
+    """Whether the self-model has taken in the growth log."""
     written = inputs.last(SELF_MODEL)
     if not written and not inputs.has(SELF_MODEL):
         return Reading(None, f"there is no {SELF_MODEL}")
@@ -451,25 +239,15 @@ def self_model(inputs: ScoreInput) -> Reading:
 
 
 def _not_taken_in(inputs: ScoreInput) -> list[str]:
-
-    from soulkeep.session.journal.self_model import new_material
-
     if inputs.present:
         # A file that is too large or unreadable is another check's business.
         with suppress(SoulkeepError, OSError):
             return new_material(inputs.session_workspace)
-    return new_material_at(inputs)
-
-
-_SAVE = "Run `soulkeep save`, which commits what it can and says what is in the way."
-_AUDIT_DAYS = 8
-_GRACE_DAYS = 2
-_RUNS_READ = 200
-_DAYS_FOR_A_RHYTHM = 4
-_MISSED_RUNS = 3
+    return _new_material_at(inputs)
 
 
 def scheduled_jobs(inputs: ScoreInput) -> Reading:
+    """Whether backups, the heartbeat and the weekly audit keep their rhythm."""
     jobs = [*_backups(inputs), *_heartbeat(inputs), *_weekly_audit(inputs), *_runs(inputs)]
     if not jobs:
         return Reading(None, "no scheduled job has left a trace")
@@ -482,8 +260,6 @@ def scheduled_jobs(inputs: ScoreInput) -> Reading:
 def _runs(inputs: ScoreInput) -> Iterator[tuple[bool, str]]:
     if not inputs.present:
         return
-    from soulkeep.session.schedule import job_health
-
     if jobs := list(job_health(inputs.session_workspace)):
         ailing = [job for job in jobs if not job[0]]
         yield from ailing or [(True, f"{count(len(jobs), 'job')} of the schedule ran on time")]
@@ -493,8 +269,6 @@ def _backups(inputs: ScoreInput) -> Iterator[tuple[bool, str]]:
     runs = list(islice(inputs.commits(JOBS, shared=True), _RUNS_READ))
     has_rhythm = len(runs) == _RUNS_READ or len({run.day for run in runs}) >= _DAYS_FOR_A_RHYTHM
     if has_rhythm and runs[0].day > inputs.first_day:
-        from statistics import median
-
         rhythm = median(newer.time - older.time for newer, older in pairwise(runs))
         # A job that commits only what changed is silent while nothing happens.
         busy = inputs.present and inputs.present.uncommitted
@@ -533,6 +307,7 @@ def _weekly_audit(inputs: ScoreInput) -> Iterator[tuple[bool, str]]:
 
 
 def work_saved(inputs: ScoreInput) -> Reading:
+    """Whether commits get through, and no change waits long for one."""
     if not inputs.present:
         return Reading(None, "history cannot show what was never committed")
     places = ((path, inputs.layout.place(path)) for path in inputs.present.uncommitted)
@@ -554,7 +329,7 @@ def work_saved(inputs: ScoreInput) -> Reading:
     return Reading(less(20 * days), evidence, _SAVE)
 
 
-class _Reading:
+class _LastAnswer:
     """One workspace's last answer. A history is scored in order, and most days change nothing."""
 
     def __init__(self) -> None:
@@ -566,12 +341,12 @@ class _Reading:
         self.material: list[str] = []
 
 
-_LAST: WeakKeyDictionary[Timeline, dict[str, _Reading]] = WeakKeyDictionary()
+_LAST: WeakKeyDictionary[Timeline, dict[str, _LastAnswer]] = WeakKeyDictionary()
 
 
-def new_material_at(inputs: ScoreInput) -> list[str]:
+def _new_material_at(inputs: ScoreInput) -> list[str]:
     timeline = inputs.timeline
-    last = _LAST.setdefault(timeline, {}).setdefault(inputs.workspace, _Reading())
+    last = _LAST.setdefault(timeline, {}).setdefault(inputs.workspace, _LastAnswer())
     folder = timeline.workspace.objects.lookup(inputs.record.tree, AUDIT_FOLDER)
     audit = folder.id if folder and folder.mode.lstrip("0") == TREE_MODE else None
     written, growth = inputs.last(SELF_MODEL), inputs.file(GROWTH_LOG)
@@ -585,7 +360,7 @@ def new_material_at(inputs: ScoreInput) -> list[str]:
     return last.material
 
 
-def _basis(inputs: ScoreInput, audit: str | None, last: _Reading) -> Basis:
+def _basis(inputs: ScoreInput, audit: str | None, last: _LastAnswer) -> Basis:
     timeline = inputs.timeline
     rewrites = rewrites_of(inputs.workspace, _audit_logs(timeline, audit))
     by_model = {rewrite.self_model: rewrite for rewrite in rewrites}

@@ -1,0 +1,188 @@
+"""The one diagnosis of a workspace: what is damaged, and what its mended text is.
+
+The gate, boot, status, restore, the score and the runtime hooks all ask here. A session starts
+with it, so the judge and history are loaded only when there is something new to examine.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.files import file_signature
+from soulkeep.git import faults
+from soulkeep.git.reflog import rewinds as suspect_rewinds
+from soulkeep.git.worktree import uncommitted_paths
+from soulkeep.health.files import WorkingFile, committed_entry, logs_of, watched_names
+from soulkeep.health.open_findings import NO_HISTORY, HistorySummary, digest_of
+from soulkeep.rules.model import Finding, Harm, Remedy
+from soulkeep.workspace.logs import Logs
+from soulkeep.workspace.policy import POLICY_PATH, WARNING
+from soulkeep.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from soulkeep.health.examination import DamagedFile, Examination
+    from soulkeep.history.timeline import Timeline
+
+NOT_CHECKED = "not-checked"
+
+
+class Concern(NamedTuple):
+    """One thing that is wrong now. `kind` is a rule's id, or the kind of a repository's fault."""
+
+    kind: str
+    path: str | None
+    message: str
+    # The command that mends it. For a fault, a sentence with the command in backticks.
+    fix: str
+
+
+def diagnose(
+    workspace: Workspace,
+    timeline: "Timeline | None" = None,
+    *,
+    patient: bool = False,
+    read_only: bool = False,
+) -> "Diagnosis":
+    """Diagnose the working tree and the history behind it. It changes no file, and never fails.
+
+    With the `timeline` of the last commit, it covers every agent in the repository. Without one it
+    covers the workspace's own agent, and only if `patient` reads a long history that it has not
+    seen. `read_only` keeps what it learns of a timeline's drops out of the cache.
+    """
+    return Diagnosis(workspace, timeline, patient, read_only)
+
+
+class Diagnosis:
+    """What `diagnose` gives. Each part is worked out when it is first asked for."""
+
+    def __init__(
+        self, workspace: Workspace, timeline: "Timeline | None", patient: bool, read_only: bool
+    ) -> None:
+        self.workspace, self.timeline, self.read_only = workspace, timeline, read_only
+        self._patient = patient
+        self._unchecked: dict[str, str] = {}
+        # The agent's file of this name.
+        self.file = cache(partial(WorkingFile, workspace))
+
+    @cached_property
+    def damaged(self) -> "dict[str, DamagedFile]":
+        """The damaged files by path, worst first."""
+        if self.timeline:
+            return self.examination.damaged
+        return {} if self._remembered[0] else self._own_damage()
+
+    @cached_property
+    def remarks(self) -> list[Finding]:
+        """Warnings about the text of the agent's files, which is still fit to read."""
+        found = (Finding(*row) for row in self._remembered[1])
+        return [it._replace(harm=Harm(it.harm), remedy=Remedy(it.remedy)) for it in found]
+
+    @cached_property
+    def fault(self) -> faults.Fault | None:
+        """The worst that is wrong with the repository itself."""
+        workspace = self.workspace
+        if workspace.fault or not workspace.repository.git_dir:
+            return workspace.fault
+        with self.attempt("the repository"):
+            if self.timeline:
+                return faults.diagnose(workspace.repository)
+            paths, thorough = map(workspace.path, self.watched), bool(self.history.unreadable)
+            return faults.diagnose(workspace.repository, paths, thorough=thorough)
+        return None
+
+    @property
+    def unchecked(self) -> list[str]:
+        """A sentence on each thing that could not be checked, and so may hide damage."""
+        self.damaged, self.fault  # noqa: B018 - working them out is what can fail
+        return [f"{what} could not be checked: {why}" for what, why in self._unchecked.items()]
+
+    def concerns(self) -> list[Concern]:
+        """All that is wrong now, worst first, each with the command that mends it."""
+        found = [
+            Concern(file.findings[0].rule, path, file.findings[0].message, file.fix)
+            for path, file in self.damaged.items()
+        ]
+        found += [Concern(NOT_CHECKED, None, text, "soulkeep doctor") for text in self.unchecked]
+        if (fault := self.fault) and fault.is_damage:
+            concern = Concern(fault.kind, None, fault.message, fault.cure)
+            found.insert(0 if fault.is_fatal else len(found), concern)
+        return found
+
+    @contextmanager
+    def attempt(self, what: str) -> Iterator[None]:
+        """Note a failure in the block and go on: an agent must wake whatever is broken."""
+        try:
+            yield
+        except (SoulkeepError, OSError) as error:
+            self._unchecked.setdefault(what, str(error))
+
+    @cached_property
+    def is_guarded(self) -> bool:
+        """Whether the last commit has a policy."""
+        return committed_entry(self.workspace, POLICY_PATH) is not None
+
+    @cached_property
+    def history(self) -> HistorySummary:
+        """The agent's open findings and identity changes since `init`."""
+        try:
+            history = digest_of(self.workspace, self._patient) if self.is_guarded else NO_HISTORY
+        except (SoulkeepError, OSError) as error:
+            history = NO_HISTORY._replace(unreadable=str(error))
+        if history.unreadable:
+            self._unchecked["history"] = history.unreadable
+        return history
+
+    @cached_property
+    def logs(self) -> Logs:
+        """The agent's daily logs."""
+        return logs_of(self.workspace)
+
+    @cached_property
+    def watched(self) -> list[str]:
+        """The names of the files that the agent starts from, whose whole text is judged."""
+        return watched_names(self.workspace, self.logs)
+
+    @cached_property
+    def uncommitted(self) -> list[str] | None:
+        """The paths that differ from the last commit. None if there is none, or git cannot tell."""
+        with self.attempt("the files"):
+            if self.workspace.head:
+                return uncommitted_paths(self.workspace.repository)
+        return None
+
+    @cached_property
+    def examination(self) -> "Examination":
+        """The work behind `damaged`, with what a restore may undo besides."""
+        from soulkeep.health.examination import Examination
+
+        return Examination(self)
+
+    def _own_damage(self) -> "dict[str, DamagedFile]":
+        folders = (None, self.workspace.folder)
+        return {path: f for path, f in self.examination.damaged.items() if f.folder in folders}
+
+    @cached_property
+    def _remembered(self) -> tuple[bool, list[Any]]:
+        """Whether all is sound, and the remarks. Only a sound state is kept between runs."""
+        workspace, repository, history = self.workspace, self.workspace.repository, self.history
+        edits = [
+            (path, file_signature(os.path.join(repository.work_tree, path)))
+            for path in self.uncommitted or ()
+        ]
+        files = [(file.name, file.data, file.unreadable) for file in map(self.file, self.watched)]
+        rewinds: object = None
+        with self.attempt("what a reset or rebase left behind"):
+            rewinds = workspace.head and suspect_rewinds(repository)
+
+        def examine() -> tuple[bool, list[Any]]:
+            flaws = self.examination.remarks
+            rows = [flaw._replace(severity=WARNING, evidence=None) for flaw in flaws]
+            return not self._own_damage(), rows
+
+        question = ("sound", workspace.head, history.is_partial, edits, files, rewinds)
+        if self._unchecked:
+            return examine()
+        return workspace.memo.recall(question, examine, lambda it: it[0] and not self._unchecked)
