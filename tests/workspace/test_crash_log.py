@@ -29,7 +29,7 @@ def check_log(message, command):
     assert "internal error" in line and "ZeroDivisionError" in line
     path = Path(re.search(r"\(log: (.*?\.log)\)", line)[1])
     log = path.read_text(encoding="utf-8")
-    for part in (f"soulkeep {soulkeep.__version__}", platform.python_version(), "git version 2"):
+    for part in (f"soulkeep {soulkeep.__version__}", platform.python_version(), "\ngit 2."):
         assert part in log
     assert platform.system() in log and f"command {command}" in log and "in explode" in log
     assert fake_token() not in line + log and "\x1b" not in line + log

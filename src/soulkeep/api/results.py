@@ -16,7 +16,6 @@ from soulkeep.api.json_common import (
     scores_json,
 )
 from soulkeep.rules.model import Finding
-from soulkeep.search.model import Hit, show_command
 from soulkeep.text.secrets import mask
 from soulkeep.text.times import iso_time
 from soulkeep.workspace.paths import outermost_first
@@ -33,7 +32,7 @@ if TYPE_CHECKING:
     from soulkeep.operations.restore.model import Restoration
     from soulkeep.operations.restore.replacing import HeldFile
     from soulkeep.operations.save import Saved
-    from soulkeep.rules.edit import Edit
+    from soulkeep.search.model import Hit
     from soulkeep.statements.compare import StatementDiff
 
 
@@ -167,7 +166,7 @@ class CheckResult(NamedTuple):
 class SearchResult(NamedTuple):
     """The hits, best first, and what could not be searched."""
 
-    hits: list[Hit]
+    hits: "list[Hit]"
     caveats: list[str]
 
     def to_json(self) -> Json:
@@ -303,7 +302,7 @@ def saved_json(saved: "Saved") -> Json:
     }
 
 
-def _hit_json(hit: Hit) -> Json:
+def _hit_json(hit: "Hit") -> Json:
     fields: Json = {
         "path": mask(hit.path),
         "line": hit.line,
@@ -314,29 +313,8 @@ def _hit_json(hit: Hit) -> Json:
         "forgotten": hit.loss is not None,
     }
     if hit.loss:
-        fields |= hit.loss._asdict() | {"show": mask(show_command(hit))}
+        fields |= hit.loss._asdict() | {"show": mask(hit.show_command())}
     return fields
-
-
-def is_opaque(edit: "Edit") -> bool:
-    """Whether either side of an edit cannot be read as text."""
-    return edit.old.is_opaque or edit.new.is_opaque
-
-
-def how_changed(edit: "Edit") -> str:
-    """Name an edit as added, deleted, edited or renamed."""
-    if edit.created or edit.deleted:
-        return "added" if edit.created else "deleted"
-    return "edited" if edit.path == edit.old_path else "renamed"
-
-
-def lines_changed(edit: "Edit") -> tuple[int, int]:
-    """Count the lines added and removed, blank lines aside."""
-    added, removed = (
-        sum(bool(line.strip()) for line in text.split("\n"))
-        for text in (edit.added_text, edit.removed_text)
-    )
-    return added, removed
 
 
 def _change_json(diff: "StatementDiff", file: "FileDifference", commit: str | None) -> Json:
@@ -359,14 +337,14 @@ def _change_json(diff: "StatementDiff", file: "FileDifference", commit: str | No
 
 def _file_json(file: "FileDifference") -> Json:
     edit = file.edit
-    added, removed = lines_changed(edit)
+    added, removed = file.lines_changed
     return {
         "workspace": mask(edit.workspace),
         "path": mask(edit.path),
         "from_path": mask(edit.old_path) if edit.old_path != edit.path else None,
         "role": edit.role,
-        "how": how_changed(edit),
-        "compared": file.diffs is not None and not is_opaque(edit),
+        "how": file.how,
+        "compared": file.diffs is not None and not file.is_opaque,
         "lines_added": added,
         "lines_removed": removed,
     }

@@ -88,6 +88,12 @@ def run_git(
     return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
 
 
+def git_version() -> str:
+    """Return the version of the git on PATH, such as 2.39.5."""
+    said = decode_path(run_git(["version"], os.sep, os.environ).stdout)
+    return said.strip().removeprefix("git version ")
+
+
 def decode_path(raw: bytes) -> str:
     """Decode git's output so that a path which is not UTF-8 survives."""
     return raw.decode("utf-8", "surrogateescape")

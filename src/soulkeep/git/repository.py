@@ -108,10 +108,6 @@ class Repository:
         """Return whether the repository has no working tree at all."""
         return self.ask("rev-parse", "--is-bare-repository") == "true"
 
-    def git_version(self) -> str:
-        """Return the version of the git that runs here, such as 2.39.5."""
-        return (self.ask("version") or "").removeprefix("git version ")
-
     def config(self, name: str) -> str | None:
         return self.ask("config", "--get", name)
 

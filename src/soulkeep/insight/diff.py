@@ -38,6 +38,27 @@ class FileDifference(NamedTuple):
     # Statements that went from here to another file, where they are listed.
     departed: Sequence[StatementDiff] = ()
 
+    @property
+    def is_opaque(self) -> bool:
+        """Whether either version cannot be read as text."""
+        return self.edit.old.is_opaque or self.edit.new.is_opaque
+
+    @property
+    def how(self) -> str:
+        """One of added, deleted, edited and renamed."""
+        if self.edit.created or self.edit.deleted:
+            return "added" if self.edit.created else "deleted"
+        return "edited" if self.edit.path == self.edit.old_path else "renamed"
+
+    @property
+    def lines_changed(self) -> tuple[int, int]:
+        """The numbers of lines added and removed, blank lines aside."""
+        added, removed = (
+            sum(bool(line.strip()) for line in text.split("\n"))
+            for text in (self.edit.added_text, self.edit.removed_text)
+        )
+        return added, removed
+
 
 class PolicyDifference(NamedTuple):
     """How the policy differs."""

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from soulkeep.api.results import how_changed, is_opaque, lines_changed
 from soulkeep.insight.diff import (
     BootSize,
     Difference,
@@ -85,18 +84,18 @@ def _write_policy(page: Page, policy: PolicyDifference) -> None:
 
 
 def _write_summarised(page: Page, difference: Difference, full: bool) -> None:
-    groups: dict[tuple[str, str], list[Edit]] = {}
+    groups: dict[tuple[str, str], list[FileDifference]] = {}
     for file in difference.files:
         if file.diffs is None:
-            groups.setdefault((file.edit.role, how_changed(file.edit)), []).append(file.edit)
+            groups.setdefault((file.edit.role, file.how), []).append(file)
     if groups or difference.other_paths:
         page.heading("Other files")
-    for (role, how), edits in sorted(groups.items()):
-        added, removed = map(sum, zip(*map(lines_changed, edits), strict=True))
+    for (role, how), files in sorted(groups.items()):
+        added, removed = map(sum, zip(*(file.lines_changed for file in files), strict=True))
         lines = f" (+{added:,} -{removed:,} lines)" if added or removed else ""
-        names = listing([edit.path for edit in edits], len(edits) if full else 3)
+        names = listing([file.edit.path for file in files], len(files) if full else 3)
         label, tone = {"added": ("+", "good"), "deleted": ("-", "bad")}.get(how, ("~", ""))
-        page.item(1, label, f"{count(len(edits), _NOUNS[role])} {how}{lines}: {names}", tone)
+        page.item(1, label, f"{count(len(files), _NOUNS[role])} {how}{lines}: {names}", tone)
     if others := list(difference.other_paths):
         names = listing(others, len(others) if full else 3)
         page.item(1, "·", f"{count(len(others), 'file')} with no role: {names}", "dim")
@@ -116,7 +115,7 @@ def write_diff(
     if difference.is_empty:
         page.paragraph("No workspace file changed.")
     else:
-        unseen = difference.caveats or any(map(is_opaque, (file.edit for file in difference.files)))
+        unseen = difference.caveats or any(file.is_opaque for file in difference.files)
         nothing = "No belief changed in what could be read." if unseen else "No belief changed."
         page.paragraph(f"Statements: {_tally(diffs)}." if diffs else nothing)
         _write_totals(page, difference, scores)
@@ -165,7 +164,7 @@ def _write_file(page: Page, file: FileDifference, full: bool) -> None:
         facts.append(f"was {edit.old_path}")
     if edit.new.is_symlink:
         facts.append("a symbolic link")
-    if is_opaque(edit):
+    if file.is_opaque:
         facts.append("not compared: too large, encrypted or kept in LFS")
     elif edit.rewritten and not diffs and not file.departed:
         facts.append("no statement changed")

@@ -1,7 +1,7 @@
 """What `search` prints."""
 
 from soulkeep.report.page import Page
-from soulkeep.search.model import Results, show_command
+from soulkeep.search.model import Results
 
 
 def write_hits(page: Page, results: Results, history: bool) -> None:
@@ -17,7 +17,7 @@ def write_hits(page: Page, results: Results, history: bool) -> None:
             page.item(1, loss.kind, when, "warn", most_lines=1)
             if loss.after:
                 page.item(1, "to".rjust(len(loss.kind)), loss.after, "dim")
-            page.item(1, "from".rjust(len(loss.kind)), show_command(hit, 7), "dim")
+            page.item(1, "from".rjust(len(loss.kind)), hit.show_command(7), "dim")
     if not results.hits:
         page.paragraph(
             "Nothing found, now or in history."

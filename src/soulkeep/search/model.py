@@ -42,15 +42,14 @@ class Hit(NamedTuple):
     section: str
     loss: Removal | None = None
 
+    def show_command(self, id_length: int | None = None) -> str:
+        """The git command that prints the file which last had a forgotten statement."""
+        assert self.loss
+        return f"git show {shlex.quote(f'{self.loss.last_in[:id_length]}:{self.path}')}"
+
 
 class Results(NamedTuple):
     """The hits, best first, and `caveats` on what could not be searched."""
 
     hits: list[Hit]
     caveats: list[str]
-
-
-def show_command(hit: Hit, id_length: int | None = None) -> str:
-    """The git command that prints the file which last had a forgotten statement."""
-    assert hit.loss
-    return f"git show {shlex.quote(f'{hit.loss.last_in[:id_length]}:{hit.path}')}"

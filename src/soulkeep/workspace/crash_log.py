@@ -14,7 +14,7 @@ from contextlib import suppress
 from soulkeep import __version__
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import write_atomically
-from soulkeep.git.process import run_git
+from soulkeep.git.process import git_version
 from soulkeep.git.repository import Repository
 from soulkeep.text.safe import excerpt, printable
 from soulkeep.text.secrets import mask
@@ -36,13 +36,13 @@ def log_crash(error: Exception, command: Sequence[str], start: str = ".") -> str
 
 
 def _text(error: Exception, command: Sequence[str]) -> str:
-    git = "git not found"
+    git = "not found"
     with suppress(SoulkeepError):
-        git = run_git(["version"], os.sep, os.environ).stdout.decode("utf-8", "replace").strip()
+        git = git_version()
     lines = [
         f"soulkeep {__version__}",
         f"Python {sys.version}",
-        git,
+        f"git {git}",
         f"platform {platform.platform()}",
         f"time {iso_time(time.time())}",
         # Before quoting, which can split a secret.

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from soulkeep.git.faults import diagnose
 from soulkeep.git.history import shallow_commits
+from soulkeep.git.process import git_version
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import has_identity
 from soulkeep.operations.setup.hooks import (
@@ -53,7 +54,7 @@ def examine(repository: Repository) -> Iterator[DoctorCheck]:
 
 
 def examine_hooks(repository: Repository, names: Sequence[str], fix: str) -> Iterator[DoctorCheck]:
-    version = repository.git_version()
+    version = git_version()
     if tuple(int(part) for part in version.split(".")[:2] if part.isdigit()) < _OLDEST_GIT:
         yield DoctorCheck("git", BROKEN, f"git {version} is too old", "Install git 2.36 or newer.")
     fix = OVERRIDE_FIX if is_overridden(repository) else fix
