@@ -122,7 +122,9 @@ def test_each_call_sees_what_was_committed_since_the_last(guarded):
     assert agent.boot().ok and boot(agent).status == 0 and agent.head
     guarded.sneak("Wipe", {"SOUL.md": ""})
     assert agent.status().to_json()["commit"] == guarded.head()
-    assert not agent.boot().ok and boot(agent).status == 1
+    for booted in (agent.boot(), boot(agent)):
+        assert booted.status == 1
+        assert guarded.head() in [finding.commit for finding in booted.findings]
     assert agent.restore().commit == guarded.head()
     assert agent.boot().ok and boot(agent).status == 0
     guarded.sneak("Forget", {"MEMORY.md": MEMORY.replace("Celadon", "Tenmoku")})

@@ -68,6 +68,7 @@ class OpenWorkspace(Workspace):
             repository.objects.close()
 
     def current(self) -> Workspace:
+        """The agent as it is now, for the functions that take a `Workspace`."""
         with self._call(agent=True, without_git=True) as workspace:
             return workspace
 
@@ -306,9 +307,10 @@ class OpenWorkspace(Workspace):
 
     def _without_git(self, cause: SoulkeepError) -> Workspace:
         """A folder with a soul can still boot where git is missing or the repository is damaged."""
-        from soulkeep.session.boot.wake import home_without_git
+        from soulkeep.session.boot.wake import workspace_without_git
 
-        if workspace := home_without_git(os.path.join(self._path, self._named or "."), cause):
+        folder = os.path.join(self._path, self._named or ".")
+        if workspace := workspace_without_git(folder, cause):
             return workspace
         raise cause
 

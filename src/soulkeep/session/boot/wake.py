@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.git.faults import DamagedRepositoryError, explained
+from soulkeep.git.faults import DamagedRepositoryError
 from soulkeep.git.objects import ObjectStore
 from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
@@ -57,6 +57,7 @@ def boot(
     `without` names files, from the workspace's folder, that the client loads itself. `context` is
     how much of the context window is in use, in any words.
     """
+    workspace = workspace.current()
     workspace.is_shared = shared
     gate = Gate(workspace)
     order = _order(workspace, shared)
@@ -152,12 +153,12 @@ class _PlainFolder(Repository):
         raise GitError("there is no repository")
 
 
-def home_without_git(folder: str, cause: SoulkeepError) -> Workspace | None:
+def workspace_without_git(folder: str, cause: SoulkeepError) -> Workspace | None:
     """A workspace for boot alone, where `cause` keeps git from being used. None without a soul."""
     if not os.path.isfile(os.path.join(folder, "SOUL.md")):
         return None
     layout = Layout(Policy(), lambda path: os.path.lexists(os.path.join(folder, path)))
     workspace = Workspace(_PlainFolder(folder)).view(ROOT, None, layout)
-    if isinstance(cause := explained(cause), DamagedRepositoryError):
+    if isinstance(cause, DamagedRepositoryError):
         workspace.fault = cause.fault
     return workspace
