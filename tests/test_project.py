@@ -5,6 +5,8 @@ import re
 from functools import cache
 
 from repos import PROJECT
+from soulkeep.rules import catalogue
+from soulkeep.rules.model import Rule
 
 SOURCE = PROJECT / "src" / "soulkeep"
 
@@ -46,6 +48,43 @@ def test_only_the_git_package_runs_git_or_imports_pygit2():
     }
     # The demo plays a user, who types git commands.
     assert commands == {"git", "cli"}
+    assert importers_of("soulkeep.git.process.run_git") <= {"git", "cli"}
+    assert importers_of("soulkeep.git.process.start_git") == {"git"}
+
+
+def gives_git_arguments(node):
+    """Whether this calls `read`, `ask` or `paths` of a repository, whatever that is called."""
+    if not isinstance(node, ast.Call) or not node.args:
+        return False
+    name, first = getattr(node.func, "attr", None), node.args[0]
+    is_command = isinstance(first, ast.Starred) or (
+        isinstance(first, ast.Constant) and re.fullmatch(r"[a-z-]+|-C", str(first.value))
+    )
+    on_repository = ast.unparse(node.func).endswith(f"repository.{name}")
+    return name in ("read", "ask", "paths") and bool(is_command or on_repository)
+
+
+def test_git_commands_have_named_functions_in_the_git_package():
+    calls = [(package, node) for package, node in nodes() if gives_git_arguments(node)]
+    assert any(package == "git" for package, _ in calls)
+    assert [ast.unparse(node) for package, node in calls if package != "git"] == []
+
+
+def test_no_list_of_rule_ids_stands_outside_the_rules():
+    """Other packages sort findings by their harm and remedy, so that a new rule needs no edit."""
+    names = {name for name, value in vars(catalogue).items() if isinstance(value, Rule)}
+
+    def is_rule(node):
+        node = node.value if getattr(node, "attr", None) == "id" else node
+        is_id = isinstance(node, ast.Constant) and node.value in catalogue.RULES
+        return is_id or getattr(node, "id", getattr(node, "attr", None)) in names
+
+    def is_list(node):
+        return sum(map(is_rule, getattr(node, "elts", None) or getattr(node, "keys", ()))) > 1
+
+    assert is_list(ast.parse('("secret", TOO_LARGE.id)', mode="eval").body)
+    outside = (node for package, node in nodes() if package != "rules")
+    assert [ast.unparse(node) for node in outside if is_list(node)] == []
 
 
 def test_the_judge_neither_prints_nor_writes():

@@ -34,6 +34,7 @@ from soulkeep.operations.approval.propose import propose, reason_given
 from soulkeep.report.approval import write_deltas, write_proposal, write_waiting
 from soulkeep.report.page import Page
 from soulkeep.rules.approval.records import BRANCHES
+from soulkeep.rules.approval.rule import approval_of
 from soulkeep.rules.change import Change
 from soulkeep.text.safe import excerpt, listing, printable
 from soulkeep.workspace.workspace import Workspace
@@ -209,7 +210,7 @@ def _list(workspace: Workspace, offline: bool, as_json: bool) -> None:
     proposals = [proposal for proposal in all_proposals(repository) if proposal.status != APPROVED]
     findings = unapproved_findings(repository, head) if head else []
     changed = uncommitted_paths(repository) if repository.top else []
-    approval = Change.unstaged(workspace, changed).approval if changed else None
+    approval = approval_of(Change.unstaged(workspace, changed)) if changed else None
     edits = sorted({step.part.path for step in approval.missing}) if approval else []
     if as_json:
         fields = {"proposals": list(map(proposal_json, proposals)), "edits": edits}

@@ -23,8 +23,8 @@ from soulkeep.health.mend_text import (
 from soulkeep.history.record import Record
 from soulkeep.limits import WORKSPACE_FILE_BYTES
 from soulkeep.rules.approval.parts import Content, ProtectedPart, View, digest_of
+from soulkeep.rules.approval.past import last_approved
 from soulkeep.rules.approval.settling import policy_behind, subject_of
-from soulkeep.rules.approval.status import last_approved
 from soulkeep.rules.corruption import CONFLICT_MARKERS, ENCODING_DAMAGED, TOO_LARGE
 from soulkeep.rules.loss import CONTENT_LOST, TEMPLATE_RESET
 from soulkeep.rules.model import Finding, Harm

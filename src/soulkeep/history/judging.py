@@ -20,6 +20,7 @@ from soulkeep.git.objects import TREE_MODE, Entry, UnreadableObjectError, open_l
 from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
 from soulkeep.history.record import Record, bare_record, full_record, record_from_text, record_text
+from soulkeep.rules.approval.rule import approval_of
 from soulkeep.rules.change import Change, Reach
 from soulkeep.rules.judge import Verdict, judge
 from soulkeep.text.secrets import mask
@@ -96,7 +97,7 @@ class _CommitJudge:
         }
         own = [delta for delta in change.deltas if delta.path in paths]
         approvals = [delta for delta in change.deltas if delta.path.startswith(APPROVALS_FOLDER)]
-        protected = not is_cut_off and change.approval and change.approval.steps
+        protected = not is_cut_off and (approval := approval_of(change)) and approval.steps
         return Judged(
             record, own + approvals, bool(change.message.settlements or approvals or protected)
         )

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from soulkeep.git.objects import Commit
+from soulkeep.rules.approval.rule import approval_of
 from soulkeep.rules.catalogue import finding_from_row
 from soulkeep.rules.change import Change
 from soulkeep.rules.identity import SOUL_CHANGED
@@ -255,7 +256,8 @@ def workspace_moves(change: Change) -> list[tuple[str, str]]:
 
 
 def _reason(change: Change, path: str) -> str | None:
-    approved = change.approval and change.approval.reason_for(path, SOUL_CHANGED.id)
+    approval = approval_of(change)
+    approved = approval and approval.reason_for(path, SOUL_CHANGED.id)
     return disclosed_reason(change, path) or approved or None
 
 

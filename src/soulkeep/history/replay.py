@@ -8,6 +8,7 @@ from soulkeep.git.history import (
     Graph,
     ancestors,
     commit_graph,
+    path_history,
     shallow_commits,
     start_commit_graph,
 )
@@ -63,12 +64,10 @@ def replay_to_verify(
 
 def before_init(repository: Repository, tip: str) -> list[str] | None:
     """Return the parents of the commit that first added a policy, or None if none did."""
-    added = repository.ask(
-        "rev-list", "--date-order", "--reverse", "--full-history", tip, "--", POLICY_PATH
-    )
+    added = path_history(repository, tip, [POLICY_PATH], by_date=True)
     if not added:
         return None
-    first = added.split()[0]
+    first = added[0]
     is_cut_off = first in shallow_commits(repository)
     return [] if is_cut_off else list(repository.objects.commit(first).parents)
 

@@ -16,8 +16,8 @@ from soulkeep.git.pending import (
 )
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import staged_tree
-from soulkeep.hooks.output import REFUSED, conclude, refuse
-from soulkeep.hooks.stderr import say
+from soulkeep.hooks.answer import REFUSED, say
+from soulkeep.hooks.output import conclude, refuse
 from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change, Reach, next_parents
@@ -36,6 +36,10 @@ NOT_UTF8 = (
 # From the lone surrogates that stand for invalid bytes.
 _TO_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 
+# From this many files on, searching them for secrets twice costs more than leaving a note.
+_MANY_FILES = 50
+_SEARCHED = "searched"
+
 
 def read_message(repository: Repository, path: str) -> tuple[str, bool]:
     """Read a message file. Returns its text, and whether its encoding is known."""
@@ -51,11 +55,6 @@ def read_message(repository: Repository, path: str) -> tuple[str, bool]:
     with suppress(LookupError, ValueError):
         return decode(raw.decode(repository.config("i18n.commitEncoding") or "").encode()), True
     return decode(raw.decode("utf-8", "surrogateescape").translate(_TO_LATIN_1).encode()), False
-
-
-# From this many files on, searching them for secrets twice costs more than leaving a note.
-_MANY_FILES = 50
-_SEARCHED = "searched"
 
 
 def check_files(repository: Repository, merging: bool) -> int:

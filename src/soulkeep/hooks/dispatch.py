@@ -4,16 +4,12 @@ import os
 from contextlib import closing
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.hooks.stderr import say
+from soulkeep.hooks.answer import COULD_NOT_RUN, INTERRUPTED, PUSH_REFUSED, say
 from soulkeep.text.safe import printable
-
-COULD_NOT_RUN = 2
-# Beside INTERRUPTED, the only status on which the pre-push shim of every release stops.
-PUSH_REFUSED = 10
-INTERRUPTED = 130
 
 
 def run_hook(name: str, arguments: list[str]) -> int:
+    """Run the hook that git calls `name`, and return its exit status. It never raises."""
     what = "push" if name in ("pre-push", "pre-receive") else "commit"
     try:
         return _run(name, arguments)

@@ -3,7 +3,7 @@
 import os
 import sys
 
-# As in dispatch.py, which a broken installation may be unable to import.
+# As in answer.py, which a broken installation may be unable to import.
 _PUSH_REFUSED, _INTERRUPTED = 10, 130
 
 

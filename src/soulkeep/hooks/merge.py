@@ -21,6 +21,7 @@ _UNRELATED = b"\x01\n"
 
 
 def main() -> NoReturn:
+    """Merge the files that git names on the command line, and exit."""
     try:
         clean = run_driver(Repository(), *sys.argv[1:])
     except (SoulkeepError, OSError) as error:
@@ -34,7 +35,7 @@ def main() -> NoReturn:
 
 
 def run_driver(repository: Repository, base: str, ours: str, theirs: str, path: str) -> bool:
-    """Leaves the result in the file `ours`. False if it has conflicts to resolve."""
+    """Merge three files into the file `ours`. Returns False if there are conflicts to resolve."""
     old, mine, other = (Path(name).read_bytes() for name in (base, ours, theirs))
     role = _role(repository, path)
     merged = merge_file(role, old, mine, other, path=path)

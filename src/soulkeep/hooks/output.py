@@ -5,12 +5,11 @@ from contextlib import suppress
 
 from soulkeep.files import write_cache
 from soulkeep.git.repository import Repository
-from soulkeep.hooks.stderr import say
+from soulkeep.hooks.answer import REFUSED, say
+from soulkeep.rules.approval.rule import approval_of
 from soulkeep.rules.change import Change
 from soulkeep.rules.judge import Verdict, refusals
 from soulkeep.rules.model import Finding
-
-REFUSED = 1
 
 
 def note_path(repository: Repository, name: str) -> str:
@@ -19,6 +18,7 @@ def note_path(repository: Repository, name: str) -> str:
 
 
 def refuse(change: Change, verdict: Verdict, errors: list[Finding]) -> int:
+    """Say why the commit is refused, keep a copy of what it had, and return the hook's status."""
     from soulkeep.operations.held import keep_refused
     from soulkeep.report.findings import refusal
 
@@ -40,7 +40,7 @@ def conclude(change: Change, verdict: Verdict, stored_message: bytes) -> int:
             say(let_through(verdict.findings))
         notice = tell_your_owner(verdict)
     repository = change.workspace.repository
-    if change.approval and change.approval.steps and change.approval.signer:
+    if (approval := approval_of(change)) and approval.steps and approval.signer:
         # It passed on a signature, which reference-transaction has to see for itself each time.
         stored_message, notice = b"\0", ""
     # The form in which the shims ask git for a commit: %T %P%n%B

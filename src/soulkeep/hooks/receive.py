@@ -5,14 +5,14 @@ from contextlib import closing
 
 from soulkeep.git.process import decode_path
 from soulkeep.git.repository import Repository
-from soulkeep.hooks.output import REFUSED
-from soulkeep.hooks.stderr import say
+from soulkeep.hooks.answer import REFUSED, say
 from soulkeep.operations.server.receiving import Update, rule_on_push
 from soulkeep.report.page import Page
 from soulkeep.report.server import write_rulings
 
 
 def check_received() -> int:
+    """Judge the updates that git lists on standard input, and return the hook's status."""
     rows = [decode_path(line).rstrip("\n").split(" ", 2) for line in sys.stdin.buffer]
     updates = [Update(_id(old), _id(new), ref) for old, new, ref in rows]
     # It keeps the hook's variables, without which git cannot see the quarantined objects.

@@ -28,6 +28,7 @@ from soulkeep.insight.acknowledgements import (
 from soulkeep.insight.drift import Drift, find_drift
 from soulkeep.operations.committing import require_no_operation
 from soulkeep.operations.write_lock import exclusive
+from soulkeep.rules.approval.rule import approval_of
 from soulkeep.rules.change import Change
 from soulkeep.rules.identity import SOUL_CHANGED
 from soulkeep.rules.model import Finding, Remedy
@@ -159,7 +160,7 @@ def _approvals(timeline: Timeline, record: Record, trusted: Sequence[Owners]) ->
     )
     with suppress(UnreadableObjectError):
         # A key that the agent listed itself approves nothing.
-        if change.policy.owners in trusted and (approval := change.approval):
+        if change.policy.owners in trusted and (approval := approval_of(change)):
             for path in {step.part.path for step in approval.approved}:
                 if reason := approval.reason_for(path, SOUL_CHANGED.id):
                     approvals[path] = excerpt(reason, 300)

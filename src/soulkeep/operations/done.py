@@ -16,7 +16,8 @@ from soulkeep.operations.proofs import Proved, forget, prove, relative_to
 from soulkeep.rules.message import Receipt, one_line
 from soulkeep.rules.receipts.cited import named_among, open_repository
 from soulkeep.rules.receipts.model import RECORDS_FOLDER, THIS_COMMIT, record_path
-from soulkeep.rules.receipts.verify import file_proof, grade_of, record_id_in
+from soulkeep.rules.receipts.verify import file_proof, grade_of
+from soulkeep.rules.receipts.witnessed import record_id_in
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.policy import WITNESSED
 

@@ -22,7 +22,7 @@ from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.git.write import scratch_checkout
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.receipts.model import ProofRecord, digest_of, manifest_path, record_path
-from soulkeep.rules.receipts.verify import working_state
+from soulkeep.rules.receipts.witnessed import working_state
 from soulkeep.text.safe import count, excerpt
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.policy import POLICY_PATH

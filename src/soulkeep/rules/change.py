@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from soulkeep.files import is_in_work_tree
 from soulkeep.git.diff import Delta, diff_trees
@@ -26,10 +26,10 @@ from soulkeep.workspace.version import Version
 from soulkeep.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from soulkeep.rules.approval.status import ApprovalStatus
     from soulkeep.rules.receipts.model import Assessment
     from soulkeep.statements.compare import StatementDiff
 
+    _Result = TypeVar("_Result")
 
 _MERGED_SUBJECTS = lazy(r"\n\* [^\n]*:(?: \(\d+ commits\))?(?:\n  [^\n]*)++")
 
@@ -190,13 +190,11 @@ class Change:
                 return None if policies.in_tree(tree_of(base)).owners else policy
         return None
 
-    @cached_property
-    def approval(self) -> "ApprovalStatus | None":
-        if self.protecting is None:
-            return None
-        from soulkeep.rules.approval.status import ApprovalStatus
-
-        return ApprovalStatus(self, self.protecting)
+    def derived(self, work: "Callable[[Change], _Result]") -> "_Result":
+        """Return `work(self)`, worked out once. It is for views that a rule keeps of its own."""
+        if work not in (known := vars(self).setdefault("_derived", {})):
+            known[work] = work(self)
+        return cast("_Result", known[work])
 
     @cached_property
     def deltas(self) -> Sequence[Delta]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from soulkeep.rules.approval.rule import APPROVAL_MISSING
+from soulkeep.rules.approval.rule import APPROVAL_MISSING, approval_of
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
 from soulkeep.rules.light_tuple import LightTuple
@@ -61,7 +61,7 @@ def _weighed(
     if rule.remedy is not Remedy.DISCLOSE or not path:
         return finding, None
     reason = disclosed_reason(change, path)
-    if approval := change.approval:
+    if approval := approval_of(change):
         reason = reason or approval.reason_for(path, rule.id)
         if approval.waits(path) and APPROVAL_MISSING.severity(change.policy) == ERROR:
             # A disclosure would not get it through, so none is suggested.

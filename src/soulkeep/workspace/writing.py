@@ -16,7 +16,7 @@ def refuse_tracked_link(repository: Repository, location: str) -> None:
     if is_in_work_tree(location, top):
         return
     link = first_link(top, os.path.relpath(location, top).replace(os.sep, "/"))
-    if link and repository.ask("ls-files", "--", link):
+    if link and repository.tracked(link):
         raise SoulkeepError(
             f"{link} is a link that git tracks, and it leads out of the repository",
             f"Remove it. If you made it, `git rm --cached {link}` keeps it on this machine alone.",

@@ -2,7 +2,7 @@ from contextlib import closing
 
 from repos import SOUL
 from soulkeep.git.repository import Repository
-from soulkeep.rules.approval import status as last_approved
+from soulkeep.rules.approval import past as last_approved
 from soulkeep.rules.approval.parts import ProtectedPart
 from soulkeep.workspace.workspace import Workspace
 

@@ -93,7 +93,7 @@ class Client:
         return iter(())
 
     def read_tool(self, call: Call) -> "tuple[list[ProgramRun], list[Write]]":
-        """Return the programs that a tool call runs, and the files that it writes."""
+        """Add the programs that a tool call runs, and the files that it writes, to `effects`."""
         tool, given = text_at(call.payload, "tool_name"), call.payload.get("tool_input")
         if not tool or not isinstance(given, dict):
             raise MalformedPayloadError("it has no tool_name or no tool_input")

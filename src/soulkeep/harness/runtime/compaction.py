@@ -7,6 +7,7 @@ from textwrap import dedent
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.files import write_atomically
 from soulkeep.harness.runtime.call import Call
+from soulkeep.rules.secret import SECRET
 from soulkeep.session.journal.daily import handoff
 from soulkeep.session.journal.writing import MixedEncodingsError
 from soulkeep.text.safe import harmless
@@ -34,7 +35,7 @@ def keep_summary(call: Call) -> None:
                 handoff(workspace, f"{lead}. This log cannot take its summary; it is in {place}.")
             # Recorded for `doctor`, with the cure.
             raise SoulkeepError(f"the summary is in {place}, as {refusal}", refusal.hint) from None
-        rule = refusal.rule or "secret"
+        rule = refusal.rule or SECRET.id
         handoff(workspace, f"{lead}. Its summary breaks the rule `{rule}`; it is in {place}.")
 
 

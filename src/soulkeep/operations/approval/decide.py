@@ -33,6 +33,7 @@ from soulkeep.operations.committing import RefusedError
 from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.approval.parts import PartChange, View, steps_between
 from soulkeep.rules.approval.records import BRANCHES, NAMESPACE, Approval
+from soulkeep.rules.approval.rule import approval_of
 from soulkeep.rules.approval.settling import deciding_owners, policy_behind, subject_of
 from soulkeep.rules.change import Change, next_parents
 from soulkeep.rules.judge import judge
@@ -99,7 +100,7 @@ def offer_staged(workspace: Workspace) -> Offer:
 def _offer(change: Change) -> Offer:
     require_sound(change)
     assert change.tree
-    approval = change.approval
+    approval = approval_of(change)
     missing = approval.missing if approval else {}
     steps = [step._replace(old=approved) for step, approved in missing.items()]
     shown = _shown(steps, change.deltas)

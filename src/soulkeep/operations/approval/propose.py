@@ -24,6 +24,7 @@ from soulkeep.operations.held import hold
 from soulkeep.operations.save import obstacle_to_saving
 from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.approval.records import BRANCHES
+from soulkeep.rules.approval.rule import approval_of
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
@@ -95,7 +96,7 @@ def _require_need(change: Change, within: Sequence[str]) -> None:
     if not change.deltas:
         hint = "Edit it first. What is committed already, an owner finds with `soulkeep approve`."
         raise SoulkeepError(f"{names} has no uncommitted change", hint)
-    if not (change.approval and change.approval.missing):
+    if not ((approval := approval_of(change)) and approval.missing):
         raise SoulkeepError(f"the change to {names} needs no approval", "Run `soulkeep save`.")
 
 

@@ -10,7 +10,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.files import write_atomically
 from soulkeep.git.objects import FILE_MODE, Entry
 from soulkeep.git.repository import Repository
-from soulkeep.git.worktree import ignored_paths, staged_paths
+from soulkeep.git.worktree import ignored_paths, staged_blob, staged_paths
 from soulkeep.health.content import ObstacleError, checked_out, on_disk
 from soulkeep.health.mend import RestoreStep
 from soulkeep.history.revisions import last_moment
@@ -46,7 +46,7 @@ def keep_staged(repository: Repository, steps: Sequence[RestoreStep], why: str) 
     found = {step.path: step.found for step in steps}
     files = {}
     for path in found.keys() & staged_paths(repository):
-        blob = repository.ask("rev-parse", "-q", "--verify", f":0:{path}")
+        blob = staged_blob(repository, path)
         data = checked_out(repository, path, Entry(FILE_MODE, blob)) if blob else None
         if data and data != found[path]:
             files[path] = data

@@ -34,8 +34,9 @@ from soulkeep.operations.setup.merge_driver import install_merge_driver
 from soulkeep.operations.setup.scaffold import write_policy, write_starter_files
 from soulkeep.operations.setup.survey import Survey, working_policy
 from soulkeep.rules.change import Change
+from soulkeep.rules.corruption import TOO_LARGE
 from soulkeep.rules.judge import judge
-from soulkeep.rules.model import Finding
+from soulkeep.rules.model import Finding, Harm
 from soulkeep.rules.secret import is_unsearched
 from soulkeep.text.safe import count, listing
 from soulkeep.text.spelling import composed, respelled_on_disk
@@ -59,7 +60,11 @@ def choose_baseline(workspace: Workspace, candidates: Sequence[str]) -> Baseline
     new = sorted(set(candidates) - _in_the_users_hands(workspace, candidates))
     change = Change.unstaged(workspace, [*new, POLICY_PATH])
     errors = judge(change).errors
-    unsafe = {finding.path for finding in errors if finding.rule in ("secret", "too-large")}
+    unsafe = {
+        finding.path
+        for finding in errors
+        if finding.harm is Harm.SECRET or finding.rule == TOO_LARGE.id
+    }
     added = {delta.path for delta in change.deltas if delta.new and not delta.old}
     paths = [path for path in new if path in added and path not in unsafe]
     withheld = [path for path in new if path in unsafe]
@@ -129,7 +134,7 @@ def look_back(repository: Repository, progress: Progress) -> Past:
     return Past(
         {join(touch.workspace, touch.name) for record in records for touch in record.touches},
         list(recurring_backups([record.subject for record in records[-_RECENT_SUBJECTS:]])),
-        [found for found in findings if found.rule == "secret" and not is_unsearched(found)],
+        [found for found in findings if found.harm is Harm.SECRET and not is_unsearched(found)],
         in_full,
         list(timeline.unsearched),
     )

@@ -14,14 +14,24 @@ from soulkeep.workspace.roles import SOUL
 
 if TYPE_CHECKING:
     from soulkeep.rules.approval.parts import Content, PartChange, ProtectedPart
+    from soulkeep.rules.approval.status import ApprovalStatus
+
+
+def approval_of(change: Change) -> "ApprovalStatus | None":
+    """Return which of a change's protected parts are approved, or None if no owner has a say."""
+    if change.protecting is None:
+        return None
+    from soulkeep.rules.approval.status import ApprovalStatus
+
+    return change.derived(ApprovalStatus)
 
 
 def _unapproved(change: Change) -> Iterator[Problem]:
-    if not change.approval:
+    if not (approval := approval_of(change)):
         return
     import shlex
 
-    for step, approved in change.approval.missing.items():
+    for step, approved in approval.missing.items():
         path, section = step.part
         hint = (
             "Only an owner can allow this. Put it to them, and the approved text stays in force:\n"
@@ -40,11 +50,10 @@ def _merge_hint(change: Change, part: "ProtectedPart", approved: "Content") -> s
     from soulkeep.rules.approval.parts import View
 
     workspace, path, way_back = change.workspace, part.path, ""
+    policy = change.protecting or change.policy
     # For a section, the whole file would take the other side's edits with it.
     for side in change.parents if approved.entry and not part.section else ():
-        view = View(
-            workspace, change.protecting or change.policy, workspace.repository.tree_of(side)
-        )
+        view = View(workspace, policy, workspace.repository.tree_of(side))
         if view.content(part).digest == approved.digest:
             way_back = f"\n    git checkout {side[:12]} -- {shlex.quote(f':/{path}')}"
     return (

@@ -1,7 +1,13 @@
-"""Printing from a hook. It imports nothing of soulkeep's, so it can report a broken install."""
+"""A hook's exit statuses and its printing. It imports nothing of ours, which may be broken."""
 
 import sys
 from contextlib import suppress
+
+REFUSED = 1
+COULD_NOT_RUN = 2
+# Beside INTERRUPTED, the only status on which the pre-push shim of every release stops.
+PUSH_REFUSED = 10
+INTERRUPTED = 130
 
 
 def say(text: str) -> None:
