@@ -71,7 +71,7 @@ def main() -> None:
         seal(Path(scratch))
         folder = workspace(Path(scratch) / "agent")
         first = seconds([*SOULKEEP, "search", "celadon"])
-        size = sum(map(os.path.getsize, folder.glob(".git/soulkeep/search/*")))
+        size = sum(map(os.path.getsize, folder.glob(".git/soulkeep/cache-*/search-*")))
         text = sum(map(os.path.getsize, folder.glob("memory/*")))
         print(f"{DAYS:,} logs, {DAYS * LINES_A_DAY:,} lines, {text / 1e6:.1f} MB")
         print(f"the first search builds an index of {size / 1e6:.1f} MB in {first:.1f} s")

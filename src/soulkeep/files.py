@@ -104,11 +104,3 @@ def sync_folder(folder: str) -> None:
             os.close(descriptor)
     except OSError:
         return
-
-
-def write_cache(path: str, data: bytes) -> None:
-    """Write a file that is optional, so that a read-only or full disk is no error."""
-    try:
-        write_atomically(path, data)
-    except OSError:
-        return

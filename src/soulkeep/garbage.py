@@ -31,9 +31,3 @@ def one_command() -> Iterator[None]:
 def is_one_command() -> bool:
     """Return whether this process is a command of soulkeep's, and not another's program."""
     return _is_one_command
-
-
-@contextmanager
-def without_collection() -> Iterator[None]:
-    """Run a block as it is. Its last caller is about to go."""
-    yield

@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from repos import LOG, MEMORY, SOUL, Repo, fake_token
-from soulkeep.git.reflog import rewinds
 from soulkeep.git.repository import Repository
 from soulkeep.health.dropped import dropped_saves
+from soulkeep.history.rewinds import suspect_rewinds
 from soulkeep.workspace.workspace import Workspace
 
 NEW_LOG = "memory/2026-03-03.md"
@@ -178,11 +178,11 @@ def test_pulling_and_syncing_drop_nothing(saved, tmp_path):
 
 def test_a_harmless_rewind_is_looked_at_once(saved):
     repository = Repository(str(saved.path))
-    assert rewinds(repository) == []
+    assert suspect_rewinds(repository) == []
     shell(saved, HARMLESS["squash"])
-    assert len(rewinds(repository)) == 1
+    assert len(suspect_rewinds(repository)) == 1
     saved.soulkeep("gate").ok()
-    assert rewinds(repository) == []
+    assert suspect_rewinds(repository) == []
 
 
 @pytest.mark.parametrize(

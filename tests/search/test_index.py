@@ -13,7 +13,7 @@ from soulkeep.search import index
 
 
 def index_file(repo):
-    (path,) = repo.path.glob(".git/soulkeep/search/index-*.sqlite")
+    (path,) = repo.path.glob(".git/soulkeep/cache-*/search-index-*")
     return path
 
 
@@ -101,7 +101,7 @@ def test_a_damaged_index_is_rebuilt(lived_in, places):
         path.write_bytes(damaged)
         assert places("kiln") == ["MEMORY.md#3"]
         assert b"nine hours" in path.read_bytes()
-    for statement in ("DROP TABLE words", "UPDATE stamp SET text = 0", "UPDATE entries SET text=1"):
+    for statement in ("DROP TABLE words", "UPDATE basis SET text = 0", "UPDATE entries SET text=1"):
         with closing(sqlite3.connect(path, isolation_level=None)) as database:
             database.execute(statement)
         assert places("kiln hours") == ["MEMORY.md#3"]
@@ -112,7 +112,7 @@ def test_where_the_cache_cannot_be_written(lived_in, places):
     # A file in the folder's place stops root too, which permissions would not.
     lived_in.write({".git/soulkeep": ""})
     assert places("kiln") == ["MEMORY.md#3"]
-    assert len(list(lived_in.path.glob(".soulkeep/local/search/index-*"))) == 1
+    assert len(list(lived_in.path.glob(".soulkeep/local/cache-*/search-index-*"))) == 1
     assert lived_in.git("status", "--porcelain") == ""
     shutil.rmtree(lived_in.path / ".soulkeep")
     lived_in.write({".soulkeep": ""})

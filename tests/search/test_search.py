@@ -129,7 +129,7 @@ def test_secrets_never_reach_the_index(lived_in, find):
     hits = find("shop token, server", history=True)
     assert len(hits) == 2 and all("[masked]" in hit.text for hit in hits)
     assert find(new[4:]) == []
-    caches = list(lived_in.path.glob(".git/soulkeep/search/*"))
+    caches = list(lived_in.path.glob(".git/soulkeep/cache-*/search-*"))
     stored = b"".join(path.read_bytes() for path in caches).lower() + str(hits).encode().lower()
     assert len(caches) == 2 and b"shop token" in stored
     assert not any(token[6:26].lower().encode() in stored for token in (old, new))

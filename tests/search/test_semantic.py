@@ -59,7 +59,7 @@ def test_meaning_is_found_and_each_text_is_embedded_once(lived_in, model_folder,
     assert find("dog", semantic=True)[0].text == "- Sam has a puppy."
     assert embedded == ["dog", "Sam has a puppy."]
 
-    (vectors,) = lived_in.path.glob(".git/soulkeep/search/vectors-*")
+    (vectors,) = lived_in.path.glob(".git/soulkeep/cache-*/search-vectors-*")
     vectors.write_bytes(b"junk" * 999)
     lived_in.write({"memory/facts.md": None})
     best = find(OVEN, semantic=True, history=True)[0]

@@ -190,7 +190,7 @@ def test_secrets_hidden_text_and_planted_instructions(guarded):
         assert "=== MEMORY.md (DAMAGED: this is its last good version, with newer text)" in text
         assert "=== NOW.md (DAMAGED: read with care; FLAGGED" in text and text.count(planted) == 1
         guarded.sneak("Backup")
-    caches = (guarded.path / ".git/soulkeep").glob("boot-*")
+    caches = (guarded.path / ".git/soulkeep").glob("cache-*/*")
     assert not any(fake_token() in cach.read_text() for cach in caches)
 
 

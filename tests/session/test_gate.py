@@ -2,8 +2,8 @@ import json
 
 from repos import LOG, SOUL, at, fake_token
 from soulkeep.git.repository import Repository
-from soulkeep.health import catch_up
 from soulkeep.health import open_findings as digest
+from soulkeep.history import replay
 from soulkeep.session.boot.gate import Gate
 from soulkeep.workspace.workspace import find_workspace
 
@@ -74,9 +74,9 @@ def test_warnings_about_the_routine(guarded):
 
 
 def test_the_digest_follows_history_from_the_new_commits_alone(guarded, monkeypatch):
-    judged, replay = [], catch_up._replay_after
+    judged, judge = [], replay.judge_commits
     monkeypatch.setattr(
-        catch_up, "_replay_after", lambda *given: judged.append(list(given[2])) or replay(*given)
+        replay, "judge_commits", lambda *given: judged.append(list(given[1])) or judge(*given)
     )
 
     def open_rules():
@@ -102,7 +102,7 @@ def test_the_digest_follows_history_from_the_new_commits_alone(guarded, monkeypa
 
     guarded.git("reset", "-q", "--hard", cut)
     assert open_rules() == ["boundary-removed", "soul-changed"]
-    (stored,) = (guarded.path / ".git/soulkeep").glob("boot-digest-*")
+    (stored,) = (guarded.path / ".git/soulkeep").glob("cache-*/checkpoint-*")
     stored.write_bytes(stored.read_bytes().replace(b"boundary-removed", b"boundary-renewed"))
     assert open_rules() == ["boundary-removed", "soul-changed"]
     guarded.git("reset", "-q", "--hard", start)

@@ -33,6 +33,13 @@ def test_state_of_an_unknown_version_is_neither_misread_nor_overwritten(guarded,
         assert is_taken
 
 
+def test_boot_gives_an_identity_and_names_state_that_it_cannot_read(guarded):
+    names = ("tasks.json", "debts.json")
+    guarded.write({f".soulkeep/local/{name}": '{"version": 2}' for name in names})
+    text = guarded.soulkeep("boot").ok().out
+    assert "=== SOUL.md" in text and all(f"{name} is in a format" in text for name in names)
+
+
 def test_a_change_that_fails_stores_nothing(repository):
     with changing(repository, "a.json") as state:
         state["kept"] = 1

@@ -1,10 +1,9 @@
 """Finding, in the reflog, the moves of a branch that may have left commits behind."""
 
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Container
 
-from soulkeep.files import read_if_present, write_atomically
+from soulkeep.files import read_if_present
 from soulkeep.git.moves import (
     BRANCHES,
     CHECKOUT,
@@ -27,7 +26,6 @@ _FORWARD = lazy(
 _REBASE_STEP = lazy(r"(?:rebase|pull)[^:]* \((?!finish)\w+\):")
 # What the recipe of `secrets redact` logs. The commits that it leaves hold a secret.
 _REDACTED = "redact"
-_HARMLESS = "harmless-rewinds-1"
 
 
 class Rewind(Move):
@@ -49,8 +47,8 @@ class Rewind(Move):
         return known.get(self.action.partition(":")[0], "a forced move of the branch")
 
 
-def rewinds(repository: Repository) -> list[Rewind]:
-    """Return the rewinds that led to this checkout, oldest first, except the harmless ones.
+def rewinds(repository: Repository, harmless: Container[str] = ()) -> list[Rewind]:
+    """Return the rewinds that led to this checkout, oldest first, except the `harmless` ones.
 
     Where there is none it only reads files, unless refs are in tables.
     """
@@ -64,19 +62,18 @@ def rewinds(repository: Repository) -> list[Rewind]:
     # A detached HEAD has no log but HEAD's, from the last checkout on.
     moves = moves_of(repository, ref, True) if ref else own[max(switches, default=-1) + 1 :]
     moves = [move for move in moves if not _is_exempt(move)]
-    harmless = set((read_if_present(_harmless_file(repository)) or b"").decode("latin-1").split())
     for at in switches:
         move = own[at]
         is_still_detached = not ref and at == switches[-1]
         has_saved = at > 0 and (
             own[at - 1].new != move.old or own[at - 1].action.startswith("commit")
         )
-        if (has_saved or is_still_detached) and _key(move) not in harmless:
+        if (has_saved or is_still_detached) and move_key(move) not in harmless:
             moves += [move] * _strands_commits(repository, move, is_still_detached)
     return [
         Rewind(*move)
         for move in sorted(moves, key=lambda move: move.time)
-        if move.old and move.new and move.old != move.new and _key(move) not in harmless
+        if move.old and move.new and move.old != move.new and move_key(move) not in harmless
     ]
 
 
@@ -104,18 +101,7 @@ def _strands_commits(repository: Repository, move: Move, is_still_detached: bool
     return is_still_detached and "commit" in log and repository.is_ancestor(move.new, move.old)
 
 
-def mark_harmless(repository: Repository, found: Sequence[Rewind]) -> None:
-    """Have `rewinds` pass over these. It is a cache, so a failure to write costs only time."""
-    if found:
-        path, added = _harmless_file(repository), "".join(f"{_key(rewind)}\n" for rewind in found)
-        with suppress(OSError):
-            write_atomically(path, (read_if_present(path) or b"") + added.encode())
-
-
-def _harmless_file(repository: Repository) -> str:
-    return os.path.join(repository.cache_dir, _HARMLESS)
-
-
-def _key(move: Move) -> str:
+def move_key(move: Move) -> str:
+    """Return what names a move among the harmless ones."""
     # With the time, since the same reset can be made again after the commits came back.
     return f"{move.old}-{move.new}-{move.time}"

@@ -54,11 +54,6 @@ class Repository:
             )
         return self.top
 
-    @property
-    def cache_dir(self) -> str:
-        """The folder for what can be rebuilt."""
-        return os.path.join(self.common_dir, "soulkeep")
-
     def read(
         self, *arguments: str, stdin: bytes = b"", environment: Mapping[str, str] | None = None
     ) -> bytes:

@@ -29,7 +29,7 @@ from soulkeep.text.fold import digest, fold
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count, listing
 from soulkeep.workspace.roles import LEARNINGS, MEMORY, SELF_MODEL, WARMUP_LETTER, WEEKLY_AUDIT
-from soulkeep.workspace.store import if_free
+from soulkeep.workspace.store import Lock
 from soulkeep.workspace.workspace import Workspace
 
 _UNATTENDED = "Nobody is watching this run. If you cannot run commands or edit files, "
@@ -43,7 +43,9 @@ def run_jobs(workspace: Workspace, names: Sequence[str]) -> Iterator[JobRun]:
     """The named jobs, or else those that are due. One that is still running is left to it."""
     due = names or [job.name for job in JobHistory(workspace).due()]
     for name in due:
-        with if_free(workspace.repository, f"job-{name}-{digest(workspace.folder)}") as free:
+        with Lock(
+            workspace.repository, f"job-{name}-{digest(workspace.folder)}", wait=False
+        ) as free:
             if free and (names or name in [job.name for job in JobHistory(workspace).due()]):
                 # An earlier job may have committed.
                 workspace.head = workspace.repository.head()

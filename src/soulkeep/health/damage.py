@@ -7,8 +7,7 @@ from soulkeep.git.diff import diff_trees
 from soulkeep.git.objects import TREE_MODE, Entry
 from soulkeep.health.content import is_file
 from soulkeep.history.record import Record
-from soulkeep.history.revisions import Names
-from soulkeep.history.timeline import Timeline
+from soulkeep.history.timeline import Names, Timeline
 from soulkeep.rules.catalogue import POLICY_INVALID, rules_about
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit

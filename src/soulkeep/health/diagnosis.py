@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import file_signature
 from soulkeep.git import faults
-from soulkeep.git.reflog import rewinds as suspect_rewinds
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.health.files import WorkingFile, committed_entry, logs_of, watched_names
 from soulkeep.health.open_findings import NO_HISTORY, HistorySummary, digest_of
+from soulkeep.history.rewinds import suspect_rewinds
 from soulkeep.rules.model import Finding, Harm, Remedy
 from soulkeep.workspace.logs import Logs
 from soulkeep.workspace.policy import POLICY_PATH, WARNING

@@ -13,11 +13,12 @@ from typing import NamedTuple
 from soulkeep.git.diff import Delta, diff_trees
 from soulkeep.git.history import first_parent_deltas, graph_between, object_kinds
 from soulkeep.git.objects import Entry
-from soulkeep.git.reflog import Rewind, mark_harmless, rewinds
+from soulkeep.git.reflog import Rewind
 from soulkeep.git.worktree import ignored_paths, uncommitted_paths
 from soulkeep.health.content import is_file
 from soulkeep.health.mend_text import without_harm, without_statements, without_template
 from soulkeep.history.replay import replay_to_verify
+from soulkeep.history.rewinds import mark_harmless, suspect_rewinds
 from soulkeep.rules.change import Change
 from soulkeep.rules.loss import TEMPLATE_RESET, may_hold_notes, text_of
 from soulkeep.rules.message import Message
@@ -91,7 +92,7 @@ def dropped_saves(workspace: Workspace, *, remember: bool = True) -> list[Drop]:
     With `remember`, a rewind that history has made good is noted in the cache and not read again.
     """
     repository = workspace.repository
-    if not (found := rewinds(repository)) or not (head := repository.head()):
+    if not (found := suspect_rewinds(repository)) or not (head := repository.head()):
         return []
     present = object_kinds(
         repository, (tip for rewind in found for tip in (rewind.old, rewind.new))

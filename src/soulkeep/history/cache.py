@@ -14,12 +14,12 @@ class HistoryCache:
     def __init__(self, file: CacheFile | None = None) -> None:
         """With no `file`, nothing is read or kept."""
         self.records: dict[str, Record] = {}
-        self.scores: dict[str, dict[str, int]] = {}
+        self._scores: dict[str, dict[str, int]] = {}
         self._file = file
         for batch in file.read_log() if file else ():
             with suppress(ValueError, TypeError, LookupError):
                 self.records.update({row[0]: record_from_row(row) for row in batch["records"]})
-                self.scores.update(batch["scores"])
+                self._scores.update(batch["scores"])
         self._unsaved: list[str] = []
 
     def add(self, record: Record, text: str | None) -> None:
@@ -39,10 +39,10 @@ class HistoryCache:
         if self._file and records:
             self._file.append(f'{{"records":[{",".join(records)}],"scores":{{}}}}')
 
-    def scores_at(self, commit: str, work: Callable[[], dict[str, int]]) -> dict[str, int]:
+    def scores(self, commit: str, work: Callable[[], dict[str, int]]) -> dict[str, int]:
         """Return each agent's score at a commit. `work` is asked only the first time."""
-        if commit not in self.scores:
-            self.scores[commit] = scores = work()
+        if commit not in self._scores:
+            self._scores[commit] = scores = work()
             if self._file:
                 self._file.append(json.dumps({"records": [], "scores": {commit: scores}}))
-        return self.scores[commit]
+        return self._scores[commit]

@@ -23,7 +23,7 @@ from soulkeep.workspace.roles import MOOD_STATE, SOUL, WARMUP_LETTER
 from soulkeep.workspace.workspace import Workspace
 
 # How many commits that changed the agent's soul or a boundary are kept.
-IDENTITY_CHANGES = 20
+_IDENTITY_CHANGES = 20
 # Files that an agent may do without. The first commit to touch each is kept.
 _OPTIONAL = (WARMUP_LETTER, MOOD_STATE)
 
@@ -110,7 +110,7 @@ def _worth_keeping(timeline: Timeline, new: Graph) -> Iterator[Record]:
         ]
         if changes and (record.id not in new or _has_policy(workspace, new[record.id])):
             identity[record.id] = changes
-        if len(identity) == IDENTITY_CHANGES:
+        if len(identity) == _IDENTITY_CHANGES:
             break
     is_anything_open, used = False, set[tuple[str, str]]()
     for record in records:

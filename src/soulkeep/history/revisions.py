@@ -11,7 +11,6 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import require_no_conflicts, staged_tree, uncommitted_paths
 from soulkeep.history.replay import Progress, replay_for_report
 from soulkeep.history.selection import parse_day
-from soulkeep.history.timeline import Names as Names
 from soulkeep.history.timeline import Timeline
 from soulkeep.rules.change import Change
 from soulkeep.workspace.workspace import Workspace

@@ -50,7 +50,7 @@ class Timeline:
         self.graph = graph
         # Parents before children.
         self.records = records
-        self.cache = self._cache = cache or HistoryCache()
+        self._cache = cache or HistoryCache()
         self.unreadable = unreadable or {}
         self.cut_off = cut_off
 
@@ -98,7 +98,7 @@ class Timeline:
 
     def scores_at(self, step: int, work: Callable[[], dict[str, int]]) -> dict[str, int]:
         """Return each agent's score at a step of the main line: from the cache, or from `work`."""
-        return self._cache.scores_at(self.main_line[step].id, work)
+        return self._cache.scores(self.main_line[step].id, work)
 
     def stop_caching(self) -> None:
         """Store no more scores, because an object turned out to be unreadable."""

@@ -1,20 +1,11 @@
 """What a hook prints, and what it leaves for the hooks after it."""
 
-import os
-from contextlib import suppress
-
-from soulkeep.files import write_cache
-from soulkeep.git.repository import Repository
 from soulkeep.hooks.answer import REFUSED, say
 from soulkeep.rules.approval.rule import approval_of
 from soulkeep.rules.change import Change
 from soulkeep.rules.judge import Verdict, refusals
 from soulkeep.rules.model import Finding
-
-
-def note_path(repository: Repository, name: str) -> str:
-    """Where a hook leaves something for a later one. Each worktree has its own."""
-    return os.path.join(repository.git_dir, "soulkeep", name)
+from soulkeep.workspace.store import leave_note
 
 
 def refuse(change: Change, verdict: Verdict, errors: list[Finding]) -> int:
@@ -45,10 +36,6 @@ def conclude(change: Change, verdict: Verdict, stored_message: bytes) -> int:
         stored_message, notice = b"\0", ""
     # The form in which the shims ask git for a commit: %T %P%n%B
     header = f"{change.tree} {' '.join(change.parents)}\n"
-    write_cache(note_path(repository, "judged"), header.encode() + stored_message + b"\n")
-    if notice:
-        write_cache(note_path(repository, "notice"), notice.encode("utf-8", "replace"))
-    else:
-        with suppress(OSError):
-            os.unlink(note_path(repository, "notice"))
+    leave_note(repository, "judged", header.encode() + stored_message + b"\n")
+    leave_note(repository, "notice", notice.encode("utf-8", "replace"))
     return 0

@@ -34,8 +34,9 @@ from soulkeep.text.codec import EncodingError, editable_text, encode_like, is_va
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count, listing, printable
 from soulkeep.workspace.roles import DAILY
-from soulkeep.workspace.store import PATIENCE_SECONDS, inside_work_tree, replace_file
+from soulkeep.workspace.store import PATIENCE_SECONDS, inside_work_tree
 from soulkeep.workspace.workspace import Workspace
+from soulkeep.workspace.writing import replace_file
 
 _SUBJECT_LENGTH = 72
 _MOST_LISTED = 30

@@ -12,15 +12,12 @@ from soulkeep.workspace.workspace import Workspace
 STATE_FILE = "tasks.json"
 
 
-def open_tasks(repository: Repository | GitFolders | str, folder: str) -> list[dict[str, object]]:
+def open_tasks(repository: Repository | GitFolders, folder: str) -> list[dict[str, object]]:
     """The open tasks of a workspace (`.` for the root), oldest first. A damaged file holds none.
 
     Each has `id`, `goal`, `started` (seconds), `outputs` (paths), `session` (the id given at the
     start, or None) and `failed` (why the last `finish` failed, or None).
     """
-    if isinstance(repository, str):
-        top, repository = repository, GitFolders()
-        repository.top = top
     stored = read_state(repository, STATE_FILE).get("tasks")
     if not isinstance(stored, list):
         return []

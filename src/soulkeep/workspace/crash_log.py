@@ -19,6 +19,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.text.safe import excerpt, printable
 from soulkeep.text.secrets import mask
 from soulkeep.text.times import iso_time
+from soulkeep.workspace.store import CACHES_FOLDER
 
 
 def log_crash(error: Exception, command: Sequence[str], start: str = ".") -> str:
@@ -62,7 +63,7 @@ def _name(error: Exception) -> str:
 
 def _write(text: str, name: str, start: str) -> str:
     with suppress(Exception):
-        path = os.path.join(Repository(start).cache_dir, name)
+        path = os.path.join(Repository(start).common_dir, CACHES_FOLDER, name)
         write_atomically(path, text.encode(), 0o600)
         return path
     descriptor, path = tempfile.mkstemp(".log", "soulkeep-crash-")

@@ -13,7 +13,6 @@ from soulkeep.text.spelling import composed, spellings
 from soulkeep.workspace.paths import covers, has_wildcard, matches
 from soulkeep.workspace.roles import RoleMap
 
-LOCAL_FOLDER = ".soulkeep/local"
 POLICY_PATH = ".soulkeep.yaml"
 POLICY_VERSION = 1
 # This machine's own state, which git ignores.

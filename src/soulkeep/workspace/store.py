@@ -400,15 +400,3 @@ def _json_object(data: bytes | None) -> "dict[str, Any]":
         return as_object(loads(data)) if data else {}
     except (ValueError, RecursionError):
         return {}
-
-
-def if_free(repository: "Repository", name: str) -> Lock:
-    """Return a lock that is not waited for."""
-    return Lock(repository, name, wait=False)
-
-
-def replace_file(repository: "Repository", path: str, data: bytes, expected: bytes | None) -> bool:
-    """See `workspace.writing`, to which its callers are moving."""
-    from soulkeep.workspace import writing
-
-    return writing.replace_file(repository, path, data, expected)

@@ -145,7 +145,7 @@ def _detail(errors: Sequence[Finding]) -> str:
 
 
 def false_done(call: Call, session: Session, claim: str) -> Iterator[SendBackReason]:
-    tasks = open_tasks(call.locator.top, call.locator.workspace)
+    tasks = open_tasks(call.locator, call.locator.workspace)
     if named := os.environ.get("SOULKEEP_SESSION"):
         tasks = [task for task in tasks if task["session"] in (named, None)]
     if call.is_shared:
@@ -169,7 +169,7 @@ def false_done(call: Call, session: Session, claim: str) -> Iterator[SendBackRea
 def drop_paid_debts(workspace: Workspace) -> None:
     """Those that were paid outside any session, so that a boot does not ask for them."""
     keys = {request.key for request in owed(workspace)}
-    if FALSE_DONE in keys and not open_tasks(workspace.repository.work_tree, workspace.folder):
+    if FALSE_DONE in keys and not open_tasks(workspace.repository, workspace.folder):
         pay(workspace, FALSE_DONE)
     if keys & {IDENTITY, UNSAVED}:
         try:

@@ -59,10 +59,9 @@ class Scorer:
 
     def numbers_at(self, step: int) -> dict[str, int]:
         """Each workspace's score, from the cache where it can be."""
-        cache, commit = self._timeline.cache, self._timeline.main_line[step].id
-        if commit not in cache.scores:
-            cache.scores[commit] = {score.workspace: score.score for score in self.at(step)}
-        return cache.scores[commit]
+        return self._timeline.scores_at(
+            step, lambda: {score.workspace: score.score for score in self.at(step)}
+        )
 
     def today(
         self,
@@ -126,7 +125,7 @@ def _score(inputs: ScoreInput) -> Score:
         try:
             reading = check(inputs)
         except UnreadableObjectError as error:
-            inputs.timeline.cache.abandon()
+            inputs.timeline.stop_caching()
             reading = Reading(0, str(error), error.hint, name == "files-sound")
         checks.append(Check(name, category, is_integrity, reading))
     try:

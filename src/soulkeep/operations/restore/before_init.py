@@ -10,8 +10,7 @@ from functools import cached_property
 from soulkeep.health.damage import DAMAGING, Damage, committed_damage
 from soulkeep.health.files import committed_entry
 from soulkeep.history.record import Record, announces_a_cut
-from soulkeep.history.revisions import Names
-from soulkeep.history.timeline import WINDOW_DAYS, Timeline
+from soulkeep.history.timeline import WINDOW_DAYS, Names, Timeline
 from soulkeep.rules.loss import TEMPLATE_RESET
 from soulkeep.rules.model import Finding, Harm, Remedy
 from soulkeep.text.times import DAY

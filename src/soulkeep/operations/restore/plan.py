@@ -12,8 +12,8 @@ from soulkeep.health.damage import deletion
 from soulkeep.health.diagnosis import diagnose
 from soulkeep.health.mend import OBSTACLES, Mend, RestoreStep, may_go_along
 from soulkeep.health.mend_text import side_by_side
-from soulkeep.history.revisions import Names, commit_meant
-from soulkeep.history.timeline import Timeline
+from soulkeep.history.revisions import commit_meant
+from soulkeep.history.timeline import Names, Timeline
 from soulkeep.operations.restore.before_init import CutsBeforeInit
 from soulkeep.operations.restore.model import Obstacle, Restoration, RestoreRequest, reaches
 from soulkeep.rules.model import Harm

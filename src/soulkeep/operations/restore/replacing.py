@@ -17,8 +17,8 @@ from soulkeep.history.revisions import last_moment
 from soulkeep.operations.held import HELD_REF, held_content, hold_data
 from soulkeep.operations.restore.model import Obstacle, Restoration, reaches
 from soulkeep.operations.write_lock import exclusive
-from soulkeep.workspace.policy import LOCAL_FOLDER
-from soulkeep.workspace.store import is_own, local_path, make_local, replace_file
+from soulkeep.workspace.store import LOCAL_FOLDER, is_own, local_path, make_local
+from soulkeep.workspace.writing import replace_file
 
 REPLACED_FOLDER = "replaced"
 _EXECUTABLE = "100755"

@@ -1,13 +1,11 @@
 """A restore from start to end, in an order that a kill at any point cannot spoil."""
 
 import hashlib
-import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.files import write_atomically
 from soulkeep.git.faults import require_sound
 from soulkeep.git.history import resolve_range
 from soulkeep.git.objects import FILE_MODE, Entry
@@ -26,8 +24,7 @@ from soulkeep.health.content import checked_out, is_file, on_disk
 from soulkeep.health.damage import DAMAGING, DamageCause, open_findings
 from soulkeep.health.mend import RestoreStep
 from soulkeep.history.replay import Progress, replay_for_report, replay_to_verify
-from soulkeep.history.revisions import Names
-from soulkeep.history.timeline import Timeline
+from soulkeep.history.timeline import Names, Timeline
 from soulkeep.operations.advance import committing
 from soulkeep.operations.committing import require_no_operation
 from soulkeep.operations.restore.model import Obstacle, Restoration, RestoreRequest, reaches
@@ -41,7 +38,14 @@ from soulkeep.rules.message import Message, as_written, authored_line
 from soulkeep.rules.model import Finding, Harm, Remedy
 from soulkeep.text.safe import count, excerpt, printable
 from soulkeep.workspace.policy import ERROR
-from soulkeep.workspace.store import PATIENCE_SECONDS, SCRATCH, local_path, make_local, read_local
+from soulkeep.workspace.store import (
+    PATIENCE_SECONDS,
+    SCRATCH,
+    make_local,
+    read_state,
+    remove_local,
+    write_state,
+)
 
 
 def _store_steps(repository: Repository, result: Restoration) -> dict[str, Entry]:
@@ -185,7 +189,6 @@ def _commit(
 
 
 _NOTE = "restore-unfinished.json"
-_VERSION = 1
 
 
 def _remember(
@@ -204,20 +207,17 @@ def _remember(
         for step in steps
         if step.path in entries
     ]
-    text = json.dumps({"version": _VERSION, "steps": rows})
-    write_atomically(make_local(repository, _NOTE), text.encode())
+    write_state(repository, _NOTE, {"steps": rows})
 
 
 def _forget(repository: Repository) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(local_path(repository, _NOTE))
+    remove_local(repository, _NOTE)
 
 
 def _unfinished(repository: Repository) -> Iterator[RestoreStep]:
     """Steps whose file was written, and has been neither edited nor committed since."""
     with suppress(ValueError, TypeError, KeyError, AttributeError):
-        note = json.loads(read_local(repository, _NOTE) or "{}")
-        for row in note["steps"] if note["version"] == _VERSION else ():
+        for row in read_state(repository, _NOTE)["steps"]:
             with suppress(SoulkeepError):
                 path, entry = row["path"], Entry(*row["entry"])
                 data = on_disk(repository, path)

@@ -12,7 +12,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from soulkeep import __version__
-from soulkeep.garbage import without_collection
 from soulkeep.history.selection import Selection, spoken
 from soulkeep.history.timeline import Timeline
 from soulkeep.insight.agent_summaries import summarise_agents
@@ -35,7 +34,6 @@ _WORTH_MARKING = 0.3
 _shown = lru_cache(maxsize=8192)(printable)
 
 
-@without_collection()
 def growth_html(
     timeline: Timeline,
     growth: Growth,

@@ -7,11 +7,10 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.health.files import soul_names
 from soulkeep.session.boot.context_cache import as_line, stamp, state_of
 from soulkeep.session.boot.gate import Gate
-from soulkeep.session.open_tasks import STATE_FILE, open_tasks
+from soulkeep.session.open_tasks import open_tasks
 from soulkeep.text.patterns import lazy
 from soulkeep.text.times import DAY, time_of
 from soulkeep.workspace.roles import NOW, SESSION_STATE
-from soulkeep.workspace.store import is_own
 
 _CHANGES_SECONDS = 7 * DAY
 _MOST_CHANGES = _MOST_RULES = _MOST_TASKS = 3
@@ -71,9 +70,10 @@ def _task_in_now(gate: Gate) -> str | None:
 
 
 def _open_tasks(gate: Gate) -> list[str]:
-    tasks = open_tasks(gate.workspace.repository.work_tree, gate.workspace.folder)
-    if tasks and not is_own(gate.workspace.repository, STATE_FILE):
-        return []
+    try:
+        tasks = open_tasks(gate.workspace.repository, gate.workspace.folder)
+    except SoulkeepError as error:
+        return [f"Open tasks: not known. {error.with_hint()}"]
     lines = [
         f"Open task {task['id']}: {_short(gate, task['goal'])}"
         + (f" (not delivered: {_short(gate, task['failed'])})" if task["failed"] else "")

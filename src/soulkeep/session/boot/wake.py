@@ -112,7 +112,7 @@ def _parts(
     if errors:
         text = safe("\n".join([*errors, "", _ALARM]))
         yield BootPart("the DAMAGE WARNING", "!!! WARNING: DAMAGED FILES !!!", text, RANK["alarms"])
-    if not shared and (requests := [as_line(request.request) for request in owed(gate.workspace)]):
+    if not shared and (requests := _requests(gate.workspace)):
         text = safe(_items(requests))
         yield BootPart("the requests", "ASKED OF YOU NOW", text, RANK["requests"])
     shown: set[str] = set()
@@ -135,6 +135,13 @@ def _parts(
             has_handoff = False
     if has_handoff:
         yield from handoff_parts(gate)
+
+
+def _requests(workspace: Workspace) -> list[str]:
+    try:
+        return [as_line(request.request) for request in owed(workspace)]
+    except SoulkeepError as error:
+        return [error.with_hint()]
 
 
 def _items(lines: Sequence[str]) -> str:
