@@ -28,6 +28,7 @@ from soulkeep.session.schedule import JobHistory, JobRun
 from soulkeep.text.fold import digest, fold
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count, listing
+from soulkeep.workspace.crash_log import log_crash
 from soulkeep.workspace.roles import LEARNINGS, MEMORY, SELF_MODEL, WARMUP_LETTER, WEEKLY_AUDIT
 from soulkeep.workspace.store import Lock
 from soulkeep.workspace.workspace import Workspace
@@ -63,7 +64,10 @@ def _run(workspace: Workspace, name: str) -> JobRun:
         ok, note = False, explained(error, workspace.repository).with_hint()
     except Exception as error:
         # The other jobs must still run, and the owner must hear of this one.
-        ok, note = False, f"internal error: {error!r}"
+        logged = log_crash(
+            error, ["soulkeep", "schedule", "run", name], workspace.repository.folder
+        )
+        ok, note = False, f"internal error: {logged}"
     return JobHistory(workspace).record(name, started, ok, note)
 
 
