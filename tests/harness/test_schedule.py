@@ -213,7 +213,9 @@ def test_a_damaged_logbook_loses_only_what_is_damaged(lived_in, home):
     last = {"save": ["save", 1e99, True, ""], "audit": ["audit", time.time(), False, "no disk"]}
     for stored in ([1], {"plan": plan, "last": last, "failures": [["save", None, False, 3], 7]}):
         opened_earlier = JobHistory(home)
-        lived_in.write({".soulkeep/local/jobs.json": json.dumps({"state": {".": stored}})})
+        lived_in.write(
+            {".soulkeep/local/jobs.json": json.dumps({"version": 1, "state": {".": stored}})}
+        )
         opened_earlier.record("cache", time.time(), True, "rebuilt")
     assert [is_well for is_well, _ in job_health(home)] == [True, False]
     assert JobHistory(home).plan is None and JobHistory(home).failures == []

@@ -135,7 +135,9 @@ def heartbeat_command(name: str | None, workspace: str | None, as_json: bool) ->
         return
     for check in [name] if name else checks:
         seconds = seconds_in(checks[check])
-        when = opened.moment(seconds).isoformat(timespec="seconds") if seconds else checks[check]
+        when = (
+            opened.local_time(seconds).isoformat(timespec="seconds") if seconds else checks[check]
+        )
         say(f"{check}: {when or 'never'}")
     if not checks:
         say("No check has been recorded. Record one with `soulkeep heartbeat <name>`.")

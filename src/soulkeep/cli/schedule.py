@@ -94,7 +94,8 @@ def list_command(as_json: bool, workspace: str | None) -> None:
             {
                 "name": job.name,
                 "when": job.rhythm,
-                "last_run": last and job_history.moment(last.time).isoformat(timespec="seconds"),
+                "last_run": last
+                and job_history.local_time(last.time).isoformat(timespec="seconds"),
                 "ok": last and last.ok,
                 "note": last and last.note,
                 "due": due and due.isoformat(timespec="seconds"),

@@ -62,6 +62,6 @@ def uses_reftable(common_dir: str) -> bool:
 
 
 def names_checked_out(moves: list[Move]) -> list[str]:
-    """The branches and commits that HEAD's log says it was on, latest first."""
+    """List the branches and commits that HEAD's log says it was on, latest first."""
     found = (CHECKOUT.match(move.action) for move in reversed(moves))
     return [name for match in found if match for name in (match[2], match[1])]

@@ -51,11 +51,8 @@ def open_findings(timeline: Timeline) -> Iterator[tuple[Record, list[Finding]]]:
 def flaws_of(workspace: Workspace, policy: Policy, place: Place, version: Version) -> list[Finding]:
     """What the rules find in a file's text by itself, whenever that was written."""
     edit = Edit(join(place.workspace, place.name), place, NOTHING, version)
-    if place == POLICY_PLACE:
-        rules, known = [POLICY_INVALID], {"policy_edit": edit}
-    else:
-        rules, known = rules_about(*BROKEN, Harm.PLANTED), {}
-    change = Change(workspace, [], None, "", policy=policy, deltas=[], edits=[edit], **known)
+    rules = [POLICY_INVALID] if place == POLICY_PLACE else rules_about(*BROKEN, Harm.PLANTED)
+    change = Change.of_edit(workspace, edit, policy)
     return [
         rule.finding(severity, problem, workspace=place.workspace)._replace(
             # The rules speak of a change, and here there is none.

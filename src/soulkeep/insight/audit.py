@@ -101,7 +101,7 @@ def _may_quote_corrections(workspace: Workspace) -> bool:
 
 
 def _day(workspace: Workspace, seconds: float) -> str:
-    return workspace.moment(seconds).date().isoformat()
+    return workspace.local_time(seconds).date().isoformat()
 
 
 def _concerns(workspace: Workspace, timeline: Timeline, record: Record) -> bool:

@@ -155,8 +155,8 @@ def _approvals(timeline: Timeline, record: Record, trusted: Sequence[Owners]) ->
         for finding, how, _, reason in timeline.outcomes(record)
         if how == EXPLAINED and finding.remedy is Remedy.GET_APPROVAL
     }
-    change = Change(
-        timeline.workspace, timeline.graph[record.id], record.tree, "", commit=record.id
+    change = Change.between(
+        timeline.workspace, timeline.graph[record.id], record.tree, commit=record.id
     )
     with suppress(UnreadableObjectError):
         # A key that the agent listed itself approves nothing.

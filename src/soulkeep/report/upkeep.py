@@ -200,7 +200,7 @@ def write_jobs(page: Page, job_history: JobHistory) -> None:
         if late and due:
             state, tone = f"overdue since {due:%a %d %b %H:%M}", "bad"
         elif last:
-            when = f"{job_history.moment(last.time):%a %d %b %H:%M}"
+            when = f"{job_history.local_time(last.time):%a %d %b %H:%M}"
             state = f"{'ran' if last.ok else 'FAILED'} {when}: {last.note}"
             tone = "good" if last.ok else "bad"
         else:

@@ -85,10 +85,15 @@ class Change:
 
     @classmethod
     def between(
-        cls, workspace: Workspace, parents: Sequence[str], tree: str | None, message: str = ""
+        cls,
+        workspace: Workspace,
+        parents: Sequence[str],
+        tree: str | None,
+        message: str = "",
+        commit: str | None = None,
     ) -> "Change":
-        """The commit that would lead from `parents` to `tree`."""
-        return cls(workspace, parents, tree, message)
+        """The commit that would lead from `parents` to `tree`, or that does if it has an id."""
+        return cls(workspace, parents, tree, message, commit=commit)
 
     @classmethod
     def of_commit(
@@ -150,9 +155,10 @@ class Change:
         return cls(workspace, parents, tree, message, deltas=deltas, new_layout=layout)
 
     @classmethod
-    def of_edit(cls, workspace: Workspace, edit: Edit) -> "Change":
+    def of_edit(cls, workspace: Workspace, edit: Edit, policy: Policy | None = None) -> "Change":
         """One edit that is not yet on disk, for the rules that read only its text."""
-        return cls(workspace, [], None, "", policy=workspace.policy, deltas=[], edits=[edit])
+        known = {"edits": [edit], "policy_edit": edit if edit.path == POLICY_PATH else None}
+        return cls(workspace, [], None, "", policy=policy or workspace.policy, deltas=[], **known)
 
     def readable(self) -> tuple["Change", list[str]]:
         """The change less the files that a damaged object hides, and a note on each of those."""

@@ -171,7 +171,7 @@ def loss_of(database: Database, workspace: Workspace, entry_id: int) -> tuple[st
     commit, seconds, subject, last_in = database.execute(
         query, (entry_id // IDS_PER_FILE,)
     ).fetchone()
-    date = workspace.moment(seconds).date().isoformat() if commit else None
+    date = workspace.local_time(seconds).date().isoformat() if commit else None
     return (
         key,
         seconds if commit else time.time(),

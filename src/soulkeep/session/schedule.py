@@ -65,9 +65,9 @@ class JobHistory:
         rows = failures if isinstance(failures, list) else []
         self.failures = [run for row in rows if (run := _valid_row(JobRun, row))]
 
-    def moment(self, seconds: float) -> datetime:
+    def local_time(self, seconds: float) -> datetime:
         try:
-            return self._workspace.moment(seconds)
+            return self._workspace.local_time(seconds)
         except SoulkeepError:
             # A mistyped zone must not stop the saves.
             return datetime.fromtimestamp(seconds).astimezone()
@@ -77,7 +77,7 @@ class JobHistory:
             last = self.last.get(job.name)
             times = [last.time] if last else []
             times += [self.plan.since] if self.plan else []
-            due = job.next_after(self.moment(max(times))) if times else None
+            due = job.next_after(self.local_time(max(times))) if times else None
             late = bool(self.plan and due and time.time() > due.timestamp() + _GRACE_SECONDS)
             yield JobState(job, last, due, late)
 
@@ -137,7 +137,7 @@ def job_health(workspace: Workspace) -> Iterator[tuple[bool, str]]:
             # It is not installed, and a run by hand long ago says nothing about today.
             continue
         elif last and not last.ok:
-            when = job_history.moment(last.time)
+            when = job_history.local_time(last.time)
             yield False, f"the {job.name} job failed on {when:%Y-%m-%d}: {last.note}"
         elif last:
-            yield True, f"the {job.name} job ran on {job_history.moment(last.time):%Y-%m-%d}"
+            yield True, f"the {job.name} job ran on {job_history.local_time(last.time):%Y-%m-%d}"

@@ -67,16 +67,6 @@ class Logs:
         return {folder: self._workspace.listing(folder) for folder in folders}
 
     @cached_property
-    def json_files(self) -> list[str]:
-        """The JSON files in the workspace's folder and among its logs."""
-        return sorted(
-            posixpath.join(folder, name)
-            for folder in ("", "memory")
-            for name in self._listings.get(folder, ())
-            if name.endswith(".json")
-        )
-
-    @cached_property
     def recent(self) -> list[str]:
         """The latest logs, newest first. One dated after tomorrow is a plan, and left out."""
         year, found = int(self.today[:4]), []

@@ -157,13 +157,15 @@ class Workspace:
         return Memo(self.cache("memo"))
 
     def path(self, name: str) -> str:
+        """Return the path of `name` from the repository's top."""
         return join(self.folder, name)
 
     def location(self, name: str) -> str:
+        """Return where `name` is on disk."""
         return os.path.join(self.repository.work_tree, self.path(name))
 
     def data(self, name: str) -> bytes | None:
-        """None where there is no such file, or where a link is not to be followed."""
+        """Read a file. Returns None if there is none, or if a link is not to be followed."""
         if self.may_read and not self.may_read(self.path(name)):
             raise SoulkeepError(
                 f"{self.path(name)} is a link that leads out of this agent's folder",
@@ -189,7 +191,7 @@ class Workspace:
         return True
 
     def may_follow(self, name: str) -> bool:
-        """False for a link that would pass a private file off as this one.
+        """Return False for a link that would pass a private file off as this one.
 
         Any commit can bring a link. One to a file of the same name is how owners keep that file
         elsewhere, and one to other Markdown is followed for the owner alone.
@@ -214,7 +216,7 @@ class Workspace:
         return os.path.relpath(location, self.repository.work_tree).replace(os.sep, "/")
 
     def listing(self, folder: str) -> list[str]:
-        """Empty where there is no such folder, or where a link leads out of the repository."""
+        """List a folder. Empty if there is none, or if a link leads out of the repository."""
         try:
             is_ours = (not folder and self.folder == ROOT) or self._stays_inside(folder)
             return os.listdir(self.location(folder)) if is_ours else []
@@ -264,14 +266,14 @@ class Workspace:
                 f"Correct `timezone` in {POLICY_PATH}, or run `pip install tzdata`.",
             ) from error
 
-    def moment(self, seconds: float) -> "datetime":
-        """A Unix time in the agent's time zone."""
+    def local_time(self, seconds: float) -> "datetime":
+        """Convert a Unix time to the agent's time zone."""
         from datetime import datetime
 
         return datetime.fromtimestamp(seconds).astimezone(self.zone)
 
     def now(self) -> "datetime":
-        return self.moment(time.time())
+        return self.local_time(time.time())
 
     def daily_log(self, day: str | None = None) -> str:
         """The name of a day's log, by default today's."""

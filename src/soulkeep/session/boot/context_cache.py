@@ -41,7 +41,7 @@ def fields(state: dict[str, Any]) -> str:
 
 def stamp(gate: Gate, seconds: float) -> str:
     """A Unix time to the minute, in the agent's time zone."""
-    return gate.workspace.moment(seconds).strftime("%Y-%m-%d %H:%M")
+    return gate.workspace.local_time(seconds).strftime("%Y-%m-%d %H:%M")
 
 
 def finding_item(finding: Finding) -> str:

@@ -76,10 +76,10 @@ def day_without_letter(workspace: Workspace) -> str | None:
         return logged.day if logged else None
     clocks = [_CLOCK.findall(log) for log in logged.logs.values()]
     # A log without times is covered only by a letter of its own day, or a later one.
-    if not all(clocks) and logged.day > f"{workspace.moment(written):%Y-%m-%d}":
+    if not all(clocks) and logged.day > f"{workspace.local_time(written):%Y-%m-%d}":
         return logged.day
     latest = max((clock for found in clocks for clock in found), default="")
-    covered = f"{workspace.moment(written + _SAME_SITTING_SECONDS):%Y-%m-%d %H:%M}"
+    covered = f"{workspace.local_time(written + _SAME_SITTING_SECONDS):%Y-%m-%d %H:%M}"
     return logged.day if f"{logged.day} {latest}" > covered else None
 
 
