@@ -244,7 +244,7 @@ WRITER = """
 import sys
 from soulkeep.git.repository import Repository
 from soulkeep.workspace.workspace import find_workspace
-from soulkeep.session.journal import checks, daily, pending
+from soulkeep.session.journal import daily, state as checks, state as pending
 home = find_workspace(Repository())
 for number in range(8):
     for write in (daily.note, pending.add_item, checks.heartbeat):

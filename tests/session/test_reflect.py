@@ -131,10 +131,10 @@ def test_what_counts_as_a_rewrite():
 CRASH = """
 import os, sys
 from soulkeep.git.repository import Repository
-from soulkeep.workspace.workspace import find_home
-from soulkeep.session.journal import reflection
+from soulkeep.workspace.workspace import find_workspace
+from soulkeep.session.journal import self_model as reflection
 setattr(reflection, sys.argv[1], lambda *_: os._exit(9))
-reflection.write_self_model(find_home(Repository()), sys.argv[2])
+reflection.write_self_model(find_workspace(Repository()), sys.argv[2])
 """
 
 

@@ -239,7 +239,7 @@ class OpenWorkspace(Workspace):
             repository = workspace.repository
             scope = Scope([self._known_path(repository, path) for path in _listed(paths)], all)
             request = SaveRequest(scope, text, disclosures, unattended, repair)
-            return results.SaveResult(save(repository, request))
+            return results.SaveResult(save(workspace, request))
 
     def restore(
         self,

@@ -67,9 +67,9 @@ def propose_command(
     if not paths:
         raise SoulkeepError("there is no PATH to propose", "Name the files that you edited.")
     with refusals_as_exit():
-        proposal = propose(repository, [from_top(repository, path) for path in paths], why)
+        proposal = propose(workspace, [from_top(repository, path) for path in paths], why)
     upstream = None if offline else upstream_of(repository)
-    failure = send_proposal(repository, upstream, proposal) if upstream else None
+    failure = send_proposal(workspace, upstream, proposal) if upstream else None
     pushed = upstream.remote if upstream and not failure else None
     if as_json:
         return print_json({"proposal": proposal_json(proposal), "pushed": pushed})
@@ -125,7 +125,7 @@ def approve_command(
     with refusals_as_exit():
         paths = [from_top(repository, name) for name in names]
         offer = chosen_offer(
-            workspace, names, paths, lambda name: _proposal(repository, name, offline)
+            workspace, names, paths, lambda name: _proposal(workspace, name, offline)
         )
         default = offer.proposal.why if offer.proposal else "the owner's decision"
         reason = reason_given(default if why is None else why)
@@ -171,12 +171,13 @@ def reject_command(name: str, why: str, offline: bool, as_json: bool) -> None:
     Example:
       soulkeep reject soul-4f2a9c1e07 -m "invoices stay with me"
     """
-    repository = open_workspace().repository
-    proposal = _proposal(repository, name, offline)
+    workspace = open_workspace()
+    repository = workspace.repository
+    proposal = _proposal(workspace, name, offline)
     if proposal is None:
         raise SoulkeepError(f"there is no proposal {name}", LIST_HINT)
     with refusals_as_exit():
-        commit = reject(repository, proposal, excerpt(why, 2000))
+        commit = reject(workspace, proposal, excerpt(why, 2000))
     if as_json:
         return print_json({"commit": commit, "proposal": proposal.name})
     click.echo(printable(f"Rejected {proposal.name}. Its text stays on its branch."))
@@ -196,18 +197,18 @@ def _fetch(repository: Repository, offline: bool) -> None:
         click.echo(printable(note), err=True)
 
 
-def _proposal(repository: Repository, name: str, offline: bool) -> Proposal | None:
-    if proposal := find_proposal(repository, name):
+def _proposal(workspace: Workspace, name: str, offline: bool) -> Proposal | None:
+    if proposal := find_proposal(workspace, name):
         return proposal
-    _fetch(repository, offline)
-    return find_proposal(repository, name)
+    _fetch(workspace.repository, offline)
+    return find_proposal(workspace, name)
 
 
 def _list(workspace: Workspace, offline: bool, as_json: bool) -> None:
     repository = workspace.repository
     _fetch(repository, offline)
     head = repository.head()
-    proposals = [proposal for proposal in all_proposals(repository) if proposal.status != APPROVED]
+    proposals = [proposal for proposal in all_proposals(workspace) if proposal.status != APPROVED]
     findings = unapproved_findings(repository, head) if head else []
     changed = uncommitted_paths(repository) if repository.top else []
     approval = approval_of(Change.unstaged(workspace, changed)) if changed else None

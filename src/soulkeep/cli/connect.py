@@ -94,7 +94,7 @@ def connect_command(name: str, memory: bool | None, workspace: str | None) -> No
     if moved and moved.paths and not obstacle_to_saving(opened.repository, needs_branch=True):
         with refusals_as_exit():
             request = SaveRequest(Scope(moved.paths), "Take in Claude Code's memory")
-            write_saved(page := text_page(), save(opened.repository, request))
+            write_saved(page := text_page(), save(opened, request))
             click.echo(f"\n{page}")
 
 

@@ -126,10 +126,11 @@ def done_command(summary: str, disclose: tuple[str, ...], **options: Any) -> Non
     if not summary.strip():
         raise click.UsageError("The summary is empty.")
     evidence = _evidence(options)
-    repository = open_workspace().repository
+    workspace = open_workspace()
+    repository = workspace.repository
     repository.require_work_tree()
     with _failures_as_exit():
-        _report(commit_done(repository, summary, evidence, disclose, tell))
+        _report(commit_done(workspace, summary, evidence, disclose, tell))
     if left := uncommitted_work(repository):
         click.echo(printable(f"Left uncommitted: {listing(left, 5)}"))
 
@@ -160,7 +161,8 @@ def settle_command(
     )
     if evidence and retract:
         raise click.UsageError("Give a receipt or --retract, not both.")
-    repository = open_workspace().repository
+    workspace = open_workspace()
+    repository = workspace.repository
     repository.require_work_tree()
     if path and path != NO_PATH:
         path = from_top(repository, path)
@@ -168,7 +170,7 @@ def settle_command(
         rule = known_rule(rule).id
     request = SettleRequest(revision, rule, path, why, retract, evidence)
     with _failures_as_exit():
-        committed, settled, left_open = settle(repository, request, tell)
+        committed, settled, left_open = settle(workspace, request, tell)
     _report(committed)
     for finding in settled:
         click.echo(printable(f"  settled: {finding.rule} {finding.path or ''}".rstrip()))

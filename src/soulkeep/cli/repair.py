@@ -109,7 +109,7 @@ def verify_command(
     ]
     reruns = None
     if rerun and trusted:
-        reruns = rerun_proofs(repository, trusted, tip, timeout, _show)
+        reruns = rerun_proofs(opened, trusted, tip, timeout, _show)
     verification = Verification(timeline, outcomes, scope, reruns)
     if form == "json":
         print_json(verification_json(verification))

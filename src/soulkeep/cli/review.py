@@ -78,7 +78,7 @@ def review_command(
     elif ack:
         _acknowledge(repository, revisions and tip, folder, key, anyway, form)
     else:
-        inbox, proposals = _inbox(repository, tip, folder), pending_proposals(repository)
+        inbox, proposals = _inbox(repository, tip, folder), pending_proposals(opened)
         if form == "json":
             print_json(inbox_json(inbox) | {"proposals": list(map(proposal_json, proposals))})
         else:

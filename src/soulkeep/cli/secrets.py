@@ -49,7 +49,7 @@ def secrets_command(context: click.Context, as_json: bool) -> None:
         if as_json:
             raise SoulkeepError("--json is only for the list", "Run `soulkeep secrets --json`.")
         return
-    inventory = take_inventory(open_workspace().repository)
+    inventory = take_inventory(open_workspace())
     if as_json:
         print_json(inventory_json(inventory))
     else:
@@ -81,7 +81,7 @@ def allow_command(marks: tuple[str, ...], why: str) -> None:
     if not why.strip():
         raise SoulkeepError("allow needs a reason", 'Add -m "<why it may be in history>".')
     with refusals_as_exit():
-        new = allow_secrets(open_workspace().repository, [mark.lower() for mark in marks], why)
+        new = allow_secrets(open_workspace(), [mark.lower() for mark in marks], why)
     if new:
         click.echo(f"Committed {POLICY_PATH}, which now allows {listing(new)}. Tell your owner.")
     else:
@@ -104,15 +104,15 @@ def redact_command(targets: tuple[str, ...], dry_run: bool) -> None:
       soulkeep secrets redact TOOLS.md
     """
 
-    repository = open_workspace().repository
+    workspace = open_workspace()
     marks = [
         target
         for target in targets
         if _FINGERPRINT.fullmatch(target) and not os.path.lexists(target)
     ]
-    paths = [from_top(repository, target) for target in targets if target not in marks]
+    paths = [from_top(workspace.repository, target) for target in targets if target not in marks]
     marks = [mark.lower() for mark in marks]
-    outcome = redact_secrets(repository, paths, marks, dry_run)
+    outcome = redact_secrets(workspace, paths, marks, dry_run)
     found = {credential.first.fingerprint for credential in outcome.chosen}
     if absent := [mark for mark in marks if mark not in found]:
         click.echo(f"No secret here has the fingerprint {listing(absent)}.")

@@ -22,8 +22,8 @@ from soulkeep.operations.server.install import examine_server, set_up_server
 from soulkeep.operations.setup.doctor import BROKEN, examine
 from soulkeep.operations.setup.install import initialise
 from soulkeep.operations.setup.survey import Survey
-from soulkeep.operations.setup.uninstall import require_removable_policy, uninstall
 from soulkeep.operations.setup.workflow import WORKFLOW_PATH, action_address, add_workflow
+from soulkeep.operations.uninstall import require_removable_policy, uninstall
 from soulkeep.report.setup import (
     write_connect_note,
     write_diagnoses,
@@ -101,11 +101,11 @@ def doctor_command(as_json: bool) -> None:
       soulkeep doctor
       soulkeep -C /srv/agent.git doctor --json
     """
-    repository = open_workspace().repository
-    if repository.is_bare():
-        diagnoses = list(examine_server(repository))
+    opened = open_workspace()
+    if opened.repository.is_bare():
+        diagnoses = list(examine_server(opened))
     else:
-        diagnoses = [*examine(repository), *examine_clients(repository)]
+        diagnoses = [*examine(opened), *examine_clients(opened.repository)]
     works = not any(check.status == BROKEN for check in diagnoses)
     if as_json:
         print_json({"ok": works, "checks": [check._asdict() for check in diagnoses]})
@@ -131,9 +131,9 @@ def uninstall_command(purge: bool) -> None:
     opened = open_workspace()
     repository = opened.repository
     if purge:
-        require_removable_policy(repository)
+        require_removable_policy(opened)
     is_complete = repository.top is None or _disconnect_everything(opened)
-    had_hooks, purged = uninstall(repository, purge)
+    had_hooks, purged = uninstall(opened, purge)
     click.echo("Removed soulkeep's hooks and caches." if had_hooks else "No hooks were installed.")
     if purged:
         click.echo(f"Committed the removal of {POLICY_PATH}.")

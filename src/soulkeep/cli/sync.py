@@ -41,7 +41,7 @@ def sync_command(
       soulkeep sync backup --unattended --repair --all
     """
     request = SaveRequest(Scope(everything=everything), unattended=unattended, repair=repair)
-    synced = sync(open_workspace().repository, remote, request)
+    synced = sync(open_workspace(), remote, request)
     if as_json:
         findings = (*synced.blocking, *synced.left_open, *synced.secrets)
         print_json(

@@ -76,14 +76,14 @@ def _save(workspace: Workspace) -> str:
     scope = Scope(everything=bool(plan and plan.everything))
     request = SaveRequest(scope, unattended=True, repair=True)
     if plan and plan.sync:
-        synced = sync(workspace.repository, None, request)
+        synced = sync(workspace, None, request)
         if synced.failure:
             raise synced.failure
         if stopped := [*synced.blocking, *synced.secrets]:
             raise SoulkeepError(f"sync stopped at {listing(causes_of(stopped))}", "Run it to see.")
         saved = synced.saved
     else:
-        saved = save(workspace.repository, request)
+        saved = save(workspace, request)
     if saved.held:
         raise SoulkeepError(f"held back {listing(list(saved.held))}", "`soulkeep save` says why.")
     if saved.skipped:

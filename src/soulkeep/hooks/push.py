@@ -15,6 +15,7 @@ from soulkeep.operations.setup.hooks import renew_push_hook
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import listing, printable
 from soulkeep.workspace.policy import ERROR
+from soulkeep.workspace.workspace import Workspace
 
 # Up to this many commits, searching them costs less than asking the remote what it has.
 _FEW_COMMITS = 200
@@ -83,7 +84,8 @@ def _findings(
     repository: Repository, tips: list[str], known: list[str], remote: str, url: str
 ) -> list[Finding]:
     """git names only the refs that change. The remote's others can only clear a finding."""
+    workspace = Workspace(repository, cached=True)
     is_small = len(graph_between(repository, tips, known)) <= _FEW_COMMITS
-    if is_small and not secrets_in_push(repository, tips, known):
+    if is_small and not secrets_in_push(workspace, tips, known):
         return []
-    return secrets_in_push(repository, tips, known + remote_tips(repository, remote, url))
+    return secrets_in_push(workspace, tips, known + remote_tips(repository, remote, url))

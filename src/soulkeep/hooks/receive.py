@@ -9,6 +9,7 @@ from soulkeep.hooks.answer import REFUSED, say
 from soulkeep.operations.server.receiving import Update, rule_on_push
 from soulkeep.report.page import Page
 from soulkeep.report.server import write_rulings
+from soulkeep.workspace.workspace import Workspace
 
 
 def check_received() -> int:
@@ -19,7 +20,7 @@ def check_received() -> int:
     repository = Repository()
     try:
         with closing(repository.objects):
-            rulings = rule_on_push(repository, updates)
+            rulings = rule_on_push(Workspace(repository), updates)
             write_rulings(page := Page(), rulings)
             if text := str(page):
                 say(text)

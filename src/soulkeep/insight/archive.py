@@ -155,7 +155,7 @@ def archive_logs(workspace: Workspace, days: int, dry_run: bool) -> Archived:
             rewrite(workspace, name, partial(_relinked, workspace, path, moves=plan.moved))
         message = f"Archive {count(len(plan.moved), 'daily log')}"
         scope = Scope([*plan.moved, *plan.moved.values(), *plan.relinked])
-        return plan._replace(saved=save(repository, SaveRequest(scope, message, disclosures)))
+        return plan._replace(saved=save(workspace, SaveRequest(scope, message, disclosures)))
 
 
 def _move(workspace: Workspace, moves: Mapping[str, str]) -> None:
@@ -210,7 +210,7 @@ def _reasons_to_stay(files: DatedFiles, moves: Mapping[str, str]) -> Iterator[tu
     needed = dict(_read_at_boot(workspace))
     # Moved, a gutted log would be committed as a new file, and its old text left behind.
     # It is judged as `save` would: by the whole repository's policy, read from git.
-    judging = Workspace(workspace.repository)
+    judging = workspace.fresh()
     held = sort_changes(judging, Scope(list(moves)), "", unattended=False).held
     for old, new in moves.items():
         place = workspace.layout.place(new)

@@ -15,9 +15,9 @@ from soulkeep.insight.inbox import Inbox, inbox_of
 from soulkeep.insight.score.model import Score
 from soulkeep.insight.score.scorer import Scorer
 from soulkeep.operations.approval.proposals import Proposal, pending_proposals
+from soulkeep.operations.conflicts import ConflictRecord, open_conflicts
 from soulkeep.operations.held import Refusals, held_commits, recent_refusals
 from soulkeep.operations.setup.hooks import hooks_problem
-from soulkeep.operations.sync.conflicts import ConflictRecord, open_conflicts
 from soulkeep.operations.sync.run import judge_incoming
 from soulkeep.operations.triage import Scope, Triage, sort_changes
 from soulkeep.rules.catalogue import loosened
@@ -117,7 +117,7 @@ def status_of(timeline: Timeline) -> Status:
         len(held_commits(repository)),
         [outcome.finding for outcome in timeline.unsettled()],
         inbox_of(timeline) if timeline.init else None,
-        pending_proposals(repository),
+        pending_proposals(timeline.workspace),
         open_conflicts(repository),
         _copy(repository),
         trouble[0],

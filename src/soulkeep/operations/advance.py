@@ -27,6 +27,7 @@ from soulkeep.git.worktree import (
 )
 from soulkeep.git.write import unstage, update_ref
 from soulkeep.git.writers import wait_for_index
+from soulkeep.operations.conflicts import ConflictRecord
 from soulkeep.operations.held import hold_data
 from soulkeep.operations.ignored_files import (
     IGNORE_FILE,
@@ -35,13 +36,11 @@ from soulkeep.operations.ignored_files import (
     require_shareable,
     set_aside,
 )
-from soulkeep.operations.sync.conflicts import ConflictRecord
 from soulkeep.statements.merge.model import Merged
 from soulkeep.text.safe import listing
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.merge import merge_file
 from soulkeep.workspace.paths import contains
-from soulkeep.workspace.policy_store import PolicyStore
 from soulkeep.workspace.store import (
     LOCAL_FOLDER,
     PATIENCE_SECONDS,
@@ -52,6 +51,7 @@ from soulkeep.workspace.store import (
     remove_local,
     write_state,
 )
+from soulkeep.workspace.workspace import Workspace
 from soulkeep.workspace.writing import move_into_place, replace_file
 
 _NOTE = "in-progress.json"
@@ -87,7 +87,7 @@ def finish_interrupted_work(repository: Repository) -> None:
         wait_for_index(repository, PATIENCE_SECONDS)
         unstage(repository, note["paths"])
     elif "to" in note and head and head == note.get("from") and repository.resolve(note["to"]):
-        advance(repository, head, note["to"], resuming=True)
+        advance(Workspace(repository), head, note["to"], resuming=True)
         return
     remove_local(repository, _NOTE)
 
@@ -117,14 +117,14 @@ class IgnoreChanges:
 
 
 def advance(
-    repository: Repository,
+    workspace: Workspace,
     old: str,
     new: str,
     resuming: bool = False,
     told: IgnoreChanges | None = None,
 ) -> bool:
     """False if another commit got in first. Call it under the workspace lock."""
-    files = _WorkingFiles(repository, old, new)
+    repository, files = workspace.repository, _WorkingFiles(workspace, old, new)
     if not resuming:
         if private := files.private():
             raise PrivateFileError(repository, private, new)
@@ -153,12 +153,12 @@ def advance(
 
 
 class _WorkingFiles:
-    def __init__(self, repository: Repository, old: str, new: str) -> None:
-        self._repository = repository
+    def __init__(self, workspace: Workspace, old: str, new: str) -> None:
+        self._repository = repository = workspace.repository
         self._new = new
         old_tree, new_tree = repository.tree_of(old), repository.tree_of(new)
         self.deltas = diff_trees(repository.objects, old_tree, new_tree)
-        policy = PolicyStore(repository).in_tree(old_tree)
+        policy = workspace.policies.in_tree(old_tree)
         self._layouts = [
             Layout.of_tree(policy, repository.objects, tree) for tree in (old_tree, new_tree)
         ]

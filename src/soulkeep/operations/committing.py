@@ -42,12 +42,12 @@ def require_no_operation(repository: Repository) -> None:
 
 
 def judged_commit(
-    repository: Repository, message: str, paths: Sequence[str], with_staged: bool
+    workspace: Workspace, message: str, paths: Sequence[str], with_staged: bool
 ) -> Committed:
     """A refusal leaves the index as it was."""
+    repository, workspace = workspace.repository, workspace.fresh()
     require_writable(repository)
     require_sound(repository)
-    workspace = Workspace(repository)
     tree = tree_with(repository, paths, keep_staged=with_staged)
     change = Change.pending(workspace, next_parents(workspace), tree, message)
     verdict = judge(change)

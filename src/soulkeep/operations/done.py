@@ -20,6 +20,7 @@ from soulkeep.rules.receipts.verify import file_proof, grade_of
 from soulkeep.rules.receipts.witnessed import record_id_in
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.policy import WITNESSED
+from soulkeep.workspace.workspace import Workspace
 
 
 class ReceiptProof(NamedTuple):
@@ -41,72 +42,77 @@ class ReceiptDraft(NamedTuple):
 
 
 def commit_done(
-    home: Repository,
+    workspace: Workspace,
     summary: str,
     evidence: ReceiptProof,
     disclosures: Sequence[str],
     show: Callable[[str], None],
 ) -> Committed:
     """Commits what is staged, with the changed files that the receipt names; else every change."""
-    require_no_conflicts(home)
-    require_writable(home)
-    draft = write_receipt(home, evidence, show)
-    staged = {path for path in staged_paths(home) if not path.startswith(RECORDS_FOLDER)}
+    repository = workspace.repository
+    require_no_conflicts(repository)
+    require_writable(repository)
+    draft = write_receipt(repository, evidence, show)
+    staged = {path for path in staged_paths(repository) if not path.startswith(RECORDS_FOLDER)}
     paths = set(draft.needed)
     if draft.receipt.commit == THIS_COMMIT:
-        unstaged = [path for path in uncommitted_work(home) if path not in staged]
+        unstaged = [path for path in uncommitted_work(repository) if path not in staged]
         paths.update(named_among(evidence.change, unstaged, staged))
         if not staged:
             paths.update(set(unstaged).difference(draft.proved.created if draft.proved else ()))
     reasons = (one_line(disclosure).removeprefix("Disclosure: ") for disclosure in disclosures)
     lines = [summary.strip(), "", *(f"Disclosure: {reason}" for reason in reasons)]
     # git takes no list of paths in the middle of a merge or a cherry-pick.
-    with_staged = bool(staged or operation_in_progress(home))
-    return commit_draft(home, lines, draft._replace(needed=sorted(paths)), with_staged)
+    with_staged = bool(staged or operation_in_progress(repository))
+    return commit_draft(workspace, lines, draft._replace(needed=sorted(paths)), with_staged)
 
 
-def uncommitted_work(home: Repository) -> list[str]:
-    return [path for path in uncommitted_paths(home) if not path.startswith(RECORDS_FOLDER)]
+def uncommitted_work(repository: Repository) -> list[str]:
+    return [path for path in uncommitted_paths(repository) if not path.startswith(RECORDS_FOLDER)]
 
 
 def commit_draft(
-    home: Repository, lines: Sequence[str], draft: ReceiptDraft, with_staged: bool
+    workspace: Workspace, lines: Sequence[str], draft: ReceiptDraft, with_staged: bool
 ) -> Committed:
     # History would keep a credential that was pasted in with the evidence.
     message = mask("\n".join([*lines, *draft.receipt.lines()]))
     try:
-        return judged_commit(home, message, draft.needed, with_staged)
+        return judged_commit(workspace, message, draft.needed, with_staged)
     except (RefusedError, SoulkeepError):
         if draft.proved:
-            forget(home, draft.proved.id)
+            forget(workspace.repository, draft.proved.id)
         raise
 
 
-def sibling(home: Repository, path: str | None) -> Repository:
+def sibling(repository: Repository, path: str | None) -> Repository:
     """`path` is from the current folder, as the user typed it."""
-    found = open_repository(home, os.path.abspath(os.path.expanduser(path))) if path else home
+    found = (
+        open_repository(repository, os.path.abspath(os.path.expanduser(path)))
+        if path
+        else repository
+    )
     if found is None:
         raise SoulkeepError(f"there is no repository at {path}")
     return found
 
 
 def write_receipt(
-    home: Repository, evidence: ReceiptProof, show: Callable[[str], None]
+    repository: Repository, evidence: ReceiptProof, show: Callable[[str], None]
 ) -> ReceiptDraft:
-    target = sibling(home, evidence.repo)
-    revision = evidence.commit or (THIS_COMMIT if target is home else "HEAD")
+    target = sibling(repository, evidence.repo)
+    revision = evidence.commit or (THIS_COMMIT if target is repository else "HEAD")
     cited, branch = _citation(target, revision)
     proof, proved, needed = one_line(evidence.proof or ""), None, []
     if evidence.run is not None:
-        proved = prove(home, target, [evidence.run], show)
+        proved = prove(repository, target, [evidence.run], show)
         proof = proved.record.proof_line()
     elif evidence.file is not None:
-        path = _proof_file(home, target, evidence.file)
+        path = _proof_file(repository, target, evidence.file)
         proof, needed = (
             file_proof(path),
             [
                 uncommitted_path
-                for uncommitted_path in uncommitted_paths(home)
+                for uncommitted_path in uncommitted_paths(repository)
                 if uncommitted_path == path
             ],
         )
@@ -114,20 +120,22 @@ def write_receipt(
         # The line may also be one that `prove` printed earlier, or an imitation.
         record_id = record_id_in(proof)
         path = record_path(record_id)
-        is_stored = record_id.isalnum() and os.path.isfile(os.path.join(home.work_tree, path))
+        is_stored = record_id.isalnum() and os.path.isfile(os.path.join(repository.work_tree, path))
         needed = [path] * is_stored
-    receipt = Receipt(cited, evidence.change, (proof,), relative_to(home, target.folder), branch)
+    receipt = Receipt(
+        cited, evidence.change, (proof,), relative_to(repository, target.folder), branch
+    )
     return ReceiptDraft(receipt, needed, proved)
 
 
-def _proof_file(home: Repository, target: Repository, typed: str) -> str:
+def _proof_file(repository: Repository, target: Repository, typed: str) -> str:
     """From the top of its repository. It was typed from the current folder, or from that top."""
     folder, name = os.path.split(os.path.abspath(typed))
     location = os.path.join(os.path.realpath(folder), name)
     if not os.path.lexists(location) and not os.path.isabs(typed):
         return posixpath.normpath(typed)
     path = relative_to(target, location)
-    return relative_to(home, location) if path.startswith("../") else path
+    return relative_to(repository, location) if path.startswith("../") else path
 
 
 def _citation(repository: Repository, revision: str) -> tuple[str, str]:

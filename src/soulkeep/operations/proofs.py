@@ -26,8 +26,8 @@ from soulkeep.rules.receipts.witnessed import working_state
 from soulkeep.text.safe import count, excerpt
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.policy import POLICY_PATH
-from soulkeep.workspace.policy_store import PolicyStore
 from soulkeep.workspace.store import inside_work_tree, make_local
+from soulkeep.workspace.workspace import Workspace
 
 _PIECE_BYTES = 1 << 14
 _SHOWN_LINES, _SHOWN_WIDTH = 60, 500
@@ -240,10 +240,11 @@ class Rerun(NamedTuple):
 
 
 def rerun_proofs(
-    repository: Repository, trusted: str, tip: str, timeout: int, show: Callable[[str], None]
+    workspace: Workspace, trusted: str, tip: str, timeout: int, show: Callable[[str], None]
 ) -> list[Rerun]:
     """In the policy's order, in one fresh checkout of `tip`. Commands come from `trusted` alone."""
-    policies = PolicyStore(repository)
+    repository = workspace.repository
+    policies = workspace.fresh().policies
     entry = policies.entry_in(repository.tree_of(trusted))
     if policies.error_of(entry, RULES):
         raise SoulkeepError(

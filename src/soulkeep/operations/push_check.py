@@ -4,37 +4,29 @@ from collections.abc import Sequence
 
 from soulkeep.git.blob_search import unsearched_mark
 from soulkeep.git.history import graph_between, object_kinds
-from soulkeep.git.repository import Repository
 from soulkeep.history.leaks import Leak, LeakSearch, Unsearched, held_behind
 from soulkeep.rules.evidence import FoundSecret
 from soulkeep.rules.model import Finding, Problem
 from soulkeep.rules.secret import SECRET, way_to_allow_unsearched
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.policy import ERROR, OFF, Policy
-from soulkeep.workspace.policy_store import PolicyStore
-
-
-def unpushed_secrets(repository: Repository, tip: str, known: Sequence[str]) -> list[Finding]:
-    """`known` is what the remote has; names and ids that are absent here are passed over.
-
-    Only findings whose severity is `error` should stop the push.
-    """
-    return secrets_in_push(repository, [tip], known)
+from soulkeep.workspace.workspace import Workspace
 
 
 def secrets_in_push(
-    repository: Repository, tips: Sequence[str], known: Sequence[str]
+    workspace: Workspace, tips: Sequence[str], known: Sequence[str]
 ) -> list[Finding]:
-    """One finding for each secret in each file, at the commit that brought it there.
+    """Find each secret in each file that a push of `tips` sends, at the commit that brought it.
 
-    A file that is over a limit of the search has one too.
+    `known` is what the remote has; names and ids that are absent here are passed over. A file over
+    a limit of the search has a finding too. Only errors should stop the push.
     """
+    repository = workspace.repository
     pushed, known = object_kinds(repository, tips), list(object_kinds(repository, known))
-    policies = PolicyStore(repository, on_disk=True)
     # Tips share most of their history, so those under one policy are searched together.
     groups: dict[Policy, list[str]] = {}
     for tip, kind in pushed.items():
-        groups.setdefault(_policy_at(repository, policies, tip, kind), []).append(tip)
+        groups.setdefault(_policy_at(workspace, tip, kind), []).append(tip)
     # What one ref may send, the remote gets anyway.
     allowed = {mark for policy in groups for mark in policy.allowed_secrets}
     found: dict[tuple[str, str | None], tuple[Leak, str]] = {}
@@ -60,8 +52,9 @@ def secrets_in_push(
     return [*new, *over_limit.values()]
 
 
-def _policy_at(repository: Repository, policies: PolicyStore, tip: str, kind: str) -> Policy:
+def _policy_at(workspace: Workspace, tip: str, kind: str) -> Policy:
     """No commit can add a policy to an annotated tag, or to notes, so they go by HEAD's."""
+    repository, policies = workspace.repository, workspace.policies
     own = policies.entry_in(repository.tree_of(tip)) if kind == "commit" else None
     entry = own or policies.entry_in(repository.tree_of(repository.head()))
     return policies.of(entry or policies.entry_in(repository.tree_of(repository.resolve(tip))))

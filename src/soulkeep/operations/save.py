@@ -136,7 +136,8 @@ class Saved:
     fault: Fault | None = None
 
 
-def save(repository: Repository, request: SaveRequest) -> Saved:
+def save(workspace: Workspace, request: SaveRequest) -> Saved:
+    repository = workspace.repository
     # First, because taking the lock finishes interrupted work.
     fault = require_sound(repository)
     with exclusive(repository):
@@ -146,18 +147,19 @@ def save(repository: Repository, request: SaveRequest) -> Saved:
             raise SoulkeepError(obstacle, "Finish or abort it first.")
         require_no_conflicts(repository)
         hold_waiting(repository)
+        workspace = workspace.fresh()
         repaired: Sequence[str] = ()
         left: Sequence[str] = ()
         if request.repair:
             paths = uncommitted_paths(repository, request.scope.paths)
-            repaired, left = repair_logs(repository, paths)
+            repaired, left = repair_logs(workspace, paths)
         ignored: Sequence[str] = ()
         if request.scope.everything:
             from soulkeep.operations.setup.survey import Survey
 
-            policy = Workspace(repository).policies.committed()
+            policy = workspace.policies.committed()
             ignored = Survey(repository, policy).ignore_new_private_files()
-        saved = _save_despite_races(repository, request)
+        saved = _save_despite_races(workspace, request)
         saved.newly_ignored = ignored
         saved.repaired, saved.not_repaired = repaired, left
         # An operation that was under way has ended while this waited for the lock.
@@ -171,7 +173,8 @@ def obstacle_to_saving(repository: Repository, needs_branch: bool) -> str | None
     return "HEAD is detached" if needs_branch and repository.branch() is None else None
 
 
-def _save_despite_races(repository: Repository, request: SaveRequest) -> Saved:
+def _save_despite_races(workspace: Workspace, request: SaveRequest) -> Saved:
+    repository = workspace.repository
     disclosures = [f"Disclosure: {one_line(line)}" for line in request.disclosures]
     deadline = time.monotonic() + PATIENCE_SECONDS
     attempts = 0
@@ -179,7 +182,7 @@ def _save_despite_races(repository: Repository, request: SaveRequest) -> Saved:
     while True:
         given = "\n".join([request.message or "", *disclosures])
         found = sort_changes(
-            Workspace(repository), request.scope, given, request.unattended, list(rejected)
+            workspace.fresh(), request.scope, given, request.unattended, list(rejected)
         )
         causes = causes_of(found.errors) + [f"git rejecting {path}" for path in rejected]
         why = f"Held back: {listing(causes)}"
@@ -271,12 +274,13 @@ def _keep_copies(repository: Repository, paths: Iterable[str], why: str) -> list
     return unreadable + (hold_data(repository, files, why) if files else [])
 
 
-def repair_logs(repository: Repository, paths: Sequence[str]) -> tuple[list[str], list[str]]:
+def repair_logs(workspace: Workspace, paths: Sequence[str]) -> tuple[list[str], list[str]]:
     """Returns those of `paths` that it rewrote, and why it had to leave others.
 
     It commits nothing; the caller holds the lock.
     """
-    change = Change.unstaged(Workspace(repository), paths)
+    repository = workspace.repository
+    change = Change.unstaged(workspace, paths)
     repaired, left = [], []
     for finding in judge(change, [CONTENT_LOST]).findings:
         edit = change.edit_at[finding.path or ""]

@@ -39,9 +39,10 @@ class SettleRequest(NamedTuple):
 
 
 def settle(
-    repository: Repository, request: SettleRequest, show: Callable[[str], None]
+    workspace: Workspace, request: SettleRequest, show: Callable[[str], None]
 ) -> tuple[Committed, list[Finding], list[Finding]]:
     """The commit made, the findings that it settles, and those that it had to leave open."""
+    repository, workspace = workspace.repository, workspace.fresh()
     if not is_filled_in(request.why):
         raise SoulkeepError("the reason is empty", "Say with -m why the change can stand.")
     require_no_operation(repository)
@@ -51,7 +52,7 @@ def settle(
             f"{request.revision} is not a commit in this repository",
             "`soulkeep verify` lists the commits that have open findings.",
         )
-    drops = [drop.finding() for drop in dropped_saves(Workspace(repository))]
+    drops = [drop.finding() for drop in dropped_saves(workspace)]
     drops = [drop for drop in drops if drop.commit == commit and _is_asked_for(drop, request)]
     findings, protected = (drops, set()) if drops else _open_findings(repository, commit, request)
     answers_claim = request.retract or request.evidence is not None
@@ -80,7 +81,7 @@ def settle(
             evidence = evidence._replace(commit=commit)
         draft = write_receipt(repository, evidence, show)
     subject = f"chore: settle findings of {commit[:7]}"
-    committed = commit_draft(repository, [subject, "", *lines], draft, with_staged=False)
+    committed = commit_draft(workspace, [subject, "", *lines], draft, with_staged=False)
     return committed, settled, [finding for finding in findings if finding not in settled]
 
 

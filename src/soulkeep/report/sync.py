@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from soulkeep.git.remote import PushRejectedError
-from soulkeep.operations.sync.conflicts import CONFLICTS_FOLDER, ConflictRecord
+from soulkeep.operations.conflicts import CONFLICTS_FOLDER, ConflictRecord
 from soulkeep.operations.sync.run import Synced
 from soulkeep.report.findings import MOST_FINDINGS, write_findings
 from soulkeep.report.page import Page

@@ -142,7 +142,7 @@ def deliver(
             proof = _file_proof(repository, receipt, paths, outputs)
         draft = ReceiptDraft(receipt._replace(proofs=(proof,)), paths, proved)
         with committing(repository, paths):
-            return commit_draft(repository, lines, draft, with_staged=False)
+            return commit_draft(workspace, lines, draft, with_staged=False)
 
     pending = work.uncommitted
     if receipt := _this_commit(repository, pending) or _earlier_commit(

@@ -239,7 +239,7 @@ def abandon_task(workspace: Workspace, task: Task, why: str) -> Abandoned:
         told = Abandonment(task.id, task.workspace, task.goal, why)
         wait_for_index(repository, PATIENCE_SECONDS)
         try:
-            committed = judged_commit(repository, abandonment_message(told, unanswered), [], False)
+            committed = judged_commit(workspace, abandonment_message(told, unanswered), [], False)
         except RefusedError as error:
             first = error.errors[0]
             problem = f"the task stays open: its commit {first.message} [{first.rule}]"

@@ -80,6 +80,10 @@ class Workspace:
         """This workspace, or a new one if it is kept open while commits are made."""
         return self
 
+    def fresh(self, trusted: str | None = None) -> "Workspace":
+        """The repository as it is now, and as the hooks judge it: no --workspace, and no cache."""
+        return Workspace(self.repository, trusted=trusted)
+
     def shared(self, make: Callable[[], _Shared]) -> _Shared:
         """The result of `make()`, made once and shared by all that use this workspace."""
         if make not in self._shared:

@@ -9,6 +9,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.history.replay import replay_to_verify
 from soulkeep.operations.approval.proposals import pending_proposals
 from soulkeep.operations.approval.propose import propose
+from soulkeep.workspace.workspace import Workspace
 
 LOOSER = SOUL.replace("Never pay an invoice without asking.", "Pay small invoices at once.")
 DISCLOSED = "Edit\n\nDisclosure: SOUL.md: quicker\nDisclosure: .soulkeep.yaml: mine"
@@ -138,9 +139,11 @@ def test_a_proposal_stops_waiting_once_the_owner_has_made_the_same_change(estate
     estate.repo.write({"SOUL.md": LOOSER})
     repository = Repository(str(estate.repo.path))
     with closing(repository.objects):
-        assert [propose(repository, ["SOUL.md"], "quicker")] == pending_proposals(repository)
+        assert [propose(Workspace(repository), ["SOUL.md"], "quicker")] == pending_proposals(
+            Workspace(repository)
+        )
         estate.approve({"SOUL.md": LOOSER})
-        assert pending_proposals(repository) == []
+        assert pending_proposals(Workspace(repository)) == []
 
 
 def test_restore_puts_back_a_section_and_a_file_without_a_role(estate):

@@ -10,6 +10,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.operations.save import SaveRequest
 from soulkeep.operations.sync.run import judge_incoming, sync
+from soulkeep.workspace.workspace import Workspace
 
 POLICY = ".soulkeep.yaml"
 PUNS, TEA = SOUL + "- I like puns.\n", SOUL + "- I like tea.\n"
@@ -150,7 +151,7 @@ def test_sync_makes_no_unapproved_merge_and_an_owner_can_sign_one(estate, keys):
     go_to(repo, start)
     ours = estate.approve({"SOUL.md": SOUL.replace("Plain words", "Kind words")})
     repository = Repository(str(repo.path))
-    (finding,) = sync(repository, None, SaveRequest()).blocking
+    (finding,) = sync(Workspace(repository), None, SaveRequest()).blocking
     repository.objects.close()
     assert (finding.rule, finding.commit, repo.head()) == ("approval-missing", None, ours)
 

@@ -6,8 +6,9 @@ import pytest
 
 from repos import PROJECT, Repo, fake_token
 from soulkeep.git.repository import Repository
-from soulkeep.operations.push_check import unpushed_secrets
+from soulkeep.operations.push_check import secrets_in_push
 from soulkeep.text.secrets import fingerprint
+from soulkeep.workspace.workspace import Workspace
 
 TOKEN = fake_token()
 MARK = fingerprint(TOKEN)
@@ -27,7 +28,10 @@ def refused(repo, *arguments):
 
 
 def found(repo, *known):
-    return [secret.path for secret in unpushed_secrets(Repository(str(repo.path)), "HEAD", known)]
+    return [
+        secret.path
+        for secret in secrets_in_push(Workspace(Repository(str(repo.path))), ["HEAD"], known)
+    ]
 
 
 def script(repo, name, body):

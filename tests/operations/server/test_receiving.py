@@ -9,6 +9,7 @@ from repos import AGENT_FILES, LOG, MEMORY, SOUL, Repo, fake_token
 from soulkeep.git.repository import Repository
 from soulkeep.operations.server.receiving import MOVED_MEANWHILE, Update, rule_on_push
 from soulkeep.text.secrets import fingerprint
+from soulkeep.workspace.workspace import Workspace
 
 POLICY = ".soulkeep.yaml"
 WHY = f"\n\nDisclosure: {POLICY}: as the owner asked"
@@ -23,7 +24,9 @@ def ruling_on(repo, old):
     """As if this repository's main stood at `old`, and were pushed what it has now."""
     new = repo.head()
     repo.git("-c", "core.hooksPath=/dev/null", "update-ref", "refs/heads/main", old)
-    (ruling,) = rule_on_push(Repository(str(repo.path)), [Update(old, new, "refs/heads/main")])
+    (ruling,) = rule_on_push(
+        Workspace(Repository(str(repo.path))), [Update(old, new, "refs/heads/main")]
+    )
     repo.git("-c", "core.hooksPath=/dev/null", "update-ref", "refs/heads/main", new)
     return ruling
 
@@ -42,7 +45,7 @@ def test_rewinds_and_deletion_are_refused_only_on_guarded_branches(agent, bare):
     push(agent, ":side").ok()
     assert bare.head() == tip
     stale = Update(agent.git("rev-parse", "main~"), tip, "refs/heads/main")
-    assert rule_on_push(Repository(str(bare.path)), [stale])[0].fault == MOVED_MEANWHILE
+    assert rule_on_push(Workspace(Repository(str(bare.path))), [stale])[0].fault == MOVED_MEANWHILE
 
 
 def test_a_side_branch_gains_nothing_by_loosening_its_policy(agent, bare):
@@ -92,7 +95,9 @@ def test_a_server_opens_no_other_repository(lived_in, bare):
     receipt = f"Receipt-Commit: {old}\nReceipt-Change: wrote SOUL.md\nReceipt-Proof: file SOUL.md"
     new = lived_in.commit(f"Soul complete\n\n{receipt}\nReceipt-Repo: {lived_in.path}")
     lived_in.git("push", "-q", bare.path, f"{old}:refs/heads/main", "main:side")
-    (ruling,) = rule_on_push(Repository(str(bare.path)), [Update(old, new, "refs/heads/main")])
+    (ruling,) = rule_on_push(
+        Workspace(Repository(str(bare.path))), [Update(old, new, "refs/heads/main")]
+    )
     assert not ruling.refuses
     assert "in another repository" in ruling.timeline.records[new].receipts[0].problem
 

@@ -77,7 +77,7 @@ def _save(workspace: Workspace) -> list[Finding] | None:
 
     if obstacle_to_saving(repository, needs_branch=True):
         return None
-    errors = save(repository, SaveRequest()).errors
+    errors = save(workspace, SaveRequest()).errors
     return [finding for finding in errors if finding.workspace in (None, workspace.folder)]
 
 

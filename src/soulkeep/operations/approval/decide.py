@@ -171,7 +171,7 @@ def _on_top(now: Change, proposal: Proposal, delta: Delta) -> Entry | None:
 
 def approve(workspace: Workspace, offer: Offer, key_file: str, why: str) -> tuple[str, str | None]:
     """Signs and commits. Returns the owner's name and the commit, unless git has yet to make it."""
-    repository = workspace.repository
+    repository, workspace = workspace.repository, workspace.fresh()
     tips = offer.pending_parents or [offer.head]
     number = 1 + max(
         (approval.number for tip in tips for approval in approvals_at(workspace, tip)), default=0
@@ -232,8 +232,9 @@ def _onto_head(workspace: Workspace, offer: Offer, head: str) -> str:
     return tree_of_entries(repository, {delta.path: delta.new for delta in deltas}, now)
 
 
-def reject(repository: Repository, proposal: Proposal, why: str) -> str:
+def reject(workspace: Workspace, proposal: Proposal, why: str) -> str:
     """The branch stays, and the answer is tracked, so that it reaches the agent's machine."""
+    repository, workspace = workspace.repository, workspace.fresh()
     if proposal.status == APPROVED:
         hint = "To take it back, edit the file and run `soulkeep approve PATH`."
         raise SoulkeepError(f"{proposal.name} is applied already", hint)
@@ -248,9 +249,7 @@ def reject(repository: Repository, proposal: Proposal, why: str) -> str:
     with exclusive(repository):
         head = ready_head(repository)
         tree = _with_record(repository, repository.objects.commit(head).tree, path, data.encode())
-        return _land(
-            Workspace(repository), head, tree, f"chore: reject proposal {proposal.commit[:7]}\n"
-        )
+        return _land(workspace, head, tree, f"chore: reject proposal {proposal.commit[:7]}\n")
 
 
 def _with_record(repository: Repository, tree: str, path: str, data: bytes) -> str:
@@ -263,7 +262,7 @@ def _land(workspace: Workspace, head: str, tree: str, message: str) -> str:
     if errors := judge(change).errors:
         raise RefusedError(errors, change.message)
     commit = commit_tree(workspace.repository, tree, [head], message)
-    if not advance(workspace.repository, head, commit):
+    if not advance(workspace, head, commit):
         raise SoulkeepError("another commit came in between", "`soulkeep save` finishes this one.")
     return commit
 
@@ -278,7 +277,7 @@ def chosen_offer(
     find_proposal: Callable[[str], Proposal | None],
 ) -> Offer:
     """`paths` are the names as paths from the top."""
-    repository = workspace.repository
+    repository, workspace = workspace.repository, workspace.fresh()
     if operation_in_progress(repository):
         offer = offer_staged(workspace)
         if any(contains(path, step.part.path) for path in paths for step in offer.steps):
@@ -300,7 +299,7 @@ def chosen_offer(
     if offer_made := _of_commits(workspace, head, sorted(filter(None, commits)), paths):
         return offer_made
     # Never signed by its path: the agent could have put another text there since the owner looked.
-    for pending_proposal in pending_proposals(repository):
+    for pending_proposal in pending_proposals(workspace):
         if any(contains(path, proposed) for path in paths for proposed in pending_proposal.paths):
             problem = f"the change to {listing(pending_proposal.paths)} waits as a proposal"
             raise SoulkeepError(problem, f"Name it: `soulkeep approve {pending_proposal.name}`.")
@@ -323,7 +322,7 @@ def _of_commits(
             or any(contains(path, finding.path or "") for path in paths)
         ]
         if wanted:
-            return offer_committed(Workspace(repository, trusted=trusted), head, wanted, still_open)
+            return offer_committed(workspace.fresh(trusted), head, wanted, still_open)
     return None
 
 

@@ -13,8 +13,8 @@ from soulkeep.git.remote import Upstream, fetch_branches, push
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import update_ref
 from soulkeep.limits import MIB, TooLargeError
-from soulkeep.operations.push_check import unpushed_secrets
-from soulkeep.operations.sync.destination import UnconfirmedRemoteError, confirm, require_own_remote
+from soulkeep.operations.destination import UnconfirmedRemoteError, confirm, require_own_remote
+from soulkeep.operations.push_check import secrets_in_push
 from soulkeep.rules.approval.records import BRANCHES, Approval, read_approval
 from soulkeep.rules.message import Message
 from soulkeep.rules.receipts.model import RECORDS_FOLDER
@@ -49,17 +49,18 @@ class Proposal(NamedTuple):
         return [delta.path for delta in self.deltas]
 
 
-def pending_proposals(repository: Repository) -> list[Proposal]:
+def pending_proposals(workspace: Workspace) -> list[Proposal]:
     """Local and remote-tracking ones that wait for an owner, oldest first. Uses no network."""
-    return [proposal for proposal in all_proposals(repository) if proposal.status == PENDING]
+    return [proposal for proposal in all_proposals(workspace) if proposal.status == PENDING]
 
 
-def all_proposals(repository: Repository) -> list[Proposal]:
+def all_proposals(workspace: Workspace) -> list[Proposal]:
+    repository = workspace.repository
     branches = _branches(repository)
     head = repository.head() if branches else None
     if head is None:
         return []
-    workspace, tree = Workspace(repository), repository.tree_of(head)
+    tree = repository.tree_of(head)
     approved = {approval.proposal for approval in approvals_at(workspace, head)}
     rejected = dict(_rejections(repository, head))
     found = []
@@ -76,9 +77,9 @@ def all_proposals(repository: Repository) -> list[Proposal]:
     return sorted(found, key=lambda proposal: (proposal.time, proposal.name))
 
 
-def find_proposal(repository: Repository, typed: str) -> Proposal | None:
+def find_proposal(workspace: Workspace, typed: str) -> Proposal | None:
     """By its name or branch, or by the start of a name."""
-    name, proposals = typed.rpartition(BRANCHES)[2], all_proposals(repository)
+    name, proposals = typed.rpartition(BRANCHES)[2], all_proposals(workspace)
     started = [proposal for proposal in proposals if name and proposal.name.startswith(name)]
     exact = [proposal for proposal in started if proposal.name == name]
     found = exact or [proposal for proposal in started if proposal.status == PENDING] or started
@@ -138,20 +139,21 @@ def fetch_proposals(repository: Repository, remote: str) -> bool:
     return fetch_branches(repository, remote, BRANCHES, _FETCH_SECONDS)
 
 
-def send_proposal(repository: Repository, upstream: Upstream, proposal: Proposal) -> str | None:
+def send_proposal(workspace: Workspace, upstream: Upstream, proposal: Proposal) -> str | None:
     """Why it could not be sent, if it could not."""
+    repository, workspace = workspace.repository, workspace.fresh()
     target = Upstream(upstream.remote, BRANCHES + proposal.name)
     known = list(filter(None, [repository.resolve(upstream.tracking_ref)]))
     try:
         if any(
             finding.severity == ERROR
-            for finding in unpushed_secrets(repository, proposal.commit, known)
+            for finding in secrets_in_push(workspace, [proposal.commit], known)
         ):
             return (
                 "a commit under it holds a secret. Redact that, or have an owner run "
                 "`soulkeep secrets allow` on their own machine."
             )
-        empty = require_own_remote(repository, upstream.remote, proposal.commit)
+        empty = require_own_remote(workspace, upstream.remote, proposal.commit)
         if not push(repository, target, proposal.commit):
             return f"{target.name} has other commits"
         confirm(repository, empty)
@@ -163,12 +165,12 @@ def send_proposal(repository: Repository, upstream: Upstream, proposal: Proposal
     return None
 
 
-def exchange_proposals(repository: Repository, upstream: Upstream) -> list[Proposal]:
+def exchange_proposals(workspace: Workspace, upstream: Upstream) -> list[Proposal]:
     """For `sync`. Returns those that wait for an owner."""
-    fetch_proposals(repository, upstream.remote)
-    pending = pending_proposals(repository)
+    fetch_proposals(workspace.repository, upstream.remote)
+    pending = pending_proposals(workspace)
     for at, proposal in enumerate(pending):
         if all(ref.startswith("refs/heads/") for ref in proposal.refs):
-            failure = send_proposal(repository, upstream, proposal)
+            failure = send_proposal(workspace, upstream, proposal)
             pending[at] = proposal._replace(unsent=failure or "")
     return pending

@@ -66,18 +66,19 @@ def require_sound(change: Change) -> None:
         raise RefusedError(errors, change.message)
 
 
-def propose(repository: Repository, within: Sequence[str], why: str) -> Proposal:
+def propose(workspace: Workspace, within: Sequence[str], why: str) -> Proposal:
+    repository, workspace = workspace.repository, workspace.fresh()
     why = reason_given(why)
     with exclusive(repository):
         head = ready_head(repository)
         paths = changed_within(repository, within)
         seen = {path: file_signature(inside_work_tree(repository, path)) for path in paths}
         # Judged before anything is stored, so that a secret never reaches git.
-        change = Change.unstaged(Workspace(repository), paths)
+        change = Change.unstaged(workspace, paths)
         _require_need(change, within)
         require_sound(change)
         tree = tree_with(repository, [delta.path for delta in change.deltas], keep_staged=False)
-        proposal = propose_tree(repository, head, tree, why)
+        proposal = propose_tree(workspace, head, tree, why)
         _put_back(repository, proposal, seen)
         return proposal
 
@@ -100,11 +101,12 @@ def _require_need(change: Change, within: Sequence[str]) -> None:
         raise SoulkeepError(f"the change to {names} needs no approval", "Run `soulkeep save`.")
 
 
-def propose_tree(repository: Repository, head: str, tree: str, why: str) -> Proposal:
+def propose_tree(workspace: Workspace, head: str, tree: str, why: str) -> Proposal:
     """Proposing the same again gives the proposal that is already waiting."""
+    repository = workspace.repository
     deltas = tuple(diff_trees(repository.objects, repository.tree_of(head), tree))
     if same := next(
-        (proposal for proposal in pending_proposals(repository) if proposal.deltas == deltas), None
+        (proposal for proposal in pending_proposals(workspace) if proposal.deltas == deltas), None
     ):
         return same
     lines = [f"Disclosure: {printable(delta.path)}: {why}" for delta in deltas]
@@ -116,7 +118,7 @@ def propose_tree(repository: Repository, head: str, tree: str, why: str) -> Prop
     name = "-".join(re.findall(r"[a-z0-9]+", stem))[:30] or "change"
     name = "policy" if deltas[0].path == POLICY_PATH else name
     update_ref(repository, f"refs/heads/{BRANCHES}{name}-{commit[:ID_LENGTH]}", commit)
-    return next(proposal for proposal in all_proposals(repository) if proposal.commit == commit)
+    return next(proposal for proposal in all_proposals(workspace) if proposal.commit == commit)
 
 
 def _put_back(repository: Repository, proposal: Proposal, seen: Mapping[str, object]) -> None:

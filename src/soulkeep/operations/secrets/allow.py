@@ -20,6 +20,7 @@ from soulkeep.git.write import (
     tree_with_entry,
     update_ref,
 )
+from soulkeep.operations.approval.propose import propose_tree, reason_given
 from soulkeep.operations.committing import RefusedError, require_no_operation
 from soulkeep.operations.secrets.inventory import edit_file, is_own_file
 from soulkeep.operations.write_lock import exclusive
@@ -160,12 +161,12 @@ def _items(indent: str, marks: list[str]) -> str:
     return "".join(f'\n{indent}- "{mark}"' for mark in marks)
 
 
-def allow_secrets(repository: Repository, marks: Sequence[str], why: str) -> list[str]:
+def allow_secrets(workspace: Workspace, marks: Sequence[str], why: str) -> list[str]:
     """Returns the fingerprints that the last commit did not allow yet."""
+    repository, workspace = workspace.repository, workspace.fresh()
     top = repository.work_tree
     with exclusive(repository):
         require_no_operation(repository)
-        workspace = Workspace(repository)
         head = repository.head()
         tree = repository.tree_of(head)
         entry = workspace.policies.entry_in(tree)
@@ -185,7 +186,7 @@ def allow_secrets(repository: Repository, marks: Sequence[str], why: str) -> lis
         change = Change.pending(workspace, [head], tree, message)
         errors = judge(change).errors
         if errors and all(finding.harm is Harm.UNAPPROVED for finding in errors):
-            raise _proposed(repository, head, tree, f"allows {', '.join(new)}: {why}")
+            raise _proposed(workspace, head, tree, f"allows {', '.join(new)}: {why}")
         if errors:
             raise RefusedError(errors, change.message)
         if is_own_file(top, POLICY_PATH) and not uncommitted_paths(repository, [POLICY_PATH]):
@@ -195,10 +196,8 @@ def allow_secrets(repository: Repository, marks: Sequence[str], why: str) -> lis
         return new
 
 
-def _proposed(repository: Repository, head: str, tree: str, why: str) -> RefusalError:
-    from soulkeep.operations.approval.propose import propose_tree, reason_given
-
-    name = propose_tree(repository, head, tree, reason_given(why)).name
+def _proposed(workspace: Workspace, head: str, tree: str, why: str) -> RefusalError:
+    name = propose_tree(workspace, head, tree, reason_given(why)).name
     return RefusalError(
         f"the policy lists owners, so this was only proposed, as {name}",
         f"An owner runs `soulkeep approve {name}`; `soulkeep sync` takes it to their machine.",

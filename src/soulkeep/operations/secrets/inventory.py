@@ -17,7 +17,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import encrypted_paths, staged_paths, visible_paths
 from soulkeep.git.write import index_entries
 from soulkeep.history.leaks import Leak, LeakSearch, Unsearched, leaks_in_names
-from soulkeep.workspace.policy_store import PolicyStore
+from soulkeep.workspace.workspace import Workspace
 
 _ATTEMPTS = 5
 
@@ -87,9 +87,10 @@ class Inventory(NamedTuple):
     pushed: list[str]
 
 
-def take_inventory(repository: Repository) -> Inventory:
+def take_inventory(workspace: Workspace) -> Inventory:
     """Search the working tree, the index and all of history."""
-    allowed = PolicyStore(repository).committed().allowed_secrets
+    repository = workspace.repository
+    allowed = workspace.fresh().policies.committed().allowed_secrets
     search = LeakSearch(repository)
     # A bare repository is itself where pushes go.
     within = ["refs/remotes"] if repository.top else ["refs/heads", "refs/tags"]

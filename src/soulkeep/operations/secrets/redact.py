@@ -44,6 +44,7 @@ from soulkeep.text.secrets.redaction import (
     variable_name,
 )
 from soulkeep.workspace.paths import contains
+from soulkeep.workspace.workspace import Workspace
 
 _OWNER_ONLY = 0o600
 _UNGUESSABLE_LENGTH = 20
@@ -279,11 +280,12 @@ class Redaction:
 
 
 def redact_secrets(
-    repository: Repository, paths: Sequence[str], marks: Sequence[str], dry_run: bool = False
+    workspace: Workspace, paths: Sequence[str], marks: Sequence[str], dry_run: bool = False
 ) -> Redaction:
     """With neither `paths` nor `marks`, every secret that is not allowed."""
+    repository = workspace.repository
     repository.require_work_tree()
-    found, skipped, pushed = take_inventory(repository)
+    found, skipped, pushed = take_inventory(workspace)
     outcome = Redaction(_choose(repository, found, paths, marks), skipped, dry_run)
     local = [secret for secret in outcome.chosen if secret.is_in(WORKING, STAGED, UNPUSHED)]
     if not local:

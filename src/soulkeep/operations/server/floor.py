@@ -23,8 +23,8 @@ from soulkeep.workspace.policy import (
     POLICY_VERSION,
     Policy,
 )
-from soulkeep.workspace.policy_store import PolicyStore
 from soulkeep.workspace.roles import SOUL
+from soulkeep.workspace.workspace import Workspace
 
 FLOOR_KEY = "soulkeep.floor"
 # Where a floor came from: `init --server`, an empty server's first push, or an owner's signature.
@@ -46,9 +46,9 @@ class Floor(NamedTuple):
         strictness = ", at the default severities" if self.origin == FIRST_PUSH else ""
         return f"the policy of {self.commit[:7]}{strictness}"
 
-    def policy(self, repository: Repository) -> Policy:
+    def policy(self, workspace: Workspace) -> Policy:
         """A first push brings its layout, backups, allowed secrets and owners, but no leniency."""
-        policies, tree = PolicyStore(repository), repository.tree_of(self.commit)
+        policies, tree = workspace.policies, workspace.repository.tree_of(self.commit)
         policy = policies.in_tree(tree)
         if self.origin != FIRST_PUSH and policy is not policies.default:
             return policy
@@ -59,7 +59,7 @@ class Floor(NamedTuple):
                 for rule, severity in rules.items()
                 if severity == ERROR or (rule in RULES and RULES[rule].default_severity != ERROR)
             }
-        layout = Layout.of_tree(policy, repository.objects, tree)
+        layout = Layout.of_tree(policy, workspace.objects, tree)
         place = layout.place("SOUL.md")
         if layout.exists("SOUL.md") and not (place and place.role == SOUL):
             settings = {key: settings[key] for key in settings.keys() - {"workspaces", "roles"}}
@@ -110,11 +110,12 @@ def forget_floors(repository: Repository) -> None:
     unset_config(repository, FLOOR_KEY)
 
 
-def commit_with_policy(repository: Repository, parent: str, settings: Mapping[str, Any]) -> str:
+def commit_with_policy(workspace: Workspace, parent: str, settings: Mapping[str, Any]) -> str:
     """A commit on no ref that only sets the policy, since a replay trusts a commit."""
+    repository = workspace.repository
     text = json.dumps({**settings, "version": POLICY_VERSION}, ensure_ascii=False, indent=1)
     entry = Entry(FILE_MODE, store(repository, "blob", text.encode()))
-    if error := PolicyStore(repository).error_of(entry, RULES):
+    if error := workspace.policies.error_of(entry, RULES):
         raise SoulkeepError(f"the server's floor cannot be applied: {error.problem}", _RUN_INIT)
     tree = tree_of_entries(repository, {POLICY_PATH: entry}, repository.tree_of(parent))
     return commit_tree(repository, tree, [parent], "The server's floor\n", signed=False)

@@ -19,7 +19,7 @@ from soulkeep.rules.catalogue import RULES, loosened
 from soulkeep.rules.policy_changes import setting_differences
 from soulkeep.text.safe import listing
 from soulkeep.workspace.policy import POLICY_PATH
-from soulkeep.workspace.policy_store import PolicyStore
+from soulkeep.workspace.workspace import Workspace
 
 _MAKE_ONE = "Make one with `git init --bare agent.git`, and run this there."
 
@@ -47,27 +47,28 @@ def set_up_server(folder: str, guard: Sequence[str]) -> ServerSetup:
         branches.remember([*branches.stand_ins(), *patterns])
         fix_floors(repository, GuardedBranches(repository).existing())
         earlier = install_hooks(repository, server=True)
-    branches = GuardedBranches(repository)
+    workspace, branches = Workspace(repository), GuardedBranches(repository)
     return ServerSetup(
         repository.git_dir,
         _described(branches),
         earlier,
-        list(_weak_spots(repository, branches)),
+        list(_weak_spots(workspace, branches)),
         hooks_problem(repository, SERVER_HOOKS),
-        _floors(repository, branches),
+        _floors(workspace, branches),
     )
 
 
-def examine_server(repository: Repository) -> Iterator[DoctorCheck]:
+def examine_server(workspace: Workspace) -> Iterator[DoctorCheck]:
+    repository, workspace = workspace.repository, workspace.fresh()
     yield from examine_hooks(repository, SERVER_HOOKS, "Run `soulkeep init --server`.")
     branches = GuardedBranches(repository)
     yield DoctorCheck("guarded branches", OK, _described(branches))
     try:
-        yield from (DoctorCheck("floor", OK, floor) for floor in _floors(repository, branches))
+        yield from (DoctorCheck("floor", OK, floor) for floor in _floors(workspace, branches))
     except SoulkeepError as error:
         yield DoctorCheck("floor", BROKEN, f"{error}, so every push is refused", error.hint)
         return
-    for warning in _weak_spots(repository, branches):
+    for warning in _weak_spots(workspace, branches):
         yield DoctorCheck("policy", NOTE, warning)
 
 
@@ -78,32 +79,33 @@ def _described(branches: GuardedBranches) -> str:
     return f"{names}, or else those of the first push" if names else "those of the first push"
 
 
-def _floor_of(repository: Repository, floors: Floors, branch: str) -> str:
+def _floor_of(workspace: Workspace, floors: Floors, branch: str) -> str:
     floor = floors.of(branch)
     if floor is None:
         return "the default severities, with the rest of the first push's policy"
     ways = "`init --server` here"
-    if needs_an_owner_to_change(floor.policy(repository)):
+    if needs_an_owner_to_change(floor.policy(workspace)):
         ways = f"an owner's signature or {ways}"
     if not floors.are_stored:
         return f"{branch}: none is stored; the next push first fixes it at {floor.name}"
     return f"{branch}: {floor.name}; only {ways} lowers it"
 
 
-def _floors(repository: Repository, branches: GuardedBranches) -> list[str]:
-    floors = Floors(repository, branches.existing())
-    return [_floor_of(repository, floors, name) for name in branches.existing() or [""]]
+def _floors(workspace: Workspace, branches: GuardedBranches) -> list[str]:
+    floors = Floors(workspace.repository, branches.existing())
+    return [_floor_of(workspace, floors, name) for name in branches.existing() or [""]]
 
 
-def _weak_spots(repository: Repository, branches: GuardedBranches) -> Iterator[str]:
+def _weak_spots(workspace: Workspace, branches: GuardedBranches) -> Iterator[str]:
+    repository = workspace.repository
     if not branches.existing():
         yield "The first push brings the policy that judges later ones, so make it yourself."
-    policies, floors = PolicyStore(repository), Floors(repository, branches.existing())
+    policies, floors = workspace.policies, Floors(repository, branches.existing())
     for name, tip in branches.existing().items():
         entry = policies.entry_in(repository.tree_of(tip))
         policy, floor = policies.of(entry), floors.of(name)
         assert floor
-        lowest = floor.policy(repository)
+        lowest = floor.policy(workspace)
         if entry is None or policies.error_of(entry, RULES):
             yield f"{name} has no valid {POLICY_PATH}, so the defaults apply until one is pushed."
         differences = setting_differences(lowest.settings, policy.settings)

@@ -34,6 +34,7 @@ from soulkeep.rules.model import Finding, Harm
 from soulkeep.workspace.paths import join
 from soulkeep.workspace.policy import Policy
 from soulkeep.workspace.roles import IDENTITY_ROLES
+from soulkeep.workspace.workspace import Workspace
 
 GUARD_KEY = "soulkeep.guard"
 BRANCH_PREFIX = "refs/heads/"
@@ -130,7 +131,8 @@ class Ruling(NamedTuple):
         return bool(self.fault or self.blocking)
 
 
-def rule_on_push(repository: Repository, updates: Sequence[Update]) -> list[Ruling]:
+def rule_on_push(workspace: Workspace, updates: Sequence[Update]) -> list[Ruling]:
+    repository, workspace = workspace.repository, workspace.fresh()
     branches = GuardedBranches(repository)
     pushed = []
     for update in updates:
@@ -141,7 +143,7 @@ def rule_on_push(repository: Repository, updates: Sequence[Update]) -> list[Ruli
     branches.patterns += stand_ins
     floors = Floors(repository, branches.existing())
     rulings = [
-        _rule_on(repository, branches, floors, name, update)
+        _rule_on(workspace, branches, floors, name, update)
         for name, update in pushed
         if branches.covers(name) and (update.new or name in branches.tips)
     ]
@@ -170,7 +172,7 @@ def _store_floors(floors: Floors, branches: GuardedBranches, rulings: Sequence[R
 
 
 def _rule_on(
-    repository: Repository, branches: GuardedBranches, floors: Floors, name: str, update: Update
+    workspace: Workspace, branches: GuardedBranches, floors: Floors, name: str, update: Update
 ) -> Ruling:
     old, new, _ = update
     if new is None:
@@ -178,17 +180,17 @@ def _rule_on(
     # `old` is the pusher's word.
     if old != branches.tips.get(name):
         return Ruling(name, MOVED_MEANWHILE)
-    if old and not repository.is_ancestor(old, new):
+    if old and not workspace.repository.is_ancestor(old, new):
         return Ruling(name, REWINDS)
     # A new branch starts from what the other guarded ones have. Side branches vouch for nothing.
     known = [old] if old else list(branches.existing().values())
-    timeline = _replay(repository, name, new, known, next(iter(known), None))
+    timeline = _replay(workspace, name, new, known, next(iter(known), None))
     errors = open_errors(trusted_outcomes(timeline))
     if floor := floors.of(name):
         next_floor, strict, by_floor = _judge_by_floor(timeline, name, known, floor, is_new=not old)
     else:
         next_floor = Floor(FIRST_PUSH, new)
-        strict, by_floor = _judge_first_push(timeline, name, next_floor.policy(repository))
+        strict, by_floor = _judge_first_push(timeline, name, next_floor.policy(workspace))
     blocking, tolerated = _weigh(timeline, errors, is_first=not known)
     seen = set(map(_identity, blocking))
     added = [
@@ -206,7 +208,7 @@ def _rule_on(
         floor if blocking and floor else next_floor,
         sets_floor=next_floor != floor,
         below_floor=bool(added),
-        leaves_floor=changes_policy and policy != next_floor.policy(repository).settings,
+        leaves_floor=changes_policy and policy != next_floor.policy(workspace).settings,
     )
 
 
@@ -226,9 +228,9 @@ def _weigh(
 
 
 def _replay(
-    repository: Repository, name: str, tip: str, known: list[str], trusted: str | None
+    workspace: Workspace, name: str, tip: str, known: list[str], trusted: str | None
 ) -> Timeline:
-    timeline = replay_to_verify(repository, tip, known, trusted=trusted)
+    timeline = replay_to_verify(workspace.repository, tip, known, trusted=trusted)
     if caveats := timeline.caveats():
         raise SoulkeepError(f"not all of {name} can be judged. {caveats[0].rstrip('.')}")
     return timeline
@@ -238,16 +240,16 @@ def _judge_by_floor(
     timeline: Timeline, name: str, known: list[str], floor: Floor, is_new: bool
 ) -> tuple[Floor, Timeline, list[Finding]]:
     """The floor after this push, the push as the floor judges it, and its open errors there."""
-    repository, tip = timeline.workspace.repository, timeline.tip
-    policy, trusted = floor.policy(repository), _policy_at(timeline, known[0])
+    workspace, tip = timeline.workspace, timeline.tip
+    policy, trusted = floor.policy(workspace), _policy_at(timeline, known[0])
     settings = dict(policy.settings)
     if not policy.owners:
         # Owners who came later cannot lower the floor, but their approval is still a disclosure.
         later = {key: trusted.settings[key] for key in _OWNERSHIP if key in trusted.settings}
         settings |= later
     if settings != trusted.settings:
-        judge = commit_with_policy(repository, known[0], settings)
-        timeline = _replay(repository, name, tip, known, judge)
+        judge = commit_with_policy(workspace, known[0], settings)
+        timeline = _replay(workspace, name, tip, known, judge)
     if not needs_an_owner_to_change(policy):
         outcomes = all_outcomes(timeline)
         outcomes = [outcome for outcome in outcomes if outcome.finding.harm is not Harm.UNAPPROVED]
@@ -258,7 +260,7 @@ def _judge_by_floor(
             last = last_approved_change(timeline)
             gave_up = last and not needs_an_owner_to_change(_policy_at(timeline, last))
             floor = Floor(SIGNED, last if last and gave_up else tip)
-    allowed = floor.policy(repository).allowed_secrets
+    allowed = floor.policy(workspace).allowed_secrets
     # A replay lets the policy at its tip allow a secret.
     excused = [outcome.finding for outcome in outcomes if outcome.how == ALLOWED]
     outcomes += [Outcome(finding) for finding in excused if finding.fingerprint not in allowed]
@@ -271,9 +273,9 @@ def _judge_first_push(
     """The errors that only a lenient policy, which the push leaves in force, kept from counting."""
     if not loosened(_policy_at(timeline, timeline.tip)):
         return timeline, []
-    repository, tip = timeline.workspace.repository, timeline.tip
+    workspace, tip = timeline.workspace, timeline.tip
     settings = {key: value for key, value in floor.settings.items() if key not in _OWNERSHIP}
-    strict = _replay(repository, name, tip, [], commit_with_policy(repository, tip, settings))
+    strict = _replay(workspace, name, tip, [], commit_with_policy(workspace, tip, settings))
     return strict, [
         finding
         for finding in open_errors(all_outcomes(strict))

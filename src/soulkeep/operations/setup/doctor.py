@@ -19,7 +19,7 @@ from soulkeep.operations.setup.merge_driver import merge_driver_problem
 from soulkeep.operations.setup.survey import Survey, working_policy
 from soulkeep.rules.catalogue import RULES, loosened
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
-from soulkeep.workspace.policy_store import PolicyStore
+from soulkeep.workspace.workspace import Workspace
 
 OK, NOTE, BROKEN = "ok", "note", "broken"
 
@@ -38,7 +38,8 @@ class DoctorCheck(NamedTuple):
     fix: str = ""
 
 
-def examine(repository: Repository) -> Iterator[DoctorCheck]:
+def examine(workspace: Workspace) -> Iterator[DoctorCheck]:
+    repository = workspace.repository
     repository.require_work_tree()
     if fault := diagnose(repository, thorough=True):
         yield DoctorCheck(
@@ -50,7 +51,7 @@ def examine(repository: Repository) -> Iterator[DoctorCheck]:
     if lets_unchecked_pushes_go(active_folder(repository)):
         detail = "this hook is from release 0.1, and lets a push through if soulkeep is gone"
         yield DoctorCheck("pre-push", NOTE, detail, _RUN_INIT)
-    yield from _examine_policy(repository)
+    yield from _examine_policy(workspace.fresh())
 
 
 def examine_hooks(repository: Repository, names: Sequence[str], fix: str) -> Iterator[DoctorCheck]:
@@ -65,8 +66,9 @@ def examine_hooks(repository: Repository, names: Sequence[str], fix: str) -> Ite
             yield DoctorCheck(name, OK, "git ran it, and it reached soulkeep")
 
 
-def _examine_policy(repository: Repository) -> Iterator[DoctorCheck]:
-    policies = PolicyStore(repository)
+def _examine_policy(workspace: Workspace) -> Iterator[DoctorCheck]:
+    repository = workspace.repository
+    policies = workspace.policies
     entry = policies.entry_in(repository.tree_of(repository.head()))
     policy = policies.of(entry)
     error = policies.error_of(entry, RULES)

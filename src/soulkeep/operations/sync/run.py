@@ -26,10 +26,10 @@ from soulkeep.history.replay import replay_to_verify
 from soulkeep.history.trust import open_errors, trusted_outcomes
 from soulkeep.operations.advance import IgnoreChanges, advance
 from soulkeep.operations.approval.proposals import Proposal, exchange_proposals
-from soulkeep.operations.push_check import unpushed_secrets
+from soulkeep.operations.conflicts import CONFLICTS_FOLDER, ConflictRecord, open_conflicts
+from soulkeep.operations.destination import confirm, require_own_remote
+from soulkeep.operations.push_check import secrets_in_push
 from soulkeep.operations.save import Saved, SaveRequest, obstacle_to_saving, save
-from soulkeep.operations.sync.conflicts import CONFLICTS_FOLDER, ConflictRecord, open_conflicts
-from soulkeep.operations.sync.destination import confirm, require_own_remote
 from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.change import Change
 from soulkeep.rules.judge import judge
@@ -234,29 +234,31 @@ class Synced:
     failure: SoulkeepError | None = None
 
 
-def sync(repository: Repository, remote: str | None, request: SaveRequest) -> Synced:
+def sync(workspace: Workspace, remote: str | None, request: SaveRequest) -> Synced:
     """What went wrong after the save is in `failure`, so that the save is still reported."""
     synced = Synced()
     # A lock of its own, so that a slow network never makes a save wait.
-    with exclusive(repository, "sync"):
+    with exclusive(workspace.repository, "sync"):
         try:
-            synced.saved = save(repository, request)
+            synced.saved = save(workspace, request)
         except CommitRefusedError as error:
             # What was committed earlier can still travel.
             synced.failure = error
         if synced.saved.skipped:
             return synced
         try:
-            _exchange(repository, remote, synced)
-            policy = Workspace(repository).policies.committed()
+            workspace = workspace.fresh()
+            _exchange(workspace, remote, synced)
+            policy = workspace.policies.committed()
             if synced.upstream and policy.owners:
-                synced.proposals = exchange_proposals(repository, synced.upstream)
+                synced.proposals = exchange_proposals(workspace, synced.upstream)
         except SoulkeepError as error:
             synced.failure = error
     return synced
 
 
-def _exchange(repository: Repository, remote: str | None, synced: Synced) -> None:
+def _exchange(workspace: Workspace, remote: str | None, synced: Synced) -> None:
+    repository = workspace.repository
     if obstacle := obstacle_to_saving(repository, needs_branch=True):
         raise SoulkeepError(obstacle, "Switch to a branch first.")
     upstream = synced.upstream = upstream_of(repository, remote)
@@ -270,15 +272,15 @@ def _exchange(repository: Repository, remote: str | None, synced: Synced) -> Non
         head = repository.head()
         # Before the merge, after which whatever the remote has would count as shared history.
         if empty is None and head and _has_news_for(repository, head, theirs):
-            empty = require_own_remote(repository, upstream.remote, head)
-        if theirs and not _take_in(repository, upstream, theirs, synced):
+            empty = require_own_remote(workspace, upstream.remote, head)
+        if theirs and not _take_in(workspace, upstream, theirs, synced):
             if synced.blocking:
                 return
             continue
         # Another session may have saved since.
         if (head := repository.head()) and head != theirs and empty is None:
-            empty = require_own_remote(repository, upstream.remote, head)
-        if _send(repository, upstream, head, theirs, synced):
+            empty = require_own_remote(workspace, upstream.remote, head)
+        if _send(workspace, upstream, head, theirs, synced):
             if synced.sent:
                 confirm(repository, empty or ())
             return
@@ -305,7 +307,8 @@ def _fetch_unless_rewritten(repository: Repository, upstream: Upstream) -> str |
     return theirs
 
 
-def _take_in(repository: Repository, upstream: Upstream, theirs: str, synced: Synced) -> bool:
+def _take_in(workspace: Workspace, upstream: Upstream, theirs: str, synced: Synced) -> bool:
+    repository = workspace.repository
     with exclusive(repository):
         head = repository.head()
         if head is None:
@@ -314,12 +317,12 @@ def _take_in(repository: Repository, upstream: Upstream, theirs: str, synced: Sy
             return True
         if obstacle := obstacle_to_saving(repository, needs_branch=True):
             raise SoulkeepError(obstacle, "Sync again when it is over.")
-        target = theirs
+        workspace, target = workspace.fresh(), theirs
         if not repository.is_ancestor(head, theirs):
-            target = combine(Workspace(repository), head, theirs, upstream.name)
+            target = combine(workspace, head, theirs, upstream.name)
         synced.blocking, left_open = judge_incoming(repository, head, theirs, target)
         known = open_conflicts(repository)
-        if synced.blocking or not advance(repository, head, target, told=synced.ignoring):
+        if synced.blocking or not advance(workspace, head, target, told=synced.ignoring):
             return False
         synced.conflicts += [
             record for at, record in open_conflicts(repository).items() if at not in known
@@ -330,15 +333,16 @@ def _take_in(repository: Repository, upstream: Upstream, theirs: str, synced: Sy
 
 
 def _send(
-    repository: Repository, upstream: Upstream, head: str | None, theirs: str | None, synced: Synced
+    workspace: Workspace, upstream: Upstream, head: str | None, theirs: str | None, synced: Synced
 ) -> bool:
+    repository = workspace.repository
     if head and head != theirs:
         known = [theirs] if theirs else []
-        if found := unpushed_secrets(repository, head, known):
+        if found := secrets_in_push(workspace, [head], known):
             # Another branch there may have it already.
             url = "".join(remote_urls(repository, upstream.remote, push=True)[:1])
-            found = unpushed_secrets(
-                repository, head, known + remote_tips(repository, upstream.remote, url)
+            found = secrets_in_push(
+                workspace, [head], known + remote_tips(repository, upstream.remote, url)
             )
         synced.secrets = [finding for finding in found if finding.severity == ERROR]
         if synced.secrets:

@@ -221,7 +221,7 @@ def _stuck_saves(diagnosis: Diagnosis) -> Iterator[Finding]:
 def _conflicts(workspace: Workspace) -> Iterator[Finding]:
     if not os.path.isdir(os.path.join(workspace.repository.work_tree, ".soulkeep", "conflicts")):
         return
-    from soulkeep.operations.sync.conflicts import open_conflicts
+    from soulkeep.operations.conflicts import open_conflicts
     from soulkeep.text.safe import excerpt
 
     for record, conflict in open_conflicts(workspace.repository).items():

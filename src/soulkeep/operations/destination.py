@@ -46,11 +46,12 @@ class UnconfirmedRemoteError(PushRejectedError):
         )
 
 
-def require_own_remote(repository: Repository, remote: str, commit: str) -> list[str]:
+def require_own_remote(workspace: Workspace, remote: str, commit: str) -> list[str]:
     """Raise UnconfirmedRemoteError unless every URL that a push goes to may have `commit`.
 
     Returns the URLs that pass for being empty, to `confirm` once something is there.
     """
+    repository = workspace.repository
     # Only this clone's own config counts, so that one answer never covers another agent.
     confirmed = repository.config_values(CONFIRMED_KEY, local=True)
     fetched_from = "".join(remote_urls(repository, remote))
@@ -62,7 +63,7 @@ def require_own_remote(repository: Repository, remote: str, commit: str) -> list
         source = remote if url == fetched_from else url
         if not (refs := advertised_refs(repository, source)):
             empty.append(shown)
-        elif not _has_this_agent(repository, remote, source, refs, commit):
+        elif not _has_this_agent(workspace, remote, source, refs, commit):
             raise UnconfirmedRemoteError(repository, shown)
     return empty
 
@@ -74,15 +75,16 @@ def confirm(repository: Repository, urls: Sequence[str]) -> None:
 
 
 def _has_this_agent(
-    repository: Repository, remote: str, source: str, refs: dict[str, str], commit: str
+    workspace: Workspace, remote: str, source: str, refs: dict[str, str], commit: str
 ) -> bool:
     """By the remote's own word: tracking branches may be those of another URL."""
+    repository = workspace.repository
     branches = {ref: tip for ref, tip in refs.items() if ref.startswith("refs/heads/")}
 
     def shares_memory() -> bool:
         tips = list(object_kinds(repository, branches.values()))
         shared = repository.merge_bases(commit, *tips) if tips else []
-        return any(_is_lived_in(repository, remote, commit) for commit in shared)
+        return any(_is_lived_in(workspace, remote, commit) for commit in shared)
 
     if shares_memory():
         return True
@@ -93,12 +95,12 @@ def _has_this_agent(
     return shares_memory()
 
 
-def _is_lived_in(repository: Repository, remote: str, commit: str) -> bool:
+def _is_lived_in(workspace: Workspace, remote: str, commit: str) -> bool:
     """Whether a commit that both sides have holds an agent's own memory, and no mere template.
 
     A kit can have a policy, an example log or pages of its own text, so no one sign is enough.
     """
-    workspace = Workspace(repository)
+    repository = workspace.repository
     tree = repository.tree_of(commit)
     layout = Layout.of_tree(workspace.policies.committed(), workspace.objects, tree)
     files = {delta.path: delta.new for delta in diff_trees(workspace.objects, None, tree)}

@@ -4,7 +4,6 @@ import shutil
 from pathlib import Path
 
 from soulkeep.errors import RefusalError, SoulkeepError
-from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.git.write import commit, remove_file, revert_file
 from soulkeep.history.trust import needs_an_owner_to_change
@@ -13,14 +12,15 @@ from soulkeep.operations.server.receiving import forget_guards
 from soulkeep.operations.setup.hooks import changing_setup, remove_hooks
 from soulkeep.operations.setup.merge_driver import remove_merge_driver
 from soulkeep.workspace.policy import POLICY_PATH
-from soulkeep.workspace.policy_store import PolicyStore
 from soulkeep.workspace.store import CACHES_FOLDER
+from soulkeep.workspace.workspace import Workspace
 
 
-def uninstall(repository: Repository, purge: bool) -> tuple[bool, bool]:
+def uninstall(workspace: Workspace, purge: bool) -> tuple[bool, bool]:
     """Whether there were hooks to remove, and whether the policy's removal was committed."""
+    repository = workspace.repository
     if purge:
-        require_removable_policy(repository)
+        require_removable_policy(workspace)
     with changing_setup(repository):
         had_hooks = remove_hooks(repository)
         remove_merge_driver(repository)
@@ -42,14 +42,15 @@ def uninstall(repository: Repository, purge: bool) -> tuple[bool, bool]:
     return had_hooks, True
 
 
-def require_removable_policy(repository: Repository) -> None:
+def require_removable_policy(workspace: Workspace) -> None:
+    repository = workspace.repository
     repository.require_work_tree()
     require_no_operation(repository)
     if uncommitted_paths(repository, [POLICY_PATH]):
         raise SoulkeepError(
             f"{POLICY_PATH} has changes that are not committed", "Commit or discard them first."
         )
-    if needs_an_owner_to_change(PolicyStore(repository).committed()):
+    if needs_an_owner_to_change(workspace.fresh().policies.committed()):
         raise RefusalError(
             f"{POLICY_PATH} lists owners, so only an owner can remove it. Nothing was changed",
             f"Delete the file, have an owner run `soulkeep approve {POLICY_PATH}`, "
