@@ -14,9 +14,8 @@ from repos import MEMORY, at, fake_token
 from soulkeep.git.repository import Repository
 from soulkeep.harness.jobs import run_jobs
 from soulkeep.session.journal.prompts import letter_prompt
-from soulkeep.session.pending_requests import owed
-from soulkeep.session.schedule import JobHistory, job_health
-from soulkeep.session.timetable import JOBS
+from soulkeep.session.pending_requests import pending_requests
+from soulkeep.session.schedule import JOBS, JobHistory, job_health
 from soulkeep.workspace.workspace import find_workspace
 
 FAKES = {
@@ -201,11 +200,11 @@ def test_the_letter_is_due_for_any_form_of_log_and_quotes_that_day(lived_in, hom
     log = {"memory/2031-03-07-glazes.md": "Mixed the blue glaze.\n"}
     lived_in.write({"memory/warmup.md": letter.format(6), **log})
     list(run_jobs(home, ["letter"]))
-    assert "about 2031-03-07" in owed(home)[0].request
+    assert "about 2031-03-07" in pending_requests(home)[0].request
     assert "> Mixed the blue glaze." in letter_prompt(home)
     lived_in.write({"memory/warmup.md": letter.format(7)})
     list(run_jobs(home, ["letter"]))
-    assert owed(home) == []
+    assert pending_requests(home) == []
 
 
 def test_a_damaged_logbook_loses_only_what_is_damaged(lived_in, home):

@@ -10,7 +10,7 @@ from repos import AGENT_FILES, LOG, MEMORY, SOUL, Repo, at, fake_token, ssh_key
 from soulkeep.git.repository import Repository
 from soulkeep.operations.write_lock import exclusive
 from soulkeep.session.boot.wake import boot
-from soulkeep.session.pending_requests import owe
+from soulkeep.session.pending_requests import add_request
 from soulkeep.workspace.stock import starter_text
 from soulkeep.workspace.workspace import find_workspace
 
@@ -53,7 +53,7 @@ def test_a_cold_session_gets_everything_in_order(guarded):
     guarded.sneak("Live", ROUTINE, date="2026-03-01")
     puns = {"SOUL.md": SOUL + "\n## Fun\n\nI enjoy puns.\n"}
     guarded.sneak("Puns\n\nDisclosure: SOUL.md: Sam likes them", puns, date="2026-03-02")
-    owe(home(guarded), "reflect", "REGENERATE_NEEDED: run `soulkeep reflect`.")
+    add_request(home(guarded), "reflect", "REGENERATE_NEEDED: run `soulkeep reflect`.")
     text = guarded.soulkeep("boot", "--model", "m-1", "--context=12%", env=at(NOW)).ok().out
     assert titles(text) == [
         "ASKED OF YOU NOW",
@@ -105,7 +105,7 @@ def test_the_command_from_another_folder(guarded):
 def test_a_shared_boot_leaks_nothing(guarded):
     guarded.sneak("Live", ROUTINE)
     guarded.sneak("Rent paid and verified", {"MEMORY.md": "", "session-state.json": "{"})
-    owe(home(guarded), "letter", "Write about Sam's illness.")
+    add_request(home(guarded), "letter", "Write about Sam's illness.")
     whole = woken(guarded, shared=True)
     assert (whole.status, whole.findings) == (0, [])
     assert titles(whole.text) == ["SOUL.md", "personality.md", "Context recovered"]

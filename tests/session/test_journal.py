@@ -12,12 +12,12 @@ from soulkeep.cli.main import cli
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.session.journal import daily, lessons, letter
-from soulkeep.session.journal import self_model as reflection
+from soulkeep.session.journal import reflect as reflection
 from soulkeep.session.journal import state as checks
 from soulkeep.session.journal import state as focus
 from soulkeep.session.journal import state as mood
 from soulkeep.session.journal import state as pending
-from soulkeep.session.pending_requests import owe, owed
+from soulkeep.session.pending_requests import add_request, pending_requests
 from soulkeep.statements.outline import HEADING, outline
 from soulkeep.text.json_editor import with_members
 from soulkeep.workspace.workspace import find_workspace
@@ -101,10 +101,10 @@ def test_text_cannot_change_the_structure_of_a_log(home):
 
 def test_a_handoff_pays_its_debt_and_is_not_doubled(home, lived_in):
     lived_in.write({TODAY: "# Tuesday\n\n```\nleft open"})
-    owe(home, "handoff", "Write one.")
+    add_request(home, "handoff", "Write one.")
     text = "Run this:\n```\nfire\n```"
     assert [daily.handoff(home, text).added for _ in range(2)] == [True, False]
-    assert titles(home.text(TODAY)) == ["Handoff 10:00"] and owed(home) == []
+    assert titles(home.text(TODAY)) == ["Handoff 10:00"] and pending_requests(home) == []
 
 
 WRITERS = [
@@ -236,8 +236,8 @@ def test_pending_items_are_ticked_by_number_or_by_words(home, lived_in):
 
 def test_a_damaged_debt_is_dropped(home, lived_in):
     lived_in.write({".soulkeep/local/debts.json": json.dumps({"state": {home.folder: {"a": 1}}})})
-    owe(home, "letter", "Write.")
-    assert [request.key for request in owed(home)] == ["letter"]
+    add_request(home, "letter", "Write.")
+    assert [request.key for request in pending_requests(home)] == ["letter"]
 
 
 WRITER = """

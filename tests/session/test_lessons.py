@@ -4,7 +4,7 @@ import pytest
 
 from soulkeep.git.repository import Repository
 from soulkeep.session.journal.lessons import correct, learn
-from soulkeep.session.pending_requests import owe, owed
+from soulkeep.session.pending_requests import add_request, pending_requests
 from soulkeep.statements.document import Document
 from soulkeep.workspace.corrections import find_repeats, parse_corrections
 from soulkeep.workspace.workspace import find_workspace
@@ -38,8 +38,8 @@ def test_a_repeat_asks_for_a_lesson_and_the_score_agrees(home, lived_in):
 
 def test_a_lesson_is_filed_under_its_category_once(home, lived_in):
     lived_in.write({"LEARNINGS.md": "# Learnings\n\n## money\n\n- Old.\n\n## Clay\n"})
-    owe(home, "audit", "Distil the week.")
-    assert learn(home, "Count twice.", "Money").added and owed(home) == []
+    add_request(home, "audit", "Distil the week.")
+    assert learn(home, "Count twice.", "Money").added and pending_requests(home) == []
     assert not learn(home, "count  twice", "Other").added
     learn(home, "Wedge well", "Clay")
     learn(home, "Be early", "## People\n# x")

@@ -8,7 +8,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.session.journal.letter import is_task_list, write_letter
 from soulkeep.session.journal.prompts import handoff_prompt, letter_prompt
-from soulkeep.session.pending_requests import owe, owed
+from soulkeep.session.pending_requests import add_request, pending_requests
 from soulkeep.workspace.workspace import find_workspace
 
 LETTER = "memory/warmup.md"
@@ -23,8 +23,8 @@ def home(lived_in, monkeypatch):
 
 @cold_start
 def test_a_letter_that_was_never_committed_can_be_had_back(home, lived_in):
-    owe(home, "letter", "Write it.")
-    assert write_letter(home, "I was slow today.").replaced is None and owed(home) == []
+    add_request(home, "letter", "Write it.")
+    assert write_letter(home, "I was slow today.").replaced is None and pending_requests(home) == []
     second = lived_in.soulkeep("letter", "-", stdin="- Fixed a\n- Paid b\n- Sent c\n").ok().out
     assert "restore --held" in second and "task list" in second
     lived_in.commit("Keep the letter")

@@ -10,17 +10,17 @@ from soulkeep.errors import RefusalError
 from soulkeep.git.repository import Repository
 from soulkeep.history.replay import replay_for_report
 from soulkeep.insight.score.scorer import Scorer
-from soulkeep.session.journal import self_model as reflection
+from soulkeep.session.journal import reflect as reflection
 from soulkeep.session.journal.lessons import learn
+from soulkeep.session.journal.reflect import write_self_model
 from soulkeep.session.journal.self_model import (
     check,
     is_rewrite,
     is_stale,
     new_material,
     read_rewrites,
-    write_self_model,
 )
-from soulkeep.session.pending_requests import owe, owed
+from soulkeep.session.pending_requests import add_request, pending_requests
 from soulkeep.workspace.workspace import find_workspace
 
 MODEL, GROWTH = "memory/self-model.md", "memory/growth-log.md"
@@ -44,15 +44,20 @@ def at_home(repo):
 def test_the_loop_through_the_command(guarded):
     guarded.write({GROWTH: LOG})
     assert guarded.soulkeep("reflect", "--check").status == 1
-    (flag,) = owed(at_home(guarded))
+    (flag,) = pending_requests(at_home(guarded))
     assert flag.key == "reflect" and flag.request.startswith("REGENERATE_NEEDED")
     assert "> - Learned to ask before" in guarded.soulkeep("reflect").ok().out
     log = guarded.soulkeep("reflect", "--write", "-", "--json", stdin=FIRST).json()["audit_log"]
-    assert owed(at_home(guarded)) == [] and json.loads(guarded.read(log))["version"] == 1
+    assert (
+        pending_requests(at_home(guarded)) == [] and json.loads(guarded.read(log))["version"] == 1
+    )
     assert log in guarded.soulkeep("save", "--json").json()["saved"]
     assert guarded.soulkeep("reflect", "--check", "--json").ok().json()["stale"] is False
-    owe(at_home(guarded), "reflect", flag.request)
-    assert "not due" in guarded.soulkeep("reflect").ok().out and owed(at_home(guarded)) == []
+    add_request(at_home(guarded), "reflect", flag.request)
+    assert (
+        "not due" in guarded.soulkeep("reflect").ok().out
+        and pending_requests(at_home(guarded)) == []
+    )
 
 
 def test_the_check_answers_where_it_cannot_leave_a_flag(home, lived_in, monkeypatch):
@@ -85,7 +90,9 @@ def test_only_content_counts(home, lived_in, tmp_path, by_hand):
     lived_in.write({MODEL: SECOND})
     assert new_material(at_home(lived_in)) == ["Count twice."]
     lived_in.commit("Rewrite by hand")
-    assert owed(home) and check(at_home(lived_in)) == [] and owed(home) == []
+    assert (
+        pending_requests(home) and check(at_home(lived_in)) == [] and pending_requests(home) == []
+    )
     # The score says the same of each of those commits, in whatever order it is asked.
     scorer = Scorer(replay_for_report(Repository(), lived_in.head()))
     values = [_check(scorer.at(step)) for step in (0, 1, 2, 3, 4, 5, 4, 2)]
@@ -117,7 +124,7 @@ def test_an_empty_or_unchanged_model_is_refused(home, lived_in):
     for text in ("", "# Self\n<!-- soon -->", FIRST, FIRST.upper().replace(" ", "  ")):
         with pytest.raises(RefusalError):
             write_self_model(home, text)
-    assert home.text(MODEL) == FIRST and owed(home) and read_rewrites(home) == []
+    assert home.text(MODEL) == FIRST and pending_requests(home) and read_rewrites(home) == []
 
 
 def test_what_counts_as_a_rewrite():
@@ -132,21 +139,23 @@ CRASH = """
 import os, sys
 from soulkeep.git.repository import Repository
 from soulkeep.workspace.workspace import find_workspace
-from soulkeep.session.journal import self_model as reflection
+from soulkeep.session.journal import reflect as reflection
 setattr(reflection, sys.argv[1], lambda *_: os._exit(9))
 reflection.write_self_model(find_workspace(Repository()), sys.argv[2])
 """
 
 
-@pytest.mark.parametrize("step", ["replace", "append_rewrite", "pay"])
+@pytest.mark.parametrize("step", ["replace", "append_rewrite", "clear_request"])
 def test_a_crash_between_the_steps_keeps_the_flag(home, lived_in, step):
     lived_in.write({GROWTH: LOG})
     check(home)
     assert lived_in.run(sys.executable, "-c", CRASH, step, FIRST).status == 9
-    assert owed(home) and is_stale(home) == (step != "pay")
+    assert pending_requests(home) and is_stale(home) == (step != "clear_request")
     if check(home):
         write_self_model(home, FIRST)
-    assert owed(home) == [] and len(read_rewrites(home)) == 1 and home.text(MODEL) == FIRST
+    assert (
+        pending_requests(home) == [] and len(read_rewrites(home)) == 1 and home.text(MODEL) == FIRST
+    )
 
 
 def test_the_record_is_on_disk_before_the_flag_goes(home, lived_in, monkeypatch):
@@ -154,7 +163,7 @@ def test_the_record_is_on_disk_before_the_flag_goes(home, lived_in, monkeypatch)
     log.write_text(log.read_text() + '{"version": 1, "ev')
     events = []
     monkeypatch.setattr(os, "fsync", lambda file: events.append(os.fstat(file).st_ino))
-    monkeypatch.setattr(reflection, "pay", lambda *_: events.append("flag"))
+    monkeypatch.setattr(reflection, "clear_request", lambda *_: events.append("flag"))
     write_self_model(home, SECOND)
     assert events.index(log.stat().st_ino) < events.index("flag")
     assert len(read_rewrites(home)) == 2
@@ -181,10 +190,4 @@ def test_two_machines_records_merge(guarded, tmp_path):
 def test_the_quick_check_imports_little(lived_in):
     code = "import sys, soulkeep.session.journal.self_model; print(*sys.modules)"
     loaded = set(lived_in.run(sys.executable, "-c", code).ok().out.split())
-    assert not loaded & {
-        "click",
-        "yaml",
-        "pygit2",
-        "soulkeep.rules.judge",
-        "soulkeep.workspace.store",
-    }
+    assert not loaded & {"click", "yaml", "pygit2", "soulkeep.rules.judge"}

@@ -53,7 +53,7 @@ def test_hooks_read_the_state_cheaply_and_survive_damage(desk):
     code = "import sys, soulkeep.session.open_tasks; "
     code += "print([m for m in sys.modules if 'soulkeep.' in m])"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert loaded.strip() == "['soulkeep.tasks', 'soulkeep.session.open_tasks']"
+    assert "open_tasks" in loaded and "soulkeep.tasks" not in loaded and "rules" not in loaded
 
 
 def test_outputs_must_be_there_filled_and_changed(desk):

@@ -11,8 +11,7 @@ from soulkeep.harness import schedulers
 from soulkeep.harness.jobs import run_jobs
 from soulkeep.report.upkeep import write_jobs
 from soulkeep.session.owner_command import AGENT_COMMAND
-from soulkeep.session.schedule import JobHistory
-from soulkeep.session.timetable import JOBS, TICK_MINUTES
+from soulkeep.session.schedule import JOBS, TICK_MINUTES, JobHistory
 from soulkeep.text.safe import printable
 
 _NO_AGENT = (

@@ -12,7 +12,7 @@ from soulkeep.insight.archive import archive_logs
 from soulkeep.insight.audit import Week, audit, keep_audit
 from soulkeep.insight.curation import curation, mark_revisited
 from soulkeep.report.upkeep import audit_text, write_archived, write_curation
-from soulkeep.session.pending_requests import pay
+from soulkeep.session.pending_requests import clear_request
 from soulkeep.text.safe import printable
 from soulkeep.workspace.roles import WEEKLY_AUDIT
 from soulkeep.workspace.workspace import Workspace
@@ -40,7 +40,7 @@ def audit_command(dry_run: bool, as_json: bool, workspace: str | None) -> None:
     text = audit_text(found)
     if not dry_run:
         keep_audit(opened, text)
-        pay(opened, "audit")
+        clear_request(opened, "audit")
     if as_json:
         fields = {
             "workspace": found.workspace,
@@ -112,7 +112,7 @@ def curate_command(
         return
     found = curation(opened, progress)
     with suppress(OSError):
-        pay(opened, "curate")
+        clear_request(opened, "curate")
     if as_json:
         lists = {
             name: [item._asdict() for item in items] for name, items in found._asdict().items()

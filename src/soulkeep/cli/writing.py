@@ -20,7 +20,7 @@ from soulkeep.session.journal import self_model as staleness
 from soulkeep.session.journal.daily import handoff
 from soulkeep.session.journal.interview import INTERVIEWS, interview
 from soulkeep.session.journal.letter import write_letter
-from soulkeep.session.journal.self_model import write_self_model
+from soulkeep.session.journal.reflect import write_self_model
 from soulkeep.text.safe import count
 from soulkeep.workspace.workspace import Workspace
 

@@ -20,10 +20,11 @@ from soulkeep.session.journal import prompts
 from soulkeep.session.journal import self_model as staleness
 from soulkeep.session.journal.lessons import learn
 from soulkeep.session.journal.letter import day_without_letter, write_letter
-from soulkeep.session.journal.self_model import write_self_model
-from soulkeep.session.journal.writing import accept, appended, write
+from soulkeep.session.journal.markdown import appended
+from soulkeep.session.journal.reflect import write_self_model
+from soulkeep.session.journal.writing import accept, write
 from soulkeep.session.owner_command import AGENT_COMMAND, ask
-from soulkeep.session.pending_requests import owe, pay
+from soulkeep.session.pending_requests import add_request, clear_request
 from soulkeep.session.schedule import JobHistory, JobRun
 from soulkeep.text.fold import digest, fold
 from soulkeep.text.patterns import lazy
@@ -104,9 +105,11 @@ def _cache(workspace: Workspace) -> str:
 def _letter(workspace: Workspace) -> str:
     if not (day := day_without_letter(workspace)):
         # A letter that was written by hand answers the request too.
-        pay(workspace, "letter")
+        clear_request(workspace, "letter")
         return "no new work to write about"
-    owe(workspace, "letter", f"The letter about {day} is not written. Run `soulkeep letter`.")
+    add_request(
+        workspace, "letter", f"The letter about {day} is not written. Run `soulkeep letter`."
+    )
     return _have_written(
         workspace, "letter", prompts.letter_prompt(workspace), WARMUP_LETTER, write_letter
     )
@@ -116,7 +119,7 @@ def _reflect(workspace: Workspace) -> str:
     if not staleness.check(workspace):
         return "the growth log has nothing new"
     prompt = prompts.reflect_prompt(workspace)
-    return _have_written(workspace, staleness.DEBT, prompt, SELF_MODEL, write_self_model)
+    return _have_written(workspace, staleness.REFLECT_REQUEST, prompt, SELF_MODEL, write_self_model)
 
 
 def _have_written(
@@ -129,17 +132,17 @@ def _have_written(
     # An agent that wrote the file itself prints only a remark about it.
     if workspace.text(name) == before:
         take(workspace, answer)
-    pay(workspace, job)
+    clear_request(workspace, job)
     return f"the agent wrote {workspace.path(name)}"
 
 
 def _curate(workspace: Workspace) -> str:
     found = curation(workspace)
     if not any(found):
-        pay(workspace, "curate")
+        clear_request(workspace, "curate")
         return "nothing to curate"
     waiting = count(sum(map(len, found)), "thing")
-    owe(
+    add_request(
         workspace,
         "curate",
         f"Long-term memory needs its weekly care ({waiting}). Run `soulkeep curate`.",
@@ -159,7 +162,7 @@ def _curate(workspace: Workspace) -> str:
     if entries := "\n".join(f"- {line}" for line in lines if fold(line) not in known):
         section = f"## Kept on {workspace.now():%Y-%m-%d}\n\n{entries}"
         write(workspace, {name: lambda old: appended(old, "Memory", section)})
-    pay(workspace, "curate")
+    clear_request(workspace, "curate")
     return f"the agent went through {waiting}"
 
 
@@ -168,14 +171,14 @@ def _audit(workspace: Workspace) -> str:
     request = (
         f"Read {workspace.path(WEEKLY_AUDIT)}, and keep what it teaches with `soulkeep learn`."
     )
-    owe(workspace, "audit", request)
+    add_request(workspace, "audit", request)
     reply = _REPLY_WITH_LINES.format("Lesson")
     answer = _ask_agent(workspace, "audit", f"{text}\n{reply}\n")
     if answer is None:
         return "written; its lessons are asked for at the next boot"
     for lesson in _marked(answer, "lesson"):
         learn(workspace, lesson, "Weekly audit")
-    pay(workspace, "audit")
+    clear_request(workspace, "audit")
     return "written, and read by the agent"
 
 

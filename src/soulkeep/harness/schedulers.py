@@ -14,8 +14,7 @@ from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import write_atomically
-from soulkeep.session.schedule import InstalledSchedule, JobHistory
-from soulkeep.session.timetable import TICK_MINUTES
+from soulkeep.session.schedule import TICK_MINUTES, InstalledSchedule, JobHistory
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.workspace import Workspace
 

@@ -21,7 +21,7 @@ _DEFAULT_SECONDS = 600
 def ask(
     workspace: Workspace, setting: str, prompt: str, variables: Mapping[str, str]
 ) -> str | None:
-    """What the command prints, given the prompt on its input. None if there is no such command."""
+    """Run the command in a git setting on the prompt. Returns its output, or None if unset."""
     command = workspace.repository.config(setting)
     if not command:
         return None

@@ -1,19 +1,24 @@
-"""This machine's record of its schedule: what was installed, what ran and what failed."""
+"""The scheduled jobs: when each is due, and this machine's record of what ran and what failed."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
+from datetime import time as time_of_day
 from typing import Any, NamedTuple, TypeVar
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.session.timetable import JOBS, Job
 from soulkeep.text.json_values import as_object
 from soulkeep.text.safe import excerpt
 from soulkeep.text.times import seconds_in
 from soulkeep.workspace.store import changing, read_state
 from soulkeep.workspace.workspace import Workspace
 
+# The scheduler only asks what is due. So one entry serves every zone, and a job that was missed
+# while the machine slept runs when it wakes.
+TICK_MINUTES = 15
+
+_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _FILE = "jobs.json"
 _FAILURES_KEPT = 100
 # Enough for the command that cures a damaged repository.
@@ -21,7 +26,52 @@ _NOTE_LENGTH = 2000
 _GRACE_SECONDS = 2 * 3600
 
 
+class Job(NamedTuple):
+    """A scheduled job and when it runs."""
+
+    name: str
+    # Minutes between runs, or else the time of day, on one day of the week or on all.
+    minutes: int = 0
+    at: time_of_day = time_of_day()
+    weekday: int | None = None
+
+    @property
+    def rhythm(self) -> str:
+        """When it runs, in words."""
+        if self.minutes:
+            return f"every {self.minutes} minutes"
+        return f"{'daily' if self.weekday is None else _DAYS[self.weekday]} at {self.at:%H:%M}"
+
+    def next_after(self, after: datetime) -> datetime:
+        """The first time after `after` at which it is due."""
+        if self.minutes:
+            step = self.minutes * 60
+            return datetime.fromtimestamp((after.timestamp() // step + 1) * step, after.tzinfo)
+        days = (after.date() + timedelta(ahead) for ahead in range(8))
+        fitting = (day for day in days if self.weekday in (None, day.weekday()))
+        # The machine's own zone comes as a fixed offset, which is wrong once the clocks change.
+        zone = None if isinstance(after.tzinfo, timezone) else after.tzinfo
+        starts = (datetime.combine(day, self.at, zone).astimezone(zone) for day in fitting)
+        return next(start for start in starts if start > after)
+
+
+# In the order of running: the quick ones never wait for the agent.
+JOBS = {
+    job.name: job
+    for job in (
+        Job("save", minutes=30),
+        Job("cache", minutes=TICK_MINUTES),
+        Job("letter", at=time_of_day(23, 30)),
+        Job("reflect", at=time_of_day(23, 30)),
+        Job("curate", at=time_of_day(18), weekday=5),
+        Job("audit", at=time_of_day(9), weekday=6),
+    )
+}
+
+
 class JobRun(NamedTuple):
+    """How one run of a job ended."""
+
     job: str
     time: float
     ok: bool
@@ -29,6 +79,8 @@ class JobRun(NamedTuple):
 
 
 class InstalledSchedule(NamedTuple):
+    """What `schedule install` set up on this machine."""
+
     scheduler: str
     since: float
     # Whether the save job syncs too, and whether it takes the whole repository.
@@ -42,6 +94,8 @@ _Row = TypeVar("_Row", JobRun, InstalledSchedule)
 
 
 class JobState(NamedTuple):
+    """A job's last run, and when it is next due."""
+
     job: Job
     last: JobRun | None
     due: datetime | None
@@ -49,6 +103,8 @@ class JobState(NamedTuple):
 
 
 class JobHistory:
+    """The installed schedule as `plan`, each job's `last` run, and the recent `failures`."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._load(read_state(workspace.repository, _FILE))
@@ -57,9 +113,8 @@ class JobHistory:
         """Whatever is damaged counts as missing, and the rest stays."""
         stored = as_object(state.get(self._workspace.folder))
         plan, failures = as_object(stored.get("plan")), stored.get("failures")
-        self.plan = _valid_row(
-            InstalledSchedule, [plan.get(name) for name in InstalledSchedule._fields]
-        )
+        values = [plan.get(name) for name in InstalledSchedule._fields]
+        self.plan = _valid_row(InstalledSchedule, values)
         last = (_valid_row(JobRun, row) for row in as_object(stored.get("last")).values())
         self.last = {run.job: run for run in last if run}
         rows = failures if isinstance(failures, list) else []
@@ -73,6 +128,7 @@ class JobHistory:
             return datetime.fromtimestamp(seconds).astimezone()
 
     def states(self) -> Iterator[JobState]:
+        """Yield the state of every job."""
         for job in JOBS.values():
             last = self.last.get(job.name)
             times = [last.time] if last else []
@@ -82,6 +138,7 @@ class JobHistory:
             yield JobState(job, last, due, late)
 
     def due(self) -> list[Job]:
+        """List the jobs to run now."""
         now = time.time()
         return [
             state.job
@@ -94,10 +151,12 @@ class JobHistory:
         ]
 
     def set_plan(self, plan: InstalledSchedule | None) -> None:
+        """Store the installed schedule. None removes it, and forgets the last runs."""
         with self._changing():
             self.plan, self.last = plan, self.last if plan else {}
 
     def record(self, job: str, started: float, ok: bool, note: str) -> JobRun:
+        """Store how a run ended."""
         with self._changing():
             run = self.last[job] = JobRun(job, started, ok, excerpt(note, _NOTE_LENGTH))
             if not ok:

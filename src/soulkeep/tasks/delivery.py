@@ -19,7 +19,8 @@ from soulkeep.rules.receipts.cited import open_repository
 from soulkeep.rules.receipts.model import RECORDS_FOLDER, THIS_COMMIT, record_path
 from soulkeep.rules.receipts.verify import file_proof
 from soulkeep.session.journal.daily import note
-from soulkeep.session.journal.writing import appended, write
+from soulkeep.session.journal.markdown import appended
+from soulkeep.session.journal.writing import write
 from soulkeep.tasks.findings import STATES, Issue
 from soulkeep.tasks.model import Details, Task, location_of
 from soulkeep.tasks.work import Output, Work, first_commit

@@ -11,7 +11,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_in_work_tree, read_limited
 from soulkeep.git.repository import Repository
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
-from soulkeep.text.codec import decode
+from soulkeep.text.codec import decode, is_filtered
 from soulkeep.text.spelling import composed, names_on_disk
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.paths import ROOT, join, outermost_first
@@ -254,6 +254,16 @@ class Workspace:
 
     def text(self, name: str) -> str:
         return decode(self.data(name) or b"")
+
+    def text_at(self, commit: str | None, name: str) -> str:
+        """A file's text in a commit, decrypted if a filter covers it. Empty if it is not there."""
+        from soulkeep.git.worktree import read_filtered
+
+        entry = self.objects.lookup(self.repository.tree_of(commit), self.path(name))
+        data = self.objects.content(entry)
+        if entry and is_filtered(data):
+            data = read_filtered(self.repository, self.path(name), entry.id)
+        return decode(data)
 
     @cached_property
     def zone(self) -> "tzinfo | None":

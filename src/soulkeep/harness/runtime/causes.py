@@ -15,7 +15,7 @@ from soulkeep.health.diagnosis import diagnose
 from soulkeep.rules.model import CHANGED_BELIEF, Finding
 from soulkeep.session.journal import self_model as staleness
 from soulkeep.session.open_tasks import open_tasks
-from soulkeep.session.pending_requests import owed, pay
+from soulkeep.session.pending_requests import clear_request, pending_requests
 from soulkeep.text.safe import excerpt, listing, printable
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.roles import IDENTITY_ROLES
@@ -58,11 +58,13 @@ def save_and_check(call: Call, session: Session, files: bytes) -> list[SendBackR
         )
     if material := staleness.new_material(workspace):
         request = staleness.request(workspace, material)
-        causes.append(SendBackReason(staleness.DEBT, "" if call.is_shared else request, request))
+        causes.append(
+            SendBackReason(staleness.REFLECT_REQUEST, "" if call.is_shared else request, request)
+        )
     if held is not None:
         keys = [reason.key for reason in causes]
-        for key in {IDENTITY, UNSAVED, staleness.DEBT} - set(keys):
-            pay(workspace, key)
+        for key in {IDENTITY, UNSAVED, staleness.REFLECT_REQUEST} - set(keys):
+            clear_request(workspace, key)
         remember_check(locator, files, head, keys)
     return causes
 
@@ -168,9 +170,9 @@ def false_done(call: Call, session: Session, claim: str) -> Iterator[SendBackRea
 
 def drop_paid_debts(workspace: Workspace) -> None:
     """Those that were paid outside any session, so that a boot does not ask for them."""
-    keys = {request.key for request in owed(workspace)}
+    keys = {request.key for request in pending_requests(workspace)}
     if FALSE_DONE in keys and not open_tasks(workspace.repository, workspace.folder):
-        pay(workspace, FALSE_DONE)
+        clear_request(workspace, FALSE_DONE)
     if keys & {IDENTITY, UNSAVED}:
         try:
             changed = uncommitted_paths(workspace.repository)
@@ -178,7 +180,7 @@ def drop_paid_debts(workspace: Workspace) -> None:
             return
         places = [place for place in map(workspace.layout.place, changed) if place]
         if not places:
-            pay(workspace, UNSAVED)
+            clear_request(workspace, UNSAVED)
         # What was committed and is still open, a boot shows by itself.
         if POLICY_PATH not in changed and not any(place.role in IDENTITY_ROLES for place in places):
-            pay(workspace, IDENTITY)
+            clear_request(workspace, IDENTITY)

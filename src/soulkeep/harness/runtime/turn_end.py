@@ -46,11 +46,11 @@ def end_turn(call: Call, can_block: bool) -> str:
 
 
 def _may_block(call: Call, session: Session, cause: "SendBackReason") -> bool:
-    from soulkeep.session.pending_requests import owe
+    from soulkeep.session.pending_requests import add_request
 
     # A group is told nothing that is private, so that waits for a private session.
     times = session.raised.get(cause.key, 0) + 1 if cause.reason else MOST_BLOCKS + 1
     session.raised[cause.key] = times
     if times > MOST_BLOCKS:
-        owe(call.locator.open_workspace(), cause.key, cause.debt)
+        add_request(call.locator.open_workspace(), cause.key, cause.debt)
     return times <= MOST_BLOCKS

@@ -21,7 +21,7 @@ from soulkeep.session.boot.parts import (
     files_of,
     handoff_parts,
 )
-from soulkeep.session.pending_requests import owed
+from soulkeep.session.pending_requests import pending_requests
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.policy import ERROR, Policy
@@ -139,7 +139,7 @@ def _parts(
 
 def _requests(workspace: Workspace) -> list[str]:
     try:
-        return [as_line(request.request) for request in owed(workspace)]
+        return [as_line(request.request) for request in pending_requests(workspace)]
     except SoulkeepError as error:
         return [error.with_hint()]
 

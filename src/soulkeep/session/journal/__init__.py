@@ -1,1 +1,1 @@
-"""What the agent writes down. Each function takes a Home, returns a result and prints nothing."""
+"""What the agent writes down. Each function returns a result and prints nothing."""

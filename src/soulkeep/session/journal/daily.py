@@ -4,30 +4,28 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from soulkeep.operations.write_lock import exclusive
-from soulkeep.session.journal.writing import (
-    accept,
-    appended,
-    bold_heading,
-    contained,
-    headings,
-    list_item,
-    write,
-)
-from soulkeep.session.pending_requests import pay
+from soulkeep.session.journal.markdown import appended, bold_heading, contained, headings, list_item
+from soulkeep.session.journal.writing import accept, write
+from soulkeep.session.pending_requests import clear_request
 from soulkeep.statements.document import Document
 from soulkeep.workspace.logs import Logs
 from soulkeep.workspace.roles import date_in
 from soulkeep.workspace.workspace import Workspace
 
+# How long a day's work is still worth a letter.
+LETTER_DAYS = 7
+
 
 class Logged(NamedTuple):
+    """Where and when an entry went. It is not `added` if the log ends with the same handoff."""
+
     path: str
     clock: str
-    # False where the log already ends with the same handoff.
     added: bool = True
 
 
 def note(workspace: Workspace, text: str) -> Logged:
+    """Add a timed entry to today's log."""
     accept(workspace, text, "note")
     # The time is read under the lock, so that entries stay in order.
     with exclusive(workspace.repository):
@@ -43,6 +41,7 @@ def note(workspace: Workspace, text: str) -> Logged:
 
 
 def handoff(workspace: Workspace, text: str) -> Logged:
+    """Add a section to today's log that tells the next context how to carry on."""
     body = "\n".join(contained(accept(workspace, text, "handoff"), bold_heading))
     with exclusive(workspace.repository):
         day, clock, name = _today(workspace)
@@ -53,7 +52,7 @@ def handoff(workspace: Workspace, text: str) -> Logged:
             return appended(log, day, f"## Handoff {clock}\n\n{body}")
 
         added = bool(write(workspace, {name: change}))
-    pay(workspace, "handoff")
+    clear_request(workspace, "handoff")
     return Logged(workspace.path(name), clock, added)
 
 
@@ -71,25 +70,20 @@ def _open_handoff(log: str) -> str | None:
     return log[sections[-1][0] :].partition("\n")[2].strip()
 
 
-# How long a day's work is still worth a letter.
-LETTER_DAYS = 7
-
-
 class LoggedDay(NamedTuple):
+    """A day, and the text of its logs by name. Some runtimes write one for each session."""
+
     day: str
-    # The text of each of its logs, by name. Some runtimes write one for each session.
     logs: dict[str, str]
 
 
 def last_logged_day(workspace: Workspace, days: int) -> LoggedDay | None:
-    """Among so many days, today included."""
+    """Find the latest of the last `days` days, today included, whose log says something."""
     recent = Logs(workspace, workspace.text).recent
     for back in range(days):
         day = (workspace.now().date() - timedelta(back)).isoformat()
         names = [workspace.daily_log(day), *sorted(name for name in recent if date_in(name) == day)]
         texts = {name: workspace.text(name) for name in names}
-        if logs := {
-            name: content for name, content in texts.items() if Document(content).says_something()
-        }:
+        if logs := {name: log for name, log in texts.items() if Document(log).says_something()}:
             return LoggedDay(day, logs)
     return None

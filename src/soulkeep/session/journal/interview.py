@@ -18,11 +18,15 @@ REFUSALS = "refusals"
 
 
 class Topic(NamedTuple):
+    """A question, and the words that show that a file answers it."""
+
     name: str
     question: str
 
 
 class Questions(NamedTuple):
+    """The interview for one file."""
+
     file: str
     opening: str
     topics: tuple[Topic, ...]
@@ -107,6 +111,8 @@ _WIDTH = 96
 
 
 class Interview(NamedTuple):
+    """The questions as a prompt, and the topics that the file `lacks`."""
+
     path: str
     exists: bool
     lacks: list[str]
@@ -116,32 +122,26 @@ class Interview(NamedTuple):
 
 
 def interview(workspace: Workspace, subject: str = "soul") -> Interview:
+    """Ask the questions for the soul, the personality or the user, marking those left open."""
     if subject not in INTERVIEWS:
         raise SoulkeepError(f"there is no interview {subject}", f"Choose {', '.join(INTERVIEWS)}.")
     questions = INTERVIEWS[subject]
     souls = workspace.policy.role_map.named_files(SOUL) if subject == "soul" else []
     names = souls or [questions.file]
     path, exists = workspace.path(names[0]), workspace.data(names[0]) is not None
-    statements = [
-        statement for name in names for statement in Document(workspace.text(name), True).content
-    ]
+    documents = (Document(workspace.text(name), True) for name in names)
+    lines = [statement for document in documents for statement in document.content]
     stock = sum(map(is_stock, Document(workspace.text(names[0])).content))
-    own = [
-        statement
-        for statement in statements
-        if not is_stock(statement) and not _UNFILLED.match(statement.text)
-    ]
+    own = [line for line in lines if not is_stock(line) and not _UNFILLED.match(line.text)]
     lacks = [topic.name for topic in questions.topics if not _is_answered(topic, own)]
     numbered = [
         _asked(number, topic, exists and topic.name in lacks)
         for number, topic in enumerate(questions.topics, 1)
     ]
     shown = printable(path)
+    opening = f"{'Revisit' if exists else 'Write'} {shown} in your own voice. {questions.opening}"
     parts = [
-        fill(
-            f"{'Revisit' if exists else 'Write'} {shown} in your own voice. {questions.opening}",
-            _WIDTH,
-        ),
+        fill(opening, _WIDTH),
         fill(_verdict(shown, lacks, stock), _WIDTH) if exists else f"There is no {shown} yet.",
         "\n".join(numbered),
         questions.closing.format(path=shown),

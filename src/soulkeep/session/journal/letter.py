@@ -6,8 +6,9 @@ from typing import NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.history import last_change
 from soulkeep.session.journal.daily import LETTER_DAYS, last_logged_day
-from soulkeep.session.journal.writing import accept, committed_text, contained, replace
-from soulkeep.session.pending_requests import pay
+from soulkeep.session.journal.markdown import contained
+from soulkeep.session.journal.writing import accept, replace
+from soulkeep.session.pending_requests import clear_request
 from soulkeep.statements.blocks import SENTENCE
 from soulkeep.statements.document import Document
 from soulkeep.text.lang import multilingual
@@ -28,17 +29,22 @@ _FEELS = lazy(
     r"(?i)\b(?:because|but|felt|feel|wrong|learn|reali[sz]|trust|worr|matter|wish|should|seem|think)"
 )
 _FEWEST_FOR_A_LIST, _MOSTLY = 3, 0.75
+# The session that writes a letter often adds a note or two just after it.
+_SAME_SITTING_SECONDS = 3600
+_CLOCK = lazy(r"(?m)^- (\d\d:\d\d) ")
 
 
 class Letter(NamedTuple):
+    """A letter that was written. `replaced` says how to get the last back, if no commit has it."""
+
     path: str
     written: str
     is_task_list: bool
-    # How to get the last letter back, if no commit has it.
     replaced: str | None
 
 
 def write_letter(workspace: Workspace, text: str) -> Letter:
+    """Replace the warmup letter, and stamp it with the time."""
     lines = contained(_OLD_STAMP.sub(r"\1", accept(workspace, text, "letter")))
     title = lines.pop(0) if len(lines) > 1 and _TITLE.match(lines[0]) else "# Warmup letter"
     body = "\n".join(lines).strip("\n")
@@ -47,12 +53,12 @@ def write_letter(workspace: Workspace, text: str) -> Letter:
     written = workspace.now().isoformat(timespec="seconds")
     whole = f"{title}\n\nWritten: {written}\n\n{body}\n"
     replaced = replace(workspace, WARMUP_LETTER, whole, "Replaced by a newer letter")
-    pay(workspace, "letter")
+    clear_request(workspace, "letter")
     return Letter(workspace.path(WARMUP_LETTER), written, is_task_list(body), replaced)
 
 
 def is_task_list(text: str) -> bool:
-    """Mostly reports of chores, or list items in which nobody speaks."""
+    """Whether a text is mostly reports of chores, or list items in which nobody speaks."""
     statements = Document(text).content
     chores = sum(
         not _FEELS.search(statement.text)
@@ -65,12 +71,8 @@ def is_task_list(text: str) -> bool:
     return chores >= max(_FEWEST_FOR_A_LIST, _MOSTLY * len(statements))
 
 
-# The session that writes a letter often adds a note or two just after it.
-_SAME_SITTING_SECONDS = 3600
-_CLOCK = lazy(r"(?m)^- (\d\d:\d\d) ")
-
-
 def day_without_letter(workspace: Workspace) -> str | None:
+    """Find the last logged day, if the letter was written before its work ended."""
     logged, written = last_logged_day(workspace, LETTER_DAYS), _written(workspace)
     if not logged or not written:
         return logged.day if logged else None
@@ -89,7 +91,7 @@ def _written(workspace: Workspace) -> float | None:
         return None
     if stamp := written_at(letter):
         return stamp
-    if letter != committed_text(workspace, workspace.head, WARMUP_LETTER):
+    if letter != workspace.text_at(workspace.head, WARMUP_LETTER):
         return time.time()
     commit = last_change(workspace.repository, workspace.head, workspace.path(WARMUP_LETTER))
     return commit.committed if commit else None

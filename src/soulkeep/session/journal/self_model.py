@@ -1,23 +1,20 @@
-"""The self-model: whether it is behind the growth log, taking a new one, and the audit log."""
+"""Whether the self-model is behind the growth log, going by the audit log and by history."""
 
 import json
 import math
 import os
-import time
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import NamedTuple
 
-from soulkeep.errors import RefusalError, SoulkeepError
-from soulkeep.files import is_in_work_tree, read_if_present, sync_folder
+from soulkeep.files import is_in_work_tree, read_if_present
 from soulkeep.git.history import commits_changing
-from soulkeep.operations.write_lock import exclusive
-from soulkeep.session.journal.writing import accept, committed_text, lines_of, replace, vet
-from soulkeep.session.pending_requests import owe, pay
+from soulkeep.session.pending_requests import add_request, clear_request
 from soulkeep.statements.document import Document
 from soulkeep.statements.outline import HEADING
 from soulkeep.text.codec import decode
@@ -27,7 +24,7 @@ from soulkeep.text.safe import count
 from soulkeep.text.secrets import mask
 from soulkeep.text.words import split_words, word_weight
 from soulkeep.workspace.roles import GROWTH_LOG, SELF_MODEL
-from soulkeep.workspace.store import changing, inside_work_tree, read_state
+from soulkeep.workspace.store import read_state
 from soulkeep.workspace.workspace import Workspace
 
 _HEADING = lazy(r"(?m)^ {0,3}#{1,6}[ \t].*")
@@ -35,19 +32,27 @@ _HEADING = lazy(r"(?m)^ {0,3}#{1,6}[ \t].*")
 _STAMP_LINE = lazy(r"(?m)^[^\d\n]{0,30}\d{4}-\d\d-\d\d[\dtzuc:.+ )\]*_-]{0,32}$")
 _FEWEST_NEW_WORDS, _SHARE_OF_A_SHORT_TEXT = 3, 0.2
 _TYPO_LIKENESS, _MOST_TYPOS = 0.8, 20
+AUDIT_FOLDER = ".soulkeep/audit"
+
+AUDIT_VERSION = 1
+REWRITE_EVENT = "self-model-rewritten"
+REFLECT_REQUEST = "reflect"
+# The text last given to `reflect --write` here, by which its cosmetic edits are recognised.
+LAST_GIVEN = "self-model.json"
+
+_WORDS_IN_A_TELLING_HEADING = 3
 
 
 def words_of(text: str) -> list[str]:
-    """Without case, punctuation, markup, numbers, headings, comments and date stamps."""
+    """Split into words, without case, markup, numbers, headings, comments and date stamps."""
     first, *commented = unicodedata.normalize("NFKC", text).casefold().split("<!--")
-    text = first + " ".join(
-        line.partition("-->")[2] if "-->" in line else line for line in commented
-    )
+    text = first + " ".join(part.split("-->", 1)[-1] for part in commented)
     text = _STAMP_LINE.sub("", _HEADING.sub("", text))
     return [word for word in split_words(text) if not word.isdigit()]
 
 
 def model_digest(text: str) -> str:
+    """Hash a self-model's words, so that a cosmetic edit keeps the hash."""
     return digest("".join(words_of(text)))
 
 
@@ -56,8 +61,6 @@ def is_rewrite(old: str, new: str) -> bool:
     before, after = Counter(words_of(old)), Counter(words_of(new))
     came, gone = list((after - before).elements()), list(before - after)
     if 0 < len(came) <= _MOST_TYPOS and 0 < len(gone) <= _MOST_TYPOS:
-        from difflib import get_close_matches
-
         short = [word for word in gone if len(word) < 40]
         came = [word for word in came if not get_close_matches(word, short, 1, _TYPO_LIKENESS)]
     weight = sum(map(word_weight, came))
@@ -65,13 +68,9 @@ def is_rewrite(old: str, new: str) -> bool:
     return weight >= max(needed, 1) and model_digest(old) != model_digest(new)
 
 
-AUDIT_FOLDER = ".soulkeep/audit"
-
-_VERSION = 1
-_EVENT = "self-model-rewritten"
-
-
 class Rewrite(NamedTuple):
+    """A line of the audit log: one rewrite of the self-model."""
+
     id: str
     time: str
     workspace: str
@@ -84,24 +83,22 @@ class Rewrite(NamedTuple):
 
 
 def read_rewrites(workspace: Workspace) -> list[Rewrite]:
-    """Oldest first. A line that a crash tore, or of another version, is passed over."""
+    """Read the agent's rewrites from every machine's audit log, oldest first."""
     top = workspace.repository.work_tree
     folder = os.path.join(top, AUDIT_FOLDER)
-    logs = []
-    for name in (
-        os.listdir(folder) if os.path.isdir(folder) and is_in_work_tree(folder, top) else ()
-    ):
-        location = os.path.join(folder, name)
-        if name.endswith(".jsonl") and os.path.isfile(location) and is_in_work_tree(location, top):
-            logs.append(rewrites_in(decode(read_if_present(location) or b"")))
-    return rewrites_of(workspace.folder, logs)
+    names = os.listdir(folder) if os.path.isdir(folder) and is_in_work_tree(folder, top) else ()
+    files = (os.path.join(folder, name) for name in names if name.endswith(".jsonl"))
+    texts = (decode(read_if_present(file) or b"") for file in files if is_in_work_tree(file, top))
+    return rewrites_of(workspace.folder, map(rewrites_in, texts))
 
 
 def rewrites_in(log: str) -> list[Rewrite]:
+    """Parse an audit log. A line that a crash tore, or of another version, is passed over."""
     return list(filter(None, map(_parsed, log.split("\n"))))
 
 
 def rewrites_of(folder: str, logs: Iterable[list[Rewrite]]) -> list[Rewrite]:
+    """Merge parsed logs into one agent's rewrites, oldest first."""
     own = [rewrite for log in logs for rewrite in log if rewrite.workspace == folder]
     return sorted(own, key=lambda rewrite: rewrite.time)
 
@@ -111,46 +108,10 @@ def rewrites_of(folder: str, logs: Iterable[list[Rewrite]]) -> list[Rewrite]:
 def _parsed(line: str) -> Rewrite | None:
     with suppress(ValueError, TypeError, KeyError, RecursionError):
         row = json.loads(line)
-        if (row["version"], row["event"]) == (_VERSION, _EVENT):
+        if (row["version"], row["event"]) == (AUDIT_VERSION, REWRITE_EVENT):
             texts = {name: str(row[name]) for name in Rewrite._fields if name != "covers"}
             return Rewrite(**texts, covers=list(map(str, row["covers"])))
     return None
-
-
-def own_log(workspace: Workspace) -> str:
-    """The path of this clone's log. A copied folder gets a new one."""
-    import platform
-
-    place = f"{platform.node()}:{workspace.repository.work_tree}"
-    with changing(workspace.repository, "audit-log.json") as state:
-        if state.get("place") != place or not str(state.get("name", "")).isalnum():
-            state.update(place=place, name=os.urandom(4).hex())
-        path = f"{AUDIT_FOLDER}/{state['name']}.jsonl"
-    if os.path.islink(inside_work_tree(workspace.repository, path)):
-        raise SoulkeepError(f"{path} is a link", "Remove it.")
-    return path
-
-
-def append_rewrite(workspace: Workspace, path: str, rewrite: Rewrite) -> None:
-    """It is on the disk when this returns. Call it under the workspace lock."""
-    location = inside_work_tree(workspace.repository, path)
-    folder = os.path.dirname(location)
-    os.makedirs(folder, exist_ok=True)
-    line = json.dumps({"version": _VERSION, "event": _EVENT, **rewrite._asdict()})
-    is_torn = not (read_if_present(location) or b"\n").endswith(b"\n")
-    with open(location, "ab") as file:
-        file.write(b"\n" * is_torn + line.encode() + b"\n")
-        file.flush()
-        os.fsync(file.fileno())
-    sync_folder(folder)
-    sync_folder(os.path.dirname(folder))
-
-
-DEBT = "reflect"
-# The text last given to `reflect --write` here, by which its cosmetic edits are recognised.
-LAST_GIVEN = "self-model.json"
-
-_WORDS_IN_A_TELLING_HEADING = 3
 
 
 class Basis(NamedTuple):
@@ -164,6 +125,7 @@ class Basis(NamedTuple):
 
 
 def is_stale(workspace: Workspace) -> bool:
+    """Whether the growth log has entries that the self-model has not taken in."""
     return bool(new_material(workspace))
 
 
@@ -174,24 +136,26 @@ def new_material(workspace: Workspace) -> list[str]:
 
 
 def material_since(basis: Basis, growth: str) -> list[str]:
+    """List the entries of this growth log that came after `basis`."""
     if basis.growth_log == growth_digest(growth):
         return []
     return [text for mark, text in entries_of(growth).items() if mark not in basis.seen]
 
 
 def check(workspace: Workspace) -> list[str]:
-    """The new material. Leaves the flag if there is any, and clears it if not."""
+    """Return the new material, and ask for a rewrite at the next boot only if there is any."""
     material = new_material(workspace)
     # In a read-only workspace there is no flag to leave, but the answer holds.
     with suppress(OSError):
         if material:
-            owe(workspace, DEBT, request(workspace, material))
+            add_request(workspace, REFLECT_REQUEST, request(workspace, material))
         else:
-            pay(workspace, DEBT)
+            clear_request(workspace, REFLECT_REQUEST)
     return material
 
 
 def request(workspace: Workspace, material: list[str]) -> str:
+    """Word the request for a rewrite."""
     entries = count(len(material), "entry", "entries")
     return (
         f"REGENERATE_NEEDED: {workspace.path(GROWTH_LOG)} has {entries} that the self-model has "
@@ -200,6 +164,7 @@ def request(workspace: Workspace, material: list[str]) -> str:
 
 
 def growth_digest(growth: str) -> str:
+    """Hash a whole growth log."""
     return digest(fold(growth))
 
 
@@ -221,10 +186,12 @@ def entries_of(growth: str) -> dict[str, str]:
 
 
 def last_given(workspace: Workspace) -> str:
+    """Read the text that `reflect --write` last got on this machine."""
     return str(read_state(workspace.repository, LAST_GIVEN).get(workspace.folder, ""))
 
 
 def find_basis(workspace: Workspace) -> Basis:
+    """Find the last real rewrite of the self-model, whether recorded or made by hand."""
     current = workspace.text(SELF_MODEL)
     if not words_of(current):
         return Basis()
@@ -237,7 +204,7 @@ def find_basis(workspace: Workspace) -> Basis:
     if latest and not is_rewrite(given, current) and not is_rewrite(current, given):
         return on_record(given, latest, rewrites)
     basis, when = _in_history(workspace, by_model, rewrites)
-    committed = committed_text(workspace, workspace.head, SELF_MODEL)
+    committed = workspace.text_at(workspace.head, SELF_MODEL)
     is_committed = model_digest(committed) == model_digest(current)
     if latest and not is_committed and latest.time >= when:
         # An edit by hand counts once it is committed. Until then the model under it does.
@@ -246,6 +213,7 @@ def find_basis(workspace: Workspace) -> Basis:
 
 
 def utc_stamp(seconds: float) -> str:
+    """Write a Unix time as the audit log does."""
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
@@ -256,22 +224,24 @@ def _in_history(
     repository, path, start = workspace.repository, workspace.path(SELF_MODEL), workspace.head
     while start and (found := commits_changing(repository, start, path, 1, merges=False)):
         commit = repository.objects.commit(found[0])
-        model = committed_text(workspace, commit.id, SELF_MODEL)
+        model = workspace.text_at(commit.id, SELF_MODEL)
         if record := by_model.get(model_digest(model)):
             return on_record(model, record, rewrites), utc_stamp(commit.committed)
         # In a shallow clone the parent is not there.
         start = repository.resolve(f"{commit.id}^")
-        if is_rewrite(committed_text(workspace, start, SELF_MODEL), model):
-            basis = by_hand(model, committed_text(workspace, commit.id, GROWTH_LOG))
+        if is_rewrite(workspace.text_at(start, SELF_MODEL), model):
+            basis = by_hand(model, workspace.text_at(commit.id, GROWTH_LOG))
             return basis, utc_stamp(commit.committed)
     return Basis(), ""
 
 
 def by_hand(model: str, growth: str) -> Basis:
+    """Make the basis for a model that was committed beside this growth log, with no record."""
     return Basis(model, growth_digest(growth), frozenset(entries_of(growth)))
 
 
 def on_record(model: str, record: Rewrite, rewrites: list[Rewrite]) -> Basis:
+    """Make the basis for a recorded rewrite, with all that earlier ones in its chain covered."""
     unvisited = {rewrite.id: rewrite for rewrite in rewrites}
     seen: set[str] = set()
     link: Rewrite | None = record
@@ -279,52 +249,3 @@ def on_record(model: str, record: Rewrite, rewrites: list[Rewrite]) -> Basis:
         seen.update(link.covers)
         link = unvisited.pop(link.extends, None)
     return Basis(model, record.growth_log, frozenset(seen), record.id)
-
-
-_PROMPT = "`soulkeep reflect` prints what is new, and what to write."
-
-
-class Reflected(NamedTuple):
-    path: str
-    audit_log: str
-    taken_in: int
-    # How to get the last model back, if no commit has it.
-    replaced: str | None
-
-
-def write_self_model(workspace: Workspace, text: str) -> Reflected:
-    """After a crash at any step, the same call finishes the work or the flag is already untrue."""
-    if not words_of(text):
-        raise RefusalError("nothing was written: the new self-model is empty", _PROMPT)
-    model = "\n".join(lines_of(accept(workspace, text, "self-model"))) + "\n"
-    with exclusive(workspace.repository):
-        basis = find_basis(workspace)
-        is_retry = last_given(workspace) == model
-        if not is_rewrite(basis.model or ("" if is_retry else workspace.text(SELF_MODEL)), model):
-            if not is_stale(workspace):
-                pay(workspace, DEBT)
-            raise RefusalError("nothing was written: the self-model says nothing new", _PROMPT)
-        vet(workspace, {SELF_MODEL: lambda _: model})
-        log, record = own_log(workspace), _record(workspace, model, basis)
-        taken_in = len(new_material(workspace))
-        with changing(workspace.repository, LAST_GIVEN) as given:
-            given[workspace.folder] = model
-        replaced = replace(workspace, SELF_MODEL, model, "Replaced by a newer self-model")
-        sync_folder(os.path.dirname(workspace.location(SELF_MODEL)))
-        append_rewrite(workspace, log, record)
-        pay(workspace, DEBT)
-    return Reflected(workspace.path(SELF_MODEL), log, taken_in, replaced)
-
-
-def _record(workspace: Workspace, model: str, basis: Basis) -> Rewrite:
-    growth = workspace.text(GROWTH_LOG)
-    earlier = basis.seen if basis.record else frozenset()
-    return Rewrite(
-        id=os.urandom(6).hex(),
-        time=utc_stamp(time.time()),
-        workspace=workspace.folder,
-        self_model=model_digest(model),
-        growth_log=growth_digest(growth),
-        covers=[mark for mark in entries_of(growth) if mark not in earlier],
-        extends=basis.record,
-    )

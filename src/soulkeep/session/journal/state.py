@@ -1,19 +1,15 @@
 """The state that one session leaves for the next: its task, mood, checks and open items."""
 
 import json
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.message import one_line
-from soulkeep.session.journal.writing import (
-    accept,
-    appended,
-    committed_text,
-    keep_uncommitted,
-    write,
-)
+from soulkeep.session.journal.markdown import appended
+from soulkeep.session.journal.writing import accept, keep_uncommitted, write
 from soulkeep.statements.outline import PROSE, outline
 from soulkeep.text.fold import statement_key
 from soulkeep.text.json_editor import with_members
@@ -32,12 +28,21 @@ from soulkeep.workspace.roles import (
 from soulkeep.workspace.state_files import mood_flaws
 from soulkeep.workspace.workspace import Workspace
 
+_BLOCK = lazy(r"(?m)^- \*\*Task:\*\* .*\n(?:- \*\*Next:\*\* .*\n)?- \*\*Updated:\*\* .*\n?")
+_TITLE = lazy(r"(?s:---\r?\n.{0,4000}?\n---\r?\n)?\s*+(?:# .*\n?)?")
+DEFAULT_INTENSITY = 3
+_CHECKS = "lastChecks"
+_ISO = lazy(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d)?(\.\d+)?( ?Z| ?UTC| ?[+-]\d\d:?\d\d)?$")
+_OPEN = lazy(r"(?m)^[^\S\n]*+(?:[-*+]|\d{1,3}[.)])[^\S\n]++\[([^\S\n])\][^\S\n]++(\S.*)")
+_ADDED = lazy(r" \((\d{4}-\d\d-\d\d)\)$")
+_OWN_BOX = lazy(r"^(?:[-*] )?\[ \] (?=\S)")
+
 
 def read_object(workspace: Workspace, name: str, text: str | None = None) -> dict[str, Any]:
-    """A file that is missing, or never had anything in it, is empty. A broken one is refused."""
+    """Read a JSON state file. One that is missing or never filled is empty; a broken one raises."""
     text, path = workspace.text(name) if text is None else text, workspace.path(name)
     if not text.strip() and (
-        workspace.data(name) is None or not committed_text(workspace, workspace.head, name).strip()
+        workspace.data(name) is None or not workspace.text_at(workspace.head, name).strip()
     ):
         return {}
     state = load_state(text)
@@ -45,34 +50,38 @@ def read_object(workspace: Workspace, name: str, text: str | None = None) -> dic
         return state
     flaw = state if isinstance(state, Flaw) else Flaw(1, "it is not a JSON object")
     hint = "Correct it, or move it away to start afresh."
-    if committed_text(workspace, workspace.head, name):
+    if workspace.text_at(workspace.head, name):
         hint = f"Correct it, or run `soulkeep restore {path}` for its last good version."
     raise RefusalError(f"{path}:{flaw.line} is broken, and was left as it is: {flaw.problem}", hint)
 
 
-_BLOCK = lazy(r"(?m)^- \*\*Task:\*\* .*\n(?:- \*\*Next:\*\* .*\n)?- \*\*Updated:\*\* .*\n?")
-_TITLE = lazy(r"(?s:---\r?\n.{0,4000}?\n---\r?\n)?\s*+(?:# .*\n?)?")
+def _setting(workspace: Workspace, name: str, members: dict[str, Any]) -> Callable[[str], str]:
+    def change(text: str) -> str:
+        read_object(workspace, name, text)
+        return with_members(text, members)
+
+    return change
 
 
 class Focus(NamedTuple):
+    """The task in hand, and its next step."""
+
     task: str
     next: str
     updated: str
 
 
 def read_focus(workspace: Workspace) -> Focus:
+    """Read the task in hand from the session state."""
     state = read_object(workspace, SESSION_STATE)
     values = (state.get(key) or "" for key in Focus._fields)
-    texts = (
-        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        for value in values
-    )
+    texts = (raw if isinstance(raw, str) else json.dumps(raw, ensure_ascii=False) for raw in values)
     # JavaScript leaves half a character where it cuts an emoji, and no text file can hold that.
     return Focus._make(text.encode("utf-8", "replace").decode() for text in texts)
 
 
 def set_focus(workspace: Workspace, task: str | None = None, next_step: str | None = None) -> Focus:
-    """Without a task, the current one stays. A new task drops the old one's next step."""
+    """Record the task in hand. Without one, it stays; a new one drops the old next step."""
     task = None if task is None else one_line(accept(workspace, task, "task"))
     next_step = next_step and one_line(accept(workspace, next_step, "next step"))
     with exclusive(workspace.repository):
@@ -85,6 +94,7 @@ def set_focus(workspace: Workspace, task: str | None = None, next_step: str | No
 
 
 def clear_focus(workspace: Workspace) -> Focus:
+    """Record that no task is in hand."""
     with exclusive(workspace.repository):
         return _record(workspace, "", "")
 
@@ -98,48 +108,42 @@ def _record(workspace: Workspace, task: str, next_step: str) -> Focus:
     if any(isinstance(stored.get(key), dict | list) for key in Focus._fields):
         # The thread has every earlier task that is text, but not these.
         keep_uncommitted(workspace, SESSION_STATE, "Replaced by `soulkeep now`")
-
-    def state(text: str) -> str:
-        read_object(workspace, SESSION_STATE, text)
-        return with_members(text, focus._asdict())
-
-    write(
-        workspace,
-        {
-            DAILY_THREAD: lambda text: appended(text, "Daily thread", entry),
-            SESSION_STATE: state,
-            NOW: lambda text: _with_block(text, focus),
-        },
-    )
+    changes = {
+        DAILY_THREAD: lambda text: appended(text, "Daily thread", entry),
+        SESSION_STATE: _setting(workspace, SESSION_STATE, focus._asdict()),
+        NOW: lambda text: _with_block(text, focus),
+    }
+    write(workspace, changes)
     return focus
 
 
 def _with_block(text: str, focus: Focus) -> str:
-    """Whatever else the agent keeps in NOW.md stays."""
+    """Put the task into NOW.md. Whatever else the agent keeps there stays."""
     rows = {"Task": focus.task or "none", "Next": focus.next, "Updated": focus.updated}
     block = "".join(f"- **{label}:** {value}\n" for label, value in rows.items() if value)
     if old := _BLOCK.search(text):
         return text[: old.start()] + block + text[old.end() :]
     title = _TITLE.match(text)
-    top, rest = text[: title.end() if title else 0], text[title.end() if title else 0 :]
-    rest = rest.lstrip("\r\n")
+    top = title[0] if title else ""
+    rest = text[len(top) :].lstrip("\r\n")
     return f"{top.strip() or '# Now'}\n\n{block}" + (rest and f"\n{rest}")
 
 
-DEFAULT_INTENSITY = 3
-
-
 class Mood(NamedTuple):
+    """The agent's mood, with an intensity from 1 to 5."""
+
     label: str
     intensity: int
     trigger: str
     note: str
 
     def as_stored(self) -> dict[str, Any]:
+        """The mood under the state file's keys."""
         return dict(zip(("baseMood", "intensity", "trigger", "moodNote"), self, strict=True))
 
 
 def read_mood(workspace: Workspace) -> Mood | None:
+    """Read the mood, or None if none is set. A file of the wrong shape raises."""
     if not (state := read_object(workspace, MOOD_STATE)):
         return None
     if flaws := mood_flaws(workspace.text(MOOD_STATE)):
@@ -155,6 +159,7 @@ def set_mood(
     trigger: str = "",
     note: str = "",
 ) -> Mood:
+    """Write the mood, and leave the rest of its file as it is."""
     if type(intensity) is not int or intensity not in range(1, 6):
         raise SoulkeepError("the intensity must be a whole number from 1 to 5")
     mood = Mood(
@@ -163,20 +168,12 @@ def set_mood(
         trigger.strip() and one_line(accept(workspace, trigger, "trigger")),
         note.strip() and one_line(accept(workspace, note, "note")),
     )
-
-    def change(text: str) -> str:
-        read_object(workspace, MOOD_STATE, text)
-        return with_members(text, mood.as_stored())
-
-    write(workspace, {MOOD_STATE: change})
+    write(workspace, {MOOD_STATE: _setting(workspace, MOOD_STATE, mood.as_stored())})
     return mood
 
 
-_CHECKS = "lastChecks"
-_ISO = lazy(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d)?(\.\d+)?( ?Z| ?UTC| ?[+-]\d\d:?\d\d)?$")
-
-
 def last_checks(workspace: Workspace, text: str | None = None) -> dict[str, Any]:
+    """Read when each heartbeat check last ran, in whatever form the file has."""
     checks = read_object(workspace, HEARTBEAT_STATE, text).get(_CHECKS) or {}
     if not isinstance(checks, dict):
         problem = f"`{_CHECKS}` in {workspace.path(HEARTBEAT_STATE)} is not an object"
@@ -220,30 +217,25 @@ def _in_the_form_of(example: Any, now: datetime) -> str | float | None:
     if zone[-1:].isdigit():
         return now.isoformat(separator, precision)
     # A time without a zone is read as this machine's.
-    return (
-        now.astimezone(UTC if zone else None).replace(tzinfo=None).isoformat(separator, precision)
-        + zone
-    )
-
-
-_OPEN = lazy(r"(?m)^[^\S\n]*+(?:[-*+]|\d{1,3}[.)])[^\S\n]++\[([^\S\n])\][^\S\n]++(\S.*)")
-_ADDED = lazy(r" \((\d{4}-\d\d-\d\d)\)$")
-_OWN_BOX = lazy(r"^(?:[-*] )?\[ \] (?=\S)")
+    local = now.astimezone(UTC if zone else None).replace(tzinfo=None)
+    return local.isoformat(separator, precision) + zone
 
 
 class PendingItem(NamedTuple):
-    # Its place among the open items, from 1.
+    """An open item. Its `number` is its place among those, from 1."""
+
     number: int
     text: str
     added: str | None
 
 
 def open_items(workspace: Workspace) -> list[PendingItem]:
+    """List the pending items that are not ticked."""
     return list(_items(workspace.text(PENDING_ITEMS)).values())
 
 
 def add_item(workspace: Workspace, text: str) -> bool:
-    """False if the same item is open already."""
+    """Add a pending item. Returns False if the same one is open already."""
     text = _OWN_BOX.sub("", one_line(accept(workspace, text, "item")))
     key = statement_key(text)
 
@@ -256,7 +248,7 @@ def add_item(workspace: Workspace, text: str) -> bool:
 
 
 def finish_item(workspace: Workspace, which: str) -> PendingItem:
-    """`which` is an open item's number, or words that only it has."""
+    """Tick the open item that has this number, or that alone has these words."""
     finished = []
 
     def change(old: str) -> str:

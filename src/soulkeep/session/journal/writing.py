@@ -8,7 +8,6 @@ from functools import partial
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.files import is_in_work_tree, write_atomically
 from soulkeep.git.process import GitError
-from soulkeep.git.worktree import read_filtered
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
 from soulkeep.operations.held import hold_data
 from soulkeep.operations.write_lock import exclusive
@@ -26,7 +25,6 @@ from soulkeep.text.codec import (
     mixes_encodings,
 )
 from soulkeep.text.fold import digest
-from soulkeep.text.patterns import lazy
 from soulkeep.text.secrets import find_secrets, fingerprint, mask
 from soulkeep.workspace.layout import Place
 from soulkeep.workspace.roles import WORKING
@@ -37,6 +35,8 @@ from soulkeep.workspace.workspace import Workspace
 from soulkeep.workspace.writing import replace_file
 
 _ATTEMPTS = 50
+_ON_TEXT = (Harm.SECRET, Harm.GARBLED, Harm.PLANTED)
+_ON_FILES = (*_ON_TEXT, Harm.BROKEN_DATA)
 
 
 class MixedEncodingsError(RefusalError):
@@ -44,6 +44,7 @@ class MixedEncodingsError(RefusalError):
 
 
 def refuse_secrets(workspace: Workspace, text: str) -> None:
+    """Raise RefusalError if the text holds a secret that the policy does not allow."""
     for secret in find_secrets(text):
         if fingerprint(secret.value) not in workspace.policy.allowed_secrets:
             raise RefusalError(
@@ -71,7 +72,7 @@ def rewrite(workspace: Workspace, name: str, change: Callable[[str], str]) -> bo
 def preview(
     workspace: Workspace, name: str, change: Callable[[str], str]
 ) -> tuple[bytes | None, bytes]:
-    """What the file holds, and what `rewrite` would put there."""
+    """Return what the file holds, and what `rewrite` would put there."""
     path, old = _plain_path(workspace, name), workspace.data(name)
     if old and is_filtered(old):
         raise SoulkeepError(f"{path} is encrypted or kept in LFS", "Check it out first.")
@@ -106,7 +107,7 @@ def _two_encodings(workspace: Workspace, path: str, old: bytes) -> MixedEncoding
 
 
 def _plain_path(workspace: Workspace, name: str) -> str:
-    """A link is written through, so that it stays a link."""
+    """The path to write. A link is written through, so that it stays a link."""
     top, location = workspace.repository.work_tree, os.path.realpath(workspace.location(name))
     if not is_in_work_tree(location, top):
         raise SoulkeepError(
@@ -118,19 +119,6 @@ def _plain_path(workspace: Workspace, name: str) -> str:
     if os.path.exists(location) and not os.path.isfile(location):
         raise SoulkeepError(f"{workspace.path(name)} is not a file")
     return os.path.relpath(location, top).replace(os.sep, "/")
-
-
-def committed_text(workspace: Workspace, commit: str | None, name: str) -> str:
-    repository, path = workspace.repository, workspace.path(name)
-    entry = repository.objects.lookup(repository.tree_of(commit), path)
-    data = repository.objects.content(entry)
-    if entry and is_filtered(data):
-        data = read_filtered(repository, path, entry.id)
-    return decode(data)
-
-
-_ON_TEXT = (Harm.SECRET, Harm.GARBLED, Harm.PLANTED)
-_ON_FILES = (*_ON_TEXT, Harm.BROKEN_DATA)
 
 
 def accept(workspace: Workspace, text: str, what: str) -> str:
@@ -156,6 +144,7 @@ def write(workspace: Workspace, changes: Mapping[str, Callable[[str], str]]) -> 
 
 
 def vet(workspace: Workspace, changes: Mapping[str, Callable[[str], str]]) -> None:
+    """Raise RefusalError if the hooks would refuse the text that these changes add."""
     for name, change in changes.items():
         old, new = preview(workspace, name, change)
         place = Place(workspace.folder, workspace.policy.role_map.role_of(name) or WORKING, name)
@@ -189,9 +178,10 @@ def replace(workspace: Workspace, name: str, text: str, why: str) -> str | None:
 
 
 def keep_uncommitted(workspace: Workspace, name: str, why: str) -> str | None:
+    """Keep a copy of a file that no commit has. Returns how to get it back."""
     data, path = workspace.data(name) or b"", workspace.path(name)
     text = decode(data)
-    if not text.strip() or text == committed_text(workspace, workspace.head, name):
+    if not text.strip() or text == workspace.text_at(workspace.head, name):
         return None
     try:
         if not hold_data(workspace.repository, {path: data}, why):
@@ -204,91 +194,3 @@ def keep_uncommitted(workspace: Workspace, name: str, why: str) -> str | None:
     )
     write_atomically(copy, data, 0o600)
     return f"a copy is in {copy}"
-
-
-_OPENER = lazy(r"[ \t]*+(`{3,}+(?!.*`)|~{3,}+)")
-_HEADING = lazy(r"([ \t]*+)(#{1,6})(?:[ \t]++(.*))?$")
-_UNDERLINE = lazy(r"[ \t]*+(?:=++|-++)$")
-# Comments and these tags run on past blank lines until something closes them.
-_RUNS_ON = lazy(r"(?i)^([ \t]*+)<(?=!|\?|script|pre\b|style|textarea)")
-_IN_A_LIST = lazy(r"[-*+\s]\s")
-_STAMP = lazy(r"(?i)^([ \t>*_-]*+Written[*_]*+):")
-
-
-def lines_of(text: str) -> list[str]:
-    """Cut wherever any reader would see a line end."""
-    return "\n".join(line.rstrip() for line in text.splitlines()).strip("\n").split("\n")
-
-
-def open_fence_after(line: str, fence: str) -> str:
-    """The code fence that is open after `line`, given the one open before it."""
-    if fence:
-        bare = line.strip()
-        return "" if bare.startswith(fence) and not bare.strip(fence[0]) else fence
-    opener = _OPENER.match(line)
-    return opener[1] if opener else ""
-
-
-def escaped_heading(line: str) -> str:
-    if _HEADING.match(line) or _UNDERLINE.match(line):
-        bare = line.lstrip()
-        return f"{line[: len(line) - len(bare)]}\\{bare}"
-    return line
-
-
-def bold_heading(line: str) -> str:
-    heading = _HEADING.match(line)
-    return f"**{heading[3]}**" if heading and heading[3] else escaped_heading(line)
-
-
-def contained(text: str, heading: Callable[[str], str] = str, code_margin: str = "  ") -> list[str]:
-    """The lines, with every fence closed. Code keeps its text, and is only moved off the margin."""
-    lines, fence = [], ""
-    for line in lines_of(text):
-        before, fence = fence, open_fence_after(line, fence)
-        if before or fence:
-            lines.append(line and code_margin + line)
-        else:
-            lines.append(_STAMP.sub(r"\1\\:", _RUNS_ON.sub(r"\1\\<", heading(line))))
-    return [*lines, code_margin + fence] if fence else lines
-
-
-def list_item(lead: str, text: str) -> str:
-    """`- lead text`, with further lines indented."""
-    lines = contained(text, escaped_heading, code_margin="")
-    # A fence has to start its line, and what follows the lead needs no escape.
-    first = "" if _OPENER.match(lines[0]) else lines_of(text)[0].lstrip()
-    rest = [line and f"  {line}" for line in lines[bool(first) :]]
-    return "\n".join([f"- {lead} {first}".rstrip(), *rest])
-
-
-def appended(text: str, title: str, addition: str) -> str:
-    """`addition` after `text`, which stays as it is. A new file starts with `title`."""
-    if not text.strip():
-        return f"# {title}\n\n{addition}\n"
-    text += "" if text.endswith("\n") else "\n"
-    if any(map(_OPENER.match, addition.split("\n"))):
-        # A fence that was left open would pair up with the new one.
-        fence = ""
-        for line in text.split("\n"):
-            fence = open_fence_after(line, fence)
-        text += fence and fence + "\n"
-    if text.rfind("<!--") > text.rfind("-->"):
-        addition = addition.replace("-->", "--\\>")
-    last = text[:-1].rpartition("\n")[2]
-    continues_list = addition.startswith("- ") and _IN_A_LIST.match(last)
-    gap = "" if continues_list or not last.strip() else "\n"
-    return f"{text}{gap}{addition}\n"
-
-
-def headings(text: str) -> list[tuple[int, int, str]]:
-    """The offset, level and title of each `#` heading outside code."""
-    from soulkeep.statements.outline import HEADING, outline
-
-    found = []
-    # Spaces keep the offsets in a file whose line ends are mixed.
-    for passage, offset in zip(*outline(text.replace("\r", " ")), strict=True):
-        if passage.kind == HEADING:
-            marks = text[offset : offset + 10].lstrip(" ")
-            found.append((offset, len(marks) - len(marks.lstrip("#")) or 2, passage.text))
-    return found
