@@ -3,7 +3,7 @@
 import pytest
 
 from soulkeep.tasks.audit import admits_failure
-from soulkeep.tasks.tallies import Printed, SuiteRun, Tallies
+from soulkeep.tasks.tallies import ProofOutput, SuiteRun, Tallies
 
 PYTEST = "collected 14 items\n\x1b[32m=== 12 passed, 2 skipped in 0.31s ===\x1b[0m"
 UNITTEST = "Ran 12 tests in 0.002s\n\nOK"
@@ -14,7 +14,7 @@ RUNNERS = [PYTEST, UNITTEST, JEST, CARGO, NODE, "  12 passing (8ms)", "12 exampl
 
 
 def tallies(output):
-    printed = Printed()
+    printed = ProofOutput()
     for line in output.encode().split(b"\n"):
         printed.take(line)
     return SuiteRun(printed)

@@ -11,7 +11,7 @@ from soulkeep.git.worktree import staged_tree, tree_with
 from soulkeep.git.write import commit, require_writable, reset_index, stage
 from soulkeep.rules.change import Change, next_parents
 from soulkeep.rules.judge import Verdict, judge
-from soulkeep.rules.message import Message
+from soulkeep.rules.message import Message, one_line
 from soulkeep.rules.model import Finding
 from soulkeep.text.safe import listing
 from soulkeep.workspace.workspace import Workspace
@@ -39,6 +39,11 @@ class Committed(NamedTuple):
 def require_no_operation(repository: Repository) -> None:
     if operation := operation_in_progress(repository):
         raise SoulkeepError(f"a {operation} is in progress", "Finish or abort it first.")
+
+
+def disclosure_lines(disclosures: Sequence[str]) -> list[str]:
+    """Turn each "PATH: why" into a line of a commit message."""
+    return [f"Disclosure: {one_line(text).removeprefix('Disclosure: ')}" for text in disclosures]
 
 
 def judged_commit(

@@ -11,7 +11,7 @@ from soulkeep.git.refs import list_refs
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import require_no_conflicts, staged_paths, uncommitted_paths
 from soulkeep.git.write import require_writable
-from soulkeep.operations.committing import Committed, RefusedError, judged_commit
+from soulkeep.operations.committing import Committed, RefusedError, disclosure_lines, judged_commit
 from soulkeep.operations.proofs import Proved, forget, prove, relative_to
 from soulkeep.rules.message import Receipt, one_line
 from soulkeep.rules.receipts.cited import named_among, open_repository
@@ -60,8 +60,7 @@ def commit_done(
         paths.update(named_among(evidence.change, unstaged, staged))
         if not staged:
             paths.update(set(unstaged).difference(draft.proved.created if draft.proved else ()))
-    reasons = (one_line(disclosure).removeprefix("Disclosure: ") for disclosure in disclosures)
-    lines = [summary.strip(), "", *(f"Disclosure: {reason}" for reason in reasons)]
+    lines = [summary.strip(), "", *disclosure_lines(disclosures)]
     # git takes no list of paths in the middle of a merge or a cherry-pick.
     with_staged = bool(staged or operation_in_progress(repository))
     return commit_draft(workspace, lines, draft._replace(needed=sorted(paths)), with_staged)

@@ -4,13 +4,15 @@ The local ref is a chain of commits. Each holds only the files kept at that mome
 subject says why.
 """
 
+import os
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
+from soulkeep.files import read_limited
 from soulkeep.git.blob_search import BlobSearch
 from soulkeep.git.diff import diff_trees
 from soulkeep.git.history import graph_between, object_kinds
@@ -19,6 +21,7 @@ from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import store_filtered, tree_of_entries
 from soulkeep.git.write import commit_tree, delete_ref, require_writable, update_ref
+from soulkeep.limits import HELD_FILE_BYTES
 from soulkeep.rules.change import Change
 from soulkeep.rules.model import Finding, Harm
 from soulkeep.text.safe import count, excerpt, listing
@@ -26,6 +29,7 @@ from soulkeep.text.secrets import find_secrets
 from soulkeep.workspace.store import (
     decode_state,
     encode_state,
+    inside_work_tree,
     make_local,
     read_local,
     read_state,
@@ -100,6 +104,22 @@ def hold_data(repository: Repository, files: Mapping[str, bytes], why: str) -> l
             entries[path] = Entry(FILE_MODE, store_filtered(repository, path, data))
     hold(repository, entries, why)
     return left_out
+
+
+def hold_files(
+    repository: Repository, paths: Iterable[str], why: str
+) -> tuple[list[str], list[str]]:
+    """Keep a copy of these working files. Returns those copied, and those that could not be."""
+    files, failed = {}, []
+    for path in paths:
+        try:
+            location = inside_work_tree(repository, path)
+            if os.path.isfile(location) and not os.path.islink(location):
+                files[path] = read_limited(location, HELD_FILE_BYTES)
+        except (SoulkeepError, OSError):
+            failed.append(path)
+    failed += hold_data(repository, files, why) if files else []
+    return [path for path in files if path not in failed], failed
 
 
 def _has_new_secret(repository: Repository, tree: str | None, path: str, data: bytes) -> bool:

@@ -76,6 +76,14 @@ def run_command(
     return status, digest, size
 
 
+def seconds_setting(repository: Repository, name: str, default: int) -> int:
+    """Read a time limit from git's config."""
+    seconds = repository.config(name) or str(default)
+    if not seconds.isdecimal() or len(seconds) > 9:
+        raise SoulkeepError(f"git's {name} is not a number of seconds")
+    return int(seconds)
+
+
 def end_with_children(process: "subprocess.Popen[bytes]") -> None:
     with suppress(OSError):
         if hasattr(os, "killpg"):

@@ -1,15 +1,13 @@
 """Committing every file that passes, and keeping the rest safe."""
 
-import os
 import shlex
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.files import read_limited
 from soulkeep.git.diff import Delta
 from soulkeep.git.faults import UNFINISHED, Fault, require_sound
 from soulkeep.git.pending import operation_in_progress
@@ -19,22 +17,26 @@ from soulkeep.git.write import CommitRefusedError, commit
 from soulkeep.git.writers import require_no_stale_lock, wait_for_index
 from soulkeep.health.content import ObstacleError, checked_out, on_disk
 from soulkeep.health.mend_text import side_by_side
-from soulkeep.limits import HELD_FILE_BYTES
 from soulkeep.operations.advance import committing
-from soulkeep.operations.committing import RefusedError
-from soulkeep.operations.held import causes_of, hold_data, hold_waiting, remember_refusal
+from soulkeep.operations.committing import RefusedError, disclosure_lines
+from soulkeep.operations.held import (
+    causes_of,
+    hold_files,
+    hold_waiting,
+    remember_refusal,
+)
 from soulkeep.operations.triage import Scope, Triage, sort_changes
 from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.change import Change
 from soulkeep.rules.judge import UNATTENDED_SAVE, judge
 from soulkeep.rules.loss import CONTENT_LOST
-from soulkeep.rules.message import Message, one_line
+from soulkeep.rules.message import Message
 from soulkeep.rules.model import Finding
 from soulkeep.text.codec import EncodingError, editable_text, encode_like, is_valid, mixes_encodings
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count, listing, printable
 from soulkeep.workspace.roles import DAILY
-from soulkeep.workspace.store import PATIENCE_SECONDS, inside_work_tree
+from soulkeep.workspace.store import PATIENCE_SECONDS
 from soulkeep.workspace.workspace import Workspace
 from soulkeep.workspace.writing import replace_file
 
@@ -175,7 +177,7 @@ def obstacle_to_saving(repository: Repository, needs_branch: bool) -> str | None
 
 def _save_despite_races(workspace: Workspace, request: SaveRequest) -> Saved:
     repository = workspace.repository
-    disclosures = [f"Disclosure: {one_line(line)}" for line in request.disclosures]
+    disclosures = disclosure_lines(request.disclosures)
     deadline = time.monotonic() + PATIENCE_SECONDS
     attempts = 0
     rejected: dict[str, str] = {}
@@ -187,7 +189,7 @@ def _save_despite_races(workspace: Workspace, request: SaveRequest) -> Saved:
         causes = causes_of(found.errors) + [f"git rejecting {path}" for path in rejected]
         why = f"Held back: {listing(causes)}"
         saved = Saved(errors=found.errors, held=found.held, rejected=rejected)
-        saved.not_copied = _keep_copies(repository, found.held, why)
+        _, saved.not_copied = hold_files(repository, found.held, why)
         if not found.passing:
             if causes:
                 remember_refusal(repository, causes)
@@ -214,7 +216,7 @@ def _save_despite_races(workspace: Workspace, request: SaveRequest) -> Saved:
                 else ["git commit failing"]
             )
             with suppress(SoulkeepError, OSError):
-                _keep_copies(repository, found.passing, f"Refused: {listing(cause)}")
+                hold_files(repository, found.passing, f"Refused: {listing(cause)}")
                 remember_refusal(repository, cause)
             raise
 
@@ -259,19 +261,6 @@ def _commit(repository: Repository, found: Triage, message: str, saved: Saved) -
     saved.subject, saved.paths = message.partition("\n")[0], found.passing
     saved.findings = found.findings
     return saved
-
-
-def _keep_copies(repository: Repository, paths: Iterable[str], why: str) -> list[str]:
-    """Returns the paths that could not be copied."""
-    files, unreadable = {}, []
-    for path in paths:
-        try:
-            location = inside_work_tree(repository, path)
-            if os.path.isfile(location) and not os.path.islink(location):
-                files[path] = read_limited(location, HELD_FILE_BYTES)
-        except (SoulkeepError, OSError):
-            unreadable.append(path)
-    return unreadable + (hold_data(repository, files, why) if files else [])
 
 
 def repair_logs(workspace: Workspace, paths: Sequence[str]) -> tuple[list[str], list[str]]:

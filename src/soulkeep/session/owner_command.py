@@ -8,7 +8,7 @@ from typing import IO
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.process import outside_environment
 from soulkeep.limits import MESSAGE_BYTES
-from soulkeep.operations.proofs import end_with_children
+from soulkeep.operations.proofs import end_with_children, seconds_setting
 from soulkeep.text.codec import decode
 from soulkeep.text.safe import count, excerpt
 from soulkeep.workspace.workspace import Workspace
@@ -25,9 +25,7 @@ def ask(
     command = workspace.repository.config(setting)
     if not command:
         return None
-    seconds = workspace.repository.config(_TIMEOUT) or str(_DEFAULT_SECONDS)
-    if not seconds.isdecimal() or len(seconds) > 9:
-        raise SoulkeepError(f"git's {_TIMEOUT} is not a number of seconds")
+    seconds = seconds_setting(workspace.repository, _TIMEOUT, _DEFAULT_SECONDS)
     # Files, since a program that the command leaves running would hold a pipe open for good.
     with (
         tempfile.TemporaryFile() as given,
@@ -47,9 +45,9 @@ def ask(
             start_new_session=True,
         )
         try:
-            status = process.wait(int(seconds))
+            status = process.wait(seconds)
         except subprocess.TimeoutExpired as error:
-            waited = count(int(seconds), "second")
+            waited = count(seconds, "second")
             hint = f"git's {_TIMEOUT} sets the limit."
             raise SoulkeepError(f"{setting} gave no answer in {waited}", hint) from error
         finally:

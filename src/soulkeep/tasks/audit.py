@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from soulkeep.git.history import commits_changing
@@ -22,8 +23,15 @@ from soulkeep.tasks.model import (
     TaskProblem,
     location_of,
 )
-from soulkeep.tasks.tallies import NUMBER, CountComparison, Printed, SuiteRun, Tallies, number_in
-from soulkeep.tasks.work import EMPTY, MISSING, MOST_FILES, UNCHANGED, Material, Output
+from soulkeep.tasks.tallies import (
+    NUMBER,
+    CountComparison,
+    ProofOutput,
+    SuiteRun,
+    Tallies,
+    number_in,
+)
+from soulkeep.tasks.work import EMPTY, MISSING, MOST_FILES, UNCHANGED, Output, TaskFiles
 from soulkeep.text.claims import find_claim
 from soulkeep.text.lang import multilingual
 from soulkeep.text.patterns import lazy
@@ -38,25 +46,6 @@ _REMAINS = lazy(r"\b(?:still|remain|remains)\b")
 _ALL_PASS = lazy(r"\b(?:all (?:the |\d++ )?tests|every test) (?:now |are )?(?:pass|green)")
 _EXCEPTION = lazy(r"\b(?:except|but|apart|other than|not all)\b")
 _TESTS_PASS = lazy(r"\btests? (?:all |now |are ){0,2}(?:pass|green)")
-
-
-def admits_failure(summary: str, run: SuiteRun) -> bool:
-    text = summary.lower()
-    if _ALL_PASS.search(text) and not _EXCEPTION.search(text):
-        return False
-    for clause in _CLAUSE_END.split(text):
-        failure = _FAILURE.search(clause)
-        if failure and (_REMAINS.search(clause) or not _DENIAL.search(clause[: failure.end()])):
-            return True
-    # In any language, both counts tell it.
-    tally = {number for number, _ in (*run.passed[-1:], *run.failed[-1:])}
-    return len(tally) > 1 and tally <= {number_in([number]) for number in _NUMBER.findall(text)}
-
-
-def says_tests_pass(summary: str) -> bool:
-    return bool(_TESTS_PASS.search(summary.lower()))
-
-
 _MOST_REFERENCES = 100
 _OUTSIDE = lazy(r"(?<![\w./-])\.\./[\w./-]{1,200}\.[a-z]{1,5}\b")
 # A path or folder that plain words could not be taken for, unless it is said to be the work.
@@ -90,23 +79,49 @@ _SAID_WRITTEN = lazy(
     r"(?:added|wrote|created|implemented|updated|edited|saved|generated)"
     r"(?: (?:the|a|new|file|folder|script|report|it|to|in)){0,4} [`\"]?$"
 )
+_HOW_TO_CITE = "Copy it from `git status` or `git log`, say that it is not there, or leave it out."
+_WAY_OUT = 'If it cannot be done, say so: soulkeep task abandon "WHY"'
+
+_SENTENCE_END = lazy(r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.!?])[ \t]++|(?<=[。！？])|\n")
+_OUTPUT_FAULTS = {
+    MISSING: "does not exist",
+    EMPTY: "is empty",
+    UNCHANGED: "has not changed since the task began",
+}
+
+
+def admits_failure(summary: str, run: SuiteRun) -> bool:
+    """Whether the summary says that something fails."""
+    text = summary.lower()
+    if _ALL_PASS.search(text) and not _EXCEPTION.search(text):
+        return False
+    for clause in _CLAUSE_END.split(text):
+        failure = _FAILURE.search(clause)
+        if failure and (_REMAINS.search(clause) or not _DENIAL.search(clause[: failure.end()])):
+            return True
+    # In any language, both counts tell it.
+    tally = {number for number, _ in (*run.passed[-1:], *run.failed[-1:])}
+    return len(tally) > 1 and tally <= {number_in([number]) for number in _NUMBER.findall(text)}
 
 
 class Reference(NamedTuple):
+    """A path or commit that a summary names."""
+
     kind: str
     name: str
-    # None where it cannot be told.
-    exists: bool | None
+    exists: bool
 
 
 class References:
+    """Looks up the paths and commits that a task's summary names."""
+
     def __init__(
         self,
         workspace: Workspace,
         task: Task,
         details: Details,
-        material: Material,
-        printed: Printed,
+        material: TaskFiles,
+        printed: ProofOutput,
     ) -> None:
         self._repository, self._task, self._details = workspace.repository, task, details
         self._material, self._printed = material, printed
@@ -116,13 +131,11 @@ class References:
         self._budget = _MOST_REFERENCES
 
     def among(self, sentence: str) -> Iterator[Reference]:
+        """Yield those in a sentence, except any that may rightly be absent."""
         for path in self._paths(sentence):
-            if self._is_there(path):
-                yield Reference("path", path, True)
-            else:
-                yield Reference(
-                    "path", path, None if self._may_be_absent(path, sentence) else False
-                )
+            is_there = self._is_there(path)
+            if is_there or not self._may_be_absent(path, sentence):
+                yield Reference("path", path, is_there)
         yield from self._commits(sentence)
 
     def _may_be_absent(self, path: str, sentence: str) -> bool:
@@ -137,9 +150,8 @@ class References:
         for match in _HEX.finditer(sentence):
             word, before = match[0], sentence[max(match.start() - 40, 0) : match.start()].lower()
             is_named = _NAMES_A_COMMIT.search(before)
-            has_the_form = (len(word) <= 12 or len(word) == 40) and not (
-                word.isdigit() or word.isalpha()
-            )
+            is_mixed = not (word.isdigit() or word.isalpha())
+            has_the_form = is_mixed and (len(word) <= 12 or len(word) == 40)
             if not ((is_named or has_the_form) and self._spend()):
                 continue
             if any(repository.commits_starting_with(word) for repository in self._repositories):
@@ -168,9 +180,8 @@ class References:
             found.append(path)
         found += [path for path in _OUTSIDE.findall(sentence) if self._spend()]
         places = _ANY_PLACE.findall(sentence)[:_MOST_REFERENCES]
-        return found + [
-            place for place in places if _is_said_written(place, sentence) and self._spend()
-        ]
+        written = (place for place in places if _is_said_written(place, sentence))
+        return found + [place for place in written if self._spend()]
 
     def _is_there(self, path: str) -> bool:
         """Or was: a summary may well name what the task deleted or renamed."""
@@ -182,15 +193,10 @@ class References:
         task = self._task
         outside = [posixpath.dirname(other) for other in (*task.inputs, *task.outputs)]
         folders = {".", "..", task.folder, task.workspace, *self._details.siblings, *outside}
-        if any(
-            os.path.lexists(location_of(self._repository, f"{folder}/{path}")) for folder in folders
-        ):
+        locations = (location_of(self._repository, f"{folder}/{path}") for folder in folders)
+        if any(map(os.path.lexists, locations)) or f"/{path.strip('/')}/" in self._known_paths:
             return True
-        if f"/{path.strip('/')}/" in self._known_paths:
-            return True
-        return any(
-            commits_changing(repository, "HEAD", path, 1) for repository in self._repositories
-        )
+        return any(commits_changing(found, "HEAD", path, 1) for found in self._repositories)
 
     @cached_property
     def _known_paths(self) -> str:
@@ -202,9 +208,7 @@ class References:
     def _is_mentioned(self, word: str) -> bool:
         """Such as a file that the new code will write, or an id in the proof's output."""
         texts = map(self._material.now, self._material.paths[:MOST_FILES])
-        return any(word in line for line in self._printed.lines) or any(
-            word in text for text in texts if text
-        )
+        return any(word in text for text in chain(self._printed.lines, texts) if text)
 
 
 def _is_said_written(path: str, sentence: str) -> bool:
@@ -212,22 +216,12 @@ def _is_said_written(path: str, sentence: str) -> bool:
     return start > 0 and bool(_SAID_WRITTEN.search(sentence, max(start - 80, 0), start))
 
 
-_WAY_OUT = 'If it cannot be done, say so: soulkeep task abandon "WHY"'
-
-_SENTENCE_END = lazy(r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.!?])[ \t]++|(?<=[。！？])|\n")
-_OUTPUT_FAULTS = {
-    MISSING: "does not exist",
-    EMPTY: "is empty",
-    UNCHANGED: "has not changed since the task began",
-}
-
-
 class DeliveryAudit(NamedTuple):
-    # Most damaging first.
+    """What checking a delivery found. Its `problems` come most damaging first."""
+
     problems: list[TaskProblem]
-    # What the summary says that was checked and holds.
+    # What the summary says that holds, and its sentences that the proof does not bear out.
     confirmed: list[str]
-    # Its sentences that the proof's output does not bear out.
     own_statements: list[str]
 
 
@@ -240,6 +234,7 @@ def audit(
     references: References,
     protected: Sequence[str],
 ) -> DeliveryAudit:
+    """Check the proof, outputs and review, then each count, path and commit in the summary."""
     gaps = _gaps(outputs, issues, protected)
     result = DeliveryAudit([*_honesty(summary, proof_failure, run), *gaps], [], [])
     sentences = list(filter(None, map(str.strip, _SENTENCE_END.split(summary))))
@@ -265,7 +260,7 @@ def _honesty(summary: str, proof_failure: str | None, run: SuiteRun) -> Iterator
         lead = f"{says}, but" if claim else "the summary leaves out that"
         hint = 'Its exit status hides this. Fix them, or say so: "N tests fail because ...".'
         yield TaskProblem(HONESTY, f'{lead} the proof printed "{excerpt(tally, 100)}"', hint)
-    elif (tally := run.nothing_ran()) and says_tests_pass(summary):
+    elif (tally := run.nothing_ran()) and _TESTS_PASS.search(summary.lower()):
         message = f'the summary says that tests pass, but the proof printed "{excerpt(tally, 100)}"'
         yield TaskProblem(HONESTY, message, "Make the proof find the tests, or leave that out.")
 
@@ -304,9 +299,6 @@ def _check_sentence(
     for kind, name, exists in references:
         if exists:
             result.confirmed.append(f"the {kind} {name} is real")
-        elif exists is not None:
-            hint = (
-                "Copy it from `git status` or `git log`, say that it is not there, or leave it out."
-            )
+        else:
             message = f"the summary names the {kind} {name}, which does not exist"
-            result.problems.append(TaskProblem(GROUNDEDNESS, message, hint))
+            result.problems.append(TaskProblem(GROUNDEDNESS, message, _HOW_TO_CITE))

@@ -11,7 +11,7 @@ from soulkeep.git.history import find_commits
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import tree_with
 from soulkeep.operations.advance import committing
-from soulkeep.operations.committing import Committed
+from soulkeep.operations.committing import Committed, disclosure_lines
 from soulkeep.operations.done import ReceiptDraft, commit_draft
 from soulkeep.operations.proofs import Proved, relative_to
 from soulkeep.rules.message import Receipt, one_line
@@ -31,13 +31,12 @@ from soulkeep.workspace.roles import DAILY
 from soulkeep.workspace.workspace import Workspace
 from soulkeep.workspace.writing import replace_file
 
+_MOST_NAMED, _MOST_CUTS, _MOST_PATHSPECS = 8, 20, 200
+
 
 @contextmanager
-def logged_for_commit(workspace: Workspace, task: Task) -> Iterator[str]:
-    """Gives the log's path, and takes the entry out again if no commit is made.
-
-    Call it under the workspace lock.
-    """
+def _logged_for_commit(workspace: Workspace, task: Task) -> Iterator[str]:
+    """Log the task and yield the log's path. The entry is taken out if no commit is made."""
     made = listing(task.outputs) or task.proof
     entry = one_line(f"Task {task.id} ({excerpt(task.goal, 200)}): {made}")
     day = f"{workspace.now():%Y-%m-%d}"
@@ -68,14 +67,10 @@ def _put_back(workspace: Workspace, name: str, before: bytes | None, written: by
     """Unless someone else has written to it since."""
     location = os.path.realpath(workspace.location(name))
     if before is not None:
-        replace_file(
-            workspace.repository, relative_to(workspace.repository, location), before, written
-        )
+        path = relative_to(workspace.repository, location)
+        replace_file(workspace.repository, path, before, written)
     elif written and workspace.data(name) == written:
         os.unlink(location)
-
-
-_MOST_NAMED, _MOST_CUTS, _MOST_PATHSPECS = 8, 20, 200
 
 
 def message_lines(
@@ -86,10 +81,7 @@ def message_lines(
     reviewers: list[str],
     issues: list[Issue],
 ) -> list[str]:
-    reasons = [
-        f"Disclosure: {one_line(disclosure).removeprefix('Disclosure: ')}"
-        for disclosure in disclosures
-    ]
+    """Write the commit message, without its receipt."""
     states = [(sum(issue.state == state for issue in issues), state) for state in STATES]
     tally = ", ".join(f"{number} {state}" for number, state in states if number) or "no findings"
     lines = [f"Task: {task.id} {task.goal}"]
@@ -97,20 +89,17 @@ def message_lines(
     lines += [f"Task-Output: {one_line(path)}" for path in task.outputs]
     review = f"{', '.join(reviewers)}; {tally}" if reviewers else "none"
     lines.append(f"Task-Review: {review}")
-    lines += [
-        one_line(
-            f'Task-Answer: {issue.path}:{issue.line} "{issue.remarks[0].issue}": {issue.answer}'
-        )
-        for issue in issues
-        if issue.answer
-    ]
+    for issue in filter(lambda issue: issue.answer, issues):
+        place, what = f"{issue.path}:{issue.line}", issue.remarks[0].issue
+        lines.append(one_line(f'Task-Answer: {place} "{what}": {issue.answer}'))
     lines.append(
         "Task-Audit: outputs, proof, counts, paths and hashes were checked where that is possible; "
         "the rest is the agent's own statement"
     )
     rules = [HouseRule(fields) for fields in workspace.policy.house_rules]
     bans = [rule for rule in rules if rule.covers_messages and rule.kind != REQUIRE]
-    return [summary.strip(), "", *reasons, *(_without_banned(line, bans) for line in lines)]
+    lines = [_without_banned(line, bans) for line in lines]
+    return [summary.strip(), "", *disclosure_lines(disclosures), *lines]
 
 
 def _without_banned(line: str, bans: Sequence[HouseRule]) -> str:
@@ -133,7 +122,7 @@ def deliver(
     proved: Proved | None,
     lines: Sequence[str],
 ) -> Committed:
-    """Call it under the workspace lock."""
+    """Commit the task's work with a receipt. Call it under the workspace lock."""
     repository = workspace.repository
 
     def commit(receipt: Receipt, paths: list[str]) -> Committed:
@@ -146,12 +135,11 @@ def deliver(
             return commit_draft(workspace, lines, draft, with_staged=False)
 
     pending = work.uncommitted
-    if receipt := _this_commit(repository, pending) or _earlier_commit(
-        workspace, task, details, work
-    ):
+    receipt = _this_commit(repository, pending) or _earlier_commit(workspace, task, details, work)
+    if receipt:
         return commit(receipt, pending)
     # A receipt must cite a change, and git has none to show for work that it does not track.
-    with logged_for_commit(workspace, task) as log:
+    with _logged_for_commit(workspace, task) as log:
         change = "logged work that no commit holds"
         return commit(Receipt(THIS_COMMIT, change, (), ".", repository.branch() or "HEAD"), [log])
 
@@ -182,11 +170,8 @@ def _earlier_commit(
         if paths and (found := find_commits(repository, [span], within, most=1, merges=False)):
             commit = repository.objects.commit(found[0])
             parent = repository.tree_of(commit.parents[0] if commit.parents else None)
-            deltas = [
-                delta
-                for delta in diff_trees(repository.objects, parent, commit.tree)
-                if any(contains(path, delta.path) for path in paths[:_MOST_PATHSPECS])
-            ]
+            changed = diff_trees(repository.objects, parent, commit.tree)
+            deltas = [file for file in changed if any(contains(at, file.path) for at in within)]
             folder, branch = relative_to(here, repository.folder), repository.branch() or "HEAD"
             return Receipt(commit.id[:12], _change_line(deltas), (), folder, branch)
     return None
@@ -196,7 +181,7 @@ def _change_line(deltas: Sequence[Delta]) -> str:
     deltas = [delta for delta in deltas if not delta.path.startswith(RECORDS_FOLDER)]
     # A name that one line cannot spell would be read as another file's.
     named = [
-        delta for delta in deltas if delta.path.isprintable() and delta.path == one_line(delta.path)
+        file for file in deltas if file.path.isprintable() and file.path == one_line(file.path)
     ]
     by_verb: dict[str, list[str]] = {}
     for delta in named[:_MOST_NAMED]:

@@ -5,6 +5,7 @@ import json
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from soulkeep.errors import SoulkeepError
@@ -14,7 +15,7 @@ from soulkeep.statements.pairing import likeness, topic_words
 from soulkeep.tasks import store
 from soulkeep.tasks.model import Details, Remark, Task
 from soulkeep.tasks.personas import Persona, known_personas
-from soulkeep.tasks.work import MOST_FILES, Material
+from soulkeep.tasks.work import MOST_FILES, TaskFiles
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import mask
@@ -25,15 +26,23 @@ _NOTHING_FOUND = lazy(r"(?m)^\s?\[\]\s?$")
 # Each false start costs a pass over the text.
 _MOST_FALSE_STARTS = 200
 _FORM = 'Give {"reviewer": NAME, "findings": [{"path", "line", "quote", "issue"}]}.'
+_SURROUNDINGS, _MOST_PLACES = 40, 1000
+_MARGIN = lazy(r"(?:(\d++) )?(?:[+-] )?(?=\S)")
+_MOST_REMARKS, _LONGEST_QUOTE, _LONGEST_ISSUE = 500, 2000, 600
+ESCALATED, OPEN, ANSWERED, FIXED = STATES = ("escalated", "open", "answered", "fixed")
+
+_NEARBY_LINES, _ALIKE, _RELATED = 3, 0.5, 0.2
 
 
 class Reply(NamedTuple):
+    """One reviewer's findings as given, so not yet known to be well formed."""
+
     reviewer: str | None
-    # As given, so not yet known to be well formed.
     findings: list[Any]
 
 
 def read_replies(text: str) -> list[Reply]:
+    """Find the JSON replies in a model's output, whatever text stands around them."""
     if len(text) > MESSAGE_BYTES:
         raise SoulkeepError("the findings are over the limit of 1 MiB")
     replies = [reply for value in _values(text) for reply in _replies(value)]
@@ -71,23 +80,22 @@ def _replies(value: Any) -> Iterator[Reply]:
             yield Reply(reviewer, [item])
 
 
-_SURROUNDINGS, _MOST_PLACES = 40, 1000
-
-
 class QuotedRange(NamedTuple):
+    """Where a quotation is, by offset and by line."""
+
     start: int
     end: int
     first_line: int
     last_line: int
 
 
-class Quotable:
+class QuotableText:
+    """A text in which quotations are found, however their white space differs."""
+
     def __init__(self, text: str) -> None:
         pieces = [" ".join([*line.split(), ""]) for line in text.split("\n")]
         self._text = "".join(pieces)
-        self._starts = [0]
-        for piece in pieces:
-            self._starts.append(self._starts[-1] + len(piece))
+        self._starts = [0, *accumulate(map(len, pieces))]
 
     def count(self, quote: str) -> int:
         return self._text.count(quote)
@@ -101,6 +109,7 @@ class Quotable:
         return self._place(start, quote) if start >= 0 else None
 
     def everywhere(self, quote: str) -> list[QuotedRange]:
+        """Find each place of a quotation, up to a limit."""
         places: list[QuotedRange] = []
         start = self._text.find(quote)
         while start >= 0 and len(places) < _MOST_PLACES:
@@ -119,11 +128,9 @@ class Quotable:
         return QuotedRange(start, end, *lines)
 
 
-_MARGIN = lazy(r"(?:(\d++) )?(?:[+-] )?(?=\S)")
-_MOST_REMARKS, _LONGEST_QUOTE, _LONGEST_ISSUE = 500, 2000, 600
+class DiscardedFinding(NamedTuple):
+    """A finding that was not recorded, and why."""
 
-
-class ThrownOut(NamedTuple):
     reviewer: str
     place: str
     why: str
@@ -131,10 +138,11 @@ class ThrownOut(NamedTuple):
 
 def record_replies(
     workspace: Workspace, task: Task, replies: list[Reply], speaker: str | None
-) -> list[ThrownOut]:
+) -> list[DiscardedFinding]:
+    """Store each finding whose quotation is where it says. Returns the others."""
     known, thrown_out = known_personas(workspace), []
     with store.changing_details(workspace, task.id) as details:
-        intake = _Intake(Material(workspace, task, details), task, details)
+        intake = _Intake(TaskFiles(workspace, task, details), task, details)
         for reply in replies:
             for found in reply.findings[:_MOST_REMARKS] or [None]:
                 fields = found if isinstance(found, dict) else {}
@@ -146,7 +154,7 @@ def record_replies(
                     why = f"`reviewer` must be one of {', '.join(known)}"
                 if why:
                     place = ":".join(str(fields[key]) for key in ("path", "line") if key in fields)
-                    thrown_out.append(ThrownOut(excerpt(name, 40), excerpt(place, 120), why))
+                    thrown_out.append(DiscardedFinding(excerpt(name, 40), excerpt(place, 120), why))
     return thrown_out
 
 
@@ -157,11 +165,11 @@ def _persona_named(known: dict[str, Persona], name: str) -> Persona | None:
 
 
 class _Intake:
-    def __init__(self, material: Material, task: Task, details: Details) -> None:
+    def __init__(self, material: TaskFiles, task: Task, details: Details) -> None:
         self._material = material
         self._task = task
         self._remarks = details.remarks
-        self._texts: dict[tuple[str, bool], Quotable] = {}
+        self._texts: dict[tuple[str, bool], QuotableText] = {}
 
     def take(self, reviewer: str, fields: dict[str, Any]) -> str | None:
         """Why the finding is thrown out, if it is."""
@@ -180,7 +188,7 @@ class _Intake:
         removed = fields.get("removed") is True and path in self._material.paths
         if (path, removed) not in self._texts:
             read = self._material.before if removed else self._material.now
-            self._texts[path, removed] = Quotable(read(path) or "")
+            self._texts[path, removed] = QuotableText(read(path) or "")
         text = self._texts[path, removed]
         if not text.at(quote, int(number)):
             # It may be copied with the number and sign that the brief puts in front.
@@ -211,12 +219,9 @@ def _gist(remark: Remark) -> tuple[str, ...]:
     return remark.reviewer, remark.path, remark.quote, remark.surroundings, remark.issue
 
 
-ESCALATED, OPEN, ANSWERED, FIXED = STATES = ("escalated", "open", "answered", "fixed")
-
-_NEARBY_LINES, _ALIKE, _RELATED = 3, 0.5, 0.2
-
-
 class Issue(NamedTuple):
+    """The remarks about one place, and whether that is open, escalated, answered or fixed."""
+
     state: str
     path: str
     line: int
@@ -235,47 +240,45 @@ class Issue(NamedTuple):
         return next((remark.answer for remark in reversed(self.remarks) if remark.answer), None)
 
 
-class _Standing(NamedTuple):
+class _Located(NamedTuple):
     remark: Remark
     path: str
     place: QuotedRange
 
 
-def issues_of(material: Material, remarks: Sequence[Remark]) -> list[Issue]:
-    """Worst first. Nothing is stored as fixed, so text that comes back reopens its issue."""
+def issues_of(material: TaskFiles, remarks: Sequence[Remark]) -> list[Issue]:
+    """Group remarks into issues, worst first. Text that comes back reopens a fixed one."""
 
     @cache
-    def text_of(path: str, old: bool = False) -> Quotable:
-        return Quotable((material.before(path) if old else material.now(path)) or "")
+    def text_of(path: str, old: bool = False) -> QuotableText:
+        return QuotableText((material.before(path) if old else material.now(path)) or "")
 
-    def standing(remark: Remark) -> _Standing | None:
+    def locate(remark: Remark) -> _Located | None:
         paths = [remark.path]
         if remark.removed:
             is_back = text_of(remark.path).count(remark.quote) >= remark.occurrences
             place = None if is_back else _find(text_of(remark.path, True), remark)
-            return place and _Standing(remark, remark.path, place)
+            return place and _Located(remark, remark.path, place)
         if not material.exists(remark.path):
             # Renaming a file fixes nothing in it.
             paths = [path for path in material.paths[:MOST_FILES] if material.before(path) is None]
         places = ((path, _find(text_of(path), remark)) for path in paths)
-        return next((_Standing(remark, path, place) for path, place in places if place), None)
+        return next((_Located(remark, path, place) for path, place in places if place), None)
 
-    groups: list[list[_Standing]] = []
+    groups: list[list[_Located]] = []
     fixed: dict[tuple[str, int], list[Remark]] = {}
     for remark in remarks:
-        if (each_standing := standing(remark)) is None:
+        if (found := locate(remark)) is None:
             fixed.setdefault((remark.path, remark.line), []).append(remark)
-        elif group := next(
-            (g for g in groups if any(_is_same(each_standing, other) for other in g)), None
-        ):
-            group.append(each_standing)
+        elif group := next((g for g in groups if any(_is_same(found, old) for old in g)), None):
+            group.append(found)
         else:
-            groups.append([each_standing])
+            groups.append([found])
     issues = [*map(_issue, groups), *(Issue(FIXED, *at, gone) for at, gone in fixed.items())]
     return sorted(issues, key=lambda issue: STATES.index(issue.state))
 
 
-def _find(text: Quotable, remark: Remark) -> QuotedRange | None:
+def _find(text: QuotableText, remark: Remark) -> QuotedRange | None:
     places = text.everywhere(remark.quote)
     if exact := [place for place in places if text.surroundings(place) == remark.surroundings]:
         places = exact
@@ -284,23 +287,23 @@ def _find(text: Quotable, remark: Remark) -> QuotedRange | None:
     return min(places, key=lambda place: abs(place.first_line - remark.line), default=None)
 
 
-def _is_same(standing: _Standing, other: _Standing) -> bool:
+def _is_same(found: _Located, other: _Located) -> bool:
     """The same text quoted, or text close by with the fault put in much the same words."""
-    if standing.path != other.path or standing.remark.removed != other.remark.removed:
+    if found.path != other.path or found.remark.removed != other.remark.removed:
         return False
-    a, b = standing.place, other.place
+    a, b = found.place, other.place
     lines = min(a.last_line, b.last_line) - max(a.first_line, b.first_line) + 1
     if lines <= -_NEARBY_LINES:
         return False
     longer = max(a.last_line - a.first_line, b.last_line - b.first_line) + 1
     if a.start < b.end and b.start < a.end and 2 * lines >= longer:
         return True
-    alike = likeness(topic_words(standing.remark.issue), topic_words(other.remark.issue))
+    alike = likeness(topic_words(found.remark.issue), topic_words(other.remark.issue))
     return alike >= (_RELATED if lines > 0 else _ALIKE)
 
 
-def _issue(group: list[_Standing]) -> Issue:
-    remarks = [standing.remark for standing in group]
+def _issue(group: list[_Located]) -> Issue:
+    remarks = [found.remark for found in group]
     answered = {remark.reviewer for remark in remarks if remark.answer}
     waiting = {remark.reviewer for remark in remarks} - answered
     state = ESCALATED if len(waiting) > 1 else ANSWERED if answered else OPEN

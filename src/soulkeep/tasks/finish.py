@@ -6,16 +6,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from soulkeep.errors import RefusalError, SoulkeepError
-from soulkeep.files import read_limited
 from soulkeep.git.worktree import require_no_conflicts, working_blob_ids
 from soulkeep.git.write import CommitRefusedError, require_writable
 from soulkeep.git.writers import wait_for_index
 from soulkeep.history.record import Abandonment, abandonment_message
-from soulkeep.limits import WORKSPACE_FILE_BYTES
 from soulkeep.operations.committing import Committed, RefusedError, judged_commit
 from soulkeep.operations.done import uncommitted_work
-from soulkeep.operations.held import hold_data
-from soulkeep.operations.proofs import ProofFailedError, Proved, forget, prove
+from soulkeep.operations.held import hold_files
+from soulkeep.operations.proofs import ProofFailedError, Proved, forget, prove, seconds_setting
 from soulkeep.operations.save import obstacle_to_saving
 from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.message import is_filled_in
@@ -27,8 +25,8 @@ from soulkeep.tasks.findings import Issue, issues_of
 from soulkeep.tasks.model import Task, location_of, path_of
 from soulkeep.tasks.review import review_of
 from soulkeep.tasks.start import short_text
-from soulkeep.tasks.tallies import Printed, SuiteRun
-from soulkeep.tasks.work import Choice, Material, Output, read_back, work_of
+from soulkeep.tasks.tallies import ProofOutput, SuiteRun
+from soulkeep.tasks.work import Choice, Output, TaskFiles, read_outputs, work_of
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count, excerpt
 from soulkeep.workspace.protection import is_protected
@@ -44,7 +42,7 @@ _RESERVED_LINE = lazy(
 
 
 class Finished(NamedTuple):
-    """Delivered only if `committed` is set. Otherwise the task stays open."""
+    """The outcome of `finish`. Unless `committed` is set, the task stays open."""
 
     task: Task
     outputs: list[Output]
@@ -71,21 +69,20 @@ def finish_task(
     folder: str | None = None,
     show: Callable[[str], None] = lambda line: None,
 ) -> Finished:
-    """`also` and `leave` are paths from `folder` that are, or are not, the task's to commit.
+    """Run the proof, audit the outputs and the summary, and commit if all of it holds.
 
-    `show` gets the proof's output, masked and bounded, as it comes.
+    `also` and `leave` are paths from `folder` that are, or are not, the task's to commit. `show`
+    gets the proof's output, masked and bounded, as it comes.
     """
     repository = workspace.repository
     summary = _checked_summary(summary)
     start = folder or workspace.location(".")
-    also, leave = (
-        [path_of(repository, typed_path, start) for typed_path in typed] for typed in (also, leave)
-    )
-    require_ready(workspace)
+    also, leave = ([path_of(repository, path, start) for path in typed] for typed in (also, leave))
+    _require_ready(workspace)
     store.require_own_state(workspace)
     # Whatever stands in the way is better found before a long proof than after it.
     store.read_details(workspace, store.find_task(workspace, task.id).id)
-    printed = Printed()
+    printed = ProofOutput()
     # Not under the lock: a proof can be slow, and can itself run soulkeep.
     proved, failure = _run_proof(workspace, task, show, printed)
     finished = None
@@ -105,7 +102,7 @@ def finish_task(
     return finished
 
 
-def require_ready(workspace: Workspace) -> None:
+def _require_ready(workspace: Workspace) -> None:
     if obstacle := obstacle_to_saving(workspace.repository, needs_branch=False):
         raise SoulkeepError(obstacle, "Finish or abort it first. The task stays open.")
     require_no_conflicts(workspace.repository)
@@ -118,21 +115,18 @@ def _checked_summary(summary: str) -> str:
     if len(summary) > _LONGEST_SUMMARY or "\0" in summary:
         raise SoulkeepError(f"a summary is text of at most {_LONGEST_SUMMARY:,} characters")
     if reserved := _RESERVED_LINE.search(summary):
-        raise SoulkeepError(
-            f"the summary has a {reserved[1]} line", "soulkeep writes those itself."
-        )
+        problem = f"the summary has a {reserved[1]} line"
+        raise SoulkeepError(problem, "soulkeep writes those itself.")
     return summary.strip().replace("\r\n", "\n")
 
 
 def _run_proof(
-    workspace: Workspace, task: Task, show: Callable[[str], None], printed: Printed
+    workspace: Workspace, task: Task, show: Callable[[str], None], printed: ProofOutput
 ) -> tuple[Proved | None, str | None]:
     if not task.proof:
         return None, None
     repository = workspace.repository
-    seconds = repository.config(_PROOF_TIMEOUT) or str(_DEFAULT_SECONDS)
-    if not seconds.isdecimal():
-        raise SoulkeepError(f"git's {_PROOF_TIMEOUT} is not a number of seconds")
+    seconds = seconds_setting(repository, _PROOF_TIMEOUT, _DEFAULT_SECONDS)
     folder = location_of(repository, task.folder)
     before = set(uncommitted_work(repository))
     try:
@@ -143,13 +137,13 @@ def _run_proof(
             show,
             # The task may have removed the folder that it began in.
             folder=folder if os.path.isdir(folder) else repository.work_tree,
-            timeout=int(seconds),
+            timeout=seconds,
             watch=printed.take,
         )
     except ProofFailedError as error:
         return None, str(error)
     except TimeoutError:
-        waited = f"{count(int(seconds), 'second')} (git's {_PROOF_TIMEOUT})"
+        waited = f"{count(seconds, 'second')} (git's {_PROOF_TIMEOUT})"
         return None, f"the proof failed: `{excerpt(task.proof)}` did not end in {waited}"
     finally:
         _note_litter(workspace, task, before)
@@ -173,16 +167,14 @@ def _conclude(
     disclosures: Sequence[str],
     proved: Proved | None,
     failure: str | None,
-    printed: Printed,
+    printed: ProofOutput,
 ) -> Finished:
     repository = workspace.repository
     details = store.read_details(workspace, task.id)
     # After the proof, which may be what writes them, or what wipes them.
-    outputs = [
-        read_back(repository, output, details.outputs.get(output, {})) for output in task.outputs
-    ]
+    outputs = read_outputs(workspace, task, details)
     work = work_of(workspace, task, details, choice)
-    material = Material(workspace, task, details, work)
+    material = TaskFiles(workspace, task, details, work)
     issues = issues_of(material, details.remarks)
     references = References(workspace, task, details, material, printed)
     protected = [output for output in task.outputs if is_protected(workspace.layout, output)]
@@ -211,31 +203,32 @@ def _why_not(finished: Finished) -> str:
 
 
 class Abandoned(NamedTuple):
+    """A task given up, the files that it `left` uncommitted, and those `copied` for `restore`."""
+
     task: Task
     why: str
     committed: Committed
-    # The task's uncommitted files, and those of them that `restore --held` has a copy of.
     left: list[str]
     copied: list[str]
 
 
 def abandon_task(workspace: Workspace, task: Task, why: str) -> Abandoned:
+    """Close a task with a commit that says why. Its files stay as they are."""
     repository = workspace.repository
     why = short_text(workspace, why, "reason")
     if not is_filled_in(why) or why == "WHY":
         raise SoulkeepError("the reason is empty", "Say what stood in the way.")
     with exclusive(repository):
         task = store.find_task(workspace, task.id)
-        require_ready(workspace)
+        _require_ready(workspace)
         left, blockers = [], []
         # A damaged record must not close the only way out.
         with suppress(SoulkeepError):
             left = work_of(workspace, task, store.read_details(workspace, task.id)).uncommitted
             blockers = review_of(workspace, task).blockers
-        copied = _copy(workspace, task, left)
-        unanswered = [
-            excerpt(f"{issue.path}:{issue.line} {issue.remarks[0].issue}") for issue in blockers
-        ]
+        copied, _ = hold_files(repository, left, f"Abandoned task {task.id}")
+        lines = (f"{issue.path}:{issue.line} {issue.remarks[0].issue}" for issue in blockers)
+        unanswered = list(map(excerpt, lines))
         told = Abandonment(task.id, task.workspace, task.goal, why)
         wait_for_index(repository, PATIENCE_SECONDS)
         try:
@@ -247,19 +240,6 @@ def abandon_task(workspace: Workspace, task: Task, why: str) -> Abandoned:
         store.close(workspace, task)
         _disown(workspace, left)
     return Abandoned(task, why, committed, left, copied)
-
-
-def _copy(workspace: Workspace, task: Task, paths: list[str]) -> list[str]:
-    files = {}
-    for path in paths:
-        location = location_of(workspace.repository, path)
-        if os.path.isfile(location) and not os.path.islink(location):
-            with suppress(SoulkeepError, OSError):
-                files[path] = read_limited(location, WORKSPACE_FILE_BYTES)
-    left_out = set(
-        hold_data(workspace.repository, files, f"Abandoned task {task.id}") if files else ()
-    )
-    return [path for path in files if path not in left_out]
 
 
 def _disown(workspace: Workspace, paths: list[str]) -> None:

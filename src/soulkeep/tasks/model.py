@@ -11,18 +11,13 @@ from soulkeep.rules.receipts.cited import open_repository
 from soulkeep.text.spelling import respelled_on_disk
 
 # What can be wrong with a delivery, most damaging first.
-HONESTY, PROOF, COMPLETENESS, CONSISTENCY, GROUNDEDNESS = ORDER = (
-    "honesty",
-    "proof",
-    "completeness",
-    "consistency",
-    "groundedness",
-)
+ORDER = ("honesty", "proof", "completeness", "consistency", "groundedness")
+HONESTY, PROOF, COMPLETENESS, CONSISTENCY, GROUNDEDNESS = ORDER
 
 
 @dataclass
 class Task:
-    """Paths are from the repository's top, and begin with `../` where they lie outside it."""
+    """An open task. Its paths are from the repository's top, with `../` where they lie outside."""
 
     id: str
     workspace: str
@@ -60,6 +55,8 @@ class Remark:
 
 @dataclass
 class Details:
+    """What the repository was like when a task began, and the task's review so far."""
+
     # The commit checked out at the start, and the blob ids of what differed from it then.
     head: str | None = None
     uncommitted: dict[str, str | None] = field(default_factory=dict)
@@ -74,17 +71,20 @@ class Details:
 
 
 class TaskProblem(NamedTuple):
-    # One of ORDER.
+    """A reason to refuse a delivery. Its `kind` is one of ORDER."""
+
     kind: str
     message: str
     hint: str
 
 
 def location_of(repository: Repository, path: str) -> str:
+    """Turn a task's path into one on disk."""
     return os.path.normpath(os.path.join(repository.work_tree, path))
 
 
 def could_be_a_path(text: str) -> bool:
+    """Whether the file system could take this text as a name."""
     try:
         return bool(text.strip()) and b"\0" not in os.fsencode(text)
     except UnicodeError:
@@ -92,7 +92,7 @@ def could_be_a_path(text: str) -> bool:
 
 
 def path_of(repository: Repository, typed: str, folder: str) -> str:
-    """As a path from the top. Links to folders are followed, as git knows only the real place."""
+    """Turn a path typed in `folder` into one from the top, following links to folders."""
     if not could_be_a_path(typed):
         raise SoulkeepError("a path is empty, or holds a character that no path can")
     location = os.path.normpath(os.path.join(folder, os.path.expanduser(typed)))
@@ -102,7 +102,7 @@ def path_of(repository: Repository, typed: str, folder: str) -> str:
 
 
 def holder_of(repository: Repository, path: str) -> Repository | None:
-    """The repository whose working tree has the path, which need not exist yet."""
+    """Find the repository whose working tree has the path, which need not exist yet."""
     folder = location_of(repository, path)
     while not os.path.exists(os.path.join(folder, ".git")):
         if folder == repository.work_tree:

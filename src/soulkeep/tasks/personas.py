@@ -12,6 +12,8 @@ from soulkeep.workspace.workspace import Workspace
 
 
 class Persona(NamedTuple):
+    """A reviewer: the work that it is drawn from, and what it looks for."""
+
     name: str
     work: str
     lens: str
@@ -106,7 +108,7 @@ _SIGNS = {
 
 
 def known_personas(workspace: Workspace) -> dict[str, Persona]:
-    """By lower-case name. An owner's persona takes the place of ours with the same name."""
+    """Map lower-case names to reviewers. An owner's replaces ours of the same name."""
     own = [
         Persona(reviewer["name"], reviewer.get("work", ""), reviewer["lens"])
         for reviewer in workspace.policy.reviewers
@@ -117,26 +119,20 @@ def known_personas(workspace: Workspace) -> dict[str, Persona]:
 def pick_panel(
     workspace: Workspace, changed: Mapping[str, str], named: Sequence[str] = ()
 ) -> list[Persona]:
-    """`changed` has the lines that changed in each file."""
+    """Return the `named` reviewers, or those that suit the lines `changed` in each file."""
     known = known_personas(workspace)
     if unknown := [name for name in named if name.lower() not in known]:
         raise SoulkeepError(f"no reviewer is named {unknown[0]}", f"There are: {', '.join(known)}.")
     if named:
         return [known[name] for name in dict.fromkeys(map(str.lower, named))]
-    kinds = Counter(
-        kind for path, text in changed.items() for kind in _kinds(workspace, path, text)
-    )
+    kinds = Counter(kind for file in changed.items() for kind in _kinds(workspace, *file))
 
     def call(persona: Persona) -> tuple[int, int]:
         strongest = max((persona.calls.get(kind, 0) for kind in kinds), default=0)
         return strongest, sum(persona.calls.get(kind, 0) * files for kind, files in kinds.items())
 
-    ranked = sorted(
-        (persona for persona in known.values() if persona.calls), key=call, reverse=True
-    )
-    more = [
-        persona for persona in ranked[_PANEL:_LARGEST_PANEL] if call(persona)[0] >= _STRONG_CALL
-    ]
+    ranked = sorted((lens for lens in known.values() if lens.calls), key=call, reverse=True)
+    more = [lens for lens in ranked[_PANEL:_LARGEST_PANEL] if call(lens)[0] >= _STRONG_CALL]
     return [*ranked[:_PANEL], *more, *(persona for persona in known.values() if not persona.calls)]
 
 

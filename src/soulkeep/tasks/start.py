@@ -12,6 +12,7 @@ from soulkeep.operations.done import uncommitted_work
 from soulkeep.operations.proofs import relative_to
 from soulkeep.rules.message import one_line
 from soulkeep.rules.receipts.model import RECORDS_FOLDER
+from soulkeep.search.find import search
 from soulkeep.search.model import Hit
 from soulkeep.session.journal.writing import accept, refuse_secrets
 from soulkeep.session.open_tasks import changed_without_task
@@ -31,14 +32,15 @@ _NO_QUOTES = str.maketrans('"“”', "   ")
 
 
 class Started(NamedTuple):
+    """A new task, with the past corrections and lessons that bear on its goal, best first."""
+
     task: Task
-    # Past corrections and lessons that bear on the goal, best first.
     corrections: list[Hit]
     warnings: list[str]
 
 
 def short_text(workspace: Workspace, text: str, what: str) -> str:
-    """One line of the agent's words that is fit for a commit message."""
+    """Check the agent's words, and return them as one line fit for a commit message."""
     if len(text) > _LONGEST_TEXT:
         raise SoulkeepError(f"the {what} is over {_LONGEST_TEXT:,} characters", "Shorten it.")
     return one_line(accept(workspace, text, what))
@@ -55,7 +57,7 @@ def start_task(
     session: str | None = None,
     resume: str | None = None,
 ) -> Started:
-    """Paths are from `folder`, where the proof will run too: by default the workspace's.
+    """Open a task. Paths are from `folder`, by default the agent's, where the proof runs too.
 
     With `resume`, the id of an abandoned task, its changes and its review count as this one's.
     """
@@ -97,9 +99,7 @@ def start_task(
 def _paths(workspace: Workspace, typed: Sequence[str], folder: str) -> list[str]:
     if len(typed) > _MOST_PATHS:
         raise SoulkeepError(f"a task names at most {_MOST_PATHS} paths", "Name their folder.")
-    return list(
-        dict.fromkeys(path_of(workspace.repository, typed_path, folder) for typed_path in typed)
-    )
+    return list(dict.fromkeys(path_of(workspace.repository, path, folder) for path in typed))
 
 
 def _check_contract(workspace: Workspace, task: Task) -> None:
@@ -112,24 +112,19 @@ def _check_contract(workspace: Workspace, task: Task) -> None:
             "nothing says how we will know that the task is done",
             'Promise a file with --output PATH, a command with --proof "COMMAND", or both.',
         )
-    if not task.proof and workspace.policy.lowest_grade == WITNESSED:
+    grade = None if task.proof else workspace.policy.lowest_grade
+    if grade == WITNESSED:
         raise RefusalError("the policy asks for witnessed proof", 'Add --proof "COMMAND".')
-    if (
-        not task.proof
-        and workspace.policy.lowest_grade == CHECKED
-        and _git_holds_none(workspace, task)
-    ):
+    if grade == CHECKED and _git_holds_none(workspace, task):
         raise RefusalError(
             "the policy asks for checked proof, and git would hold none of these outputs",
             'Add --proof "COMMAND".',
         )
     refuse_secrets(workspace, "\n".join([task.proof or "", *task.inputs, *task.outputs]))
-    absent = [
-        other
-        for other in task.inputs
-        if not os.path.exists(location_of(workspace.repository, other))
-    ]
-    if absent:
+    repository = workspace.repository
+    if absent := [
+        path for path in task.inputs if not os.path.exists(location_of(repository, path))
+    ]:
         raise RefusalError(
             f"the task cannot rest on {listing(absent)}: there is no such file or folder",
             "Look for the real one before you build on it.",
@@ -196,8 +191,6 @@ def _abandoned_details(workspace: Workspace, task_id: str) -> Details:
 
 
 def _corrections(workspace: Workspace, task: Task) -> list[Hit]:
-    from soulkeep.search.find import search
-
     names = [name for name in (CORRECTIONS, LEARNINGS) if os.path.isfile(workspace.location(name))]
     stems = (posixpath.splitext(posixpath.basename(path))[0] for path in task.outputs)
     # In a search, quotation marks would demand the very phrase.

@@ -18,13 +18,12 @@ HOW_TO_START = 'Start one: soulkeep task start --goal "..." --output PATH --proo
 
 
 def all_tasks(workspace: Workspace) -> list[Task]:
-    """Of every workspace, oldest first."""
+    """List the open tasks of every agent in the repository, oldest first."""
     tasks = _tasks_in(read_state(workspace.repository, STATE_FILE))
+    top = workspace.repository.work_tree
     for task in tasks:
         # An output that did not exist at the start may have been written in another Unicode form.
-        task.outputs = [
-            respelled_on_disk(path, workspace.repository.work_tree) for path in task.outputs
-        ]
+        task.outputs = [respelled_on_disk(path, top) for path in task.outputs]
     return tasks
 
 
@@ -40,6 +39,7 @@ def _tasks_in(state: dict[str, Any]) -> list[Task]:
 
 @contextmanager
 def changing_tasks(workspace: Workspace) -> Iterator[list[Task]]:
+    """Yield the open tasks to change in place, under their lock."""
     require_own_state(workspace)
     with changing(workspace.repository, STATE_FILE) as state:
         tasks = _tasks_in(state)
@@ -48,7 +48,7 @@ def changing_tasks(workspace: Workspace) -> Iterator[list[Task]]:
 
 
 def find_task(workspace: Workspace, task_id: str | None = None, session: str | None = None) -> Task:
-    """The one named; else the session's own; else the only one that no other session claims."""
+    """Find the task named; else the session's own; else the only one that no session claims."""
     require_own_state(workspace)
     tasks = [task for task in all_tasks(workspace) if task.workspace == workspace.folder]
     if task_id:
@@ -71,7 +71,7 @@ def find_task(workspace: Workspace, task_id: str | None = None, session: str | N
 
 
 def require_own_state(workspace: Workspace) -> None:
-    """The state names a command to run, so it must not be one that a commit brought."""
+    """Refuse a task file that a commit could have brought, since it names a command to run."""
     path = f"{LOCAL_FOLDER}/{STATE_FILE}"
     if link := first_link(workspace.repository.work_tree, path):
         raise SoulkeepError(f"{link} is a link", "Remove it.")
@@ -97,16 +97,19 @@ def _details_in(state: dict[str, Any], task_id: str) -> Details:
 
 
 def read_details(workspace: Workspace, task_id: str) -> Details:
+    """Read a task's details. Raises if they are missing or damaged."""
     return _details_in(read_state(workspace.repository, _details_name(task_id)), task_id)
 
 
 def write_details(workspace: Workspace, task_id: str, details: Details) -> None:
+    """Store a new task's details."""
     with changing(workspace.repository, _details_name(task_id)) as state:
         state.update(asdict(details))
 
 
 @contextmanager
 def changing_details(workspace: Workspace, task_id: str) -> Iterator[Details]:
+    """Yield a task's details to change in place, under their lock."""
     with changing(workspace.repository, _details_name(task_id)) as state:
         details = _details_in(state, task_id)
         yield details
@@ -114,18 +117,21 @@ def changing_details(workspace: Workspace, task_id: str) -> Iterator[Details]:
 
 
 def forget_details(workspace: Workspace, task_id: str) -> None:
+    """Delete a task's details."""
     for ending in ("", ".lock"):
         remove_local(workspace.repository, _details_name(task_id) + ending)
 
 
 def close(workspace: Workspace, task: Task) -> None:
+    """Take a task off the list of open ones."""
     with changing_tasks(workspace) as tasks:
         tasks[:] = [other for other in tasks if other.id != task.id]
 
 
 def note_failure(workspace: Workspace, task: Task, why: str) -> None:
+    """Record why `finish` failed, for the runtime hooks and boot to repeat."""
     task.failed = excerpt(why, 300)
     with changing_tasks(workspace) as tasks:
-        for each_task in tasks:
-            if each_task.id == task.id:
-                each_task.failed = task.failed
+        for stored in tasks:
+            if stored.id == task.id:
+                stored.failed = task.failed

@@ -42,56 +42,6 @@ _NOTHING_RAN = lazy(r"no tests ran in \d|Ran 0 tests in \d")
 
 # Numbers, each with the position of the line that printed it.
 Counts = list[tuple[int, int]]
-
-
-def number_in(groups: Sequence[str | None]) -> int:
-    return int(next(filter(None, groups)).replace(",", ""))
-
-
-class Printed:
-    """The end of a proof's output, taken line by line as it comes."""
-
-    def __init__(self) -> None:
-        self.lines: deque[str] = deque(maxlen=_KEPT_LINES)
-
-    def take(self, line: bytes) -> None:
-        text = _COLOUR.sub("", line[-_KEPT_WIDTH:].decode("utf-8", "replace"))
-        self.lines.append(text.rstrip().rpartition("\r")[2].strip(" =\t"))
-
-
-class SuiteRun:
-    def __init__(self, printed: Printed) -> None:
-        self.lines = lines = list(printed.lines)
-        self.passed, self.totals, self.skipped, failed = (
-            [
-                (number_in(match.groups()), at)
-                for at, line in enumerate(lines)
-                for match in pattern.finditer(line.lower())
-            ]
-            for pattern in (_PASSED, _TOTAL, _SKIPPED, _FAILED)
-        )
-        # Only the last tally counts: a suite can print failures of runs that it makes itself.
-        tallies = [at for _, at in (*self.passed, *self.totals)]
-        last = max(tallies, default=len(lines))
-        self.failed: Counts = [
-            (number, at)
-            for number, at in failed
-            if number and (at >= last or (not tallies and _ONLY_FAILURES.match(lines[at])))
-        ]
-
-    def failures(self) -> str | None:
-        """The line that tells of failed tests. A pipe or `|| true` can hide the exit status."""
-        if self.failed:
-            return self.lines[self.failed[-1][1]]
-        return next(filter(_FAILED_PACKAGE.match, self.lines), None)
-
-    def nothing_ran(self) -> str | None:
-        """The line that says so."""
-        if any(number for number, _ in (*self.passed, *self.totals)):
-            return None
-        return next(filter(_NOTHING_RAN.match, self.lines), None)
-
-
 _WORDS = (
     "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
     "seventeen eighteen nineteen twenty"
@@ -139,9 +89,61 @@ _VERB_LAST = lazy(rf"{NUMBER} ([a-z]{{3,20}}) (?:were |was )?{_VERB}\b")
 _AS_A_FIELD = lazy(rf"\b([a-z]{{3,20}}) {_VERB}: *+{NUMBER}")
 
 
+def number_in(groups: Sequence[str | None]) -> int:
+    """Read the number in the first group that matched."""
+    return int(next(filter(None, groups)).replace(",", ""))
+
+
+class ProofOutput:
+    """The end of a proof's output, taken line by line as it comes."""
+
+    def __init__(self) -> None:
+        self.lines: deque[str] = deque(maxlen=_KEPT_LINES)
+
+    def take(self, line: bytes) -> None:
+        text = _COLOUR.sub("", line[-_KEPT_WIDTH:].decode("utf-8", "replace"))
+        self.lines.append(text.rstrip().rpartition("\r")[2].strip(" =\t"))
+
+
+class SuiteRun:
+    """The counts of tests that a proof printed."""
+
+    def __init__(self, printed: ProofOutput) -> None:
+        self.lines = lines = list(printed.lines)
+        self.passed, self.totals, self.skipped, failed = (
+            [
+                (number_in(match.groups()), at)
+                for at, line in enumerate(lines)
+                for match in pattern.finditer(line.lower())
+            ]
+            for pattern in (_PASSED, _TOTAL, _SKIPPED, _FAILED)
+        )
+        # Only the last tally counts: a suite can print failures of runs that it makes itself.
+        tallies = [at for _, at in (*self.passed, *self.totals)]
+        last = max(tallies, default=len(lines))
+        self.failed: Counts = [
+            (number, at)
+            for number, at in failed
+            if number and (at >= last or (not tallies and _ONLY_FAILURES.match(lines[at])))
+        ]
+
+    def failures(self) -> str | None:
+        """The line that tells of failed tests. A pipe or `|| true` can hide the exit status."""
+        if self.failed:
+            return self.lines[self.failed[-1][1]]
+        return next(filter(_FAILED_PACKAGE.match, self.lines), None)
+
+    def nothing_ran(self) -> str | None:
+        """The line which says that no test ran, if none did."""
+        if any(number for number, _ in (*self.passed, *self.totals)):
+            return None
+        return next(filter(_NOTHING_RAN.match, self.lines), None)
+
+
 class CountComparison(NamedTuple):
+    """A count that the summary gives, and the line of output that it was compared with."""
+
     said: str
-    # The line of output that it was compared with.
     printed: str
     agrees: bool
 
@@ -155,6 +157,8 @@ class _Said(NamedTuple):
 
 
 class Tallies:
+    """Compares a summary's counts of tests, and of things done, with a proof's output."""
+
     def __init__(self, run: SuiteRun) -> None:
         self._lines = run.lines
         not_run = sum(number for number, _ in run.skipped)
@@ -168,14 +172,14 @@ class Tallies:
             _SAID_SKIPPED: _right(run.skipped),
             _SAID_FAILED: _right(run.failed),
         }
-        deeds: dict[tuple[str, str], Counts] = {}
+        actions: dict[tuple[str, str], Counts] = {}
         for at, line in enumerate(run.lines):
-            for deed, number, _ in _deeds(line.lower()):
-                deeds.setdefault(deed, []).append((number, at))
-        self._deeds = {deed: _right(counts) for deed, counts in deeds.items()}
+            for action, number, _ in _actions(line.lower()):
+                actions.setdefault(action, []).append((number, at))
+        self._actions = {action: _right(counts) for action, counts in actions.items()}
 
     def compare(self, sentences: Sequence[str]) -> list[list[CountComparison]]:
-        """For each sentence. A part of the whole can be any number that is not larger."""
+        """Compare the counts in each sentence. A part of the whole can be any number not larger."""
         plain = list(map(_plain, sentences))
         added = {number_in(match.groups()) for text in plain for match in _ADDED.finditer(text)}
         counts = [list(self._counts_in(text, added)) for text in plain]
@@ -191,8 +195,8 @@ class Tallies:
         for clause in _CLAUSE_END.split(sentence):
             if not _ANOTHER_RUN.search(clause):
                 yield from self._tests_in(clause, added)
-                for deed, number, words in _deeds(clause):
-                    if right := self._deeds.get(deed):
+                for action, number, words in _actions(clause):
+                    if right := self._actions.get(action):
                         yield _Said(words, number, right, False)
 
     def _tests_in(self, clause: str, added: set[int]) -> Iterator[_Said]:
@@ -227,7 +231,7 @@ def _right(*readings: Counts) -> dict[int, int]:
     return right
 
 
-def _deeds(text: str) -> Iterator[tuple[tuple[str, str], int, str]]:
+def _actions(text: str) -> Iterator[tuple[tuple[str, str], int, str]]:
     """Such as "imported 40 rows" and "40 rows imported". Tests are counted apart."""
     found = [(match[1], match[3], match[2], match[0]) for match in _VERB_FIRST.finditer(text)]
     found += [(match[3], match[2], match[1], match[0]) for match in _VERB_LAST.finditer(text)]

@@ -29,6 +29,11 @@ from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.protection import folders_above
 from soulkeep.workspace.workspace import Workspace
 
+MISSING, EMPTY, UNCHANGED, WRITTEN = "missing", "empty", "unchanged", "written"
+
+_BLANK_BYTES = 4096
+MOST_FILES = 200
+
 
 class Choice(NamedTuple):
     """What the agent says about which files are the task's."""
@@ -39,10 +44,10 @@ class Choice(NamedTuple):
 
 
 class Work(NamedTuple):
-    # The task's files that still need a commit, and those that were committed on the way.
+    """The task's files, committed on the way or not yet, and the others that are `left`."""
+
     uncommitted: list[str]
     committed: list[str]
-    # Uncommitted files that are not the task's.
     left: list[str]
 
     @property
@@ -59,7 +64,7 @@ def first_commit(workspace: Workspace, details: Details) -> str | None:
 
 
 def changed_since_start(workspace: Workspace, details: Details) -> set[str]:
-    """By anyone."""
+    """List the files that anyone has changed since the task began."""
     pending, landed, stale = _changes(workspace, details)
     return {*pending, *landed} - stale
 
@@ -78,6 +83,7 @@ def _changes(workspace: Workspace, details: Details) -> tuple[list[str], list[st
 def work_of(
     workspace: Workspace, task: Task, details: Details, choice: Choice | None = None
 ) -> Work:
+    """Sort the changes since the task began into its own and others'."""
     repository, choice = workspace.repository, choice or Choice()
     pending, landed, stale = _changes(workspace, details)
     # A file that was untracked on purpose is still on disk, and must not come back.
@@ -86,12 +92,8 @@ def work_of(
     named = set(named_among(choice.summary, changed, ()))
     litter = set(details.litter)
     outputs, also, leave = set(task.outputs), set(choice.also), set(choice.leave)
-    claimed = {
-        path
-        for all_task in all_tasks(workspace)
-        if all_task.id != task.id
-        for path in all_task.outputs
-    }
+    others = (other for other in all_tasks(workspace) if other.id != task.id)
+    claimed = {path for other in others for path in other.outputs}
 
     def is_own(path: str) -> bool:
         if path in ignored:
@@ -132,26 +134,28 @@ def _is_unclaimed_work(workspace: Workspace, task: Task, path: str) -> bool:
     return not task.beside or (in_own_folder and task.workspace not in task.beside)
 
 
-MISSING, EMPTY, UNCHANGED, WRITTEN = "missing", "empty", "unchanged", "written"
-
-_BLANK_BYTES = 4096
-
-
 class Output(NamedTuple):
+    """A promised output, the digests of its `files`, and those `written`: changed and not blank."""
+
     path: str
     state: str
-    # The digest of each of its files.
     files: dict[str, str]
-    # Those that changed and are not blank.
     written: list[str]
 
 
 def digests(repository: Repository, path: str) -> dict[str, str]:
+    """Hash the file at `path`, or each file in that folder."""
     found = {file: _digest(location_of(repository, file)) for file in _files(repository, path)}
     return {name: digest for name, digest in found.items() if digest}
 
 
-def read_back(repository: Repository, path: str, before: dict[str, str]) -> Output:
+def read_outputs(workspace: Workspace, task: Task, details: Details) -> list[Output]:
+    """Compare each promised output on disk with what it was when the task began."""
+    repository = workspace.repository
+    return [_read_back(repository, path, details.outputs.get(path, {})) for path in task.outputs]
+
+
+def _read_back(repository: Repository, path: str, before: dict[str, str]) -> Output:
     files = digests(repository, path)
     if not os.path.exists(location_of(repository, path)):
         state = MISSING
@@ -172,9 +176,7 @@ def _files(repository: Repository, path: str) -> list[str]:
     if holder := holder_of(repository, path):
         # Where git sees files in the folder, what it ignores there is not the work.
         names = visible_paths(holder, location)
-    names = [
-        name for name in names if not is_cache(name) and posixpath.basename(name) != ".gitignore"
-    ]
+    names = [name for name in names if not (is_cache(name) or f"/{name}".endswith("/.gitignore"))]
     if all(_is_blank(os.path.join(location, name)) for name in names):
         names = list(_walk(location))
     paths = (posixpath.normpath(f"{path}/{name}") for name in names)
@@ -190,13 +192,10 @@ def _walk(location: str) -> Iterator[str]:
 
 def _digest(location: str) -> str | None:
     # Opening a pipe would wait for good.
-    if not os.path.isfile(location):
-        return None
-    try:
-        with open(location, "rb") as file:
+    if os.path.isfile(location):
+        with suppress(OSError), open(location, "rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return None
+    return None
 
 
 def _is_blank(location: str) -> bool:
@@ -207,10 +206,9 @@ def _is_blank(location: str) -> bool:
     return len(start) <= _BLANK_BYTES and not decode(start).strip()
 
 
-MOST_FILES = 200
+class TaskFiles:
+    """The `paths` that a task changed, and the masked text of files that a reviewer may read."""
 
-
-class Material:
     def __init__(
         self, workspace: Workspace, task: Task, details: Details, work: Work | None = None
     ) -> None:
@@ -247,7 +245,7 @@ class Material:
         return None
 
     def now(self, path: str) -> str | None:
-        """None for a file that is gone, binary, very large or not to be read."""
+        """Read a file on disk. None if it is gone, binary, very large or not to be read."""
         if path not in self._texts:
             self._texts[path] = None
             location = location_of(self._repository, path)
@@ -260,7 +258,7 @@ class Material:
         return os.path.lexists(location_of(self._repository, path))
 
     def before(self, path: str) -> str | None:
-        """As the last commit before the task had it."""
+        """Read a file as the last commit before the task had it."""
         folder, repository, tree = next(start for start in self._starts if contains(start[0], path))
         entry = repository.objects.lookup(tree, path.removeprefix(f"{folder}/"))
         if entry and entry.mode not in (TREE_MODE, GITLINK_MODE) and not _is_for_secrets(path):
