@@ -55,11 +55,15 @@ from soulkeep.workspace.workspace import Workspace
 from soulkeep.workspace.writing import move_into_place, replace_file
 
 _NOTE = "in-progress.json"
+_ATTEMPTS = 20
 
 
 @contextmanager
 def committing(repository: Repository, paths: Sequence[str]) -> Iterator[None]:
-    """git moves the branch before it writes the index. Left so, the next commit would undo it."""
+    """Note a commit while it is made, so that one which a crash cuts short can be finished.
+
+    git moves the branch before it writes the index. Left so, the next commit would undo it.
+    """
     write_state(repository, _NOTE, {"paths": list(paths), "from": repository.head()})
     try:
         yield
@@ -70,7 +74,7 @@ def committing(repository: Repository, paths: Sequence[str]) -> Iterator[None]:
 
 
 @contextmanager
-def advancing(repository: Repository, old: str, new: str) -> Iterator[None]:
+def _advancing(repository: Repository, old: str, new: str) -> Iterator[None]:
     """The note outlives a failure too, since the files are then partly the new commit's."""
     write_state(repository, _NOTE, {"from": old, "to": new})
     yield
@@ -92,10 +96,9 @@ def finish_interrupted_work(repository: Repository) -> None:
     remove_local(repository, _NOTE)
 
 
-_ATTEMPTS = 20
-
-
 class InTheWayError(SoulkeepError):
+    """Incoming changes clash with uncommitted ones that cannot be merged."""
+
     def __init__(self, obstacles: dict[str, list[str]]) -> None:
         incoming = sorted(obstacles)
         local = sorted({path for paths in obstacles.values() for path in paths})
@@ -123,7 +126,7 @@ def advance(
     resuming: bool = False,
     told: IgnoreChanges | None = None,
 ) -> bool:
-    """False if another commit got in first. Call it under the workspace lock."""
+    """Move from `old` to `new`, under the lock. Returns False if another commit got in first."""
     repository, files = workspace.repository, _WorkingFiles(workspace, old, new)
     if not resuming:
         if private := files.private():
@@ -135,7 +138,7 @@ def advance(
         if told:
             told.still_ignored += kept
             told.now_tracked += files.ignored_arrivals()
-    with advancing(repository, old, new):
+    with _advancing(repository, old, new):
         files.bring_in()
         # The index before the branch: a plain commit in between then undoes nothing.
         for attempt in range(_ATTEMPTS):
@@ -179,9 +182,8 @@ class _WorkingFiles:
         self._seen = {delta.path: self._signature(delta.path) for delta in files}
         self._on_disk = working_blob_ids(repository, self._seen)
         # Not those with uncommitted changes, which stay.
-        self._leaving = {
-            delta.path for delta in files if delta.new is None and self._is_untouched(delta)
-        }
+        deletions = (delta for delta in files if delta.new is None)
+        self._leaving = {delta.path for delta in deletions if self._is_untouched(delta)}
         # Asked before any ignore file changes. git gives up at a path that leads through a link.
         top = repository.work_tree
         plain = (delta.path for delta in files if not first_link(top, os.path.dirname(delta.path)))
@@ -226,9 +228,8 @@ class _WorkingFiles:
         self._keep_staged_text()
         for delta in self._files:
             try:
-                if not self._in_the_way(delta.path) and not any(
-                    self._take(delta) for _ in range(_ATTEMPTS)
-                ):
+                attempts = (self._take(delta) for _ in range(_ATTEMPTS))
+                if not self._in_the_way(delta.path) and not any(attempts):
                     raise SoulkeepError(f"{delta.path} keeps changing", "Sync again.")
             except OSError as error:
                 hint = "Nothing is lost; the next save or sync carries on from here."
@@ -250,10 +251,9 @@ class _WorkingFiles:
         top = self._repository.work_tree
         location = os.path.join(top, path)
         if os.path.isdir(location) and not os.path.islink(location):
-            files = (
-                path for path in Path(location).rglob("*") if path.is_symlink() or not path.is_dir()
-            )
-            return sorted({path.relative_to(top).as_posix() for path in files} - self._leaving)
+            inside = Path(location).rglob("*")
+            files = (file for file in inside if file.is_symlink() or not file.is_dir())
+            return sorted({file.relative_to(top).as_posix() for file in files} - self._leaving)
         above = path
         while above := above.rpartition("/")[0]:
             folder = os.path.join(top, above)
@@ -281,7 +281,7 @@ class _WorkingFiles:
             if delta.new is None:
                 self._delete(path)
                 return True
-            _remove_empty_folders(inside_work_tree(repository, path))
+            remove_empty_folders(inside_work_tree(repository, path))
             return move_into_place(repository, os.path.join(self._drafts, path), path, content)
         is_gone = self._seen[path] is None
         if self._has_arrived(delta) or (content is None and not (is_gone and self._role(path))):
@@ -307,12 +307,8 @@ class _WorkingFiles:
         files = {}
         for path, old, new in self._files:
             entry = repository.objects.lookup(staged, path)
-            if (
-                entry
-                and entry not in (old, new)
-                and entry.id != self._on_disk[path]
-                and entry.mode != TREE_MODE
-            ):
+            is_only_staged = entry and entry not in (old, new) and entry.id != self._on_disk[path]
+            if entry and is_only_staged and entry.mode != TREE_MODE:
                 files[path] = read_filtered(repository, path, entry.id)
         if files:
             hold_data(repository, files, "Staged when sync changed the file")
@@ -359,8 +355,8 @@ class _WorkingFiles:
                 os.rmdir(os.path.join(self._repository.work_tree, path))
 
 
-def _remove_empty_folders(location: str) -> None:
-    """Raises OSError if a file has turned up there."""
+def remove_empty_folders(location: str) -> None:
+    """Remove a folder of empty folders. Raises OSError if it holds a file."""
     if not os.path.islink(location):
         for folder, _, _ in os.walk(location, topdown=False):
             os.rmdir(folder)

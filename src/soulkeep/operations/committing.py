@@ -18,7 +18,7 @@ from soulkeep.workspace.workspace import Workspace
 
 
 class RefusedError(RefusalError):
-    """The rules refuse a commit that soulkeep was about to make."""
+    """The judge found errors in a commit that soulkeep was about to make."""
 
     def __init__(self, errors: Sequence[Finding], message: Message) -> None:
         found = [f"[{finding.rule}] {finding.message}" for finding in errors]
@@ -28,15 +28,25 @@ class RefusedError(RefusalError):
 
 
 class Committed(NamedTuple):
+    """A commit that was made. `output` is what git and the hooks printed."""
+
     id: str
     subject: str
     paths: Sequence[str]
-    # What git and the hooks printed.
     output: str
     verdict: Verdict
 
 
+def require_passing(change: Change) -> Verdict:
+    """Judge a change, and raise RefusedError if it has errors."""
+    verdict = judge(change)
+    if verdict.errors:
+        raise RefusedError(verdict.errors, change.message)
+    return verdict
+
+
 def require_no_operation(repository: Repository) -> None:
+    """Raise if git is in the middle of a merge, a rebase or the like."""
     if operation := operation_in_progress(repository):
         raise SoulkeepError(f"a {operation} is in progress", "Finish or abort it first.")
 
@@ -49,15 +59,13 @@ def disclosure_lines(disclosures: Sequence[str]) -> list[str]:
 def judged_commit(
     workspace: Workspace, message: str, paths: Sequence[str], with_staged: bool
 ) -> Committed:
-    """A refusal leaves the index as it was."""
+    """Commit `paths`, if the judge passes them. A refusal leaves the index as it was."""
     repository, workspace = workspace.repository, workspace.fresh()
     require_writable(repository)
     require_sound(repository)
     tree = tree_with(repository, paths, keep_staged=with_staged)
     change = Change.pending(workspace, next_parents(workspace), tree, message)
-    verdict = judge(change)
-    if verdict.errors:
-        raise RefusedError(verdict.errors, change.message)
+    verdict = require_passing(change)
     if with_staged:
         output = _commit_with_staged(repository, message, paths)
     else:

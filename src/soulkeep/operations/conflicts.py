@@ -48,7 +48,7 @@ class ConflictRecord(NamedTuple):
 
 
 def open_conflicts(repository: Repository) -> dict[str, ConflictRecord]:
-    """By the record's path. Deleting a record is how a conflict is marked as dealt with."""
+    """Read the records, by their paths. Deleting one marks its conflict as dealt with."""
     top = repository.work_tree
     records: dict[str, ConflictRecord] = {}
     if not is_in_work_tree(os.path.join(top, CONFLICTS_FOLDER), top):

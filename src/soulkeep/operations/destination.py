@@ -136,9 +136,8 @@ def _is_lived_in(workspace: Workspace, remote: str, commit: str) -> bool:
         set_up = commits_touching(repository, [commit], [POLICY_PATH])[-1]
         if commits_touching(repository, [commit, f"^{set_up}"], memory):
             return True
-    return (has_own_text or has_policy) and _was_pushed_from_here(
-        repository, remote, commit, memory
-    )
+    could_be_ours = has_own_text or has_policy
+    return could_be_ours and _was_pushed_from_here(repository, remote, commit, memory)
 
 
 def _was_written_here(repository: Repository, commit: str, paths: Sequence[str]) -> bool:

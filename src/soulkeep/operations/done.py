@@ -35,8 +35,9 @@ class ReceiptProof(NamedTuple):
 
 
 class ReceiptDraft(NamedTuple):
+    """A receipt that is not yet committed, with the uncommitted files `needed` by its proof."""
+
     receipt: Receipt
-    # The uncommitted files that the proof rests on.
     needed: Sequence[str]
     proved: Proved | None
 
@@ -48,7 +49,7 @@ def commit_done(
     disclosures: Sequence[str],
     show: Callable[[str], None],
 ) -> Committed:
-    """Commits what is staged, with the changed files that the receipt names; else every change."""
+    """Commit what is staged and the changed files that the receipt names; else every change."""
     repository = workspace.repository
     require_no_conflicts(repository)
     require_writable(repository)
@@ -67,12 +68,14 @@ def commit_done(
 
 
 def uncommitted_work(repository: Repository) -> list[str]:
+    """List the uncommitted files, without the records of proofs."""
     return [path for path in uncommitted_paths(repository) if not path.startswith(RECORDS_FOLDER)]
 
 
 def commit_draft(
     workspace: Workspace, lines: Sequence[str], draft: ReceiptDraft, with_staged: bool
 ) -> Committed:
+    """Commit a receipt under these lines. If that fails, its proof's record is deleted."""
     # History would keep a credential that was pasted in with the evidence.
     message = mask("\n".join([*lines, *draft.receipt.lines()]))
     try:
@@ -84,12 +87,10 @@ def commit_draft(
 
 
 def sibling(repository: Repository, path: str | None) -> Repository:
-    """`path` is from the current folder, as the user typed it."""
-    found = (
-        open_repository(repository, os.path.abspath(os.path.expanduser(path)))
-        if path
-        else repository
-    )
+    """Open the repository at a path that the user typed. With none, return this one."""
+    if not path:
+        return repository
+    found = open_repository(repository, os.path.abspath(os.path.expanduser(path)))
     if found is None:
         raise SoulkeepError(f"there is no repository at {path}")
     return found
@@ -98,6 +99,7 @@ def sibling(repository: Repository, path: str | None) -> Repository:
 def write_receipt(
     repository: Repository, evidence: ReceiptProof, show: Callable[[str], None]
 ) -> ReceiptDraft:
+    """Make a receipt of the evidence, running its command if it has one."""
     target = sibling(repository, evidence.repo)
     revision = evidence.commit or (THIS_COMMIT if target is repository else "HEAD")
     cited, branch = _citation(target, revision)
@@ -107,24 +109,15 @@ def write_receipt(
         proof = proved.record.proof_line()
     elif evidence.file is not None:
         path = _proof_file(repository, target, evidence.file)
-        proof, needed = (
-            file_proof(path),
-            [
-                uncommitted_path
-                for uncommitted_path in uncommitted_paths(repository)
-                if uncommitted_path == path
-            ],
-        )
+        proof, needed = file_proof(path), [path] * (path in uncommitted_paths(repository))
     if grade_of(proof) == WITNESSED:
         # The line may also be one that `prove` printed earlier, or an imitation.
         record_id = record_id_in(proof)
         path = record_path(record_id)
         is_stored = record_id.isalnum() and os.path.isfile(os.path.join(repository.work_tree, path))
         needed = [path] * is_stored
-    receipt = Receipt(
-        cited, evidence.change, (proof,), relative_to(repository, target.folder), branch
-    )
-    return ReceiptDraft(receipt, needed, proved)
+    folder = relative_to(repository, target.folder)
+    return ReceiptDraft(Receipt(cited, evidence.change, (proof,), folder, branch), needed, proved)
 
 
 def _proof_file(repository: Repository, target: Repository, typed: str) -> str:

@@ -1,7 +1,7 @@
-"""Content that could not be committed, or was replaced, kept where no overwrite reaches it.
+"""Content that could not be committed or was replaced, and the record of refused commits.
 
-The local ref is a chain of commits. Each holds only the files kept at that moment, and its
-subject says why.
+The content is in a local ref, where no overwrite reaches it: a chain of commits, each with only the
+files kept at that time, and a subject that says why.
 """
 
 import os
@@ -44,9 +44,14 @@ _PUSHABLE_REF = "refs/soulkeep/held"
 _FORMAT_LINE = "Soulkeep-Held-Version: 1"
 _WAITING = "held-waiting.json"
 _ATTEMPTS = 5
+_REFUSALS = "refusals.jsonl"
+# For this long, the name of a weekday is not ambiguous.
+_SIX_DAYS = 6 * 86_400
 
 
 class Held(NamedTuple):
+    """One commit of the chain: the files that were kept together, and why."""
+
     commit: str
     time: int
     why: str
@@ -54,7 +59,7 @@ class Held(NamedTuple):
 
 
 def held_content(repository: Repository) -> Iterator[Held]:
-    """Newest first."""
+    """Yield all that is held, newest first."""
     for ref in (_PUSHABLE_REF, HELD_REF):
         yield from _chain(repository, ref)
 
@@ -92,7 +97,7 @@ def _chain(repository: Repository, ref: str) -> Iterator[Held]:
 
 
 def hold_data(repository: Repository, files: Mapping[str, bytes], why: str) -> list[str]:
-    """Returns the paths that were left out, because they hold a secret that HEAD does not."""
+    """Keep these contents. Returns the paths left out for holding a secret that HEAD does not."""
     require_writable(repository)
     tree = repository.tree_of(repository.head())
     entries, left_out = {}, []
@@ -134,12 +139,9 @@ def _has_new_secret(repository: Repository, tree: str | None, path: str, data: b
 def hold(repository: Repository, entries: Mapping[str, Entry], why: str) -> None:
     """Keep blobs that are already stored. Holding the same again adds nothing."""
     move_out_of_reach(repository)
-    waiting = _waiting(repository)
-    queue = (
-        [*waiting, [tree_of_entries(repository, entries), excerpt(why, 300)]]
-        if entries
-        else waiting
-    )
+    queue = waiting = _waiting(repository)
+    if entries:
+        queue = [*waiting, [tree_of_entries(repository, entries), excerpt(why, 300)]]
     while queue and _append(repository, *queue[0]):
         queue = queue[1:]
     if queue:
@@ -174,18 +176,12 @@ def _append(repository: Repository, tree: str, why: str) -> bool:
     return False
 
 
-_FILE = "refusals.jsonl"
-# For this long, the name of a weekday is not ambiguous.
-_SIX_DAYS = 6 * 86_400
-
-
 class Refusals(NamedTuple):
-    """Those since the last commit."""
+    """The commits refused since the last one was made, with the commonest cause first."""
 
     number: int
     # When the last commit was made, or else when the first was refused.
     since: float
-    # The commonest first.
     causes: list[str]
 
     def __str__(self) -> str:
@@ -200,20 +196,18 @@ class Refusals(NamedTuple):
 
 
 def causes_of(errors: Sequence[Finding]) -> list[str]:
+    """Name each error's rule and file in a few words."""
     causes = (f"{finding.rule} in {finding.path or 'the message'}" for finding in errors[:20])
     return [excerpt(cause) for cause in dict.fromkeys(causes)]
 
 
 def keep_refused(change: Change, errors: Sequence[Finding], findings: Sequence[Finding]) -> None:
-    """For hooks. Failing at this must not hide the refusal itself."""
+    """Hold the files of a commit that a hook refuses. A failure never hides the refusal."""
     repository = change.workspace.repository
     secret = {finding.path for finding in findings if finding.harm is Harm.SECRET}
     named = {finding.path for finding in errors} | {edit.path for edit in change.edits}
-    entries = {
-        delta.path: delta.new
-        for delta in change.deltas
-        if delta.new and delta.path in named - secret
-    }
+    kept = named - secret
+    entries = {path: new for path, _, new in change.deltas if new and path in kept}
     causes = causes_of(errors)
     with suppress(SoulkeepError, OSError):
         remember_refusal(repository, causes)
@@ -222,13 +216,15 @@ def keep_refused(change: Change, errors: Sequence[Finding], findings: Sequence[F
 
 
 def remember_refusal(repository: Repository, causes: Sequence[str]) -> None:
+    """Record a refusal, and drop those from before the last commit."""
     head = repository.head()
     row = {"time": int(time.time()), "head": head, "causes": causes}
-    with open(make_local(repository, _FILE), "ab" if _rows(repository, head) else "wb") as file:
+    with open(make_local(repository, _REFUSALS), "ab" if _rows(repository, head) else "wb") as file:
         file.write(encode_state(row))
 
 
 def recent_refusals(repository: Repository) -> Refusals | None:
+    """Sum up the refusals since the last commit, if there were any."""
     head = repository.head()
     if not (rows := _rows(repository, head)):
         return None
@@ -239,9 +235,9 @@ def recent_refusals(repository: Repository) -> Refusals | None:
 
 def _rows(repository: Repository, head: str | None) -> list[tuple[float, list[str]]]:
     rows = []
-    for line in (read_local(repository, _FILE) or b"").splitlines():
+    for line in (read_local(repository, _REFUSALS) or b"").splitlines():
         with suppress(ValueError, TypeError, KeyError):
-            row = decode_state(line, _FILE, disposable=True)
+            row = decode_state(line, _REFUSALS, disposable=True)
             if row["head"] == head:
                 rows.append((float(row["time"]), list(map(str, row["causes"]))))
     return rows

@@ -23,14 +23,9 @@ class PrivateFileError(SoulkeepError):
     """An incoming commit would put a file that git ignores here under version control."""
 
     def __init__(self, repository: Repository, paths: Sequence[str], incoming: str) -> None:
-        moves = (
-            [
-                "mv",
-                os.path.join(repository.work_tree, path),
-                _place_aside(repository, path, incoming),
-            ]
-            for path in paths[:_MOST_COMMANDS]
-        )
+        top, listed = repository.work_tree, paths[:_MOST_COMMANDS]
+        places = {path: _place_aside(repository, path, incoming) for path in listed}
+        moves = (["mv", os.path.join(top, path), place] for path, place in places.items())
         super().__init__(
             f"git ignores {listing(list(paths))} here, and an incoming commit would share what "
             "is at that path, so nothing was applied",

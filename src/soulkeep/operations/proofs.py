@@ -33,19 +33,20 @@ _PIECE_BYTES = 1 << 14
 _SHOWN_LINES, _SHOWN_WIDTH = 60, 500
 # A server that the command left running holds the pipe open for good.
 _SECONDS_FOR_THE_REST = 2
+_LONGEST_COMMAND = 8000
 
 
-def run_command(
+def _run_command(
     words: Sequence[str],
     folder: str,
     show: Callable[[str], None],
     timeout: float | None = None,
     watch: Callable[[bytes], None] | None = None,
 ) -> tuple[int, str, int]:
-    """The exit status, and the digest and size of the output. One word is a shell line.
+    """Run a command; one word is a shell line. Returns its status and its output's hash and size.
 
-    Past `timeout` seconds, it ends the command and its children, and raises TimeoutError.
-    `watch` gets every line, not masked, where `show` gets only the first and the last.
+    Past `timeout` seconds, it ends the command and its children, and raises TimeoutError. `watch`
+    gets every line, not masked, where `show` gets only the first and the last.
     """
     try:
         process = subprocess.Popen(
@@ -85,6 +86,7 @@ def seconds_setting(repository: Repository, name: str, default: int) -> int:
 
 
 def end_with_children(process: "subprocess.Popen[bytes]") -> None:
+    """Kill a process that has its own session, and all that it started."""
     with suppress(OSError):
         if hasattr(os, "killpg"):
             os.killpg(process.pid, signal.SIGKILL)
@@ -152,28 +154,29 @@ class _Output:
             self._show(text[:_SHOWN_WIDTH] + "…" * (len(text) > _SHOWN_WIDTH))
 
 
-_LONGEST_COMMAND = 8000
-
-
 class ProofFailedError(Exception):
+    """A proof's command did not exit with 0."""
+
     def __init__(self, command: str, status: int) -> None:
         end = f"exited with status {status}" if status > 0 else f"was killed by signal {-status}"
         super().__init__(f"the proof failed: `{excerpt(command)}` {end}")
 
 
 class Proved(NamedTuple):
+    """A proof that passed, with the untracked files that its command `created`."""
+
     record: ProofRecord
     id: str
-    # Untracked files that the command left in the repository where it ran.
     created: Sequence[str]
 
 
 def relative_to(repository: Repository, path: str) -> str:
+    """Turn a path on disk into one from the repository's top."""
     return Path(os.path.relpath(path, repository.folder)).as_posix()
 
 
 def prove(
-    home: Repository,
+    repository: Repository,
     target: Repository,
     words: Sequence[str],
     show: Callable[[str], None],
@@ -182,14 +185,14 @@ def prove(
     timeout: float | None = None,
     watch: Callable[[bytes], None] | None = None,
 ) -> Proved:
-    """Run `words` (one word is a shell line) in `target`, and store the record in `home`."""
+    """Run `words` (one word is a shell line) in `target`, and store the record in `repository`."""
     command = mask(words[0] if len(words) == 1 else shlex.join(words))[:_LONGEST_COMMAND]
     if not command.strip():
         raise SoulkeepError("the proof's command is empty")
-    folder = folder or (os.getcwd() if target is home else target.work_tree)
+    folder = folder or (os.getcwd() if target is repository else target.work_tree)
     there_before = set(uncommitted_paths(target))
     started, clock = time.gmtime(time.time()), time.monotonic()
-    status, output_digest, output_bytes = run_command(words, folder, show, timeout, watch)
+    status, output_digest, output_bytes = _run_command(words, folder, show, timeout, watch)
     seconds = round(time.monotonic() - clock, 2)
     if status != 0:
         raise ProofFailedError(command, status)
@@ -200,7 +203,7 @@ def prove(
         status,
         output_digest,
         output_bytes,
-        relative_to(home, target.folder),
+        relative_to(repository, target.folder),
         relative_to(target, os.path.realpath(folder)),
         target.head(),
         digest_of(state),
@@ -208,28 +211,29 @@ def prove(
         seconds,
     )
     record_id, data = record.serialise()
-    make_local(home, "proofs")
-    _store(home, manifest_path(record_id), json.dumps(state).encode())
-    _store(home, record_path(record_id), data)
+    make_local(repository, "proofs")
+    _store(repository, manifest_path(record_id), json.dumps(state).encode())
+    _store(repository, record_path(record_id), data)
     return Proved(record, record_id, state["created"])
 
 
-def forget(home: Repository, record_id: str) -> None:
-    """A record that no commit cites would only be swept up by the next backup."""
-    if not home.tracked(record_path(record_id)):
+def forget(repository: Repository, record_id: str) -> None:
+    """Delete a record that no commit cites, which the next backup would only sweep up."""
+    if not repository.tracked(record_path(record_id)):
         for path in (record_path(record_id), manifest_path(record_id)):
             with suppress(OSError):
-                os.unlink(os.path.join(home.work_tree, path))
+                os.unlink(os.path.join(repository.work_tree, path))
 
 
-def _store(home: Repository, path: str, data: bytes) -> None:
-    write_atomically(inside_work_tree(home, path), data)
+def _store(repository: Repository, path: str, data: bytes) -> None:
+    write_atomically(inside_work_tree(repository, path), data)
 
 
 class Rerun(NamedTuple):
+    """One of the policy's proofs, run again. `exit_status` is None if it ran out of time."""
+
     name: str
     command: str
-    # None if it ran out of time.
     exit_status: int | None
     seconds: float
 
@@ -250,7 +254,7 @@ class Rerun(NamedTuple):
 def rerun_proofs(
     workspace: Workspace, trusted: str, tip: str, timeout: int, show: Callable[[str], None]
 ) -> list[Rerun]:
-    """In the policy's order, in one fresh checkout of `tip`. Commands come from `trusted` alone."""
+    """Run the proofs that the policy of `trusted` names, in one fresh checkout of `tip`."""
     repository = workspace.repository
     policies = workspace.fresh().policies
     entry = policies.entry_in(repository.tree_of(trusted))
@@ -262,15 +266,17 @@ def rerun_proofs(
     proofs = policies.of(entry).proofs
     if not proofs:
         return []
+
+    def show_output(line: str) -> None:
+        show(f"  | {line}")
+
     reruns = []
     with scratch_checkout(repository, tip) as folder:
         for name, command in proofs.items():
             show(f"Running proof {name}: {command}")
             started = time.monotonic()
             try:
-                status, _, _ = run_command(
-                    [command], folder, lambda line: show(f"  | {line}"), timeout
-                )
+                status, _, _ = _run_command([command], folder, show_output, timeout)
             except TimeoutError:
                 status = None
             seconds = round(time.monotonic() - started, 2)

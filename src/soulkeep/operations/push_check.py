@@ -31,22 +31,19 @@ def secrets_in_push(
     allowed = {mark for policy in groups for mark in policy.allowed_secrets}
     found: dict[tuple[str, str | None], tuple[Leak, str]] = {}
     over_limit: dict[str, Finding] = {}
-    for policy, group in groups.items():
+    # The strictest first, since the first finding of each secret is the one that is kept.
+    for policy in sorted(groups, key=lambda policy: SECRET.severity(policy) != ERROR):
         if (severity := SECRET.severity(policy)) == OFF:
             continue
-        search = LeakSearch(repository)
+        search, group = LeakSearch(repository), groups[policy]
         leaks = list(search.in_commits(graph_between(repository, group, known)))
         leaks += [leak for tip in group if pushed[tip] != "commit" for leak in search.in_tag(tip)]
         for leak in leaks:
-            key = (leak.fingerprint, leak.path)
-            is_first = key not in found or (severity == ERROR and found[key][1] != ERROR)
-            if is_first and leak.fingerprint not in allowed:
-                found[key] = (leak, severity)
+            if leak.fingerprint not in allowed:
+                found.setdefault((leak.fingerprint, leak.path), (leak, severity))
         for file in search.unsearched:
-            earlier = over_limit.get(file.path)
-            is_first = earlier is None or (severity == ERROR and earlier.severity != ERROR)
-            if file.over_limit and is_first and unsearched_mark(file.path) not in allowed:
-                over_limit[file.path] = _unsearched_finding(file, severity)
+            if file.over_limit and unsearched_mark(file.path) not in allowed:
+                over_limit.setdefault(file.path, _unsearched_finding(file, severity))
     there = held_behind(repository, known, {leak.value for leak, _ in found.values()})
     new = [_finding(leak, severity) for leak, severity in found.values() if leak.value not in there]
     return [*new, *over_limit.values()]

@@ -25,6 +25,7 @@ from soulkeep.operations.held import (
     hold_waiting,
     remember_refusal,
 )
+from soulkeep.operations.setup.survey import Survey
 from soulkeep.operations.triage import Scope, Triage, sort_changes
 from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.change import Change
@@ -42,9 +43,17 @@ from soulkeep.workspace.writing import replace_file
 
 _SUBJECT_LENGTH = 72
 _MOST_LISTED = 30
+_GIT_FAILING = "git commit failing"
+# The hooks can refuse what passed here, if another session wrote to a file meanwhile.
+_ATTEMPTS = 3
+# git's own lock files. A hook's output can name others, such as uv.lock.
+_RACE = lazy(
+    r"(?:index|HEAD|packed-refs|tables\.list|refs/heads/[^\s']{1,255})\.lock"
+    "|cannot lock ref|empty commit message|unable to write new.index"
+)
 
 
-def save_message(
+def _save_message(
     change: Change, given: str | None, disclosures: Sequence[str], unattended: bool
 ) -> str:
     lead = f"{UNATTENDED_SAVE}: " if unattended else "Save "
@@ -95,17 +104,10 @@ def _what_happened(change: Change, delta: Delta, kinds: Counter[str] | None) -> 
     return counted or ("changed" if delta.old else "new")
 
 
-# The hooks can refuse what passed here, if another session wrote to a file meanwhile.
-_ATTEMPTS = 3
-# git's own lock files. A hook's output can name others, such as uv.lock.
-_RACE = lazy(
-    r"(?:index|HEAD|packed-refs|tables\.list|refs/heads/[^\s']{1,255})\.lock"
-    "|cannot lock ref|empty commit message|unable to write new.index"
-)
-
-
 @dataclass(frozen=True)
 class SaveRequest:
+    """What to save and how, as the options of `soulkeep save` give it."""
+
     scope: Scope = field(default_factory=Scope)
     message: str | None = None
     disclosures: Sequence[str] = ()
@@ -115,6 +117,8 @@ class SaveRequest:
 
 @dataclass
 class Saved:
+    """What a save committed, and what it held back."""
+
     commit: str | None = None
     subject: str = ""
     paths: Sequence[str] = ()
@@ -139,6 +143,7 @@ class Saved:
 
 
 def save(workspace: Workspace, request: SaveRequest) -> Saved:
+    """Commit every changed file that passes, and keep a copy of those that do not."""
     repository = workspace.repository
     # First, because taking the lock finishes interrupted work.
     fault = require_sound(repository)
@@ -150,26 +155,20 @@ def save(workspace: Workspace, request: SaveRequest) -> Saved:
         require_no_conflicts(repository)
         hold_waiting(repository)
         workspace = workspace.fresh()
-        repaired: Sequence[str] = ()
-        left: Sequence[str] = ()
-        if request.repair:
-            paths = uncommitted_paths(repository, request.scope.paths)
-            repaired, left = repair_logs(workspace, paths)
-        ignored: Sequence[str] = ()
+        workspace, paths = workspace.fresh(), request.scope.paths
+        repaired, left = _repair_logs(workspace, paths) if request.repair else ([], [])
+        ignored = []
         if request.scope.everything:
-            from soulkeep.operations.setup.survey import Survey
-
-            policy = workspace.policies.committed()
-            ignored = Survey(repository, policy).ignore_new_private_files()
+            ignored = Survey(repository, workspace.policies.committed()).ignore_new_private_files()
         saved = _save_despite_races(workspace, request)
-        saved.newly_ignored = ignored
-        saved.repaired, saved.not_repaired = repaired, left
+        saved.newly_ignored, saved.repaired, saved.not_repaired = ignored, repaired, left
         # An operation that was under way has ended while this waited for the lock.
         saved.fault = fault if fault and fault.kind != UNFINISHED else None
         return saved
 
 
 def obstacle_to_saving(repository: Repository, needs_branch: bool) -> str | None:
+    """Say why no commit can be made now, or return None."""
     if operation := operation_in_progress(repository):
         return f"a {operation} is in progress"
     return "HEAD is detached" if needs_branch and repository.branch() is None else None
@@ -210,11 +209,7 @@ def _save_despite_races(workspace: Workspace, request: SaveRequest) -> Saved:
             by_soulkeep = "soulkeep: commit refused" in said
             if time.monotonic() < deadline and (is_race or (by_soulkeep and attempts < _ATTEMPTS)):
                 continue
-            cause = (
-                causes_of(error.errors)
-                if isinstance(error, RefusedError)
-                else ["git commit failing"]
-            )
+            cause = causes_of(error.errors) if isinstance(error, RefusedError) else [_GIT_FAILING]
             with suppress(SoulkeepError, OSError):
                 hold_files(repository, found.passing, f"Refused: {listing(cause)}")
                 remember_refusal(repository, cause)
@@ -233,12 +228,12 @@ def _named_by_git(output: str, paths: Sequence[str]) -> dict[str, str]:
 
 
 def _message(found: Triage, request: SaveRequest, disclosures: Sequence[str]) -> str:
-    message = save_message(found.change, request.message, disclosures, request.unattended)
+    message = _save_message(found.change, request.message, disclosures, request.unattended)
     if request.message and (errors := _message_errors(found.change, message)):
         if not request.unattended:
             raise RefusedError(errors, Message(message))
         # Nobody is there to give a receipt, and the files matter more than the words.
-        return save_message(found.change, None, disclosures, request.unattended)
+        return _save_message(found.change, None, disclosures, request.unattended)
     return message
 
 
@@ -246,9 +241,8 @@ def _message_errors(unstaged: Change, message: str) -> list[Finding]:
     workspace, tree = unstaged.workspace, unstaged.tree
     if Message(message).receipts:
         # Only a receipt needs the files as the commit will hold them.
-        tree = tree_with(
-            workspace.repository, [delta.path for delta in unstaged.deltas], keep_staged=False
-        )
+        paths = [delta.path for delta in unstaged.deltas]
+        tree = tree_with(workspace.repository, paths, keep_staged=False)
     verdict = judge(Change.pending(workspace, unstaged.parents, tree, message))
     return [finding for finding in verdict.errors if finding.path is None]
 
@@ -263,13 +257,10 @@ def _commit(repository: Repository, found: Triage, message: str, saved: Saved) -
     return saved
 
 
-def repair_logs(workspace: Workspace, paths: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Returns those of `paths` that it rewrote, and why it had to leave others.
-
-    It commits nothing; the caller holds the lock.
-    """
+def _repair_logs(workspace: Workspace, paths: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Put lost entries back into daily logs. Returns those mended, and why others were not."""
     repository = workspace.repository
-    change = Change.unstaged(workspace, paths)
+    change = Change.unstaged(workspace, uncommitted_paths(repository, paths))
     repaired, left = [], []
     for finding in judge(change, [CONTENT_LOST]).findings:
         edit = change.edit_at[finding.path or ""]

@@ -30,6 +30,8 @@ from soulkeep.workspace.workspace import Workspace
 
 
 class SettleRequest(NamedTuple):
+    """Which of a commit's findings to settle, and why. With no `rule`, all its errors."""
+
     revision: str
     rule: str | None
     path: str | None
@@ -41,7 +43,7 @@ class SettleRequest(NamedTuple):
 def settle(
     workspace: Workspace, request: SettleRequest, show: Callable[[str], None]
 ) -> tuple[Committed, list[Finding], list[Finding]]:
-    """The commit made, the findings that it settles, and those that it had to leave open."""
+    """Make a commit that settles findings. Returns it, those settled, and those left open."""
     repository, workspace = workspace.repository, workspace.fresh()
     if not is_filled_in(request.why):
         raise SoulkeepError("the reason is empty", "Say with -m why the change can stand.")
@@ -103,15 +105,10 @@ def _open_findings(
     for at, trusted in enumerate(judges):
         if (at or not branches) and any(_is_asked_for(finding, request) for finding in still_open):
             break
-        known = {
-            (finding.rule, finding.path) for finding in still_open if finding.severity == ERROR
-        }
-        found = _open_under(repository, commit, tip, trusted)
-        still_open += [
-            finding
-            for finding in found
-            if finding.severity == ERROR and (finding.rule, finding.path) not in known
-        ]
+        known = {(old.rule, old.path) for old in still_open if old.severity == ERROR}
+        for found in _open_under(repository, commit, tip, trusted):
+            if found.severity == ERROR and (found.rule, found.path) not in known:
+                still_open.append(found)
     wanted = [finding for finding in still_open if _is_asked_for(finding, request)]
     if not wanted:
         others = listing([f"{finding.rule} {finding.path or NO_PATH}" for finding in still_open])
@@ -125,11 +122,8 @@ def _open_under(
 ) -> list[Finding]:
     parents = repository.objects.commit(commit).parents
     timeline = replay_to_verify(repository, tip, parents, trusted=trusted)
-    return [
-        outcome.finding
-        for outcome in timeline.outcomes(timeline.records[commit])
-        if not outcome.how
-    ]
+    outcomes = timeline.outcomes(timeline.records[commit])
+    return [outcome.finding for outcome in outcomes if not outcome.how]
 
 
 def _is_asked_for(finding: Finding, request: SettleRequest) -> bool:
@@ -152,9 +146,9 @@ def _line(finding: Finding, request: SettleRequest) -> str:
 
 def _cannot_settle(finding: Finding) -> SoulkeepError:
     if _is_claim(finding):
-        hint = (
-            "Give one with --change and --run, --file or --proof; or take it back with --retract."
+        return SoulkeepError(
+            "a claim is settled only by its receipt or a retraction",
+            "Give one with --change and --run, --file or --proof; or take it back with --retract.",
         )
-        return SoulkeepError("a claim is settled only by its receipt or a retraction", hint)
     hint = f'Revoke it, then run `soulkeep secrets allow {finding.fingerprint} -m "revoked"`.'
     return SoulkeepError("a secret stays in history, so no explanation settles it", hint)

@@ -30,6 +30,8 @@ class Scope(NamedTuple):
 
 
 class Triage(NamedTuple):
+    """The changed files, sorted into those that pass and those that are held back."""
+
     # What committing the files that pass would do, and the findings that it would leave.
     change: Change
     findings: list[Finding]
@@ -49,9 +51,10 @@ def sort_changes(
     unattended: bool,
     rejected: Sequence[str] = (),
 ) -> Triage:
-    """Nothing is staged or stored, so a secret never reaches the object database.
+    """Hold back failing files, and those tied to them, until the rest passes as one commit.
 
-    `rejected` are files that git itself will not commit.
+    Nothing is staged or stored, so a secret never reaches the object database. `rejected` are files
+    that git itself will not commit.
     """
     changed = uncommitted_paths(workspace.repository)
     # A file that was untracked on purpose is still on disk, and must not come back.
@@ -109,13 +112,8 @@ def _workspace_paths(workspace: Workspace, paths: Sequence[str]) -> list[str]:
     def has_role(path: str) -> bool:
         return any((place := layout.place(path)) and place.role != DERIVED for layout in layouts)
 
-    return [
-        path
-        for path in paths
-        if path == POLICY_PATH
-        or path.startswith((RECORDS_FOLDER, APPROVALS_FOLDER))
-        or has_role(path)
-    ]
+    own = (RECORDS_FOLDER, APPROVALS_FOLDER)
+    return [path for path in paths if path == POLICY_PATH or path.startswith(own) or has_role(path)]
 
 
 def _links(pairs: Iterable[tuple[str, str]]) -> _Links:

@@ -1,4 +1,4 @@
-"""`uninstall`."""
+"""Taking soulkeep out of a repository."""
 
 import shutil
 from pathlib import Path
@@ -17,7 +17,7 @@ from soulkeep.workspace.workspace import Workspace
 
 
 def uninstall(workspace: Workspace, purge: bool) -> tuple[bool, bool]:
-    """Whether there were hooks to remove, and whether the policy's removal was committed."""
+    """Remove hooks and caches. Returns whether there were hooks, and whether the policy went."""
     repository = workspace.repository
     if purge:
         require_removable_policy(workspace)
@@ -43,6 +43,7 @@ def uninstall(workspace: Workspace, purge: bool) -> tuple[bool, bool]:
 
 
 def require_removable_policy(workspace: Workspace) -> None:
+    """Raise unless the policy's removal could be committed now."""
     repository = workspace.repository
     repository.require_work_tree()
     require_no_operation(repository)

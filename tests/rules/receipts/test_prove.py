@@ -102,7 +102,7 @@ def test_a_server_left_running_does_not_hold_it_up(tmp_path, monkeypatch):
     # In this process, since the patch would not reach a command's own.
     monkeypatch.setattr(proofs, "_SECONDS_FOR_THE_REST", 0.5)
     shown = []
-    status, _, size = proofs.run_command(["sleep 60 & echo $!"], str(tmp_path), shown.append)
+    status, _, size = proofs._run_command(["sleep 60 & echo $!"], str(tmp_path), shown.append)
     (server,) = shown
     # This raises if the server has ended, which it has if it was waited for.
     os.kill(int(server), signal.SIGKILL)

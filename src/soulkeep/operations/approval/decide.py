@@ -28,15 +28,14 @@ from soulkeep.operations.approval.proposals import (
     approvals_at,
     pending_proposals,
 )
-from soulkeep.operations.approval.propose import changed_within, ready_head, require_sound
-from soulkeep.operations.committing import RefusedError
+from soulkeep.operations.approval.propose import changed_within, ready_head, require_valid_files
+from soulkeep.operations.committing import require_passing
 from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.approval.parts import PartChange, View, steps_between
 from soulkeep.rules.approval.records import BRANCHES, NAMESPACE, Approval
 from soulkeep.rules.approval.rule import approval_of
 from soulkeep.rules.approval.settling import deciding_owners, policy_behind, subject_of
 from soulkeep.rules.change import Change, next_parents
-from soulkeep.rules.judge import judge
 from soulkeep.rules.message import Message
 from soulkeep.rules.model import Finding, Harm
 from soulkeep.text.safe import count, excerpt, listing, printable
@@ -46,8 +45,12 @@ from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.store import inside_work_tree
 from soulkeep.workspace.workspace import Workspace
 
+LIST_HINT = "`soulkeep approve` lists what waits."
+
 
 class Offer(NamedTuple):
+    """A change that is shown to an owner, to be signed."""
+
     head: str
     # The files as they would be committed, without the record.
     tree: str
@@ -63,7 +66,7 @@ class Offer(NamedTuple):
 def unapproved_findings(
     repository: Repository, head: str, trusted: str | None = None
 ) -> list[Finding]:
-    """The open `approval-missing` findings, oldest first. Not from a cache: the agent writes it."""
+    """List the changes that still lack approval, oldest first, using no cache."""
     start = [trusted] if trusted else before_init(repository, head)
     if start is None:
         return []
@@ -76,7 +79,7 @@ def unapproved_findings(
     ]
 
 
-def offer_proposal(workspace: Workspace, head: str, proposal: Proposal) -> Offer:
+def _offer_proposal(workspace: Workspace, head: str, proposal: Proposal) -> Offer:
     tree = workspace.repository.tree_of(head)
     now = Change.between(workspace, [head], tree)
     entries = {delta.path: _on_top(now, proposal, delta) for delta in proposal.deltas}
@@ -85,11 +88,12 @@ def offer_proposal(workspace: Workspace, head: str, proposal: Proposal) -> Offer
 
 
 def offer_edit(workspace: Workspace, head: str, paths: Sequence[str]) -> Offer:
-    require_sound(Change.unstaged(workspace, paths))
+    """Offer these files as they are on disk."""
+    require_valid_files(Change.unstaged(workspace, paths))
     return _offer(Change.between(workspace, [head], tree_with(workspace.repository, paths, False)))
 
 
-def offer_staged(workspace: Workspace) -> Offer:
+def _offer_staged(workspace: Workspace) -> Offer:
     """What a merge, rebase or cherry-pick that has stopped is about to commit."""
     require_no_conflicts(workspace.repository)
     change = Change.between(workspace, next_parents(workspace), staged_tree(workspace.repository))
@@ -98,7 +102,7 @@ def offer_staged(workspace: Workspace) -> Offer:
 
 
 def _offer(change: Change) -> Offer:
-    require_sound(change)
+    require_valid_files(change)
     assert change.tree
     approval = approval_of(change)
     missing = approval.missing if approval else {}
@@ -108,7 +112,7 @@ def _offer(change: Change) -> Offer:
     return Offer(change.parents[0], change.tree, steps, shown, owners)
 
 
-def offer_committed(
+def _offer_committed(
     workspace: Workspace, head: str, wanted: Sequence[Finding], still_open: Sequence[Finding]
 ) -> Offer:
     """The files as they are now, against what was last approved."""
@@ -147,9 +151,7 @@ def _on_top(now: Change, proposal: Proposal, delta: Delta) -> Entry | None:
         ours = None
     if ours in (delta.old, delta.new):
         return delta.new
-    sides = [
-        entry for entry in (delta.old, ours, delta.new) if entry and entry.mode.startswith("100")
-    ]
+    sides = [side for side in (delta.old, ours, delta.new) if side and side.mode.startswith("100")]
     if len(sides) == 3:
         base, mine, theirs = (objects.read(entry.id) for entry in sides)
         data = merge_cleanly(repository, base, mine, theirs)
@@ -170,12 +172,11 @@ def _on_top(now: Change, proposal: Proposal, delta: Delta) -> Entry | None:
 
 
 def approve(workspace: Workspace, offer: Offer, key_file: str, why: str) -> tuple[str, str | None]:
-    """Signs and commits. Returns the owner's name and the commit, unless git has yet to make it."""
+    """Sign and commit an offer. Returns the owner, and the commit unless git has yet to make it."""
     repository, workspace = workspace.repository, workspace.fresh()
     tips = offer.pending_parents or [offer.head]
-    number = 1 + max(
-        (approval.number for tip in tips for approval in approvals_at(workspace, tip)), default=0
-    )
+    numbers = (approval.number for tip in tips for approval in approvals_at(workspace, tip))
+    number = 1 + max(numbers, default=0)
     changes = [(*step.part, step.old.digest, step.new.digest) for step in offer.steps]
     name = offer.proposal.name if offer.proposal else ""
     approval = Approval(number, int(time.time()), why, name, changes)
@@ -190,9 +191,8 @@ def approve(workspace: Workspace, offer: Offer, key_file: str, why: str) -> tupl
             _stage(repository, approval)
             return owner, None
         head = ready_head(repository)
-        tree = _with_record(
-            repository, _onto_head(workspace, offer, head), approval.path, approval.serialise()
-        )
+        tree = _onto_head(workspace, offer, head)
+        tree = _with_record(repository, tree, approval.path, approval.serialise())
         paths = list(dict.fromkeys(delta.path for delta in offer.shown))
         reason = f"{why} (approved by {excerpt(owner, 80)})"
         lines = [f"Disclosure: {printable(path)}: {reason}" for path in paths]
@@ -233,7 +233,7 @@ def _onto_head(workspace: Workspace, offer: Offer, head: str) -> str:
 
 
 def reject(workspace: Workspace, proposal: Proposal, why: str) -> str:
-    """The branch stays, and the answer is tracked, so that it reaches the agent's machine."""
+    """Commit a refusal, which so reaches the agent's machine. The proposal's branch stays."""
     repository, workspace = workspace.repository, workspace.fresh()
     if proposal.status == APPROVED:
         hint = "To take it back, edit the file and run `soulkeep approve PATH`."
@@ -258,16 +258,11 @@ def _with_record(repository: Repository, tree: str, path: str, data: bytes) -> s
 
 
 def _land(workspace: Workspace, head: str, tree: str, message: str) -> str:
-    change = Change.pending(workspace, [head], tree, message)
-    if errors := judge(change).errors:
-        raise RefusedError(errors, change.message)
+    require_passing(Change.pending(workspace, [head], tree, message))
     commit = commit_tree(workspace.repository, tree, [head], message)
     if not advance(workspace, head, commit):
         raise SoulkeepError("another commit came in between", "`soulkeep save` finishes this one.")
     return commit
-
-
-LIST_HINT = "`soulkeep approve` lists what waits."
 
 
 def chosen_offer(
@@ -276,10 +271,10 @@ def chosen_offer(
     paths: Sequence[str],
     find_proposal: Callable[[str], Proposal | None],
 ) -> Offer:
-    """`paths` are the names as paths from the top."""
+    """Work out what `approve NAMES` means. `paths` are the names as paths from the top."""
     repository, workspace = workspace.repository, workspace.fresh()
     if operation_in_progress(repository):
-        offer = offer_staged(workspace)
+        offer = _offer_staged(workspace)
         if any(contains(path, step.part.path) for path in paths for step in offer.steps):
             return offer
     head = ready_head(repository)
@@ -295,14 +290,14 @@ def chosen_offer(
     if is_name and (proposal := find_proposal(names[0])):
         if proposal.status == APPROVED:
             raise SoulkeepError(f"{proposal.name} is applied already", LIST_HINT)
-        return _with_owners(offer_proposal(workspace, head, proposal))
+        return _with_owners(_offer_proposal(workspace, head, proposal))
     if offer_made := _of_commits(workspace, head, sorted(filter(None, commits)), paths):
         return offer_made
     # Never signed by its path: the agent could have put another text there since the owner looked.
-    for pending_proposal in pending_proposals(workspace):
-        if any(contains(path, proposed) for path in paths for proposed in pending_proposal.paths):
-            problem = f"the change to {listing(pending_proposal.paths)} waits as a proposal"
-            raise SoulkeepError(problem, f"Name it: `soulkeep approve {pending_proposal.name}`.")
+    for waiting in pending_proposals(workspace):
+        if any(contains(path, proposed) for path in paths for proposed in waiting.paths):
+            problem = f"the change to {listing(waiting.paths)} waits as a proposal"
+            raise SoulkeepError(problem, f"Name it: `soulkeep approve {waiting.name}`.")
     hint = f"{LIST_HINT} A commit from another machine has to be pulled first."
     raise SoulkeepError(f"nothing waits for approval under {listing(list(names))}", hint)
 
@@ -322,7 +317,7 @@ def _of_commits(
             or any(contains(path, finding.path or "") for path in paths)
         ]
         if wanted:
-            return offer_committed(workspace.fresh(trusted), head, wanted, still_open)
+            return _offer_committed(workspace.fresh(trusted), head, wanted, still_open)
     return None
 
 

@@ -27,9 +27,12 @@ REJECTION_VERSION = 1
 FORMAT_LINE = "Soulkeep-Proposal-Version: 1"
 PENDING, APPROVED, REJECTED = "pending", "approved", "rejected"
 ID_LENGTH = 10
+_FETCH_SECONDS = 30
 
 
 class Proposal(NamedTuple):
+    """A change that was put to the owners, and their answer."""
+
     # It ends in the start of the commit's id, so a name stands for one text only.
     name: str
     commit: str
@@ -50,11 +53,12 @@ class Proposal(NamedTuple):
 
 
 def pending_proposals(workspace: Workspace) -> list[Proposal]:
-    """Local and remote-tracking ones that wait for an owner, oldest first. Uses no network."""
+    """List those that wait for an owner, oldest first. Uses no network."""
     return [proposal for proposal in all_proposals(workspace) if proposal.status == PENDING]
 
 
 def all_proposals(workspace: Workspace) -> list[Proposal]:
+    """List the proposals on local and remote-tracking branches, oldest first."""
     repository = workspace.repository
     branches = _branches(repository)
     head = repository.head() if branches else None
@@ -78,7 +82,7 @@ def all_proposals(workspace: Workspace) -> list[Proposal]:
 
 
 def find_proposal(workspace: Workspace, typed: str) -> Proposal | None:
-    """By its name or branch, or by the start of a name."""
+    """Find one by its name or branch, or by the start of a name."""
     name, proposals = typed.rpartition(BRANCHES)[2], all_proposals(workspace)
     started = [proposal for proposal in proposals if name and proposal.name.startswith(name)]
     exact = [proposal for proposal in started if proposal.name == name]
@@ -112,6 +116,7 @@ def _read(repository: Repository, head: str, name: str, tip: str, refs: list[str
 
 
 def approvals_at(workspace: Workspace, commit: str) -> Iterator[Approval]:
+    """Read the records of approval that a commit holds."""
     entries = _files_in(workspace.repository, commit, APPROVALS_FOLDER)
     return filter(None, (read_approval(workspace, entry) for entry in entries))
 
@@ -132,23 +137,19 @@ def _files_in(repository: Repository, commit: str, folder: str) -> list[Entry]:
     return [entry for entry in records if entry and entry.mode != GITLINK_MODE]
 
 
-_FETCH_SECONDS = 30
-
-
 def fetch_proposals(repository: Repository, remote: str) -> bool:
+    """Fetch the remote's proposals. Returns whether it could be reached."""
     return fetch_branches(repository, remote, BRANCHES, _FETCH_SECONDS)
 
 
 def send_proposal(workspace: Workspace, upstream: Upstream, proposal: Proposal) -> str | None:
-    """Why it could not be sent, if it could not."""
+    """Push a proposal's branch. Returns why it could not be sent, or None."""
     repository, workspace = workspace.repository, workspace.fresh()
     target = Upstream(upstream.remote, BRANCHES + proposal.name)
     known = list(filter(None, [repository.resolve(upstream.tracking_ref)]))
     try:
-        if any(
-            finding.severity == ERROR
-            for finding in secrets_in_push(workspace, [proposal.commit], known)
-        ):
+        secrets = secrets_in_push(workspace, [proposal.commit], known)
+        if any(finding.severity == ERROR for finding in secrets):
             return (
                 "a commit under it holds a secret. Redact that, or have an owner run "
                 "`soulkeep secrets allow` on their own machine."
@@ -166,7 +167,7 @@ def send_proposal(workspace: Workspace, upstream: Upstream, proposal: Proposal) 
 
 
 def exchange_proposals(workspace: Workspace, upstream: Upstream) -> list[Proposal]:
-    """For `sync`. Returns those that wait for an owner."""
+    """Fetch proposals and push this machine's. Returns those that wait for an owner."""
     fetch_proposals(workspace.repository, upstream.remote)
     pending = pending_proposals(workspace)
     for at, proposal in enumerate(pending):

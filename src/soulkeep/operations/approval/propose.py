@@ -12,6 +12,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import export_files, require_no_conflicts, tree_with, uncommitted_paths
 from soulkeep.git.write import commit_tree, index_entries, unstage, update_ref
 from soulkeep.git.writers import wait_for_index
+from soulkeep.operations.advance import remove_empty_folders
 from soulkeep.operations.approval.proposals import (
     FORMAT_LINE,
     ID_LENGTH,
@@ -19,9 +20,8 @@ from soulkeep.operations.approval.proposals import (
     all_proposals,
     pending_proposals,
 )
-from soulkeep.operations.committing import RefusedError
+from soulkeep.operations.committing import RefusedError, require_no_operation
 from soulkeep.operations.held import hold
-from soulkeep.operations.save import obstacle_to_saving
 from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.approval.records import BRANCHES
 from soulkeep.rules.approval.rule import approval_of
@@ -41,8 +41,8 @@ from soulkeep.workspace.writing import move_into_place
 
 
 def ready_head(repository: Repository) -> str:
-    if obstacle := obstacle_to_saving(repository, needs_branch=False):
-        raise SoulkeepError(obstacle, "Finish or abort it first.")
+    """Return the last commit, or raise if none can be made on top of it now."""
+    require_no_operation(repository)
     require_no_conflicts(repository)
     if (head := repository.head()) is None:
         raise SoulkeepError("this repository has no commits yet", "Run `soulkeep init`.")
@@ -50,7 +50,7 @@ def ready_head(repository: Repository) -> str:
 
 
 def changed_within(repository: Repository, within: Sequence[str]) -> list[str]:
-    """With each committed file that a new folder has taken the place of."""
+    """List the uncommitted files there, and each file that a new folder has replaced."""
     changed = uncommitted_paths(repository, within)
     tree = repository.tree_of(repository.head())
     for folder in {parent for path in changed for parent in folders_above(path)} - {ROOT, *changed}:
@@ -59,14 +59,15 @@ def changed_within(repository: Repository, within: Sequence[str]) -> list[str]:
     return sorted(path for path in changed if not path.startswith(RECORDS_FOLDER))
 
 
-def require_sound(change: Change) -> None:
-    """No approval makes up for a secret, or for a broken file."""
+def require_valid_files(change: Change) -> None:
+    """Raise RefusedError for a secret or a broken file, which no approval makes up for."""
     rules = [rule for rule in RULES.values() if rule.remedy is Remedy.FIX_THE_FILE]
     if errors := judge(change, rules).errors:
         raise RefusedError(errors, change.message)
 
 
 def propose(workspace: Workspace, within: Sequence[str], why: str) -> Proposal:
+    """Move the edits of these files to a new branch, and put their committed text back."""
     repository, workspace = workspace.repository, workspace.fresh()
     why = reason_given(why)
     with exclusive(repository):
@@ -76,7 +77,7 @@ def propose(workspace: Workspace, within: Sequence[str], why: str) -> Proposal:
         # Judged before anything is stored, so that a secret never reaches git.
         change = Change.unstaged(workspace, paths)
         _require_need(change, within)
-        require_sound(change)
+        require_valid_files(change)
         tree = tree_with(repository, [delta.path for delta in change.deltas], keep_staged=False)
         proposal = propose_tree(workspace, head, tree, why)
         _put_back(repository, proposal, seen)
@@ -84,6 +85,7 @@ def propose(workspace: Workspace, within: Sequence[str], why: str) -> Proposal:
 
 
 def reason_given(why: str) -> str:
+    """Return the reason as one bounded line, or raise if there is none."""
     if not is_filled_in(why):
         raise SoulkeepError("the reason is empty", "Say with -m what changes, and why.")
     return excerpt(why, 2000)
@@ -102,18 +104,16 @@ def _require_need(change: Change, within: Sequence[str]) -> None:
 
 
 def propose_tree(workspace: Workspace, head: str, tree: str, why: str) -> Proposal:
-    """Proposing the same again gives the proposal that is already waiting."""
+    """Make the branch for a tree. The same change again gives the proposal that is waiting."""
     repository = workspace.repository
     deltas = tuple(diff_trees(repository.objects, repository.tree_of(head), tree))
-    if same := next(
-        (proposal for proposal in pending_proposals(workspace) if proposal.deltas == deltas), None
-    ):
-        return same
+    for proposal in pending_proposals(workspace):
+        if proposal.deltas == deltas:
+            return proposal
     lines = [f"Disclosure: {printable(delta.path)}: {why}" for delta in deltas]
     subject = f"Propose a change to {count(len(deltas), 'file')}"
-    commit = commit_tree(
-        repository, tree, [head], "\n".join([subject, "", *lines, FORMAT_LINE, ""])
-    )
+    message = "\n".join([subject, "", *lines, FORMAT_LINE, ""])
+    commit = commit_tree(repository, tree, [head], message)
     stem = os.path.splitext(os.path.basename(deltas[0].path))[0].lower()
     name = "-".join(re.findall(r"[a-z0-9]+", stem))[:30] or "change"
     name = "policy" if deltas[0].path == POLICY_PATH else name
@@ -138,7 +138,9 @@ def _put_back(repository: Repository, proposal: Proposal, seen: Mapping[str, obj
         content = None if os.path.islink(location) else read_if_present(location)
         if os.path.isdir(location) and not os.path.islink(location):
             # The proposal made a folder of this file. The files in it have just gone.
-            if not _removed_if_empty(location):
+            try:
+                remove_empty_folders(location)
+            except OSError:
                 continue
         elif file_signature(location) != seen[path]:
             continue
@@ -148,12 +150,3 @@ def _put_back(repository: Repository, proposal: Proposal, seen: Mapping[str, obj
             os.unlink(location)
     wait_for_index(repository, PATIENCE_SECONDS)
     unstage(repository, proposal.paths)
-
-
-def _removed_if_empty(folder: str) -> bool:
-    try:
-        for inner, _, _ in os.walk(folder, topdown=False):
-            os.rmdir(inner)
-    except OSError:
-        return False
-    return True

@@ -40,7 +40,7 @@ _LINE_END = re.compile(r"\r\n|\r|\n|\Z")
 
 
 def with_allowed(data: bytes, marks: Sequence[str]) -> bytes:
-    """Raises PolicyError if `data` is no valid policy."""
+    """Add fingerprints to a policy's text, keeping its layout. Raises if it is not valid."""
     settings = parse_policy(decode(data))
     allowed = Policy(settings).allowed_secrets
     new = [mark for mark in dict.fromkeys(marks) if mark not in allowed]
@@ -162,7 +162,7 @@ def _items(indent: str, marks: list[str]) -> str:
 
 
 def allow_secrets(workspace: Workspace, marks: Sequence[str], why: str) -> list[str]:
-    """Returns the fingerprints that the last commit did not allow yet."""
+    """Commit fingerprints to the policy. Returns those that it did not allow yet."""
     repository, workspace = workspace.repository, workspace.fresh()
     top = repository.work_tree
     with exclusive(repository):

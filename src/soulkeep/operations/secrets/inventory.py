@@ -20,16 +20,17 @@ from soulkeep.history.leaks import Leak, LeakSearch, Unsearched, leaks_in_names
 from soulkeep.workspace.workspace import Workspace
 
 _ATTEMPTS = 5
+WORKING, STAGED, UNPUSHED, PUSHED = "working", "staged", "unpushed", "pushed"
 
 
 def is_own_file(top: str, path: str) -> bool:
-    """A regular file that no link leads to."""
+    """Whether the path is a regular file that no link leads to."""
     location = os.path.join(top, path)
     return os.path.realpath(location) == location and os.path.isfile(location)
 
 
 def edit_file(location: str, edit: Callable[[bytes], bytes]) -> bool:
-    """Whether it changed. A crash leaves the old content or the new, with the same mode."""
+    """Edit a file atomically, keeping its owner and mode. Returns whether it changed."""
     for _ in range(_ATTEMPTS):
         with open(location, "rb") as file:
             before, status = file.read(), os.fstat(file.fileno())
@@ -54,10 +55,9 @@ def edit_file(location: str, edit: Callable[[bytes], bytes]) -> bool:
     raise SoulkeepError(f"{location} keeps changing", "Try again when its writer has finished.")
 
 
-WORKING, STAGED, UNPUSHED, PUSHED = "working", "staged", "unpushed", "pushed"
-
-
 class Credential(NamedTuple):
+    """One secret value, and each place where it is, with the stage that it has reached there."""
+
     allowed: bool
     places: list[tuple[str, Leak]]
 
@@ -66,6 +66,7 @@ class Credential(NamedTuple):
         return self.places[0][1]
 
     def is_in(self, *stages: str) -> bool:
+        """Whether it has a place at one of these stages."""
         return any(stage in stages for stage, _ in self.places)
 
 

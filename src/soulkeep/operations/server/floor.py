@@ -47,7 +47,7 @@ class Floor(NamedTuple):
         return f"the policy of {self.commit[:7]}{strictness}"
 
     def policy(self, workspace: Workspace) -> Policy:
-        """A first push brings its layout, backups, allowed secrets and owners, but no leniency."""
+        """Read the floor. A first push brings its other settings, but no leniency."""
         policies, tree = workspace.policies, workspace.repository.tree_of(self.commit)
         policy = policies.in_tree(tree)
         if self.origin != FIRST_PUSH and policy is not policies.default:
@@ -99,15 +99,10 @@ class Floors:
 
 def fix_floors(repository: Repository, tips: Mapping[str, str]) -> None:
     """Make the policy at each of these branches' tips its floor."""
-    forget_floors(repository)
+    unset_config(repository, FLOOR_KEY)
     floors = Floors(repository, tips)
     for branch, tip in tips.items():
         floors.add(branch, Floor(FOUND, tip))
-
-
-def forget_floors(repository: Repository) -> None:
-    """Remove every floor from the config."""
-    unset_config(repository, FLOOR_KEY)
 
 
 def commit_with_policy(workspace: Workspace, parent: str, settings: Mapping[str, Any]) -> str:

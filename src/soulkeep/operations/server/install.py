@@ -1,4 +1,4 @@
-"""`init --server`, and `doctor` there."""
+"""Setting up a bare repository to judge pushes, and checking that setup."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -25,6 +25,8 @@ _MAKE_ONE = "Make one with `git init --bare agent.git`, and run this there."
 
 
 class ServerSetup(NamedTuple):
+    """What `init --server` did, in words for its report."""
+
     git_dir: str
     branches: str
     earlier_hooks: list[str]
@@ -34,6 +36,7 @@ class ServerSetup(NamedTuple):
 
 
 def set_up_server(folder: str, guard: Sequence[str]) -> ServerSetup:
+    """Install the server's hook, and make each guarded branch's policy its floor."""
     try:
         repository = Repository(folder)
     except NotARepositoryError:
@@ -59,6 +62,7 @@ def set_up_server(folder: str, guard: Sequence[str]) -> ServerSetup:
 
 
 def examine_server(workspace: Workspace) -> Iterator[DoctorCheck]:
+    """Check the server's hook, guarded branches and floors."""
     repository, workspace = workspace.repository, workspace.fresh()
     yield from examine_hooks(repository, SERVER_HOOKS, "Run `soulkeep init --server`.")
     branches = GuardedBranches(repository)

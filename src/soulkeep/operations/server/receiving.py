@@ -21,12 +21,12 @@ from soulkeep.history.trust import (
 )
 from soulkeep.operations.server.floor import (
     FIRST_PUSH,
+    FLOOR_KEY,
     FOUND,
     SIGNED,
     Floor,
     Floors,
     commit_with_policy,
-    forget_floors,
 )
 from soulkeep.rules.catalogue import loosened
 from soulkeep.rules.loss import CONTENT_LOST
@@ -40,9 +40,14 @@ GUARD_KEY = "soulkeep.guard"
 BRANCH_PREFIX = "refs/heads/"
 
 _USUAL_DEFAULTS = ("main", "master")
+DELETES, REWINDS, MOVED_MEANWHILE = "deletes", "rewinds", "moved meanwhile"
+
+_OWNERSHIP = ("owners", "protect")
 
 
 class GuardedBranches:
+    """A server's branches, and the patterns of those whose pushes are judged."""
+
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         refs = list_refs(repository, BRANCH_PREFIX, strict=True)
@@ -56,6 +61,7 @@ class GuardedBranches:
         self.patterns = list(dict.fromkeys(filter(None, names)))
 
     def covers(self, branch: str) -> bool:
+        """Whether pushes to this branch are judged."""
         return any(fnmatchcase(branch, pattern) for pattern in self.patterns)
 
     def existing(self) -> dict[str, str]:
@@ -77,11 +83,13 @@ class GuardedBranches:
         return [name for name in chosen if not self.covers(name)]
 
     def remember(self, patterns: Iterable[str]) -> None:
+        """Store patterns in the server's config."""
         for pattern in patterns:
             add_config(self._repository, GUARD_KEY, pattern)
 
 
 def branch_pattern(repository: Repository, typed: str) -> str:
+    """Check a branch name or pattern that the user typed, and return it without refs/heads/."""
     pattern = typed.removeprefix(BRANCH_PREFIX)
     example = BRANCH_PREFIX + pattern.replace("*", "x").replace("?", "x")
     if pattern.startswith(("-", "refs/")) or not is_ref_name(repository, example):
@@ -93,17 +101,12 @@ def branch_pattern(repository: Repository, typed: str) -> str:
 
 def forget_guards(repository: Repository) -> None:
     """Remove the guarded branches and their floors from the config."""
-    forget_floors(repository)
+    unset_config(repository, FLOOR_KEY)
     unset_config(repository, GUARD_KEY)
 
 
-DELETES, REWINDS, MOVED_MEANWHILE = "deletes", "rewinds", "moved meanwhile"
-
-_OWNERSHIP = ("owners", "protect")
-
-
 class Update(NamedTuple):
-    """An id is None where the ref does not exist."""
+    """One ref that a push moves. An id is None where the ref does not exist."""
 
     old: str | None
     new: str | None
@@ -111,6 +114,8 @@ class Update(NamedTuple):
 
 
 class Ruling(NamedTuple):
+    """The server's verdict on the update of one branch."""
+
     branch: str
     # What is wrong with the update itself, whatever its commits hold.
     fault: str | None = None
@@ -132,6 +137,7 @@ class Ruling(NamedTuple):
 
 
 def rule_on_push(workspace: Workspace, updates: Sequence[Update]) -> list[Ruling]:
+    """Judge each guarded branch of a push, and store the new floors if none is refused."""
     repository, workspace = workspace.repository, workspace.fresh()
     branches = GuardedBranches(repository)
     pushed = []
@@ -193,9 +199,8 @@ def _rule_on(
         strict, by_floor = _judge_first_push(timeline, name, next_floor.policy(workspace))
     blocking, tolerated = _weigh(timeline, errors, is_first=not known)
     seen = set(map(_identity, blocking))
-    added = [
-        error for error in _weigh(strict, by_floor, not known)[0] if _identity(error) not in seen
-    ]
+    by_floor, _ = _weigh(strict, by_floor, is_first=not known)
+    added = [error for error in by_floor if _identity(error) not in seen]
     blocking += added
     policy = _policy_at(timeline, new).settings
     changes_policy = not old or policy != _policy_at(timeline, old).settings
@@ -299,6 +304,6 @@ def _is_a_backups_loss(record: Record, finding: Finding) -> bool:
     if finding.rule != CONTENT_LOST.id or not record.unattended:
         return False
     roles = [
-        touch.role for touch in record.touches if join(touch.workspace, touch.name) == finding.path
+        file.role for file in record.touches if join(file.workspace, file.name) == finding.path
     ]
     return bool(roles) and not any(role in IDENTITY_ROLES for role in roles)

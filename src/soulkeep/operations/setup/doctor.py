@@ -32,6 +32,8 @@ OVERRIDE_FIX = (
 
 
 class DoctorCheck(NamedTuple):
+    """One thing that was checked. Its `status` is OK, NOTE or BROKEN."""
+
     subject: str
     status: str
     detail: str
@@ -39,12 +41,12 @@ class DoctorCheck(NamedTuple):
 
 
 def examine(workspace: Workspace) -> Iterator[DoctorCheck]:
+    """Check the repository, the hooks and the policy of a working tree."""
     repository = workspace.repository
     repository.require_work_tree()
     if fault := diagnose(repository, thorough=True):
-        yield DoctorCheck(
-            "repository", BROKEN if fault.is_damage else NOTE, fault.message, fault.cure
-        )
+        status = BROKEN if fault.is_damage else NOTE
+        yield DoctorCheck("repository", status, fault.message, fault.cure)
         if fault.is_fatal:
             return
     yield from examine_hooks(repository, HOOKS, _RUN_INIT)
@@ -55,6 +57,7 @@ def examine(workspace: Workspace) -> Iterator[DoctorCheck]:
 
 
 def examine_hooks(repository: Repository, names: Sequence[str], fix: str) -> Iterator[DoctorCheck]:
+    """Check git's version, and have git run each of these hooks."""
     version = git_version()
     if tuple(int(part) for part in version.split(".")[:2] if part.isdigit()) < _OLDEST_GIT:
         yield DoctorCheck("git", BROKEN, f"git {version} is too old", "Install git 2.36 or newer.")

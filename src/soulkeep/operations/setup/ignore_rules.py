@@ -1,17 +1,16 @@
 """The files that must stay out of git, and the rules that `init` adds to keep them out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
 from soulkeep.text.codec import encoding_of
 from soulkeep.workspace.paths import ROOT, join, matches
+from soulkeep.workspace.protection import folders_above
 from soulkeep.workspace.roles import CONTEXT_CACHE
 from soulkeep.workspace.runtimes import Files, is_hermes_home
 from soulkeep.workspace.store import LOCAL_FOLDER
-
-IGNORE_FILE = ".gitignore"
 
 _IGNORE_HEADING = "# soulkeep: credentials, and files that are rebuilt"
 _CREDENTIAL_FILES = (
@@ -29,6 +28,8 @@ _CREDENTIAL_FILES = (
     "auth-profiles.json",
 )
 _SAMPLE_FILES = (".env.example", ".env.sample", ".env.template")
+# Deeper than this, only a workspace's parents and folders with a home's name are looked at.
+_DEPTH = 2
 
 
 class Runtime(NamedTuple):
@@ -49,7 +50,7 @@ class Runtime(NamedTuple):
     rebuilt: str = ""
 
 
-class Home(NamedTuple):
+class RuntimeFolder(NamedTuple):
     """A runtime's home, as a folder of the repository."""
 
     runtime: Runtime
@@ -133,33 +134,27 @@ _RUNTIMES = (
         "tmp/*/tool-outputs/ history/*/ *browser-profile/",
     ),
 )
-# Deeper than this, only a workspace's parents and folders with a home's name are looked at.
-_DEPTH = 2
 
 
-def runtime_homes(files: Files, top: Path, workspaces: list[str], paths: list[str]) -> list[Home]:
+def runtime_folders(
+    files: Files, top: Path, workspaces: list[str], paths: list[str]
+) -> list[RuntimeFolder]:
     """Find the runtimes' homes among the folders of `paths` and around `workspaces`."""
     folders = {ROOT, *workspaces}
-    folders.update(parent for name in workspaces for parent in _parents(name))
+    folders.update(parent for name in workspaces for parent in folders_above(name))
     # By a pattern too, since git may ignore all that is in one.
     folders.update(path.name for path in top.glob(".*/") if _is_named_as_home(path.name))
-    for folder in {parent for path in paths for parent in _parents(path)}:
+    for folder in {parent for path in paths for parent in folders_above(path)}:
         if folder.count("/") < _DEPTH or _is_named_as_home(folder.rpartition("/")[2]):
             folders.add(folder)
     homes = []
     for folder in sorted(folders):
         for runtime in _RUNTIMES:
             is_hermes = runtime is _HERMES and folder in workspaces
-            if (is_hermes and is_hermes_home(files, folder)) or _is_home(
-                files, top, folder, runtime
-            ):
-                homes.append(Home(runtime, folder))
+            is_hermes = is_hermes and is_hermes_home(files, folder)
+            if is_hermes or _is_home(files, top, folder, runtime):
+                homes.append(RuntimeFolder(runtime, folder))
     return homes
-
-
-def _parents(path: str) -> Iterator[str]:
-    while path := path.rpartition("/")[0]:
-        yield path
 
 
 def _is_named_as_home(name: str, runtimes: Iterable[Runtime] = _RUNTIMES) -> bool:
@@ -175,7 +170,9 @@ def _is_home(files: Files, top: Path, folder: str, runtime: Runtime) -> bool:
     return any(all(files.has(folder, name) for name in names) for names in marks)
 
 
-def add_ignore_rules(location: Path, homes: Sequence[Home], elsewhere: bytes = b"") -> bool:
+def add_ignore_rules(
+    location: Path, homes: Sequence[RuntimeFolder], elsewhere: bytes = b""
+) -> bool:
     """Append the rules that the file and `elsewhere` lack, and return whether there were any."""
     existing = elsewhere and elsewhere + b"\n"
     existing += location.read_bytes() if location.exists() else b""
@@ -186,7 +183,7 @@ def add_ignore_rules(location: Path, homes: Sequence[Home], elsewhere: bytes = b
     return bool(addition)
 
 
-def with_ignore_rules(existing: bytes, homes: Sequence[Home]) -> bytes:
+def with_ignore_rules(existing: bytes, homes: Sequence[RuntimeFolder]) -> bytes:
     """Return an ignore file with the rules that it lacks at its end."""
     text = existing
     if _IGNORE_HEADING.encode() not in text:
@@ -225,14 +222,14 @@ def _with_block(existing: bytes, heading: str, rules: Sequence[str]) -> bytes:
 
 
 def git_reads(ignore_file: Path) -> bool:
-    """git skips a linked ignore file, and cannot read one in UTF-16."""
+    """Whether git can use this ignore file: it skips a link, and cannot read UTF-16."""
     if ignore_file.is_symlink():
         return False
     data = ignore_file.read_bytes() if ignore_file.exists() else b""
     return encoding_of(data) == "utf-8" and b"\0" not in data
 
 
-def private_paths(paths: list[str], homes: Iterable[Home]) -> dict[str, str]:
+def private_paths(paths: list[str], homes: Iterable[RuntimeFolder]) -> dict[str, str]:
     """Map those of `paths` that hold credentials or sessions to a pathspec that covers each.
 
     Files that one rule covers share a pathspec, which keeps a command line short.

@@ -17,6 +17,7 @@ from soulkeep.git.worktree import ignored_paths, staged_paths, uncommitted_paths
 from soulkeep.git.write import CommitRefusedError, commit, create_repository, has_identity
 from soulkeep.history.record import recurring_backups
 from soulkeep.history.replay import Progress, replay_for_report, replay_to_verify
+from soulkeep.operations.ignored_files import IGNORE_FILE
 from soulkeep.operations.setup.hooks import (
     changing_setup,
     hooks_problem,
@@ -24,8 +25,7 @@ from soulkeep.operations.setup.hooks import (
     remove_hooks,
 )
 from soulkeep.operations.setup.ignore_rules import (
-    IGNORE_FILE,
-    Home,
+    RuntimeFolder,
     add_ignore_rules,
     git_reads,
     with_ignore_rules,
@@ -45,8 +45,14 @@ from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
 from soulkeep.workspace.runtimes import Files, is_letta_memory
 from soulkeep.workspace.workspace import Workspace
 
+# Past this many commits, searching every file of each would keep the user waiting for minutes.
+_SEARCHED_IN_FULL = 2000
+_RECENT_SUBJECTS = 1000
 
-class Baseline(NamedTuple):
+
+class _Baseline(NamedTuple):
+    """The workspace files that the first `init` commits as it found them."""
+
     paths: Sequence[str] = ()
     # Left out, for holding a secret or for being too large to search for one.
     withheld: Sequence[str] = ()
@@ -54,9 +60,9 @@ class Baseline(NamedTuple):
     is_damaged: bool = False
 
 
-def choose_baseline(workspace: Workspace, candidates: Sequence[str]) -> Baseline:
+def _choose_baseline(workspace: Workspace, candidates: Sequence[str]) -> _Baseline:
     if not candidates:
-        return Baseline()
+        return _Baseline()
     new = sorted(set(candidates) - _in_the_users_hands(workspace, candidates))
     change = Change.unstaged(workspace, [*new, POLICY_PATH])
     errors = judge(change).errors
@@ -68,7 +74,7 @@ def choose_baseline(workspace: Workspace, candidates: Sequence[str]) -> Baseline
     added = {delta.path for delta in change.deltas if delta.new and not delta.old}
     paths = [path for path in new if path in added and path not in unsafe]
     withheld = [path for path in new if path in unsafe]
-    return Baseline(paths, withheld, any(finding.path in paths for finding in errors))
+    return _Baseline(paths, withheld, any(finding.path in paths for finding in errors))
 
 
 def _in_the_users_hands(workspace: Workspace, candidates: Sequence[str]) -> set[str]:
@@ -83,13 +89,10 @@ def _in_the_users_hands(workspace: Workspace, candidates: Sequence[str]) -> set[
     return held
 
 
-# Past this many commits, searching every file of each would keep the user waiting for minutes.
-_SEARCHED_IN_FULL = 2000
-_RECENT_SUBJECTS = 1000
-
-
 @dataclass
-class Past:
+class _Past:
+    """What the history from before `init` holds."""
+
     # Workspace files that were committed at some time. One untracked since was meant to be.
     paths: set[str] = field(default_factory=set)
     backups: list[str] = field(default_factory=list)
@@ -98,17 +101,13 @@ class Past:
     unsearched: list[str] = field(default_factory=list)
 
     def warnings(self, policy: Policy) -> Iterator[str]:
-        secrets = [
-            finding for finding in self.secrets if finding.fingerprint not in policy.allowed_secrets
-        ]
+        secrets = [leak for leak in self.secrets if leak.fingerprint not in policy.allowed_secrets]
         if secrets:
             how_many = count(len({finding.fingerprint for finding in secrets}), "secret")
-            places = {
-                finding.path: f"{finding.path} ({(finding.commit or '')[:7]})"
-                for finding in reversed(secrets)
-            }
+            commits = {leak.path: leak.commit or "" for leak in reversed(secrets)}
+            places = [f"{path} ({commit[:7]})" for path, commit in commits.items()]
             yield (
-                f"History already holds {how_many}, in {listing(list(places.values()))}. Revoke "
+                f"History already holds {how_many}, in {listing(places)}. Revoke "
                 "them; `soulkeep secrets` lists them masked."
             )
         if not self.searched_in_full:
@@ -120,10 +119,10 @@ class Past:
             )
 
 
-def look_back(repository: Repository, progress: Progress) -> Past:
+def _look_back(repository: Repository, progress: Progress) -> _Past:
     head = repository.head()
     if head is None:
-        return Past()
+        return _Past()
     in_full = count_commits(repository, head) <= _SEARCHED_IN_FULL
     if in_full:
         timeline = replay_to_verify(repository, head, (), progress=progress)
@@ -131,7 +130,7 @@ def look_back(repository: Repository, progress: Progress) -> Past:
         timeline = replay_for_report(repository, head, progress=progress)
     records = list(timeline.records.values())
     findings = (finding for record in records for finding in record.findings)
-    return Past(
+    return _Past(
         {join(touch.workspace, touch.name) for record in records for touch in record.touches},
         list(recurring_backups([record.subject for record in records[-_RECENT_SUBJECTS:]])),
         [found for found in findings if found.harm is Harm.SECRET and not is_unsearched(found)],
@@ -140,38 +139,34 @@ def look_back(repository: Repository, progress: Progress) -> Past:
     )
 
 
-def open_or_create(folder: str, agent_folder: str | None) -> tuple[Repository, bool]:
+def _open_or_create(folder: str, agent_folder: str | None) -> tuple[Repository, bool]:
     """The repository, and whether it is new."""
     try:
         repository = Repository(folder)
     except NotARepositoryError:
         if os.path.lexists(os.path.join(folder, ".git")):
-            raise SoulkeepError(
-                "the .git here is damaged", "Run `git fsck`, or clone again."
-            ) from None
+            hint = "Run `git fsck`, or clone again."
+            raise SoulkeepError("the .git here is damaged", hint) from None
         if agent_folder and not is_inside(os.path.join(folder, agent_folder), folder):
-            raise SoulkeepError(
-                f"{agent_folder} is outside this folder", "Run init there."
-            ) from None
+            hint = "Run init there."
+            raise SoulkeepError(f"{agent_folder} is outside this folder", hint) from None
         return create_repository(folder), True
     if repository.is_bare():
         raise SoulkeepError(
             f"{repository.git_dir} is a bare repository",
             "`soulkeep init --server` guards what is pushed to it.",
         )
-    here = folder_from_top(repository, folder)
-    if here == ROOT or agent_folder or repository.tracked(here):
-        require_sound(repository)
-        return repository, False
-    # A repository that merely lies around this folder, such as one for dotfiles, is not its own.
-    around_home = os.path.realpath(Path.home()) == repository.work_tree
-    if around_home or not os.listdir(folder) or ignored_paths(repository, [here]):
-        return create_repository(folder), True
+    here = _folder_from_top(repository, folder)
+    if not (here == ROOT or agent_folder or repository.tracked(here)):
+        # A repository that merely lies around this folder, as one for dotfiles, is not its own.
+        around_home = os.path.realpath(Path.home()) == repository.work_tree
+        if around_home or not os.listdir(folder) or ignored_paths(repository, [here]):
+            return create_repository(folder), True
     require_sound(repository)
     return repository, False
 
 
-def folder_from_top(repository: Repository, path: str) -> str:
+def _folder_from_top(repository: Repository, path: str) -> str:
     location = os.path.realpath(respelled_on_disk(path))
     relative = Path(os.path.relpath(location, repository.work_tree)).as_posix()
     if relative == ".." or relative.startswith("../"):
@@ -204,7 +199,8 @@ class Setup:
 
 
 def initialise(folder: str, agent_folder: str | None, progress: Progress = iter) -> Setup:
-    repository, is_new = open_or_create(folder, agent_folder)
+    """Set soulkeep up in a folder: repository, policy, starter files, first commit and hooks."""
+    repository, is_new = _open_or_create(folder, agent_folder)
     setup = Setup(repository.work_tree, is_new, has_past=repository.head() is not None)
     with changing_setup(repository):
         _set_up(repository, folder, agent_folder, progress, setup)
@@ -218,21 +214,19 @@ def _set_up(
     head_tree = repository.tree_of(repository.head())
     committed = workspace.policies.entry_in(head_tree)
     try:
-        policy = working_policy(repository) or (
-            workspace.policies.of(committed) if committed else None
-        )
+        policy = working_policy(repository)
     except PolicyError:
         if committed:
             _install_hooks(repository)
         raise
+    if policy is None and committed:
+        policy = workspace.policies.of(committed)
     if not committed and (operation := operation_in_progress(repository)):
         raise SoulkeepError(f"a {operation} is under way", "Finish it, then run init again.")
-    past = look_back(repository, progress) if not committed else Past()
-    chosen = (
-        folder_from_top(repository, os.path.join(folder, agent_folder)) if agent_folder else None
-    )
+    past = _look_back(repository, progress) if not committed else _Past()
+    chosen = agent_folder and _folder_from_top(repository, os.path.join(folder, agent_folder))
     if policy is None:
-        found = _find_workspaces(repository, chosen, folder_from_top(repository, folder))
+        found = _find_workspaces(repository, chosen or None, _folder_from_top(repository, folder))
         policy = write_policy(repository, found, past.backups)
         setup.written.append(POLICY_PATH)
     elif chosen and composed(chosen) not in map(composed, policy.workspaces):
@@ -244,7 +238,7 @@ def _set_up(
     setup.written += written
     setup.unprotected += [f"{path} was deleted; `git restore` brings it back." for path in deleted]
     own = list(setup.written) if committed else [POLICY_PATH, *setup.written]
-    own += _ignore_credentials(repository, before.homes, setup)
+    own += _ignore_credentials(repository, before.runtimes, setup)
     survey = Survey(repository, policy)
     _commit_setup(workspace, survey, own, None if committed else past, setup)
     setup.earlier_hooks = _install_hooks(repository)
@@ -266,7 +260,7 @@ def _install_hooks(repository: Repository) -> list[str]:
     return install_hooks(repository, apart=is_letta_memory(Files(repository), ROOT))
 
 
-def _take_stock(repository: Repository, survey: Survey, past: Past, setup: Setup) -> None:
+def _take_stock(repository: Repository, survey: Survey, past: _Past, setup: Setup) -> None:
     setup.backups = survey.policy.unattended
     setup.workspaces = {name: Counter() for name in survey.workspaces}
     for place in survey.files.values():
@@ -276,20 +270,22 @@ def _take_stock(repository: Repository, survey: Survey, past: Past, setup: Setup
         setup.unprotected.append("git has no user.name and user.email, so `git commit` will fail.")
 
 
-def _ignore_credentials(repository: Repository, homes: list[Home], setup: Setup) -> list[str]:
+def _ignore_credentials(
+    repository: Repository, runtimes: list[RuntimeFolder], setup: Setup
+) -> list[str]:
     """Returns the ignore file if committing it takes along nothing of the user's."""
     location = Path(setup.top, IGNORE_FILE)
     if not git_reads(location):
-        add_ignore_rules(Path(repository.common_dir, "info", "exclude"), homes)
+        add_ignore_rules(Path(repository.common_dir, "info", "exclude"), runtimes)
         setup.unprotected.append(f"git cannot read {IGNORE_FILE}: save it as a plain UTF-8 file.")
         return []
-    if added := add_ignore_rules(location, homes):
+    if added := add_ignore_rules(location, runtimes):
         setup.written.append(IGNORE_FILE)
     if not uncommitted_paths(repository, [IGNORE_FILE]):
         return []
     # By content, so that a repeat also commits the rules that a refused first run left behind.
     entry = repository.objects.lookup(repository.tree_of(repository.head()), IGNORE_FILE)
-    ours = with_ignore_rules(repository.objects.content(entry), homes)
+    ours = with_ignore_rules(repository.objects.content(entry), runtimes)
     is_ours = location.read_bytes().splitlines() == ours.splitlines()
     if is_ours and IGNORE_FILE not in staged_paths(repository):
         return [IGNORE_FILE]
@@ -299,15 +295,15 @@ def _ignore_credentials(repository: Repository, homes: list[Home], setup: Setup)
 
 
 def _commit_setup(
-    workspace: Workspace, survey: Survey, own: list[str], past: Past | None, setup: Setup
+    workspace: Workspace, survey: Survey, own: list[str], past: _Past | None, setup: Setup
 ) -> None:
     """`past` is None on a repeat, which takes no baseline."""
     repository = workspace.repository
     own = sorted(set(own) - (ignored_paths(repository, own) - {POLICY_PATH, IGNORE_FILE}))
-    baseline = Baseline()
+    baseline = _Baseline()
     if past is not None:
         new = [path for path in survey.files if path not in past.paths and path not in own]
-        baseline = choose_baseline(workspace, new)
+        baseline = _choose_baseline(workspace, new)
         # From a run that failed half way; they would refuse damage that was there before.
         remove_hooks(repository)
     setup.baseline = list(baseline.paths)

@@ -23,9 +23,13 @@ _ENDING = lazy(r"\.\w+$")
 _MACRO = "[attr]"
 # Only two branches of one clone ever append to the same audit log.
 _AUDIT_LOGS = "/.soulkeep/audit/*.jsonl merge=union"
+_SETTING = "merge.soulkeep.driver"
+_BEGIN = b"# Begin soulkeep: `soulkeep init` rewrites this block. Lines below it override it.\n"
+_END = b"# End soulkeep\n"
+_BLOCK = lazy(rb"(?ms)^# Begin soulkeep.*?^# End soulkeep[^\n]*\n?")
 
 
-def attribute_lines(repository: Repository, policy: Policy, info_attributes: bytes) -> list[str]:
+def _attribute_lines(repository: Repository, policy: Policy, info_attributes: bytes) -> list[str]:
     """info/attributes outranks every other file, so the user's own choices are said again."""
     names = [name for names in policy.role_map.patterns.values() for name in names]
     ours = [
@@ -96,13 +100,8 @@ def _ending(pattern: str) -> str | None:
     return found[0] if found else None
 
 
-_SETTING = "merge.soulkeep.driver"
-_BEGIN = b"# Begin soulkeep: `soulkeep init` rewrites this block. Lines below it override it.\n"
-_END = b"# End soulkeep\n"
-_BLOCK = lazy(rb"(?ms)^# Begin soulkeep.*?^# End soulkeep[^\n]*\n?")
-
-
 def install_merge_driver(repository: Repository, policy: Policy) -> None:
+    """Have git merge the policy's files with soulkeep, in this clone."""
     if repository.config(_SETTING) != _command():
         set_config(repository, _SETTING, _command())
     wanted = _attributes(repository, policy)
@@ -111,6 +110,7 @@ def install_merge_driver(repository: Repository, policy: Policy) -> None:
 
 
 def remove_merge_driver(repository: Repository) -> None:
+    """Undo `install_merge_driver`."""
     location = _location(repository)
     present = read_if_present(location) or b""
     if (rest := _BLOCK.sub(b"", present)) != present:
@@ -123,6 +123,7 @@ def remove_merge_driver(repository: Repository) -> None:
 
 
 def merge_driver_problem(repository: Repository, policy: Policy) -> str | None:
+    """Say how the driver is missing or out of date, or return None."""
     present = read_if_present(_location(repository)) or b""
     command = repository.config(_SETTING)
     if not command or not _BLOCK.search(present):
@@ -140,7 +141,7 @@ def _location(repository: Repository) -> str:
 
 def _attributes(repository: Repository, policy: Policy) -> bytes:
     own = _BLOCK.sub(b"", read_if_present(_location(repository)) or b"")
-    lines = attribute_lines(repository, policy, own)
+    lines = _attribute_lines(repository, policy, own)
     return _BEGIN + os.fsencode("".join(f"{line}\n" for line in lines)) + _END + own
 
 

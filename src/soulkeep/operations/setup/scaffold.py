@@ -24,7 +24,7 @@ _LAYOUT_COMMENTS = {
 
 
 def create(top: str, path: str, text: str) -> bool:
-    """Whether the file was written. One that exists, even as a dead link, is left alone."""
+    """Write a file, unless it exists, even as a dead link. Returns whether it was written."""
     location = Path(top, path)
     if os.path.lexists(location) or not is_in_work_tree(str(location), top):
         return False
@@ -37,7 +37,7 @@ def create(top: str, path: str, text: str) -> bool:
 def write_starter_files(
     repository: Repository, survey: Survey, head_tree: str | None
 ) -> tuple[list[str], list[str]]:
-    """Returns the files written, and those left out because a committed one was deleted."""
+    """Write the files that an agent lacks. Returns them, and those committed but deleted."""
     top, role_map = repository.work_tree, survey.policy.role_map
     written, deleted = [], []
     for workspace in survey.workspaces:
@@ -61,6 +61,7 @@ def write_starter_files(
 
 
 def write_policy(repository: Repository, workspaces: list[str], backups: Iterable[str]) -> Policy:
+    """Write the first policy, and return it."""
     for name in workspaces:
         if name != name.encode("utf-8", "replace").decode():
             raise SoulkeepError(f"the name of the folder {name} is not UTF-8", "Rename it.")

@@ -5,20 +5,21 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 
 from soulkeep.files import first_link, read_if_present, read_limited
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths, visible_paths
 from soulkeep.limits import MESSAGE_BYTES, TooLargeError
+from soulkeep.operations.ignored_files import IGNORE_FILE
 from soulkeep.operations.setup.hooks import ASIDE, active_folder, configured_folder, is_pre_commits
 from soulkeep.operations.setup.ignore_rules import (
-    IGNORE_FILE,
-    Home,
+    RuntimeFolder,
     add_ignore_rules,
     git_reads,
     private_paths,
-    runtime_homes,
+    runtime_folders,
 )
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import working_layout
@@ -34,7 +35,7 @@ from soulkeep.workspace.store import tracked_locally
 
 
 def working_policy(repository: Repository) -> Policy | None:
-    """The policy on disk, if there is one. Raises PolicyError."""
+    """Read the policy on disk, if there is one. Raises PolicyError."""
     path = os.path.join(repository.work_tree, POLICY_PATH)
     if not os.path.isfile(path) or os.path.islink(path):
         return None
@@ -45,6 +46,8 @@ def working_policy(repository: Repository) -> Policy | None:
 
 
 class Survey:
+    """The agents and their files in a working tree, under a given policy."""
+
     def __init__(self, repository: Repository, policy: Policy) -> None:
         self._repository = repository
         self._layout = working_layout(repository, policy)
@@ -63,13 +66,12 @@ class Survey:
 
     @cached_property
     def workspaces(self) -> list[str]:
+        """The agents' folders, outermost first."""
         found = {place.workspace for place in self.files.values()}
         found.update(name for name in self.policy.workspaces if not has_wildcard(name))
         # An agent whose every file is git-ignored still lives here.
-        nearby = [
-            ROOT,
-            *(path.name for path in self._top.iterdir() if path.is_dir() and path.name != ".git"),
-        ]
+        folders = (path.name for path in self._top.iterdir() if path.is_dir())
+        nearby = [ROOT, *(name for name in folders if name != ".git")]
         layout = self._layout
         found.update(
             name
@@ -79,9 +81,9 @@ class Survey:
         return outermost_first(found)
 
     @cached_property
-    def homes(self) -> list[Home]:
-        """The homes of agent runtimes that are, or lie in, the repository."""
-        return runtime_homes(Files(self._repository), self._top, self.workspaces, self._visible)
+    def runtimes(self) -> list[RuntimeFolder]:
+        """The folders of agent runtimes that are, or lie in, the repository."""
+        return runtime_folders(Files(self._repository), self._top, self.workspaces, self._visible)
 
     def ignore_new_private_files(self) -> list[str]:
         """Keep out of git, on this machine, the private files that `init` has no rule for yet.
@@ -90,11 +92,13 @@ class Survey:
         """
         repository = self._repository
         untracked = sorted(set(self._visible) - set(repository.tracked()))
-        if not (exposed := untracked and private_paths(untracked, self.homes)):
+        if not (exposed := untracked and private_paths(untracked, self.runtimes)):
             return []
         shared = self._top / IGNORE_FILE
         rules = read_if_present(str(shared)) if git_reads(shared) else None
-        add_ignore_rules(Path(repository.common_dir, "info", "exclude"), self.homes, rules or b"")
+        add_ignore_rules(
+            Path(repository.common_dir, "info", "exclude"), self.runtimes, rules or b""
+        )
         return sorted(ignored_paths(repository, exposed))
 
     def _is_nested(self, folder: str) -> bool:
@@ -102,6 +106,7 @@ class Survey:
         return folder != ROOT and (location.is_symlink() or (location / ".git").exists())
 
     def unprotected(self) -> Iterator[str]:
+        """Yield a warning for each thing here that git or the hooks cannot protect."""
         if ignored := sorted(ignored_paths(self._repository, self._on_disk())):
             yield f"git ignores {listing(ignored)}: nothing there can be checked or recovered."
         folders = [join(workspace, "memory") for workspace in self.workspaces]
@@ -109,13 +114,9 @@ class Survey:
             yield f"{listing(apart)} is a link or a repository of its own, so it is not checked."
         if self.policy.workspaces:
             everyone = Survey(self._repository, Policy({**self.policy.settings, "workspaces": []}))
-            if unlisted := [
-                workspace
-                for workspace in everyone.workspaces
-                if not self._layout.is_workspace(workspace)
-            ]:
+            if unlisted := list(filterfalse(self._layout.is_workspace, everyone.workspaces)):
                 yield f"{listing(unlisted)} looks like an agent: list it under `workspaces`."
-        if tracked := private_paths(self._repository.tracked(), self.homes):
+        if tracked := private_paths(self._repository.tracked(), self.runtimes):
             pathspecs = shlex.join(dict.fromkeys(tracked.values()))
             yield (
                 f"git tracks {listing(list(tracked))}, which may hold keys or conversations. To "
@@ -140,16 +141,13 @@ class Survey:
             names = self.policy.role_map.named_files(*LASTING_ROLES)
             paths = [join(workspace, name) for name in names]
             if not first_link(str(self._top), join(workspace, "memory")):
-                paths += [
-                    path.relative_to(self._top).as_posix()
-                    for path in (self._top / workspace).glob("memory/*.md")
-                ]
+                logs = (self._top / workspace).glob("memory/*.md")
+                paths += [log.relative_to(self._top).as_posix() for log in logs]
             for path in paths:
                 place = self._layout.place(path)
                 # Asking git about a path behind a link or in a submodule spoils its whole answer.
-                is_here = self._layout.exists(path) and not self._is_nested(
-                    os.path.dirname(path) or ROOT
-                )
+                folder = os.path.dirname(path) or ROOT
+                is_here = self._layout.exists(path) and not self._is_nested(folder)
                 if place and place.role != DERIVED and is_here:
                     yield path
 

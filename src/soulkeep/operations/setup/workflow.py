@@ -20,7 +20,10 @@ _GIVE_ONE = (
 
 
 def action_address(typed: str | None) -> str:
-    """Never a guess: whoever registered a guessed name would run code in the user's CI."""
+    """Return the Action's address: the one typed, or where this soulkeep was installed from.
+
+    Never a guess: whoever registered a guessed name would run code in the user's CI.
+    """
     address = typed if typed is not None else _installed_from()
     if address is None:
         raise SoulkeepError(
@@ -44,7 +47,7 @@ def _installed_from() -> str | None:
 
 
 def add_workflow(repository: Repository, address: str, comments: bool) -> bool:
-    """Whether it was written. One that exists is left alone."""
+    """Write the workflow, unless one exists. Returns whether it was written."""
     if os.path.lexists(os.path.join(repository.work_tree, WORKFLOW_PATH)):
         return False
     text = _workflow_text(address, _default_branch(repository), comments)
@@ -55,11 +58,7 @@ def add_workflow(repository: Repository, address: str, comments: bool) -> bool:
 
 def _default_branch(repository: Repository) -> str:
     remote = repository.symbolic_target("refs/remotes/origin/HEAD") or ""
-    usual = (
-        character
-        for character in ("main", "master")
-        if repository.resolve(f"refs/heads/{character}")
-    )
+    usual = (name for name in ("main", "master") if repository.resolve(f"refs/heads/{name}"))
     return remote.removeprefix("refs/remotes/origin/") or next(usual, repository.branch() or "main")
 
 
