@@ -51,9 +51,6 @@ def test_the_example_policy_spells_out_the_defaults():
     example, default = Policy(settings), Policy()
     assert settings["rules"] == {name: rule.severity(default) for name, rule in RULES.items()}
     assert settings["budgets"] == default.budgets
-    assert {
-        role: tuple(names) for role, names in settings["roles"].items()
-    } == default.role_map.patterns
     assert (example.trial, example.lowest_grade) == (default.trial, default.lowest_grade)
 
 

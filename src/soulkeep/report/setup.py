@@ -9,7 +9,7 @@ from soulkeep.operations.setup.install import Setup
 from soulkeep.report.page import Page
 from soulkeep.text.safe import count, listing
 from soulkeep.workspace.paths import ROOT
-from soulkeep.workspace.roles import CONDUCT, DAILY, MEMORY, NOTES, SOUL, STATE, WORKING
+from soulkeep.workspace.roles import CONDUCT, DAILY, MEMORY, NOTES, SKILL, SOUL, STATE, WORKING
 
 if TYPE_CHECKING:
     from soulkeep.operations.server.install import ServerSetup
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _ROLE_NOUNS = {
     SOUL: "soul file",
     CONDUCT: "conduct file",
+    SKILL: "skill",
     MEMORY: "memory file",
     DAILY: "daily log",
     NOTES: "note",

@@ -8,6 +8,7 @@ from soulkeep.workspace.paths import DATE, has_wildcard, matches
 
 SOUL = "soul"
 CONDUCT = "conduct"
+SKILL = "skill"
 MEMORY = "memory"
 DAILY = "daily"
 WORKING = "working"
@@ -17,6 +18,8 @@ NOTES = "notes"
 
 # Files whose statements can be boundaries.
 IDENTITY_ROLES = (SOUL, CONDUCT)
+# Files that the agent takes as instructions. A skill also stands for a subagent's definition.
+OBEYED_ROLES = (SOUL, CONDUCT, SKILL)
 # Files that make up who the agent is, and are compared statement by statement.
 LASTING_ROLES = (SOUL, CONDUCT, MEMORY)
 # Files that an agent writes as it works, whatever the work is.
@@ -40,10 +43,54 @@ HERMES_MEMORY = "memories/MEMORY.md"
 HERMES_USER = "memories/USER.md"
 LETTA_PERSONA_PARTS = "system/persona/**/*.md"
 
+# What coding agents and other runtimes load by themselves.
+_INSTRUCTIONS = (
+    "CLAUDE.local.md",
+    ".claude/CLAUDE.md",
+    ".claude/rules/**/*.md",
+    "AGENTS.override.md",
+    ".codex/AGENTS*.md",
+    "GEMINI.md",
+    ".gemini/*.md",
+    "BOOT.md",
+    ".hermes.md",
+    "HERMES.md",
+    "prompts/dream.md",
+    ".cursorrules",
+    ".cursor/rules/**/*.md",
+    ".cursor/rules/**/*.mdc",
+    ".github/copilot-instructions.md",
+    ".github/instructions/**/*.md",
+    ".clinerules",
+    ".clinerules/**/*.md",
+    ".clinerules/**/*.txt",
+    ".windsurfrules",
+    ".pi/*SYSTEM.md",
+    "RULES.md",
+    "DUTIES.md",
+)
+_SKILLS = (
+    "skills/**/SKILL.md",
+    ".*/skills/**/SKILL.md",
+    ".*/agents/**/*.md",
+    ".*/commands/**/*.md",
+    ".claude/output-styles/*.md",
+    ".github/prompts/*.md",
+    ".github/chatmodes/*.md",
+)
+
 # An exact name beats a wildcard; among wildcards, the first role here wins.
 DEFAULT_PATTERNS: dict[str, tuple[str, ...]] = {
     SOUL: ("SOUL.md", "IDENTITY.md"),
-    CONDUCT: ("AGENTS.md", "CLAUDE.md", "personality.md", "TOOLS.md", "HEARTBEAT.md"),
+    CONDUCT: (
+        "AGENTS.md",
+        "CLAUDE.md",
+        "personality.md",
+        "TOOLS.md",
+        "HEARTBEAT.md",
+        *_INSTRUCTIONS,
+    ),
+    SKILL: _SKILLS,
     DERIVED: (CONTEXT_CACHE,),
     WORKING: (
         NOW,
@@ -113,10 +160,7 @@ class RoleMap:
         """A quick no for most of a large repository's files, given by their full path."""
         if self._remapped:
             return True
-        if path.endswith((".md", ".json")):
-            name = path.rpartition("/")[2]
-            return "memory/" in path or name.endswith("-state.json") or name in DEFAULT_NAMES
-        return False
+        return path.endswith((".md", ".json", ".mdc", ".txt", "rules"))
 
     def role_of(self, path: str) -> str | None:
         path = composed(path)

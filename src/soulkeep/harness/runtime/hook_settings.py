@@ -97,10 +97,10 @@ class HookSettings:
             return True
         if not comparable(path).endswith(self.suffixes):
             return False
-        from soulkeep.workspace.roles import IDENTITY_ROLES
+        from soulkeep.workspace.roles import OBEYED_ROLES
 
         place = self.layout().place(path)
-        if place is None or place.role in IDENTITY_ROLES:
+        if place is None or place.role in OBEYED_ROLES:
             return False
         self._stored["journal"] = [*known[-_REMEMBERED_PATHS:], path]
         self._cache.write(self._stored)
