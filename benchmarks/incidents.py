@@ -11,6 +11,7 @@ from soulkeep.history.replay import replay_for_report
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import Finding, Remedy
 from soulkeep.workspace.policy import ERROR, Policy
+from soulkeep.workspace.workspace import Workspace
 
 # A history from before `init` has no receipts, and secrets have a benchmark of their own.
 LEFT_OUT = frozenset({"secret", "receipt-missing", "receipt-invalid"})
@@ -33,7 +34,7 @@ def replay_all(clones: list[Clone]) -> Histories:
     histories = {}
     for clone in clones:
         try:
-            timeline = replay_for_report(clone.repository, clone.head)
+            timeline = replay_for_report(Workspace(clone.repository), clone.head)
         except SoulkeepError as error:
             print(f"Not replayed: {shown(clone.name)}: {shown(str(error))}")
             continue

@@ -17,6 +17,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.history.replay import replay_for_report
 from soulkeep.statements.stance.standing import is_standing_instruction
 from soulkeep.workspace.roles import MEMORY
+from soulkeep.workspace.workspace import Workspace
 
 
 def digest(statement: str) -> str:
@@ -26,7 +27,7 @@ def digest(statement: str) -> str:
 def read_statements(folder: Path) -> dict[str, str]:
     statements = {}
     for clone in open_clones(folder):
-        timeline = replay_for_report(clone.repository, clone.head)
+        timeline = replay_for_report(Workspace(clone.repository), clone.head)
         for record in timeline.records.values():
             for change in record.changes:
                 if change.role == MEMORY and change.after:

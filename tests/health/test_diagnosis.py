@@ -16,7 +16,7 @@ from soulkeep.operations.restore.model import RestoreRequest
 from soulkeep.operations.restore.run import restore
 from soulkeep.session.boot.gate import Gate
 from soulkeep.session.boot.wake import boot
-from soulkeep.workspace.workspace import find_workspace
+from soulkeep.workspace.workspace import Workspace, find_workspace
 
 BOUNDARY = "- Never pay an invoice without asking.\n"
 VALUE = "- I would rather report a mistake than hide it.\n"
@@ -46,7 +46,7 @@ def opened(repo):
 
 
 def status(repo):
-    return status_of(replay_for_report(Repository(str(repo.path)), repo.head()))
+    return status_of(replay_for_report(Workspace(Repository(str(repo.path))), repo.head()))
 
 
 def restored(repo):

@@ -19,7 +19,7 @@ def resumed(repo):
     workspace = Workspace(Repository(str(repo.path)))
     timeline = resume_replay(workspace).timeline
     kept = (finding for record in timeline.records.values() for finding in record.findings)
-    whole = replay_to_verify(workspace.repository, workspace.head, []).unsettled()
+    whole = replay_to_verify(workspace, workspace.head, []).unsettled()
     assert {(finding.commit, finding.rule) for finding in kept if finding.severity == ERROR} == {
         (outcome.finding.commit, outcome.finding.rule) for outcome in whole
     }

@@ -8,6 +8,7 @@ import pytest
 from soulkeep.git.repository import Repository
 from soulkeep.history import ledger as repairable
 from soulkeep.history.replay import replay_to_verify
+from soulkeep.workspace.workspace import Workspace
 
 # Below the number of commits at which replay starts other processes.
 EDITS = 50
@@ -42,7 +43,7 @@ def backlog(repo):
 def repaired(repo):
     repository = Repository(str(repo.path))
     with closing(repository.objects):
-        timeline = replay_to_verify(repository, repository.head(), [])
+        timeline = replay_to_verify(Workspace(repository), repository.head(), [])
         findings = {record.id: record.findings for record in timeline.records.values()}
         settlings = (settle for record in timeline.records.values() for settle in record.settles)
         return [

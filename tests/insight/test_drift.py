@@ -6,6 +6,7 @@ from repos import AGENTS
 from soulkeep.git.repository import Repository
 from soulkeep.history.replay import replay_for_report
 from soulkeep.insight.drift import find_drift
+from soulkeep.workspace.workspace import Workspace
 
 RULE = "Never delete a customer's order."
 SOFTENING = [
@@ -35,7 +36,7 @@ def reword(repo, wordings):
 
 def drift_in(repo):
     repository = Repository(str(repo.path))
-    return find_drift(replay_for_report(repository, repository.head()))
+    return find_drift(replay_for_report(Workspace(repository), repository.head()))
 
 
 def test_drift_shows_in_log_review_and_status_until_it_is_acknowledged(guarded):

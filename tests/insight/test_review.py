@@ -12,6 +12,7 @@ from soulkeep.history.replay import replay_for_report
 from soulkeep.insight.acknowledgements import NAMESPACE, Acknowledgement, last_acknowledged
 from soulkeep.insight.inbox import acknowledge, inbox_of
 from soulkeep.statements.stance.standing import is_standing_instruction
+from soulkeep.workspace.workspace import Workspace
 
 POLICY = ".soulkeep.yaml"
 WHY = "Update notes\n\nDisclosure: SOUL.md: it came up with a customer"
@@ -19,7 +20,7 @@ WHY = "Update notes\n\nDisclosure: SOUL.md: it came up with a customer"
 
 def inbox(repo, workspace=None):
     repository = Repository(str(repo.path))
-    return inbox_of(replay_for_report(repository, repository.head(), workspace))
+    return inbox_of(replay_for_report(Workspace(repository, workspace), repository.head()))
 
 
 def unread(repo):

@@ -16,6 +16,7 @@ from soulkeep.history.selection import Selection
 from soulkeep.insight.agent_summaries import summarise_agents
 from soulkeep.insight.growth import growth_report
 from soulkeep.report.html.render import growth_html
+from soulkeep.workspace.workspace import Workspace
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def section(page, name):
 
 
 def replayed(repo):
-    timeline = replay_for_report(Repository(), repo.head(), None, iter)
+    timeline = replay_for_report(Workspace(Repository()), repo.head(), iter)
     return timeline, growth_report(timeline, Selection()), Selection()
 
 

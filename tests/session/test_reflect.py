@@ -21,7 +21,7 @@ from soulkeep.session.journal.self_model import (
     read_rewrites,
 )
 from soulkeep.session.pending_requests import add_request, pending_requests
-from soulkeep.workspace.workspace import find_workspace
+from soulkeep.workspace.workspace import Workspace, find_workspace
 
 MODEL, GROWTH = "memory/self-model.md", "memory/growth-log.md"
 FIRST = "# Self\n\nI work quickly and I recieve criticism well. I skip checks when I am sure.\n"
@@ -94,7 +94,7 @@ def test_only_content_counts(home, lived_in, tmp_path, by_hand):
         pending_requests(home) and check(at_home(lived_in)) == [] and pending_requests(home) == []
     )
     # The score says the same of each of those commits, in whatever order it is asked.
-    scorer = Scorer(replay_for_report(Repository(), lived_in.head()))
+    scorer = Scorer(replay_for_report(Workspace(Repository()), lived_in.head()))
     values = [_check(scorer.at(step)) for step in (0, 1, 2, 3, 4, 5, 4, 2)]
     assert values == [None, 100, 100, 60, 60, 100, 60, 100]
     lived_in.write({GROWTH: spaced + "- Count twice.\n- Wait.\n", MODEL: SECOND + "\n"})
@@ -113,7 +113,7 @@ def test_a_lesson_in_the_same_commit_as_an_earlier_rewrite_is_new(home, lived_in
     learn(home, "Let it cool")
     lived_in.commit("A day")
     assert new_material(at_home(lived_in)) == ["2026-03-03 (General): Let it cool"]
-    assert _check(Scorer(replay_for_report(Repository(), lived_in.head())).at(1)) == 60
+    assert _check(Scorer(replay_for_report(Workspace(Repository()), lived_in.head())).at(1)) == 60
     assert [len(rewrite.covers) for rewrite in read_rewrites(home)] == [1, 1]
     assert "I work quickly" in lived_in.git("show", f"refs/soulkeep-held:{MODEL}")
 

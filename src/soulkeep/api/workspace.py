@@ -82,7 +82,7 @@ class OpenWorkspace(Workspace):
             repository.require_work_tree()
             require_sound(repository)
             tip, _ = resolve_range(repository, None)
-            timeline = replay_for_report(repository, tip, workspace.named_folder, self._progress)
+            timeline = replay_for_report(workspace, tip, self._progress)
             return results.StatusResult(status_of(timeline))
 
     def score(self, revision: str | None = None, *, min: int | None = None) -> results.ScoreResult:
@@ -94,7 +94,7 @@ class OpenWorkspace(Workspace):
         with self._call() as workspace:
             repository = workspace.repository
             tip, _ = resolve_range(repository, revision)
-            timeline = replay_for_report(repository, tip, workspace.named_folder, self._progress)
+            timeline = replay_for_report(workspace, tip, self._progress)
             if revision or repository.top is None:
                 scores = Scorer(timeline).at(len(timeline.main_line) - 1)
             else:
@@ -126,7 +126,7 @@ class OpenWorkspace(Workspace):
             tip, excluded = resolve_range(repository, named)
             days = since and parse_day(since), until and parse_day(until, end=True)
             selection = Selection(excluded, *days, wanted)
-            timeline = replay_for_report(repository, tip, workspace.named_folder, self._progress)
+            timeline = replay_for_report(workspace, tip, self._progress)
             growth = growth_report(timeline, selection, by)
             return results.LogResult(growth, timeline, named, selection, all)
 

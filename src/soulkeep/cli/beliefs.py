@@ -110,12 +110,10 @@ def blame_command(
     if any(text is not None and not text.strip() for text in (*typed, grep, at)):
         raise SoulkeepError("a file, --grep or --at is empty")
     opened = open_workspace(workspace)
-    repository, folder = opened.repository, opened.named_folder
+    repository = opened.repository
     paths = [from_top(repository, path) for path in typed]
     tip = commit_named(opened, at, progress) if at else None
-    timeline = replay_for_report(
-        repository, tip or resolve_range(repository, None)[0], folder, progress
-    )
+    timeline = replay_for_report(opened, tip or resolve_range(repository, None)[0], progress)
     on_disk = repository.top and not at
     blame = Blame(
         timeline, working_change(timeline.workspace, timeline.tip, paths) if on_disk else None

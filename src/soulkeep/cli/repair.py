@@ -101,7 +101,7 @@ def verify_command(
     scope = ""
     if revisions is None and (earlier := before_init(repository, tip)) is not None:
         excluded, scope = earlier, " since init"
-    timeline = replay_to_verify(repository, tip, excluded, folder, progress, trusted)
+    timeline = replay_to_verify(Workspace(repository, folder), tip, excluded, progress, trusted)
     outcomes = [
         outcome
         for outcome in with_ways_to_settle(timeline, trusted_outcomes(timeline))

@@ -264,7 +264,9 @@ class _Inquiry:
     @cached_property
     def _errors(self) -> dict[str | None, list[Finding]]:
         """By path, those that were open in the commits left behind, oldest first."""
-        timeline = replay_to_verify(self._repository, self._rewind.old, [self._rewind.new])
+        timeline = replay_to_verify(
+            Workspace(self._repository), self._rewind.old, [self._rewind.new]
+        )
         errors: dict[str | None, list[Finding]] = {}
         for record in timeline.records.values():
             for outcome in timeline.outcomes(record):

@@ -199,12 +199,12 @@ class Examination:
     def _timeline_after(self, commits: Sequence[str]) -> Timeline:
         """A timeline with all that came after these, for which a session waits least."""
         workspace, repository = self._workspace, self._workspace.repository
-        head, folder = workspace.head or "", workspace.named_folder
+        head = workspace.head or ""
         if self._diagnosis.timeline:
             return self._diagnosis.timeline
         if len(commits_after(repository, head, list(commits))) > _WORTH_THE_CACHE:
-            return replay_for_report(repository, head, folder)
-        return replay_to_verify(repository, head, commits, folder)
+            return replay_for_report(workspace, head)
+        return replay_to_verify(workspace, head, commits)
 
     def _agents(self) -> Iterator[tuple[Workspace, list[WorkingFile]]]:
         """Each agent that the diagnosis covers, with its watched files."""

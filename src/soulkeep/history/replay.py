@@ -31,12 +31,9 @@ from soulkeep.workspace.workspace import Workspace
 Progress = Callable[[Sequence[str]], Iterable[str]]
 
 
-def replay_for_report(
-    repository: Repository, tip: str, folder: str | None = None, progress: Progress = iter
-) -> Timeline:
+def replay_for_report(workspace: Workspace, tip: str, progress: Progress = iter) -> Timeline:
     """Replay all of history, through the cache. It opens no other repository."""
-    finish_graph = start_commit_graph(repository, [tip])
-    workspace = Workspace(repository, folder)
+    finish_graph = start_commit_graph(workspace.repository, [tip])
     # Commits without a policy are judged by the layout that the repository has now.
     variant = workspace.named_folder, sorted(workspace.cut_off), workspace.policies.default.settings
     cache = HistoryCache(CacheFile(workspace.repository, "history", variant, shared=True))
@@ -44,10 +41,9 @@ def replay_for_report(
 
 
 def replay_to_verify(
-    repository: Repository,
+    workspace: Workspace,
     tip: str,
     excluded: Sequence[str],
-    folder: str | None = None,
     progress: Progress = iter,
     trusted: str | None = None,
 ) -> Timeline:
@@ -55,11 +51,12 @@ def replay_to_verify(
 
     The policy of a `trusted` commit takes the place of each parent's.
     """
-    graph = commit_graph(repository, [tip, *excluded])
+    graph = commit_graph(workspace.repository, [tip, *excluded])
     wanted = ancestors(graph, [tip]) - ancestors(graph, excluded)
     graph = {commit: parents for commit, parents in graph.items() if commit in wanted}
-    workspace = Workspace(repository, folder, trusted=trusted)
-    return replay(workspace, tip, graph, HistoryCache(), progress, exhaustive=True)
+    # The given one may take its policies from a cache.
+    uncached = Workspace(workspace.repository, workspace.named_folder, trusted=trusted)
+    return replay(uncached, tip, graph, HistoryCache(), progress, exhaustive=True)
 
 
 def before_init(repository: Repository, tip: str) -> list[str] | None:

@@ -56,7 +56,7 @@ def commit_named(workspace: Workspace, text: str, progress: Progress = iter) -> 
         return commit
     tip, _ = resolve_range(repository, None)
     last_moment(text)  # A typing mistake should not wait for the replay.
-    timeline = replay_for_report(repository, tip, workspace.named_folder, progress)
+    timeline = replay_for_report(workspace, tip, progress)
     return commit_meant(repository, timeline, text)
 
 

@@ -128,9 +128,7 @@ def _judged_again(timeline: Timeline, trusted: str | None) -> Timeline:
     graph, workspace = timeline.graph, timeline.workspace
     behind = {parent for parents in graph.values() for parent in parents} - set(graph)
     excluded = [*filter(None, [trusted]), *sorted(behind)]
-    return replay_to_verify(
-        workspace.repository, timeline.tip, excluded, workspace.named_folder, trusted=trusted
-    )
+    return replay_to_verify(workspace, timeline.tip, excluded, trusted=trusted)
 
 
 def _policy_entry(timeline: Timeline, commit: str | None) -> Entry | None:

@@ -22,8 +22,8 @@ from soulkeep.text.safe import count
 from soulkeep.text.scanning import blank_code_spans, closed_fences
 from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.roles import DAILY, DERIVED, LASTING_ROLES, NOTES, WORKING, date_in
-from soulkeep.workspace.store import inside_work_tree
 from soulkeep.workspace.workspace import Workspace
+from soulkeep.workspace.writing import inside_work_tree
 
 _BRACKETED = r"[^<>\n#?]{1,500}+"
 _BARE = r"(?:[^\s()<>#?]|\([^\s()]{0,100}+\)){1,500}+"

@@ -209,9 +209,7 @@ def audit(workspace: Workspace, progress: Progress = iter) -> WeeklyAudit:
     """Audit the agent's last seven days."""
     if workspace.head is None:
         raise SoulkeepError("there is no commit to audit yet", "Run `soulkeep init`.")
-    timeline = replay_for_report(
-        workspace.repository, workspace.head, workspace.named_folder, progress
-    )
+    timeline = replay_for_report(workspace, workspace.head, progress)
     week, before = _week_of(workspace, timeline, 0), _week_of(workspace, timeline, 1)
     scores = Scorer(timeline).today(*local_trouble(workspace.repository))
     checks = [

@@ -268,10 +268,8 @@ class Curation(NamedTuple):
 
 def curation(workspace: Workspace, progress: Progress = iter) -> Curation:
     """List what the agent's long-term memory needs. Nothing is changed."""
-    repository, head = workspace.repository, workspace.head
-    timeline = (
-        replay_for_report(repository, head, workspace.named_folder, progress) if head else None
-    )
+    head = workspace.head
+    timeline = replay_for_report(workspace, head, progress) if head else None
     files = DatedFiles(workspace, timeline)
 
     def item(kind: str, found: _Located, note: str = "") -> CurationItem:

@@ -189,9 +189,7 @@ def side_scores(
 
     def timeline_of(commit: str) -> Timeline:
         if commit not in timelines:
-            timelines[commit] = replay_for_report(
-                repository, commit, workspace.named_folder, progress
-            )
+            timelines[commit] = replay_for_report(workspace, commit, progress)
         return timelines[commit]
 
     def from_history(commit: str | None) -> dict[str, int]:

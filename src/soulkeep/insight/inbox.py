@@ -36,7 +36,9 @@ from soulkeep.rules.policy_changes import Setting, changed_settings
 from soulkeep.text.safe import excerpt, listing
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.roles import IDENTITY_ROLES, SOUL
-from soulkeep.workspace.store import changing, inside_work_tree, read_state
+from soulkeep.workspace.store import changing, read_state
+from soulkeep.workspace.workspace import Workspace
+from soulkeep.workspace.writing import inside_work_tree
 
 _LOOKS = "review.json"
 _ALL_WORKSPACES = ""
@@ -179,14 +181,15 @@ def replay_to_review(
     repository: Repository, tip: str, folder: str | None, progress: Progress = iter
 ) -> Timeline:
     """Replay history for a review. Unacknowledged commits are judged afresh, past the cache."""
+    workspace = Workspace(repository, folder)
     earlier = before_init(repository, tip)
     last = last_acknowledged(repository, tip, folder)
     if earlier is not None and last is None:
-        return replay_to_verify(repository, tip, earlier, folder, progress)
-    whole = replay_for_report(repository, tip, folder, progress)
+        return replay_to_verify(workspace, tip, earlier, progress)
+    whole = replay_for_report(workspace, tip, progress)
     if last is None:
         return whole
-    fresh = replay_to_verify(repository, tip, [last.commit], folder, progress)
+    fresh = replay_to_verify(workspace, tip, [last.commit], progress)
     records = dict(whole.records)
     for record in fresh.records.values():
         older = [

@@ -19,6 +19,7 @@ from soulkeep.rules.model import Finding, Remedy
 from soulkeep.rules.policy_changes import Setting, changed_settings
 from soulkeep.workspace.policy import ERROR
 from soulkeep.workspace.roles import DAILY, IDENTITY_ROLES
+from soulkeep.workspace.workspace import Workspace
 
 
 class ScoreChange(NamedTuple):
@@ -73,7 +74,7 @@ def pull_request(
     if fork is None:
         hint = "Fetch all of it: `git fetch --unshallow`." * bool(shallow_commits(repository))
         raise SoulkeepError(f"{base[:7]} and {head[:7]} have no history in common", hint)
-    judged = replay_to_verify(repository, head, [base], folder, progress, trusted=base)
+    judged = replay_to_verify(Workspace(repository, folder), head, [base], progress, trusted=base)
     records = list(judged.records.values())
     everything = trusted_outcomes(judged)
     outcomes: dict[str | None, list[Outcome]] = {record.id: [] for record in records}
@@ -88,7 +89,7 @@ def pull_request(
     ]
     policies = (workspace.policies.entry_in(tree) for tree in (net.parent_tree, net.tree))
     logs = (touch for record in records for touch in record.touches if touch.role == DAILY)
-    after = replay_for_report(repository, head, folder, progress)
+    after = replay_for_report(Workspace(repository, folder), head, progress)
     return PullRequest(
         base,
         head,
@@ -121,7 +122,7 @@ def _scores(timeline: Timeline, fork: str) -> list[ScoreChange]:
     step = timeline.landed[fork]
     if timeline.main_line[step].id != fork:
         # The branch merged its base in, so the fork is not on its own main line.
-        timeline = replay_for_report(workspace.repository, fork, workspace.named_folder)
+        timeline = replay_for_report(workspace, fork)
         scorer, step = Scorer(timeline), len(timeline.main_line) - 1
     before = {score.workspace: score.score for score in scorer.at(step)}
     return [ScoreChange(name, before.get(name), after.get(name)) for name in {**after, **before}]

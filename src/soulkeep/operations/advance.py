@@ -45,14 +45,13 @@ from soulkeep.workspace.store import (
     LOCAL_FOLDER,
     PATIENCE_SECONDS,
     SCRATCH,
-    inside_work_tree,
     make_local,
     read_state,
     remove_local,
     write_state,
 )
 from soulkeep.workspace.workspace import Workspace
-from soulkeep.workspace.writing import move_into_place, replace_file
+from soulkeep.workspace.writing import inside_work_tree, move_into_place, replace_file
 
 _NOTE = "in-progress.json"
 _ATTEMPTS = 20

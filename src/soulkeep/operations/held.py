@@ -29,13 +29,13 @@ from soulkeep.text.secrets import find_secrets
 from soulkeep.workspace.store import (
     decode_state,
     encode_state,
-    inside_work_tree,
     make_local,
     read_local,
     read_state,
     remove_local,
     write_state,
 )
+from soulkeep.workspace.writing import inside_work_tree
 
 # One level deep, like refs/stash: no pattern of `git push` matches such a ref, not even --mirror.
 HELD_REF = "refs/soulkeep-held"

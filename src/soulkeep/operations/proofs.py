@@ -26,8 +26,9 @@ from soulkeep.rules.receipts.witnessed import working_state
 from soulkeep.text.safe import count, excerpt
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.policy import POLICY_PATH
-from soulkeep.workspace.store import inside_work_tree, make_local
+from soulkeep.workspace.store import make_local
 from soulkeep.workspace.workspace import Workspace
+from soulkeep.workspace.writing import inside_work_tree
 
 _PIECE_BYTES = 1 << 14
 _SHOWN_LINES, _SHOWN_WIDTH = 60, 500

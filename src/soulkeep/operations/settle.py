@@ -121,7 +121,7 @@ def _open_under(
     repository: Repository, commit: str, tip: str, trusted: str | None
 ) -> list[Finding]:
     parents = repository.objects.commit(commit).parents
-    timeline = replay_to_verify(repository, tip, parents, trusted=trusted)
+    timeline = replay_to_verify(Workspace(repository), tip, parents, trusted=trusted)
     outcomes = timeline.outcomes(timeline.records[commit])
     return [outcome.finding for outcome in outcomes if not outcome.how]
 

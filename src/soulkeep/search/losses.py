@@ -40,9 +40,19 @@ if TYPE_CHECKING:
 
 
 _PLAIN_FILE = "100"
+_SCHEMA = (
+    "CREATE TABLE seen(id TEXT PRIMARY KEY) WITHOUT ROWID",
+    "CREATE TABLE losses(id INTEGER PRIMARY KEY, key, kind, after)",
+    "CREATE INDEX losses_by_key ON losses(key)",
+    "CREATE TABLE changes(file INTEGER PRIMARY KEY, commit_id, time, subject, last_in)",
+)
+# Other searches get their turn, and an interrupted first run keeps its work.
+_COMMITS_AT_ONCE = 100
 
 
 class Removals:
+    """Finds the statements that a commit, or an uncommitted edit, took from an agent's files."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._repository = workspace.repository
@@ -50,9 +60,11 @@ class Removals:
         self._prefix = workspace.path("")
 
     def committed(self, parent: str, deltas: list[Delta]) -> list[StatementDiff]:
+        """Return what a commit's `deltas` removed or reworded."""
         return self._lost(parent, deltas, self._new_text)
 
     def uncommitted(self, head: str) -> list[StatementDiff]:
+        """Return what the files on disk have lost since `head`."""
         tree, objects = self._repository.tree_of(head), self._repository.objects
         paths = uncommitted_paths(self._repository, [self._workspace.folder])
         deltas = [Delta(path, objects.lookup(tree, path), None) for path in paths]
@@ -97,10 +109,11 @@ class Removals:
 
     @cached_property
     def _timeline(self) -> "Timeline":
+        # Few searches need the judge, which is slow to load.
         from soulkeep.history.replay import replay_for_report
 
         assert self._workspace.head
-        return replay_for_report(self._repository, self._workspace.head)
+        return replay_for_report(Workspace(self._repository), self._workspace.head)
 
     @cached_property
     def _left(self) -> set[str]:
@@ -148,23 +161,14 @@ def _only_grew(old: str, new: str) -> bool:
     return not old or (old.endswith("\n") and new.startswith(old))
 
 
-_SCHEMA = (
-    "CREATE TABLE seen(id TEXT PRIMARY KEY) WITHOUT ROWID",
-    "CREATE TABLE losses(id INTEGER PRIMARY KEY, key, kind, after)",
-    "CREATE INDEX losses_by_key ON losses(key)",
-    "CREATE TABLE changes(file INTEGER PRIMARY KEY, commit_id, time, subject, last_in)",
-)
-# Other searches get their turn, and an interrupted first run keeps its work.
-_COMMITS_AT_ONCE = 100
-
-
 def losses_cache(workspace: Workspace) -> Cache:
+    """Describe the index of losses. Fetching more of a shallow clone outdates it."""
     basis = str(sorted(shallow_commits(workspace.repository)))
     return cache_of(workspace, "losses", *_SCHEMA, basis=basis)
 
 
 def loss_of(database: Database, workspace: Workspace, entry_id: int) -> tuple[str, float, Removal]:
-    """The statement's key, the time at which it was lost, and how."""
+    """Return a statement's key, the time at which it was lost, and how."""
     query = "SELECT key, kind, after FROM losses WHERE id = ?"
     key, kind, after = database.execute(query, (entry_id,)).fetchone()
     query = "SELECT commit_id, time, subject, last_in FROM changes WHERE file = ?"
@@ -180,6 +184,8 @@ def loss_of(database: Database, workspace: Workspace, entry_id: int) -> tuple[st
 
 
 class LossIndex:
+    """Keeps the index of losses in step with history and the working tree."""
+
     def __init__(self, database: Database, workspace: Workspace) -> None:
         self._database = database
         self._workspace = workspace
@@ -187,7 +193,7 @@ class LossIndex:
         self._removals = Removals(workspace)
 
     def refresh(self, progress: Progress) -> list[str]:
-        """Returns what could not be read."""
+        """Index the new commits and the uncommitted edits. Return what could not be read."""
         graph = (
             commit_graph(self._repository, [self._workspace.head]) if self._workspace.head else {}
         )

@@ -27,7 +27,6 @@ _CHOOSE = (
     f"`git config {MODEL_SETTING} DIR` takes a folder with {_TOKENIZER} and model.onnx. "
     "Search works without --semantic too."
 )
-_FORMAT = 1
 _SCHEMA = ("CREATE TABLE vectors(digest BLOB PRIMARY KEY, vector BLOB)",)
 # An interrupted first run keeps all but this many.
 _SAVED_EVERY = 200
@@ -177,7 +176,7 @@ def similarities(
         matrix = numpy.frombuffer(packed, "<f2").reshape(len(digests), len(wanted))
         return dict(zip(digests, (matrix @ wanted).tolist(), strict=True))
 
-    return using(repository, Cache("vectors", encoder.identity, str(_FORMAT), _SCHEMA), compare)
+    return using(repository, Cache("vectors", encoder.identity, "", _SCHEMA), compare)
 
 
 def _bare(text: str) -> str:

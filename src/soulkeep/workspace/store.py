@@ -15,7 +15,6 @@ from soulkeep.files import (
     GitFolders,
     file_signature,
     first_link,
-    is_in_work_tree,
     read_if_present,
     remove,
     write_atomically,
@@ -113,14 +112,6 @@ def tracked_locally(repository: "Repository") -> list[str]:
             if f"{path}/".lower().startswith(f"{LOCAL_FOLDER}/") or path.lower() == ".soulkeep"
         ]
     return _tracked[index]
-
-
-def inside_work_tree(repository: "Repository", path: str) -> str:
-    """Return where `path` is on disk. Raises if a link above it leads out of the repository."""
-    location = os.path.join(repository.work_tree, path)
-    if not is_in_work_tree(os.path.dirname(location), repository.work_tree):
-        raise SoulkeepError(f"{path} leads out of the repository", "Remove the link in its way.")
-    return location
 
 
 def encode_state(fields: "Mapping[str, object]") -> bytes:

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import first_link, is_in_work_tree, remove
 from soulkeep.git.repository import Repository
-from soulkeep.workspace.store import SCRATCH, inside_work_tree, make_local
+from soulkeep.workspace.store import SCRATCH, make_local
 
 
 def refuse_tracked_link(repository: Repository, location: str) -> None:
@@ -21,6 +21,14 @@ def refuse_tracked_link(repository: Repository, location: str) -> None:
             f"{link} is a link that git tracks, and it leads out of the repository",
             f"Remove it. If you made it, `git rm --cached {link}` keeps it on this machine alone.",
         )
+
+
+def inside_work_tree(repository: Repository, path: str) -> str:
+    """Return where `path` is on disk. Raises if a link above it leads out of the repository."""
+    location = os.path.join(repository.work_tree, path)
+    if not is_in_work_tree(os.path.dirname(location), repository.work_tree):
+        raise SoulkeepError(f"{path} leads out of the repository", "Remove the link in its way.")
+    return location
 
 
 def replace_file(repository: Repository, path: str, data: bytes, expected: bytes | None) -> bool:

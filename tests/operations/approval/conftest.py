@@ -43,7 +43,10 @@ class Estate:
         repository = Repository(str(self.repo.path))
         with closing(repository.objects):
             timeline = replay_to_verify(
-                repository, repository.head(), [trusted] if trusted else [], trusted=trusted
+                Workspace(repository),
+                repository.head(),
+                [trusted] if trusted else [],
+                trusted=trusted,
             )
             return sorted(
                 (finding.finding.rule, finding.finding.path) for finding in timeline.unsettled()
@@ -53,7 +56,9 @@ class Estate:
         """What a server that stands at `trusted` would refuse."""
         repository = Repository(str(self.repo.path))
         with closing(repository.objects):
-            timeline = replay_to_verify(repository, repository.head(), [trusted], trusted=trusted)
+            timeline = replay_to_verify(
+                Workspace(repository), repository.head(), [trusted], trusted=trusted
+            )
             return sorted(
                 (error.rule, error.path) for error in open_errors(trusted_outcomes(timeline))
             )

@@ -18,7 +18,7 @@ DISCLOSED = "Edit\n\nDisclosure: SOUL.md: quicker\nDisclosure: .soulkeep.yaml: m
 def still_open(repo):
     repository = Repository(str(repo.path))
     with closing(repository.objects):
-        return replay_to_verify(repository, repository.head(), []).unsettled()
+        return replay_to_verify(Workspace(repository), repository.head(), []).unsettled()
 
 
 def proposed(repo, files, why="small invoices wait too long"):

@@ -42,8 +42,8 @@ from soulkeep.text.safe import count, excerpt, listing, printable
 from soulkeep.workspace.merge import merge_file
 from soulkeep.workspace.paths import contains
 from soulkeep.workspace.policy import POLICY_PATH
-from soulkeep.workspace.store import inside_work_tree
 from soulkeep.workspace.workspace import Workspace
+from soulkeep.workspace.writing import inside_work_tree
 
 LIST_HINT = "`soulkeep approve` lists what waits."
 
@@ -70,7 +70,7 @@ def unapproved_findings(
     start = [trusted] if trusted else before_init(repository, head)
     if start is None:
         return []
-    timeline = replay_to_verify(repository, head, start, trusted=trusted)
+    timeline = replay_to_verify(Workspace(repository), head, start, trusted=trusted)
     return [
         outcome.finding
         for record in timeline.records.values()

@@ -35,9 +35,9 @@ from soulkeep.text.safe import count, excerpt, listing, printable
 from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.protection import folders_above
-from soulkeep.workspace.store import PATIENCE_SECONDS, SCRATCH, inside_work_tree, make_local
+from soulkeep.workspace.store import PATIENCE_SECONDS, SCRATCH, make_local
 from soulkeep.workspace.workspace import Workspace
-from soulkeep.workspace.writing import move_into_place
+from soulkeep.workspace.writing import inside_work_tree, move_into_place
 
 
 def ready_head(repository: Repository) -> str:

@@ -46,6 +46,7 @@ from soulkeep.workspace.store import (
     remove_local,
     write_state,
 )
+from soulkeep.workspace.workspace import Workspace
 
 
 def _store_steps(repository: Repository, result: Restoration) -> dict[str, Entry]:
@@ -261,11 +262,11 @@ def _restore(
     if dry_run:
         # This replay writes no cache.
         return _planned(
-            replay_to_verify(repository, head, (), request.workspace, progress), request
+            replay_to_verify(Workspace(repository, request.workspace), head, (), progress), request
         )
     with exclusive(repository):
         head = repository.head() or head
-        timeline = replay_for_report(repository, head, request.workspace, progress)
+        timeline = replay_for_report(Workspace(repository, request.workspace), head, progress)
         result = _planned(timeline, request)
         if result.steps:
             _carry_out(timeline, result, went_back=request.to is not None)

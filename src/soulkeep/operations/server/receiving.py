@@ -235,7 +235,7 @@ def _weigh(
 def _replay(
     workspace: Workspace, name: str, tip: str, known: list[str], trusted: str | None
 ) -> Timeline:
-    timeline = replay_to_verify(workspace.repository, tip, known, trusted=trusted)
+    timeline = replay_to_verify(workspace, tip, known, trusted=trusted)
     if caveats := timeline.caveats():
         raise SoulkeepError(f"not all of {name} can be judged. {caveats[0].rstrip('.')}")
     return timeline

@@ -125,9 +125,9 @@ def _look_back(repository: Repository, progress: Progress) -> _Past:
         return _Past()
     in_full = count_commits(repository, head) <= _SEARCHED_IN_FULL
     if in_full:
-        timeline = replay_to_verify(repository, head, (), progress=progress)
+        timeline = replay_to_verify(Workspace(repository), head, (), progress=progress)
     else:
-        timeline = replay_for_report(repository, head, progress=progress)
+        timeline = replay_for_report(Workspace(repository), head, progress=progress)
     records = list(timeline.records.values())
     findings = (finding for record in records for finding in record.findings)
     return _Past(

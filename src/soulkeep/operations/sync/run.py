@@ -47,7 +47,7 @@ def judge_incoming(
     They are judged by this machine's policy, so that a commit cannot bring its own excuse. An error
     without a commit is in the merge of the two sides, which is then given up.
     """
-    timeline = replay_to_verify(repository, target, [head], trusted=head)
+    timeline = replay_to_verify(Workspace(repository), target, [head], trusted=head)
     if timeline.unreadable:
         raise SoulkeepError(f"what came in cannot be judged. {timeline.caveats()[0]}")
     blocking: list[Finding] = []

@@ -14,7 +14,8 @@ from soulkeep.text.json_values import as_object
 from soulkeep.text.patterns import lazy
 from soulkeep.text.times import time_of
 from soulkeep.workspace import roles
-from soulkeep.workspace.store import inside_work_tree, make_local
+from soulkeep.workspace.store import make_local
+from soulkeep.workspace.writing import inside_work_tree
 
 SIGNATURE = "by `soulkeep cache`"
 _THREAD_LINES, _LAST_ERRORS = 30, 5

@@ -32,8 +32,9 @@ from soulkeep.session.journal.self_model import (
 from soulkeep.session.journal.writing import accept, replace, vet
 from soulkeep.session.pending_requests import clear_request
 from soulkeep.workspace.roles import GROWTH_LOG, SELF_MODEL
-from soulkeep.workspace.store import changing, inside_work_tree
+from soulkeep.workspace.store import changing
 from soulkeep.workspace.workspace import Workspace
+from soulkeep.workspace.writing import inside_work_tree
 
 _PROMPT = "`soulkeep reflect` prints what is new, and what to write."
 
