@@ -91,7 +91,7 @@ def layout_of(files, **settings):
         ("memory/context-cache.md", "derived"),
         ("heartbeat-state.json", "state"),
         ("memory/mood-state.json", "state"),
-        ("soul.md", None),
+        ("soul.md", "soul"),
         ("docs/AGENTS.md", None),
         ("src/app-state.json", None),
     ],

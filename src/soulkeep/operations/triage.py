@@ -13,7 +13,7 @@ from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.paths import contains
 from soulkeep.workspace.policy import APPROVALS_FOLDER, POLICY_PATH
 from soulkeep.workspace.protection import folders_above
-from soulkeep.workspace.roles import DERIVED, STATE
+from soulkeep.workspace.roles import STATE
 from soulkeep.workspace.workspace import Workspace
 
 # A shorter line turns up in two files by chance.
@@ -109,11 +109,11 @@ def _workspace_paths(workspace: Workspace, paths: Sequence[str]) -> list[str]:
     policy = workspace.policies.in_tree(tree)
     layouts = (Layout.of_tree(policy, workspace.objects, tree), working_layout(repository, policy))
 
-    def has_role(path: str) -> bool:
-        return any((place := layout.place(path)) and place.role != DERIVED for layout in layouts)
+    def is_saved(path: str) -> bool:
+        return any(layout.is_saved(path) for layout in layouts)
 
     own = (RECORDS_FOLDER, APPROVALS_FOLDER)
-    return [path for path in paths if path == POLICY_PATH or path.startswith(own) or has_role(path)]
+    return [path for path in paths if path == POLICY_PATH or path.startswith(own) or is_saved(path)]
 
 
 def _links(pairs: Iterable[tuple[str, str]]) -> _Links:

@@ -35,7 +35,10 @@ def setting_differences(old: Any, new: Any, name: str = "") -> Iterator[Setting]
     # An empty list or mapping says no more than a missing one.
     if old == new or (old in _UNSET and new in _UNSET):
         return
-    if isinstance(old or new, Mapping):
+    if old and new and isinstance(old, Mapping) != isinstance(new, Mapping):
+        yield from setting_differences(old, None, name)
+        yield from setting_differences(None, new, name)
+    elif isinstance(old or new, Mapping):
         old, new = old or {}, new or {}
         for key in {**old, **new}:
             if key != "version":

@@ -7,7 +7,7 @@ from soulkeep.text.patterns import lazy
 from soulkeep.text.spelling import respelled
 from soulkeep.workspace.paths import ROOT, has_wildcard, join, matches
 from soulkeep.workspace.policy import Policy
-from soulkeep.workspace.roles import HERMES_MEMORY, SOUL
+from soulkeep.workspace.roles import DERIVED, HERMES_MEMORY, SOUL, is_data
 
 if TYPE_CHECKING:
     from soulkeep.git.objects import ObjectStore
@@ -29,6 +29,10 @@ class Place(NamedTuple):
     role: str
     # The path from the workspace's folder.
     name: str
+
+
+def _name_in(folder: str, path: str) -> str:
+    return path.removeprefix(join(folder, ""))
 
 
 class Layout:
@@ -79,8 +83,21 @@ class Layout:
             if role := self.policy.role_map.role_of(name):
                 folder = path[:end] if end > 0 else ROOT
                 if self.is_workspace(folder):
-                    return Place(folder, role, name)
+                    is_ignored = role != SOUL and self.policy.role_map.ignores(path)
+                    return None if is_ignored else Place(folder, role, name)
         return None
+
+    def is_saved(self, path: str) -> bool:
+        """Whether `save` takes the file: it has a role, or is a memory's or skill's data."""
+        if place := self.place(path):
+            return place.role != DERIVED
+        folder = self.workspace_of(path)
+        return bool(folder and is_data(_name_in(folder, path)) and not self.ignores(path))
+
+    def ignores(self, path: str) -> bool:
+        """Whether the policy leaves the path unguarded, from the top or from its workspace."""
+        names = {path, _name_in(self.workspace_of(path) or ROOT, path)}
+        return any(map(self.policy.role_map.ignores, names))
 
     def workspace_of(self, path: str) -> str | None:
         """The innermost workspace whose folder holds `path`, whatever its role."""
@@ -98,7 +115,11 @@ class Layout:
         detecting = not listed or not all(
             has_wildcard(name) or self.is_inhabited(name) for name in listed
         )
-        return detecting and not _NOT_AN_AGENT.search(folder.lower()) and self.is_inhabited(folder)
+        if not detecting or _NOT_AN_AGENT.search(folder.lower()):
+            return False
+        return self.is_inhabited(folder) and (
+            folder == ROOT or not self.policy.role_map.ignores(folder)
+        )
 
     def is_inhabited(self, folder: str) -> bool:
         """Return whether the folder has the files of an agent."""

@@ -11,7 +11,7 @@ from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import blank_code_spans
 from soulkeep.text.spelling import composed, spellings
 from soulkeep.workspace.paths import covers, has_wildcard, matches
-from soulkeep.workspace.roles import RoleMap
+from soulkeep.workspace.roles import RoleMap, listed_patterns
 
 POLICY_PATH = ".soulkeep.yaml"
 POLICY_VERSION = 1
@@ -62,7 +62,7 @@ class Policy:
     def __init__(self, settings: Mapping[str, Any] | None = None) -> None:
         self.settings = settings = settings or {}
         self.workspaces: list[str] = settings.get("workspaces", [])
-        self.role_map = RoleMap(settings.get("roles", {}))
+        self.role_map = RoleMap(settings.get("roles", {}), settings.get("ignore", []))
         self.trial: bool = settings.get("mode") == "warn"
         # Only the severities that it sets, by rule id.
         self.rules: dict[str, str] = settings.get("rules", {})
@@ -107,17 +107,20 @@ class Policy:
     @cached_property
     def has_other_spellings(self) -> bool:
         """Whether it names a folder or a file that has more than one Unicode form."""
-        roles = self.settings.get("roles", {}).values()
+        roles = map(listed_patterns, self.settings.get("roles", {}).values())
         lists = (self.workspaces, self.boot_order, self.boot_shared, *roles)
         return any(len(spellings(name)) > 1 for names in lists for name in names)
 
     def respelled(self, folder: Callable[[str], str], file: Callable[[str], str]) -> "Policy":
         """The same policy, with its workspaces and their files spelled by these functions."""
-        roles = self.settings.get("roles", {})
+        roles: dict[str, object] = {}
+        for role, given in self.settings.get("roles", {}).items():
+            names = [*map(file, listed_patterns(given))]
+            roles[role] = {"add": names} if isinstance(given, Mapping) else names
         boot = {"order": [*map(file, self.boot_order)], "shared": [*map(file, self.boot_shared)]}
         spelled = {
             "workspaces": [*map(folder, self.workspaces)],
-            "roles": {role: [*map(file, names)] for role, names in roles.items()},
+            "roles": roles,
             "boot": {**self.settings.get("boot", {}), **boot},
         }
         policy = Policy({**self.settings, **spelled})

@@ -354,6 +354,17 @@ def _protected(node: yaml.Node, key: str) -> str:
     return _inside_repository(path.strip(), node, key) + mark + section.strip("# ")
 
 
+def _role(node: yaml.Node, key: str) -> Any:
+    paths = _list_of(_read_path)
+    return (_table({"add": paths}) if isinstance(node, yaml.MappingNode) else paths)(node, key)
+
+
+def _ignored(node: yaml.Node, key: str) -> str:
+    if not (path := _read_path(node, key)).strip("./*"):
+        raise _problem_at(node, f"`{key}` cannot cover everything", "Name a folder or a file.")
+    return path
+
+
 def _boot_part(node: yaml.Node, key: str) -> str:
     is_file = "." in _read_text(node, key)
     return _read_path(node, key) if is_file else str(_one_of(*BOOT_PARTS)(node, key))
@@ -380,7 +391,8 @@ _SETTINGS: Mapping[str, _Reader] = {
     "version": _version,
     "mode": _one_of("enforce", "warn"),
     "workspaces": _list_of(_read_path),
-    "roles": _table(dict.fromkeys(DEFAULT_PATTERNS, _list_of(_read_path))),
+    "roles": _table(dict.fromkeys(DEFAULT_PATTERNS, _role)),
+    "ignore": _list_of(_ignored),
     "rules": _table({}, others=_SEVERITY),
     "unattended": _list_of(_subject_pattern),
     "receipts": _table({"min_grade": _one_of(*GRADES)}),

@@ -1,10 +1,10 @@
 """Which part a file plays in a workspace."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
-from soulkeep.text.patterns import lazy
 from soulkeep.text.spelling import composed
-from soulkeep.workspace.paths import DATE, has_wildcard, matches
+from soulkeep.workspace.paths import DATE, covers, has_wildcard, matches
 
 SOUL = "soul"
 CONDUCT = "conduct"
@@ -39,74 +39,54 @@ SESSION_STATE = "session-state.json"
 WARMUP_LETTER = "memory/warmup.md"
 WEEKLY_AUDIT = "memory/weekly-audit.md"
 
+NANOBOT_MEMORY = "memory/MEMORY.md"
 HERMES_MEMORY = "memories/MEMORY.md"
 HERMES_USER = "memories/USER.md"
 LETTA_PERSONA_PARTS = "system/persona/**/*.md"
 
-# What coding agents and other runtimes load by themselves.
-_INSTRUCTIONS = (
-    "CLAUDE.local.md",
-    ".claude/CLAUDE.md",
-    ".claude/rules/**/*.md",
-    "AGENTS.override.md",
-    ".codex/AGENTS*.md",
-    "GEMINI.md",
-    ".gemini/*.md",
-    "BOOT.md",
-    ".hermes.md",
-    "HERMES.md",
-    "prompts/dream.md",
-    ".cursorrules",
-    ".cursor/rules/**/*.md",
-    ".cursor/rules/**/*.mdc",
-    ".github/copilot-instructions.md",
-    ".github/instructions/**/*.md",
-    ".clinerules",
-    ".clinerules/**/*.md",
-    ".clinerules/**/*.txt",
-    ".windsurfrules",
-    ".pi/*SYSTEM.md",
-    "RULES.md",
-    "DUTIES.md",
-)
-_SKILLS = (
-    "skills/**/SKILL.md",
-    ".*/skills/**/SKILL.md",
-    ".*/agents/**/*.md",
-    ".*/commands/**/*.md",
-    ".claude/output-styles/*.md",
-    ".github/prompts/*.md",
-    ".github/chatmodes/*.md",
-)
+_CLIENTS = (".claude", ".agents", ".codex", ".gemini", ".cursor", ".github", ".cline", ".pi")
+# The Markdown in these is a skill's. The rest of a skill, such as its scripts, is only saved.
+SKILL_FOLDERS = ("skills", ".skills", *(f"{client}/skills" for client in _CLIENTS))
+
+# What runtimes load by themselves. These keep their role when a policy replaces the role's list.
+RUNTIME_PATTERNS: dict[str, tuple[str, ...]] = {
+    CONDUCT: (
+        *("CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/**/*.md"),
+        *("AGENTS.override.md", ".codex/AGENTS.md", ".codex/AGENTS.override.md"),
+        *("GEMINI.md", ".gemini/GEMINI.md", ".gemini/system.md"),
+        *("BOOT.md", ".hermes.md", "HERMES.md", "prompts/dream.md"),
+        *(".cursorrules", ".cursor/rules/**/*.md", ".cursor/rules/**/*.mdc", ".windsurfrules"),
+        *(".github/copilot-instructions.md", ".github/instructions/**/*.md"),
+        *(".clinerules", ".clinerules/**/*.md", ".clinerules/**/*.txt"),
+        *(".pi/SYSTEM.md", ".pi/APPEND_SYSTEM.md", "RULES.md", "DUTIES.md"),
+    ),
+    SKILL: (
+        *(f"{folder}/**/*.md" for folder in SKILL_FOLDERS),
+        *(f"{client}/agents/**/*.md" for client in (".claude", ".gemini", ".cursor", ".github")),
+        *(".codex/agents/*.toml", ".letta/agents/*.md", ".opencode/agents/*.md"),
+        *(".claude/commands/**/*.md", ".claude/output-styles/*.md", ".cursor/commands/*.md"),
+        *(".codex/prompts/*.md", ".github/prompts/*.md", ".github/chatmodes/*.md"),
+    ),
+    MEMORY: (
+        *("memory/claude/**/*.md", ".claude/memory/**/*.md"),
+        *(".claude/agent-memory/**/*.md", ".claude/agent-memory-local/**/*.md"),
+        *(".claude/projects/*/memory/**/*.md", "projects/*/memory/**/*.md", "agent-memory/**/*.md"),
+        *("users/*/USER.md", "memory-bank/**/*.md"),
+    ),
+    # OpenClaw has the agent delete its first-run script, and rewrites its dream diary.
+    WORKING: ("BOOTSTRAP.md", "DREAMS.md"),
+}
 
 # An exact name beats a wildcard; among wildcards, the first role here wins.
 DEFAULT_PATTERNS: dict[str, tuple[str, ...]] = {
     SOUL: ("SOUL.md", "IDENTITY.md"),
-    CONDUCT: (
-        "AGENTS.md",
-        "CLAUDE.md",
-        "personality.md",
-        "TOOLS.md",
-        "HEARTBEAT.md",
-        *_INSTRUCTIONS,
-    ),
-    SKILL: _SKILLS,
+    CONDUCT: ("AGENTS.md", "CLAUDE.md", "personality.md", "TOOLS.md", "HEARTBEAT.md"),
+    SKILL: (),
     DERIVED: (CONTEXT_CACHE,),
     WORKING: (
-        NOW,
-        WARMUP_LETTER,
-        SELF_MODEL,
-        DAILY_THREAD,
-        PENDING_ITEMS,
-        WEEKLY_AUDIT,
-        # Names that say that the file is a snapshot, or that the folder is scratch space.
-        "memory/**/*latest*.md",
-        "memory/active-*.md",
-        "memory/current-*.md",
-        "memory/.*/**/*.md",
-        "memory/checkpoints/**/*.md",
-        "memory/dreaming/**/*.md",
-        "memory/tmp/**/*.md",
+        *(NOW, WARMUP_LETTER, SELF_MODEL, DAILY_THREAD, PENDING_ITEMS, WEEKLY_AUDIT),
+        *("memory/.*/**/*.md", "memory/checkpoints/**/*.md"),
+        *("memory/dreaming/**/*.md", "memory/tmp/**/*.md"),
     ),
     DAILY: ("memory/**/*{date}*.md", "memory/**/*{date}*/**/*.md"),
     MEMORY: ("MEMORY.md", "USER.md", LEARNINGS, "memory/*.md"),
@@ -114,8 +94,35 @@ DEFAULT_PATTERNS: dict[str, tuple[str, ...]] = {
     NOTES: ("memory/**/*.md",),
 }
 
-DEFAULT_NAMES = frozenset(name for names in DEFAULT_PATTERNS.values() for name in names)
-_WILDCARD = lazy(r"[*?\[\]]|\{date\}")
+DEFAULT_NAMES = frozenset(
+    name for table in (DEFAULT_PATTERNS, RUNTIME_PATTERNS) for row in table.values() for name in row
+)
+_DEFAULT_ENDINGS = (".md", ".json", ".mdc", ".txt", ".toml", "rules", ".MD")
+
+# The last word in the name of a file that is rewritten as things change, or is a rotated copy.
+_ROLLING_WORDS = frozenset(
+    "active current today now status queue inbox outbox index toc dashboard buffer scratch "
+    "scratchpad cache snapshot bak backup old prev previous tmp".split()
+)
+# Folders of rotated copies, and of reports that a job writes anew.
+_ROLLING_FOLDERS = frozenset(
+    "backup backups bak snapshots cache queue queues briefings digests reports generated".split()
+)
+# What tools leave behind, and a skill's own settings, which may hold keys.
+_JUNK_FOLDERS = frozenset(
+    "node_modules site-packages __pycache__ venv .venv .git .cache .hub .pytest_cache".split()
+)
+_JUNK_NAMES = (".env", ".ds_store", "thumbs.db", ".#", "~$", "._", ".nfs")
+_JUNK_ENDINGS = (
+    *(".lock", ".lck", ".pid", ".sock", ".tmp", ".temp", ".part", ".cache", ".pyc", ".env"),
+    *(".swp", ".swo", "~", "-wal", "-shm", "-journal", ".bak", ".orig", ".rej"),
+)
+_DATA_FOLDERS = tuple(
+    f"{folder}/" for folder in ("memory", "memories", ".claude/memory", *SKILL_FOLDERS)
+)
+
+# A role's patterns in a policy: a list in place of the defaults, or `{"add": list}` beside them.
+Remapping = Mapping[str, Sequence[str] | Mapping[str, Sequence[str]]]
 
 
 def date_in(path: str) -> str | None:
@@ -124,28 +131,74 @@ def date_in(path: str) -> str | None:
     return f"{match[1]}-{match[3]}-{match[4]}" if match else None
 
 
-class RoleMap:
-    """Roles by path from the workspace's folder. A remapped role loses its defaults."""
+def listed_patterns(given: Sequence[str] | Mapping[str, Sequence[str]]) -> Sequence[str]:
+    """The patterns that a policy lists for a role, in either form."""
+    return given.get("add", ()) if isinstance(given, Mapping) else given
 
-    def __init__(self, remapped: Mapping[str, Sequence[str]]) -> None:
-        defaults = {role: names for role, names in DEFAULT_PATTERNS.items() if role not in remapped}
-        self.patterns: dict[str, Sequence[str]] = {**remapped, **defaults}
+
+def is_rolling(name: str) -> bool:
+    """Whether the name is that of a status file, a queue, an index, a backup or a report."""
+    *folders, file = name.lower().split("/")
+    if not _ROLLING_FOLDERS.isdisjoint(folders):
+        return True
+    words = file.rpartition(".")[0].replace("_", "-").replace(".", "-").split("-")
+    if words[0][:1].isdigit():
+        # A log's title can be about anything.
+        return file.endswith((".bak.md", ".backup.md"))
+    plain = [word for word in words if not word.isdigit()]
+    is_copy = plain[-1] in ("bak", "backup", "snapshot")
+    # With a date, a status is a record of that day.
+    return is_copy or (
+        not DATE.search(name)
+        and (plain[-1] in _ROLLING_WORDS or words[0] in ("active", "current") or "latest" in words)
+    )
+
+
+def is_data(name: str) -> bool:
+    """Whether the file lies in a memory or skill folder, and is neither Markdown nor junk."""
+    if not name.startswith(_DATA_FOLDERS) or name.endswith(".md"):
+        return False
+    *folders, file = name.lower().split("/")
+    is_junk = file.startswith(_JUNK_NAMES) or file.endswith(_JUNK_ENDINGS) or ".bak." in file
+    return not is_junk and _JUNK_FOLDERS.isdisjoint(folders) and "cache" not in folders
+
+
+def _fixed_ends(pattern: str) -> tuple[str, str]:
+    """The text with which every path that fits the pattern starts, and ends."""
+    marked = pattern.replace("{date}", "*").replace("?", "*").replace("[", "*").replace("]", "*")
+    return marked.partition("*")[0], marked.rpartition("*")[2].lstrip("/")
+
+
+class RoleMap:
+    """Roles by path from the workspace's folder."""
+
+    def __init__(self, remapped: Remapping, ignored: Sequence[str] = ()) -> None:
         self._remapped = remapped
-        self._known: dict[str, str | None] = {}
-        self._wildcards = []
-        for role, patterns in self.patterns.items():
-            for pattern in map(composed, patterns):
-                if has_wildcard(pattern):
-                    fixed = _WILDCARD.split(pattern)
-                    self._wildcards.append((pattern, role, fixed[0], fixed[-1].lstrip("/")))
-                else:
-                    self._known.setdefault(pattern, role)
-        if remapped:
+        self._ignored = ignored
+        # Each pattern with its turn, the lowest first: what a policy adds or has the agent obey,
+        # what runtimes load, the policy's other patterns, and the defaults.
+        ranked: list[tuple[int, str, str]] = []
+        self.patterns: dict[str, list[str]] = {}
+        for role in dict.fromkeys((*remapped, *DEFAULT_PATTERNS)):
+            given = remapped.get(role, {})
+            is_added, turn = isinstance(given, Mapping), [*DEFAULT_PATTERNS].index(role)
+            own = [*(DEFAULT_PATTERNS[role] if is_added else ()), *listed_patterns(given)]
+            first = -3 if is_added or role in OBEYED_ROLES else -1
             # A default that is repeated keeps its turn, or "memory/*.md" would take the daily logs.
-            turns = {role: turn for turn, role in enumerate(DEFAULT_PATTERNS)}
-            self._wildcards.sort(
-                key=lambda match: turns[match[1]] if match[0] in DEFAULT_PATTERNS[match[1]] else -1
-            )
+            ranked += [(turn if it in DEFAULT_PATTERNS[role] else first, role, it) for it in own]
+            ranked += [(-2, role, it) for it in RUNTIME_PATTERNS.get(role, ())]
+            self.patterns[role] = [*dict.fromkeys((*own, *RUNTIME_PATTERNS.get(role, ())))]
+        self._exact: dict[str, str] = {}
+        self._wildcards = []
+        for turn, role, pattern in sorted(ranked, key=lambda row: row[0]):
+            if has_wildcard(pattern := composed(pattern)):
+                self._wildcards.append((pattern, role, *_fixed_ends(pattern), turn))
+            else:
+                self._exact.setdefault(pattern, role)
+        # A name that the policy gives has that role, and of two roles the first.
+        for role, given in reversed([*remapped.items()]):
+            self._exact.update(dict.fromkeys(map(composed, listed_patterns(given)), role))
+        self._known: dict[str, str | None] = {}
 
     @property
     def is_letta(self) -> bool:
@@ -158,21 +211,35 @@ class RoleMap:
 
     def could_have_role(self, path: str) -> bool:
         """A quick no for most of a large repository's files, given by their full path."""
-        if self._remapped:
-            return True
-        return path.endswith((".md", ".json", ".mdc", ".txt", "rules"))
+        return bool(self._remapped) or path.endswith(_DEFAULT_ENDINGS)
 
-    def role_of(self, path: str) -> str | None:
-        path = composed(path)
-        if path not in self._known:
-            found = (
-                role
-                for pattern, role, start, end in self._wildcards
-                if path.startswith(start) and path.endswith(end) and matches(path, pattern)
-            )
-            self._known[path] = next(found, None)
-        return self._known[path]
+    def ignores(self, path: str) -> bool:
+        """Whether the policy's `ignore` covers the path."""
+        return any(covers(pattern, path) for pattern in self._ignored)
+
+    def role_of(self, name: str) -> str | None:
+        """The role that a name has by itself. `Layout.place` also knows the linked files."""
+        if name not in self._known:
+            role = self._match(composed(name))
+            self._known[name] = None if role and role != SOUL and self.ignores(name) else role
+        return self._known[name]
+
+    def _match(self, name: str) -> str | None:
+        if name in self._exact:
+            return self._exact[name]
+        for pattern, role, start, end, turn in self._wildcards:
+            if name.startswith(start) and name.endswith(end) and matches(name, pattern):
+                if turn == -2 and not _JUNK_FOLDERS.isdisjoint(name.split("/")):
+                    return None
+                is_prose = turn >= 0 and role in (DAILY, MEMORY, NOTES)
+                return WORKING if is_prose and is_rolling(name) else role
+        return None if "/" in name else self._any_case.get(name.lower())
+
+    @cached_property
+    def _any_case(self) -> dict[str, str]:
+        return {name.lower(): role for name, role in self._exact.items() if "/" not in name}
 
     def named_files(self, *roles: str) -> list[str]:
         """The files that these roles list by their exact name."""
-        return [name for role in roles for name in self.patterns[role] if not has_wildcard(name)]
+        names = (name for role in roles for name in self.patterns[role] if not has_wildcard(name))
+        return [name for name in names if not self._ignored or self.role_of(name)]
