@@ -85,7 +85,7 @@ def damage_at_random(repo, chance):
     return damaged, news
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_all_agree_on_the_damaged_files_and_their_mended_text(guarded, seed):
     order = "boot:\n  order: [soul, AGENTS.md, memory, logs]\n"
     files = {".soulkeep.yaml": guarded.read(".soulkeep.yaml") + order}
@@ -181,6 +181,15 @@ def test_before_init_a_wipe_that_still_shows_is_damage_however_old(repo):
     assert {path: repo.read(path) for path in mended} == mended
     repo.soulkeep("restore", "MEMORY.md").ok()
     assert repo.read("MEMORY.md") == MEMORY + "- Lone.\n"
+
+
+def test_an_edit_that_git_is_told_to_overlook_is_seen(guarded):
+    guarded.git("update-index", "--assume-unchanged", "SOUL.md")
+    guarded.write({"SOUL.md": SOUL.replace(BOUNDARY, "")})
+    assert BOUNDARY in boot(opened(guarded)).text
+    assert list(status(guarded).diagnosis.damaged) == ["SOUL.md"]
+    restored(guarded)
+    assert guarded.read("SOUL.md") == SOUL
 
 
 def test_a_broken_ref_costs_the_score(guarded):

@@ -38,7 +38,7 @@ from soulkeep.rules.loss import may_hold_notes
 from soulkeep.rules.model import Finding, Harm, Remedy
 from soulkeep.text.codec import decode, is_filtered
 from soulkeep.workspace.layout import Place
-from soulkeep.workspace.paths import ROOT
+from soulkeep.workspace.paths import ROOT, contains, matches
 from soulkeep.workspace.policy import ERROR, POLICY_PATH
 from soulkeep.workspace.roles import CONDUCT, MEMORY, SOUL, STATE
 from soulkeep.workspace.version import Version
@@ -134,8 +134,9 @@ class Examination:
         self.repaired: list[str] = []
         # Files that only seem deleted: their owner took them out of git, and git ignores them.
         self.private: set[str] = set()
+        agents = list(self._agents())
         with diagnosis.attempt("the files"):
-            self._find_uncommitted()
+            self._find_uncommitted(file for _, files in agents for file in files)
         with diagnosis.attempt("history"):
             self._find_committed()
         with diagnosis.attempt("what a reset or rebase left behind"):
@@ -143,7 +144,7 @@ class Examination:
                 for drop in dropped_saves(self._workspace, remember=not diagnosis.read_only):
                     self.drops[drop.path].append(drop)
                     self._places.setdefault(drop.path, drop.place)
-        for agent, files in self._agents():
+        for agent, files in agents:
             for file in files:
                 with diagnosis.attempt("the files"):
                     self._find_flaws(agent, file, is_main_soul=file is files[0])
@@ -156,7 +157,7 @@ class Examination:
         layouts = (self.working.old_layout, self.working.new_layout) if self.working else ()
         return next(filter(None, (at.place(path) for at in layouts)), self._places.get(path))
 
-    def _find_uncommitted(self) -> None:
+    def _find_uncommitted(self, watched: Iterable[WorkingFile]) -> None:
         workspace, paths = self._workspace, self._diagnosis.uncommitted
         if paths is None:
             return
@@ -171,7 +172,16 @@ class Examination:
                 or layout.policy.role_map.could_have_role(path)
                 or not os.path.lexists(os.path.join(top, path))
             ]
-        self.working = Change.unstaged(workspace, paths)
+        # git can be told to overlook a file, and a session reads it all the same.
+        protected = [pattern.partition("#")[0].rstrip("/") for pattern in layout.policy.protect]
+        overlooked = (
+            file.path
+            for file in watched
+            if file.is_changed
+            if file.committed
+            or any(matches(file.name, it) or contains(it, file.name) for it in protected)
+        )
+        self.working = Change.unstaged(workspace, {*paths, *overlooked})
         findings = judge(self.working, rules_about(*DAMAGING)).findings
         findings = list(filter(is_damage, findings))
         self._note(None, findings, damages_in(self.working, None, findings))
@@ -231,14 +241,9 @@ class Examination:
             flaws = self._flaws_in(place, file.data)
         elif file.unreadable or is_main_soul:
             rule = TOO_LARGE.id if file.is_oversized else "unreadable"
-            rule, message = (
-                (rule, file.unreadable) if file.unreadable else (IDENTITY_EMPTY.id, "is missing")
-            )
-            flaws = [
-                Finding(
-                    rule, ERROR, path, None, message, workspace=agent.folder, harm=Harm.UNUSABLE
-                )
-            ]
+            said = (rule, file.unreadable) if file.unreadable else (IDENTITY_EMPTY.id, "is missing")
+            flaw = Finding(said[0], ERROR, path, None, said[1], workspace=agent.folder)
+            flaws = [flaw._replace(harm=Harm.UNUSABLE)]
         else:
             return
         self._places.setdefault(path, place)
@@ -314,7 +319,7 @@ class Examination:
     def _is_repaired(self, path: str, findings: Sequence[Finding]) -> bool:
         """Whether an uncommitted edit has put the committed damage right."""
         change = self.working
-        if not change or path not in (self._diagnosis.uncommitted or ()):
+        if not change or all(delta.path != path for delta in change.deltas):
             return False
         edit = change.policy_edit if path == POLICY_PATH else change.edit_at.get(path)
 

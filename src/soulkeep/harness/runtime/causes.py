@@ -27,15 +27,17 @@ _LONGEST_DETAIL = 4000
 
 
 class SendBackReason(NamedTuple):
+    """Why an agent may not end its turn yet."""
+
     key: str
     # Empty where it must not be said in this session.
     reason: str
     # What the next boot asks for.
-    debt: str
+    request: str
 
 
 def save_and_check(call: Call, session: Session, files: bytes) -> list[SendBackReason]:
-    """`files` is the mark of the files from before the save."""
+    """Save, and return what the agent must put right. `files` is their mark from before."""
     locator = call.locator
     try:
         held = _save(locator.open_workspace())
@@ -52,9 +54,9 @@ def save_and_check(call: Call, session: Session, files: bytes) -> list[SendBackR
     if others:
         names = _names(others)
         reason = f"{names} could not be saved. Put it right, then end your turn.\n\n"
-        debt = f"{names} could not be saved. `soulkeep save` says why."
+        request = f"{names} could not be saved. `soulkeep save` says why."
         causes.append(
-            SendBackReason(UNSAVED, "" if call.is_shared else reason + _detail(others), debt)
+            SendBackReason(UNSAVED, "" if call.is_shared else reason + _detail(others), request)
         )
     if material := staleness.new_material(workspace):
         request = staleness.request(workspace, material)
@@ -109,7 +111,7 @@ def _undisclosed(
         return
     names = _names([*held, *committed])
     command = "`soulkeep save`" if held else "`soulkeep verify`"
-    debt = f"{names} changed without a disclosure. {command} says what resolves it."
+    request = f"{names} changed without a disclosure. {command} says what resolves it."
     lines = [f"{names} changed without a disclosure. Resolve it as below, and tell your owner."]
     if held:
         lines += ["", _detail(held)]
@@ -128,7 +130,7 @@ def _undisclosed(
         lines += ["", findings_text(settling)]
     # Not a word of what the files said, or of why, goes to a group.
     public = f"{names} changed without a disclosure. Tell your owner in private."
-    yield SendBackReason(IDENTITY, public if call.is_shared else "\n".join(lines).strip(), debt)
+    yield SendBackReason(IDENTITY, public if call.is_shared else "\n".join(lines).strip(), request)
 
 
 def _names(findings: Sequence[Finding]) -> str:
@@ -147,6 +149,7 @@ def _detail(errors: Sequence[Finding]) -> str:
 
 
 def false_done(call: Call, session: Session, claim: str) -> Iterator[SendBackReason]:
+    """The reason to send back an agent that says it is done while a task is open."""
     tasks = open_tasks(call.locator, call.locator.workspace)
     if named := os.environ.get("SOULKEEP_SESSION"):
         tasks = [task for task in tasks if task["session"] in (named, None)]
@@ -164,12 +167,12 @@ def false_done(call: Call, session: Session, claim: str) -> Iterator[SendBackRea
     )
     said = printable(f'you said "{excerpt(claim, 120)}", but')
     reason = f"{said} {'a task is not finished' if call.is_shared else named}. {ways}"
-    debt = f"An earlier session said that work was done while {named}. Tell your owner. {ways}"
-    yield SendBackReason(FALSE_DONE, reason, debt)
+    request = f"An earlier session said that work was done while {named}. Tell your owner. {ways}"
+    yield SendBackReason(FALSE_DONE, reason, request)
 
 
-def drop_paid_debts(workspace: Workspace) -> None:
-    """Those that were paid outside any session, so that a boot does not ask for them."""
+def drop_met_requests(workspace: Workspace) -> None:
+    """Drop the requests that were met outside any session, so that no boot repeats them."""
     keys = {request.key for request in pending_requests(workspace)}
     if FALSE_DONE in keys and not open_tasks(workspace.repository, workspace.folder):
         clear_request(workspace, FALSE_DONE)

@@ -5,7 +5,7 @@ from bisect import bisect_right
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.harness.runtime.call import START, Call
-from soulkeep.harness.runtime.causes import drop_paid_debts
+from soulkeep.harness.runtime.causes import drop_met_requests
 from soulkeep.harness.runtime.context_use import context_use
 from soulkeep.harness.runtime.faults import record_fault
 from soulkeep.harness.runtime.hook_settings import HookSettings
@@ -75,7 +75,7 @@ def start_session(call: Call) -> str:
     try:
         Session(call).store()
         forget_old_sessions(call.locator)
-        drop_paid_debts(call.locator.open_workspace())
+        drop_met_requests(call.locator.open_workspace())
         # Built now, so that the first tool call does not wait for it.
         HookSettings(call.locator)
     except Exception as error:

@@ -52,5 +52,5 @@ def _may_block(call: Call, session: Session, cause: "SendBackReason") -> bool:
     times = session.raised.get(cause.key, 0) + 1 if cause.reason else MOST_BLOCKS + 1
     session.raised[cause.key] = times
     if times > MOST_BLOCKS:
-        add_request(call.locator.open_workspace(), cause.key, cause.debt)
+        add_request(call.locator.open_workspace(), cause.key, cause.request)
     return times <= MOST_BLOCKS
