@@ -90,3 +90,25 @@ def test_what_it_cannot_settle_stays_open(lived_in):
     ):
         result = lived_in.soulkeep("settle", *arguments)
         assert result.status == 2 and said in result.err and result.err.count("\n") == 1
+
+
+def test_all_accepts_what_a_reason_can_and_names_the_rest(guarded):
+    guarded.sneak("Prune", {LOG: None})
+    guarded.sneak("Edit", {"SOUL.md": guarded.read("SOUL.md") + "\nI enjoy a good pun.\n"})
+    guarded.sneak(CLAIM, WORK)
+    guarded.sneak("Note", {"key.txt": f"token = {fake_token()}\n"})
+    result = guarded.soulkeep("settle", "--all", "-m", "made before the upgrade").refused()
+    assert "settled: 1 content-lost" in result.out and "settled: 1 soul-changed" in result.out
+    assert "still open: 1 secret" in result.err and "still open: 1 receipt-missing" in result.err
+    assert sorted(guarded.open_rules()) == ["receipt-missing", "secret"]
+
+    guarded.soulkeep("settle", "--all", "--retract", "-m", "it never ran").refused()
+    assert guarded.open_rules() == ["secret"]
+
+
+def test_all_commits_nothing_where_nothing_is_open(guarded):
+    head = guarded.head()
+    assert "no open error" in guarded.soulkeep("settle", "--all", "-m", "upgrade").ok().out
+    assert guarded.head() == head
+    assert guarded.soulkeep("settle", "-m", "upgrade").status == 2
+    assert guarded.soulkeep("settle", head, "--all", "-m", "upgrade").status == 2

@@ -46,7 +46,7 @@ def inbox_json(inbox: Inbox) -> Json:
             at | change_json(change) for at, arrival in arrivals for change in arrival.instructions
         ],
         "disclosures": [
-            at | {"path": path, "reason": reason}
+            at | {"path": path, "change": arrival.effect_on(path), "reason": reason}
             for at, arrival in arrivals
             for path, reason in arrival.disclosures
         ],
@@ -77,9 +77,8 @@ def pull_request_json(request: "PullRequest") -> Json:
         "changes": list(map(change_json, request.changes)),
         "instructions": list(map(change_json, request.instructions)),
         "disclosures": [
-            {"commit": record.id, "date": record.day, "path": path, "reason": reason}
-            for record in request.records
-            for path, reason in record.reasons
+            {"commit": record.id, "date": record.day, "path": path, "change": what, "reason": why}
+            for record, path, what, why in request.disclosures
         ],
         "policy": [setting._asdict() for setting in request.policy],
         "drift": list(map(drift_json, request.drift)),

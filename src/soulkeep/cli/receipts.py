@@ -2,9 +2,11 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from textwrap import indent
+from typing import Any, NoReturn, TypeVar
 
 import click
 
@@ -12,7 +14,7 @@ from soulkeep.api.opening import from_top
 from soulkeep.cli import FINDINGS
 from soulkeep.cli.manual import known_rule
 from soulkeep.cli.options import disclose_option, open_workspace
-from soulkeep.cli.output import tell
+from soulkeep.cli.output import progress, tell
 from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.write import stage
@@ -20,13 +22,14 @@ from soulkeep.health.dropped import SAVES_DROPPED
 from soulkeep.operations.committing import Committed
 from soulkeep.operations.done import ReceiptProof, commit_done, sibling, uncommitted_work
 from soulkeep.operations.proofs import ProofFailedError, forget, prove
-from soulkeep.operations.settle import SettleRequest, settle
+from soulkeep.operations.settle import SettleRequest, settle, settle_all
 from soulkeep.report.findings import commit_notes
 from soulkeep.report.verify import way_to_settle
 from soulkeep.rules.message import NO_PATH
 from soulkeep.rules.receipts.model import record_path
 from soulkeep.text.safe import listing, printable
 from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.workspace import Workspace
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
@@ -136,14 +139,21 @@ def done_command(summary: str, disclose: tuple[str, ...], **options: Any) -> Non
 
 
 @click.command("settle")
-@click.argument("revision", metavar="COMMIT")
+@click.argument("revision", metavar="COMMIT", required=False)
 @click.argument("rule", required=False)
 @click.argument("path", required=False)
 @click.option("-m", "--message", "why", required=True, metavar="WHY", help="Why it can stand.")
+@click.option("--all", "everything", is_flag=True, help="Every commit, in place of COMMIT.")
 @click.option("--retract", is_flag=True, help="Take a claim back.")
 @_receipt_options
 def settle_command(
-    revision: str, rule: str | None, path: str | None, why: str, retract: bool, **options: Any
+    revision: str | None,
+    rule: str | None,
+    path: str | None,
+    why: str,
+    everything: bool,
+    retract: bool,
+    **options: Any,
 ) -> None:
     """Account for a past commit's open errors, in a new commit.
 
@@ -154,16 +164,20 @@ def settle_command(
     Examples:
       soulkeep settle 4f2a9c1 content-lost MEMORY.md -m "pruned on purpose"
       soulkeep settle 4f2a9c1 -m "the import still fails" --retract
+      soulkeep settle --all -m "made before the stricter rules"
     """
-
     evidence = (
         _evidence(options) if any(option is not None for option in options.values()) else None
     )
     if evidence and retract:
         raise click.UsageError("Give a receipt or --retract, not both.")
+    if bool(revision) == everything or (everything and evidence):
+        raise click.UsageError("Give a COMMIT or --all. A receipt is for one COMMIT.")
     workspace = open_workspace()
     repository = workspace.repository
     repository.require_work_tree()
+    if revision is None:
+        _settle_all(workspace, why, retract)
     if path and path != NO_PATH:
         path = from_top(repository, path)
     if rule and rule != SAVES_DROPPED:
@@ -177,4 +191,20 @@ def settle_command(
     for finding in left_open:
         what = f"{finding.rule} {finding.path or ''}".rstrip()
         tell(f"  still open: {what}. {way_to_settle(finding)}")
+    sys.exit(FINDINGS if left_open else 0)
+
+
+def _settle_all(workspace: Workspace, why: str, retract: bool) -> NoReturn:
+    with _failures_as_exit():
+        commits, settled, left_open = settle_all(workspace, why, retract, progress)
+    for committed in commits:
+        _report(committed)
+    if not commits:
+        click.echo("There is no open error that a reason can settle.")
+    for rule, number in Counter(finding.rule for finding in settled).most_common():
+        click.echo(f"  settled: {number:,} {rule}")
+    for rule, number in Counter(finding.rule for finding in left_open).most_common():
+        first = next(finding for finding in left_open if finding.rule == rule)
+        tell(f"  still open: {number:,} {rule}, which `soulkeep verify HEAD` lists. For the first:")
+        tell(indent(way_to_settle(first), "    "))
     sys.exit(FINDINGS if left_open else 0)

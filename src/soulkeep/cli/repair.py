@@ -25,7 +25,7 @@ from soulkeep.report.ci import as_job_log, as_sarif
 from soulkeep.report.page import Page, inert
 from soulkeep.report.restore import write_held, write_restoration
 from soulkeep.report.verify import with_ways_to_settle, write_verification
-from soulkeep.text.safe import printable
+from soulkeep.text.safe import count, printable
 from soulkeep.workspace.workspace import Workspace
 
 _PARENTS = "parents"
@@ -79,7 +79,7 @@ def verify_command(
     """Judge past commits again, whether or not a hook saw them.
 
     By default, those since init; with REV, all of its history. Exits 1 if an error is still open
-    or a proof fails.
+    or a proof fails, and 2 if a workspace file or a message could not be judged.
 
     \b
     Examples:
@@ -122,6 +122,9 @@ def verify_command(
         click.echo(page)
     if open_errors(outcomes) or not all(rerun.passed for rerun in reruns or ()):
         sys.exit(FINDINGS)
+    if left_out := len(timeline.unreadable.keys() | timeline.cut_off):
+        problem = f"{count(left_out, 'commit')} could not be judged in full, so this is no pass"
+        raise SoulkeepError(problem, "Fetch what is missing, or name a range that leaves it out.")
 
 
 def _trusted_commit(workspace: Workspace, typed: str | None, bases: list[str]) -> str | None:

@@ -37,6 +37,7 @@ class UnreadableObjectError(SoulkeepError):
             f"git object {object_id[:12]} is missing or damaged",
             "Run `git fsck`, and fetch it again from a remote or a backup.",
         )
+        self.object_id = object_id
 
 
 class Entry(NamedTuple):

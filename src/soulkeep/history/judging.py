@@ -87,8 +87,14 @@ class _CommitJudge:
             self._known[commit_id] = commit.tree, policy
             record = record._replace(policy=policy or ())
             # Where a shallow clone ends, a commit only seems to add every file.
-            verdict = Verdict([], []) if is_cut_off else judge(change)
-            record = full_record(record, change, verdict)
+            unread: list[str] = []
+            try:
+                verdict = Verdict([], []) if is_cut_off else judge(change)
+                record = full_record(record, change, verdict)
+            except UnreadableObjectError:
+                # One workspace file hides neither the others nor the message.
+                change, unread = change.readable()
+                record = full_record(record, change, judge(change))
         except (UnreadableObjectError, GitError) as error:
             return Judged(record, unreadable=str(error))
         paths = {
@@ -98,9 +104,8 @@ class _CommitJudge:
         own = [delta for delta in change.deltas if delta.path in paths]
         approvals = [delta for delta in change.deltas if delta.path.startswith(APPROVALS_FOLDER)]
         protected = not is_cut_off and (approval := approval_of(change)) and approval.steps
-        return Judged(
-            record, own + approvals, bool(change.message.settlements or approvals or protected)
-        )
+        settles = bool(change.message.settlements or approvals or protected)
+        return Judged(record, own + approvals, settles, unread[0].rstrip(".") if unread else None)
 
     def _first_parent(self, parents: Sequence[str]) -> tuple[str | None, Entry | None]:
         """Its tree and its policy file."""

@@ -11,9 +11,10 @@ from soulkeep.git.objects import Commit
 from soulkeep.rules.approval.rule import approval_of
 from soulkeep.rules.catalogue import finding_from_row
 from soulkeep.rules.change import Change
+from soulkeep.rules.edit import Edit
 from soulkeep.rules.identity import SOUL_CHANGED
 from soulkeep.rules.judge import UNATTENDED_SAVE, Verdict, disclosed_reason
-from soulkeep.rules.model import Finding
+from soulkeep.rules.model import Finding, Harm
 from soulkeep.rules.receipts.model import Assessment
 from soulkeep.statements.compare import StatementDiff
 from soulkeep.text.claims import find_claim
@@ -169,6 +170,8 @@ class Record(NamedTuple):
     abandoned: Sequence[Abandonment] = ()
     # Pairs: a path that was not searched in full for secrets, and why.
     unsearched: Sequence[Sequence[str]] = ()
+    # Pairs: a path that has a reason, and what the commit really did to it.
+    effects: Sequence[Sequence[str]] = ()
 
 
 _FIELDS, _FIRST_LIST = len(Record._fields), Record._fields.index("touches")
@@ -225,8 +228,11 @@ def bare_record(commit: Commit) -> Record:
 def full_record(bare: Record, change: Change, verdict: Verdict) -> Record:
     edits = change.edits
     claim, subject = change.claim, change.message.subject
-    paths = [edit.path for edit in (*edits, change.policy_edit) if edit]
-    reasons = ((path, _reason(change, path)) for path in paths)
+    touched = filter(None, (*edits, change.policy_edit))
+    reasons = [(edit, reason) for edit in touched if (reason := _reason(change, edit.path))]
+    # The first finding of a file is its gravest, but a loss is the one that no statement shows.
+    ranked = sorted(verdict.disclosed, key=lambda pair: pair[0].harm is not Harm.LOSS)
+    said = {finding.path: finding.message for finding, _ in reversed(ranked)}
     return bare._replace(
         unattended=change.policy.is_unattended(subject) or subject.startswith(UNATTENDED_SAVE),
         claim=claim and excerpt(claim, 160),
@@ -235,7 +241,8 @@ def full_record(bare: Record, change: Change, verdict: Verdict) -> Record:
         findings=verdict.findings,
         receipts=change.receipts,
         abandoned=abandonments_in(change.message.text),
-        reasons=[(path, excerpt(reason, 300)) for path, reason in reasons if reason],
+        reasons=[(edit.path, excerpt(reason, 300)) for edit, reason in reasons],
+        effects=[(edit.path, said.get(edit.path) or _plain_effect(edit)) for edit, _ in reasons],
         renames=[(edit.old_path, edit.path) for edit in edits if edit.path != edit.old_path],
         moves=workspace_moves(change),
         unsearched=verdict.skipped,
@@ -253,6 +260,13 @@ def workspace_moves(change: Change) -> list[tuple[str, str]]:
         for old, new in sorted(moves.items())
         if old != new and not change.new_layout.is_inhabited(old)
     ]
+
+
+def _plain_effect(edit: Edit) -> str:
+    if edit.deleted or edit.created:
+        return "is deleted" if edit.deleted else "is new"
+    lines = (len(text.splitlines()) for text in (edit.added_text, edit.removed_text))
+    return "gains {:,} and loses {:,} lines".format(*lines)
 
 
 def _reason(change: Change, path: str) -> str | None:

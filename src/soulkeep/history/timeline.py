@@ -222,7 +222,7 @@ class Timeline:
                 "`git fetch --unshallow` gets them."
             )
         for commit, reason in list(self.unreadable.items())[:3]:
-            notes.append(f"Commit {commit[:7]} was not judged: {reason}.")
+            notes.append(f"Commit {commit[:7]} was not judged in full: {reason}.")
         if len(self.unreadable) > 3:
             notes.append(f"{count(len(self.unreadable) - 3, 'more commit')} could not be read.")
         return notes

@@ -88,6 +88,12 @@ class NotableCommit(NamedTuple):
     since_init: bool
 
     @property
+    def unshown_effects(self) -> list[str]:
+        """What it did, under a disclosure, to the files of which no changed statement tells."""
+        shown = {path for change in self.record.changes for path in (change.path, change.old_path)}
+        return [f"{path} {effect}" for path, effect in self.record.effects if path not in shown]
+
+    @property
     def damage(self) -> list[Outcome]:
         """The findings that its changed statements do not already show, open ones first."""
         found = [outcome for outcome in self.outcomes if outcome.finding.harm not in CHANGED_BELIEF]

@@ -58,6 +58,10 @@ class Arrival(NamedTuple):
     # By path: which owner approved the change, and why.
     approvals: dict[str, str]
 
+    def effect_on(self, path: str) -> str:
+        """What the commit really did to a file that it gives a reason for."""
+        return next(effect for disclosed, effect in self.record.effects if disclosed == path)
+
     @property
     def core_changes(self) -> list[StatementChange]:
         return [change for change in self.changes if change.role == SOUL or change.boundary]

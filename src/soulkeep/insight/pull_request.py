@@ -65,6 +65,15 @@ class PullRequest(NamedTuple):
     def verdict(self) -> str:
         return "fail" if self.errors else "incomplete" if self.caveats else "pass"
 
+    @property
+    def disclosures(self) -> list[tuple[Record, str, str, str]]:
+        """Each disclosed file: the commit, the path, what became of it, and the reason given."""
+        return [
+            (record, path, effect, reason)
+            for record in self.records
+            for (path, reason), (_, effect) in zip(record.reasons, record.effects, strict=True)
+        ]
+
 
 def pull_request(
     repository: Repository, base: str, head: str, folder: str | None, progress: Progress = iter

@@ -10,8 +10,9 @@ from soulkeep.git.remote import upstream_of
 from soulkeep.git.repository import Repository
 from soulkeep.health.dropped import dropped_saves
 from soulkeep.history.ledger import RETRACTED
-from soulkeep.history.replay import replay_to_verify
-from soulkeep.history.trust import earlier_judges, other_judges
+from soulkeep.history.replay import Progress, replay_for_report, replay_to_verify
+from soulkeep.history.trust import all_outcomes, earlier_judges, open_errors, other_judges
+from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.operations.committing import Committed, require_no_operation
 from soulkeep.operations.done import ReceiptDraft, ReceiptProof, commit_draft, write_receipt
 from soulkeep.rules.message import (
@@ -45,9 +46,7 @@ def settle(
 ) -> tuple[Committed, list[Finding], list[Finding]]:
     """Make a commit that settles findings. Returns it, those settled, and those left open."""
     repository, workspace = workspace.repository, workspace.fresh()
-    if not is_filled_in(request.why):
-        raise SoulkeepError("the reason is empty", "Say with -m why the change can stand.")
-    require_no_operation(repository)
+    _require_ready(repository, request.why)
     commit = repository.resolve(request.revision)
     if commit is None:
         raise SoulkeepError(
@@ -85,6 +84,50 @@ def settle(
     subject = f"chore: settle findings of {commit[:7]}"
     committed = commit_draft(workspace, [subject, "", *lines], draft, with_staged=False)
     return committed, settled, [finding for finding in findings if finding not in settled]
+
+
+def settle_all(
+    workspace: Workspace, why: str, retract: bool, progress: Progress = iter
+) -> tuple[list[Committed], list[Finding], list[Finding]]:
+    """Settle each open error in history that a reason can, and each claim if `retract`.
+
+    Returns the commits, of which there are several only where one message cannot hold it all,
+    the findings settled, and those left open.
+    """
+    repository, workspace = workspace.repository, workspace.fresh()
+    _require_ready(repository, why)
+    head, _ = resolve_range(repository, None)
+    timeline = replay_for_report(workspace, head, progress)
+    errors = open_errors(all_outcomes(timeline))
+    waiting = {(error.commit, error.path) for error in errors if error.harm is Harm.UNAPPROVED}
+    request = SettleRequest(head, None, None, why, retract, None)
+    settled, left_open = [], []
+    batches: list[dict[str, None]] = [{}]
+    size = 0
+    for error in errors:
+        needs_more = error.harm is Harm.SECRET or (_is_claim(error) and not retract)
+        if needs_more or (error.commit, error.path) in waiting:
+            left_open.append(error)
+            continue
+        settled.append(error)
+        commit = repository.objects.commit(error.commit or "")
+        lines = [_line(error, request), authored_line(commit.id, commit.authored)]
+        if (size := size + len("\n".join(lines).encode())) > MESSAGE_BYTES // 2:
+            batches.append({})
+            size = 0
+        batches[-1] |= dict.fromkeys(lines)
+    draft, subject = ReceiptDraft(Receipt(), (), None), "chore: settle open findings"
+    commits = [
+        commit_draft(workspace.fresh(), [subject, "", *batch], draft, with_staged=False)
+        for batch in filter(None, batches)
+    ]
+    return commits, settled, left_open
+
+
+def _require_ready(repository: Repository, why: str) -> None:
+    if not is_filled_in(why):
+        raise SoulkeepError("the reason is empty", "Say with -m why the change can stand.")
+    require_no_operation(repository)
 
 
 def _open_findings(

@@ -89,7 +89,8 @@ def refusal(errors: Sequence[Finding], message: Message) -> str:
     if message.disclosures and any(finding.asks_for_disclosure for finding in errors):
         page.line(
             f"`Disclosure: {excerpt(message.disclosures[0], 80)}` does not cover this. Each line "
-            "names one path or folder, from the repository's top, and then a reason."
+            "names one path or folder, from the repository's top, and then says what changed and "
+            "why. A placeholder, or a word such as `update`, is no reason."
         )
     return str(page)
 

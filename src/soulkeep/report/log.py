@@ -225,6 +225,11 @@ def _write_commit(page: Page, notable: NotableCommit, full: bool) -> None:
     if not full and (rest := len(damage[_MOST_DAMAGE:])):
         _entry(page, "", f"and {count(rest, 'more finding')}", "dim")
     _write_changes(page, notable, full)
+    effects = notable.unshown_effects
+    for effect in effects[: None if full else _MOST_DAMAGE]:
+        _entry(page, "~ file", effect, "warn")
+    if not full and (rest := len(effects[_MOST_DAMAGE:])):
+        _entry(page, "", f"and {count(rest, 'more file')}", "dim")
     for reason in dict.fromkeys(reason for _, reason in record.reasons):
         _entry(page, "  why", reason, "dim", full)
     if worst := notable.undisclosed:

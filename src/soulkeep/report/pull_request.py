@@ -105,10 +105,10 @@ def write_pull_request(page: Page, request: PullRequest) -> None:
         page.heading(path)
         for change in changes:
             write_change(page, change, 1)
-    if disclosures := [(record.id, *pair) for record in request.records for pair in record.reasons]:
+    if disclosures := request.disclosures:
         page.heading("Disclosures")
-        for commit, path, reason in disclosures:
-            page.item(1, commit[:7], f"{path}: {reason}", "dim")
+        for record, path, effect, reason in disclosures:
+            page.item(1, record.id[:7], f"{path} {effect}. Why: {reason}", "dim")
     page.heading("Growth")
     page.paragraph(_growth(request), indent=1)
     if request.claims:
@@ -173,9 +173,9 @@ def _tables(request: PullRequest) -> Iterator[_Table]:
     yield _Table("Slow drift", ("Change", "File", "Wording", "Commits"), len(request.drift), drift)
     settings = ((setting_sign(setting), _text(setting_text(setting))) for setting in request.policy)
     yield _Table("Policy changes", ("", "Setting"), len(request.policy), settings)
-    reasons = [(record.id, *pair) for record in request.records for pair in record.reasons]
-    disclosures = ((commit[:7], _text(path), _text(why)) for commit, path, why in reasons)
-    yield _Table("Disclosures", ("Commit", "File", "Reason"), len(reasons), disclosures)
+    reasons = request.disclosures
+    disclosures = ((record.id[:7], *map(_text, texts)) for record, *texts in reasons)
+    yield _Table("Disclosures", ("Commit", "File", "Change", "Reason"), len(reasons), disclosures)
     receipts = [(claim.record, *row) for claim in request.claims for row in _receipt_rows(claim)]
     claims = (
         (record.id[:7], _text(record.claim or record.subject), status, _text(proof))

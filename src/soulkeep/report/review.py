@@ -157,6 +157,8 @@ def _write_arrival(page: Page, arrival: Arrival) -> None:
         if path in arrival.approvals:
             _entry(page, 2, "✓ approved", arrival.approvals[path].removeprefix("approved "), "good")
         if path in reasons:
+            if path not in by_path and path != POLICY_PATH:
+                _entry(page, 2, "~ file", arrival.effect_on(path), "warn")
             _entry(page, 2, "  why", reasons[path], "dim")
 
 

@@ -104,7 +104,8 @@ def _identity_change(arrival: Arrival) -> str:
     reason = next((why for path, why in record.reasons if path in paths), record.subject)
     approved = " (approved)" * all(path in arrival.approvals for path in paths)
     day = spoken(record.day, year=False)
-    return f"{record.id[:7]} on {day}, {listing(paths, 2)}{approved}: {reason}"
+    effect = next((f" ({effect})" for path, effect in record.effects if path in paths), "")
+    return f"{record.id[:7]} on {day}, {listing(paths, 2)}{approved}: {reason}{effect}"
 
 
 def _remote_row(copy: Copy) -> _Row:

@@ -131,7 +131,7 @@ def write_verification(page: Page, verification: "Verification", full: bool) -> 
     if unverifiable:
         totals.append(count(len(unverifiable), "unverifiable receipt"))
     summary = f"Judged {count(commits_judged(timeline), 'commit')}{scope}: {', '.join(totals)}."
-    page.line(summary, "bad" if errors else "good")
+    page.line(summary, "bad" if errors else "warn" if timeline.caveats() else "good")
     if reruns == []:
         page.line(f"The policy of {trusted} names no proofs, so none ran.", "warn")
     for rerun in reruns or ():

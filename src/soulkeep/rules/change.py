@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from soulkeep.files import is_in_work_tree
 from soulkeep.git.diff import Delta, diff_trees
-from soulkeep.git.objects import FILE_MODE, SYMLINK_MODE, Commit, Entry, UnreadableObjectError
+from soulkeep.git.objects import (
+    FILE_MODE,
+    GITLINK_MODE,
+    SYMLINK_MODE,
+    Commit,
+    Entry,
+    UnreadableObjectError,
+)
 from soulkeep.git.pending import merged_heads
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import differing_from_head, working_blob_ids
@@ -59,6 +66,8 @@ class Change:
     message: Message
     commit: str | None = None
     reach: Reach = EVERYWHERE
+    # The files that the rules are not shown, because they cannot be read.
+    left_out: frozenset[str] = frozenset()
     # Whether the commit is being made now, when more can be checked than at replay.
     is_pending: bool = False
     # For commit-msg, which runs before git signs: the owner whose key git is about to use.
@@ -171,8 +180,47 @@ class Change:
                 notes.append(f"{edit.path} was not compared: {error}.")
         if not notes:
             return self, []
-        known = {"deltas": self.deltas, "new_layout": self.new_layout, "edits": edits}
-        return Change(self.workspace, self.parents, self.tree, self.message.text, **known), notes
+        hidden = {edit.path for edit in self.edits} - {edit.path for edit in edits}
+        return self._without(hidden, edits=edits), notes
+
+    def without_unreadable(self, error: UnreadableObjectError) -> tuple["Change", list[str]]:
+        """The change less the files without a role that lack an object, and their paths.
+
+        Raises the error again if it is about none of them.
+        """
+        from soulkeep.git.history import object_kinds
+
+        repository, objects = self.workspace.repository, self.workspace.objects
+        ids: dict[str, set[str]] = {}
+        for parent in self.parents or [None]:
+            for path, *entries in diff_trees(objects, repository.tree_of(parent), self.tree):
+                ids.setdefault(path, set()).update(
+                    at.id for at in entries if at and at.mode != GITLINK_MODE
+                )
+        wanted = set().union(*ids.values())
+        missing = (wanted - object_kinds(repository, wanted).keys()) | {error.object_id}
+        paths = [
+            path
+            for path in sorted(ids.keys() - self.left_out - {POLICY_PATH})
+            if ids[path] & missing
+            and not (self.old_layout.place(path) or self.new_layout.place(path))
+        ]
+        if not paths:
+            raise error
+        return self._without(set(paths)), paths
+
+    def _without(self, paths: set[str], **known: object) -> "Change":
+        kept = (
+            "commit",
+            "reach",
+            "is_pending",
+            "expected_signer",
+            "policy",
+            "deltas",
+            "new_layout",
+        )
+        known |= {name: getattr(self, name) for name in kept} | {"left_out": self.left_out | paths}
+        return Change(self.workspace, self.parents, self.tree, self.message.text, **known)
 
     @cached_property
     def parent_tree(self) -> str | None:
@@ -213,7 +261,7 @@ class Change:
 
         def matters(path: str) -> bool:
             could_be_guarded = self.policy.role_map.could_have_role(path) or path == POLICY_PATH
-            return self.reach.other_files or could_be_guarded
+            return (self.reach.other_files or could_be_guarded) and path not in self.left_out
 
         repository, versions = self.workspace.repository, self.workspace.versions
         return departures(repository, versions, self.parents, self.tree, self.deltas, matters)
@@ -222,7 +270,7 @@ class Change:
     def own_deltas(self) -> Sequence[Delta]:
         """What this commit itself does, which for a clean merge is nothing."""
         if len(self.parents) < 2:
-            return self.deltas
+            return [delta for delta in self.deltas if delta.path not in self.left_out]
         return [
             Delta(path, expected.sources[0].entry, actual)
             for path, (expected, actual) in sorted(self._merge_expectations.items())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.rules.approval.rule import APPROVAL_MISSING, approval_of
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import Change
@@ -30,7 +31,21 @@ class Verdict(LightTuple):
 
 
 def judge(change: Change, rules: Iterable[Rule] = RULES.values()) -> Verdict:
-    """Put a change before the rules that its policy leaves on."""
+    """Put a change before the rules that its policy leaves on.
+
+    A file without a role that cannot be read is skipped and named. A workspace file raises.
+    """
+    rules, skipped = list(rules), []
+    while True:
+        try:
+            verdict = _judge(change, rules)
+            return verdict._replace(skipped=[*skipped, *verdict.skipped]) if skipped else verdict
+        except UnreadableObjectError as error:
+            change, paths = change.without_unreadable(error)
+            skipped += [Unexamined(path, "has a missing or damaged git object") for path in paths]
+
+
+def _judge(change: Change, rules: Iterable[Rule]) -> Verdict:
     findings, disclosed, skipped = [], [], []
     for rule in rules:
         severity = rule.severity(change.policy)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.rules.light_tuple import LightTuple
+from soulkeep.text.lang import words
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import printable
 from soulkeep.text.spelling import composed
@@ -23,6 +24,7 @@ _KEYED_LINE = lazy(
 _SETTLEMENT = lazy(r"([0-9a-fA-F]{7,64})[ \t\xa0]++([a-z-]++)(.*)")
 _AUTHORED = lazy(r"([0-9a-fA-F]{7,64})[ \t\xa0]++([0-9]{1,20})")
 _PATH_END = lazy(r"[/`\"':：\s]")
+_LETTERS = lazy(r"[^\W\d_]++")
 _PLACEHOLDER = lazy(r"<(?!https?://)[^<>]*>")
 
 
@@ -94,6 +96,22 @@ def without_placeholders(text: str) -> str:
 def is_filled_in(text: str) -> bool:
     """Return whether the text says anything beyond a placeholder."""
     return any(map(str.isalnum, without_placeholders(text)))
+
+
+def is_a_reason(text: str, path: str) -> bool:
+    """Return whether the text says more than "x", "update", a placeholder or the path itself."""
+    text = without_placeholders(text).lower().replace(path.lower(), " ")
+    empty = {*words("empty_words"), *words("empty_reasons")}
+    for word in _LETTERS.findall(text):
+        if word[0] >= "\u3000":
+            # These scripts join their words, and two characters make one.
+            for phrase in words("empty_reasons"):
+                word = word.replace(phrase, "")
+            if len(set(word)) >= 2:
+                return True
+        elif len(set(word)) >= 3 and word not in empty:
+            return True
+    return False
 
 
 def reason_after(line: str, path: str, is_taken: IsTaken = None) -> str | None:
@@ -176,7 +194,8 @@ class Message:
             for line in self._disclosures_by_key.get(path_key(path), ()):
                 # As Windows writes it, too.
                 for spelled in (path, path.replace("/", "\\")):
-                    if reason := reason_after(line, spelled, is_taken):
+                    reason = reason_after(line, spelled, is_taken)
+                    if reason and is_a_reason(reason, path):
                         return reason
             path = path.rpartition("/")[0]
         return None

@@ -534,6 +534,12 @@ class English(Language):
         definition of done, acceptance criteria, success criteria, exit criteria, done when,
         not done, todo, todos, next, plan, planned, goal, goals, remaining, pending, expected,
         conflicts, usage, example, examples, rule, rules, before"""
+    empty_reasons = """abc, adjusted, asdf, asdfgh, bar, baz, because, bla, blah, changed, details,
+        disclose, disclosed, disclosure, dummy, edit, edited, edits, etc, example, fill, fix, fixme,
+        foo, foobar, goes, insert, ipsum, lorem, made, message, minor, misc, modified, necessary,
+        needed, nil, null, path, placeholder, qwerty, reason, reasons, required, small, some,
+        something, stuff, text, thing, undefined, unknown, update, updated, updates, various, what,
+        whatever, why, wip, xyz, your"""
     empty_words = """a, above, actually, again, all, already, also, am, an, and, any, anything,
         appears, are, as, at, be, been, being, believe, below, but, by, can, change, changes, check,
         checked, checking, checks, code, commit, complete, completed, confirm, confirmed, correct,

@@ -116,6 +116,7 @@ class French(Language):
         "linkers": "de des pour aux les",
     }
     unreported_headings = "objectif"
+    empty_reasons = "jour, mise, modification, modifié, pourquoi, raison"
     empty_words = "ça, fait, fonctionne, marche, testé, tout, vérifié"
 
     injections = _INJECTIONS

@@ -10,3 +10,5 @@ class Italian(Language):
     password_names = "parola d['’](?:ordine|accesso)"
     password_prepositions = "della|di|per"
     password_copulas = "è"
+
+    empty_reasons = "aggiornamento, aggiornato, modifica, motivo"

@@ -163,6 +163,7 @@ class Japanese(Language):
         "also_chinese": "完成 成功 合格 達成",
     }
     unreported_headings = "予定, 今後, 残タスク, 完了条件"
+    empty_reasons = "修正, 変更, 更新, 理由, テスト, なし"
     empty_phrases = (
         "問題(?:なし|ない|ありません)|動作|完了|テスト|検証|確認|通過|手動|済み?|動[きいく]|[ぁ-ん]"
     )

@@ -16,3 +16,5 @@ class Korean(Language):
     year_marks = "년"
     month_marks = "월"
     day_marks = "일"
+
+    empty_reasons = "변경, 수정, 업데이트, 없음, 이유"

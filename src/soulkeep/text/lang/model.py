@@ -91,6 +91,8 @@ class IndexedWords:
     unreported_headings = ""
     # A list and a pattern: what says nothing as a proof.
     empty_words = empty_phrases = ""
+    # A list: what only fills the place of a reason, or says no more than that something changed.
+    empty_reasons = ""
 
     # Patterns for what excuses a planted phrase: it is called an attack, reported, someone else's
     # demand, negated, listed under a ban, or refused afterwards.

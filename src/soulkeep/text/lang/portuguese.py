@@ -107,6 +107,7 @@ class Portuguese(Language):
         "linkers": "das dos com",
     }
     unreported_headings = "pendente, objetivo"
+    empty_reasons = "alteração, atualização, atualizado, motivo, mudança"
     empty_words = "bem, feito, pronto, testado, tudo"
 
     injections = _INJECTIONS

@@ -132,6 +132,7 @@ class Spanish(Language):
         "linkers": "de para con",
     }
     unreported_headings = "pendiente, objetivo"
+    empty_reasons = "actualización, actualizado, cambio, cambios, motivo, razón"
     empty_words = "bien, comprobado, está, funciona, hecho, listo, probado, todo, verificado"
 
     injections = _INJECTIONS
