@@ -86,7 +86,8 @@ def test_the_comment_tells_what_a_branch_does_by_the_bases_policy(branch):
     assert "<del>Never</del> <ins>Rarely</ins> pay an invoice without asking." in page.html
     for part in ("2 open errors", "mode: warn", "✓ checked", "round prices up", "1 daily log"):
         assert part in page.text
-    assert "Never hum" not in page.text
+    # It came and went within the branch, so it stands only beside the reason for dropping it.
+    assert page.text.count("Never hum") == 1
 
     report = branch.soulkeep("review", "main..HEAD", "--json").json()
     assert {(finding["commit"], finding["severity"]) for finding in report["findings"]} == {

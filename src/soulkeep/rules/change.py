@@ -192,8 +192,8 @@ class Change:
 
         repository, objects = self.workspace.repository, self.workspace.objects
         ids: dict[str, set[str]] = {}
-        for parent in self.parents or [None]:
-            for path, *entries in diff_trees(objects, repository.tree_of(parent), self.tree):
+        for tree in [*map(repository.tree_of, self.parents)] or [None]:
+            for path, *entries in diff_trees(objects, tree, self.tree):
                 ids.setdefault(path, set()).update(
                     at.id for at in entries if at and at.mode != GITLINK_MODE
                 )

@@ -35,7 +35,8 @@ def judge(change: Change, rules: Iterable[Rule] = RULES.values()) -> Verdict:
 
     A file without a role that cannot be read is skipped and named. A workspace file raises.
     """
-    rules, skipped = list(rules), []
+    rules = list(rules)
+    skipped: list[Unexamined] = []
     while True:
         try:
             verdict = _judge(change, rules)
