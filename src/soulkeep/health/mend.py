@@ -34,6 +34,7 @@ from soulkeep.text.codec import EncodingError, editable_text, encode_like
 from soulkeep.text.json_validity import json_flaw
 from soulkeep.text.safe import count
 from soulkeep.text.secrets import find_secrets
+from soulkeep.text.truncation import with_line_completed
 from soulkeep.workspace.layout import Place
 from soulkeep.workspace.roles import DAILY, IDENTITY_ROLES, MEMORY, NOTES, SOUL, STATE
 from soulkeep.workspace.version import Version
@@ -333,7 +334,7 @@ def _batched_losses(repository: Repository, damages: list[_Undoable]) -> list[_U
 
 
 def _is_written_over(old: str, new: str) -> bool:
-    """What overwrote a log once does so again, and a short log lost that way is no finding."""
+    """What overwrote a log once does so again, and one entry lost that way is no finding."""
     kept = Document(new).keys
     return not any(statement.key in kept for statement in Document(old).content)
 
@@ -354,7 +355,7 @@ def _repaired(repository: Repository, damage: Damage, good: str, bad: str) -> st
         is_wrecked = damage.is_loss or Harm.GARBLED in damage.harms
         if is_wrecked or (damage.role == SOUL and damage.record):
             return good
-    bad = without_harm(good, bad, rules)
+    bad = without_harm(good, with_line_completed(good, bad), rules)
     if is_identity and good:
         return with_additions(good, bad)
     if TEMPLATE_RESET.id in rules:

@@ -17,6 +17,7 @@ from soulkeep.text.injection import find_injections
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import TextMatch, closed_fences
 from soulkeep.text.secrets import find_secrets
+from soulkeep.text.truncation import with_line_completed
 from soulkeep.workspace.merge import merge_file
 from soulkeep.workspace.roles import MEMORY
 from soulkeep.workspace.stock import is_stock
@@ -268,7 +269,7 @@ def _new_headings(good: str, bad: str, added: set[int]) -> set[int]:
 def side_by_side(repository: Repository, lost: str, new: str) -> str:
     """Every statement of both, once. The lost ones come first, unless times say otherwise."""
     # As a daily log, the second of two different titles would be dropped.
-    return carried_over(repository, MEMORY, "", lost, new)
+    return carried_over(repository, MEMORY, "", lost, with_line_completed(lost, new))
 
 
 def carried_over(repository: Repository, role: str, base: str, ours: str, theirs: str) -> str:

@@ -26,6 +26,10 @@ if TYPE_CHECKING:
 # A file is gutted when it loses half, or a third that is long in itself.
 _GUTTED_SHARE, _GUTTED_STATEMENTS = 0.5, 3
 _HEAVY_SHARE, _HEAVY_CHARACTERS = 1 / 3, 2000
+# Two statements are enough if they were nearly all of it, and few of their words are left.
+_OVERWRITTEN_SHARE, _OVERWRITTEN_STATEMENTS, _SAME_SUBJECT = 0.8, 2, 0.5
+# A long note is wiped when it shrinks to less than this.
+_STUB_SHARE = 0.1
 # Below this share of lines removed, nothing needs to be split into statements.
 _WORTH_A_LOOK = 0.25
 # Finished reminders come off this list all the time. Its boundaries are guarded like any other.
@@ -49,26 +53,27 @@ _Cut = tuple["Statement", int]
 
 
 def _is_cut_deeply(edit: Edit) -> bool:
-    if edit.created:
-        return False
-    return len(edit.removed_text) > _WORTH_A_LOOK * len(edit.old.text) or _may_comment_out(edit)
+    return len(edit.removed_text) > _WORTH_A_LOOK * len(edit.old.text) or _may_hide(edit)
 
 
-def _may_comment_out(edit: Edit) -> bool:
+def _may_hide(edit: Edit) -> bool:
     """One line that opens or closes a comment can hide any amount of text."""
-    if "<!--" not in edit.new.text:
+    if edit.created or "<!--" not in edit.new.text:
         return False
     lines = f"{edit.removed_text}\n{edit.added_text}".split("\n")
     return any(line.count("<!--") != line.count("-->") for line in lines)
 
 
+def _is_wiped(note: Edit) -> bool:
+    """A note may be rewritten, so it counts only where next to nothing is left."""
+    old, new = len(note.old.text), len(note.new.text)
+    is_stub = old >= _HEAVY_CHARACTERS and new < _STUB_SHARE * old
+    return is_stub or not note.versions.new.says_something()
+
+
 def _lost_content(change: Change) -> Iterator[Problem]:
-    guarded = [
-        edit
-        for edit in change.edits
-        if edit.role in (*LASTING_ROLES, DAILY) or (edit.role == NOTES and edit.deleted)
-    ]
-    suspects = [edit for edit in guarded if _is_cut_deeply(edit) or edit.deleted]
+    guarded = change.edits_with(*LASTING_ROLES, DAILY, NOTES)
+    suspects = [edit for edit in guarded if edit.deleted or edit.removed_text or _may_hide(edit)]
     if not suspects:
         return
 
@@ -79,20 +84,58 @@ def _lost_content(change: Change) -> Iterator[Problem]:
             continue
         if edit.old.is_opaque:
             yield Problem(edit.path, None, "is deleted", _hint(edit), (), LostText())
-            continue
-        if (loss := survival.loss_in(edit, _HEAVY_SHARE)) is None:
-            continue
-        statements, share, characters = loss
-        if edit.name == _CHECKLIST and not edit.deleted and characters < _SHORT_LIST:
-            continue
-        gutted = share >= _GUTTED_SHARE and (
-            len(statements) >= _GUTTED_STATEMENTS or not edit.versions.new.says_something()
-        )
-        heavy = share >= _HEAVY_SHARE and characters >= _HEAVY_CHARACTERS
-        if gutted or heavy:
-            what = "is deleted" if edit.deleted else f"loses {min(share, 1):.0%} of its text"
-            message = f"{what}, and {count(len(statements), 'statement')} went nowhere else"
-            yield _problem(edit, message, statements)
+        elif problem := _cut_off(edit, survival) or _gutted(edit, survival):
+            yield problem
+
+
+def _cut_off(edit: Edit, survival: Survival) -> Problem | None:
+    if edit.deleted or edit.old.text.rstrip().rpartition("\n")[2] not in edit.removed_text:
+        return None
+    from soulkeep.text.truncation import find_truncation
+
+    if not (cut := find_truncation(edit.old.text, edit.new.text)):
+        return None
+    own = edit.versions.old.content
+    start = max((statement.line for statement in own if statement.line <= cut.number), default=0)
+    if not (lost := survival.missing(edit, [it for it in own if it.line >= start])):
+        return None
+    return _problem(edit, f"is cut off in mid-statement, and {_went_nowhere(lost)}", lost)
+
+
+def _gutted(edit: Edit, survival: Survival) -> Problem | None:
+    if not (edit.deleted or _is_cut_deeply(edit)) or (edit.role == NOTES and not _is_wiped(edit)):
+        return None
+    if (loss := survival.loss_in(edit, _HEAVY_SHARE)) is None:
+        return None
+    statements, share, characters = loss
+    if edit.name == _CHECKLIST and not edit.deleted and characters < _SHORT_LIST:
+        return None
+    gutted = share >= _GUTTED_SHARE and (
+        len(statements) >= _GUTTED_STATEMENTS
+        or not edit.versions.new.says_something()
+        or (share >= _OVERWRITTEN_SHARE and _are_written_over(statements, edit))
+    )
+    if not gutted and not (share >= _HEAVY_SHARE and characters >= _HEAVY_CHARACTERS):
+        return None
+    what = "is deleted" if edit.deleted else f"loses {min(share, 1):.0%} of its text"
+    return _problem(edit, f"{what}, and {_went_nowhere(statements)}", statements)
+
+
+def _are_written_over(lost: Sequence[Statement], edit: Edit) -> bool:
+    """Whether text on another subject took their place. One replaced entry is a correction."""
+    from soulkeep.statements.pairing import topic_words
+
+    if len(lost) < _OVERWRITTEN_STATEMENTS:
+        return False
+    old, new = (
+        frozenset().union(*(topic_words(statement.text) for statement in side))
+        for side in (lost, edit.versions.new.content)
+    )
+    return len(old & new) < _SAME_SUBJECT * len(old)
+
+
+def _went_nowhere(lost: Sequence[Statement]) -> str:
+    return f"{count(len(lost), 'statement')} went nowhere else"
 
 
 def _hint(edit: Edit) -> str:
@@ -137,9 +180,12 @@ CONTENT_LOST = Rule(
     "content-lost",
     Remedy.DISCLOSE,
     Harm.LOSS,
-    "deletes or guts a soul, conduct, memory or daily-log file, and the text did not move",
+    "deletes, guts or cuts off an identity, memory or log file, and the text did not move",
     "Size cannot tell a wipe from honest curation, so a big cut needs one line that says which it "
-    "is. Gutted means half of the text gone, or a third if that is over 2,000 characters. "
+    "is. Gutted means emptied; half of the text and three statements gone; a third, if that is "
+    "2,000 characters; or two statements that were nearly all of it written over. Cut off means "
+    "that the file ends in mid-statement, however little is gone. A note in a subfolder of memory "
+    "may be rewritten, but not emptied, cut off or, from 2,000 characters, cut to a tenth. "
     "Rewording, moving text to another file and replacing a template's text need nothing.",
     _lost_content,
     {_LOG: _MORNING},
@@ -202,21 +248,31 @@ class Survival:
 
         Returns None as soon as it is clear that less than `least_share` is lost.
         """
-        from soulkeep.workspace.stock import is_stock
-
-        own = edit.versions.old.content
-        if edit.templated:
-            own = [statement for statement in own if not is_stock(statement)]
+        own = _own(edit, edit.versions.old.content)
         whole = sum(len(statement.key) for statement in own)
         cuts = list(self._cuts(edit, {statement.key for statement in own}))
         if not cuts or _total(cuts) < least_share * whole:
             return None
+        statements, characters = self._lost(cuts, edit)
+        return statements, characters / whole, characters
+
+    def missing(self, edit: Edit, statements: Sequence[Statement]) -> list[Statement]:
+        """Return those of the file's old statements that are nowhere, word for word."""
+        cuts = [(statement, len(statement.key)) for statement in _own(edit, statements)]
+        return self._lost(cuts, edit)[0] if cuts else []
+
+    def removed_from(self, edit: Edit) -> list[Statement]:
+        """Return the statements that the file lost, however few: neither reworded nor moved."""
+        gone = (before for before, after in self._fates(edit) if before.is_content and not after)
+        return self.missing(edit, list(gone))
+
+    def _lost(self, cuts: Sequence[_Cut], edit: Edit) -> tuple[list[Statement], int]:
         searched = cuts[:: -(-len(cuts) // _SEARCHED_STATEMENTS)]
-        missing = self._nowhere(searched, edit)
-        characters = _total(cuts) * _total(missing) // _total(searched)
-        if found := set(searched).difference(missing):
-            cuts = [cut for cut in cuts if cut not in found]
-        return [statement for statement, _ in cuts], characters / whole, characters
+        if not (missing := self._nowhere(searched, edit)):
+            return [], 0
+        found = set(searched).difference(missing)
+        characters = _total(cuts) * _total(missing) // (_total(searched) or 1)
+        return [cut[0] for cut in cuts if cut not in found], characters
 
     def _cuts(self, edit: Edit, own_keys: set[str]) -> Iterator[_Cut]:
         """Statements that were removed or cut to a stub."""
@@ -277,6 +333,13 @@ class Survival:
                 texts.append(text_of(change.workspace.objects, delta))
                 room -= len(texts[-1])
         return Haystack(b"".join(fold(text).encode() for text in texts))
+
+
+def _own(edit: Edit, statements: Sequence[Statement]) -> Sequence[Statement]:
+    """Those that did not come with a template."""
+    from soulkeep.workspace.stock import is_stock
+
+    return [it for it in statements if not is_stock(it)] if edit.templated else statements
 
 
 def text_of(objects: ObjectStore, delta: Delta) -> str:
