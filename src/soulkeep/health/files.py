@@ -31,6 +31,11 @@ _ROUTINE_FILES = (
     roles.DAILY_THREAD,
     roles.PENDING_ITEMS,
 )
+# Where other runtimes keep what USER.md and MEMORY.md hold.
+_ELSEWHERE = {
+    "user": (roles.HERMES_USER, "human.md", "system/human.md"),
+    "memory": (roles.HERMES_MEMORY, roles.NANOBOT_MEMORY, ".claude/memory/MEMORY.md"),
+}
 
 
 class WorkingFile:
@@ -118,6 +123,19 @@ def soul_names(workspace: Workspace) -> list[str]:
     return list(dict.fromkeys(names)) or ["SOUL.md"]
 
 
+def kept_elsewhere(workspace: Workspace, part: str) -> list[str]:
+    """The files that stand for a part of the boot in this agent's layout."""
+    role_map = workspace.policy.role_map
+    named = role_map.named_files(roles.MEMORY)
+
+    def counts(name: str) -> bool:
+        # In Letta all Markdown is memory, and memory/MEMORY.md is only the journal's index.
+        is_memory = not role_map.is_letta and role_map.role_of(name) == roles.MEMORY
+        return name in named or (is_memory and os.path.isfile(workspace.location(name)))
+
+    return list(filter(counts, _ELSEWHERE.get(part, ())))
+
+
 def logs_of(workspace: Workspace) -> Logs:
     """The daily logs, where one that cannot be read counts as empty."""
     return Logs(workspace, lambda name: WorkingFile(workspace, name).text)
@@ -129,8 +147,12 @@ def watched_names(workspace: Workspace, logs: Logs) -> list[str]:
     role_map = policy.role_map
     listed = (pattern for pattern in (*policy.boot_order, *policy.boot_shared) if "." in pattern)
     names = soul_names(workspace)
-    names += role_map.named_files(roles.CONDUCT, roles.MEMORY, roles.WORKING, roles.STATE)
-    names += [*_ROUTINE_FILES, *logs.current]
+    named = role_map.named_files(roles.CONDUCT, roles.MEMORY, roles.WORKING, roles.STATE)
+    # An agent has few of the runtimes' many files, and .clinerules can be a folder.
+    rare = {name for row in roles.RUNTIME_PATTERNS.values() for name in row}
+    names += [it for it in named if it not in rare or os.path.isfile(workspace.location(it))]
+    names += [*map(role_map.spelled, _ROUTINE_FILES), *kept_elsewhere(workspace, "memory")]
+    names += logs.current
     patterns = (*listed, *role_map.patterns[roles.STATE])
     names += [name for pattern in patterns for name in names_for(workspace, pattern)]
     names += [logs.handoff.log] if logs.handoff else []

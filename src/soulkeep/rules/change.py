@@ -418,7 +418,7 @@ def _earlier_messages(change: Change) -> Iterator[str]:
 def working_layout(repository: Repository, policy: Policy) -> Layout:
     """Return the layout of the working tree under `policy`."""
     top = repository.work_tree
-    return Layout(policy, lambda path: _is_there(os.path.join(top, path)))
+    return Layout.on_disk(policy, top, lambda path: _is_there(os.path.join(top, path)))
 
 
 def _is_there(location: str) -> bool:

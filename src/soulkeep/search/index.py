@@ -18,7 +18,7 @@ from soulkeep.text.patterns import lazy
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.paths import ROOT, contains, has_wildcard
 from soulkeep.workspace.policy import Policy
-from soulkeep.workspace.roles import DERIVED, STATE, date_in
+from soulkeep.workspace.roles import DERIVED, SKILL, STATE, date_in
 from soulkeep.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -123,11 +123,14 @@ class Sources:
         # An agent that the policy or --workspace leaves out is still another agent.
         self._layouts = workspace.layout, Layout(Policy(), workspace.layout.exists)
         self.unreadable: list[str] = []
+        # Installed skills would drown what the agent remembers. Letta's are part of its memory.
+        is_letta = workspace.policy.role_map.is_letta
+        self._unsearched = _UNSEARCHED_ROLES if is_letta else (*_UNSEARCHED_ROLES, SKILL)
 
     def has_role(self, name: str) -> bool:
         """Whether the name is that of a Markdown file with a role that is searched."""
         role = self._workspace.policy.role_map.role_of(name)
-        return name.endswith(_MARKDOWN) and role not in _UNSEARCHED_ROLES
+        return name.endswith(_MARKDOWN) and role not in self._unsearched
 
     def is_anothers(self, path: str) -> bool:
         """Whether the file at `path` belongs to another agent."""
@@ -145,11 +148,14 @@ class Sources:
         named: set[str] = set()
         folders: dict[str, bool] = {}
         for role, patterns in self._workspace.policy.role_map.patterns.items():
-            for pattern in () if role in _UNSEARCHED_ROLES else patterns:
+            for pattern in () if role in self._unsearched else patterns:
                 parts = pattern.split("/")
                 fixed = next((at for at, part in enumerate(parts) if has_wildcard(part)), None)
                 if fixed is None:
                     named.add(pattern)
+                elif fixed and parts[fixed] == "*" and fixed < len(parts) - 1:
+                    # Such as projects/*/memory, where the rest of each project can be vast.
+                    named.update(self._workspace.matching(pattern))
                 else:
                     folder = "".join(f"{part}/" for part in parts[:fixed])
                     is_deep = fixed < len(parts) - 1 or parts[-1] == "**"

@@ -1,10 +1,16 @@
 """Which folders of a repository are agents' workspaces, and which file belongs to which."""
 
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from soulkeep.errors import SoulkeepError
+from soulkeep.files import is_in_work_tree, read_limited
+from soulkeep.limits import MESSAGE_BYTES
+from soulkeep.text.codec import decode
 from soulkeep.text.patterns import lazy
-from soulkeep.text.spelling import respelled
+from soulkeep.text.spelling import composed, names_on_disk, respelled
 from soulkeep.workspace.paths import ROOT, has_wildcard, join, matches
 from soulkeep.workspace.policy import Policy
 from soulkeep.workspace.roles import DERIVED, HERMES_MEMORY, SOUL, is_data
@@ -21,6 +27,9 @@ _NOT_AN_AGENT = lazy(
     r"|(?:[^/]*[-_. ])?(?:templates?|backups?|bak|archived?|archives|snapshots?|starter)(?![a-z]))"
 )
 
+# A replay meets the same few versions of AGENTS.md thousands of times.
+_LINKS_BY_BLOB: dict[str, Sequence[str]] = {}
+
 
 class Place(NamedTuple):
     """Where a file belongs: its workspace's folder, and its role there."""
@@ -35,6 +44,33 @@ def _name_in(folder: str, path: str) -> str:
     return path.removeprefix(join(folder, ""))
 
 
+def _links(data: bytes) -> Sequence[str]:
+    # Most commits touch only files that have a role by name, and start faster without this.
+    from soulkeep.workspace.links import named_in
+
+    return named_in(composed(decode(data)))
+
+
+def _links_in_tree(objects: "ObjectStore", tree: str | None, path: str) -> Sequence[str]:
+    if not (entry := objects.lookup(tree, path)):
+        return ()
+    if entry.id not in _LINKS_BY_BLOB:
+        try:
+            _LINKS_BY_BLOB[entry.id] = _links(objects.content(entry, MESSAGE_BYTES))
+        except SoulkeepError:
+            return ()  # The rules report a file that is too large or damaged.
+    return _LINKS_BY_BLOB[entry.id]
+
+
+def _links_on_disk(top: str, path: str) -> Sequence[str]:
+    location = os.path.join(top, path)
+    try:
+        is_ours = os.path.isfile(location) and is_in_work_tree(location, top)
+        return _links(read_limited(location, MESSAGE_BYTES)) if is_ours else ()
+    except (SoulkeepError, OSError):
+        return ()
+
+
 class Layout:
     """The workspaces of one version of a repository, read through `exists`."""
 
@@ -43,7 +79,11 @@ class Layout:
         policy: Policy,
         exists: Callable[[str], bool],
         names_in: Callable[[str], Iterable[str]] | None = None,
+        links_in: Callable[[str], Sequence[str]] | None = None,
     ) -> None:
+        """Without `links_in`, which gives what a file says to read, only names give roles."""
+        self._links_in = links_in
+        self._linked: dict[str, dict[str, str]] = {}
         self.exists = exists
         self._names_in = names_in
         self.policy = self.policy_for(policy, [*policy.workspaces, ROOT])
@@ -54,7 +94,23 @@ class Layout:
         def exists(path: str) -> bool:
             return objects.lookup(tree, path) is not None
 
-        return cls(policy, exists, lambda folder: objects.names_in(tree, folder))
+        links_in = partial(_links_in_tree, objects, tree)
+        return cls(policy, exists, partial(objects.names_in, tree), links_in)
+
+    @classmethod
+    def on_disk(
+        cls,
+        policy: Policy,
+        top: str,
+        exists: Callable[[str], bool],
+        committed_names: Callable[[str], list[str]] = lambda folder: [],
+    ) -> "Layout":
+        """The layout of the working tree at `top`."""
+
+        def names_in(folder: str) -> list[str]:
+            return names_on_disk(os.path.join(top, folder)) + committed_names(folder)
+
+        return cls(policy, exists, names_in, partial(_links_on_disk, top))
 
     def respelled(self, path: str) -> str:
         """A path from the repository's top, in the Unicode form that it has here."""
@@ -72,6 +128,13 @@ class Layout:
 
         return policy.respelled(self.respelled, file)
 
+    def policy_in(self, folder: str) -> Policy:
+        """The policy, with its paths in the form and case that they have in this workspace."""
+        policy = self.policy_for(self.policy, [folder])
+        names = set(self._names_in(join(folder, ""))) if self._names_in else ()
+        role_map = policy.role_map.among(names)
+        return policy if role_map is policy.role_map else policy.with_role_map(role_map)
+
     def place(self, path: str) -> Place | None:
         """The innermost workspace in which `path` has a role."""
         if not self.policy.role_map.could_have_role(path):
@@ -85,7 +148,20 @@ class Layout:
                 if self.is_workspace(folder):
                     is_ignored = role != SOUL and self.policy.role_map.ignores(path)
                     return None if is_ignored else Place(folder, role, name)
+        if path.endswith((".md", ".mdc")) and (around := self.workspace_of(path)):
+            name = _name_in(around, path)
+            if (role := self.linked(around).get(composed(name))) and not self.ignores(path):
+                return Place(around, role, name)
         return None
+
+    def linked(self, folder: str) -> dict[str, str]:
+        """The role of each name that the workspace's guarded files import or say to read."""
+        if folder not in self._linked and (links_in := self._links_in):
+            from soulkeep.workspace.links import linked_roles
+
+            role_map = self.policy.role_map
+            self._linked[folder] = linked_roles(role_map, lambda it: links_in(join(folder, it)))
+        return self._linked.get(folder, {})
 
     def is_saved(self, path: str) -> bool:
         """Whether `save` takes the file: it has a role, or is a memory's or skill's data."""
@@ -131,11 +207,16 @@ class Layout:
         def has(*names: str) -> bool:
             return any(self.exists(self.respelled(join(folder, name))) for name in names)
 
-        if has(*self.policy.role_map.named_files(SOUL)):
+        souls = self.policy.role_map.named_files(SOUL)
+        if has(*souls):
+            return True
+        # In a subfolder, a lone soul.md is more often a page about souls.
+        recased = [case for name in souls for case in (name.lower(), name.capitalize())]
+        if has(*recased) and (folder == ROOT or has("memory", "memory.md", "MEMORY.md")):
             return True
         # Some owners keep the soul out of git. In a subfolder that takes two other signs.
         if folder == ROOT:
-            return has("MEMORY.md", "memory", HERMES_MEMORY)
+            return has("MEMORY.md", "memory.md", "memory", HERMES_MEMORY, ".claude/memory")
         # Hermes keeps MEMORY.md and USER.md in a folder of this name, beside its soul.
         if has("MEMORY.md") and folder.rpartition("/")[2] != "memories":
             return has("memory", "USER.md", "AGENTS.md")

@@ -3,16 +3,18 @@
 import posixpath
 from collections.abc import Callable
 from datetime import timedelta
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 from soulkeep.text.patterns import lazy
+from soulkeep.workspace.paths import dates_in
 from soulkeep.workspace.roles import DAILY, date_in
 from soulkeep.workspace.workspace import Workspace
 
 RECENT_LOGS = 30
 
 _USUAL_FOLDERS = ("memory", "memory/daily", "memory/logs", "memory/journal")
+_DEEPEST_FOLDER = 5
 _HANDOFF = lazy(r"(?im)^(#{1,3})[ \t]+hand-?off\b[^\n]*")
 _CLOCK = lazy(r"\b(\d?\d:\d\d)\b")
 _ENTRY = lazy(r"(?m)^[-*#]+ +\**(\d?\d:\d\d)\b")
@@ -60,6 +62,7 @@ class Logs:
         self._text = text
         day = workspace.now().date()
         self.today, self.yesterday = day.isoformat(), (day - timedelta(days=1)).isoformat()
+        self._tomorrow = (day + timedelta(days=1)).isoformat()
 
     @cached_property
     def _listings(self) -> dict[str, list[str]]:
@@ -70,23 +73,32 @@ class Logs:
     def recent(self) -> list[str]:
         """The latest logs, newest first. One dated after tomorrow is a plan, and left out."""
         year, found = int(self.today[:4]), []
-        latest = (self._workspace.now().date() + timedelta(days=1)).isoformat()
         for digits in map(str, range(year + 1, 1999, -1)):
-            names = [
-                f"{folder}/{name}".lstrip("/")
-                for folder, listing in self._listings.items()
-                if digits in self._joined[folder]
-                for name in listing
-                if digits in name
-            ]
-            # From the year on, names sort by date, so only those that are taken need parsing.
-            for name in sorted(names, key=partial(_from_year, digits), reverse=True):
-                day = date_in(name) or ""
-                if day.startswith(digits) and day <= latest and self._is_log(name):
+            dated = [(self._day(name), _from_year(digits, name), name) for name in self._of(digits)]
+            for day, _, name in sorted(dated, reverse=True):
+                if day.startswith(digits) and name not in found and self._is_log(name):
                     found.append(name)
                     if len(found) == RECENT_LOGS:
                         return found
         return found
+
+    def _of(self, year: str) -> list[str]:
+        """The names that hold the year, and what is in such folders, as memory/2026/03/02.md."""
+        names = [
+            f"{folder}/{name}".lstrip("/")
+            for folder, listing in self._listings.items()
+            if year in self._joined[folder]
+            for name in listing
+            if year in name
+        ]
+        for name in names:
+            if not name.endswith(".md") and 0 < name.count("/") < _DEEPEST_FOLDER:
+                names += (f"{name}/{inner}" for inner in self._workspace.listing(name))
+        return names
+
+    def _day(self, name: str) -> str:
+        """A log's day, or "". Of two readings, the later one that is no plan."""
+        return max((day for day in dates_in(name) if day <= self._tomorrow), default="")
 
     @cached_property
     def _joined(self) -> dict[str, str]:
@@ -103,7 +115,7 @@ class Logs:
         for day in (self.today, self.yesterday):
             names += [
                 self._workspace.daily_log(day),
-                *(n for n in self.recent if date_in(n) == day),
+                *(n for n in self.recent if day in dates_in(n)),
             ]
         return list(dict.fromkeys(names))
 

@@ -14,6 +14,7 @@ from soulkeep.workspace.roles import (
     DERIVED,
     HERMES_MEMORY,
     HERMES_USER,
+    SKILL,
     SOUL,
     STATE,
     WORKING,
@@ -23,6 +24,7 @@ JSON_LINES_ENDINGS = (".jsonl", ".ndjson")
 _MODES = {
     SOUL: MergeMode(guards="all"),
     CONDUCT: MergeMode(guards="boundaries"),
+    SKILL: MergeMode(guards="boundaries"),
     DAILY: MergeMode(is_daily=True),
     WORKING: MergeMode(is_quiet=True),
     DERIVED: MergeMode(is_quiet=True),
@@ -48,7 +50,7 @@ def merge_file(
         merge = merge_json_lines
     elif role == STATE or path.lower().endswith(".json"):
         merge = merge_json
-    elif role:
+    elif role and not path.endswith(".toml"):
         merge = partial(merge_markdown, merge_mode(role, path))
     else:
         return None

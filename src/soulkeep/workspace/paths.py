@@ -7,7 +7,17 @@ from soulkeep.text.patterns import lazy
 from soulkeep.text.spelling import composed
 
 ROOT = "."
-DATE = lazy(r"(?<!\d)(20\d\d)([-_/]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?!\d)")
+_DATE = lazy(r"(?<!\d)(20\d\d)([-_/.]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?!\d)")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = (
+    "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)"
+)
+# Rarer spellings, tried only where the usual one fails. "2026.3.2" is left out, as a version.
+_RARE_DATE = lazy(
+    rf"(?ai)(?<!\d)(?:(20\d\d)(?:[-_/]|[年년] ?)(\d\d?|{_MONTH})(?:[-_/]|[月월] ?)(\d\d?)[日일]?"
+    rf"|(?<![a-z])(\d\d?|{_MONTH})[-_. ](\d\d?|{_MONTH}),?[-_. ](20\d\d))(?!\d)"
+)
 
 
 def join(folder: str, name: str) -> str:
@@ -33,8 +43,9 @@ def outermost_first(workspaces: Iterable[str]) -> list[str]:
 def matches(path: str, pattern: str) -> bool:
     """Match a path: `*` stays within a name, `**` spans folders, and `{date}` is a date."""
     path, pattern = composed(path), composed(pattern)
-    if "{date}" in pattern:
-        path = DATE.sub("{date}", path)
+    if "{date}" in pattern and "20" in path:
+        path, count = _DATE.subn("{date}", path)
+        path = _RARE_DATE.sub("{date}", path) if not count and dates_in(path) else path
     names = path.split("/")
     reached = {0}
     for part in pattern.split("/"):
@@ -45,6 +56,23 @@ def matches(path: str, pattern: str) -> bool:
         if not reached:
             return False
     return len(names) in reached
+
+
+def dates_in(path: str) -> list[str]:
+    """The date in a path, as YYYY-MM-DD. "03-04-2026" has two readings, the day-first one first."""
+    if match := _DATE.search(path):
+        return [f"{match[1]}-{match[3]}-{match[4]}"]
+    if not (match := _RARE_DATE.search(path) if "20" in path else None):
+        return []
+    first, second = match[4], match[5]
+    readings = [(match[2], match[3])] if match[1] else [(second, first), (first, second)]
+    numbers = (
+        (int(month) if month.isdigit() else _MONTHS.index(month[:3].casefold()) + 1, int(day))
+        for month, day in readings
+        if day.isdigit()
+    )
+    year = match[1] or match[6]
+    return [f"{year}-{m:02}-{d:02}" for m, d in numbers if 1 <= m <= 12 and 1 <= d <= 31]
 
 
 def has_wildcard(pattern: str) -> bool:

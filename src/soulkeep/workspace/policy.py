@@ -104,6 +104,12 @@ class Policy:
         """The same policy for the one workspace that the user named."""
         return Policy({**self.settings, "workspaces": [folder]}) if folder else self
 
+    def with_role_map(self, role_map: RoleMap) -> "Policy":
+        """The same policy, with its roles as one workspace spells them."""
+        policy = Policy()
+        vars(policy).update(vars(self), role_map=role_map)
+        return policy
+
     @cached_property
     def has_other_spellings(self) -> bool:
         """Whether it names a folder or a file that has more than one Unicode form."""

@@ -1,10 +1,10 @@
 """Which part a file plays in a workspace."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 from soulkeep.text.spelling import composed
-from soulkeep.workspace.paths import DATE, covers, has_wildcard, matches
+from soulkeep.workspace.paths import covers, dates_in, has_wildcard, matches
 
 SOUL = "soul"
 CONDUCT = "conduct"
@@ -102,14 +102,14 @@ _DEFAULT_ENDINGS = (".md", ".json", ".mdc", ".txt", ".toml", "rules", ".MD")
 # The last word in the name of a file that is rewritten as things change, or is a rotated copy.
 _ROLLING_WORDS = frozenset(
     "active current today now status queue inbox outbox index toc dashboard buffer scratch "
-    "scratchpad cache snapshot bak backup old prev previous tmp".split()
+    "scratchpad state todo cache snapshot bak backup old prev previous tmp".split()
 )
 # Folders of rotated copies, and of reports that a job writes anew.
 _ROLLING_FOLDERS = frozenset(
     "backup backups bak snapshots cache queue queues briefings digests reports generated".split()
 )
 # What tools leave behind, and a skill's own settings, which may hold keys.
-_JUNK_FOLDERS = frozenset(
+JUNK_FOLDERS = frozenset(
     "node_modules site-packages __pycache__ venv .venv .git .cache .hub .pytest_cache".split()
 )
 _JUNK_NAMES = (".env", ".ds_store", "thumbs.db", ".#", "~$", "._", ".nfs")
@@ -117,7 +117,7 @@ _JUNK_ENDINGS = (
     *(".lock", ".lck", ".pid", ".sock", ".tmp", ".temp", ".part", ".cache", ".pyc", ".env"),
     *(".swp", ".swo", "~", "-wal", "-shm", "-journal", ".bak", ".orig", ".rej"),
 )
-_DATA_FOLDERS = tuple(
+DATA_FOLDERS = tuple(
     f"{folder}/" for folder in ("memory", "memories", ".claude/memory", *SKILL_FOLDERS)
 )
 
@@ -127,8 +127,7 @@ Remapping = Mapping[str, Sequence[str] | Mapping[str, Sequence[str]]]
 
 def date_in(path: str) -> str | None:
     """The date in a log's path, as YYYY-MM-DD."""
-    match = DATE.search(path)
-    return f"{match[1]}-{match[3]}-{match[4]}" if match else None
+    return next(iter(dates_in(path)), None)
 
 
 def listed_patterns(given: Sequence[str] | Mapping[str, Sequence[str]]) -> Sequence[str]:
@@ -149,18 +148,18 @@ def is_rolling(name: str) -> bool:
     is_copy = plain[-1] in ("bak", "backup", "snapshot")
     # With a date, a status is a record of that day.
     return is_copy or (
-        not DATE.search(name)
+        not dates_in(name)
         and (plain[-1] in _ROLLING_WORDS or words[0] in ("active", "current") or "latest" in words)
     )
 
 
 def is_data(name: str) -> bool:
     """Whether the file lies in a memory or skill folder, and is neither Markdown nor junk."""
-    if not name.startswith(_DATA_FOLDERS) or name.endswith(".md"):
+    if not name.startswith(DATA_FOLDERS) or name.endswith(".md"):
         return False
     *folders, file = name.lower().split("/")
     is_junk = file.startswith(_JUNK_NAMES) or file.endswith(_JUNK_ENDINGS) or ".bak." in file
-    return not is_junk and _JUNK_FOLDERS.isdisjoint(folders) and "cache" not in folders
+    return not is_junk and JUNK_FOLDERS.isdisjoint(folders) and "cache" not in folders
 
 
 def _fixed_ends(pattern: str) -> tuple[str, str]:
@@ -199,6 +198,27 @@ class RoleMap:
         for role, given in reversed([*remapped.items()]):
             self._exact.update(dict.fromkeys(map(composed, listed_patterns(given)), role))
         self._known: dict[str, str | None] = {}
+        # The usual names that one workspace has in another case, such as SOUL.md as soul.md.
+        self._recased: dict[str, str] = {}
+
+    def among(self, names: Collection[str]) -> "RoleMap":
+        """This map for a workspace with these names at its top, listing each as it is there."""
+        present = {name.lower(): name for name in names}
+        recased = {
+            name: present[name.lower()]
+            for name in self._exact
+            if name.lower() in present and name not in names
+        }
+        if not recased:
+            return self
+        other = RoleMap(self._remapped, self._ignored)
+        other._recased = recased
+        other.patterns = {role: [*map(other.spelled, row)] for role, row in self.patterns.items()}
+        return other
+
+    def spelled(self, name: str) -> str:
+        """A usual name such as MEMORY.md, in the case that it has in the workspace."""
+        return self._recased.get(name, name)
 
     @property
     def is_letta(self) -> bool:
@@ -229,7 +249,7 @@ class RoleMap:
             return self._exact[name]
         for pattern, role, start, end, turn in self._wildcards:
             if name.startswith(start) and name.endswith(end) and matches(name, pattern):
-                if turn == -2 and not _JUNK_FOLDERS.isdisjoint(name.split("/")):
+                if turn == -2 and not JUNK_FOLDERS.isdisjoint(name.split("/")):
                     return None
                 is_prose = turn >= 0 and role in (DAILY, MEMORY, NOTES)
                 return WORKING if is_prose and is_rolling(name) else role

@@ -1,10 +1,10 @@
-"""The layouts of Hermes and Letta: telling them by their files, and the settings that fit them."""
+"""The layouts of agent runtimes: telling them by their files, and the settings that fit them."""
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_in_work_tree, read_limited
@@ -18,8 +18,9 @@ from soulkeep.workspace.roles import RoleMap
 
 Settings = dict[str, Any]
 
-_HERMES_CONFIG = "config.yaml"
-# Each file's key under `memory` in that configuration, and its default.
+# After a name in a sign: the file must open with front matter.
+_FRONT_MATTER = ":---"
+# Each file's key under `memory` in Hermes's config.yaml, and its default.
 _HERMES_LIMITS = {
     roles.HERMES_MEMORY: ("memory_char_limit", 2200),
     roles.HERMES_USER: ("user_char_limit", 1375),
@@ -80,39 +81,32 @@ class Files:
         return [ROOT]
 
 
-def is_hermes_home(files: Files, folder: str) -> bool:
-    """Return whether the folder is a Hermes agent's."""
-    if files.has(folder, *_HERMES_LIMITS):
-        return True
-    # Before the agent has remembered anything.
-    return files.has(folder, _HERMES_CONFIG) and (
-        files.has(folder, "memories", "state.db")
-        and files.has(folder, "SOUL.md", "sessions", "auth.json")
-    )
+class RuntimeLayout(NamedTuple):
+    """How to tell one runtime's folder by its files, and what a policy must say for it."""
+
+    # Any one sign is enough. It has names that must all be there, or with `!` must not. A `|`
+    # joins names of which one will do.
+    signs: tuple[str, ...]
+    settings: Settings
+    # Reads the budgets from the runtime's own configuration.
+    budgets: Callable[[Files, str], dict[str, int]] | None = None
+    # Whether it is a repository of its own, so that only the outermost folder can be one.
+    stands_alone: bool = False
+
+    def fits(self, files: Files, folder: str) -> bool:
+        """Return whether the folder shows one of the signs."""
+
+        def holds(name: str) -> bool:
+            if name.endswith(_FRONT_MATTER):
+                return files.text(folder, name.removesuffix(_FRONT_MATTER)).startswith("---")
+            return files.has(folder, *name.lstrip("!").split("|")) != name.startswith("!")
+
+        return any(all(map(holds, sign.split())) for sign in self.signs)
 
 
-def is_letta_memory(files: Files, folder: str) -> bool:
-    """Return whether the folder is a Letta agent's memory."""
-    if files.has(folder, "SOUL.md"):
-        return False
-    if files.has(folder, _LETTA_CONFIG, "system/persona.md"):
-        return True
-    if files.has(folder, "system/persona"):
-        return files.has(folder, "system/human.md", "system/human")
-    return files.has(folder, "MEMORY.md") and files.text(folder, "persona.md").startswith("---")
-
-
-def settings_for(files: Files, folders: Sequence[str]) -> Settings:
-    """What a policy must say for the agents in `folders`. Empty where the defaults fit."""
-    # A Letta memory is a repository of its own, so only the outermost folder can be one.
-    if folders and is_letta_memory(files, folders[0]):
-        return _letta_settings(files, folders[0])
-    homes = [folder for folder in folders if is_hermes_home(files, folder)]
-    return _hermes_settings(files.text(homes[0], _HERMES_CONFIG)) if homes else {}
-
-
-def _hermes_settings(config: str) -> Settings:
+def _hermes_budgets(files: Files, folder: str) -> dict[str, int]:
     # Not with a YAML parser: hooks come here when a repository has no policy yet.
+    config = files.text(folder, "config.yaml")
     lines = (line.partition("#")[0].partition(":") for line in config.split("\n"))
     values = {key.strip(): value.strip() for key, _, value in lines}
     numbers = {
@@ -120,38 +114,91 @@ def _hermes_settings(config: str) -> Settings:
         for key, number in values.items()
         if number.isdecimal() and len(number) < 10
     }
-    return {
-        # The usual names stay, for the journal and for other agents in the same repository.
-        "roles": {roles.MEMORY: [*_HERMES_LIMITS, *roles.DEFAULT_PATTERNS[roles.MEMORY]]},
-        "budgets": _limits(_HERMES_LIMITS, numbers),
-    }
+    return _limits(_HERMES_LIMITS, numbers)
 
 
-def _letta_settings(files: Files, folder: str) -> Settings:
-    is_indexed = files.has(folder, "persona.md") or not files.has(folder, "system")
-    souls = ["persona.md"] if is_indexed else ["system/persona.md"]
-    if not is_indexed and not files.has(folder, *souls):
-        souls = []
+def _letta_budgets(files: Files, folder: str) -> dict[str, int]:
     config: Any = None
     with suppress(ValueError, RecursionError):
         config = json.loads(files.text(folder, _LETTA_CONFIG))
     config = config if isinstance(config, dict) else {}
-    return {
-        "workspaces": [folder],
+    return _own_limits(config.get("fileCharacterLimits")) | _limits(_LETTA_LIMITS, config)
+
+
+def _letta(signs: Sequence[str], souls: list[str], core: list[str], boot: str) -> RuntimeLayout:
+    settings = {
         "roles": {
             # The older places stay, so that history from before Letta moved the files reads well.
             roles.SOUL: [*souls, "system/persona*.md", roles.LETTA_PERSONA_PARTS],
             roles.DAILY: ["memory/**/{date}.md"],
-            roles.NOTES: ["skills/**/*.md"],
-            roles.MEMORY: [
-                *(["MEMORY.md", "human.md"] if is_indexed else ["system/human.md"]),
-                roles.LEARNINGS,
-                "**/*.md",
-            ],
+            roles.MEMORY: [*core, roles.LEARNINGS, "**/*.md"],
         },
-        "budgets": _own_limits(config.get("fileCharacterLimits")) | _limits(_LETTA_LIMITS, config),
-        "boot": {"order": [*_LETTA_BOOT, "*.md" if is_indexed else "system/**/*.md", "logs"]},
+        "boot": {"order": [*_LETTA_BOOT, boot, "logs"]},
     }
+    return RuntimeLayout(tuple(f"!SOUL.md {it}" for it in signs), settings, _letta_budgets, True)
+
+
+_HERMES = RuntimeLayout(
+    (
+        "|".join(_HERMES_LIMITS),
+        # Before the agent has remembered anything.
+        "config.yaml memories|state.db SOUL.md|sessions|auth.json",
+    ),
+    {"roles": {roles.MEMORY: {"add": [*_HERMES_LIMITS]}}},
+    _hermes_budgets,
+)
+# The first that fits counts. The defaults are OpenClaw's layout, and suit coding agents too.
+LAYOUTS = (
+    # Letta with its core files at the top; under system/; and there with a persona in parts.
+    _letta(
+        (
+            f"persona.md {_LETTA_CONFIG}|system/persona.md",
+            "persona.md system/persona system/human.md|system/human",
+            f"!system {_LETTA_CONFIG}",
+            f"MEMORY.md persona.md{_FRONT_MATTER}",
+        ),
+        ["persona.md"],
+        ["MEMORY.md", "human.md"],
+        "*.md",
+    ),
+    _letta(["system/persona.md"], ["system/persona.md"], ["system/human.md"], "system/**/*.md"),
+    _letta(
+        [_LETTA_CONFIG, "system/persona system/human.md|system/human"],
+        [],
+        ["system/human.md"],
+        "system/**/*.md",
+    ),
+    _HERMES,
+    # nanobot. Its Dream job commits with a fixed message, and cannot answer a refusal.
+    RuntimeLayout(
+        ("memory/.dream_cursor", f"{roles.NANOBOT_MEMORY} memory/history.jsonl|memory/HISTORY.md"),
+        {
+            "roles": {roles.MEMORY: {"add": [roles.NANOBOT_MEMORY, "memory/wiki/**/*.md"]}},
+            "unattended": ["dream: *"],
+        },
+    ),
+)
+
+
+def is_hermes_home(files: Files, folder: str) -> bool:
+    """Return whether the folder is a Hermes agent's."""
+    return _HERMES.fits(files, folder)
+
+
+def is_letta_memory(files: Files, folder: str) -> bool:
+    """Return whether the folder is a Letta agent's memory."""
+    return any(layout.stands_alone and layout.fits(files, folder) for layout in LAYOUTS)
+
+
+def settings_for(files: Files, folders: Sequence[str]) -> Settings:
+    """What a policy must say for the agents in `folders`. Empty where the defaults fit."""
+    for layout in LAYOUTS:
+        for folder in folders[: 1 if layout.stands_alone else None]:
+            if layout.fits(files, folder):
+                alone = {"workspaces": [folder]} if layout.stands_alone else {}
+                budgets = {"budgets": layout.budgets(files, folder)} if layout.budgets else {}
+                return {**alone, **layout.settings, **budgets}
+    return {}
 
 
 def _limits(keys: Mapping[str, tuple[str, int]], config: Mapping[str, Any]) -> dict[str, int]:

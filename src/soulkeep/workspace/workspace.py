@@ -4,7 +4,7 @@ import fnmatch
 import os
 import time
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from soulkeep.errors import SoulkeepError
@@ -12,7 +12,7 @@ from soulkeep.files import is_in_work_tree, read_limited
 from soulkeep.git.repository import Repository
 from soulkeep.limits import WORKSPACE_FILE_BYTES, TooLargeError
 from soulkeep.text.codec import decode, is_filtered
-from soulkeep.text.spelling import composed, names_on_disk
+from soulkeep.text.spelling import composed
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.paths import ROOT, join, outermost_first
 from soulkeep.workspace.policy import POLICY_PATH, Policy
@@ -118,10 +118,8 @@ class Workspace:
             on_disk = os.path.lexists(os.path.join(top, path))
             return on_disk or self.objects.lookup(tree, path) is not None
 
-        def names_in(folder: str) -> list[str]:
-            return names_on_disk(os.path.join(top, folder)) + self.objects.names_in(tree, folder)
-
-        return Layout(self.policies.in_tree(tree), exists, names_in)
+        committed_names = partial(self.objects.names_in, tree)
+        return Layout.on_disk(self.policies.in_tree(tree), top, exists, committed_names)
 
     @cached_property
     def folder(self) -> str:
@@ -134,8 +132,9 @@ class Workspace:
         from soulkeep.git.worktree import visible_paths
 
         layout = self.layout
-        souls = tuple(map(composed, layout.policy.role_map.named_files(SOUL)))
-        paths = (path for path in visible_paths(self.repository) if composed(path).endswith(souls))
+        souls = tuple(composed(name).lower() for name in layout.policy.role_map.named_files(SOUL))
+        visible = visible_paths(self.repository)
+        paths = (path for path in visible if composed(path).lower().endswith(souls))
         found = {place.workspace for place in map(layout.place, paths) if place}
         found.update(name for name in layout.policy.workspaces if layout.exists(name))
         if len(found) > 1:
@@ -148,7 +147,7 @@ class Workspace:
     @cached_property
     def policy(self) -> Policy:
         """The committed policy, with its paths spelled as they are in the agent's folder."""
-        return self.layout.policy_for(self.layout.policy, [self.folder])
+        return self.layout.policy_in(self.folder)
 
     def cache(self, kind: str) -> CacheFile:
         """A cache for what is worked out about this agent in this working tree."""

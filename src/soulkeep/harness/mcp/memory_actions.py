@@ -22,7 +22,6 @@ from soulkeep.rules.message import is_filled_in, one_line
 from soulkeep.rules.model import Finding, Harm
 from soulkeep.session.journal import daily, lessons
 from soulkeep.workspace.paths import ROOT, contains, join
-from soulkeep.workspace.roles import DERIVED
 
 _MOST_FINDINGS = 20
 _HOW_TO_DISCLOSE = 'To disclose, call this tool again with disclose=[{"path": …, "reason": …}].'
@@ -129,10 +128,9 @@ def _changed(within: Confinement, wanted: Sequence[str]) -> list[TopPath]:
             raise SoulkeepError(f"there is no file {path}")
     changed = []
     for path in uncommitted_paths(within.workspace.repository):
-        if within.owns(path) and (not wanted or any(contains(prefix, path) for prefix in wanted)):
-            place = layout.place(path)
-            if path in wanted or (place and place.role != DERIVED):
-                changed.append(TopPath(path))
+        is_asked_for = not wanted or any(contains(prefix, path) for prefix in wanted)
+        if within.owns(path) and is_asked_for and (path in wanted or layout.is_saved(path)):
+            changed.append(TopPath(path))
     # A file that was staged and then deleted is nothing to save.
     return list(filter(layout.exists, changed))
 

@@ -9,6 +9,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.harness.runtime.call import STOP, Call
 from soulkeep.harness.runtime.change_marks import head_mark, remember_check
+from soulkeep.harness.runtime.locator import signature
 from soulkeep.harness.runtime.faults import record_fault
 from soulkeep.harness.runtime.session import Session
 from soulkeep.health.diagnosis import diagnose
@@ -39,8 +40,13 @@ class SendBackReason(NamedTuple):
 def save_and_check(call: Call, session: Session, files: bytes) -> list[SendBackReason]:
     """Save, and return what the agent must put right. `files` is their mark from before."""
     locator = call.locator
+    linked: dict[str, str] = {}
     try:
-        held = _save(locator.open_workspace())
+        workspace = locator.open_workspace()
+        # Files that have their role through a link can be anywhere, so `files` leaves them out.
+        locations = map(workspace.location, workspace.layout.linked(workspace.folder))
+        linked = {location: signature(location) for location in locations}
+        held = _save(workspace)
     except Exception as error:
         # The other checks still hold, and the next turn tries again.
         record_fault(locator, call.client.name, STOP, error)
@@ -67,7 +73,7 @@ def save_and_check(call: Call, session: Session, files: bytes) -> list[SendBackR
         keys = [reason.key for reason in causes]
         for key in {IDENTITY, UNSAVED, staleness.REFLECT_REQUEST} - set(keys):
             clear_request(workspace, key)
-        remember_check(locator, files, head, keys)
+        remember_check(locator, files, head, linked, keys)
     return causes
 
 
@@ -75,7 +81,7 @@ def _save(workspace: Workspace) -> list[Finding] | None:
     """This workspace's errors, or None if git is in the middle of something."""
     repository = workspace.repository
     changed = uncommitted_paths(repository)
-    if not any(path.startswith(".soulkeep") or workspace.layout.place(path) for path in changed):
+    if not any(path.startswith(".soulkeep") or workspace.layout.is_saved(path) for path in changed):
         return []
     from soulkeep.operations.save import SaveRequest, obstacle_to_saving, save
 

@@ -19,24 +19,24 @@ _RECORDS = (".soulkeep/proofs", ".soulkeep/approvals")
 
 
 def files_mark(locator: WorkspaceLocator, settings: HookSettings) -> bytes:
-    """Return a mark that changes whenever a file that could have a role does."""
+    """Return a mark that changes whenever a file that could be saved does."""
     rows = [signature(os.path.join(locator.top, POLICY))]
     rows += [signature(os.path.join(locator.top, record)) for record in _RECORDS]
+    rows += [signature(os.path.join(locator.folder, name)) for name in settings.files]
     numbers: list[int] = []
     local = os.path.normpath(local_path(locator, ""))
-    folders = [(locator.folder, "." in settings.folders)]
-    folders += [
-        (os.path.join(locator.folder, folder), True) for folder in settings.folders if folder != "."
-    ]
+    folders = [(locator.folder, "./" in settings.folders)]
+    for name in settings.folders:
+        folders += [(folder, True) for folder in _fitting(locator.folder, name) if name != "./"]
     folders = [folder for folder in folders if is_within(os.path.realpath(folder[0]), locator.top)]
     while folders:
         folder, is_deep = folders.pop()
         try:
             for entry in os.scandir(folder):
                 if entry.is_dir(follow_symlinks=False):
-                    if is_deep and entry.name != ".git" and entry.path != local:
+                    if is_deep and entry.name not in settings.junk and entry.path != local:
                         folders.append((entry.path, True))
-                elif entry.name.endswith(settings.suffixes):
+                elif folder != locator.folder or entry.name.endswith(settings.suffixes):
                     status = entry.stat(follow_symlinks=False)
                     rows.append(entry.name)
                     numbers += (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
@@ -44,6 +44,18 @@ def files_mark(locator: WorkspaceLocator, settings: HookSettings) -> bytes:
             continue
     # The hash of whole numbers, unlike that of text, is the same in every process.
     return os.fsencode(f"{hash(tuple(numbers))}/" + "/".join(rows))
+
+
+def _fitting(top: str, name: str) -> list[str]:
+    """The folders that exist under this name, where `*` is any one folder."""
+    start, star, rest = name.partition("*/")
+    if not os.path.isdir(folder := os.path.join(top, start)):
+        return []
+    try:
+        inner = [entry.path for entry in os.scandir(folder)] if star else []
+    except OSError:
+        return []
+    return [found for path in inner for found in _fitting(path, rest)] if star else [folder]
 
 
 def head_mark(locator: WorkspaceLocator) -> bytes:
@@ -58,10 +70,14 @@ def remembered_causes(locator: WorkspaceLocator, files: bytes) -> list[str] | No
     """What the last full check found, or None if anything has changed since."""
     stored = CacheFile(locator, "turn", locator.workspace).read()
     is_current = stored.get("marks") == os.fsdecode(head_mark(locator) + b"\n" + files)
+    is_current &= all(signature(path) == mark for path, mark in stored.get("linked", {}).items())
     return list(stored["causes"]) if is_current else None
 
 
-def remember_check(locator: WorkspaceLocator, files: bytes, head: bytes, causes: list[str]) -> None:
+def remember_check(
+    locator: WorkspaceLocator, files: bytes, head: bytes, linked: dict[str, str], causes: list[str]
+) -> None:
     """Store what a full check found, with the marks from before it began."""
     marks = os.fsdecode(head + b"\n" + files)
-    CacheFile(locator, "turn", locator.workspace).write({"causes": causes, "marks": marks})
+    stored = {"causes": causes, "marks": marks, "linked": linked}
+    CacheFile(locator, "turn", locator.workspace).write(stored)

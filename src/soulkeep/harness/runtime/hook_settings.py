@@ -27,8 +27,10 @@ class HookSettings:
             self._cache.write(self._stored)
         self.tasks_required: bool = stored["tasks_required"]
         self.has_open_task: bool = stored["has_open_task"]
-        # The folders in which a file can have a role, and what its name then ends in.
+        # Where a saved file can be: below a folder that is no junk, by name, or at the top.
         self.folders: list[str] = stored["folders"]
+        self.files: list[str] = stored["files"]
+        self.junk: list[str] = stored["junk"]
         self.suffixes: tuple[str, ...] = tuple(stored["suffixes"])
 
     def _stamp(self, is_committed: bool) -> list[str]:
@@ -46,6 +48,7 @@ class HookSettings:
         from soulkeep.session.open_tasks import may_have_open_task
         from soulkeep.text.patterns import lazy
         from soulkeep.text.spelling import spellings
+        from soulkeep.workspace.roles import DATA_FOLDERS, JUNK_FOLDERS
 
         workspace = self._locator.open_workspace()
         policy = workspace.policy
@@ -65,7 +68,9 @@ class HookSettings:
                 [piece.strip("/.") for piece in varying.split(name.partition("#")[0].lower())]
                 for name in map(comparable, protected)
             ],
-            "folders": sorted({_first_folder(pattern) for pattern in patterns if "/" in pattern}),
+            "folders": _outermost([*map(_fixed_folder, filter(varying.search, patterns)), *DATA_FOLDERS]),
+            "files": [it for it in patterns if "/" in it and not varying.search(it)],
+            "junk": sorted(JUNK_FOLDERS),
             "suffixes": sorted(
                 {varying.split(pattern)[-1].rpartition("/")[2] for pattern in patterns}
             ),
@@ -107,6 +112,16 @@ class HookSettings:
         return True
 
 
-def _first_folder(pattern: str) -> str:
-    name = pattern.partition("/")[0]
-    return "." if any(sign in name for sign in "*?[{") else name
+def _fixed_folder(pattern: str) -> str:
+    """The folder below which the pattern's files lie, where a lone `*` is any one folder."""
+    folder = ""
+    for name in pattern.split("/")[:-1]:
+        if name != "*" and any(sign in name for sign in "*?[{"):
+            return folder or "./"
+        folder += f"{name}/"
+    return folder
+
+
+def _outermost(folders: list[str]) -> list[str]:
+    found = set(filter(None, folders))
+    return sorted(it for it in found if not it.startswith(tuple(found - {it})))

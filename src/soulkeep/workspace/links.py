@@ -1,0 +1,74 @@
+"""The Markdown files that a guarded file imports, or tells the agent to read."""
+
+import posixpath
+from collections.abc import Callable, Iterator, Sequence
+
+from soulkeep.text.patterns import lazy
+from soulkeep.workspace.roles import CONDUCT, MEMORY, SOUL, WORKING, RoleMap, is_rolling
+
+# As many hops as Claude Code follows.
+_MOST_HOPS = 5
+
+_IMPORT = lazy(r"(?<!\S)@((?:\\ |[\w./~-])+\.mdc?)\b")
+_CODE_SPAN = lazy(r"`[^`]*`")
+_PATH = lazy(
+    r"\]\(<?([^)<>#]+\.mdc?)[)>#]|`([^`]+\.mdc?)`|(?<![\w./~*-])([\w./~-]+\.mdc?)\b"
+    r"|([A-Za-z0-9_./~-]+\.mdc?)(?![A-Za-z])"
+)
+_SENTENCE_END = lazy(r"(?<=[.!?;])\s+|[。；]")
+_ITEM = lazy(r"\s*(?:[-*+]|\d+[.)])\s")
+# The verb opens a clause, which leaves out "never read", "was read" and the like.
+_ORDER = lazy(
+    r"(?i)(?:^[\W\d]*|[,:(—–-]\W*|\b(?:always|must|should|first|then|and|also|please|you|I)\W+)"
+    r"(?:(?:re-?)?read|load|follow|obey|consult|lee|leia|lies|lis|lisez|leggi|прочитай|читай)\b"
+    r"|(?<![不勿别])(?:必读|先读|读取|阅读|遵守|遵循)|を(?:必ず)?読[むんみ]|읽"
+)
+
+
+def named_in(text: str) -> list[str]:
+    """The paths that the text imports with `@`, or gives in a sentence that says to read them."""
+    return list(dict.fromkeys(_named(text))) if ".md" in text else []
+
+
+def _named(text: str) -> Iterator[str]:
+    is_fenced = is_listing = False
+    for line in text.split("\n"):
+        is_fenced ^= line.lstrip().startswith(("```", "~~~"))
+        if is_fenced or not line.strip():
+            continue
+        is_listed = is_listing and bool(_ITEM.match(line))
+        if not is_listed:
+            # "Read these first:" goes for the list under it.
+            is_lead_in = line.rstrip("*_ \r").endswith((":", "：")) or line.startswith("#")
+            is_listing = is_lead_in and bool(_ORDER.search(line))
+        if ".md" not in line:
+            continue
+        yield from (it.replace("\\ ", " ") for it in _IMPORT.findall(_CODE_SPAN.sub("", line)))
+        for sentence in _SENTENCE_END.split(line[:2000]):
+            order = _ORDER.search(sentence)
+            if is_listed or order:
+                # In English the file follows the verb. In Japanese and Korean it comes first.
+                start = order.end() if order and order[0].isascii() and not is_listed else 0
+                for match in _PATH.finditer(sentence, start):
+                    yield match[match.lastindex or 0].replace("%20", " ")
+
+
+def linked_roles(role_map: RoleMap, links_in: Callable[[str], Sequence[str]]) -> dict[str, str]:
+    """The role of each file that a workspace's own files lead to, by its name in the workspace."""
+    found: dict[str, str] = {}
+    for role, sources in ((CONDUCT, (SOUL, CONDUCT)), (MEMORY, (MEMORY,))):
+        names = role_map.named_files(*sources)
+        names += [name.lower() for name in names if "/" not in name]
+        for _ in range(_MOST_HOPS):
+            targets = (it for name in names for link in links_in(name) for it in _meant(name, link))
+            new = {name: role for name in targets if name not in found}
+            found |= {name: WORKING if is_rolling(name) else role for name in new}
+            names = [name for name in new if found[name] == role and not role_map.role_of(name)]
+    return found
+
+
+def _meant(source: str, link: str) -> set[str]:
+    """Agents write a path from the file's folder, from the workspace's, or from their home."""
+    if link.startswith(("/", "~")):
+        return {link.partition("/workspace/")[2] or link.lstrip("/")}
+    return {posixpath.normpath(posixpath.join(at, link)) for at in ("", posixpath.dirname(source))}
