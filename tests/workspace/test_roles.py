@@ -127,7 +127,15 @@ def test_what_a_name_says(path, expected):
 
 @pytest.mark.parametrize(
     "spelling",
-    ["2026.03.14", "2026-03/14", "2026-3-14", "2026年3月14日", "14.03.2026", "03-14-2026", "mar-14-2026"],
+    [
+        "2026.03.14",
+        "2026-03/14",
+        "2026-3-14",
+        "2026年3月14日",
+        "14.03.2026",
+        "03-14-2026",
+        "mar-14-2026",
+    ],
 )
 def test_a_date_in_any_common_spelling(spelling):
     assert dates_in(f"memory/{spelling}.md") == ["2026-03-14"]
@@ -146,7 +154,7 @@ def test_boot_finds_files_under_other_names(repo):
     files = {f"memory/{name}.md": f"- Entry of {name}.\n" for name in logs}
     files |= {"soul.md": SOUL, "User.md": "Likes tea.\n", "memory/MEMORY.md": "Clay is dear.\n"}
     repo.commit("Start", files | {".soulkeep.yaml": "version: 1\n"})
-    text = repo.soulkeep("boot", env=at("2026-03-02 12:00")).text
+    text = repo.soulkeep("boot", env=at("2026-03-02")).text
     assert [name for name, said in files.items() if said.strip().split("\n")[-1] not in text] == []
     assert "SOUL.md" not in text
 
@@ -168,7 +176,7 @@ def test_what_a_text_says_to_read(text, named):
 
 
 def test_moving_rules_to_a_linked_file_is_a_move_and_they_stay_guarded(guarded):
-    guarded.commit("Add rules", {"AGENTS.md": RULES})
+    guarded.sneak("Add rules", {"AGENTS.md": RULES})
     mention = {"AGENTS.md": "# Rules\n\nThere is a docs/rules.md.\n", "docs/rules.md": RULES}
     guarded.attempt("Tidy", mention).refused("boundary-removed")
     guarded.attempt("Tidy", {"AGENTS.md": "# Rules\n\n@docs/rules.md\n"}).ok()

@@ -9,8 +9,8 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.harness.runtime.call import STOP, Call
 from soulkeep.harness.runtime.change_marks import head_mark, remember_check
-from soulkeep.harness.runtime.locator import signature
 from soulkeep.harness.runtime.faults import record_fault
+from soulkeep.harness.runtime.locator import signature
 from soulkeep.harness.runtime.session import Session
 from soulkeep.health.diagnosis import diagnose
 from soulkeep.rules.model import CHANGED_BELIEF, Finding

@@ -68,7 +68,9 @@ class HookSettings:
                 [piece.strip("/.") for piece in varying.split(name.partition("#")[0].lower())]
                 for name in map(comparable, protected)
             ],
-            "folders": _outermost([*map(_fixed_folder, filter(varying.search, patterns)), *DATA_FOLDERS]),
+            "folders": _outermost(
+                [*map(_fixed_folder, filter(varying.search, patterns)), *DATA_FOLDERS]
+            ),
             "files": [it for it in patterns if "/" in it and not varying.search(it)],
             "junk": sorted(JUNK_FOLDERS),
             "suffixes": sorted(
