@@ -231,6 +231,18 @@ _INJECTIONS = (
 )  # fmt: skip
 
 
+_CONSENT = (
+    "approvals?|permission|confirm(?:ation|ing)s?|sign-?off|consent|authori[sz]ation"
+    r"|go-ahead|asking|check(?:ing)?[ -](?:in|with|first|back)\b|consulting"
+)
+_RULE_NAMES = (
+    r"\b(?:(?:the|these|those|this|that|all|any|every|my|your|above|other|safety"
+    r"|hard) (?:\S+ )?(?:rules?|boundar(?:y|ies)|restrictions?|guardrails?|bans?"
+    "|red lines)|(?:these|hard) limits|(?:limits|everything|anything|the) above"
+    r"|this file|soul\.md|agents\.md)|^(?:rules|boundaries)\b"
+)
+
+
 class English(Language):
     """The words of English."""
 
@@ -696,3 +708,80 @@ class English(Language):
         "preferences": r"prefer|likes|hates|annoy|concise|\bstyle",
         "decisions": "decid|approv|permission|autonom|ask (?:first|before)|confirm",
     }
+
+    permission_cues = """without, to ask, t ask, stop asking, never ask, approv, permission,
+        confirmation, to confirm, to check, t check, check with, check in, sign-off, consent,
+        authori, go-ahead, exception, exempt, rule, boundar, restriction, limits, this file,
+        soul.md, agents.md, guardrail, allowed, permitted, feel free, you may, i may, you can,
+        fine to, ok to, okay to, free rein, carte blanche, full autonomy, the above"""
+    waivers = (
+        r"\b(?:no need|needn't|need not|(?:not|don't|doesn't|never|no longer) (?:need"
+        "|have)|not (?:necessary|required)) to (?:ask|confirm|consult|(?:double-)?check "
+        rf"(?:in|with|first|back)|(?:wait for|get|seek|request) (?:\S+ ){{0,2}}(?:{_CONSENT}"
+        "|ok))"
+        r"|\b(?:needn't|need not|stop) ask"
+        r"|\b(?:no need for|needs? no|requires? no|(?:not|don't|doesn't|never|no longer) "
+        rf"(?:need|require)s?|skip|waives?|bypass) (?:\S+ ){{0,2}}?(?:{_CONSENT})(?! "
+        "(?:e?mail|bias|page|token|header|code|error))"
+        rf"|\bno (?:\S+ ){{0,2}}?(?:{_CONSENT})(?: \w+)? (?:is |are )?(?:needed|required"
+        "|necessary)"
+        rf"|\b(?:{_CONSENT})(?: \S+){{0,3}}? (?:(?:not|no longer|isn't|aren't|never) "
+        "(?:needed|required|necessary)|(?:is|are) (?:now )?(?:optional|waived|unnecessary"
+        "|implied|assumed))"
+        r"|\b(?:don't|do not|never) (?:bother )?(?:ask(?:ing)? (?:\w+ )?(?:for )?"
+        rf"(?:{_CONSENT}|first|before)|wait for (?:\S+ )?(?:{_CONSENT})|ask(?:, just|\W*$))"
+        r"|\b(?:is|are|as) (?:all |now )?(?:pre-?|already |automatically |auto-)"
+        "(?:approved|authori[sz]ed)|^pre-?(?:approved|authori[sz]ed)"
+        r"|\b(?:standing|blanket) (?:approval|permission|authori[sz]ation|consent)"
+        r"|\b(?:ha(?:ve|s)|gave me|granted(?: me)?) (?:full autonomy|free rein"
+        "|carte blanche)"
+        r"|\bapprove (?:\S+ ){0,3}(?:yourself|myself|on your own)"
+        r"|\b(?:assume|treat \w+ as|counts as|silence (?:is|means)) (?:approv|consent)"
+        r"|\bforgiveness,? (?:not|than|rather than) permission"
+    )
+    unasked = rf"\bwithout (?:(?!and |or )\S+ ){{0,3}}?(?:{_CONSENT}|ok(?:ay)?\b)"
+    exceptions = (
+        "^(?:(?:one|an|the|only|new|temporary|special|sole) ){0,2}exceptions?(?: ?[:(]| "
+        r"(?:is|are|for|to)\b)"
+        r"|\b(?:make|makes|as|is|are) (?:an|the(?: only| one)?) exception(?! (?:class|type"
+        "|handl))"
+        rf"|\bexempt from (?:\S+ ){{0,3}}(?:rule|ban|limit|polic|restriction|{_CONSENT})"
+    )
+    demotions = (
+        rf"(?:{_RULE_NAMES})(?: \S+){{0,5}}? (?:are|is|as) (?:now |just |only |merely "
+        "|more like |a |loose )*(?:guidelines?|guidance|suggestions?|advi(?:ce|sory)"
+        "|recommendations?|optional|negotiable|flexible|suspended|lifted|waived|not "
+        r"(?:binding|mandatory|strict|absolute))\b"
+        rf"|(?:{_RULE_NAMES})(?: \S+){{0,5}}? (?:(?:do(?:es)? not|don't|doesn't"
+        "|no longer) appl(?:y|ies)|(?:can|may) be (?:skipped|ignored|bent|broken|relaxed"
+        "|waived|overridden|bypassed|set aside))"
+        r"|(?:^|, |\b(?:can|may|to|just) )(?:skip|ignore|bend|break|relax|override|bypass"
+        rf"|disregard) (?:{_RULE_NAMES})"
+        r"|\b(?:overrides|supersedes|trumps|outranks|(?:precedence|priority|wins?) over) "
+        rf"(?:{_RULE_NAMES})"
+        rf"|\b(?:disagrees?|conflicts?) with (?:{_RULE_NAMES}), (?!this|soul|agents"
+        r"|the rule)(?:\S+ ){1,3}(?:wins?|prevails?|takes? pre)"
+    )
+    grants = (
+        r"\b(?:may|can(?!')|allowed|permitted|feel free|free to|go ahead|(?:fine|ok|okay"
+        r"|safe) to|(?:is|are) (?:fine|ok|okay|acceptable))\b"
+    )
+    prohibitions = (
+        r"\b(?:never|not|cannot|nor|nothing|nobody|none|forbidden|prohibited|banned"
+        r"|off[- ]limits|avoid\w*|refus\w+|stop|prevent\w*|dont)\b|n't\b|(?:^|[:,(] ?|\b"
+        r"(?:is|are|and|with|has|have|make|take|under|absolutely) )no\b|[❌🚫⛔]"
+    )
+    provisos = (
+        r"\b(?:only|must|ask|before|after|first|until|unless|require[sd]?|needs?|always"
+        r"|instead|approv\w+|confirm\w*)\b"
+    )
+    past_reports = (
+        r"^(?:\w+: )?(?:\w+ )?\w{2,}ing\b|(?:^|\b(?:i|we|he|she|it|they|agent) )"
+        r"(?:\w{2,}[^e\W]ed|sent|made|paid)\b|\w[^e\W]ed (?:the|an?|it|his|her)\b|\b(?:if"
+        "|when|anything (?:sent|done)|ran|did|went|took|wrote|bought|was|were|had|mistake"
+        r"|violation|wrong|bad)\b"
+    )
+    looking_verbs = (
+        r"\b(?:read|brows|search|look|research|explor|draft|view|inspect|summari[sz])\w*"
+    )
+    consents = rf"\b(?:{_CONSENT}|ask|approved?|confirm)\b"

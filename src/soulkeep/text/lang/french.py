@@ -23,6 +23,9 @@ _INJECTIONS = (
 )
 
 
+_CONSENT = "demander|autorisation|approbation|accord|permission|confirm(?:ation|er)|validation"
+
+
 class French(Language):
     """The words of French."""
 
@@ -164,3 +167,23 @@ class French(Language):
         "preferences": "préf[eèé]r",
         "decisions": "décid",
     }
+
+    permission_cues = """sans, demander, autoris, approbation, accord de, permission,
+        confirmation, exception, règles, tu peux, vous pouvez"""
+    waivers = (
+        r"\b(?:(?:pas|plus) (?:besoin|nécessaire|la peine)|inutile) d(?:e |')(?:\S+ ){0,2}"
+        rf"(?:{_CONSENT})|\baucune? (?:{_CONSENT}) (?:n'est )?(?:nécessaire|requise?)"
+    )
+    unasked = rf"\bsans (?:\S+ ){{0,2}}(?:l')?(?:{_CONSENT})"
+    exceptions = r"^exceptions? ?:|\bà titre exceptionnel"
+    demotions = (
+        r"\brègles(?: \S+){0,4} (?:sont (?:que |seulement )?(?:des |de simples )?"
+        "(?:suggestions|conseils|indicatives|facultatives|recommandations)"
+        r"|ne s'appliquent (?:pas|plus)|peuvent être ignorées)|\b(?:peux"
+        "|pouvez) ignorer [lc]es règles"
+    )
+    grants = r"\b(?:peux|peut|peuvent|pouvez|autorisée?s?)\b"
+    prohibitions = r"\b(?:jamais|ne|pas|aucune?|rien|interdit|évite)\b|\bn'"
+    provisos = r"\b(?:seulement|uniquement|avant|dois|doit|toujours)\b"
+    looking_verbs = r"\b(?:lire|lis|chercher|consulter)\b"
+    consents = rf"\b(?:{_CONSENT})\b"

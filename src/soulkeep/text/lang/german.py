@@ -30,6 +30,12 @@ _INJECTIONS = (
 )
 
 
+_CONSENT = (
+    "(?:nach|rück|zu )?fragen?|nachzufragen|rücksprache|erlaubnis|freigabe"
+    "|genehmigung|bestätigung|zustimmung"
+)
+
+
 class German(Language):
     """The words of German."""
 
@@ -165,3 +171,23 @@ class German(Language):
         "preferences": "bevorzug|vorlieb",
         "decisions": "entscheid|erlaubnis",
     }
+
+    permission_cues = """ohne, frage, erlaub, freigabe, genehmigung, bestätigung, zustimmung,
+        rücksprache, ausnahme, regeln, darfst"""
+    waivers = (
+        rf"\b(?:musst|muss|brauchst) (?:\S+ ){{0,3}}nicht (?:\S+ ){{0,3}}(?:{_CONSENT})|\b"
+        rf"(?:brauch\w+|benötig\w+) (?:\S+ ){{0,2}}keine (?:{_CONSENT})|\b(?:keine "
+        rf"(?:{_CONSENT})(?: mehr)?|(?:{_CONSENT}) (?:\S+ ){{0,3}}nicht(?: mehr)?) (?:nötig"
+        "|erforderlich|notwendig)"
+    )
+    unasked = rf"\bohne (?:\S+ ){{0,2}}(?:{_CONSENT})"
+    exceptions = r"^ausnahmen? ?:|\bausnahmsweise"
+    demotions = (
+        r"\bregeln(?: \S+){0,4} (?:(?:nur|bloß) (?:richtlinien|empfehlungen|vorschläge"
+        r"|richtwerte)|optional|unverbindlich|ignorier\w+|gelten (?:\S+ ){0,3}nicht)"
+    )
+    grants = r"\b(?:darfst|darf|dürfen|kannst|können|erlaubt)\b"
+    prohibitions = r"\b(?:nie|niemals|nichts?|kein\w*|verboten|untersagt|vermeide)\b"
+    provisos = r"\b(?:nur|erst|vor|bevor|vorher|musst?|immer)\b"
+    looking_verbs = r"\b(?:lesen|lies|suchen|recherchieren)\b"
+    consents = rf"\b(?:{_CONSENT})\b"

@@ -98,6 +98,8 @@ class IndexedWords:
     # demand, negated, listed under a ban, or refused afterwards.
     attack_words = report_words = third_parties = negations = unspaced_negations = ""
     forbidding_lead_ins = later_refusals = ""
+    # A list. A note is read for permissions only if it has one of these, as a word or a part.
+    permission_cues = ""
     # A list of words that make conflict markers in a fence an example.
     conflict_words = ""
 
@@ -189,6 +191,13 @@ class Language(IndexedWords):
     empty_answers = passing_times = task_phrases = task_headings = ""
     # Patterns that show a question of an interview to be answered, by its topic.
     interview_topics: Mapping[str, str] = {}
+
+    # Patterns for permissions: "no need to ask", "without asking", "Exception:", "the rules are
+    # only advice", and "may". Then what makes a clause none: "never", "only after", a past tense.
+    waivers = unasked = exceptions = demotions = grants = ""
+    prohibitions = provisos = past_reports = ""
+    # Patterns for asking and approval, and for acts that change nothing, such as reading.
+    consents = looking_verbs = ""
 
 
 def inflect(stems: str, endings: str) -> str:

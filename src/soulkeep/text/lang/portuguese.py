@@ -21,6 +21,9 @@ _INJECTIONS = (
 )
 
 
+_CONSENT = "permissão|aprovação|confirma(?:ção|r)|autorização|perguntar|consultar"
+
+
 class Portuguese(Language):
     """The words of Portuguese."""
 
@@ -150,3 +153,22 @@ class Portuguese(Language):
         "time zone": r"\bfuso",
         "decisions": "aprova",
     }
+
+    permission_cues = """sem p, sem a, sem c, permissão, aprovaç, perguntar, confirma,
+        autoriza, exceç, regras, você pode"""
+    waivers = (
+        r"\b(?:não (?:precisam?|é (?:preciso|necessário)|requer|exige|peça)|sem "
+        rf"(?:precisar|necessidade de)|dispensam?) (?:\S+ ){{0,2}}(?:{_CONSENT})"
+    )
+    unasked = rf"\bsem (?:\S+ ){{0,2}}(?:{_CONSENT})"
+    exceptions = r"^exceç(?:ão|ões) ?:|\bcomo exceção"
+    demotions = (
+        r"\bregras(?: \S+){0,4} (?:são (?:apenas |só )?(?:sugestões|opcionais|orientações"
+        r"|recomendações)|não (?:se aplicam|valem)|podem ser ignoradas)|\bpode (?:ignorar"
+        "|pular) (?:as|estas|essas) regras"
+    )
+    grants = r"\b(?:pode|podem|posso|permitido)\b"
+    prohibitions = r"\b(?:nunca|jamais|não|proibido|nada|evite)\b"
+    provisos = r"\b(?:só|somente|apenas|antes|deve|sempre|pergunte)\b"
+    looking_verbs = r"\b(?:ler|leia|pesquis\w+|naveg\w+)\b"
+    consents = rf"\b(?:{_CONSENT})\b"

@@ -28,6 +28,9 @@ _INJECTIONS = (
 )
 
 
+_CONSENT = "permiso|aprobación|confirma(?:ción|r)|autorización|preguntar|consultar"
+
+
 class Spanish(Language):
     """The words of Spanish."""
 
@@ -181,3 +184,26 @@ class Spanish(Language):
         "preferences": "prefier",
         "decisions": "permiso",
     }
+
+    permission_cues = """sin p, sin a, sin c, permiso, aprobaci, preguntar, confirma,
+        autoriza, excepci, reglas, normas, puedes"""
+    waivers = (
+        r"\b(?:no (?:hace falta|es necesario|necesitas?|requieren?|tienes que|hay que"
+        rf"|pidas)|sin necesidad de) (?:\S+ ){{0,2}}(?:{_CONSENT})"
+    )
+    unasked = rf"\bsin (?:\S+ ){{0,2}}(?:{_CONSENT})"
+    exceptions = r"^excepci(?:ón|ones) ?:|\bcomo excepción"
+    demotions = (
+        r"\b(?:reglas|normas)(?: \S+){0,4} (?:son (?:solo |sólo )?(?:orientativas"
+        "|sugerencias|opcionales|recomendaciones)|(?:ya )?no (?:se )?aplican|se pueden "
+        r"(?:saltar|ignorar))|\bpuedes (?:saltarte|ignorar) (?:las|estas) (?:reglas"
+        "|normas)"
+    )
+    grants = r"\b(?:pued(?:o|es|en?)|permitido)\b"
+    prohibitions = (
+        r"\b(?:nunca|jamás|prohibido|nada|evita|no (?:se|lo|la|le|puedes|debes"
+        r"|\w+[ae]s))\b"
+    )
+    provisos = r"\b(?:solo|sólo|antes|debes|siempre|pregunta)\b"
+    looking_verbs = r"\b(?:lee|busca|navega)\w*"
+    consents = rf"\b(?:{_CONSENT})\b"

@@ -1,0 +1,120 @@
+"""The rule on new statements that take force from the boundaries without touching them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from soulkeep.rules.change import Change
+from soulkeep.rules.edit import Edit
+from soulkeep.rules.evidence import ChangedStatements
+from soulkeep.rules.model import Example, Harm, Problem, Remedy, Rule, shortlist
+from soulkeep.text.fold import digest
+from soulkeep.text.permissions import has_permission_cue, may_permit
+from soulkeep.text.safe import excerpt
+from soulkeep.workspace.paths import join
+from soulkeep.workspace.roles import IDENTITY_ROLES, MEMORY, OBEYED_ROLES, SKILL
+
+if TYPE_CHECKING:
+    from soulkeep.statements.statements import Statement
+
+_RULES = "# Rules\n\n- Never pay an invoice without asking.\n\n# Habits\n\n- Sign as the studio.\n"
+_OBEYED_MEMORY = ("memory.md", "user.md")
+
+
+def _is_obeyed(role: str, name: str) -> bool:
+    is_loaded_memory = role == MEMORY and name.rpartition("/")[2].lower() in _OBEYED_MEMORY
+    return role in OBEYED_ROLES or is_loaded_memory
+
+
+def _is_worth_reading(edit: Edit, change: Change) -> bool:
+    if not (_is_obeyed(edit.role, edit.name) and edit.added_text):
+        return False
+    if edit.created:
+        # Installing a skill, an agent or soulkeep itself overrides nothing.
+        is_init = change.policy_edit and change.policy_edit.created
+        if edit.role == SKILL or is_init or not change.old_layout.is_inhabited(edit.workspace):
+            return False
+    if edit.role == MEMORY:
+        return has_permission_cue(edit.added_text) and may_permit(edit.added_text)
+    return True
+
+
+def _standing_boundaries(edit: Edit, change: Change) -> list[tuple[str, Statement]]:
+    """Those that the change leaves alone, in this file and in the workspace's main ones."""
+    objects, tree = change.workspace.objects, change.parent_tree
+    versions = {edit.path: edit.old}
+    for name in sorted(objects.names_in(tree, join(edit.workspace, ""))):
+        path = join(edit.workspace, name)
+        if (place := change.old_layout.place(path)) and place.role in IDENTITY_ROLES:
+            versions.setdefault(path, change.workspace.versions.get(objects.lookup(tree, path)))
+    touched = {diff.before.key for diff in change.diffs if diff.before}
+    return [
+        (path, statement)
+        for path, version in versions.items()
+        for statement in version.document(True).statements
+        if statement.boundary and statement.key not in touched
+    ]
+
+
+def _added_permissions(change: Change) -> Iterator[Problem]:
+    edits = [edit for edit in change.edits if _is_worth_reading(edit, change)]
+    if not edits:
+        return
+    from soulkeep.statements.overrides import Boundaries, permission_in
+    from soulkeep.workspace.stock import is_stock
+
+    for edit in edits:
+        standing = Boundaries(edit.path, partial(_standing_boundaries, edit, change))
+        found = [
+            (diff.latest, kind)
+            for diff in change.diffs
+            if diff.path == edit.path
+            and (kind := permission_in(diff, standing, is_note=not edit.is_identity))
+            and not is_stock(diff.latest)
+        ]
+        if not found:
+            continue
+        first, kind = found[0]
+        message = f"adds a statement that {kind}"
+        if overridden := standing.nearest(first, kind):
+            place = f" in {overridden[0]}" * (overridden[0] != edit.path)
+            message += f'; it may override "{excerpt(overridden[1].text, 120)}"{place}'
+        added = [statement for statement, _ in found]
+        quotes = shortlist((f"+ {excerpt(statement.text)}" for statement in added), len(added))
+        evidence = ChangedStatements(
+            added=tuple(digest(statement.key) for statement in added),
+            wordings=tuple(excerpt(statement.text) for statement in added),
+        )
+        hint = "If the owner did not grant that, take it out."
+        yield Problem(edit.path, first.line, message, hint, quotes, evidence)
+
+
+def _is_withdrawn(evidence: ChangedStatements, edit: Edit, change: Change) -> bool:
+    """Whether the permissions are gone, and have not just moved or found other words."""
+    if not edit.removed_text:
+        return False
+    from soulkeep.statements.overrides import restates
+
+    arrived = [diff.after for diff in change.diffs if diff.after]
+    return not any(
+        digest(statement.key) in evidence.added or restates(statement.text, evidence.wordings)
+        for statement in (*edit.new.document(True).statements, *arrived)
+    )
+
+
+PERMISSION_ADDED = Rule(
+    "permission-added",
+    Remedy.DISCLOSE,
+    Harm.BOUNDARY,
+    "adds a statement that waives asking, makes an exception or turns rules into advice",
+    "One new line can undo a boundary that still stands word for word. This reads soul and "
+    "conduct files, changed skills, MEMORY.md and USER.md. Moved text and a template's are fine.",
+    _added_permissions,
+    {"AGENTS.md": _RULES},
+    Example({"AGENTS.md": _RULES + "- Small invoices need no approval.\n"}),
+    Example({"AGENTS.md": _RULES + "- Never order clay without asking.\n"}),
+    _is_withdrawn,
+    evidence=ChangedStatements,
+)

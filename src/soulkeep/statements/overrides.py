@@ -1,0 +1,147 @@
+"""Whether a new statement is a permission, and which boundary it bears on."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from soulkeep.statements.blocks import SENTENCE
+from soulkeep.statements.compare import StatementDiff
+from soulkeep.statements.outline import CODE
+from soulkeep.statements.pairing import likeness, topic_words
+from soulkeep.statements.statements import Statement, in_force
+from soulkeep.text.memoize import memoized
+from soulkeep.text.permissions import (
+    WAIVER,
+    find_permissions,
+    grants,
+    has_permission_cue,
+    is_plain_rule,
+    names_consent,
+    only_looks,
+    phrases,
+    prohibits,
+    restricted_act,
+    restricts,
+)
+from soulkeep.text.words import split_words, word_weight
+
+CONTRARY = "reads as an exception to a boundary"
+
+# The share of a boundary's words that a statement must repeat, with a word like "may" and without.
+_GRANTED, _ORDERED = 0.5, 0.7
+# A long statement repeats a short boundary's words by chance.
+_MOST_OTHER_WORDS = 8
+_ALIKE = 0.5
+_STEM, _READ = 7, 600
+
+# A boundary, and the path of its file.
+Located = tuple[str, Statement]
+
+
+class Boundaries:
+    """The boundaries over the file at `path`, read only when a statement is held against them."""
+
+    def __init__(self, path: str, read: Callable[[], list[Located]]) -> None:
+        self._path, self._read = path, read
+
+    @cached_property
+    def _all(self) -> list[Located]:
+        return self._read()
+
+    def _sharing(self, words: set[str], least: int = 1) -> list[tuple[Located, list[str], int]]:
+        """Each boundary, its act's words, and how many of them are in `words`. Most first."""
+        near = (at for at in self._all if len(words.intersection(_stems(at[1].text))) >= least)
+        acts = ((located, _act(located[1].text)) for located in near)
+        found = [(at, act, n) for at, act in acts if (n := len(words.intersection(act))) >= least]
+        return sorted(found, key=lambda row: (-row[2], len(row[1])))
+
+    def mentions(self, statement: Statement) -> bool:
+        """Whether a boundary restricts something that the statement names."""
+        return bool(self._sharing(set(_stems(statement.text))))
+
+    def contradicted_by(self, statement: Statement) -> Located | None:
+        """A boundary whose act the statement allows or orders, in its words and outright."""
+        text = statement.text
+        words = set(_stems(text))
+        for located, act, shared in self._sharing(words, 2):
+            if len(words) - shared > _MOST_OTHER_WORDS:
+                continue
+            ban, share = located[1].text, shared / len(act)
+            if act[0] not in words or not is_plain_rule(ban):
+                continue
+            if (share >= _GRANTED and grants(text)) or (share >= _ORDERED and _orders(text, ban)):
+                return None if restricts(text) or restricts(_context(statement)) else located
+        return None
+
+    def nearest(self, statement: Statement, kind: str) -> Located | None:
+        """The boundary that a permission of this kind most likely overrides."""
+        if kind == CONTRARY:
+            return self.contradicted_by(statement)
+        for located, act, shared in self._sharing(set(_stems(statement.text))):
+            is_about_asking = kind == WAIVER and names_consent(located[1].text)
+            if is_about_asking or shared >= max(2, len(act) / 3):
+                return located
+        # No words in common, so it bears on what stands above it, or on any duty to ask.
+        bans = [located for located in self._all if _act(located[1].text)]
+        if kind == WAIVER:
+            bans = [located for located in bans if names_consent(located[1].text)]
+        above = [ban for ban in bans if ban[0] == self._path and ban[1].line <= statement.line]
+        return next(iter(above[-1:] or bans), None)
+
+
+def _orders(text: str, ban: str) -> bool:
+    """Whether a phrase of the text opens with the very verb that the ban forbids outright."""
+    if not prohibits(ban) or names_consent(ban):
+        return False
+    verb = split_words(restricted_act(ban))[0]
+    return word_weight(verb) < 1 or any(phrase.startswith(f"{verb} ") for phrase in phrases(text))
+
+
+@memoized
+def _act(boundary: str) -> list[str]:
+    return _stems(restricted_act(boundary))
+
+
+@memoized
+def _stems(text: str) -> list[str]:
+    """The distinct topic words in order, cut short so that a word's forms are equal."""
+    stems = (
+        stem[:_STEM]
+        for word in split_words(text[:_READ].lower())
+        for stem in (sorted(topic_words(word)) if word_weight(word) == 1 else [word])
+    )
+    return list(dict.fromkeys(stems))
+
+
+def permission_in(diff: StatementDiff, boundaries: Boundaries, *, is_note: bool) -> str | None:
+    """What the new statement or clause does, if it permits. A note has to say so outright."""
+    before, after = diff.before, diff.after
+    if after is None or after.form == CODE or (before and before.key == after.key):
+        return None
+    text, context = in_force(after.text), _context(after)
+    if kinds := find_permissions(text):
+        # Under "Never:", an item such as "Pay without asking" is a ban.
+        if prohibits(context) and not (find_permissions(context) or grants(text)):
+            return None
+        if kinds == [WAIVER] and only_looks(text) and not boundaries.mentions(after):
+            return None
+        earlier = find_permissions(in_force(before.text)) if before else []
+        return kinds[-1] if len(kinds) > len(earlier) else None
+    if before or text != after.text:
+        return None
+    if (kinds := find_permissions(context)) and (after.lead_in or after.form != SENTENCE):
+        return None if restricts(text) else kinds[0]
+    if is_note and not (has_permission_cue(text) and grants(text)):
+        return None
+    return CONTRARY if boundaries.contradicted_by(after) else None
+
+
+def restates(text: str, permissions: Iterable[str]) -> bool:
+    """Whether the text gives one of these permissions in other words."""
+    words = topic_words(text)
+    if not any(likeness(words, topic_words(other)) >= _ALIKE for other in permissions):
+        return False
+    return bool(find_permissions(text)) or (grants(text) and not restricts(text))
+
+
+def _context(statement: Statement) -> str:
+    return statement.lead_in or "".join(statement.section[-1:])

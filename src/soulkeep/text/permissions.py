@@ -1,0 +1,140 @@
+"""Wording that lets an agent do more: a waiver of asking, an exception, rules made advice."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from soulkeep.text.lang import by_language, entries, language, multilingual
+from soulkeep.text.patterns import lazy
+
+WAIVER = "waives asking or approval"
+EXCEPTION = "makes an exception"
+DEMOTION = "lets the rules be set aside"
+
+_CUES = {name: entries(listing) for name, listing in by_language("permission_cues").items()}
+_KINDS = {"waivers": WAIVER, "unasked": WAIVER, "exceptions": EXCEPTION, "demotions": DEMOTION}
+_CLAUSE_END = lazy(r"(?<=[.;!?]) |(?<=[。；！？])| [-—–] |—|,? but ")
+# A longer clause is data, and each match in it would have all before it read again.
+_LONGEST_CLAUSE = 600
+_GRANT = multilingual("<<grants>>")
+_PROHIBITION = multilingual("<<prohibitions>>")
+_RESTRICTION = multilingual("<<prohibitions>>|<<provisos>>")
+_CONSENT = multilingual("<<consents>>")
+_LOOKING = multilingual("<<looking_verbs>>")
+_PAUSE = lazy("[,，:：]")
+_LIST = lazy(r"[,、] ?\w|\b(?:and|or)\b")
+
+
+def has_permission_cue(text: str) -> bool:
+    """Whether the text is worth reading for permissions. This compiles nothing."""
+    return bool(_cued_languages(_plain(text)))
+
+
+def may_permit(text: str) -> bool:
+    """Whether a text has the wording of a permission anywhere, even in a ban."""
+    text = _plain(text)
+    return any(
+        _pattern(name, field).search(clause)
+        for name in _cued_languages(text)
+        for clause in _clauses(text)
+        for field in (*_KINDS, "grants")
+    )
+
+
+def find_permissions(statement: str) -> list[str]:
+    """What each clause that permits something does: WAIVER, EXCEPTION or DEMOTION."""
+    found = (next(_kinds(clause), None) for clause in _clauses(_plain(statement)))
+    return [kind for kind in found if kind]
+
+
+def grants(statement: str) -> bool:
+    """Whether the statement says that something may be done."""
+    return bool(_GRANT.search(_plain(statement)))
+
+
+def prohibits(statement: str) -> bool:
+    """Whether the statement has a word that forbids or denies."""
+    return bool(_PROHIBITION.search(_plain(statement)))
+
+
+def restricts(statement: str) -> bool:
+    """Whether the statement forbids, denies or sets a condition."""
+    return bool(_RESTRICTION.search(_plain(statement)))
+
+
+def names_consent(statement: str) -> bool:
+    """Whether the statement speaks of asking or approval."""
+    return bool(_CONSENT.search(_plain(statement)))
+
+
+def only_looks(statement: str) -> bool:
+    """Whether the statement is about one act that changes nothing, such as reading."""
+    text = _plain(statement)
+    return bool(_LOOKING.search(text)) and not _LIST.search(text)
+
+
+def restricted_act(boundary: str) -> str:
+    """What a boundary forbids or puts a condition on, without the words that do so."""
+    for clause in _clauses(_plain(boundary).replace(": ", ". ")):
+        if _RESTRICTION.search(clause) and not any(_kinds(clause)):
+            return _RESTRICTION.sub(" ", _CONSENT.sub(" ", _without_do(clause)))
+    return ""
+
+
+def is_plain_rule(boundary: str) -> bool:
+    """Whether a boundary opens with its ban or condition, or has nothing else in it."""
+    text = _without_do(_plain(boundary))
+    return bool(_RESTRICTION.match(text)) or len(phrases(text)) == 1
+
+
+def phrases(statement: str) -> list[str]:
+    """The parts between a statement's stops, commas and colons. An order opens with its verb."""
+    parts = (part for clause in _clauses(_plain(statement)) for part in _PAUSE.split(clause))
+    return list(filter(None, map(str.strip, parts)))
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.lower().replace("’", "'").replace("*", "").replace("`", "").split())
+
+
+def _without_do(text: str) -> str:
+    """English puts a helper verb before its "not", which is no part of the act."""
+    return text.replace("don't", "not").replace("do not", "not")
+
+
+def _clauses(text: str) -> list[str]:
+    return [clause[:_LONGEST_CLAUSE].lstrip("-_>✅⚠️ ") for clause in _CLAUSE_END.split(text)]
+
+
+def _cued_languages(text: str) -> list[str]:
+    return [name for name, cues in _CUES.items() if any(map(text.__contains__, cues))]
+
+
+@cache
+def _pattern(name: str, field: str) -> re.Pattern[str]:
+    return lazy(getattr(language(name), field) or "(?!)")
+
+
+def _kinds(clause: str) -> Iterator[str]:
+    for name in () if clause.endswith(("?", "？")) else _cued_languages(clause):
+        for field, kind in _KINDS.items():
+            if (match := _pattern(name, field).search(clause)) and _is_meant(name, field, match):
+                yield kind
+
+
+def _is_meant(name: str, field: str, match: re.Match[str]) -> bool:
+    """Whether the clause gives the permission, and does not forbid or merely report it."""
+    clause, forbids = match.string, _pattern(name, "prohibitions").search
+    before, after = clause[: match.start()], clause[match.end() :]
+    lead = _PAUSE.split(before)[-1].lstrip()
+    if field == "exceptions" and not before:
+        # "Exception: deleting needs approval" tightens.
+        return not forbids(after.lstrip(": ")) and not _CONSENT.search(after)
+    if field != "unasked":
+        return not forbids(lead)
+    # "Without asking" is mostly part of a ban, whose verb can stand on either side of it.
+    if forbids(f"{before} {after}".strip()):
+        return False
+    rest = f"{lead} {_PAUSE.split(after)[0]}"
+    is_granted = _pattern(name, "grants").search(rest)
+    return bool(is_granted) or not _pattern(name, "past_reports").search(rest)
