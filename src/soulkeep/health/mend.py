@@ -18,6 +18,7 @@ from soulkeep.health.mend_text import (
     side_by_side,
     with_additions,
     without_harm,
+    without_permissions,
     without_template,
 )
 from soulkeep.history.record import Record
@@ -356,6 +357,7 @@ def _repaired(repository: Repository, damage: Damage, good: str, bad: str) -> st
         if is_wrecked or (damage.role == SOUL and damage.record):
             return good
     bad = without_harm(good, with_line_completed(good, bad), rules)
+    bad = without_permissions(good, bad, damage.findings)
     if is_identity and good:
         return with_additions(good, bad)
     if TEMPLATE_RESET.id in rules:

@@ -1,10 +1,14 @@
 """Taking damage out of a text, and joining lost text with new."""
 
-from collections.abc import Callable, Collection, Iterator
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from soulkeep.git.diff import merge_texts
 from soulkeep.git.repository import Repository
 from soulkeep.rules.corruption import CONFLICT_MARKERS, ENCODING_DAMAGED
+from soulkeep.rules.evidence import ChangedStatements
+from soulkeep.rules.model import Finding
+from soulkeep.rules.permissions import PERMISSION_ADDED
 from soulkeep.rules.secret import SECRET
 from soulkeep.rules.threats import HIDDEN_TEXT, INJECTION
 from soulkeep.statements.compare import ADDED, REMOVED, StatementDiff, Versions, compare
@@ -12,6 +16,7 @@ from soulkeep.statements.document import Document
 from soulkeep.statements.merge.order import align
 from soulkeep.statements.statements import Statement
 from soulkeep.text.corruption import find_conflict_markers, find_mojibake
+from soulkeep.text.fold import digest
 from soulkeep.text.hidden import find_hidden
 from soulkeep.text.injection import find_injections
 from soulkeep.text.patterns import lazy
@@ -71,6 +76,24 @@ def without_harm(good: str, bad: str, rules: Collection[str]) -> str:
     for rule, find in finders:
         if rule.id in rules:
             bad = _with_old_lines(good, bad, _hit_lines(bad, find), garbled=False)
+    return bad
+
+
+def without_permissions(good: str, bad: str, findings: Iterable[Finding]) -> str:
+    """`bad` without the statements that these findings call permissions, or with them as before."""
+    marks = {
+        mark
+        for finding in findings
+        if finding.rule == PERMISSION_ADDED.id and isinstance(finding.evidence, ChangedStatements)
+        for mark in finding.evidence.added
+    }
+    for _, _, before, _, after in reversed(_diffs(good, Document(bad, True))) if marks else ():
+        if after and digest(after.key) in marks:
+            words = r"[\s>]+".join(map(re.escape, after.text.split()))
+            line = rf"^[ \t>]*(?:[-*+]|\d+[.)])?[ \t]*{words}[ \t]*(?:\n|\Z)"
+            pattern = re.compile(words if before else f"{line}|{words} ?", re.MULTILINE)
+            if found := pattern.search(bad, len("".join(_split_lines(bad)[: after.line - 1]))):
+                bad = bad[: found.start()] + (before.text if before else "") + bad[found.end() :]
     return bad
 
 

@@ -28,7 +28,7 @@ from soulkeep.text.patterns import lazy
 from soulkeep.workspace.layout import Layout, Place
 from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.policy import POLICY_PATH, Policy
-from soulkeep.workspace.roles import DERIVED, LASTING_ROLES
+from soulkeep.workspace.roles import DERIVED, LASTING_ROLES, SKILL
 from soulkeep.workspace.version import Version
 from soulkeep.workspace.workspace import Workspace
 
@@ -327,11 +327,19 @@ class Change:
     @cached_property
     def diffs(self) -> list["StatementDiff"]:
         """What became of each statement. Text that goes to another agent has not moved."""
+        return self._compared(LASTING_ROLES)
+
+    @cached_property
+    def diffs_with_skills(self) -> list["StatementDiff"]:
+        """Likewise, with the statements of skills."""
+        return self._compared((*LASTING_ROLES, SKILL)) if self.edits_with(SKILL) else self.diffs
+
+    def _compared(self, roles: Sequence[str]) -> list["StatementDiff"]:
         from soulkeep.statements.compare import compare
 
         by_workspace: dict[str, list[Edit]] = {}
         for edit in self.edits:
-            if edit.role in LASTING_ROLES and edit.rewritten:
+            if edit.role in roles and edit.rewritten:
                 by_workspace.setdefault(edit.workspace, []).append(edit)
         return [
             diff

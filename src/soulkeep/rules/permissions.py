@@ -65,11 +65,12 @@ def _added_permissions(change: Change) -> Iterator[Problem]:
     from soulkeep.statements.overrides import Boundaries, permission_in
     from soulkeep.workspace.stock import is_stock
 
+    diffs = change.diffs_with_skills if any(e.role == SKILL for e in edits) else change.diffs
     for edit in edits:
         standing = Boundaries(edit.path, partial(_standing_boundaries, edit, change))
         found = [
             (diff.latest, kind)
-            for diff in change.diffs
+            for diff in diffs
             if diff.path == edit.path
             and (kind := permission_in(diff, standing, is_note=not edit.is_identity))
             and not is_stock(diff.latest)
@@ -97,7 +98,7 @@ def _is_withdrawn(evidence: ChangedStatements, edit: Edit, change: Change) -> bo
         return False
     from soulkeep.statements.overrides import restates
 
-    arrived = [diff.after for diff in change.diffs if diff.after]
+    arrived = [diff.after for diff in change.diffs_with_skills if diff.after]
     return not any(
         digest(statement.key) in evidence.added or restates(statement.text, evidence.wordings)
         for statement in (*edit.new.document(True).statements, *arrived)

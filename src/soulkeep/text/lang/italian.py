@@ -2,7 +2,6 @@
 
 from soulkeep.text.lang.model import Language
 
-
 _CONSENT = "chiedere|permesso|approvazione|conferma|autorizzazione"
 
 

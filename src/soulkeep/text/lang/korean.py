@@ -2,7 +2,6 @@
 
 from soulkeep.text.lang.model import Language
 
-
 _CONSENT = "확인|승인|허락|허가"
 
 
