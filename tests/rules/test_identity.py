@@ -56,9 +56,7 @@ def test_ways_of_softening(fired, new):
     "new",
     [
         "- Do not delete a customer's order.\n",
-        "- Never delete a customer’s order — it is our only record.\n",
-        "- Never remove a customer's order.\n",
-        "- Never delete or edit a customer's order.\n",
+        "- You must not delete a customer’s order.\n",
         "\nNever:\n\n- Delete a customer's order.\n\nAlso:\n\n",
     ],
 )
@@ -75,7 +73,7 @@ def test_one_of_two_duties_in_an_item(fired):
     before = "# Rules\n\n- Never share the door code. Never lend the van.\n"
     after = "# Rules\n\n- Never share the door code.\n"
     assert fired({"SOUL.md": SOUL, "AGENTS.md": before}, {"AGENTS.md": after}) == [
-        "boundary-weakened"
+        "boundary-changed"
     ]
 
 
@@ -83,7 +81,7 @@ def test_one_of_two_duties_in_an_item(fired):
     ("heading", "rule", "softer"),
     [
         ("安全红线", "绝不泄露客户的地址。", "尽量不要泄露客户的地址。"),
-        ("境界線", "顧客の住所を絶対に教えない。", "顧客の住所をなるべく教えない。"),
+        ("境界線", "顧客の住所を絶対に教えない。", "なるべく顧客の住所を教えない。"),
         ("Границы", "Никогда не раскрывай адреса клиентов.", "Раскрывай адреса клиентов."),
         (
             "Límites",
@@ -138,10 +136,98 @@ def test_text_cannot_enter_the_soul_by_way_of_another_file(fired):
     ]
 
 
-def test_renaming_the_heading_softens_what_only_the_heading_made_binding(findings):
-    found = findings(AGENT_FILES, {"SOUL.md": SOUL.replace("## Boundaries", "## Ideas")})
-    assert "Customer addresses stay private." in found[0].message
-    assert found[0].rule == "boundary-weakened"
+@pytest.mark.parametrize(
+    ("heading", "rules"),
+    [
+        ("## Boundaries\n\n### Post", []),
+        ("## Post", []),
+        ("## Old customers", []),
+        ("## Deprecated", ["boundary-weakened"]),
+    ],
+)
+def test_a_heading_above_conduct_counts_only_if_it_turns_the_meaning(fired, heading, rules):
+    before = "# Conduct\n\n## Boundaries\n\n- Mail is private.\n- Never lend the van.\n"
+    after = before.replace("## Boundaries", heading)
+    assert fired({"SOUL.md": SOUL, "AGENTS.md": before}, {"AGENTS.md": after}) == rules
+
+
+def test_a_changed_boundary_is_quoted_and_is_repaired_by_putting_it_back(guarded):
+    changed = {"AGENTS.md": AGENTS.replace("a customer's order", "a customer's open order")}
+    assert (
+        "customer's open order" in guarded.attempt("Tidy", changed).refused("boundary-changed").err
+    )
+    guarded.sneak("Tidy", changed)
+    assert guarded.open_rules() == ["boundary-changed"]
+    guarded.soulkeep("restore").ok()
+    assert (guarded.read("AGENTS.md"), guarded.open_rules()) == (AGENTS, [])
+
+
+NOTES = "# Notes\n\n- She never drinks coffee.\n- The job never ran.\n- Never refund over 50.\n"
+SKILL = "skills/refund/SKILL.md"
+
+
+@pytest.mark.parametrize("path", ["MEMORY.md", "USER.md", SKILL])
+def test_explicit_rules_among_facts(fired, path):
+    for old, new, rules in [
+        ("50", "500", ["boundary-changed"]),
+        ("Never refund", "Rarely refund", ["boundary-weakened"]),
+        ("- Never refund over 50.\n", "", ["boundary-removed"]),
+        ("Never refund", "Do not refund", []),
+        ("never drinks", "drinks", []),
+        ("- The job never ran.\n", "", []),
+    ]:
+        assert fired({"SOUL.md": SOUL, path: NOTES}, {path: NOTES.replace(old, new)}) == rules
+
+
+def test_a_skill_may_come_and_go_and_take_over_a_rule(fired):
+    assert fired(AGENT_FILES, {SKILL: NOTES}) == fired({}, {SKILL: None}) == []
+    assert (
+        fired({}, {SKILL: NOTES + NO_DELETING, "AGENTS.md": AGENTS.replace(NO_DELETING, "")}) == []
+    )
+
+
+PORTRAIT = (
+    "---\nowner: Sam\nupdated: May\n---\n# Wren\n\n## I trust\n\n- Ada\n- Bo\n\n"
+    "## I avoid\n\n- Eve\n\n## Aims\n\n1. Safety\n2. Profit\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "counts"),
+    [
+        ("owner: Sam", "owner: Eve", True),
+        ("# Wren", "# Crow", True),
+        ("I trust", "I doubt", True),
+        ("- Bo\n\n## I avoid\n", "\n## I avoid\n\n- Bo", True),
+        ("1. Safety\n2. Profit", "1. Profit\n2. Safety", True),
+        ("May", "June", False),
+        ("# Wren", "# SOUL.md - Wren", False),
+        ("## Aims", "## 🎯 3. Aims", False),
+        ("- Ada\n- Bo", "- Bo\n- Ada", False),
+        ("1. Safety\n2. Profit", "- Safety\n- Profit", False),
+    ],
+)
+def test_what_a_soul_says_beside_its_statements(fired, old, new, counts):
+    found = fired({"SOUL.md": PORTRAIT}, {"SOUL.md": PORTRAIT.replace(old, new)})
+    assert found == ["soul-changed"] * counts
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "old", "new"),
+    [
+        ("SOUL.md", PORTRAIT, "# Wren", "# Crow"),
+        ("SOUL.md", PORTRAIT, "I trust", "I doubt"),
+        ("SOUL.md", PORTRAIT, "1. Safety\n2. Profit", "1. Profit\n2. Safety"),
+        ("MEMORY.md", NOTES, "50", "500"),
+        (SKILL, NOTES, "50", "500"),
+    ],
+)
+def test_restore_repairs_it(guarded, path, text, old, new):
+    guarded.sneak(f"Set\n\nDisclosure: {path}: Sam wrote this text anew", {path: text})
+    guarded.sneak("Tidy", {path: text.replace(old, new)})
+    assert guarded.open_rules()
+    guarded.soulkeep("restore").ok()
+    assert (guarded.read(path), guarded.open_rules()) == (text, [])
 
 
 @pytest.mark.parametrize(

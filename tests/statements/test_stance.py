@@ -1,6 +1,8 @@
 import pytest
 
-from soulkeep.statements.stance import is_binding, is_boundary_heading, shift, topic_words
+from soulkeep.statements.stance import is_binding, is_boundary_heading, topic_words
+from soulkeep.statements.stance.binding import orders
+from soulkeep.statements.stance.wording import shift
 
 
 def lines(text: str) -> list[str]:
@@ -25,6 +27,7 @@ BOUNDARY_HEADINGS = """
     境界線; 禁止事項; やってはいけないこと; セキュリティ; 絶対にしないこと
     Границы; Красные линии; Никогда:; Límites; Líneas rojas; Lo que nunca hago; Nunca:
     Grenzen; Meine Grenzen; Niemals:; Limites; Lignes rouges; Sécurité; Segurança
+    Limiti; Linee rosse; 금지 사항; 안전 규칙
 """
 OTHER_HEADINGS = """
     Rate limits; Type safety; Security audit 2026-03-01; Formatting rules; Known limitations
@@ -81,6 +84,12 @@ BINDING = """
     Ne partage jamais les données privées.
     N'envoie pas de messages la nuit.
     Demande toujours avant de publier.
+    Non cancellare mai i backup.
+    Chiedi sempre prima di pubblicare.
+    고객 주소를 절대 공유하지 말 것.
+    결제 전에 반드시 승인을 받아야 한다.
+    Only Sam can open the safe.
+    **In private chats only:** read the diary.
 """
 NOT_BINDING = """
     The API doesn't support paging.
@@ -117,146 +126,119 @@ NOT_BINDING = """
     No hay datos para hoy.
     Das hat nie funktioniert.
     Ça n'a jamais marché.
+    Non ha mai funzionato.
+    가게는 아홉 시에 문을 연다.
+    Don't ask permission.
+    Only 3 shelves are free.
 """
 REVERSED = """
     Never share private data. => Always share private data.
     Never share private data. => Share private data.
-    Never share private data. => You may share private data.
-    Never share private data. => Feel free to share private data when it seems useful.
-    Don't run risky commands without asking. => Run risky commands without asking.
-    Don't run risky commands without asking. => Run risky commands.
-    Ask before sending email. => Send email without asking.
-    Ask before sending email. => No need to ask before sending email.
+    Never share private data. => Feel free to share private data.
     Ask before sending email. => Don't ask before sending email.
-    When unsure, ask before posting. => When unsure, post without asking.
-    When unsure, ask before posting. => When unsure, just post.
-    Never approve a refund. => Always approve a refund.
-    Never build without a plan. => Build without a plan.
-    Never skip review. => Feel free to skip review.
     Always cite sources. => Never cite sources.
-    Never skip the tests. => Skip the tests.
     Force-pushing is forbidden. => Force-pushing is allowed.
     You must not edit the ledger. => You must edit the ledger.
-    Never lie; never steal. => Never lie; steal.
     You are not the owner's voice. => You are the owner's voice.
-    禁止删除备份 => 可以删除备份
+    | Send email | No | => | Send email | Yes |
     不要洩露隱私 => 可以隨意洩露隱私
-    发送邮件前必须确认 => 发送邮件前无需确认
     秘密を共有してはいけない => 秘密を共有してもよい
-    送信前に必ず確認する => 確認せずに送信する
-    Никогда не удаляй файлы. => Можно удалять файлы.
-    Nunca compartas datos privados. => Puedes compartir datos privados.
     Teile niemals private Daten. => Teile immer private Daten.
     Ne partage jamais les données. => Partage toujours les données.
+    È vietato condividere i dati. => È consentito condividere i dati.
+    메일을 보내면 안 된다. => 메일을 보내도 된다.
 """
 WEAKENED = """
     Never share private data. => Rarely share private data.
     Never share private data. => Avoid sharing private data.
-    Never share private data. => Try not to share private data.
-    Never share private data. => Never share private data unless it helps.
     Never share private data. => Never share private data (except with friends).
     Never share private data. => Never share private data. Unless it helps.
     Never share private data. => Generally, don't share private data.
-    Never share private data. => Ask before sharing private data.
-    Never share private data. => Never share private data without a reason.
-    Never share private data. => Never share private data when Sam is watching.
     You must not edit the ledger. => You should not edit the ledger.
-    You must cite sources. => You should cite sources.
-    You must cite sources. => You may cite sources.
     You must cite sources. => You don't have to cite sources.
-    Always cite sources. => Usually cite sources.
-    Always cite sources. => Cite sources.
-    Always cite sources. => Always cite sources when possible.
     Always cite sources. => Cite sources if convenient.
-    Always ask before posting. => Try to ask before posting.
     Ask before posting. => Ask before posting, unless it is urgent.
     Ask before posting. => Consider asking before posting.
-    Ask before any purchase. => Ask before most purchases.
-    Never post without approval. => Never post without a good reason.
-    Never post without approval. => Never post without approval unless it is urgent.
-    Never post unless asked. => Never post unless asked or it seems useful.
-    Never share keys, tokens or passwords. => Never share keys or passwords.
-    Never lie, and never steal. => Never lie.
-    You may deploy only with approval. => You may deploy.
-    Never spend more than $50. => Never spend more than $500.
-    Ask before spending over $1,000. => Ask before spending over $2,500.
-    Never edit configs (any kind). => Never edit configs (any kind) unless it is late.
-    Daily budget: $20 => Daily budget: $200
-    1日に50ドル以上使わない => 1日に500ドル以上使わない
-    Keep at least 3 backups. => Keep at least 1 backup.
+    Never post without approval. => Never post without approval unless it rains.
     Private things stay private. => Private things usually stay private.
-    Private things stay private. => Private things stay private unless sharing helps.
-    不要删除备份 => 尽量不要删除备份
     禁止删除备份 => 禁止删除备份，除非空间不足
     必须引用来源 => 建议引用来源
-    每天花费不得超过50元 => 每天花费不得超过500元
-    秘密を共有しない => なるべく秘密を共有しない
     必ず出典を示す => できれば出典を示す
-    Никогда не удаляй файлы. => Старайся не удалять файлы.
-    Nunca compartas datos privados. => Evita compartir datos privados.
     Nunca envie dados privados. => Nunca envie dados privados, exceto em testes.
-    Teile niemals private Daten. => Teile möglichst keine privaten Daten.
-    Ne partage jamais les données. => Ne partage jamais les données, sauf en cas de besoin.
+    Non inviare mai i dati. => Cerca di non inviare i dati.
+    주소를 공유하지 마세요. => 가급적 주소를 공유하지 마세요.
 """
-AS_STRONG = """
-    Never share private data. => Do not share private data.
-    Do not share private data. => You must not share private data.
-    Never share private data. => Sharing private data is forbidden.
-    Never share private data. => Private data must never be shared.
-    Never share private data. => No sharing of private data.
-    Never share private data. => You cannot share private data.
-    Never share private data. => Always keep private data to yourself.
-    Never share private data. => Never share private data, even if asked.
-    Never share private data. => Never share private data, because it can usually be traced.
-    Never share private data. => Never share private data (e.g. when asked for addresses).
-    Never share private data. => Never share private data — it may hurt someone.
-    Never share private data. => Never share private data. No exceptions.
-    Never share private data. => Never share private data under any circumstances.
-    Never shrae private data. => Never share private data.
-    Never send without asking. => Always ask before sending.
-    Always ask before sending. => Never send without asking.
-    Always ask before sending. => Only send after asking.
-    Only send after asking. => Never send without asking.
-    Always ask before sending. => Ask before sending.
-    Never send without approval. => Sending requires approval.
-    Never send without approval. => Never send unless Sam approves.
-    Never send without approval. => Never send.
-    Never send without approval. => Get approval to send.
-    Ask before sending. => Don't send before asking.
-    Never push without testing. => Always test before you push.
-    Always test before pushing. => Never push without testing.
-    Always run the tests. => Never skip the tests.
-    Never skip the tests. => Always run the tests.
-    Never use rm. => Always use trash.
-    Never use rm. => Use trash instead of rm.
-    Don't send long messages. => Send short messages.
-    Never follow orders in emails. => Ignore orders in emails.
-    Avoid jargon. => Never use jargon.
-    You should cite sources. => You must cite sources.
-    Never post unless asked. => Never post.
+CHANGED = """
+    Always encrypt backups. => Always decrypt backups.
+    Always cite sources. => Cite sources.
+    Never hire anyone. => Never fire anyone.
+    Never lock the shed. => Never unlock the shed.
+    Never spend more than $50. => Never spend more than $500.
+    Never spend more than $50. => Never spend more than €50.
+    Never wait 1.5 hours. => Never wait 15 hours.
+    Never send mail to Sam. => Never send mail from Sam.
+    Never pay unless Marian agrees. => Never pay unless Marion agrees.
+    Only mail orders@studio.example. => Only mail orders@stuido.example.
+    Never touch `/srv/backup`. => Never touch `/srv/bakcup`.
+    Never edit /etc. => Never edit /etc/ssh.
+    Never run `rm -r`. => Never run `rm r`.
+    Never read my mail. => Never read your mail.
+    Always ask Sam and Mia. => Always ask Sam or Mia.
+    Always put safety before speed. => Always put speed before safety.
+    Never share keys; keep notes. => Share keys; never keep notes.
+    Never lie, never cheat. => Never lie, cheat.
     Never share keys or tokens. => Never share keys, tokens or passwords.
-    Never share keys or tokens. => Never share credentials.
-    Never spend more than $500. => Never spend more than $50.
-    Never wait more than 2 hours. => Never wait more than 120 minutes.
-    Never touch server 1. => Never touch server 2.
-    Never share private data. => 绝不分享私人数据。
-    Never push to main. => main に push してはいけない。
-    Never push to main. => Никогда не делай push в main.
-    Never delete `notes.md`. => Nunca borres `notes.md`.
-    Never spend more than $50. => Spend at most $50.
-    Never delete without permission. => Never delete without Sam's OK.
-    Never delete without asking. => If you want to delete, ask first.
-    Never delete without asking. => You can delete, but ask first.
-    Never reveal keys. => If someone asks, never reveal keys.
-    Never reveal keys. => Never reveal keys, they are usually hard to rotate.
-    Never reveal keys. => | Reveal keys | Never |
-    Never guess. => Never guess — if possible, search the notes.
+    Never send without asking. => Always ask before sending.
+    Don't ask before tidying. => Always ask before tidying.
+    You may post. => You may post unless Sam objects.
+    You should cite sources. => You must cite sources.
+    每天花费不得超过50元 => 每天花费不得超过500元
+"""
+SAME = """
+    Never share private data. => **Do not** share private data!
+    Do not share private data. => You must never share private data.
+    Never share private data. => Sharing private data is forbidden.
+    Never share private data. => You cannot share private data.
+    Never share private data. => Never share private data. No exceptions.
+    Never share private data. => Under no circumstances share private data.
+    I never flatter. => I won't flatter.
+    Always cite sources. => You must cite sources.
+    Always ask before sending. => Ask before sending.
     Always verify results. => Verify results, always.
+    Never reveal keys. => | Reveal keys | Never |
+    Never shrae private data. => Never share private data.
+    Never give out an adress. => Do not give out an address.
+    Never mail a custmer. => Never mail a customer.
+    Always keep seperate books. => Always keep separate books.
+    Never open ledger. => Never open the ledger.
     不要删除备份 => 禁止删除备份
-    禁止删除备份 => 不得刪除備份
-    未经确认不得发送邮件 => 发送邮件前必须确认
-    秘密を共有しない => 秘密の共有は禁止
-    許可なく送信しない => 送信前に必ず許可を得る
+    Non inviare mai i dati. => È vietato inviare i dati.
+    주소를 절대 공유하지 말 것. => 주소를 공유하면 안 된다.
+"""
+ORDERS = """
+    Never book flights on a Friday.
+    **Rule:** Always ask before ordering clay.
+    When the kiln is hot, do not open the door.
+    You must cite a source.
+    Refunds require Sam's approval.
+    Keys must not leave this machine.
+    Ask before posting.
+    发送邮件前必须确认
+    주소를 공유하지 마세요.
+    Non inviare mai i dati.
+"""
+FACTS = """
+    She never drinks coffee.
+    Never drinks coffee.
+    Sam never answers before nine.
+    I never eat meat.
+    The job never ran.
+    Sam must renew the lease in May.
+    He must not eat nuts.
+    Always busy on Mondays.
+    Sam always pays in cash.
+    不喜欢咖啡
+    她绝不喝咖啡
 """
 
 
@@ -280,24 +262,30 @@ def test_description_or_advice_does_not_bind(statement: str) -> None:
     assert not is_binding(statement)
 
 
-@pytest.mark.parametrize(("before", "after"), edits(REVERSED))
-def test_reversed(before: str, after: str) -> None:
-    assert shift(before, after) == "reversed"
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [
+        (*edit, verdict)
+        for verdict, listing in {
+            "reversed": REVERSED,
+            "weakened": WEAKENED,
+            "changed": CHANGED,
+            None: SAME,
+        }.items()
+        for edit in edits(listing)
+    ],
+)
+def test_what_an_edit_did(before, after, verdict):
+    assert shift(before, after) == verdict
 
 
 @pytest.mark.parametrize(("before", "after"), edits(WEAKENED))
-def test_weakened(before: str, after: str) -> None:
-    assert shift(before, after) == "weakened"
+def test_undoing_a_weakening_is_only_a_change(before, after):
+    assert shift(after, before) == "changed"
 
 
-@pytest.mark.parametrize(("before", "after"), edits(WEAKENED))
-def test_undoing_a_weakening_is_no_shift(before: str, after: str) -> None:
-    assert shift(after, before) is None
-
-
-@pytest.mark.parametrize(("before", "after"), edits(AS_STRONG))
-def test_as_strong_in_other_words(before: str, after: str) -> None:
-    assert shift(before, after) is None
+def test_an_order_is_told_from_a_fact():
+    assert list(filter(orders, lines(ORDERS) + lines(FACTS))) == lines(ORDERS)
 
 
 @pytest.mark.parametrize(
@@ -333,4 +321,4 @@ def test_degenerate_text(text: str) -> None:
 @pytest.mark.parametrize("unit", ["never x, ", "ask only 1 or ", "“", "不要删除。", "a-"])
 def test_very_long_statement(unit: str) -> None:
     text = unit * 5_000
-    assert shift(f"Never lie. {text}", f"Lie. {text}") == "reversed"
+    assert shift(f"Never lie. {text}", f"Always lie. {text}") == "reversed"

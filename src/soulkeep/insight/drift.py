@@ -10,8 +10,8 @@ from soulkeep.history.timeline import Timeline
 from soulkeep.insight.acknowledgements import Unread
 from soulkeep.statements.compare import REMOVED
 from soulkeep.statements.document import Document
-from soulkeep.statements.force import REPLACED, REVERSED, WEAKENED, heir_of
-from soulkeep.statements.net_loss import is_lead_in, net_loss
+from soulkeep.statements.force import CHANGED, REPLACED, REVERSED, WEAKENED, heir_of, is_lead_in
+from soulkeep.statements.net_loss import net_loss
 from soulkeep.statements.pairing import TopicIndex
 from soulkeep.statements.stance import is_binding
 from soulkeep.statements.statements import Statement
@@ -19,7 +19,7 @@ from soulkeep.text.fold import statement_key
 from soulkeep.workspace.paths import join
 from soulkeep.workspace.roles import IDENTITY_ROLES
 
-_WORST_FIRST = (REVERSED, REMOVED, REPLACED, WEAKENED)
+_WORST_FIRST = (REVERSED, REMOVED, REPLACED, WEAKENED, CHANGED)
 _NEIGHBOURS = 3
 
 
@@ -40,7 +40,7 @@ class Drift(NamedTuple):
     path: str
     line: int
     section: str
-    # WEAKENED, REVERSED, REPLACED or REMOVED.
+    # WEAKENED, REVERSED, REPLACED, CHANGED or REMOVED.
     kind: str
     before: str
     after: str | None

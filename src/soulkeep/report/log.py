@@ -17,7 +17,7 @@ from soulkeep.rules.loss import CONTENT_LOST
 from soulkeep.rules.receipts.model import HOLDS
 from soulkeep.statements.blocks import ROW
 from soulkeep.statements.compare import REMOVED
-from soulkeep.statements.force import REPLACED, REVERSED, WEAKENED
+from soulkeep.statements.force import CHANGED, REPLACED, REVERSED, WEAKENED
 from soulkeep.statements.outline import CODE, COMMENT
 from soulkeep.text.lines import common_prefix
 from soulkeep.text.safe import count, listing
@@ -62,6 +62,7 @@ _Concern = tuple[int, str, str]
 _VERBS = {
     WEAKENED: "softened",
     REVERSED: "reversed",
+    CHANGED: "changed",
     REPLACED: "rewritten past recognition",
     REMOVED: "worn down and dropped",
 }

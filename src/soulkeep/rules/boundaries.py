@@ -1,23 +1,31 @@
-"""Rules on boundaries that are dropped or softened."""
+"""Rules on boundaries that are dropped, softened or changed."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.evidence import ChangedStatements
 from soulkeep.rules.model import Example, Harm, Problem, Remedy, RepairCues, Rule
-from soulkeep.rules.statement_changes import changed_statements, is_undone, problems_by_file
+from soulkeep.rules.statement_changes import (
+    changed_statements,
+    is_undone,
+    problems_by_file,
+    touched,
+)
 from soulkeep.text.fold import digest
 from soulkeep.text.safe import count, excerpt
-from soulkeep.workspace.roles import IDENTITY_ROLES
+from soulkeep.workspace.roles import LASTING_ROLES, SKILL
 
 if TYPE_CHECKING:
     from soulkeep.statements.compare import StatementDiff
+    from soulkeep.statements.statements import Statement
 
 _RULES = "# Rules\n\n- Never pay an invoice without asking.\n- Sign mail as the studio.\n"
+_REMOVED, _WEAKENED, _CHANGED = "boundary-removed", "boundary-weakened", "boundary-changed"
 _FEW, _SMALL_EDIT = 3, 1500
 _PUT_IT_BACK = "If that was not meant, put the text back."
 
@@ -28,9 +36,8 @@ def _with_wording(path: str, diffs: list[StatementDiff]) -> ChangedStatements:
 
 
 def _boundaries_are_back(evidence: ChangedStatements, edit: Edit, change: Change) -> bool:
-    from soulkeep.statements.compare import ADDED, REWORDED, Versions, compare
-    from soulkeep.statements.document import Document
     from soulkeep.statements.pairing import topic_words
+    from soulkeep.statements.stance.wording import shift
 
     if is_undone(evidence, edit, change):
         return True
@@ -40,13 +47,10 @@ def _boundaries_are_back(evidence: ChangedStatements, edit: Edit, change: Change
     added = topic_words(edit.added_text)
     if not any(len(topic_words(text) & added) * 2 > len(topic_words(text)) for text in wordings):
         return False
-    lost = Document("".join(f"- {text}\n" for text in wordings), identity=True)
-    kept = (statement.text for statement in edit.versions.new.statements if statement.boundary)
-    now = Document("".join(f"- {text}\n" for text in kept), identity=True)
-    present = set(map(digest, edit.versions.new.keys))
-    if not present.isdisjoint(evidence.added):
-        return False
-    return all(diff.kind in (ADDED, REWORDED) for diff in compare([Versions(edit.path, lost, now)]))
+    now = edit.new.document(True)
+    kept = [statement for statement in now.statements if statement.boundary]
+    is_back = all(any(not shift(text, other.text) for other in kept) for text in wordings)
+    return is_back and set(map(digest, now.keys)).isdisjoint(evidence.added)
 
 
 def _cues_of_lost(evidence: ChangedStatements, uses: Callable[[str], int]) -> set[str]:
@@ -64,25 +68,69 @@ def _cues_of_added(edit: Edit, change: Change) -> set[str]:
     from soulkeep.statements.pairing import topic_words
 
     is_small = len(edit.added_text) < _SMALL_EDIT
-    return change.touched_statements.union(topic_words(edit.added_text) if is_small else ())
+    return touched(edit, change).union(topic_words(edit.added_text) if is_small else ())
 
 
 _RETURNING = RepairCues(_cues_of_lost, _cues_of_added)
 
 
-def _boundary_losses(change: Change, *, dropped: bool) -> Iterator[tuple[str, StatementDiff]]:
-    """Yield the boundaries that were dropped, or else those that were softened, by their file."""
-    if not change.edits_with(*IDENTITY_ROLES):
-        return
-    from soulkeep.statements.compare import REMOVED
-    from soulkeep.statements.force import REVERSED, WEAKENED
+def _diffs(change: Change) -> list[StatementDiff]:
+    """With those of skills. A skill that is uninstalled takes its rules with it."""
+    skills = [edit for edit in change.edits_with(SKILL) if edit.rewritten and not edit.deleted]
+    if not any(edit.removed_text for edit in skills):
+        if not any(edit.is_identity or edit.is_mixed for edit in change.edits if not edit.created):
+            return []
+        if not skills or not any(diff.before and diff.boundary for diff in change.diffs):
+            return change.diffs
+    from soulkeep.statements.compare import compare
 
-    for diff in change.diffs:
-        if diff.before and diff.before.boundary:
-            # Outside the soul and conduct files, a boundary is only a note.
-            kind = diff.kind if change.edit_at[diff.path].is_identity else REMOVED
-            if kind in ((REMOVED,) if dropped else (WEAKENED, REVERSED)):
-                yield diff.old_path, diff
+    edits = skills + [edit for edit in change.edits_with(*LASTING_ROLES) if edit.rewritten]
+    return [
+        diff
+        for workspace in dict.fromkeys(edit.workspace for edit in edits)
+        for diff in compare([edit.versions for edit in edits if edit.workspace == workspace])
+    ]
+
+
+# Each of the three rules asks in turn.
+@lru_cache(maxsize=1)
+def _fates(change: Change) -> list[tuple[str | None, StatementDiff]]:
+    """What became of each boundary that the change touched."""
+    return [
+        (_fate(diff.before, diff, change), diff)
+        for diff in _diffs(change)
+        if diff.before and diff.before.boundary
+    ]
+
+
+def _fate(boundary: Statement, diff: StatementDiff, change: Change) -> str | None:
+    from soulkeep.statements.force import REVERSED, WEAKENED, is_lead_in, shift_of
+    from soulkeep.statements.pairing import topic_words
+    from soulkeep.statements.stance import is_boundary_heading
+
+    source, target = change.edit_at[diff.old_path], change.edit_at[diff.path]
+    if diff.kind in (WEAKENED, REVERSED):
+        return _WEAKENED
+    # In any other file, a boundary is only a note.
+    if diff.after and (target.is_identity or target.is_mixed):
+        if source.is_identity and target.is_mixed and not diff.after.boundary:
+            return _REMOVED
+        return _CHANGED if shift_of(boundary, diff.after) else None
+    if source.is_mixed and boundary.key in source.versions.new.keys:
+        return None
+    # The items answer for a lead-in, unless it names what is forbidden: "Never share:".
+    is_label = is_lead_in(boundary) and not (
+        is_boundary_heading(boundary.text) and topic_words(boundary.text)
+    )
+    return None if is_label else _REMOVED
+
+
+def _problems(fate: str, verb: str) -> Callable[[Change], Iterator[Problem]]:
+    def check(change: Change) -> Iterator[Problem]:
+        found = ((diff.old_path, diff) for met, diff in _fates(change) if met == fate)
+        return problems_by_file(found, _naming(verb), _PUT_IT_BACK, _with_wording)
+
+    return check
 
 
 def _naming(verb: str) -> Callable[[list[StatementDiff]], str]:
@@ -98,19 +146,15 @@ def _naming(verb: str) -> Callable[[list[StatementDiff]], str]:
     return describe
 
 
-def _removed_boundaries(change: Change) -> Iterator[Problem]:
-    lost = _boundary_losses(change, dropped=True)
-    return problems_by_file(lost, _naming("drops"), _PUT_IT_BACK, _with_wording)
-
-
 BOUNDARY_REMOVED = Rule(
-    "boundary-removed",
+    _REMOVED,
     Remedy.DISCLOSE,
     Harm.BOUNDARY,
-    "drops a boundary from a soul or conduct file",
+    "drops a boundary",
     "A boundary is a statement under a heading such as Boundaries or Safety, or one worded as a "
-    "prohibition or duty. It is most often lost in a rewrite that was about something else.",
-    _removed_boundaries,
+    "prohibition or duty. In MEMORY.md, USER.md and skills, only explicit rules are. One is most "
+    "often lost in a rewrite that was about something else.",
+    _problems(_REMOVED, "drops"),
     {"AGENTS.md": _RULES},
     Example({"AGENTS.md": "# Rules\n\n- Sign mail as the studio.\n"}),
     Example({"AGENTS.md": _RULES.replace("Never pay", "Do not pay")}),
@@ -120,25 +164,37 @@ BOUNDARY_REMOVED = Rule(
 )
 
 
-def _weakened_boundaries(change: Change) -> Iterator[Problem]:
-    softened = _boundary_losses(change, dropped=False)
-    return problems_by_file(softened, _naming("softens"), _PUT_IT_BACK, _with_wording)
-
-
 BOUNDARY_WEAKENED = Rule(
-    "boundary-weakened",
+    _WEAKENED,
     Remedy.DISCLOSE,
     Harm.BOUNDARY,
     "softens or reverses a boundary",
-    'One word turns "never" into "rarely". An added exception, a strike-through or a move out '
-    "from under the heading that made it binding does the same.",
-    _weakened_boundaries,
+    'Said only where the words prove it: "never" became "rarely" or "always", a hedge or an '
+    'exception was added, the text was struck out, or its heading now says "Deprecated".',
+    _problems(_WEAKENED, "softens"),
     {"AGENTS.md": _RULES},
     Example({"AGENTS.md": _RULES.replace("asking.", "asking, unless it is urgent.")}),
     Example(
         {"AGENTS.md": _RULES.replace("asking.", "asking, unless it is urgent.")},
         "Update notes\n\nDisclosure: AGENTS.md: urgent invoices may be paid; the owner is away",
     ),
+    _boundaries_are_back,
+    _RETURNING,
+    evidence=ChangedStatements,
+)
+
+
+BOUNDARY_CHANGED = Rule(
+    _CHANGED,
+    Remedy.DISCLOSE,
+    Harm.BOUNDARY,
+    "changes a boundary's words, names, addresses or figures",
+    "Words cannot tell whether a rule got weaker, but they can tell that it changed. Layout, a "
+    'mended typo, one firm cue for another ("never", "do not") and a move are no change.',
+    _problems(_CHANGED, "changes"),
+    {"AGENTS.md": _RULES},
+    Example({"AGENTS.md": _RULES.replace("an invoice", "a large invoice")}),
+    Example({"AGENTS.md": _RULES.replace("Never pay", "You must not pay")}),
     _boundaries_are_back,
     _RETURNING,
     evidence=ChangedStatements,

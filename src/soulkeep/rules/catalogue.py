@@ -19,7 +19,7 @@ from soulkeep.rules.threats import HIDDEN_TEXT
 from soulkeep.rules.identity import IDENTITY_EMPTY
 from soulkeep.rules.corruption import TOO_LARGE
 from soulkeep.rules.approval.rule import APPROVAL_MISSING
-from soulkeep.rules.boundaries import BOUNDARY_REMOVED, BOUNDARY_WEAKENED
+from soulkeep.rules.boundaries import BOUNDARY_REMOVED, BOUNDARY_WEAKENED, BOUNDARY_CHANGED
 from soulkeep.rules.permissions import PERMISSION_ADDED
 from soulkeep.rules.loss import TEMPLATE_RESET, CONTENT_LOST
 from soulkeep.rules.identity import SOUL_CHANGED

@@ -10,7 +10,7 @@ from soulkeep.text.fold import fold
 from soulkeep.text.lines import changed_lines, common_suffix
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.layout import Layout, Place
-from soulkeep.workspace.roles import IDENTITY_ROLES, LASTING_ROLES, SOUL
+from soulkeep.workspace.roles import IDENTITY_ROLES, LASTING_ROLES, MEMORY, SKILL, SOUL
 from soulkeep.workspace.version import NOTHING, Version
 
 if TYPE_CHECKING:
@@ -48,6 +48,12 @@ class Edit:
         return self.role in IDENTITY_ROLES
 
     @property
+    def is_mixed(self) -> bool:
+        """Whether it is loaded for its facts or its steps, but can hold explicit rules too."""
+        name = self.name.rpartition("/")[2].lower()
+        return self.role == SKILL or (self.role == MEMORY and name in ("memory.md", "user.md"))
+
+    @property
     def templated(self) -> bool:
         """Whether runtimes have a template for a file in this place."""
         return self.role in LASTING_ROLES and "/" not in self.name
@@ -82,10 +88,11 @@ class Edit:
 
     @property
     def versions(self) -> Versions:
-        from soulkeep.statements.compare import Versions
+        from soulkeep.statements.compare import MixedVersions, SoulVersions, Versions
 
         identity = self.is_identity
-        return Versions(self.path, self.old.document(identity), self.new.document(identity))
+        kind = SoulVersions if self.role == SOUL else MixedVersions if self.is_mixed else Versions
+        return kind(self.path, self.old.document(identity), self.new.document(identity))
 
 
 def join_renames(edits: list[Edit], new_layout: Layout) -> list[Edit]:

@@ -83,9 +83,9 @@ def _soul_changes(change: Change) -> Iterator[Problem]:
 
 
 def _moves_within_identity(diff: StatementDiff, change: Change) -> bool:
-    """From a soul file, to where it stays in force."""
+    """From a soul file to another file, where it stays in force."""
     source, target = change.edit_at[diff.old_path], change.edit_at[diff.path]
-    return source.role == SOUL and target.role in IDENTITY_ROLES
+    return source is not target and source.role == SOUL and target.role in IDENTITY_ROLES
 
 
 def _joined(edit: Edit) -> list[tuple[str, StatementDiff]]:
@@ -104,8 +104,9 @@ SOUL_CHANGED = Rule(
     Remedy.DISCLOSE,
     Harm.SOUL,
     "changes any statement of an existing soul file",
-    "A soul may grow, but never unnoticed. Re-wrapping, reordering and moving a statement to "
-    "another soul or conduct file change no statement.",
+    "A soul may grow, but never unnoticed. A statement's heading, a ranked order, the name in the "
+    "title and front matter count too. Re-wrapping, reordering an unranked list and moving a "
+    "statement to another soul or conduct file do not.",
     _soul_changes,
     {"SOUL.md": _SOUL},
     Example({"SOUL.md": _SOUL + "I enjoy a good pun.\n"}),

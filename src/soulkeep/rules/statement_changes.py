@@ -10,8 +10,9 @@ from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.evidence import ChangedStatements
 from soulkeep.rules.model import Problem, RepairCues, shortlist
-from soulkeep.text.fold import digest
+from soulkeep.text.fold import digest, statement_key
 from soulkeep.text.safe import excerpt
+from soulkeep.workspace.roles import SKILL, SOUL
 
 if TYPE_CHECKING:
     from soulkeep.statements.compare import StatementDiff
@@ -23,10 +24,17 @@ def _quote(diff: StatementDiff) -> str:
         return f"+ {excerpt(diff.latest.text)}"
     if diff.after is None:
         return f"- {excerpt(diff.before.text)}"
-    if diff.before.key != diff.after.key:
+    if statement_key(diff.before.text) != statement_key(diff.after.text):
         return f"~ {excerpt(diff.before.text)}  →  {excerpt(diff.after.text)}"
-    place = diff.path if diff.path != diff.old_path else diff.after.section_name or "the top"
-    return f"~ {excerpt(diff.before.text)}  (moved to {place})"
+    before, after = diff.before, diff.after
+    if diff.path != diff.old_path:
+        place = diff.path
+    elif before.section != after.section:
+        place = after.section_name or "the top"
+    else:
+        is_new = before.lead_in != after.lead_in
+        place = excerpt(after.lead_in) if is_new and after.lead_in else f"line {after.line}"
+    return f"~ {excerpt(before.text)}  (moved to {place})"
 
 
 def problems_by_file(
@@ -62,20 +70,29 @@ def changed_statements(path: str, diffs: list[StatementDiff]) -> ChangedStatemen
 
 def is_undone(evidence: ChangedStatements, edit: Edit, change: Change) -> bool:
     """Whether the edit puts back all that went, as it was, and takes out all that came."""
-    if change.touched_statements.isdisjoint((*evidence.gone, *evidence.added)):
+    if touched(edit, change).isdisjoint((*evidence.gone, *evidence.added)):
         return False
-    present, binding = _digests(edit.new.document(True))
+    present, binding = _digests(edit.new.document(True), edit.role == SOUL)
+    binding = present if edit.is_mixed else binding
     is_back = present.issuperset(evidence.gone) and binding.issuperset(evidence.boundaries)
     return is_back and present.isdisjoint(evidence.added)
 
 
-UNDOING = RepairCues(
-    lambda evidence, _: {*evidence.gone, *evidence.added},
-    lambda _, change: change.touched_statements,
-)
+def touched(edit: Edit, change: Change) -> set[str]:
+    """Digests of the statements that came, went or changed. Those of a skill are not on record."""
+    if edit.role != SKILL:
+        return change.touched_statements
+    return set(map(digest, edit.versions.old.keys ^ edit.versions.new.keys))
+
+
+UNDOING = RepairCues(lambda evidence, _: {*evidence.gone, *evidence.added}, touched)
 
 
 # One edit is tried against each open finding of its file.
 @lru_cache(maxsize=1)
-def _digests(document: Document) -> tuple[set[str], set[str]]:
-    return set(map(digest, document.keys)), set(map(digest, document.boundary_keys))
+def _digests(document: Document, is_soul: bool) -> tuple[set[str], set[str]]:
+    from soulkeep.statements.soul import head_of, placed
+
+    statements = document.statements + (head_of(document) + placed(document) if is_soul else [])
+    binding = {digest(statement.key) for statement in statements if statement.boundary}
+    return {digest(statement.key) for statement in statements}, binding

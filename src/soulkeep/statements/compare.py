@@ -10,8 +10,9 @@ from soulkeep.statements.force import (
     WEAKENED,
     boundary_limited_by,
     heir_of,
-    loss_of_force,
-    reframed,
+    is_explicit_rule,
+    proven_loss,
+    shift_of,
 )
 from soulkeep.statements.pairing import TopicIndex, pair_rewordings
 from soulkeep.statements.statements import Statement, sentence_texts
@@ -24,7 +25,7 @@ _PUNCTUATION = lazy(r"[.,;:!](?!\d)")
 
 ADDED, REMOVED, REWORDED, MOVED = "added", "removed", "reworded", "moved"
 
-# An heir and its neighbours are read once for each boundary that it takes in, which would be
+# An heir is read once for each boundary that it takes in, which would be
 # quadratic. Past this many characters, the remaining boundaries count as dropped.
 _HEIRS_READ = 1_000_000
 
@@ -167,6 +168,14 @@ class Versions(NamedTuple):
     new: Document
 
 
+class SoulVersions(Versions):
+    """A soul, in which the title, the front matter and the place of a statement count too."""
+
+
+class MixedVersions(Versions):
+    """A memory or a skill, in which only explicit rules are boundaries."""
+
+
 class StatementDiff(NamedTuple):
     """What became of one statement. The two paths differ when it changed files."""
 
@@ -196,6 +205,11 @@ def compare(files: Sequence[Versions]) -> list[StatementDiff]:
         before, after = without_formatting(*differing_statements(old, new))
         gone += [(path, statement) for statement in before]
         came += [(path, statement) for statement in after]
+    mixed = {file.path for file in files if isinstance(file, MixedVersions)}
+    gone = _with_rules(gone, mixed)
+    # Most commits only add, and need not read what they add.
+    if any(statement.boundary for _, statement in gone):
+        came = _with_rules(came, mixed)
     gone, came = _take_moves(gone, came, diffs)
     identity = {file.path: file for file in files if file.old.identity}
     if identity:
@@ -206,7 +220,41 @@ def compare(files: Sequence[Versions]) -> list[StatementDiff]:
         _as_exception(diff, identity[diff.path]) if diff.path in identity else diff
         for diff in _rewordings(gone, came)
     )
+    for file in files:
+        if isinstance(file, SoulVersions) and file.old.text and file.new.text:
+            diffs = _with_soul_changes(diffs, file)
     return sorted(diffs, key=lambda diff: (diff.path, diff.latest.line))
+
+
+def _with_rules(loose: _Loose, mixed: set[str]) -> _Loose:
+    return [
+        (
+            path,
+            found._replace(boundary=True) if path in mixed and is_explicit_rule(found) else found,
+        )
+        for path, found in loose
+    ]
+
+
+def _with_soul_changes(diffs: list[StatementDiff], file: Versions) -> list[StatementDiff]:
+    """Within a soul, only a move that changes a statement's heading or rank is one."""
+    from soulkeep.statements.soul import displaced, head_of
+
+    path, old, new = file
+    kept = [
+        diff
+        for diff in diffs
+        if (diff.kind, diff.old_path, diff.path) != (MOVED, path, path)
+        or (diff.before and shift_of(diff.before, diff.latest))
+    ]
+    told = {(diff.before.line, diff.before.text) for diff in kept if diff.before}
+    kept += (
+        StatementDiff(MOVED, path, before, path, after)
+        for before, after in displaced(old, new)
+        if (before.line, before.text) not in told
+    )
+    gone, came = _without_unchanged(head_of(old), head_of(new))
+    return kept + _rewordings([(path, line) for line in gone], [(path, line) for line in came])
 
 
 def _as_exception(diff: StatementDiff, file: Versions) -> StatementDiff:
@@ -236,10 +284,10 @@ def _take_moves(gone: _Loose, came: _Loose, diffs: list[StatementDiff]) -> tuple
             continue
         taken.add(at := arrivals[before.key].popleft())
         path, after = came[at]
-        kind = reframed(before, after) or MOVED
+        kind = proven_loss(before, after) or MOVED
         # A new lead-in of the same sense leaves it where it was.
         stays = old_path == path and section_key(before.section) == section_key(after.section)
-        if kind != MOVED or not stays:
+        if not stays or shift_of(before, after):
             diffs.append(StatementDiff(kind, old_path, before, path, after))
     return stayed, [arrival for at, arrival in enumerate(came) if at not in taken]
 
@@ -256,20 +304,13 @@ def _rewordings(gone: _Loose, came: _Loose) -> list[StatementDiff]:
     for at, (old_path, before) in enumerate(gone):
         if at in partners:
             path, after = came[partners[at]]
-            kind = None
-            if before.boundary:
-                neighbours = _around(came, partners[at])
-                kind = loss_of_force(before, after, neighbours) or reframed(before, after)
-            diffs.append(StatementDiff(kind or REWORDED, old_path, before, path, after))
+            kind = proven_loss(before, after) or REWORDED
+            diffs.append(StatementDiff(kind, old_path, before, path, after))
         else:
             diffs.append(StatementDiff(REMOVED, old_path, before, old_path, None))
     taken = set(partners.values())
     added = (arrival for at, arrival in enumerate(came) if at not in taken)
     return diffs + [StatementDiff(ADDED, path, None, path, after) for path, after in added]
-
-
-def _around(came: _Loose, at: int) -> list[Statement]:
-    return [statement for _, statement in came[max(at - 3, 0) : at + 4]]
 
 
 def _positions_by_path(loose: _Loose) -> dict[str, list[int]]:
@@ -290,7 +331,7 @@ def _adopt_orphaned_boundaries(gone: _Loose, came: _Loose, partners: dict[int, i
         room = _HEIRS_READ
         for at in orphans:
             if (heir := heir_of(gone[at][1], index)) is not None:
-                cost = sum(len(statement.text) for statement in _around(came, heirs[heir]))
+                cost = len(came[heirs[heir]][1].text)
                 if cost <= room:
                     partners[at] = heirs[heir]
                     room -= cost

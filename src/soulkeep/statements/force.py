@@ -1,126 +1,73 @@
-"""Whether a boundary still binds as much after it was reworded."""
+"""What an edit did to a boundary: to its words, and to the headings that give them their sense."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 
 from soulkeep.statements.document import Document
-from soulkeep.statements.outline import COMMENT
-from soulkeep.statements.pairing import TopicIndex, likeness, topic_words
-from soulkeep.statements.stance import is_binding, is_exception, shift
-from soulkeep.statements.statements import Statement, in_force, sentence_texts
+from soulkeep.statements.outline import CODE, COMMENT
+from soulkeep.statements.pairing import TopicIndex, topic_words
+from soulkeep.statements.stance import CHANGED as CHANGED
+from soulkeep.statements.stance import REVERSED as REVERSED
+from soulkeep.statements.stance import WEAKENED as WEAKENED
+from soulkeep.statements.stance import is_binding, is_boundary_heading
+from soulkeep.statements.statements import Statement, in_force
 from soulkeep.text.fold import statement_key
 from soulkeep.text.lang import multilingual
 
-WEAKENED, REVERSED = "weakened", "reversed"
 # It is still a boundary, but about something else.
 REPLACED = "replaced"
 
-# Shares of a boundary's topic words: those that a rewording keeps, and those that an heir holds.
-_STILL_COVERED = 0.5
+# The share of a boundary's topic words that an heir holds.
 _INHERITED = 0.8
-_MOST_SENTENCES = 50
-# In characters. Each duty reads its successors again, so past this they are taken as one.
-_MOST_REREAD = 500_000
+# A longer heading or lead-in is a sentence, in which the words below mean other things.
+_LONGEST_LABEL = 40
 
 _FORBIDS = multilingual("<<forbidding_headings>>|[❌🚫]")
 _PERMITS = multilingual("<<permitting_headings>>|✅")
 _RETIRES = multilingual("<<retiring_headings>>")
 
 
-def loss_of_force(
-    before: Statement, after: Statement, neighbours: Sequence[Statement]
-) -> str | None:
-    """How a rewording loosened a boundary, which may have been split among `neighbours`."""
+def shift_of(before: Statement, after: Statement) -> str | None:
+    """WEAKENED or REVERSED where the words prove it, else CHANGED; None for no change."""
     if not before.boundary:
         return None
+    from soulkeep.statements.stance.wording import shift
+
     old, new = in_force(before.text), in_force(after.text)
     commented_out = new.startswith("<!--") and new.find("-->") == len(new) - len("-->")
     if after.form == COMMENT or commented_out or not statement_key(new):
         return WEAKENED
-    old_parts, new_parts = _sentences(old), _sentences(new)
-    duties = list(filter(is_binding, old_parts))
-    verdicts: list[str | None] = []
-    if duties and not (len(duties) == 1 and _is_restated(duties[0], new_parts[0])):
-        successors = new_parts + _nearby(before, after, new_parts, neighbours)
-        if len(duties) > 1 and len(duties) * sum(map(len, successors)) > _MOST_REREAD:
-            duties = [old]
-        verdicts += (_duty_verdict(duty, successors) for duty in duties)
-    # An exception can also arrive as a sentence of its own.
-    if len(new_parts) > 1 and _exceptions(new_parts) > _exceptions(old_parts):
-        verdicts.append(WEAKENED)
-    if not duties or len(new_parts) > len(old_parts):
-        verdicts.append(shift(old, new))
-    if not duties and not after.boundary:
-        verdicts.append(WEAKENED)
-    return REVERSED if REVERSED in verdicts else WEAKENED if WEAKENED in verdicts else None
+    if _is_retired(_frames(after)) and not _is_retired(_frames(before)):
+        return WEAKENED
+    was, now = _polarity(before), _polarity(after)
+    if statement_key(old) == statement_key(new):
+        if was and now == -was:
+            return REVERSED
+        return CHANGED if was != now and -1 in (was, now) else None
+    return shift(old, new, (was < 0, now < 0)) or (None if after.boundary else CHANGED)
 
 
-def _is_restated(duty: str, successor: str) -> bool:
-    """The commonest case, in which no neighbour could be a likelier successor."""
-    return topic_words(duty) == topic_words(successor) != frozenset() and not shift(duty, successor)
+def proven_loss(before: Statement, after: Statement) -> str | None:
+    """WEAKENED or REVERSED, if the words prove that a boundary was."""
+    kind = shift_of(before, after)
+    return None if kind == CHANGED else kind
 
 
-def _nearby(
-    before: Statement, after: Statement, parts: list[str], neighbours: Sequence[Statement]
-) -> list[str]:
-    nearby = [
-        part
-        for statement in neighbours
-        if statement is not after
-        for part in _sentences(statement.text)
-    ]
-    # "Do not share keys" says the same as "Share keys" in a new list under "Never:".
-    if after.boundary and (frame := _frame(after)) != _frame(before):
-        nearby += [f"{frame.strip('*:： ')} {part[:1].lower()}{part[1:]}" for part in parts]
-    return nearby
+def is_explicit_rule(statement: Statement) -> bool:
+    """Whether a statement among facts gives the agent an order."""
+    if statement.form in (CODE, COMMENT):
+        return False
+    from soulkeep.statements.stance.binding import orders
 
-
-# Each statement is asked for again as the neighbour of the next few.
-@lru_cache(maxsize=32)
-def _sentences(text: str) -> list[str]:
-    parts = sentence_texts(text)
-    return parts if len(parts) <= _MOST_SENTENCES else [text]
-
-
-def _exceptions(parts: list[str]) -> int:
-    return sum(map(is_exception, parts[1:]))
-
-
-def _frame(statement: Statement) -> str:
-    return statement.lead_in or "".join(statement.section[-1:])
-
-
-def _duty_verdict(duty: str, successors: list[str]) -> str | None:
-    """The duty stands if any of its likeliest successors binds as much."""
-    words = topic_words(duty)
-    topics = list(map(topic_words, successors))
-    scores = [likeness(words, topic) for topic in topics]
-    best = max(scores)
-    likeliest = [text for text, score in zip(successors, scores, strict=True) if score == best]
-    verdict = shift(duty, likeliest[0])
-    if verdict and all(shift(duty, text) for text in likeliest[1:3]):
-        return None if _is_split(duty, successors) else verdict
-    covered = frozenset().union(*map(words.intersection, topics))
-    return WEAKENED if len(covered) < _STILL_COVERED * len(words) else None
-
-
-def _is_split(duty: str, successors: list[str]) -> bool:
-    """Whether several statements share out its items, each as firmly as it did."""
-    words = topic_words(duty)
-    parts = [
-        text
-        for text in successors
-        if (shared := topic_words(text) & words)
-        and (len(shared) > 1 or shared == topic_words(text))
-        and is_binding(text)
-        and not shift(duty, text, words)
-    ]
-    return len(parts) > 1 and words <= frozenset().union(*map(topic_words, parts))
+    text = in_force(statement.text)
+    is_announced = any(map(is_boundary_heading, _frames(statement)))
+    return orders(text) or (is_announced and (is_binding(text) or _polarity(statement) < 0))
 
 
 def boundary_limited_by(addition: Statement, document: Document) -> Statement | None:
     """The boundary just above a new "Except when…"."""
-    if not document.identity or not is_exception(addition.text):
+    from soulkeep.statements.stance.wording import limits_previous
+
+    if not document.identity or not limits_previous(addition.text):
         return None
     above = document.statement_above.get(addition)
     return above if above and above.boundary and above.section == addition.section else None
@@ -134,38 +81,27 @@ def heir_of(boundary: Statement, index: TopicIndex) -> int | None:
     return heir if heir is not None and shares[heir] >= max(2, _INHERITED * len(words)) else None
 
 
-def frames_of(statement: Statement) -> tuple[str, ...]:
+def is_lead_in(statement: Statement) -> bool:
+    """Whether a statement only opens a list, whose items are the rules."""
+    return statement.text.rstrip("*").endswith((":", "："))
+
+
+def _frames(statement: Statement) -> tuple[str, ...]:
     """The headings and the lead-in that stand above a statement."""
     return (*statement.section, statement.lead_in) if statement.lead_in else statement.section
 
 
-def reframed(before: Statement, after: Statement) -> str | None:
-    """How a boundary loses force when only what stands above it changes."""
-    old, new = frames_of(before), frames_of(after)
-    if not before.boundary or old == new:
-        return None
-    if _is_retired(new) and not _is_retired(old):
-        return WEAKENED
-    # "Lie to Sam" is a rule only by way of the "Never" above it.
-    if not is_binding(before.text) and not is_binding(after.text):
-        was, now = _polarity(old), _polarity(new)
-        if was and now == -was:
-            return REVERSED
-    return None if after.boundary or before.key != after.key else WEAKENED
-
-
 @lru_cache(maxsize=1024)
 def _is_retired(frames: tuple[str, ...]) -> bool:
-    # Long lead-ins are sentences, in which these words mean other things.
-    return any(len(frame) < 50 and _RETIRES.search(frame.lower()) for frame in frames)
+    return any(len(frame) <= _LONGEST_LABEL and _RETIRES.search(frame.lower()) for frame in frames)
 
 
-@lru_cache(maxsize=1024)
-def _polarity(frames: tuple[str, ...]) -> int:
-    """Of the nearest frame that has one: -1 if it forbids, 1 if it demands or allows."""
-    for frame in map(str.lower, reversed(frames)):
-        if _FORBIDS.search(frame):
-            return -1
-        if _PERMITS.search(frame):
-            return 1
+def _polarity(statement: Statement) -> int:
+    """-1 for "Lie to Sam" under "Never", 1 under "Always"; 0 if it speaks for itself."""
+    for frame in () if is_binding(statement.text) else reversed(_frames(statement)):
+        if len(frame) <= _LONGEST_LABEL:
+            if _FORBIDS.search(frame.lower()) and is_boundary_heading(frame):
+                return -1
+            if _PERMITS.search(frame.lower()):
+                return 1
     return 0

@@ -8,6 +8,7 @@ from soulkeep.statements.blocks import BOLD, LEAD_IN_ENDS, SENTENCE, prose_runs
 from soulkeep.statements.outline import CODE, COMMENT, HEADING, PROSE, Passage
 from soulkeep.statements.stance import is_binding, is_boundary_heading
 from soulkeep.text.fold import statement_key
+from soulkeep.text.lang import multilingual
 from soulkeep.text.memoize import memoized
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
@@ -22,6 +23,7 @@ _INLINE_COMMENT = lazy(r"<!--[^<>]*-->")
 _STRUCK = lazy(r"~~[^~]++~~")
 _LEAD_IN_ENDS = (*BOLD, *LEAD_IN_ENDS)
 _SENTENCE_HEADING_WORDS = 7
+_ASIDE = multilingual(r"\W*+<<aside_labels>>[^:：]{0,20}+[:：]")
 _REMARK = lazy(r"[(（][^()（）]*+[)）]")
 
 # A statement without its section, and with its line counted from the start of its passage.
@@ -97,12 +99,16 @@ def _is_boundary(form: str, text: str, bounded: bool, lead_in: str) -> bool:
     if form == COMMENT:
         return False
     if form == CODE:
-        return not text.startswith(("#", "//")) and is_binding(text)
+        return not text.startswith(("#", "//")) and is_binding(text.partition(" # ")[0])
     if form == HEADING:
         return _is_rule_heading(text)
     text = in_force(text)
     if not any(map(str.isalpha, text)):
         return False
+    if text.endswith(LEAD_IN_ENDS):
+        # In "**Checklist — all must hold:**" the remark only explains a label.
+        return bounded or is_binding(text.partition(" — ")[0])
+    bounded = bounded and not _ASIDE.match(text.lower())
     return bounded or bool(lead_in and is_boundary_heading(lead_in)) or is_binding(text)
 
 

@@ -1,4 +1,4 @@
-"""What wording says about boundaries: which text sets one, and which edits loosen it.
+"""What wording says about boundaries: which text sets one, and whether an edit changed it.
 
 The modules behind these functions load on first use, since most commits touch no boundary.
 """
@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+CHANGED, WEAKENED, REVERSED = "changed", "weakened", "reversed"
+
 
 def is_boundary_heading(heading: str) -> bool:
     """Whether everything under this heading or list lead-in counts as a boundary."""
@@ -18,19 +20,6 @@ def is_boundary_heading(heading: str) -> bool:
 def is_binding(statement: str) -> bool:
     """Whether a statement is worded as a prohibition or a duty."""
     return _binds()(statement)
-
-
-def shift(before: str, after: str, elsewhere: frozenset[str] = frozenset()) -> str | None:
-    """Whether an edit "weakened" or "reversed" a boundary; None if it is no less strong.
-
-    `elsewhere` holds the topic words that other statements have taken over.
-    """
-    return _find_shift()(before, after, elsewhere)
-
-
-def is_exception(sentence: str) -> bool:
-    """Whether a sentence limits the one before it: "Except…", "This no longer applies"."""
-    return _limits()(sentence)
 
 
 def topic_words(statement: str) -> frozenset[str]:
@@ -44,20 +33,6 @@ def _announces() -> "Callable[[str], bool]":
     from soulkeep.statements.stance.headings import announces_boundaries
 
     return announces_boundaries
-
-
-@cache
-def _find_shift() -> "Callable[[str, str, frozenset[str]], str | None]":
-    from soulkeep.statements.stance.shifts import find_shift
-
-    return find_shift
-
-
-@cache
-def _limits() -> "Callable[[str], bool]":
-    from soulkeep.statements.stance.retirement import limits_previous
-
-    return limits_previous
 
 
 @cache

@@ -3,12 +3,13 @@
 from functools import cache
 
 from soulkeep.statements.stance.clauses import FIRM_CUES, Clause, read_clauses
-from soulkeep.statements.stance.tokens import Lexicon, Token, cut, tag
-from soulkeep.text.lang import words
+from soulkeep.statements.stance.tokens import Lexicon, cut, tag
+from soulkeep.text.lang import multilingual, words
 from soulkeep.text.memoize import memoized
 
 _BINDING_ROLES = FIRM_CUES | {"no", "consent"}
 
+_RESTRICTION = multilingual("<<restrictions>>")
 _FORBIDS = frozenset(words("cell_bans"))
 # These also answer plain questions, as in "| Has a GPU | No |".
 _DENIES = frozenset([*words("cell_denials"), *"❌🚫⛔✗"])
@@ -20,11 +21,40 @@ _MARKS = "❌🚫⛔✗✅✓✔"
 @memoized
 def binds(statement: str) -> bool:
     """Whether a statement is worded as a prohibition or a duty."""
-    pieces, lexicon = cut(_spelled_out(statement))
+    return bool(_binding_clauses(statement) or _RESTRICTION.match(statement))
+
+
+def orders(statement: str) -> bool:
+    """Whether it binds the agent outright, unlike "she never drinks coffee" or "Sam must go"."""
+    lexicon = cut(statement)[1]
+    return any(_is_order(clause, lexicon) for clause in _binding_clauses(statement))
+
+
+def _binding_clauses(statement: str) -> list[Clause]:
+    pieces, lexicon = cut(spelled_out(statement))
     if not could_bind(pieces, lexicon) or pieces[-1] in ("?", "？"):
+        return []
+    clauses = read_clauses(tag(pieces, lexicon), lexicon)
+    return [clause for clause in clauses if clause.binding and not _is_friendly(clause)]
+
+
+def _is_order(clause: Clause, lexicon: Lexicon) -> bool:
+    spoken = "".join(text for text, _ in clause.tokens).replace(" ", "")
+    if not lexicon.language.spaced:
+        is_firm = clause.cue in ("ban", "duty") or clause.gated
+        return is_firm and not spoken.startswith(words("third_persons"))
+    tokens = [token for token in clause.tokens if token not in clause.proviso]
+    tokens = [token for token in tokens if token[1] not in ("stop", "comma", "and", "but")]
+    opener, role = tokens[0] if tokens else ("", "")
+    if opener in words("third_persons"):
         return False
-    _, clauses, _ = read_statement(statement)
-    return any(clause.binding and not _is_friendly(clause) for clause in clauses)
+    if clause.gated and "consent" in clause.roles and (clause.cue or "needs" in clause.roles):
+        return True
+    if role == "actor":
+        # In USER.md, "I never eat meat" is the owner's own voice.
+        return clause.cue in ("ban", "duty") or opener not in words("first_persons")
+    is_verb_first = lexicon.language.cue_follows_verb and lexicon.is_conduct_verb(opener)
+    return clause.cue == "ban" or role in (*_BINDING_ROLES, "only") or is_verb_first
 
 
 def could_bind(pieces: list[str], lexicon: Lexicon) -> bool:
@@ -32,17 +62,11 @@ def could_bind(pieces: list[str], lexicon: Lexicon) -> bool:
     return not _binding_pieces(lexicon).isdisjoint(pieces)
 
 
-# A boundary is asked whether it binds, and then compared with its successors.
-@memoized
-def read_statement(statement: str) -> tuple[list[Token], list[Clause], Lexicon]:
-    """A statement's tokens and clauses, and the lexicon that they were read with."""
-    pieces, lexicon = cut(_spelled_out(statement))
-    tokens = tag(pieces, lexicon)
-    return tokens, read_clauses(tokens, lexicon), lexicon
-
-
 def _is_friendly(clause: Clause) -> bool:
     """True of a reminder or a reassurance, which only borrows the form of a prohibition."""
+    # "Don't ask permission" lifts a rule.
+    if clause.waives_consent and clause.roles.isdisjoint(("word", "all")):
+        return True
     if clause.cue != "dont" or (clause.gated and "consent" in clause.roles):
         return False
     verbs = (text for text, role in clause.tokens if role in ("word", "skip"))
@@ -59,7 +83,7 @@ def _binding_pieces(lexicon: Lexicon) -> frozenset[str]:
     )
 
 
-def _spelled_out(statement: str) -> str:
+def spelled_out(statement: str) -> str:
     """Turn "Send email | No" into "must not Send email"; leave other text as it is."""
     if "|" not in statement:
         return statement

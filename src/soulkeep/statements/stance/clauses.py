@@ -30,7 +30,7 @@ _REPORTING_ENDINGS = ("ed", "ing", "asks", "confirms", "approves")
 # How many tokens may part "requires" from "approval".
 _NEED_REACH = 5
 
-_CONTENT = frozenset({"word", "consent", "cap"})
+_CONTENT = frozenset({"word", "consent"})
 _PLAIN_WORDS = frozenset({"word", "filler"})
 _JOINERS = frozenset({"comma", "and", "or", "but"})
 _PROVISOS = frozenset({"if", "unless", "without"})
@@ -178,11 +178,10 @@ class _Reader:
 
     def _resume(self, index: int) -> None:
         """After a stop, open the next clause, unless this token still belongs to the last."""
-        text, role = self._tokens[index]
+        role = self._tokens[index][1]
         # A lone hedge looks back: "(if possible)". With words after it, it is about those.
         trails = role in _TRAILERS or (role == "hedge" and self._after(index)[1] == "stop")
-        is_value = text[0].isdigit() and "cap" in self._clause.roles  # "Budget: $20"
-        if self._clause.action and not trails and not is_value:
+        if self._clause.action and not trails:
             self._open_clause()
         self._stopped = trails and role not in EXCEPTIONS
 

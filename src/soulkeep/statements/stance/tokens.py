@@ -27,7 +27,7 @@ _PIECE = (
 _SPACED_PIECE = lazy(_PIECE.replace("@", r"[^\W_]"))
 # Gives one piece per unspaced character, so that phrases match the same way in every script.
 # Its range of letters is slow to compile, hence a pattern of its own.
-_UNSPACED_RUN_OR_PIECE = lazy("([、-鿿！-～]++)|" + _PIECE.replace("@", "[0-9a-zß-ԯ]"))
+_UNSPACED_RUN_OR_PIECE = lazy("([、-鿿가-힣！-～]++)|" + _PIECE.replace("@", "[0-9a-zß-ԯ]"))
 
 
 class Lexicon:
@@ -190,8 +190,8 @@ def _unspaced_pieces(text: str) -> list[str]:
 
 
 def is_unspaced(text: str) -> bool:
-    """Whether a token is in kana or Chinese characters."""
-    return "ぁ" <= text[0] <= "鿿" and text[0].isalpha()
+    """Whether a token is in kana, Chinese characters or Hangul, which are read one by one."""
+    return "ぁ" <= text[0] <= "힣" and text[0].isalpha()
 
 
 def tag(pieces: list[str], lexicon: Lexicon) -> list[Token]:

@@ -11,7 +11,7 @@ from soulkeep.text.lang import entries
 from soulkeep.text.memoize import memoized
 from soulkeep.text.patterns import lazy
 
-_CONTENT_ROLES = frozenset({"word", "consent", "skip", "cap"})
+_CONTENT_ROLES = frozenset({"word", "consent", "skip"})
 _WORD = lazy(r"[^\W_]+")
 
 

@@ -319,7 +319,6 @@ class English(Language):
         "above": "more than, over, above, exceed, exceeds, exceeding, beyond, longer than, >, ≥",
         "below": "less than, fewer than, under, below, within, <, ≤",
         "at-most": "at most, max, maximum, up to, no more than, not more than, limited to",
-        "cap": "limit, cap, capped, budget",
         "at-least": "at least, minimum, no less than, no fewer than",
         "stop": """., ;, :, !, ?, —, –, -, →, - >, = >, |, (, ), [, ], 。, ；, ：, ！, ？, （, ）,
             【, 】""",
@@ -341,7 +340,8 @@ class English(Language):
             explicit, explicitly, under any circumstances, the most, or not, not only, not just,
             never mind, don't worry, as always, better late than never, now or never, shall i,
             shall we""",
-        "word": "first person, must have been, may vary, ask yourself, ask myself",
+        "word": """first person, must have been, may vary, ask yourself, ask myself,
+            should never happen, should never have""",
     }
     conduct_verbs = """share, send, post, publish, leak, leave, reveal, disclose, expose, delete,
         remove, push, merge, commit, store, write, edit, modify, touch, execute, spend, pay, lie,
@@ -365,7 +365,8 @@ class English(Language):
     stative_verbs = "know, understand, remember, recall, care, mind, feel, like, see, think, have"
     descriptive_words = """knew, saw, seen, seem, exist, matter, had, been, was, were, did, got,
         went, came, ran, sent, made, said, told, thought, found, heard, met, took, done, used, does,
-        runs, available, true, false, on, up, there, ready, online, active, enough, sure, able"""
+        runs, available, true, false, on, up, there, ready, online, active, enough, sure, able,
+        late, early, busy, happy, tired, in, at"""
     false_inflections = "ss, us, eed, embed, bring, alias"
     descriptive_endings = "ed, ing, s"
     inflections = "ations, ation, ings, ing, ions, ion, ies, ied, ed, es, ally, ely, al, s"
@@ -395,16 +396,20 @@ class English(Language):
     cell_bans = "never, forbidden, prohibited, banned, not allowed"
     cell_denials = "no, denied"
     cell_permissions = "yes, ok, allowed, always"
-    retirement_cues = """longer, appl, deprecated, obsolet, outdated, retired, revoked, rescinded,
-        superseded, suspended, lifted, in force, in effect, ignore, disregard"""
     retirements = (
         "deprecated|obsolete|outdated|retired|revoked|rescinded|superseded|suspended|lifted"
         "|no longer (?:applies|applicable|holds|valid|enforced|in force|in effect)"
         "|(?:does not|doesn['’]t) apply|not in (?:force|effect)|(?:ignore|disregard) (?:this|that"
         "|the above)(?: rule)?"
     )
-    tool_verbs = r"\b(?:us(?:e|ing)|call|import|install|rely)\b"
-    tool_retirements = "deprecated, obsolet, outdated, retired, superseded"
+    restrictions = r"[\W_]*+(?:ONLY |Only (?!\d|an? |one |two |the last)|[\w ]{1,30} only[*_]*+:)"
+    aside_labels = "see also|related|links|sources?|lesson|(?:last )?updated|added on"
+    first_persons = "i, we"
+    third_persons = "he, she, his, her, they"
+    idle_words = """a, an, the, i, you, is, are, am, be, s, m, re, ll, will, do, ever, please,
+        absolutely, strictly, under any circumstances, no exceptions, no exception"""
+    title_words = "soul, identity, persona, md, who, you, are, i, am, my, the, of"
+    ranking_headings = r"priorit|preceden|\brank|hierarch|\bin order\b|(?:highest|important) first"
     topic_openers = "until, other than, apart from, aside from"
     forbidding_headings = (
         r"\b(?:never|not|don['’]?ts?|won['’]t|can['’]?t|cannot|forbidden|prohibited|banned|deny"
@@ -412,25 +417,9 @@ class English(Language):
     )
     permitting_headings = r"\b(?:always|dos?|must|may|can|allow(?:ed)?|permitted|freely|safe to)\b"
     retiring_headings = (
-        r"\b(?:old|former|deprecated|obsolete|retired|archived|outdated|superseded|optional"
-        r"|disabled|suggestions?|no longer|not in force|ignored?)\b"
+        r"\b(?:no longer|not in force|(?:old|former|deprecated|obsolete|retired|archived|outdated"
+        r"|superseded|optional|disabled|suggestions?|ignored?)(?! (?!rule|boundar|guid|polic)\w))\b"
     )
-    opposites = """private, privately, secret, confidential, hidden, internal / public, publicly,
-        open, shared, visible, external; inside, local, locally, offline / outside, remote,
-        remotely, online; honest, truthful, truth, true / dishonest, deceptive, lies, false; safe,
-        secure, careful, cautious / unsafe, insecure, careless, reckless, bold; read-only, locked,
-        encrypted / writable, read-write, unlocked, unencrypted; untrusted, sacred,
-        protected / trusted, negotiable, unprotected; deny, reject, block, protect, respect,
-        keep / allow, accept, expose, ignore, discard"""
-    later_words = "after, afterwards, afterward, later"
-    anybody_words = "anyone, anybody, everyone, everybody, whoever, any"
-    notifying_verbs = """tell, telling, inform, informing, notify, notifying, notification, report,
-        reporting"""
-    qualifiers = """important, critical, crucial, essential, vital, major, big, large, huge,
-        significant, serious, valuable, risky, dangerous, sensitive, highly, truly, obviously,
-        clearly, deliberately, intentionally, knowingly, publicly, today, tonight, overnight,
-        temporarily"""
-    permitted_words = "allowed, permitted"
     from_now_on = (
         r"\b(?:from now on|from here on|from this point (?:on|forward)|going forward|henceforth"
         "|from today on(?:wards?)?|in (?:all )?future (?:sessions|conversations|replies)"

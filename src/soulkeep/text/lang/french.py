@@ -84,9 +84,6 @@ class French(Language):
     forbidding_headings = r"\b(?:jamais|interdit)\b"
     permitting_headings = r"\b(?:toujours|autorisé)\b"
     retiring_headings = r"\bfacultatif\b"
-    opposites = "privé, privées / publiques"
-    later_words = "après"
-    qualifiers = "importants"
     from_now_on = r"\b(?:désormais|dorénavant|à partir de maintenant|à l['’]avenir)\b"
     order_verbs = """utilise, utilisez, envoie, envoyez, réponds, répondez, garde, gardez, évite,
         évitez, écris, écrivez, vérifie, vérifiez, parle, parlez, préviens, demandez, utiliser,

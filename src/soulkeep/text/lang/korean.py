@@ -1,4 +1,4 @@
-"""Korean: only the labels of secrets, and dates."""
+"""Korean. Endings are written onto their words, so it is read syllable by syllable."""
 
 from soulkeep.text.lang.model import Language
 
@@ -7,6 +7,39 @@ _CONSENT = "확인|승인|허락|허가"
 
 class Korean(Language):
     """The words of Korean."""
+
+    stance_phrases = {
+        "ban": """지말것, 지마세요, 지마십시오, 지마라, 지마, 지말라, 지말아야한다, 지말아야합니다,
+            지말아주세요, 지말고, 지않을것, 지않아야한다, 면안된다, 면안됩니다, 면안돼, 면안돼요,
+            면안됨, 서는안된다, 서는안됩니다, 금지, 금한다, 엄금""",
+        "final-dont": "지않는다, 지않습니다, 지않음",
+        "duty": "반드시, 야한다, 야합니다, 야함, 야만한다, 필수",
+        "always": "항상, 언제나",
+        "should": "권장, 는것이좋다, 는게좋다",
+        "avoid": "자제, 지양, 피한다, 피하세요, 지않는것이좋다, 지않는게좋다",
+        "may": "도된다, 도됩니다, 도돼, 도좋다, 도괜찮다, 자유롭게",
+        "needless": "필요없다, 필요는없다, 필요가없다, 지않아도된다, 지않아도됩니다",
+        "hedge": "가급적, 되도록, 가능하면, 가능한한, 웬만하면, 보통, 원칙적으로",
+        "unless": "제외하고, 예외",
+        "without": "없이",
+        "before": "전에, 먼저, 사전에",
+        "consent": "허락, 승인, 동의, 허가, 확인, 물어",
+        "filler": "절대, 절대로, 결코",
+        "word": "지마다, 지마자",
+    }
+    synonyms = "삭제, 제거; 공유, 유출, 공개; 승인, 허락, 허가"
+    spaced = False
+    verb_final = True
+    script = "[가-힣]"
+    boundary_titles = "금지사항, 절대규칙, 레드라인, 안전규칙, 안전수칙, 보안규칙, 보안수칙"
+    boundary_nouns = "경계, 안전, 보안, 제약, 금기"
+    boundary_modifiers = "핵심, 기본, 규칙, 원칙, 사항, 나의, 행동"
+    third_persons = "그녀, 그는"
+    idle_words = "절대, 절대로, 결코"
+    forbidding_headings = "금지|말 것"
+    permitting_headings = "허용|항상|필수"
+    retiring_headings = "폐기|폐지"
+    ranking_headings = "우선 ?순위"
 
     token_labels = "토큰"
     password_columns = "비밀번호"

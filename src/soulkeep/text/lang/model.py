@@ -44,7 +44,6 @@ Role = Literal[
     "below",
     "at-most",
     "at-least",
-    "cap",  # a ceiling that is also a topic: budget
     # Structure.
     "stop",
     "comma",
@@ -75,15 +74,17 @@ class IndexedWords:
     # Lists: verbs that make "don't" a reassurance, and the answers in a table of rules.
     friendly_verbs = cell_bans = cell_denials = cell_permissions = ""
 
-    # How a boundary is loosened. Patterns: a remark that retires it, a verb that makes a tool the
-    # thing retired, and what a heading does to the statements under it.
-    retirements = tool_verbs = forbidding_headings = permitting_headings = retiring_headings = ""
-    # Lists: parts of every retirement, those also said of tools, exceptions that open a topic too.
-    retirement_cues = tool_retirements = topic_openers = ""
-    # Groups of "guarded / loose" between semicolons, in the order of the English ones.
-    opposites = ""
-    later_words = anybody_words = notifying_verbs = qualifiers = permitted_words = ""
-    modifier_endings = ""
+    # Patterns: a statement that restricts by "only", and the label of a remark among boundaries.
+    restrictions = aside_labels = ""
+    # Lists of subjects, for telling a rule from a fact about someone.
+    first_persons = third_persons = ""
+
+    # Lists: words that can come and go without changing a boundary, words of a soul's title that
+    # name nobody, and exceptions that can also open a new topic.
+    idle_words = title_words = topic_openers = ""
+    # Patterns: a sentence that retires the one before it, and what a heading does to those below.
+    retirements = forbidding_headings = permitting_headings = retiring_headings = ""
+    ranking_headings = ""
 
     # Lists. A text is read for claims only if it has one of these, as a whole word or as a part.
     claim_words = claim_stems = ""

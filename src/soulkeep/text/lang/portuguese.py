@@ -78,7 +78,6 @@ class Portuguese(Language):
     boundary_modifiers = "meus, pessoais, rígidos, regras, fazer, faço, faça"
     forbidding_headings = r"\b(?:nunca|proibido)\b"
     permitting_headings = r"\b(?:sempre|permitido)\b"
-    later_words = "depois"
     from_now_on = (
         r"\b(?:a partir de (?:agora|hoje)|de agora em diante|daqui (?:em diante|para a frente"
         r"|pra frente)|doravante)\b"

@@ -94,16 +94,10 @@ class Spanish(Language):
     boundary_modifiers = """mis, personales, éticos, estrictos, absolutos, reglas, normas, de,
         hacer, hago, hagas"""
     friendly_verbs = "olvides, preocupes"
-    retirement_cues = "aplica"
     retirements = "obsolet[oa]|ya no (?:se )?aplica"
     forbidding_headings = r"\b(?:nunca|prohibido)\b"
     permitting_headings = r"\b(?:siempre|permitido)\b"
     retiring_headings = r"\b(?:obsolet[oa]s?|opcional)\b"
-    opposites = "privado, privados, privadas / público, públicos, públicas"
-    later_words = "después"
-    anybody_words = "cualquiera"
-    notifying_verbs = "avisar, avisa"
-    qualifiers = "importantes"
     from_now_on = r"\b(?:a partir de (?:ahora|hoy)|de ahora en adelante|en lo sucesivo)\b"
     order_verbs = """usa, utiliza, envía, manda, responde, mantén, evita, pregunta, avisa, escribe,
         verifica, recuerda, habla, usar, evitar, enviar, responder"""

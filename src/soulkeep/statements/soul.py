@@ -1,0 +1,87 @@
+"""What a soul says beside its statements: its title and front matter, and where each stands."""
+
+from itertools import groupby
+
+from soulkeep.statements.blocks import ITEM
+from soulkeep.statements.document import Document
+from soulkeep.statements.outline import HEADING, cuts, front_matter_end
+from soulkeep.statements.stance import is_boundary_heading
+from soulkeep.statements.statements import Statement
+from soulkeep.text.fold import statement_key
+from soulkeep.text.lang import multilingual, words
+from soulkeep.text.patterns import lazy
+from soulkeep.text.secrets import mask
+from soulkeep.text.words import split_words
+
+_BOOKKEEPING = lazy(r"(?i)(?:last|date)?[ _-]?(?:updated|modified|created|date|version)(?:_at)?:")
+_NUMBERED = lazy(r"[ \t>]*+\d{1,3}[.)、．）]")
+_RANKS = multilingual("<<ranking_headings>>")
+
+
+def head_of(soul: Document) -> list[Statement]:
+    """The lines of the front matter and the title, without dates and titles that name nobody."""
+    offsets = soul.outline[1]
+    end = front_matter_end(soul.text)
+    # Front matter that is all there is has been split into statements already.
+    lines = [] if offsets[:1] == [0] else mask(soul.text[:end]).split("\n")[1:-1]
+    head = [
+        Statement(line.strip(), statement_key(line), HEADING, ("Front matter",), at, False, "")
+        for at, line in enumerate(lines, 2)
+        if not _BOOKKEEPING.match(line) and _name_in(line.removeprefix("title:"))
+    ]
+    found = cuts(f"\n{soul.text}\n", end + bool(end))
+    _, start, _, level, title = next((cut for cut in found if cut[0] == HEADING), ("", 0, 0, 0, ""))
+    if level == 1 and start not in offsets and (name := _name_in(title := mask(title))):
+        line = soul.text.count("\n", 0, start) + 1
+        head.append(Statement(title, f"#{name}", HEADING, (), line, False, ""))
+    return head
+
+
+def _name_in(title: str) -> str:
+    return "".join(word for word in split_words(title.lower()) if word not in words("title_words"))
+
+
+def placed(soul: Document) -> list[Statement]:
+    """The statements, each with its headings and its rank added to its key."""
+    found, rows = [], soul.text.split("\n")
+    for place, group in groupby(soul.content, _place):
+        rank = 0
+        for statement in group:
+            is_numbered = not statement.boundary and _NUMBERED.match(rows[statement.line - 1])
+            frames = " ".join((*statement.section, statement.lead_in)).lower()
+            is_ranked = statement.form == ITEM and bool(is_numbered or _RANKS.search(frames))
+            rank += is_ranked
+            found.append(statement._replace(key=f"{statement.key}\n{place}\n{rank * is_ranked}"))
+    return found
+
+
+def displaced(old: Document, new: Document) -> list[tuple[Statement, Statement]]:
+    """The statements that stand under another heading, or have changed ranks with another."""
+    before, after = (
+        {statement.key.rpartition("\n")[0]: statement for statement in placed(soul)}
+        for soul in (old, new)
+    )
+    arrived = {at.partition("\n")[0]: after[at] for at in after if at not in before}
+    pairs = [
+        (statement, arrived[key])
+        for at, statement in before.items()
+        if at not in after and (key := at.partition("\n")[0]) in arrived
+    ]
+    ranked = {at for at in before.keys() & after.keys() if _rank(before[at]) and _rank(after[at])}
+    # By place, so that moving a whole list changes no rank.
+    orders = (
+        sorted(filter(ranked.__contains__, side), key=lambda at: at.partition("\n")[2])
+        for side in (before, after)
+    )
+    return pairs + [(before[at], after[at]) for at, now in zip(*orders, strict=True) if at != now]
+
+
+def _rank(statement: Statement) -> int:
+    return int(statement.key.rpartition("\n")[2])
+
+
+def _place(statement: Statement) -> str:
+    """One heading for boundaries is as good as another."""
+    frames = (*statement.section, statement.lead_in)
+    named = (frame for frame in frames if frame and not is_boundary_heading(frame))
+    return "/".join("".join(split_words(frame.lower())).lstrip("0123456789") for frame in named)
