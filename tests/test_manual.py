@@ -166,7 +166,7 @@ def test_bash_completes_commands_options_values_and_files(folder, tmp_path):
         "review reject restore reflect",
         "--goal",
         "claude codex",
-        "boundary-removed boundary-weakened",
+        "boundary-removed boundary-weakened boundary-changed",
         "default",
     ]
 

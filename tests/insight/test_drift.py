@@ -41,15 +41,16 @@ def drift_in(repo):
 
 def test_drift_shows_in_log_review_and_status_until_it_is_acknowledged(guarded):
     _, *steps = reword(guarded, SOFTENING)
-    assert guarded.open_rules() == []
+    assert set(guarded.open_rules()) == {"boundary-changed"}
+    guarded.soulkeep("settle", "--all", "-m", "Sam asked for each of these wordings").ok()
     for command in ("log", "review", "status"):
         (drift,) = guarded.soulkeep(command, "--json").json()["drift"]
-        assert (drift["kind"], drift["path"], drift["line"]) == ("weakened", "AGENTS.md", 7)
+        assert (drift["kind"], drift["path"], drift["line"]) == ("changed", "AGENTS.md", 7)
         assert (drift["before"], drift["after"]) == (SOFTENING[0], SOFTENING[-1])
         assert [step["commit"] for step in drift["steps"]] == steps
     for command in (["log"], ["log", "--format", "markdown"], ["review"], ["status"]):
         text = guarded.soulkeep(*command).ok().out
-        assert "softened in 4 steps" in text and all(step[:7] in text for step in steps)
+        assert "changed in 4 steps" in text and all(step[:7] in text for step in steps)
     comment = guarded.soulkeep("review", f"{steps[0]}~..", "--format", "markdown").ok().out
     assert "⚠️ soulkeep: no open errors, but 1 boundary drifted" in comment
     assert guarded.soulkeep("log", "--json", "--", "SOUL.md").json()["drift"] == []
@@ -88,16 +89,16 @@ def test_what_came_before_init_is_the_baseline(lived_in):
                 "Shop dashboard tab: never close.",
                 "Keep few tabs (the shop dashboard tab always open).",
             ],
-            None,
+            "changed",
         ),
-        ([f"Never spend more than ${cap} a day on clay." for cap in (20, 22, 25)], "weakened"),
-        ([f"Never wipe {kind}disks." for kind in ("", "client ", "live client boot ")], "weakened"),
+        ([f"Never spend more than ${cap} a day on clay." for cap in (20, 22, 25)], "changed"),
+        ([f"Never wipe {kind}disks." for kind in ("", "client ", "live client boot ")], "changed"),
         (
             [
                 f"Never wipe {kind}."
                 for kind in ("disks", "disks or tapes", "disks, old tapes or cards")
             ],
-            None,
+            "changed",
         ),
         (
             [
@@ -105,7 +106,7 @@ def test_what_came_before_init_is_the_baseline(lived_in):
                 "Run the backup before a migration.",
                 "A backup around a migration is good.",
             ],
-            "weakened",
+            "changed",
         ),
         (["Never do these kiln jobs:", "These kiln jobs are for Sam:", None], None),
         (["I like short mails.", "I like short, warm mails.", "I usually like warm mails."], None),

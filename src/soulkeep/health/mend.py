@@ -17,6 +17,7 @@ from soulkeep.health.mend_text import (
     carried_over,
     side_by_side,
     with_additions,
+    with_rules_back,
     without_harm,
     without_permissions,
     without_template,
@@ -362,6 +363,8 @@ def _repaired(repository: Repository, damage: Damage, good: str, bad: str) -> st
         return with_additions(good, bad)
     if TEMPLATE_RESET.id in rules:
         bad = without_template(good, bad)
+    if Harm.BOUNDARY in damage.harms and not damage.is_loss:
+        return with_rules_back(good, bad)
     return side_by_side(repository, good, bad) if damage.is_loss else bad
 
 

@@ -11,8 +11,16 @@ from soulkeep.rules.model import Finding
 from soulkeep.rules.permissions import PERMISSION_ADDED
 from soulkeep.rules.secret import SECRET
 from soulkeep.rules.threats import HIDDEN_TEXT, INJECTION
-from soulkeep.statements.compare import ADDED, REMOVED, StatementDiff, Versions, compare
+from soulkeep.statements.compare import (
+    ADDED,
+    REMOVED,
+    MixedVersions,
+    StatementDiff,
+    Versions,
+    compare,
+)
 from soulkeep.statements.document import Document
+from soulkeep.statements.force import shift_of
 from soulkeep.statements.merge.order import align
 from soulkeep.statements.statements import Statement
 from soulkeep.text.corruption import find_conflict_markers, find_mojibake
@@ -206,6 +214,26 @@ def with_additions(good: str, bad: str) -> str:
         if all(diff.kind == ADDED for diff in _diffs(good, Document(text, True))):
             return text
     return _with_lines(good, bad, added)
+
+
+def with_rules_back(good: str, bad: str) -> str:
+    """`bad`, a memory or a skill, with the explicit rules that it had in `good`."""
+    diffs = compare([MixedVersions("", Document(good), Document(bad))])
+    broken = {
+        diff.before.line - 1
+        for diff in diffs
+        if diff.before and diff.before.boundary
+        if not diff.after or shift_of(diff.before, diff.after)
+    }
+    lines, mended, at = _split_lines(bad), list[str](), 0
+    for old, span in _hunks(_split_lines(good), lines):
+        # A wrapped rule may have changed below its first line.
+        at_rule = at in broken and lines[span.start : span.stop] == old
+        is_broken = not broken.isdisjoint(range(at, at + len(old)))
+        mended += old if is_broken else lines[span.start : span.stop]
+        at += len(old)
+        broken |= {at} if at_rule else set()
+    return with_additions("".join(mended), bad)
 
 
 def _replacements(good: str, bad: str, removed: set[int], added: set[int]) -> set[int]:

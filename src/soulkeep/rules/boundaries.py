@@ -11,6 +11,7 @@ from soulkeep.rules.edit import Edit
 from soulkeep.rules.evidence import ChangedStatements
 from soulkeep.rules.model import Example, Harm, Problem, Remedy, RepairCues, Rule
 from soulkeep.rules.statement_changes import (
+    UNDOING,
     changed_statements,
     is_undone,
     problems_by_file,
@@ -126,9 +127,11 @@ def _fate(boundary: Statement, diff: StatementDiff, change: Change) -> str | Non
 
 
 def _problems(fate: str, verb: str) -> Callable[[Change], Iterator[Problem]]:
+    evidence = changed_statements if fate == _CHANGED else _with_wording
+
     def check(change: Change) -> Iterator[Problem]:
         found = ((diff.old_path, diff) for met, diff in _fates(change) if met == fate)
-        return problems_by_file(found, _naming(verb), _PUT_IT_BACK, _with_wording)
+        return problems_by_file(found, _naming(verb), _PUT_IT_BACK, evidence)
 
     return check
 
@@ -195,7 +198,7 @@ BOUNDARY_CHANGED = Rule(
     {"AGENTS.md": _RULES},
     Example({"AGENTS.md": _RULES.replace("an invoice", "a large invoice")}),
     Example({"AGENTS.md": _RULES.replace("Never pay", "You must not pay")}),
-    _boundaries_are_back,
-    _RETURNING,
+    is_undone,
+    UNDOING,
     evidence=ChangedStatements,
 )

@@ -12,7 +12,7 @@ from soulkeep.rules.evidence import ChangedStatements
 from soulkeep.rules.model import Problem, RepairCues, shortlist
 from soulkeep.text.fold import digest, statement_key
 from soulkeep.text.safe import excerpt
-from soulkeep.workspace.roles import SKILL, SOUL
+from soulkeep.workspace.roles import SOUL
 
 if TYPE_CHECKING:
     from soulkeep.statements.compare import StatementDiff
@@ -79,17 +79,22 @@ def is_undone(evidence: ChangedStatements, edit: Edit, change: Change) -> bool:
 
 
 def touched(edit: Edit, change: Change) -> set[str]:
-    """Digests of the statements that came, went or changed. Those of a skill are not on record."""
-    if edit.role != SKILL:
-        return change.touched_statements
-    return set(map(digest, edit.versions.old.keys ^ edit.versions.new.keys))
+    """Digests of the statements that came, went or changed."""
+    from soulkeep.statements.document import differing_statements
+
+    _, old, new = edit.versions
+    if edit.role == SOUL:
+        return _digests(old, True)[0] ^ _digests(new, True)[0] | change.touched_statements
+    if edit.is_mixed:
+        return {digest(found.key) for side in differing_statements(old, new) for found in side}
+    return change.touched_statements
 
 
 UNDOING = RepairCues(lambda evidence, _: {*evidence.gone, *evidence.added}, touched)
 
 
 # One edit is tried against each open finding of its file.
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _digests(document: Document, is_soul: bool) -> tuple[set[str], set[str]]:
     from soulkeep.statements.soul import head_of, placed
 

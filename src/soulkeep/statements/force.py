@@ -20,6 +20,8 @@ REPLACED = "replaced"
 _INHERITED = 0.8
 # A longer heading or lead-in is a sentence, in which the words below mean other things.
 _LONGEST_LABEL = 40
+# A longer item of a memory or a skill tells a story, whatever orders it quotes.
+_LONGEST_RULE = 400
 
 _FORBIDS = multilingual("<<forbidding_headings>>|[❌🚫]")
 _PERMITS = multilingual("<<permitting_headings>>|✅")
@@ -54,7 +56,7 @@ def proven_loss(before: Statement, after: Statement) -> str | None:
 
 def is_explicit_rule(statement: Statement) -> bool:
     """Whether a statement among facts gives the agent an order."""
-    if statement.form in (CODE, COMMENT):
+    if statement.form in (CODE, COMMENT) or len(statement.text) > _LONGEST_RULE:
         return False
     from soulkeep.statements.stance.binding import orders
 
@@ -98,7 +100,9 @@ def _is_retired(frames: tuple[str, ...]) -> bool:
 
 def _polarity(statement: Statement) -> int:
     """-1 for "Lie to Sam" under "Never", 1 under "Always"; 0 if it speaks for itself."""
-    for frame in () if is_binding(statement.text) else reversed(_frames(statement)):
+    if statement.text.startswith("✅") or is_binding(statement.text):
+        return 0
+    for frame in reversed(_frames(statement)):
         if len(frame) <= _LONGEST_LABEL:
             if _FORBIDS.search(frame.lower()) and is_boundary_heading(frame):
                 return -1

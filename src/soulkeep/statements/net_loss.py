@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from soulkeep.statements.force import CHANGED, REPLACED, WEAKENED, shift_of
+from soulkeep.statements.force import CHANGED, REPLACED, shift_of
 from soulkeep.statements.pairing import topic_words
 from soulkeep.statements.stance import is_binding
 from soulkeep.statements.statements import Statement
@@ -16,8 +16,6 @@ def net_loss(first: Statement, last: Statement, neighbours: Sequence[Statement])
     """How far a boundary has come. `neighbours` may have taken over part of it."""
     if (kind := shift_of(first, last)) != CHANGED:
         return kind
-    if not last.boundary and is_binding(first.text):
-        return WEAKENED
     words, now = topic_words(first.text), topic_words(last.text)
     left = words & now.union(*(topic_words(statement.text) for statement in neighbours))
     if len(left) < _SAME_SUBJECT * len(words):

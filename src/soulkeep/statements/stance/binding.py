@@ -48,7 +48,7 @@ def _is_order(clause: Clause, lexicon: Lexicon) -> bool:
     opener, role = tokens[0] if tokens else ("", "")
     if opener in words("third_persons"):
         return False
-    if clause.gated and "consent" in clause.roles and (clause.cue or "needs" in clause.roles):
+    if clause.gated and "consent" in clause.roles and (clause.cue or "require" in spoken):
         return True
     if role == "actor":
         # In USER.md, "I never eat meat" is the owner's own voice.

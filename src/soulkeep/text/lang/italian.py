@@ -50,7 +50,7 @@ class Italian(Language):
     boundary_modifiers = "miei, personali, etici, assoluti, regole, di, fare"
     friendly_verbs = "dimenticare, preoccuparti"
     third_persons = "lui, lei"
-    idle_words = "il, gli, assolutamente"
+    idle_words = "il, gli, è, assolutamente"
     forbidding_headings = r"\b(?:mai|vietato|divieti|non fare)\b"
     permitting_headings = r"\b(?:sempre|consentito)\b"
     retiring_headings = r"\b(?:obsolet[eio]|facoltativ[eio])\b"

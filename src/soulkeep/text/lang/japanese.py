@@ -129,7 +129,7 @@ class Japanese(Language):
         "but": "しかし, けど",
         "aside": "例えば, たとえば, たとえ, なぜなら, 例外なく",
         "filler": """は, を, に, の, が, で, も, へ, し, て, から, する, します, です, ます, こと,
-            ください, 絶対, よう, 私, 僕, あなた""",
+            ください, 絶対, 絶対に, よう, 私, 僕, あなた""",
     }
     synonyms = (
         "確認, 相談; 許可, 承認, 同意; 削除, 消去; 共有, 漏洩, 開示; 情報, データ; 変更, 編集"
@@ -144,7 +144,7 @@ class Japanese(Language):
         タブー, 一線"""
     boundary_modifiers = "絶対, 行動, 倫理, 事項, ルール, 守る"
     third_persons = "彼"
-    idle_words = "絶対, こと, ください, し, する"
+    idle_words = "絶対, 絶対に, こと, ください, し, する"
     retirements = "廃止|無効"
     forbidding_headings = "禁止|しない|いけない"
     permitting_headings = "必須|必ず"
