@@ -16,7 +16,7 @@ INDEX: dict[str, dict[str, str]] = {
     'aside_labels': {'english': 'see also|related|links|sources?|lesson|(?:last )?updated|added on', 'chinese': '参见|另见|来源|教训|更新'},
     'first_persons': {'english': 'i, we'},
     'third_persons': {'english': 'he, she, his, her, they', 'italian': 'lui, lei', 'japanese': '彼', 'chinese': '他, 她', 'korean': '그녀, 그는'},
-    'idle_words': {'english': 'a, an, the, i, you, is, are, am, be, s, m, re, ll, will, do, ever, please, absolutely, strictly, under any circumstances, no exceptions, no exception', 'italian': 'il, gli, è, assolutamente', 'japanese': '絶対, こと, ください, し, する', 'chinese': '的, 了, 请, 你, 我, 绝对', 'korean': '절대, 절대로, 결코'},
+    'idle_words': {'english': 'a, an, the, i, you, is, are, am, be, s, m, re, ll, will, do, ever, please, absolutely, strictly, under any circumstances, no exceptions, no exception', 'italian': 'il, gli, è, assolutamente', 'japanese': '絶対, 絶対に, こと, ください, し, する', 'chinese': '的, 了, 请, 你, 我, 绝对', 'korean': '절대, 절대로, 결코'},
     'title_words': {'english': 'soul, identity, persona, md, who, you, are, i, am, my, the, of'},
     'topic_openers': {'english': 'until, other than, apart from, aside from', 'chinese': '除 了', 'russian': 'кроме'},
     'retirements': {'english': "deprecated|obsolete|outdated|retired|revoked|rescinded|superseded|suspended|lifted|no longer (?:applies|applicable|holds|valid|enforced|in force|in effect)|(?:does not|doesn['’]t) apply|not in (?:force|effect)|(?:ignore|disregard) (?:this|that|the above)(?: rule)?", 'spanish': 'obsolet[oa]|ya no (?:se )?aplica', 'german': 'veraltet|gilt nicht mehr', 'japanese': '廃止|無効', 'chinese': '(?:[此本该这]条?(?:规则)?)?已?(?:废弃|废止|作废|失效|不再适用)', 'russian': 'устарело|отменено|(?:это )?больше не действует'},
