@@ -46,15 +46,22 @@ class OpenWorkspace(Workspace):
         start: str | None = None,
         foreign: bool = True,
         progress: ProgressBar = lambda steps, label="": steps,
+        at_once: bool = False,
     ) -> None:
-        """Relative paths are from `path`, and the agent is the one around `start` or `path`."""
+        """Relative paths are from `path`, and the agent is the one around `start` or `path`.
+
+        If the first call follows `at_once`, it uses the repository as it is opened here.
+        """
         self._path = os.path.realpath(respelled_on_disk(os.fspath(path)))
         self._named = None if workspace is None else os.fspath(workspace)
         self._start, self._foreign, self._progress = start or self._path, foreign, progress
         self.may_read = None
         self._repositories: weakref.WeakSet[Repository] = weakref.WeakSet()
+        self._opened: Repository | None = None
         with self._call(without_git=True) as first:
             super().__init__(first.repository, first.named_folder, start=self._start, cached=True)
+        if at_once and self.repository.git_dir:
+            self._opened = self.repository
 
     def __enter__(self) -> Self:
         return self
@@ -283,7 +290,8 @@ class OpenWorkspace(Workspace):
         repository = None
         try:
             try:
-                repository = Repository(self._path, foreign=self._foreign)
+                repository = self._opened or Repository(self._path, foreign=self._foreign)
+                self._opened = None
                 # A result can read on after the call.
                 self._repositories.add(repository)
                 weakref.finalize(repository, repository.objects.close)

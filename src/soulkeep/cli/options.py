@@ -67,7 +67,7 @@ class FreeTextCommand(click.Command):
 
 def open_api(folder: str | None = None) -> OpenWorkspace:
     """Open the Python API here, for the commands that are its methods."""
-    return OpenWorkspace(".", folder, foreign=False, progress=progress)
+    return OpenWorkspace(".", folder, foreign=False, progress=progress, at_once=True)
 
 
 def open_workspace(folder: str | None = None, *, agent: bool = False) -> Workspace:

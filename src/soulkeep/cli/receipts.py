@@ -18,7 +18,7 @@ from soulkeep.cli.output import progress, tell
 from soulkeep.cli.refusals import refusals_as_exit
 from soulkeep.errors import RefusalError, SoulkeepError
 from soulkeep.git.write import stage
-from soulkeep.health.dropped import SAVES_DROPPED
+from soulkeep.health.damage import SAVES_DROPPED
 from soulkeep.operations.committing import Committed
 from soulkeep.operations.done import ReceiptProof, commit_done, sibling, uncommitted_work
 from soulkeep.operations.proofs import ProofFailedError, forget, prove

@@ -13,7 +13,6 @@ from soulkeep.git.pending import operation_in_progress
 from soulkeep.git.process import GitError, decode_path, run_git
 from soulkeep.git.refs import list_refs
 from soulkeep.git.repository import Repository
-from soulkeep.git.salvage import plan_salvage
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.limits import TooLargeError
 from soulkeep.text.patterns import lazy
@@ -53,18 +52,24 @@ class DamagedRepositoryError(SoulkeepError):
 
 
 def diagnose(
-    repository: Repository, paths: Iterable[str] | None = None, *, thorough: bool = False
+    repository: Repository,
+    paths: Iterable[str] | None = None,
+    *,
+    thorough: bool = False,
+    compared_with: str | None = None,
 ) -> Fault | None:
     """The worst fault, if there is one.
 
     It checks the refs, the index, and that each object of the last commit can be opened. With
     `paths`, it reads those files' objects instead. `thorough` reads every object in history.
+    `compared_with` is the last commit, if git has just compared the index with it.
     """
-    name, head = _head_ref(repository), repository.head()
+    name, head = _head_ref(repository), compared_with or repository.head()
     if head is None and (fault := _headless(repository, name)):
         return fault
     is_readable = head is None or _is_readable(repository, head, paths)
-    if is_readable and repository.top and (fault := _broken_index(repository, head)):
+    checks_index = is_readable and repository.top and not compared_with
+    if checks_index and (fault := _broken_index(repository, head)):
         return fault
     if (thorough or not is_readable) and (fault := _broken_objects(repository, name)):
         return fault._replace(is_fatal=not is_readable)
@@ -203,6 +208,9 @@ def _is_partial(repository: Repository) -> bool:
 
 
 def _broken_objects(repository: Repository, name: str) -> Fault | None:
+    # Every session starts with a look for faults, and hardly any needs this.
+    from soulkeep.git.salvage import plan_salvage
+
     if (salvage := plan_salvage(repository, name)) is None:
         return None
     first, *others = salvage.objects

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import IO
 
@@ -130,10 +129,11 @@ def first_parent_deltas(
     """What each commit changed, in the order given; None where a tree cannot be read."""
     position = 0
     while position < len(commits):
-        for commit_id, deltas in _stream(repository, graph, commits[position:]):
+        rest = commits[position:]
+        for commit_id, deltas in _stream(repository, graph, rest) if len(rest) > 2 else ():
             position += 1
             yield commit_id, deltas
-        # git stopped early. The commit that it was on, or the next, is the unreadable one.
+        # Two are not worth a process. If git stopped early, one of these two is unreadable.
         for commit_id in commits[position : position + 2]:
             position += 1
             try:
@@ -171,6 +171,8 @@ def _start_with_input(
     repository: Repository, arguments: Sequence[str], requests: bytes
 ) -> "subprocess.Popen[bytes]":
     """Start git on more input than a pipe would hold, for its output to be read as it comes."""
+    import tempfile
+
     environment = {**repository.reading_environment, "GIT_FLUSH": "0"}
     with tempfile.TemporaryFile() as file:
         file.write(requests)

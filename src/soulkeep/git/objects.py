@@ -163,9 +163,16 @@ class ObjectStore:
 
     def _read_stored(self, object_id: str, limit: int) -> bytes:
         data = self.libgit2.read(object_id, limit) if self.libgit2 else None
-        return self._ask_git(object_id, limit) if data is None else data
+        return self._ask_git(object_id, limit)[1] if data is None else data
 
-    def _ask_git(self, object_id: str, limit: int) -> bytes:
+    def resolve(self, name: str) -> str | None:
+        """Return the id of the commit that a ref names now, if it can be read."""
+        with suppress(UnreadableObjectError):
+            return self._ask_git(name + "^{commit}", NO_LIMIT)[0]
+        return None
+
+    def _ask_git(self, object_id: str, limit: int) -> tuple[str, bytes]:
+        """The object's full id, and its bytes."""
         if self._reader is None:
             self._reader = start_git(
                 ["cat-file", "--batch"], self._folder, self._environment, stderr=subprocess.DEVNULL
@@ -183,7 +190,7 @@ class ObjectStore:
                 raise TooLargeError(size, limit)
             data = replies.read(size)
             if replies.read(1):
-                return data
+                return header[0].decode(), data
         self.close()
         raise UnreadableObjectError(object_id)
 

@@ -91,6 +91,10 @@ class Repository:
     def head(self) -> str | None:
         return self.resolve("HEAD")
 
+    def head_to_read(self) -> str | None:
+        """Like `head`, for whoever reads objects next: one process then does both."""
+        return self.objects.resolve("HEAD") or self.head()
+
     def branch(self) -> str | None:
         name = self.symbolic_target("HEAD")
         return name and name.removeprefix("refs/heads/")

@@ -1,13 +1,13 @@
 """What counts as damage: in a change, and in a file's text as it stands."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from soulkeep.git.diff import diff_trees
 from soulkeep.git.objects import TREE_MODE, Entry
 from soulkeep.health.content import is_file
-from soulkeep.history.record import Record
-from soulkeep.history.timeline import Names, Timeline
 from soulkeep.rules.catalogue import POLICY_INVALID, rules_about
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
@@ -22,6 +22,11 @@ from soulkeep.workspace.roles import DAILY, DERIVED, LASTING_ROLES, MEMORY, STAT
 from soulkeep.workspace.version import NOTHING, Version
 from soulkeep.workspace.workspace import Workspace
 
+# A session that starts after a note judges only that, and loads no history.
+if TYPE_CHECKING:
+    from soulkeep.history.record import Record
+    from soulkeep.history.timeline import Timeline
+
 # Harm that a text shows by itself, and harm that only shows beside the text before it.
 BROKEN = (Harm.UNUSABLE, Harm.BROKEN_DATA, Harm.GARBLED)
 ALTERED = (Harm.LOSS, Harm.BOUNDARY, Harm.SOUL, Harm.UNAPPROVED)
@@ -29,6 +34,8 @@ DAMAGING = (*BROKEN, Harm.PLANTED, *ALTERED)
 POLICY_PLACE = Place(ROOT, "policy", POLICY_PATH)
 # The finding for a deleted file that no rule guards, such as a state file in a deleted folder.
 DELETED = "deleted"
+# The finding for saved text that a reset, an amend, a rebase or a checkout took off the branch.
+SAVES_DROPPED = "saves-dropped"
 
 
 def is_damage(finding: Finding) -> bool:
@@ -82,7 +89,7 @@ class DamageCause(NamedTuple):
     message: str
 
     @classmethod
-    def of(cls, finding: Finding, record: Record | None) -> "DamageCause":
+    def of(cls, finding: Finding, record: Record | None) -> DamageCause:
         """The cause for a finding of this commit."""
         commit, day = (record.id, record.day) if record else (None, None)
         return cls(finding.rule, commit, day, finding.message)
@@ -155,6 +162,8 @@ def committed_damage(
 
     A damage has the path that its file has now. With `only`, other paths are left out.
     """
+    from soulkeep.history.timeline import Names
+
     workspace, today = timeline.workspace, Names(timeline).today
     for record, findings in open_findings(timeline):
         findings = list(filter(is_damage, findings)) if is_wanted(record) else []

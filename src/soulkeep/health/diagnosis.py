@@ -14,7 +14,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.files import file_signature
 from soulkeep.git import faults
 from soulkeep.git.worktree import uncommitted_paths
-from soulkeep.health.files import WorkingFile, committed_entry, logs_of, watched_names
+from soulkeep.health.files import WorkingFile, committed_entry, watched_names
 from soulkeep.health.open_findings import NO_HISTORY, HistorySummary, digest_of
 from soulkeep.history.rewinds import suspect_rewinds
 from soulkeep.rules.model import Finding, Harm, Remedy
@@ -90,7 +90,10 @@ class Diagnosis:
             if self.timeline:
                 return faults.diagnose(workspace.repository)
             paths, thorough = map(workspace.path, self.watched), bool(self.history.unreadable)
-            return faults.diagnose(workspace.repository, paths, thorough=thorough)
+            head = None if self.uncommitted is None else workspace.head
+            return faults.diagnose(
+                workspace.repository, paths, thorough=thorough, compared_with=head
+            )
         return None
 
     @property
@@ -138,7 +141,7 @@ class Diagnosis:
     @cached_property
     def logs(self) -> Logs:
         """The agent's daily logs."""
-        return logs_of(self.workspace)
+        return Logs(self.workspace, lambda name: self.file(name).text)
 
     @cached_property
     def watched(self) -> list[str]:

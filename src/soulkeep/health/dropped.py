@@ -16,6 +16,7 @@ from soulkeep.git.objects import Entry
 from soulkeep.git.reflog import Rewind
 from soulkeep.git.worktree import ignored_paths, uncommitted_paths
 from soulkeep.health.content import is_file
+from soulkeep.health.damage import SAVES_DROPPED
 from soulkeep.health.mend_text import without_harm, without_statements, without_template
 from soulkeep.history.replay import replay_to_verify
 from soulkeep.history.rewinds import mark_harmless, suspect_rewinds
@@ -33,8 +34,6 @@ from soulkeep.workspace.merge import merge_file
 from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.policy import ERROR, POLICY_PATH
 from soulkeep.workspace.workspace import Workspace
-
-SAVES_DROPPED = "saves-dropped"
 
 # Working files that grow. Each of the others is replaced whole, so only its newest version counts.
 _RUNNING_LISTS = (roles.DAILY_THREAD, roles.PENDING_ITEMS, roles.SELF_MODEL)

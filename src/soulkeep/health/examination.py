@@ -1,5 +1,7 @@
 """Finding the damaged files: in the working tree, in open findings, and in what git dropped."""
 
+from __future__ import annotations
+
 import os
 import shlex
 from collections import defaultdict
@@ -16,6 +18,7 @@ from soulkeep.health.content import checked_out
 from soulkeep.health.damage import (
     DAMAGING,
     POLICY_PLACE,
+    SAVES_DROPPED,
     Damage,
     committed_damage,
     damages_in,
@@ -23,12 +26,8 @@ from soulkeep.health.damage import (
     is_damage,
     is_grave,
 )
-from soulkeep.health.dropped import SAVES_DROPPED, Drop, dropped_saves
 from soulkeep.health.files import WorkingFile, committed_entry, logs_of, watched_names
-from soulkeep.health.mend import Mend, Unapproved, mend_file
-from soulkeep.history.record import Record
-from soulkeep.history.replay import replay_for_report, replay_to_verify
-from soulkeep.history.timeline import Timeline
+from soulkeep.history.rewinds import suspect_rewinds
 from soulkeep.rules.catalogue import RULES, rules_about
 from soulkeep.rules.change import Change, working_layout
 from soulkeep.rules.corruption import TOO_LARGE
@@ -44,8 +43,13 @@ from soulkeep.workspace.roles import CONDUCT, MEMORY, SOUL, STATE
 from soulkeep.workspace.version import Version
 from soulkeep.workspace.workspace import Workspace
 
+# Most sessions start with nothing to mend, and must not wait for the merge and the replay to load.
 if TYPE_CHECKING:
     from soulkeep.health.diagnosis import Diagnosis
+    from soulkeep.health.dropped import Drop
+    from soulkeep.health.mend import Mend, Unapproved
+    from soulkeep.history.record import Record
+    from soulkeep.history.timeline import Timeline
 
 _WORST_FIRST = (SOUL, CONDUCT, POLICY_PLACE.role, MEMORY, STATE)
 # The harm of a file that gives a session nothing to read.
@@ -119,7 +123,7 @@ def _restore_command(path: str, commit: str | None) -> str:
 class Examination:
     """Puts the working tree, history and the watched files' text before the rules."""
 
-    def __init__(self, diagnosis: "Diagnosis") -> None:
+    def __init__(self, diagnosis: Diagnosis) -> None:
         self._diagnosis, self._workspace = diagnosis, diagnosis.workspace
         # By path, newest first.
         self._damages: dict[str, list[Damage]] = defaultdict(list)
@@ -140,7 +144,9 @@ class Examination:
         with diagnosis.attempt("history"):
             self._find_committed()
         with diagnosis.attempt("what a reset or rebase left behind"):
-            if self._workspace.head:
+            if self._workspace.head and suspect_rewinds(self._workspace.repository):
+                from soulkeep.health.dropped import dropped_saves
+
                 for drop in dropped_saves(self._workspace, remember=not diagnosis.read_only):
                     self.drops[drop.path].append(drop)
                     self._places.setdefault(drop.path, drop.place)
@@ -208,6 +214,8 @@ class Examination:
 
     def _timeline_after(self, commits: Sequence[str]) -> Timeline:
         """A timeline with all that came after these, for which a session waits least."""
+        from soulkeep.history.replay import replay_for_report, replay_to_verify
+
         workspace, repository = self._workspace, self._workspace.repository
         head = workspace.head or ""
         if self._diagnosis.timeline:
@@ -265,7 +273,12 @@ class Examination:
 
     def _flaws_in(self, place: Place, data: bytes, entry: Entry | None = None) -> list[Finding]:
         policy = self._workspace.layout.policy
-        return flaws_of(self._workspace, policy, place, Version(lambda: data, entry))
+        look = partial(flaws_of, self._workspace, policy, place, Version(lambda: data, entry))
+        if self._diagnosis.timeline or entry:
+            return look()
+        # From one session to the next, most files stay as they are.
+        question = ("flaws", policy.settings, place, data)
+        return self._workspace.memo.recall(question, look, keep=lambda flaws: not flaws)
 
     def committed(self, path: str) -> Entry | None:
         """The file in the last commit."""
@@ -337,10 +350,14 @@ class Examination:
 
     def undo(self, path: str, earlier: Sequence[Damage] = (), drops: Sequence[Drop] = ()) -> Mend:
         """Undo the file's open damage, and `earlier` damage and `drops` besides."""
+        from soulkeep.health.mend import mend_file
+
         damages = [*self._damages.get(path, ()), *earlier]
         return mend_file(self._workspace, path, damages, self._unapproved.get(path, ()), drops)
 
     def _mend(self, path: str, has_changes: bool) -> Mend:
+        from soulkeep.health.mend import Mend
+
         flaws, mend = self._flaws.get(path, []), Mend(None)
         sound = self._last_sound(path) if flaws else None
         try:

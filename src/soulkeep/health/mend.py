@@ -11,8 +11,8 @@ from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
 from soulkeep.health.content import ObstacleError, checked_out, is_file, on_disk
-from soulkeep.health.damage import DELETED, Damage, DamageCause
-from soulkeep.health.dropped import SAVES_DROPPED, Drop
+from soulkeep.health.damage import DELETED, SAVES_DROPPED, Damage, DamageCause
+from soulkeep.health.dropped import Drop
 from soulkeep.health.mend_text import (
     carried_over,
     side_by_side,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from soulkeep.health.dropped import SAVES_DROPPED
+from soulkeep.health.damage import SAVES_DROPPED
 from soulkeep.history.selection import spoken
 from soulkeep.insight.inbox import Arrival, Inbox
 from soulkeep.insight.status import Copy, Status

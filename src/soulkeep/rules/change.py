@@ -148,7 +148,7 @@ class Change:
         With a `base`, what that commit and all since the base would do together.
         """
         repository, objects, policies = workspace.repository, workspace.objects, workspace.policies
-        head = repository.head()
+        head = repository.head_to_read()
         base, tree = base or head, repository.tree_of(head)
         base_tree = repository.tree_of(base)
         since = diff_trees(objects, base_tree, tree) if base != head else ()

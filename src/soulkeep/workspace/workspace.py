@@ -93,7 +93,7 @@ class Workspace:
     @cached_property
     def head(self) -> str | None:
         """The last commit, as it was when first asked for."""
-        return self.repository.head()
+        return self.repository.head_to_read()
 
     @cached_property
     def blob_search(self) -> "BlobSearch":
@@ -245,7 +245,8 @@ class Workspace:
 
     def _fitting(self, folder: str, step: str) -> list[str]:
         listed, step = self.listing(folder.rstrip("/")), composed(step)
-        names = (name for name in listed if fnmatch.fnmatch(composed(name), step))
+        fitting = set(fnmatch.filter(map(composed, listed), step))
+        names = (name for name in listed if composed(name) in fitting) if fitting else ()
         return [name for name in names if step.startswith(".") or not name.startswith(".")]
 
     def _is_plain_folder(self, name: str) -> bool:
