@@ -12,6 +12,7 @@ from typing import Protocol, Self
 from soulkeep.api import results
 from soulkeep.api.opening import from_top, name_in, names_a_file, workspace_in
 from soulkeep.errors import SoulkeepError, os_problem
+from soulkeep.git.broken_head import BrokenHeadError
 from soulkeep.git.faults import explained, require_sound
 from soulkeep.git.history import resolve_range
 from soulkeep.git.objects import UnreadableObjectError
@@ -300,7 +301,8 @@ class OpenWorkspace(Workspace):
                 is_git_at_fault = repository is None or isinstance(error, UnreadableObjectError)
                 if not (without_git and is_git_at_fault):
                     raise
-                workspace = self._without_git(explained(error, repository) if repository else error)
+                is_known = repository or isinstance(error, BrokenHeadError)
+                workspace = self._without_git(explained(error, repository) if is_known else error)
             workspace.may_read = self.may_read
             yield workspace
         except SoulkeepError as error:
