@@ -7,7 +7,7 @@ CLIENTS = tests/clients
 PREFIX ?= $(HOME)/.local
 INSTALLED = $(PREFIX)/share/soulkeep
 
-.PHONY: demo install test test-clients endurance properties fuzz lint docs languages clean
+.PHONY: demo install test test-clients endurance properties fuzz coverage lint docs languages clean
 
 demo: $(VENV)/.has-package
 	@$(BIN)/soulkeep demo
@@ -41,9 +41,14 @@ fuzz: $(VENV)/.has-fuzz
 	nice $(BIN)/python benchmarks/fuzz/run.py $(ARGS)
 	nice $(BIN)/python benchmarks/fuzz/growth.py $(ARGS)
 
+# Tests and options go in ARGS, as in `make coverage ARGS=tests/rules`.
+coverage: $(VENV)/.has-coverage
+	$(BIN)/python benchmarks/branch_coverage.py $(or $(ARGS),-n auto)
+
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 
 docs: $(VENV)/.has-package
