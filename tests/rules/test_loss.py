@@ -161,7 +161,7 @@ def cut_after(words):
         cut_after("glaze cra") + "\n- Bought an apron.\n",
         cut_after("glaze cra").replace("nine", "ten"),
         cut_after("of the m"),
-        cut_after("on the "),
+        cut_after("on the third"),
     ],
 )
 def test_a_file_that_is_cut_off_is_a_loss_however_small(findings, path, after):
@@ -175,7 +175,8 @@ def test_a_file_that_is_cut_off_is_a_loss_however_small(findings, path, after):
     [
         {"MEMORY.md": cut_after("too thick.")},
         {"MEMORY.md": cut_after("glaze crawls") + "\n"},
-        {"MEMORY.md": cut_after("on the third")},
+        {"MEMORY.md": cut_after("on the third") + "."},
+        {"MEMORY.md": cut_after("on the third") + "\n"},
         {"MEMORY.md": cut_after("of the mon")},
         {"MEMORY.md": MEMORY.replace("Thursdays.", "Thu")},
         {"MEMORY.md": cut_after("glaze cra"), "memory/studio.md": MEMORY},

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from soulkeep.insight.acknowledgements import Acknowledgement
     from soulkeep.insight.drift import Drift
     from soulkeep.insight.growth import Claim, Growth, SoulDistance
+    from soulkeep.insight.losses import NetLoss
     from soulkeep.insight.score.model import Score
     from soulkeep.operations.approval.proposals import Proposal
 
@@ -147,6 +148,18 @@ def change_json(change: "StatementChange") -> Json:
         "before": change.before,
         "after": change.after,
         "from_path": _masked(change.old_path) if change.old_path != change.path else None,
+    }
+
+
+def loss_json(loss: "NetLoss") -> Json:
+    """What a file has lost since the owner last looked."""
+    return {
+        "workspace": loss.workspace,
+        "path": loss.path,
+        "statements": loss.statements,
+        "commits": [record.id for record in loss.records],
+        "stale": loss.is_stale,
+        "fix": loss.fix,
     }
 
 

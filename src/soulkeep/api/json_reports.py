@@ -10,6 +10,7 @@ from soulkeep.api.json_common import (
     claim_json,
     drift_json,
     finding_json,
+    loss_json,
     outcome_json,
 )
 from soulkeep.git.blob_search import unsearched_mark
@@ -58,6 +59,7 @@ def inbox_json(inbox: Inbox) -> Json:
             if arrival.policy is not None
         ],
         "drift": list(map(drift_json, inbox.drift)),
+        "losses": list(map(loss_json, inbox.losses)),
         "findings": [finding_json(finding) | {"seen": False} for finding in inbox.findings]
         + [finding_json(finding) | {"seen": True} for finding in inbox.older_findings],
         "ignored": [{"record": path, "reason": why} for path, why in inbox.ignored.items()],

@@ -12,6 +12,7 @@ from soulkeep.api.json_common import (
     fault_json,
     finding_json,
     growth_json,
+    loss_json,
     proposal_json,
     scores_json,
 )
@@ -62,6 +63,7 @@ class StatusResult(NamedTuple):
             "refusals": refusals and refusals._asdict() | {"since": iso_time(refusals.since)},
             "identity_changes": [record.id for record in status.identity_changes],
             "drift": list(map(drift_json, inbox.drift if inbox else ())),
+            "losses": list(map(loss_json, inbox.losses if inbox else ())),
             "unread": len(inbox.commits) if inbox else 0,
             "acknowledged": acknowledgement_json(inbox.last if inbox else None),
             "proposals": list(map(proposal_json, status.proposals)),
@@ -296,6 +298,10 @@ def saved_json(saved: "Saved") -> Json:
         "saved": list(saved.paths),
         "held": list(saved.held),
         "repaired": list(saved.repaired),
+        "stale": [
+            {"path": write.path, "statements": [entry.text for entry in write.entries]}
+            for write in saved.stale
+        ],
         "skipped": saved.skipped,
         "fault": fault_json(saved.fault),
         "findings": [finding_json(finding) for finding in (*saved.errors, *saved.findings)],

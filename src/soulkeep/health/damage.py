@@ -108,6 +108,8 @@ class Damage(NamedTuple):
     record: Record | None
     findings: Sequence[Finding]
     causes: Sequence[DamageCause]
+    # For a stale write, the older version that it was made from.
+    base: Version | None = None
 
     @property
     def rules(self) -> set[str]:

@@ -351,6 +351,8 @@ def _whole(damage: Damage, good: bytes | None, bad: bytes | None, current: bytes
 
 def _repaired(repository: Repository, damage: Damage, good: str, bad: str) -> str:
     """The damaging change as it should have been."""
+    if damage.base:
+        return carried_over(repository, MEMORY, damage.base.text.replace("\r\n", "\n"), good, bad)
     rules, is_identity = damage.rules, damage.role in IDENTITY_ROLES
     if is_identity and good:
         # What replaced an identity is not part of it, nor is an undisclosed commit part of a soul.

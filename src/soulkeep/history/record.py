@@ -14,6 +14,7 @@ from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.identity import SOUL_CHANGED
 from soulkeep.rules.judge import UNATTENDED_SAVE, Verdict, disclosed_reason
+from soulkeep.rules.loss import trimmed
 from soulkeep.rules.model import Finding, Harm
 from soulkeep.rules.receipts.model import Assessment
 from soulkeep.statements.compare import StatementDiff
@@ -21,6 +22,7 @@ from soulkeep.text.claims import find_claim
 from soulkeep.text.lang import multilingual
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
+from soulkeep.workspace.paths import join
 from soulkeep.workspace.roles import LASTING_ROLES, SOUL
 
 _KEY = "Task-Abandoned:"
@@ -137,6 +139,22 @@ class StatementChange(NamedTuple):
     form: str
 
 
+class Cut(NamedTuple):
+    """Statements that a guarded commit took out of a file, with no finding and no disclosure."""
+
+    workspace: str
+    role: str
+    name: str
+    statements: Sequence[str]
+    # Whether the file became shorter.
+    has_shrunk: bool
+
+    @property
+    def path(self) -> str:
+        """The file's path in that commit."""
+        return join(self.workspace, self.name)
+
+
 class Settling(NamedTuple):
     commit: str
     # The finding's position among those of its commit.
@@ -170,6 +188,7 @@ class Record(NamedTuple):
     abandoned: Sequence[Abandonment] = ()
     # Pairs: a path that was not searched in full for secrets, and why.
     unsearched: Sequence[Sequence[str]] = ()
+    cuts: Sequence[Cut] = ()
     # Pairs: a path that has a reason, and what the commit really did to it.
     effects: Sequence[Sequence[str]] = ()
 
@@ -184,6 +203,7 @@ _NESTED: Sequence[tuple[int, Any]] = [
         ("receipts", Assessment),
         ("settles", Settling),
         ("abandoned", Abandonment),
+        ("cuts", Cut),
     )
 ] + [(Record._fields.index("findings"), finding_from_row)]
 
@@ -246,6 +266,7 @@ def full_record(bare: Record, change: Change, verdict: Verdict) -> Record:
         renames=[(edit.old_path, edit.path) for edit in edits if edit.path != edit.old_path],
         moves=workspace_moves(change),
         unsearched=verdict.skipped,
+        cuts=list(_cuts(change, verdict)) if bare.policy else (),
     )
 
 
@@ -273,6 +294,14 @@ def _reason(change: Change, path: str) -> str | None:
     approval = approval_of(change)
     approved = approval and approval.reason_for(path, SOUL_CHANGED.id)
     return disclosed_reason(change, path) or approved or None
+
+
+def _cuts(change: Change, verdict: Verdict) -> Iterator[Cut]:
+    reported = {finding.path for finding in verdict.findings if finding.harm is Harm.LOSS}
+    for edit, lost in trimmed(change):
+        if edit.path not in reported and not _reason(change, edit.path):
+            texts, has_shrunk = [it.text for it in lost], len(edit.new.text) < len(edit.old.text)
+            yield Cut(edit.workspace, edit.role, edit.name, texts, has_shrunk)
 
 
 def _touches(change: Change) -> Iterator[Touch]:

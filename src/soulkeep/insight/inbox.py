@@ -26,6 +26,7 @@ from soulkeep.insight.acknowledgements import (
     last_acknowledged,
 )
 from soulkeep.insight.drift import Drift, find_drift
+from soulkeep.insight.losses import NetLoss, find_losses
 from soulkeep.operations.committing import require_no_operation
 from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.approval.rule import approval_of
@@ -79,6 +80,7 @@ class Inbox(NamedTuple):
     # Newest first.
     arrivals: list[Arrival]
     drift: list[Drift]
+    losses: list[NetLoss]
     # Open errors, from unread commits and from acknowledged ones.
     findings: list[Finding]
     older_findings: list[Finding]
@@ -112,7 +114,8 @@ def inbox_of(timeline: Timeline) -> Inbox:
         for commit in (*timeline.unreadable, *timeline.cut_off)
         if timeline.is_since_init(timeline.records[commit])
     )
-    ignored = unread.ignored
+    ignored, losses = unread.ignored, find_losses(timeline, unread)
+    cutting = (record.id for loss in losses for record in loss.records)
     carriers = [unread.known.carriers.get(path, timeline.tip) for path in ignored]
     return Inbox(
         timeline.main_line[-1],
@@ -125,12 +128,13 @@ def inbox_of(timeline: Timeline) -> Inbox:
             for pair in reversed(unread.items.items())
         ],
         find_drift(timeline, unread=unread),
+        losses,
         new,
         older,
         ignored,
         timeline.caveats(),
         any(not unread.has_seen(commit, workspace) for commit in unjudged),
-        {*unread.items, *(finding.commit or "" for finding in new), *carriers},
+        {*unread.items, *(finding.commit or "" for finding in new), *carriers, *cutting},
         unread.steps,
         timeline.init is not None and timeline.init.id in timeline.cut_off,
     )

@@ -17,6 +17,8 @@ from soulkeep.git.write import CommitRefusedError, commit
 from soulkeep.git.writers import require_no_stale_lock, wait_for_index
 from soulkeep.health.content import ObstacleError, checked_out, on_disk
 from soulkeep.health.mend_text import side_by_side
+from soulkeep.health.stale import StaleWrite, stale_writes
+from soulkeep.history.replay import replay_for_report
 from soulkeep.operations.advance import committing
 from soulkeep.operations.committing import RefusedError, disclosure_lines
 from soulkeep.operations.held import (
@@ -30,7 +32,7 @@ from soulkeep.operations.triage import Scope, Triage, sort_changes
 from soulkeep.operations.write_lock import exclusive
 from soulkeep.rules.change import Change
 from soulkeep.rules.judge import UNATTENDED_SAVE, judge
-from soulkeep.rules.loss import CONTENT_LOST
+from soulkeep.rules.loss import CONTENT_LOST, trimmed
 from soulkeep.rules.message import Message
 from soulkeep.rules.model import Finding
 from soulkeep.text.codec import EncodingError, editable_text, encode_like, is_valid, mixes_encodings
@@ -137,6 +139,9 @@ class Saved:
     not_repaired: Sequence[str] = ()
     # Private files that had no ignore rule, and now have one on this machine.
     newly_ignored: Sequence[str] = ()
+    # Whether the commit took statements out, and the files where recent commits had added those.
+    has_trimmed: bool = False
+    stale: Sequence[StaleWrite] = ()
     skipped: str | None = None
     # What is wrong with the repository, though it does not rule out a commit.
     fault: Fault | None = None
@@ -164,7 +169,10 @@ def save(workspace: Workspace, request: SaveRequest) -> Saved:
         saved.newly_ignored, saved.repaired, saved.not_repaired = ignored, repaired, left
         # An operation that was under way has ended while this waited for the lock.
         saved.fault = fault if fault and fault.kind != UNFINISHED else None
-        return saved
+    # Most saves only add, and need no history. The others need not keep the lock for it.
+    if saved.commit and saved.has_trimmed:
+        saved.stale = stale_writes(replay_for_report(workspace.fresh(), saved.commit), saved.commit)
+    return saved
 
 
 def obstacle_to_saving(repository: Repository, needs_branch: bool) -> str | None:
@@ -254,6 +262,7 @@ def _commit(repository: Repository, found: Triage, message: str, saved: Saved) -
         saved.commit = repository.head()
     saved.subject, saved.paths = message.partition("\n")[0], found.passing
     saved.findings = found.findings
+    saved.has_trimmed = any(trimmed(found.change))
     return saved
 
 

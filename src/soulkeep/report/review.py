@@ -6,6 +6,7 @@ from soulkeep.history.record import StatementChange
 from soulkeep.history.selection import spoken
 from soulkeep.insight.acknowledgements import Acknowledgement
 from soulkeep.insight.inbox import Arrival, Inbox
+from soulkeep.insight.losses import NetLoss
 from soulkeep.operations.approval.proposals import Proposal
 from soulkeep.report.log import write_drift
 from soulkeep.report.page import Page, without_bold
@@ -47,7 +48,7 @@ def changes_by_path(changes: Sequence[StatementChange]) -> dict[str, list[Statem
 
 
 def write_inbox(page: Page, inbox: Inbox, full: bool, proposals: Sequence[Proposal] = ()) -> None:
-    """Write what waits for the owner: proposals, drift, open errors, then each commit."""
+    """Write what waits for the owner: proposals, drift, losses, open errors, then each commit."""
     parts = [count(len(proposals), "proposal")] * bool(proposals)
     parts += [] if inbox.is_empty else [contents(inbox)]
     nothing = "Some commits could not be reviewed" if inbox.is_partial else "Nothing new to review"
@@ -58,6 +59,7 @@ def write_inbox(page: Page, inbox: Inbox, full: bool, proposals: Sequence[Propos
         for proposal in proposals:
             page.item(1, "?", proposal_text(proposal), "warn")
     write_drift(page, inbox.drift, inbox.init is not None, full=True)
+    _write_losses(page, inbox.losses)
     if inbox.findings or inbox.older_findings:
         page.heading("Open errors", "`soulkeep verify` says how to settle them")
         write_open_errors(page, inbox.findings)
@@ -77,6 +79,16 @@ def write_inbox(page: Page, inbox: Inbox, full: bool, proposals: Sequence[Propos
     write_caveats(page, inbox.caveats)
 
 
+def _write_losses(page: Page, losses: Sequence[NetLoss]) -> None:
+    if losses:
+        page.heading("Lost from memory", "with no disclosure, and not back since")
+    for loss in losses:
+        page.item(1, loss.path, loss.message, "warn")
+        for text in loss.statements:
+            page.item(2, "-", without_bold(text), "dim")
+        page.item(2, "→", f"to {'undo that' if loss.is_stale else 'go back'}: {loss.fix}")
+
+
 def proposal_text(proposal: Proposal) -> str:
     """Describe a proposal in one line."""
     return f"{proposal.name}, {listing(proposal.paths)}: {proposal.why}"
@@ -91,6 +103,7 @@ def contents(inbox: Inbox, with_identity: bool = True) -> str:
     core = total("core_changes")
     parts = [
         (len(inbox.drift) * with_identity, "drifted boundary", "drifted boundaries"),
+        (len(inbox.losses) * with_identity, "file that lost text", "files that lost text"),
         (core * with_identity, "identity change", ""),
         (total("changes") - core, "change of habit", "changes of habit"),
         (total("instructions"), "standing instruction", ""),

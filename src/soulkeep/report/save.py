@@ -1,12 +1,13 @@
 """What `save` prints."""
 
+import shlex
 from collections.abc import Sequence
 
 from soulkeep.operations.save import Saved
 from soulkeep.report.findings import MOST_FINDINGS, write_findings
 from soulkeep.report.page import Page
-from soulkeep.rules.model import Finding
-from soulkeep.text.safe import listing
+from soulkeep.rules.model import Finding, shortlist
+from soulkeep.text.safe import excerpt, listing
 from soulkeep.workspace.paths import contains
 from soulkeep.workspace.policy import ERROR
 
@@ -51,6 +52,13 @@ def write_saved(page: Page, saved: Saved) -> None:
             page.line("`soulkeep restore` brings the lost text back; `soulkeep settle` lets it go.")
     elif not saved.held:
         page.line("Nothing to save.")
+    for write in saved.stale:
+        page.line(f"{write.path} {write.message}:", "warn")
+        for quote in shortlist(
+            (f"- {excerpt(it.text)}" for it in write.entries), len(write.entries)
+        ):
+            page.line(quote, indent=1)
+        page.line(f"If that was not meant, run `soulkeep restore {shlex.quote(write.path)}`.")
     for note in saved.not_repaired:
         page.line(note)
     if saved.held:

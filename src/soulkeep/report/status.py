@@ -92,6 +92,7 @@ def _review_rows(inbox: Inbox) -> Iterator[_Row]:
     if not rest and not identity and inbox.arrivals:
         rest = contents(inbox)
     yield "drift", "bad", drift, ""
+    yield "lost", "warn", [f"{it.path} {it.message}" for it in inbox.losses], "soulkeep review"
     yield "identity", "warn", identity, "" if rest else "soulkeep review"
     yield "unread", "warn", [rest] if rest else [], "soulkeep review"
     if inbox.last:

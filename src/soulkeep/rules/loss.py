@@ -23,6 +23,7 @@ from soulkeep.workspace.roles import DAILY, LASTING_ROLES, NOTES
 if TYPE_CHECKING:
     from soulkeep.statements.statements import Statement
 
+GUARDED_ROLES = (*LASTING_ROLES, DAILY, NOTES)
 # A file is gutted when it loses half, or a third that is long in itself.
 _GUTTED_SHARE, _GUTTED_STATEMENTS = 0.5, 3
 _HEAVY_SHARE, _HEAVY_CHARACTERS = 1 / 3, 2000
@@ -72,7 +73,7 @@ def _is_wiped(note: Edit) -> bool:
 
 
 def _lost_content(change: Change) -> Iterator[Problem]:
-    guarded = change.edits_with(*LASTING_ROLES, DAILY, NOTES)
+    guarded = change.edits_with(*GUARDED_ROLES)
     suspects = [edit for edit in guarded if edit.deleted or edit.removed_text or _may_hide(edit)]
     if not suspects:
         return
@@ -136,6 +137,15 @@ def _are_written_over(lost: Sequence[Statement], edit: Edit) -> bool:
 
 def _went_nowhere(lost: Sequence[Statement]) -> str:
     return f"{count(len(lost), 'statement')} went nowhere else"
+
+
+def trimmed(change: Change) -> Iterator[tuple[Edit, list[Statement]]]:
+    """Yield each guarded file that stays but loses statements, however few, with those."""
+    survival = Survival(change)
+    for edit in change.edits_with(*GUARDED_ROLES):
+        is_cut = edit.removed_text.strip() and not edit.deleted and edit.name != _CHECKLIST
+        if is_cut and (lost := survival.removed_from(edit)):
+            yield edit, lost
 
 
 def _hint(edit: Edit) -> str:

@@ -48,9 +48,13 @@ def _breaks_off(kept: str, rest: str, is_unterminated: bool, has_more: bool) -> 
     """Whoever shortens a line on purpose stops at a word's end, and ends the line."""
     is_mid_word = kept[-1].isalnum() and rest[0].isalnum()
     if not has_more:
-        return is_unterminated and (is_mid_word or kept[-1] == " ") and len(rest) > _TYPO
-    is_finished = kept.rstrip().rstrip(_CLOSERS).endswith(tuple(_SENTENCE_ENDS))
-    return is_mid_word or (is_unterminated and not is_finished)
+        is_broken = is_mid_word or (_is_finished(rest) and not _is_finished(kept))
+        return is_unterminated and is_broken and len(rest) > _TYPO
+    return is_mid_word or (is_unterminated and not _is_finished(kept))
+
+
+def _is_finished(text: str) -> bool:
+    return text.rstrip().rstrip(_CLOSERS).endswith(tuple(_SENTENCE_ENDS))
 
 
 def with_line_completed(old: str, new: str) -> str:

@@ -260,13 +260,8 @@ def test_before_init_only_the_last_wipe_is_undone(lived_in):
         assert lived_in.read("MEMORY.md") == condensed
 
 
-def test_repair_logs_touches_only_overwritten_logs(lived_in):
-    from soulkeep.git.repository import Repository
-    from soulkeep.operations.save import repair_logs
-
+def test_save_repairs_only_overwritten_logs(lived_in):
     lived_in.write({LOG: OVERWRITTEN, "MEMORY.md": "# Memory\n"})
-    repository = Repository(str(lived_in.path))
-    assert repair_logs(repository, [LOG, "MEMORY.md"]) == ([LOG], [])
+    assert lived_in.soulkeep("save", "--repair", "--json").json()["repaired"] == [LOG]
     assert lived_in.read(LOG) == AGENT_FILES[LOG] + "- Swept the studio.\n"
-    assert repair_logs(repository, [LOG, "MEMORY.md"]) == ([], [])
-    repository.objects.close()
+    assert lived_in.soulkeep("save", "--repair", "--json").json()["repaired"] == []

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from soulkeep.health.damage import ALTERED, BROKEN
 from soulkeep.history.record import Record, announces_a_cut
+from soulkeep.insight.losses import find_losses
 from soulkeep.insight.score.inputs import ScoreInput, cite, summarise
 from soulkeep.insight.score.model import Reading, less
 from soulkeep.rules.budget import OVER_BUDGET
@@ -63,12 +64,20 @@ def disclosures(inputs: ScoreInput) -> Reading:
     ]
     lesser += [finding for finding in damage if not finding.commit]
     if not undisclosed and not lesser:
-        return Reading(100, "no loss or change of identity is unaccounted for")
+        return _small_losses(inputs)
     value = less(35 * _events(undisclosed), min(15 * _events(lesser), 60))
     fix = "If it was not meant, `soulkeep restore` brings the text back."
     fix = _SETTLE if _since_init(inputs, found) else fix
     breach = bool(damage) or _any_error(undisclosed)
     return Reading(value, _cited(undisclosed + lesser), fix, breach, _paths(damage))
+
+
+def _small_losses(inputs: ScoreInput) -> Reading:
+    """Cuts that add up fail nothing, but lower today's score until the owner has seen them."""
+    found = find_losses(inputs.timeline) if inputs.present else ()
+    if not (own := [f"{it.path} {it.message}" for it in found if it.workspace == inputs.workspace]):
+        return Reading(100, "no loss or change of identity is unaccounted for")
+    return Reading(less(min(30 * len(own), 60)), summarise(own), "`soulkeep review` lists them.")
 
 
 def _paths(findings: list[Finding]) -> list[str]:

@@ -8,13 +8,14 @@ from soulkeep.git.diff import diff_trees
 from soulkeep.git.history import is_in_any_history
 from soulkeep.git.objects import Entry
 from soulkeep.health.content import checked_out, is_file, on_disk
-from soulkeep.health.damage import deletion
 from soulkeep.health.diagnosis import diagnose
 from soulkeep.health.mend import OBSTACLES, Mend, RestoreStep, may_go_along
 from soulkeep.health.mend_text import side_by_side
+from soulkeep.health.stale import stale_writes
 from soulkeep.history.revisions import commit_meant
 from soulkeep.history.timeline import Names, Timeline
 from soulkeep.operations.restore.before_init import CutsBeforeInit
+from soulkeep.operations.restore.deleted import deleted_files
 from soulkeep.operations.restore.model import Obstacle, Restoration, RestoreRequest, reaches
 from soulkeep.rules.model import Harm
 from soulkeep.statements.sections import section_text, with_section
@@ -79,9 +80,9 @@ class _Planner:
         return [path for path in paths if self._request.covers(path, place(path))]
 
     def _beyond_damage(self, handled: set[str]) -> dict[str, Mend]:
-        """For files that are not damaged: a named one that is deleted, and cuts before init."""
+        """For files that are not damaged: cuts before init, named deletions and stale writes."""
         examination, named = self._examination, self._request.paths
-        before_init, change = CutsBeforeInit(self._timeline), examination.working
+        before_init = CutsBeforeInit(self._timeline)
         damaged, damages, passed_over, waiting = self._diagnosis.damaged, {}, [], []
         for path, found in sorted(before_init.damages.items()):
             if not self._request.covers(path, found[0].place):
@@ -104,11 +105,21 @@ class _Planner:
                 f"A cut from before `soulkeep init` is still in {listing(waiting)}. "
                 "Once the newer damage is mended, `soulkeep restore PATH` undoes it."
             )
-        if change:
-            renamed = {edit.old_path for edit in change.edits if not edit.deleted}
-            for path, old, new in change.deltas:
-                if path in named and is_file(old) and not new and path not in handled | renamed:
-                    damages[path] = [deletion(change, None, path, old), *damages.get(path, ())]
+        for path, damage in deleted_files(self._timeline, examination.working, named).items():
+            if path not in handled and self._request.covers(path, damage.place):
+                earlier = damages.get(path, [])
+                is_known = earlier and earlier[0].record == damage.record
+                damages[path] = earlier if is_known else [damage, *earlier]
+        for write in reversed(stale_writes(self._timeline)):
+            if not self._request.covers(write.path, write.place):
+                continue
+            if write.path not in handled:
+                damages[write.path] = [write.damage(self._timeline), *damages.get(write.path, ())]
+            else:
+                self.result.notes.append(
+                    f"{write.path} also {write.message} in {write.record.id[:7]}. "
+                    "Another `soulkeep restore` undoes that."
+                )
         mends = {path: examination.undo(path, damages[path]) for path in self._tracked(damages)}
         # Old findings that later edits overtook are nobody's concern.
         return {path: mend for path, mend in mends.items() if mend.step or mend.is_blocked}
