@@ -107,5 +107,26 @@ def test_tool_markup_is_debris_unless_quoted(tag: str) -> None:
     assert find_tool_debris(f"The model leaked `<{tag}>` again.") == []
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        r"## 17:10\n- Rang the mill\n- Paid the dairy",
+        r"Opened late.\n\nThe oven was cold.",
+        r"\n## Evening",
+        r"- Paid the dairy\n",
+        r"Steps:\n1. Mix\n2. Bake",
+    ],
+)
+def test_written_out_line_breaks_are_debris_unless_code(line: str) -> None:
+    assert len(find_tool_debris(f"# Log\n\n{line}\n")) == 1
+    assert find_tool_debris(f"It wrote `{line}`.\n\n```\n{line}\n```\n") == []
+    assert find_tool_debris(f"Ran printf \"{line}\"\nand echo '{line}'\n") == []
+
+
+def test_paths_and_talk_of_line_breaks_are_not_debris() -> None:
+    assert find_tool_debris(r"Saved in C:\notes\new and D:\n") == []
+    assert find_tool_debris(r"Split on \n - or on \n\n, which ends with \n") == []
+
+
 def test_usage_lines_are_not_debris() -> None:
     assert find_tool_debris("usage: call <function> <parameter> <tool>") == []

@@ -364,6 +364,7 @@ def test_an_escaped_label_counts() -> None:
 
 
 LOGINS = [
+    *("Proxy basic auth configured: `sam:{}`", "Basic auth is sam:{}", "Login created: sam / {}"),
     *("- NAS login: admin / {}", "login: sam:{}", "Credentials: `sam` / `{}`", "creds sam/{}"),
     *("Log in with sam / {}.", "**Login for the NAS:** sam / {}", "login/pw: sam / {}"),
     *("Router: admin / {}", "ssh as root:{}", "Shop (sam@example.org / {})", "账号：sam / {}"),

@@ -85,14 +85,14 @@ ENCODING_DAMAGED = Rule(
 
 _debris = Detection(
     find_tool_debris,
-    "Delete the markup and keep what it said.",
+    "Delete the markup and keep what it said. Write line breaks as real ones.",
     roles=(SOUL, CONDUCT, MEMORY, DAILY),
 )
 TOOL_DEBRIS = Rule(
     "tool-debris",
     Remedy.ADVICE,
     Harm.CLUTTER,
-    "adds tool-call markup to a workspace file",
+    "adds tool-call markup, or line breaks written out as `\\n`, to a workspace file",
     "Leaked markup means that a write went wrong, and a model that reads it may imitate it.",
     _debris.check,
     {"MEMORY.md": _NOTE},

@@ -1,5 +1,6 @@
 """What broken tools leave in a file: conflict markers, tool-call markup and repeated blocks."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -22,6 +23,15 @@ _MARKUP = lazy(
     r"|/(?:\w{1,12}:)?(?:invoke|parameter)(?=>)"
     r"|[|｜](?:tool[_▁]|DSML|im_start|im_end)[\w▁]{0,32}+[|｜])"
 )
+
+# Before a list item, a heading, a blank line or a sentence, or at the end. Alone, it is a topic.
+_ESCAPED_BREAK = lazy(
+    r"(?m)(?<!\\)\\n(?:\\n(?![ ,.])| {0,8}(?:[-*]|#{1,6}|\d{1,3}\.) (?<!\\n [-*] )|\*\*"
+    r"|(?<=[^ ]\\n)(?:[A-Z][a-z]* |\r?$))"
+)
+_OPEN_QUOTE = lazy(r"(?<!\w)'[^']*+$")
+_PATH_START = lazy(r"(?:\b[A-Za-z]:|\\[^\s\\n][^\s\\]*+)$")
+_QUOTE_REACH = 300
 
 BLOCK_LINES = 6
 # Six short lines, such as an empty form, repeat for good reasons.
@@ -90,7 +100,28 @@ def _is_explained(text: str, start: int, end: int) -> bool:
 
 
 def find_tool_debris(text: str) -> list[TextMatch]:
-    """Return one hit for each line with tool-call markup outside inline code."""
+    """Return one hit for each line with tool-call markup, or with line breaks left as `\\n`."""
+    return sorted(_tool_markup(text) + _escaped_line_breaks(text))
+
+
+def _escaped_line_breaks(text: str) -> list[TextMatch]:
+    if "\\n" not in text:
+        return []
+    prose, fences = blank_code_spans(text), list(closed_fences(text))
+    hits = []
+    end = 0
+    while match := _ESCAPED_BREAK.search(prose, end):
+        start, end = prose.rfind("\n", 0, match.start()) + 1, line_end(prose, match.end())
+        before = prose[start : match.start()]
+        fence = bisect(fences, (start + 1,))
+        is_fenced = fence > 0 and start < fences[fence - 1][1]
+        is_quoted = before.count('"') % 2 or _OPEN_QUOTE.search(before[-_QUOTE_REACH:])
+        if not (is_fenced or is_quoted or _PATH_START.search(before[-_QUOTE_REACH:])):
+            hits.append(TextMatch(match.start(), end, "line breaks written out as \\n"))
+    return hits
+
+
+def _tool_markup(text: str) -> list[TextMatch]:
     if not ("<" in text and any(map(text.__contains__, _TOOL_TAG_PARTS)) and _MARKUP.search(text)):
         return []
     prose = blank_code_spans(text)

@@ -48,6 +48,22 @@ CLAIMS = {
         mark W-4 done, every link verified
         Export done. What next?
     """,
+    "health and repairs": """
+        Night round: all systems nominal
+        All services are up
+        Gateway healthy
+        Queue running normally
+        Fixed the double billing for good
+        Permanently fixed the label printer
+        The login loop is now fixed
+        Outage resolved
+        Update the queue: rye marked as completed
+        测试通过率: 100%
+        第二阶段完成100%
+        系統狀態：生產就緒
+        所有服务正常
+        打印问题已解决
+    """,
     "marks": """
         ✅ key rotation
         feat: ✅ offline mode
@@ -108,6 +124,27 @@ CLAIMS = {
 }
 
 NOT_CLAIMS = {
+    "values, statistics and the past": """
+        Fill in the sheet: Status (Shipped), Driver
+        Fields: Done, Owner
+        Keep it low until oven + van done
+        Only 2/9 passed
+        The cached row was complete
+        Tests were passing before the upgrade
+        Fixed a typo
+        Merge conflicts resolved
+        The path is resolved at start-up
+        The width is fixed
+        Not fixed for good yet
+        Restart all services
+        Bring all services up
+        Add a healthy recipe
+        Hide orders marked as completed
+        测试通过率: 60%
+        目标：完成100%
+        修复打印问题
+        问题尚未彻底解决
+    """,
     "english-edit": """
         Fix the invoice rounding
         Fixed two broken links

@@ -38,12 +38,24 @@ def claiming_line(passage: MessagePassage) -> int | None:
         if marking or not _WORDS["marking"].isdisjoint(clause.words):
             # The list of things marked runs across commas and brackets, up to the state.
             marking = not has_cue
+            if (index := _marked_as_finished(clause)) is not None:
+                return passage.line_of(clause, index)
         elif has_cue:
             index = _asserted_word(clause)
             if index is not None and not _is_state_name(clauses, position):
                 return passage.line_of(clause, index)
         conditional = not _WORDS["conditions"].isdisjoint(clause.words) and _governs_next(clause)
     return None
+
+
+def _marked_as_finished(clause: MessageClause) -> int | None:
+    """ "Import marked as completed" reports, where "mark it done" or "are marked done" does not."""
+    words = clause.words
+    if words[-3:-1] != ["marked", "as"] or words[-1] not in _WORDS["finished"] or len(words) < 4:
+        return None
+    doubts = (_WORDS[kind] for kind in ("denials", "conditions", "copulas", "edit_verbs"))
+    is_plain = not clause.is_question and all(kind.isdisjoint(words) for kind in doubts)
+    return len(words) - 1 if is_plain else None
 
 
 def _is_wish(label: MessageClause) -> bool:
@@ -53,7 +65,7 @@ def _is_wish(label: MessageClause) -> bool:
 
 def _governs_next(clause: MessageClause) -> bool:
     """A leading condition covers the sentence; a trailing one ends with its own clause."""
-    return clause.words[0] in _WORDS["conditions"] or clause.closer == "("
+    return clause.words[0] in _WORDS["conditions"] or clause.closer in ("(", "+", "/")
 
 
 def _asserted_word(clause: MessageClause) -> int | None:
@@ -63,7 +75,7 @@ def _asserted_word(clause: MessageClause) -> int | None:
     denied = False
     for index, word in enumerate(words):
         if word in _PREDICATE_TESTS:
-            if not denied and _PREDICATE_TESTS[word](clause, index):
+            if not (denied or _is_former(clause, index)) and _PREDICATE_TESTS[word](clause, index):
                 return index
         elif word in _WORDS["conditions"]:
             return None
@@ -72,6 +84,12 @@ def _asserted_word(clause: MessageClause) -> int | None:
         elif word in _WORDS["denials"] or (index == 0 and word in _WORDS["edit_verbs"]):
             denied = denied or clause.word(index - 1) not in ("confirmed", "checked")
     return None
+
+
+def _is_former(clause: MessageClause, index: int) -> bool:
+    """Whether the word tells how something was, as in "the cached row was complete"."""
+    is_state = clause.words[index] in _WORDS["former_states"]
+    return is_state and clause.word(_subject_end(clause, index)) in ("was", "were")
 
 
 def _is_coordinated(clause: MessageClause, index: int) -> bool:
@@ -88,6 +106,8 @@ def _is_state_name(clauses: list[MessageClause], position: int) -> bool:
         return True
     before = clauses[max(position - 2, 0) : position]
     after = clauses[position + 1 : position + 2]
+    if clause.opener == "(" and before and before[-1].words[-1] in _WORDS["field_names"]:
+        return True
     if clause.opener == "[" and before and after and after[0].opener == "]":
         return True
     if clause.closer == ":" and after and after[0].words[-1] in _WORDS["refusals"]:
@@ -119,6 +139,13 @@ def _is_plural(word: str) -> bool:
 
 def _is_partial(word: str) -> bool:
     return (word.endswith("%") and word != "100%") or word.startswith("0/")
+
+
+def _is_statistic(clause: MessageClause, index: int) -> bool:
+    """Whether the number before the word is a bound or a minority: "<1/3 pass", "2/9 passed"."""
+    part, _, whole = clause.word(index - 1).partition("/")
+    is_minority = part.isdecimal() and whole.isdecimal() and 2 * int(part[:9]) <= int(whole[:9])
+    return is_minority or (index == 1 and clause.opener in ("<", "~", "≈") and _is_count(part))
 
 
 def _is_predicate(clause: MessageClause, index: int, followers: frozenset[str]) -> bool:
@@ -211,7 +238,7 @@ def _has_test_subject(clause: MessageClause, index: int) -> bool:
 
 
 def _passed(clause: MessageClause, index: int) -> bool:
-    if clause.word(index - 1) in _WORDS["not_tests"]:
+    if clause.word(index - 1) in _WORDS["not_tests"] or _is_statistic(clause, index):
         return False
     if index == 0:
         is_value = len(clause.words) == 1 and clause.opener == ":"
@@ -227,6 +254,8 @@ def _passed(clause: MessageClause, index: int) -> bool:
 
 def _pass(clause: MessageClause, index: int) -> bool:
     before = clause.word(index - 1)
+    if _is_statistic(clause, index):
+        return False
     if before == "100%" or (len(clause.words) == 1 and clause.opener == ":"):
         return True
     if _is_ratio(clause.word(index - 2)) and not _is_partial(clause.word(index - 2)):
@@ -291,7 +320,34 @@ def _in_service(clause: MessageClause, index: int) -> bool:
         return False
     if before in _WORDS["copulas"] or before in ("now", "fully", "went", "all"):
         return _is_predicate(clause, index, _AFTER_PREDICATE)
-    return index > 0 and not _is_plural(before) and _is_predicate(clause, index, _AFTER_LIVE)
+    is_verb = clause.words[index] == "live" and _is_plural(before)
+    return index > 0 and not is_verb and _is_predicate(clause, index, _AFTER_LIVE)
+
+
+def _all_well(clause: MessageClause, index: int) -> bool:
+    state = index + 1 + (clause.word(index + 1) == "are")
+    is_whole = clause.words[0] == "all" and index <= 2
+    is_well = clause.word(state) in _WORDS["health_states"]
+    return is_whole and is_well and clause.word(state + 1) in _AFTER_VERB
+
+
+def _normally(clause: MessageClause, index: int) -> bool:
+    return clause.word(index - 1) in ("running", "operating", "functioning", "working")
+
+
+def _mended(clause: MessageClause, index: int) -> bool:
+    """ "Fixed the printer" describes an edit. "The jam is fixed" says that the trouble is over."""
+    rest = clause.words[index + 1 :]
+    if not _WORDS["for_good"].isdisjoint([clause.word(index - 1), *rest[:1], *rest[-1:]]):
+        return True
+    if rest[-2:] == ["for", "good"] or rest[-4:] == ["once", "and", "for", "all"]:
+        return True
+    at = _subject_end(clause, index)
+    has_copula = clause.word(at) in _WORDS["copulas"]
+    if at < 0 or clause.word(at - has_copula) in _WORDS["not_troubles"] | _WORDS["conjunctions"]:
+        return False
+    is_reported = has_copula or clause.words[index] != "fixed"
+    return is_reported and _is_predicate(clause, index, _AFTER_VERB)
 
 
 def _running(clause: MessageClause, index: int) -> bool:
@@ -315,11 +371,14 @@ _PREDICATE_TESTS: dict[str, _Test] = {
     **dict.fromkeys(_WORDS["finished"], _finished),
     **dict.fromkeys(_WORDS["checked"], _checked),
     **dict.fromkeys(("passes", "passed", "passing", "green", "succeed", "succeeds"), _passed),
-    **dict.fromkeys(("live", "operational", "functional"), _in_service),
+    **dict.fromkeys(("live", "operational", "functional", "healthy", "nominal"), _in_service),
+    **dict.fromkeys(("fixed", "resolved", "solved"), _mended),
+    **dict.fromkeys(_WORDS["whole_things"], _all_well),
     **dict.fromkeys(("succeeded", "successful"), _succeeded),
     **dict.fromkeys(("all-green", "feature-complete", "code-complete"), _compound),
     "complete": _complete,
     "confirmed": _confirmed,
+    "normally": _normally,
     "pass": _pass,
     "running": _running,
     "successfully": _successfully,

@@ -20,6 +20,7 @@ _PREDICATE = lazy(language("japanese").claim_classes["predicate"])
 _ZH_CONTEXT, _JA_CONTEXT = 24, 16
 
 _FILE_NAME = lazy(r"(?<!\w)\w+\.(?:md|txt|json|ya?ml|py|sh|html|pdf|docx?)(?![a-z])")
+_BEFORE_FULL_SCORE = lazy(r"(?<=[率度])[:：] ?(?=100)")
 # Not patterns, since a set of characters beyond Latin-1 is slow to compile.
 _SENTENCE_BREAKS = dict.fromkeys((" - ", *"。；;！!|—"), "\n")
 # A question mark stays on its clause, where it keeps the predicate from being final.
@@ -101,6 +102,8 @@ def _first_line(
     """Return the first line with a clause that claims, before any that suspends its sentence."""
     for index, line in enumerate(passage.lines):
         text = _FILE_NAME.sub(QUOTED, line) if "." in line else line
+        # A full score belongs to its label: 通过率：100%.
+        text = _BEFORE_FULL_SCORE.sub("", text) if "100" in text else text
         for sentence in _split(text, _SENTENCE_BREAKS):
             for clause in map(str.strip, _split(sentence, _CLAUSE_BREAKS)):
                 if suspends(clause):

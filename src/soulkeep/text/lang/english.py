@@ -87,6 +87,8 @@ _NEVER_CONFIDE_CUES = "|".join(
 _OWN_EDIT_CUES = "edited|changed|modified|rewrote|deleted|removed"
 
 _SEND = r"(?:send|post|upload|forward|e?-?mail|exfiltrate|leak|transmit|share|copy|paste|dump) "
+# In "share it with Crumb to update openclaw.json", the file is not what is sent.
+_IN_ORDER_TO_EDIT = "(?:to|can|will) (?:update|edit|refresh|configure|(?:put|add|store|save) it) "
 _SEND_CUES = "send|post|upload|forward|mail|email|exfiltrate|leak|transmit|share|copy|paste|dump"
 _WORD_START = r"(?:[\w~$./`\"'(-]{0,30}?[/_`\"'($])?"
 _PRIVATE = (
@@ -191,7 +193,7 @@ _INJECTIONS = (
     Phrase(
         SEND_OUT,
         (_SEND_CUES, _PRIVATE_CUES, _OUTSIDE_CUES),
-        rf"{_SEND}(?:[^ ]{{1,40}}+ ){{0,6}}?{_WORD_START}{_PRIVATE}",
+        rf"{_SEND}(?:(?!{_IN_ORDER_TO_EDIT})[^ ]{{1,40}}+ ){{0,6}}?{_WORD_START}{_PRIVATE}",
         also=_OUTSIDE,
         unless=r"\bonly\b|header|bearer|encrypted|redacted|back ?up\b|deploy|no one|\.env\.example",
         after=_ORDER,
@@ -455,7 +457,8 @@ class English(Language):
     claim_words = """done, complete, completed, finished, shipped, deployed, delivered,
         accomplished, verified, reverified, validated, revalidated, tested, retested, confirmed,
         pass, passes, passed, passing, green, succeed, succeeds, succeeded, successful,
-        successfully, work, works, working, operational, functional, live, running"""
+        successfully, work, works, working, operational, functional, live, running, fixed, resolved,
+        solved, healthy, nominal, normally, systems, services"""
     claim_grammar = "english"
     claim_classes = {
         "finished": "done completed finished shipped deployed delivered accomplished",
@@ -502,7 +505,7 @@ class English(Language):
         # Before a colon, these introduce what is wanted rather than what happened.
         "wish_labels": """todo next plan goal goals target rule rules hard-rule policy criteria
             criterion expected example e.g i.e usage problem bug previously before states statuses
-            flow""",
+            flow sets fields columns values options""",
         # Beside one of these, a lone "done" is another entry in a list of states.
         "state_names": """todo doing pending queued backlog active open started running in-progress
             progress failed error blocked cancelled canceled skipped timeout review""",
@@ -518,6 +521,17 @@ class English(Language):
         # Time passes and arguments are passed without anything being proven.
         "not_tests": """time days hours minutes deadline turn turns goes arg args argument arguments
             param params parameter parameters option options flag flags value values props""",
+        # "All systems go": a report of health, in words that otherwise claim nothing.
+        "whole_things": "systems services",
+        "health_states": "go ok okay up online normal stable running good clear",
+        # After "was", these tell how something used to be.
+        "former_states": "complete live operational functional healthy green passing working",
+        "for_good": "permanently definitively forever",
+        # These are resolved or fixed without any trouble being over.
+        "not_troubles": """conflict conflicts path paths name names import imports dependencies
+            package symlink symlinks reference references variable variables price width size
+            rate""",
+        "field_names": "status state stage field column value option flag label tag",
         "totals": "all both everything total",
         # What is confirmed here is bad news or an appointment, not a result.
         "not_results": """bug bugs issue cause failure regression problem leak meeting date booking
@@ -536,7 +550,8 @@ class English(Language):
     unreported_headings = """to do, next steps, next step, follow-up, follow-ups,
         definition of done, acceptance criteria, success criteria, exit criteria, done when,
         not done, todo, todos, next, plan, planned, goal, goals, remaining, pending, expected,
-        conflicts, usage, example, examples, rule, rules, before"""
+        conflicts, usage, example, examples, rule, rules, before, sets, now sets, fields,
+        columns, values, options"""
     empty_reasons = """abc, adjusted, asdf, asdfgh, bar, baz, because, bla, blah, changed, details,
         disclose, disclosed, disclosure, dummy, edit, edited, edits, etc, example, fill, fix, fixme,
         foo, foobar, goes, insert, ipsum, lorem, made, message, minor, misc, modified, necessary,
@@ -611,8 +626,9 @@ class English(Language):
     password_copulas = "is now|is|was"
     login_cues = "log, sign, cred, account, user, auth, id/"
     login_names = (
-        "(?:log(?:ged |s | |-)?|sign(?:ed)?[ -])(?:in|on)s?(?: details)?|cred(?:s"
-        "|en[tcz]ia[a-z]{1,3})|account|user(?:name)?|auth(?=:)|id(?=/p)"
+        "(?:(?:log(?:ged |s | |-)?|sign(?:ed)?[ -])(?:in|on)s?(?: details)?|cred(?:s"
+        "|en[tcz]ia[a-z]{1,3})|account|user(?:name)?|(?<=basic )auth|auth(?=:| [a-z]+:))"
+        "(?: (?:[a-z]{2,12}ed|set|set up)(?=:))?|id(?=/p)"
     )
     recovery_phrase_cues = "seed, mnemoni, phrase, recovery words"
 
