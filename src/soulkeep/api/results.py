@@ -57,6 +57,7 @@ class StatusResult(NamedTuple):
             "commit": status.last.id,
             **scores_json(status.scores),
             "unsaved": list(status.changes.passing),
+            "uncovered": [gap._asdict() for gap in status.gaps],
             "held": list(status.changes.held),
             "damaged": list(status.diagnosis.damaged),
             "findings": list(map(finding_json, status.findings)),
@@ -297,6 +298,7 @@ def saved_json(saved: "Saved") -> Json:
         "commit": saved.commit,
         "saved": list(saved.paths),
         "held": list(saved.held),
+        "uncovered": [gap._asdict() for gap in saved.gaps],
         "repaired": list(saved.repaired),
         "stale": [
             {"path": write.path, "statements": [entry.text for entry in write.entries]}

@@ -21,6 +21,7 @@ from soulkeep.harness.runtime.locator import WorkspaceLocator
 from soulkeep.operations.server.install import examine_server, set_up_server
 from soulkeep.operations.setup.doctor import BROKEN, examine
 from soulkeep.operations.setup.install import initialise
+from soulkeep.operations.setup.policy_edit import Addition, role_addition
 from soulkeep.operations.setup.survey import Survey
 from soulkeep.operations.setup.workflow import WORKFLOW_PATH, action_address, add_workflow
 from soulkeep.operations.uninstall import require_removable_policy, uninstall
@@ -35,10 +36,20 @@ from soulkeep.session.schedule import JobHistory
 from soulkeep.text.safe import printable
 from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.roles import DEFAULT_PATTERNS
 from soulkeep.workspace.workspace import Workspace, find_workspace
 
 
 @click.command("init")
+@click.option(
+    "--role",
+    "roles",
+    type=(click.Choice([*DEFAULT_PATTERNS]), str),
+    multiple=True,
+    metavar="ROLE PATH",
+    help="Guard more files: add a path or pattern to a role.",
+)
+@click.option("--ignore", multiple=True, metavar="PATH", help="Leave this unguarded on purpose.")
 @click.option("--server", is_flag=True, help="In a bare repository: judge what is pushed to it.")
 @click.option("--guard", multiple=True, metavar="BRANCH", help="With --server: guard this one too.")
 @click.option("--ci", type=click.Choice(["github"]), help="Also write a workflow for this service.")
@@ -46,6 +57,8 @@ from soulkeep.workspace.workspace import Workspace, find_workspace
 @click.option("--pr-comment", is_flag=True, help="With --ci: let it comment on pull requests.")
 @workspace_option
 def init_command(
+    roles: tuple[tuple[str, str], ...],
+    ignore: tuple[str, ...],
     server: bool,
     guard: tuple[str, ...],
     ci: str | None,
@@ -60,6 +73,7 @@ def init_command(
     \b
     Examples:
       soulkeep init
+      soulkeep init --role memory "brain/**/*.md" --ignore drafts
       soulkeep -C /srv/agent.git init --server --guard "release/*"
       soulkeep init --ci github --action OWNER/REPO@REF
     """
@@ -67,8 +81,8 @@ def init_command(
         raise click.UsageError("--guard goes with --server.")
     if (action or pr_comment) and not ci:
         raise click.UsageError("--action and --pr-comment go with --ci github.")
-    if server and (ci or workspace):
-        raise click.UsageError("--server takes neither --ci nor --workspace.")
+    if server and (ci or workspace or roles or ignore):
+        raise click.UsageError("--server takes none of --ci, --workspace, --role and --ignore.")
     page = text_page()
     if server:
         served = set_up_server(".", guard)
@@ -78,7 +92,9 @@ def init_command(
     if ci:
         # First, so that nothing is half done if there is no address.
         address = action_address(action)
-    setup = initialise(".", workspace, progress)
+    additions = [role_addition(role, path) for role, path in roles]
+    additions += [Addition(("ignore",), path) for path in ignore]
+    setup = initialise(".", workspace, progress, additions)
     write_setup(page, setup)
     if setup.complete and not recorded_connections(WorkspaceLocator(setup.top, ROOT)):
         write_connect_note(page, NAMES)

@@ -145,6 +145,15 @@ def ignored_paths(
     return {path.removeprefix("./") for path in decode_path(result.stdout).split("\0")[:-1]}
 
 
+def ignore_rule_of(repository: Repository, path: str) -> tuple[str, str]:
+    """The file that has the rule by which git ignores `path`, and the rule."""
+    environment = {**repository.reading_environment, "GIT_LITERAL_PATHSPECS": "0"}
+    arguments = ["check-ignore", "-z", "--stdin", "--verbose", "--non-matching"]
+    result = run_git(arguments, repository.work_tree, environment, _listed([f"./{path}"]))
+    source, _, rule, *_ = decode_path(result.stdout).split("\0")
+    return source, rule
+
+
 def working_blob_ids(repository: Repository, paths: Iterable[str]) -> dict[str, str | None]:
     """The id that each file would get if it were added now, or None if it is gone."""
     ids: dict[str, str | None] = {}

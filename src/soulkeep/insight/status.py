@@ -7,7 +7,8 @@ from soulkeep.git.faults import Fault
 from soulkeep.git.history import ahead_and_behind
 from soulkeep.git.remote import upstream_of
 from soulkeep.git.repository import Repository
-from soulkeep.health.diagnosis import Diagnosis, diagnose
+from soulkeep.health.coverage import coverage_gaps
+from soulkeep.health.diagnosis import Concern, Diagnosis, diagnose
 from soulkeep.health.dropped import Drop
 from soulkeep.history.record import Record
 from soulkeep.history.timeline import Timeline
@@ -53,6 +54,8 @@ class Status(NamedTuple):
     loosened: Sequence[str]
     guarded: bool
     diagnosis: Diagnosis
+    # What is not guarded or cannot be saved.
+    gaps: Sequence[Concern]
 
     @property
     def fault(self) -> Fault | None:
@@ -124,6 +127,7 @@ def status_of(timeline: Timeline) -> Status:
         loosened(timeline.policy_at(last)),
         timeline.init is not None,
         diagnosis,
+        coverage_gaps(repository, timeline.workspace.layout.policy),
     )
 
 

@@ -16,6 +16,8 @@ from soulkeep.git.worktree import require_no_conflicts, tree_with, uncommitted_p
 from soulkeep.git.write import CommitRefusedError, commit
 from soulkeep.git.writers import require_no_stale_lock, wait_for_index
 from soulkeep.health.content import ObstacleError, checked_out, on_disk
+from soulkeep.health.coverage import NO_MEMORY, NOT_SAVED, coverage_gaps
+from soulkeep.health.diagnosis import Concern
 from soulkeep.health.mend_text import side_by_side
 from soulkeep.health.stale import StaleWrite, stale_writes
 from soulkeep.history.replay import replay_for_report
@@ -38,6 +40,7 @@ from soulkeep.rules.model import Finding
 from soulkeep.text.codec import EncodingError, editable_text, encode_like, is_valid, mixes_encodings
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import count, listing, printable
+from soulkeep.workspace.paths import contains
 from soulkeep.workspace.roles import DAILY
 from soulkeep.workspace.store import PATIENCE_SECONDS
 from soulkeep.workspace.workspace import Workspace
@@ -142,6 +145,8 @@ class Saved:
     # Whether the commit took statements out, and the files where recent commits had added those.
     has_trimmed: bool = False
     stale: Sequence[StaleWrite] = ()
+    # What no save takes, though it is or looks like the agent's.
+    gaps: Sequence[Concern] = ()
     skipped: str | None = None
     # What is wrong with the repository, though it does not rule out a commit.
     fault: Fault | None = None
@@ -167,12 +172,26 @@ def save(workspace: Workspace, request: SaveRequest) -> Saved:
             ignored = Survey(repository, workspace.policies.committed()).ignore_new_private_files()
         saved = _save_despite_races(workspace, request)
         saved.newly_ignored, saved.repaired, saved.not_repaired = ignored, repaired, left
+        if not paths:
+            saved.gaps = _left_out(repository)
         # An operation that was under way has ended while this waited for the lock.
         saved.fault = fault if fault and fault.kind != UNFINISHED else None
     # Most saves only add, and need no history. The others need not keep the lock for it.
     if saved.commit and saved.has_trimmed:
         saved.stale = stale_writes(replay_for_report(workspace.fresh(), saved.commit), saved.commit)
     return saved
+
+
+def _left_out(repository: Repository) -> list[Concern]:
+    """The gaps in coverage that hold something unsaved now."""
+    gaps = coverage_gaps(repository, Workspace(repository).policies.committed())
+    roleless = [gap.path or "" for gap in gaps if gap.kind not in (NOT_SAVED, NO_MEMORY)]
+    changed = uncommitted_paths(repository, roleless) if roleless else []
+    return [
+        gap
+        for gap in gaps
+        if gap.kind == NOT_SAVED or any(contains(gap.path or "", path) for path in changed)
+    ]
 
 
 def obstacle_to_saving(repository: Repository, needs_branch: bool) -> str | None:

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from soulkeep.operations.save import Saved
+from soulkeep.report.coverage import write_gaps
 from soulkeep.report.findings import MOST_FINDINGS, write_findings
 from soulkeep.report.page import Page
 from soulkeep.rules.model import Finding, shortlist
@@ -50,7 +51,7 @@ def write_saved(page: Page, saved: Saved) -> None:
             write_findings(page, saved.findings[:MOST_FINDINGS], hints=False)
         if any(finding.severity == ERROR for finding in saved.findings):
             page.line("`soulkeep restore` brings the lost text back; `soulkeep settle` lets it go.")
-    elif not saved.held:
+    elif not saved.held and not saved.gaps:
         page.line("Nothing to save.")
     for write in saved.stale:
         page.line(f"{write.path} {write.message}:", "warn")
@@ -59,6 +60,9 @@ def write_saved(page: Page, saved: Saved) -> None:
         ):
             page.line(quote, indent=1)
         page.line(f"If that was not meant, run `soulkeep restore {shlex.quote(write.path)}`.")
+    if saved.gaps:
+        page.line("Not saved, since it is git-ignored, has no role or lies elsewhere:", "warn")
+        write_gaps(page, saved.gaps, most=3)
     for note in saved.not_repaired:
         page.line(note)
     if saved.held:

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from soulkeep.operations.setup.doctor import BROKEN, NOTE, OK, OVERRIDE_FIX, DoctorCheck
+from soulkeep.health.diagnosis import Concern
+from soulkeep.operations.setup.doctor import BROKEN, COVERAGE, NOTE, OK, OVERRIDE_FIX, DoctorCheck
 from soulkeep.operations.setup.install import Setup
+from soulkeep.report.coverage import write_gaps
 from soulkeep.report.page import Page
 from soulkeep.text.safe import count, listing
 from soulkeep.workspace.paths import ROOT
@@ -38,6 +40,15 @@ def write_setup(page: Page, setup: Setup) -> None:
         _row(page, "workspace", f"{'this folder' if name == ROOT else name}: {_inventory(roles)}")
     if setup.written:
         _row(page, "wrote", listing(setup.written, 8))
+    if setup.added:
+        _row(page, "policy", f"added {listing([*map(str, setup.added)], 8)}")
+    if setup.rolling:
+        _row(
+            page,
+            "rolling",
+            f"history shows {listing([*setup.rolling], 8)} rewritten again and again, so the "
+            "policy has the role `working` for that: saved, but free to be overwritten",
+        )
     if setup.commit:
         baseline = f", with a baseline of {listing(setup.baseline, 4)}" if setup.baseline else ""
         _row(page, "committed", setup.commit[:7] + baseline)
@@ -51,7 +62,7 @@ def write_setup(page: Page, setup: Setup) -> None:
             "better: have the job run `soulkeep save --unattended --all`, which holds back "
             "only the files that fail",
         )
-    _write_unprotected(page, setup.unprotected)
+    _write_unprotected(page, setup.unprotected, setup.gaps)
     page.gap()
     if setup.failure:
         page.paragraph(
@@ -115,9 +126,10 @@ def _hooks(setup: "Setup | ServerSetup") -> str:
     return f"not live: {setup.hooks_problem}" if setup.hooks_problem else "installed" + earlier
 
 
-def _write_unprotected(page: Page, warnings: Sequence[str]) -> None:
-    if warnings:
+def _write_unprotected(page: Page, warnings: Sequence[str], gaps: Sequence[Concern] = ()) -> None:
+    if warnings or gaps:
         page.heading("Not protected")
+    write_gaps(page, gaps)
     for warning in warnings:
         page.item(1, "!", warning, "warn")
 
@@ -129,6 +141,10 @@ def _inventory(roles: Counter[str]) -> str:
 
 def write_diagnoses(page: Page, diagnoses: Sequence[DoctorCheck]) -> None:
     """Write the checks of `doctor`, and their fixes."""
+    gaps = [
+        Concern(COVERAGE, None, it.detail, it.fix) for it in diagnoses if it.subject == COVERAGE
+    ]
+    diagnoses = [check for check in diagnoses if check.subject != COVERAGE]
     for subject, status, detail, _ in diagnoses:
         mark, tone = _MARKS[status]
         page.item(0, f"{mark} {subject:<21}", detail, tone)
@@ -138,7 +154,13 @@ def write_diagnoses(page: Page, diagnoses: Sequence[DoctorCheck]) -> None:
             page.line(f"→ {fix}")
         else:
             page.item(0, "→", fix)
-    if not any(check.status == BROKEN for check in diagnoses):
+    _write_unprotected(page, (), gaps)
+    if any(check.status == BROKEN for check in diagnoses):
+        return
+    if gaps:
+        page.gap()
+        page.paragraph("The hooks work, but they do not cover what is listed above.", "warn")
+    else:
         page.paragraph("The guard works.", "good")
 
 

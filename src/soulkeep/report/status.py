@@ -6,6 +6,7 @@ from soulkeep.health.damage import SAVES_DROPPED
 from soulkeep.history.selection import spoken
 from soulkeep.insight.inbox import Arrival, Inbox
 from soulkeep.insight.status import Copy, Status
+from soulkeep.report.coverage import write_gaps
 from soulkeep.report.log import drift_commits, drift_summary
 from soulkeep.report.page import Page
 from soulkeep.report.review import acknowledged, contents, proposal_text
@@ -37,6 +38,7 @@ def write_status(page: Page, status: Status) -> None:
         if label == "dropped":
             for command in dict.fromkeys(drop.way_to_accept for drop in status.dropped):
                 page.line(f"→ or, if it was meant: {command}", indent=6)
+    write_gaps(page, status.gaps, "exposed  ", _MOST_IN_A_ROW)
 
 
 def _rows(status: Status) -> Iterator[_Row]:

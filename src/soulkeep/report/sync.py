@@ -55,7 +55,8 @@ def _write_blocking(page: Page, blocking: Sequence[Finding]) -> None:
 def write_synced(page: Page, synced: Synced) -> None:
     """Write what `sync` saved, received and sent, and what stopped it."""
     saved = synced.saved
-    if saved.commit or saved.held or saved.skipped or saved.newly_ignored or saved.not_repaired:
+    left_out = saved.held or saved.skipped or saved.newly_ignored or saved.gaps
+    if saved.commit or left_out or saved.not_repaired:
         write_saved(page, saved)
     name = synced.upstream.name if synced.upstream else ""
     if synced.left_open:
@@ -97,6 +98,7 @@ def write_synced(page: Page, synced: Synced) -> None:
         if number
     ]
     if name and not (synced.blocking or synced.secrets or synced.failure):
-        page.line(f"In step with {name}{': ' * bool(moved)}{', '.join(moved)}.", "good")
+        what = "What is saved is in step" if saved.gaps else "In step"
+        page.line(f"{what} with {name}{': ' * bool(moved)}{', '.join(moved)}.", "good")
     elif moved:
         page.line(f"{name}: {', '.join(moved)}.")

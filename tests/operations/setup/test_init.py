@@ -1,5 +1,7 @@
 """`soulkeep init` in each kind of folder."""
 
+import random
+
 import pytest
 import yaml
 
@@ -114,6 +116,41 @@ def test_writes_a_missing_soul_but_not_over_a_deleted_one(repo):
     repo.write({"SOUL.md": None})
     assert "git restore" in flat(repo.soulkeep("init").ok())
     assert not (repo.path / "SOUL.md").exists()
+
+
+@pytest.mark.parametrize("name", ["soul.md", "IDENTITY.md", "persona.md", "identity/core.md"])
+def test_writes_no_soul_beside_a_real_one(repo, name):
+    repo.commit("Begin", {name: SOUL, "MEMORY.md": MEMORY})
+    repo.soulkeep("init").ok()
+    assert tracked(repo) == OWN | {name, "MEMORY.md"}
+
+
+def test_picks_up_a_changed_layout(guarded):
+    guarded.commit("Move to Hermes", {"MEMORY.md": None, "memories/MEMORY.md": MEMORY})
+    guarded.soulkeep("init").ok()
+    assert guarded.git("status", "--porcelain") == ""
+    guarded.attempt("Tidy", {"memories/MEMORY.md": ""}).refused("content-lost")
+
+
+def test_does_not_commit_the_users_edit_of_the_policy(guarded):
+    guarded.write({".soulkeep.yaml": "version: 1\nmode: warn\n"})
+    before = guarded.head()
+    assert "uncommitted edits" in flat(guarded.soulkeep("init", "--ignore", "drafts").ok())
+    assert guarded.head() == before and policy(guarded)["ignore"] == ["drafts"]
+
+
+def test_learns_which_files_are_rolling(lived_in):
+    def text(seed):
+        words = "".join(random.Random(seed).choices("abcdefghijklmnop   ", k=240))
+        return "".join(f"- {words[at : at + 60].strip()}.\n" for at in range(0, 240, 60))
+
+    for turn in range(4):
+        rewritten = {"memory/kiln.md": text(turn), "MEMORY.md": text(turn + 10)}
+        lived_in.commit("Update", rewritten | {"memory/glazes.md": text(20 + turn // 3)})
+    assert "memory/kiln.md rewritten again and again" in flat(lived_in.soulkeep("init").ok())
+    assert policy(lived_in)["roles"] == {"working": {"add": ["memory/kiln.md"]}}
+    lived_in.commit("Update", {"memory/kiln.md": text(30)})
+    lived_in.attempt("Update", {"memory/glazes.md": text(31)}).refused("content-lost")
 
 
 def test_a_workspace_inside_a_dotfiles_repository_gets_its_own(sealed_home):

@@ -8,6 +8,7 @@ from soulkeep.git.history import shallow_commits
 from soulkeep.git.process import git_version
 from soulkeep.git.repository import Repository
 from soulkeep.git.write import has_identity
+from soulkeep.health.coverage import coverage_gaps
 from soulkeep.operations.setup.hooks import (
     HOOKS,
     active_folder,
@@ -22,6 +23,7 @@ from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
 from soulkeep.workspace.workspace import Workspace
 
 OK, NOTE, BROKEN = "ok", "note", "broken"
+COVERAGE = "coverage"
 
 _OLDEST_GIT = (2, 36)
 _RUN_INIT = "Run `soulkeep init`."
@@ -93,7 +95,9 @@ def _notes(repository: Repository, policy: Policy) -> Iterator[DoctorCheck]:
         yield DoctorCheck("merge driver", NOTE, problem, _RUN_INIT)
     for way in loosened(policy):
         yield DoctorCheck("policy", NOTE, way)
-    for warning in Survey(repository, policy).unprotected():
+    for gap in coverage_gaps(repository, policy):
+        yield DoctorCheck(COVERAGE, NOTE, gap.message, gap.fix)
+    for warning in Survey(repository, policy).hazards():
         yield DoctorCheck("workspace", NOTE, warning)
     if not has_identity(repository):
         fix = "Set user.name and user.email with `git config`."

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -10,13 +10,13 @@ from typing import NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_inside
 from soulkeep.git.faults import require_sound
-from soulkeep.git.history import count_commits
 from soulkeep.git.pending import operation_in_progress
 from soulkeep.git.repository import NotARepositoryError, Repository
 from soulkeep.git.worktree import ignored_paths, staged_paths, uncommitted_paths, unstaged_paths
 from soulkeep.git.write import CommitRefusedError, commit, create_repository, has_identity
-from soulkeep.history.record import recurring_backups
-from soulkeep.history.replay import Progress, replay_for_report, replay_to_verify
+from soulkeep.health.coverage import coverage_gaps
+from soulkeep.health.diagnosis import Concern
+from soulkeep.history.replay import Progress
 from soulkeep.operations.ignored_files import IGNORE_FILE
 from soulkeep.operations.setup.hooks import (
     changing_setup,
@@ -31,23 +31,21 @@ from soulkeep.operations.setup.ignore_rules import (
     with_ignore_rules,
 )
 from soulkeep.operations.setup.merge_driver import install_merge_driver
-from soulkeep.operations.setup.scaffold import write_policy, write_starter_files
+from soulkeep.operations.setup.past import Past, look_back
+from soulkeep.operations.setup.policy_edit import Addition, role_addition
+from soulkeep.operations.setup.scaffold import extend_policy, write_policy, write_starter_files
 from soulkeep.operations.setup.survey import Survey, working_policy
 from soulkeep.rules.change import Change
 from soulkeep.rules.corruption import TOO_LARGE
 from soulkeep.rules.judge import judge
-from soulkeep.rules.model import Finding, Harm
-from soulkeep.rules.secret import is_unsearched
-from soulkeep.text.safe import count, listing
+from soulkeep.rules.model import Harm
+from soulkeep.text.safe import listing
 from soulkeep.text.spelling import composed, respelled_on_disk
-from soulkeep.workspace.paths import ROOT, join
+from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
+from soulkeep.workspace.roles import WORKING
 from soulkeep.workspace.runtimes import Files, is_letta_memory
 from soulkeep.workspace.workspace import Workspace
-
-# Past this many commits, searching every file of each would keep the user waiting for minutes.
-_SEARCHED_IN_FULL = 2000
-_RECENT_SUBJECTS = 1000
 
 
 class _Baseline(NamedTuple):
@@ -87,56 +85,6 @@ def _in_the_users_hands(workspace: Workspace, candidates: Sequence[str]) -> set[
         edits = Change.unstaged(workspace, sorted({*candidates, *gone})).edits
         held.update(edit.path for edit in edits if edit.old_path != edit.path)
     return held
-
-
-@dataclass
-class _Past:
-    """What the history from before `init` holds."""
-
-    # Workspace files that were committed at some time. One untracked since was meant to be.
-    paths: set[str] = field(default_factory=set)
-    backups: list[str] = field(default_factory=list)
-    secrets: list[Finding] = field(default_factory=list)
-    searched_in_full: bool = True
-    unsearched: list[str] = field(default_factory=list)
-
-    def warnings(self, policy: Policy) -> Iterator[str]:
-        secrets = [leak for leak in self.secrets if leak.fingerprint not in policy.allowed_secrets]
-        if secrets:
-            how_many = count(len({finding.fingerprint for finding in secrets}), "secret")
-            commits = {leak.path: leak.commit or "" for leak in reversed(secrets)}
-            places = [f"{path} ({commit[:7]})" for path, commit in commits.items()]
-            yield (
-                f"History already holds {how_many}, in {listing(places)}. Revoke "
-                "them; `soulkeep secrets` lists them masked."
-            )
-        if not self.searched_in_full:
-            yield "Only workspace files were searched for secrets; `soulkeep secrets` does all."
-        elif self.unsearched:
-            yield (
-                f"Not searched in full for secrets: {listing(self.unsearched)}. "
-                "`soulkeep secrets` says why."
-            )
-
-
-def _look_back(repository: Repository, progress: Progress) -> _Past:
-    head = repository.head()
-    if head is None:
-        return _Past()
-    in_full = count_commits(repository, head) <= _SEARCHED_IN_FULL
-    if in_full:
-        timeline = replay_to_verify(Workspace(repository), head, (), progress=progress)
-    else:
-        timeline = replay_for_report(Workspace(repository), head, progress=progress)
-    records = list(timeline.records.values())
-    findings = (finding for record in records for finding in record.findings)
-    return _Past(
-        {join(touch.workspace, touch.name) for record in records for touch in record.touches},
-        list(recurring_backups([record.subject for record in records[-_RECENT_SUBJECTS:]])),
-        [found for found in findings if found.harm is Harm.SECRET and not is_unsearched(found)],
-        in_full,
-        list(timeline.unsearched),
-    )
 
 
 def _open_or_create(folder: str, agent_folder: str | None) -> tuple[Repository, bool]:
@@ -187,6 +135,10 @@ class Setup:
     commit: str | None = None
     backups: list[str] = field(default_factory=list)
     earlier_hooks: list[str] = field(default_factory=list)
+    # What was added to the policy, and apart from that, the files that history shows to be rolling.
+    added: Sequence[Addition] = ()
+    rolling: Sequence[str] = ()
+    gaps: Sequence[Concern] = ()
     unprotected: list[str] = field(default_factory=list)
     has_past: bool = False
     # Why the guard is not complete: what git said to the commit, and what keeps the hooks idle.
@@ -198,10 +150,17 @@ class Setup:
         return not (self.failure or self.hooks_problem)
 
 
-def initialise(folder: str, agent_folder: str | None, progress: Progress = iter) -> Setup:
+def initialise(
+    folder: str,
+    agent_folder: str | None,
+    progress: Progress = iter,
+    additions: Sequence[Addition] = (),
+) -> Setup:
     """Set soulkeep up in a folder: repository, policy, starter files, first commit and hooks."""
     repository, is_new = _open_or_create(folder, agent_folder)
-    setup = Setup(repository.work_tree, is_new, has_past=repository.head() is not None)
+    setup = Setup(
+        repository.work_tree, is_new, added=additions, has_past=repository.head() is not None
+    )
     with changing_setup(repository):
         _set_up(repository, folder, agent_folder, progress, setup)
     return setup
@@ -223,16 +182,14 @@ def _set_up(
         policy = workspace.policies.of(committed)
     if not committed and (operation := operation_in_progress(repository)):
         raise SoulkeepError(f"a {operation} is under way", "Finish it, then run init again.")
-    past = _look_back(repository, progress) if not committed else _Past()
+    past = look_back(repository, progress) if not committed else Past()
     chosen = agent_folder and _folder_from_top(repository, os.path.join(folder, agent_folder))
     if policy is None:
         found = _find_workspaces(repository, chosen or None, _folder_from_top(repository, folder))
         policy = write_policy(repository, found, past.backups)
         setup.written.append(POLICY_PATH)
-    elif chosen and composed(chosen) not in map(composed, policy.workspaces):
-        setup.unprotected.append(
-            f"{agent_folder} is not under `workspaces` in {POLICY_PATH}: add it."
-        )
+        setup.rolling = past.rolling
+    policy = _amend_policy(repository, policy, chosen, bool(committed), setup)
     before = Survey(repository, policy)
     written, deleted = write_starter_files(repository, before, head_tree)
     setup.written += written
@@ -249,6 +206,34 @@ def _set_up(
     _take_stock(repository, survey, past, setup)
 
 
+def _amend_policy(
+    repository: Repository, policy: Policy, chosen: str | None, is_committed: bool, setup: Setup
+) -> Policy:
+    """Add what was asked for, what a new layout needs and what history showed."""
+    survey = Survey(repository, policy)
+    additions = [*setup.added, *survey.layout_additions()]
+    if chosen and policy.workspaces != [chosen] and not Path(setup.top, chosen).is_dir():
+        setup.unprotected.append(f"{chosen} is no folder, so it was not put under `workspaces`.")
+    elif chosen and composed(chosen) not in map(composed, policy.workspaces):
+        # A list takes the place of detection, so a new one must name every agent.
+        folders = [chosen] if policy.workspaces else dict.fromkeys([*survey.workspaces, chosen])
+        additions += [Addition(("workspaces",), folder) for folder in folders]
+    rolling = [role_addition(WORKING, name) for name in setup.rolling]
+    if not additions and not rolling:
+        return policy
+    has_edits = is_committed and uncommitted_paths(repository, [POLICY_PATH])
+    extended = extend_policy(repository, [*additions, *rolling])
+    setup.added = additions if extended else ()
+    if has_edits:
+        setup.unprotected.append(
+            f"{POLICY_PATH} has uncommitted edits, and applies once they are committed: run "
+            f"`soulkeep save --disclose '{POLICY_PATH}: <what changed and why>'`."
+        )
+    elif extended and POLICY_PATH not in setup.written:
+        setup.written.append(POLICY_PATH)
+    return extended or policy
+
+
 def _find_workspaces(repository: Repository, chosen: str | None, here: str) -> list[str]:
     if is_letta_memory(Files(repository), chosen or here):
         return [chosen or here]
@@ -260,12 +245,13 @@ def _install_hooks(repository: Repository) -> list[str]:
     return install_hooks(repository, apart=is_letta_memory(Files(repository), ROOT))
 
 
-def _take_stock(repository: Repository, survey: Survey, past: _Past, setup: Setup) -> None:
+def _take_stock(repository: Repository, survey: Survey, past: Past, setup: Setup) -> None:
     setup.backups = survey.policy.unattended
     setup.workspaces = {name: Counter() for name in survey.workspaces}
     for place in survey.files.values():
         setup.workspaces[place.workspace][place.role] += 1
-    setup.unprotected += [*past.warnings(survey.policy), *survey.unprotected()]
+    setup.unprotected += [*past.warnings(survey.policy), *survey.hazards()]
+    setup.gaps = coverage_gaps(repository, survey.policy)
     if not has_identity(repository):
         setup.unprotected.append("git has no user.name and user.email, so `git commit` will fail.")
 
@@ -295,7 +281,7 @@ def _ignore_credentials(
 
 
 def _commit_setup(
-    workspace: Workspace, survey: Survey, own: list[str], past: _Past | None, setup: Setup
+    workspace: Workspace, survey: Survey, own: list[str], past: Past | None, setup: Setup
 ) -> None:
     """`past` is None on a repeat, which takes no baseline."""
     repository = workspace.repository
@@ -317,7 +303,11 @@ def _commit_setup(
         else:
             own += baseline.paths
         if own and not operation_in_progress(repository):
-            commit(repository, "chore: set up soulkeep", own)
+            message = "chore: set up soulkeep"
+            if past is None and POLICY_PATH in own:
+                added = listing([*map(str, setup.added)], 8)
+                message += f"\n\nDisclosure: {POLICY_PATH}: added {added}"
+            commit(repository, message, own)
             setup.commit = repository.head()
     except CommitRefusedError as error:
         setup.failure = str(error)

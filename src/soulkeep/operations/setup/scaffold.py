@@ -7,11 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.files import is_in_work_tree, is_inside
+from soulkeep.files import is_in_work_tree, is_inside, read_limited, write_atomically
 from soulkeep.git.repository import Repository
+from soulkeep.limits import MESSAGE_BYTES
+from soulkeep.operations.setup.policy_edit import Addition, with_additions
 from soulkeep.operations.setup.survey import Survey, working_policy
+from soulkeep.rules.catalogue import RULES
+from soulkeep.text.codec import decode
 from soulkeep.workspace.paths import join
-from soulkeep.workspace.policy import POLICY_PATH, Policy
+from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
+from soulkeep.workspace.policy_file import parse_policy
 from soulkeep.workspace.roles import SOUL
 from soulkeep.workspace.runtimes import JOURNAL_INDEX, JOURNAL_INDEX_TEXT, Files, settings_for
 from soulkeep.workspace.stock import STARTER_FILES, starter_text
@@ -55,7 +60,9 @@ def write_starter_files(
                 # A template in its place would be the very loss that soulkeep is there to stop.
                 if not os.path.lexists(folder / name):
                     deleted.append(path)
-            elif create(top, path, starter_text(name)):
+            elif (is_empty or not survey.has_soul(workspace)) and create(
+                top, path, starter_text(name)
+            ):
                 written.append(path)
     return written, deleted
 
@@ -71,6 +78,23 @@ def write_policy(repository: Repository, workspaces: list[str], backups: Iterabl
         raise SoulkeepError(f"{POLICY_PATH} is not a plain file", hint)
     policy = working_policy(repository)
     assert policy
+    return policy
+
+
+def extend_policy(repository: Repository, additions: Sequence[Addition]) -> Policy | None:
+    """Add to the policy on disk, and return it. None if it had all of this already."""
+    before = working_policy(repository)
+    if before is None:
+        raise SoulkeepError(f"{POLICY_PATH} is missing", f"Run `git restore {POLICY_PATH}`.")
+    location = os.path.join(repository.work_tree, POLICY_PATH)
+    text = with_additions(decode(read_limited(location, MESSAGE_BYTES)), additions)
+    try:
+        policy = Policy(parse_policy(text, RULES))
+    except PolicyError as error:
+        raise SoulkeepError(f"cannot add to {POLICY_PATH}: {error.problem}", error.hint) from error
+    if policy.settings == before.settings:
+        return None
+    write_atomically(location, text.encode())
     return policy
 
 

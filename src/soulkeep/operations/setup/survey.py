@@ -1,16 +1,17 @@
-"""What a working tree holds: its agents, and what of theirs git cannot protect."""
+"""What a working tree holds: its agents, and the hazards around them."""
 
 import os
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import filterfalse
 from pathlib import Path
 
-from soulkeep.files import first_link, read_if_present, read_limited
+from soulkeep.files import read_if_present, read_limited
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignored_paths, visible_paths
+from soulkeep.health.coverage import agent_folders
+from soulkeep.health.lookalikes import lookalikes
 from soulkeep.limits import MESSAGE_BYTES, TooLargeError
 from soulkeep.operations.ignored_files import IGNORE_FILE
 from soulkeep.operations.setup.hooks import ASIDE, active_folder, configured_folder, is_pre_commits
@@ -21,16 +22,17 @@ from soulkeep.operations.setup.ignore_rules import (
     private_paths,
     runtime_folders,
 )
+from soulkeep.operations.setup.policy_edit import Addition, role_addition
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import working_layout
 from soulkeep.text.codec import decode, is_filtered
 from soulkeep.text.safe import listing
 from soulkeep.workspace.layout import Place
-from soulkeep.workspace.paths import ROOT, has_wildcard, join, outermost_first
+from soulkeep.workspace.paths import outermost_first
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
 from soulkeep.workspace.policy_file import parse_policy
-from soulkeep.workspace.roles import DERIVED, LASTING_ROLES
-from soulkeep.workspace.runtimes import Files
+from soulkeep.workspace.roles import DERIVED, LASTING_ROLES, SOUL, listed_patterns
+from soulkeep.workspace.runtimes import Files, settings_for
 from soulkeep.workspace.store import tracked_locally
 
 
@@ -68,16 +70,7 @@ class Survey:
     def workspaces(self) -> list[str]:
         """The agents' folders, outermost first."""
         found = {place.workspace for place in self.files.values()}
-        found.update(name for name in self.policy.workspaces if not has_wildcard(name))
-        # An agent whose every file is git-ignored still lives here.
-        folders = (path.name for path in self._top.iterdir() if path.is_dir())
-        nearby = [ROOT, *(name for name in folders if name != ".git")]
-        layout = self._layout
-        found.update(
-            name
-            for name in nearby
-            if not self._is_nested(name) and layout.is_workspace(name) and layout.is_inhabited(name)
-        )
+        found.update(agent_folders(self._layout, str(self._top), self._visible))
         return outermost_first(found)
 
     @cached_property
@@ -101,21 +94,31 @@ class Survey:
         )
         return sorted(ignored_paths(repository, exposed))
 
-    def _is_nested(self, folder: str) -> bool:
-        location = self._top / folder
-        return folder != ROOT and (location.is_symlink() or (location / ".git").exists())
+    def has_soul(self, workspace: str) -> bool:
+        """Whether the agent has a soul on disk, be it under another name and with no role."""
+        roles = {place.role for place in self.files.values() if place.workspace == workspace}
+        others = lookalikes(self._layout, self._visible, workspace, self.workspaces)
+        return SOUL in roles or any(found.role == SOUL for found in others)
 
-    def unprotected(self) -> Iterator[str]:
-        """Yield a warning for each thing here that git or the hooks cannot protect."""
-        if ignored := sorted(ignored_paths(self._repository, self._on_disk())):
-            yield f"git ignores {listing(ignored)}: nothing there can be checked or recovered."
-        folders = [join(workspace, "memory") for workspace in self.workspaces]
-        if apart := [folder for folder in folders if self._is_nested(folder)]:
-            yield f"{listing(apart)} is a link or a repository of its own, so it is not checked."
-        if self.policy.workspaces:
-            everyone = Survey(self._repository, Policy({**self.policy.settings, "workspaces": []}))
-            if unlisted := list(filterfalse(self._layout.is_workspace, everyone.workspaces)):
-                yield f"{listing(unlisted)} looks like an agent: list it under `workspaces`."
+    def layout_additions(self) -> Iterator[Addition]:
+        """Yield what the policy lacks for the runtime whose files the agents have now."""
+        settings = settings_for(Files(self._repository), self.workspaces)
+        if not settings:
+            return
+        wanted = working_layout(self._repository, Policy({**self.policy.settings, **settings}))
+        free = (path for path in self._visible if path not in self.files)
+        places = [place for place in map(wanted.place, free) if place and place.role != DERIVED]
+        if not places:
+            return
+        for role, given in settings.get("roles", {}).items():
+            names = set(listed_patterns(given)) - {*self.policy.role_map.patterns[role]}
+            yield from (role_addition(role, name) for name in sorted(names))
+        for name, size in settings.get("budgets", {}).items():
+            if name not in self.policy.settings.get("budgets", {}):
+                yield Addition(("budgets", name), size)
+
+    def hazards(self) -> Iterator[str]:
+        """Yield a warning for each thing here that could leak, or that the hooks cannot read."""
         if tracked := private_paths(self._repository.tracked(), self.runtimes):
             pathspecs = shlex.join(dict.fromkeys(tracked.values()))
             yield (
@@ -135,21 +138,6 @@ class Survey:
                 "pre-commit (or prek) sets unstaged edits aside while it runs, and can lose what "
                 "another session writes meanwhile."
             )
-
-    def _on_disk(self) -> Iterator[str]:
-        for workspace in self.workspaces:
-            names = self.policy.role_map.named_files(*LASTING_ROLES)
-            paths = [join(workspace, name) for name in names]
-            if not first_link(str(self._top), join(workspace, "memory")):
-                logs = (self._top / workspace).glob("memory/*.md")
-                paths += [log.relative_to(self._top).as_posix() for log in logs]
-            for path in paths:
-                place = self._layout.place(path)
-                # Asking git about a path behind a link or in a submodule spoils its whole answer.
-                folder = os.path.dirname(path) or ROOT
-                is_here = self._layout.exists(path) and not self._is_nested(folder)
-                if place and place.role != DERIVED and is_here:
-                    yield path
 
     def _filtered(self) -> Iterator[str]:
         objects = self._repository.objects
