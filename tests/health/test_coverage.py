@@ -41,7 +41,8 @@ def test_every_command_says_so_until_it_is_meant(guarded):
     guarded.write({".git/info/exclude": "USER.md\n", "USER.md": NOTE})
     for command in ("init", "doctor", "status", "save"):
         said = guarded.soulkeep(command).ok().out
-        assert "git ignores USER.md" in said and "→ git add -f -- USER.md\n" in said
+        assert "git ignores USER.md" in said
+        assert ("→ git add -f -- USER.md\n" in said) == (command != "save")
         assert "Nothing to save" not in said and "The guard works" not in said
     (gap,) = guarded.soulkeep("status", "--json").json()["uncovered"]
     assert (gap["kind"], gap["path"]) == ("not-saved", "USER.md")
@@ -129,14 +130,15 @@ def test_what_has_no_role_gets_one(guarded):
 def test_no_memory_at_all(repo):
     repo.commit("Begin", {"SOUL.md": SOUL})
     assert "no memory file was found" in repo.soulkeep("init").ok().out
+    assert "no memory file was found" in repo.soulkeep("init", "--ignore", "drafts").ok().out
     assert "MEMORY.md" in mend_and_save(repo)
 
 
 def test_is_quiet_on_code_docs_templates_and_vendored_skills(guarded):
     others = """docs/memory.md docs/memory/design.md templates/SOUL.md SOUL.template.md
         src/memory/README.md brain/store.py brain/NOTES.md skills/recall/memory/format.md
-        notes/gpu-memory.md memory/index.sqlite memory/credentials.json skills/clone/SKILL.md
-        skills/recall/node_modules/left/SKILL.md"""
+        notes/gpu-memory.md tuning/memory.md memory/index.sqlite memory/credentials.json
+        skills/recall/node_modules/left/SKILL.md skills/clone/SKILL.md"""
     guarded.write(dict.fromkeys(others.split(), NOTE))
     guarded.write({".git/info/exclude": "node_modules/\n*.sqlite\n" + LOG})
     guarded.git("init", "-q", "skills/clone")

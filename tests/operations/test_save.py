@@ -123,7 +123,7 @@ def test_unattended_does_nothing_in_the_middle_of_something(guarded, state):
 def test_a_file_untracked_for_privacy_does_not_come_back(guarded):
     guarded.write({".gitignore": guarded.read(".gitignore") + "MEMORY.md\n", **GROWN})
     guarded.git("rm", "-q", "--cached", "MEMORY.md")
-    assert guarded.soulkeep("save").ok().out == "Nothing to save.\n"
+    assert guarded.soulkeep("save").ok().out.startswith("Not saved: git ignores MEMORY.md")
 
 
 def test_without_hooks_identity_or_commits(repo, sealed_home):

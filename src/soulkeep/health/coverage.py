@@ -40,8 +40,8 @@ def coverage_gaps(repository: Repository, policy: Policy) -> list[Concern]:
     coverage = _Coverage(repository, policy)
     gaps = [*coverage.unsaved(), *coverage.unguarded()]
     gaps = [gap for gap in gaps if not coverage.layout.ignores(gap.path or ROOT)]
-    if not gaps:
-        gaps = list(coverage.missing_memory())
+    if not any(gap.kind in (NOT_SAVED, UNGUARDED_MEMORY) for gap in gaps):
+        gaps += coverage.missing_memory()
     if os.path.realpath(os.curdir) == repository.work_tree:
         return gaps
     return [gap._replace(fix=f"cd {quote(repository.work_tree)} && {gap.fix}") for gap in gaps]
@@ -70,6 +70,11 @@ def _is_apart(top: str, folder: str) -> bool:
     return folder != ROOT and (os.path.islink(location) or os.path.lexists(f"{location}/.git"))
 
 
+def _is_skill_extra(path: str) -> bool:
+    """A skill's samples, output and data are its own business."""
+    return "/skills/" in f"/{path}" and not path.endswith("/SKILL.md")
+
+
 def _entries(location: str) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(location) as entries:
@@ -89,7 +94,15 @@ class _Coverage:
         patterns = (name for row in self.layout.policy.role_map.patterns.values() for name in row)
         # The folders, as patterns, in which a file can have a role.
         self._homes = {folder for name in patterns for folder in folders_above(name)} - {ROOT}
-        self._on_disk = {path: None for agent in self._agents for path in self._walk(agent, agent)}
+        found = (path for at in self._agents for path in (*self._walk(at, at), *self._linked(at)))
+        self._on_disk = dict.fromkeys(found)
+
+    def _linked(self, agent: str) -> Iterator[str]:
+        """Yield the files that the agent is told to read, wherever they are."""
+        for path in (join(agent, name) for name in self.layout.linked(agent)):
+            is_reached = not any(self._is_closed(at) for at in folders_above(path) if at != ROOT)
+            if is_reached and os.path.isfile(os.path.join(self._top, path)):
+                yield path
 
     def _walk(self, agent: str, folder: str) -> Iterator[str]:
         """Yield the files and links where roles can be, and the folders that git does not enter."""
@@ -115,13 +128,14 @@ class _Coverage:
         return is_listed or os.path.islink(os.path.join(self._top, folder))
 
     def _role(self, path: str) -> str | None:
-        place = self.layout.place(path)
+        place = None if _is_skill_extra(path) else self.layout.place(path)
         return place.role if place and place.role != roles.DERIVED else None
 
     def _is_worth_saving(self, path: str) -> bool:
         if self._role(path) in roles.OBEYED_ROLES:
             return True
-        return path.lower().endswith(_WORTH_SAVING) and self.layout.is_saved(path)
+        is_text = path.lower().endswith(_WORTH_SAVING)
+        return is_text and not _is_skill_extra(path) and self.layout.is_saved(path)
 
     def unsaved(self) -> Iterator[Concern]:
         """Yield what has a role, but is behind a link, in another repository or git-ignored."""
@@ -195,7 +209,9 @@ class _Coverage:
             if folder in closed or (folder != ROOT and (has_logs or len(files) > _NAMED_SINGLY)):
                 message = f"git ignores {count(len(files), 'file')} in {folder}/"
                 fix = self._unignore(folder, files) if is_growing else _add_by_force(files)
-                yield Concern(NOT_SAVED, folder, f"{message}, so none of it is saved", fix)
+                yield Concern(
+                    NOT_SAVED, folder, f"{message}, so what is written there is never saved", fix
+                )
                 continue
             for path in files:
                 message = f"git ignores {path}, so it is never saved"
@@ -230,12 +246,13 @@ class _Coverage:
             for found in lookalikes(self.layout, self._visible, agent, agents):
                 path, is_soul = join(agent, found.name), found.role == roles.SOUL
                 what = "the agent's identity" if is_soul else "memory"
-                size = f"/ ({count(found.files, 'file')})" * (found.pattern != found.name)
+                size = f"/ ({count(found.files, 'file')})" * (found.name not in found.patterns)
+                options = (word for it in found.patterns for word in ("--role", found.role, it))
                 yield Concern(
                     UNGUARDED_SOUL if is_soul else UNGUARDED_MEMORY,
                     path,
                     f"{path}{size} looks like {what}, and has no role",
-                    command(["soulkeep", "init", "--role", found.role, found.pattern]),
+                    command(["soulkeep", "init", *options]),
                 )
 
     def missing_memory(self) -> Iterator[Concern]:
@@ -243,13 +260,17 @@ class _Coverage:
         if not self._agents or any(self._role(path) in _REMEMBERING for path in self._on_disk):
             return
         path = join(self._agents[0], "MEMORY.md")
-        is_elsewhere = any(self._role(other) in _REMEMBERING for other in self._visible)
-        if self._role(path) and not is_elsewhere and not self.layout.policy.settings.get("ignore"):
-            message = (
-                "no memory file was found. If the agent has one, name it with "
-                "`soulkeep init --role memory PATH`; if not, start one"
-            )
-            yield Concern(NO_MEMORY, path, message, f"echo '# Memory' >> {quote(path)}")
+        if not self._role(path) or any(self._role(it) in _REMEMBERING for it in self._visible):
+            return
+        if (settings := self.layout.policy.settings).get("ignore"):
+            everything = coverage_gaps(self._repository, Policy({**settings, "ignore": []}))
+            if all(gap.kind != NO_MEMORY for gap in everything):
+                return
+        message = (
+            "no memory file was found. If the agent has one, name it with "
+            "`soulkeep init --role memory PATH`; if not, start one"
+        )
+        yield Concern(NO_MEMORY, path, message, f"echo '# Memory' >> {quote(path)}")
 
 
 def _add_by_force(files: Sequence[str]) -> str:

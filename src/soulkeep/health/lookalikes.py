@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from soulkeep.workspace.layout import Layout
-from soulkeep.workspace.paths import DATE, join
+from soulkeep.workspace.paths import dates_in, join
 from soulkeep.workspace.roles import DAILY, MEMORY, NOTES, SOUL
 
 # Each by the last word of its name.
@@ -28,7 +28,7 @@ _NOT_ITS_OWN = frozenset(
     "template templates example examples sample samples starter backup backups bak old archive "
     "archives snapshot snapshots export exports doc docs documentation reference references test "
     "tests fixtures eval skill skills agents plugins extensions vendor modules packages src lib "
-    "scripts tools dist build assets tmp temp trash reports research projects plans prompts specs "
+    "scripts tools dist build assets tmp temp trash reports research projects plans specs "
     "github".split()
 )
 _PROSE = (".md", ".txt", ".jsonl")
@@ -39,19 +39,31 @@ _DEPTH = 2
 
 
 class Lookalike(NamedTuple):
-    """A file or a folder, from the agent's folder, with the pattern that would give it its role."""
+    """A file or a folder, from the agent's folder, and the patterns that would give it a role."""
 
     name: str
     role: str
-    pattern: str
+    patterns: list[str]
     files: int = 1
 
 
 def lookalikes(
-    layout: Layout, paths: Iterable[str], agent: str, agents: Collection[str]
+    layout: Layout, paths: Collection[str], agent: str, agents: Collection[str]
 ) -> Iterator[Lookalike]:
     """Find those of one agent among `paths`, leaving out what belongs to the other `agents`."""
     prefix = join(agent, "")
+    near = (path for path in paths if path.startswith(prefix) and "/" not in path[len(prefix) :])
+    kept = {place.role for place in map(layout.place, near) if place}
+    for found in _named_so(layout, paths, prefix, agents):
+        # Beside a real soul or memory, a namesake in a subfolder is some project's.
+        is_near = "/" not in found.name or found.name.startswith(".")
+        if is_near or (SOUL if found.role == SOUL else MEMORY) not in kept:
+            yield found
+
+
+def _named_so(
+    layout: Layout, paths: Iterable[str], prefix: str, agents: Collection[str]
+) -> Iterator[Lookalike]:
     by_folder = defaultdict(list)
     for path in paths:
         if path.startswith(prefix):
@@ -69,12 +81,13 @@ def lookalikes(
         elif len(steps) < _DEPTH and not any(file.endswith(_CODE) for file in files if steps):
             for name in names:
                 if (role := _role_of_file(name)) and _is_free(layout, prefix + name):
-                    yield Lookalike(name, role, name)
+                    yield Lookalike(name, role, [name])
     for home, names in groups.items():
         prose = [name for name in names if name.endswith(_PROSE)]
         if len(prose) > sum(name.endswith(_CODE) for name in names):
-            free = [name for name in prose if _is_free(layout, prefix + name)]
-            yield from _in_folder(home, [name for name in free if not name.endswith("README.md")])
+            own = (name for name in prose if not name.endswith("README.md"))
+            if free := [name for name in own if _is_free(layout, prefix + name)]:
+                yield _of_folder(home, free)
 
 
 def _is_free(layout: Layout, path: str) -> bool:
@@ -91,19 +104,16 @@ def _role_of(name: str, table: dict[str, str]) -> str | None:
 
 def _role_of_file(name: str) -> str | None:
     stem = name.rpartition(".")[0]
-    if name.lower().endswith(_PROSE) and not DATE.search(name):
+    if name.lower().endswith(_PROSE) and not dates_in(name):
         # In a subfolder, "gpu-memory.md" is a note on some subject.
         is_plain = "/" not in name or stem.rpartition("/")[2].isalpha()
         return _role_of(stem, _FILES) if is_plain else None
     return _role_of(stem, _FILES) if name.endswith(_CARDS) and "/" not in name else None
 
 
-def _in_folder(folder: str, names: list[str]) -> Iterator[Lookalike]:
-    """One for each ending, since a pattern has one."""
-    role = _role_of(folder, _FOLDERS) or NOTES
-    for ending in _PROSE:
-        if alike := [name for name in names if name.endswith(ending)]:
-            if role != SOUL and all(DATE.search(name.rpartition("/")[2]) for name in alike):
-                yield Lookalike(folder, DAILY, f"{folder}/**/*{{date}}*{ending}", len(alike))
-            else:
-                yield Lookalike(folder, role, f"{folder}/**/*{ending}", len(alike))
+def _of_folder(folder: str, names: list[str]) -> Lookalike:
+    role, stem = _role_of(folder, _FOLDERS) or NOTES, "*"
+    if role != SOUL and all(dates_in(name.rpartition("/")[2]) for name in names):
+        role, stem = DAILY, "*{date}*"
+    endings = (ending for ending in _PROSE if any(name.endswith(ending) for name in names))
+    return Lookalike(folder, role, [f"{folder}/**/{stem}{end}" for end in endings], len(names))

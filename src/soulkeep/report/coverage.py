@@ -1,4 +1,4 @@
-"""What is not guarded or not saved, as `init`, `doctor`, `status`, `save` and `sync` print it."""
+"""What is not guarded or not saved, as `init`, `doctor` and `status` print it."""
 
 from collections.abc import Sequence
 

@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Sequence
 
 from soulkeep.operations.save import Saved
-from soulkeep.report.coverage import write_gaps
 from soulkeep.report.findings import MOST_FINDINGS, write_findings
 from soulkeep.report.page import Page
 from soulkeep.rules.model import Finding, shortlist
@@ -60,9 +59,11 @@ def write_saved(page: Page, saved: Saved) -> None:
         ):
             page.line(quote, indent=1)
         page.line(f"If that was not meant, run `soulkeep restore {shlex.quote(write.path)}`.")
+    # Without the fixes: whether a private file is to be shared is for the owner to say.
+    for gap in saved.gaps[:MOST_FINDINGS]:
+        page.line(f"Not saved: {gap.message}.", "warn")
     if saved.gaps:
-        page.line("Not saved, since it is git-ignored, has no role or lies elsewhere:", "warn")
-        write_gaps(page, saved.gaps, most=3)
+        page.line("`soulkeep status` tells the owner how to mend that, or to say that it is meant.")
     for note in saved.not_repaired:
         page.line(note)
     if saved.held:

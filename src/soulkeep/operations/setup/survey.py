@@ -28,7 +28,7 @@ from soulkeep.rules.change import working_layout
 from soulkeep.text.codec import decode, is_filtered
 from soulkeep.text.safe import listing
 from soulkeep.workspace.layout import Place
-from soulkeep.workspace.paths import outermost_first
+from soulkeep.workspace.paths import join, outermost_first
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
 from soulkeep.workspace.policy_file import parse_policy
 from soulkeep.workspace.roles import DERIVED, LASTING_ROLES, SOUL, listed_patterns
@@ -96,9 +96,16 @@ class Survey:
 
     def has_soul(self, workspace: str) -> bool:
         """Whether the agent has a soul on disk, be it under another name and with no role."""
-        roles = {place.role for place in self.files.values() if place.workspace == workspace}
-        others = lookalikes(self._layout, self._visible, workspace, self.workspaces)
-        return SOUL in roles or any(found.role == SOUL for found in others)
+        # git may ignore it.
+        paths = {
+            *self._visible,
+            *(join(workspace, it.name) for it in (self._top / workspace).glob("*")),
+        }
+        places = map(self._layout.place, paths)
+        if any(place and place[:2] == (workspace, SOUL) for place in places):
+            return True
+        others = lookalikes(self._layout, paths, workspace, self.workspaces)
+        return any(found.role == SOUL for found in others)
 
     def layout_additions(self) -> Iterator[Addition]:
         """Yield what the policy lacks for the runtime whose files the agents have now."""
