@@ -132,6 +132,23 @@ def test_picks_up_a_changed_layout(guarded):
     guarded.attempt("Tidy", {"memories/MEMORY.md": ""}).refused("content-lost")
 
 
+def test_a_later_layout_gets_the_policy_that_a_first_run_writes(guarded, tmp_path):
+    files = {"system/persona.md": SOUL, "system/human.md": MEMORY}
+    guarded.sneak("Move to Letta", dict.fromkeys(AGENT_FILES) | files)
+    (fresh := Repo(tmp_path / "fresh")).write(files)
+    for repo in (guarded, fresh):
+        repo.soulkeep("init").ok()
+    for key in ("roles", "boot", "budgets"):
+        assert policy(guarded)[key] == policy(fresh)[key]
+    assert list(policy(guarded)["roles"]) == list(policy(fresh)["roles"])
+
+
+def test_lets_nanobots_own_commits_through(repo):
+    repo.commit("Begin", {"SOUL.md": SOUL, "memory/MEMORY.md": MEMORY, "memory/.dream_cursor": "1"})
+    repo.soulkeep("init").ok()
+    repo.commit("dream: periodic consolidation", {"SOUL.md": SOUL + "- I like lists.\n"})
+
+
 def test_does_not_commit_the_users_edit_of_the_policy(guarded):
     guarded.write({".soulkeep.yaml": "version: 1\nmode: warn\n"})
     before = guarded.head()

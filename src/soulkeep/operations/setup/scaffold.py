@@ -102,7 +102,8 @@ def _policy_text(
     workspaces: Sequence[str], backups: Iterable[str], layout: Mapping[str, Any]
 ) -> str:
     # A subject that was not UTF-8 has U+FFFD, which a policy may not hold.
-    patterns = _items(backup.replace("\ufffd", "?") for backup in backups)
+    subjects = dict.fromkeys([*layout.get("unattended", ()), *backups])
+    patterns = _items(subject.replace("\ufffd", "?") for subject in subjects)
     return f"""\
 # soulkeep's policy. A change needs a Disclosure line, and applies from the commit after it.
 version: 1

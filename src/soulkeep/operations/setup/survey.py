@@ -22,7 +22,7 @@ from soulkeep.operations.setup.ignore_rules import (
     private_paths,
     runtime_folders,
 )
-from soulkeep.operations.setup.policy_edit import Addition, role_addition
+from soulkeep.operations.setup.policy_edit import Addition
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.change import working_layout
 from soulkeep.text.codec import decode, is_filtered
@@ -32,7 +32,7 @@ from soulkeep.workspace.paths import join, outermost_first
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
 from soulkeep.workspace.policy_file import parse_policy
 from soulkeep.workspace.roles import DERIVED, LASTING_ROLES, SOUL, listed_patterns
-from soulkeep.workspace.runtimes import Files, settings_for
+from soulkeep.workspace.runtimes import Files, Settings, settings_for
 from soulkeep.workspace.store import tracked_locally
 
 
@@ -110,19 +110,29 @@ class Survey:
     def layout_additions(self) -> Iterator[Addition]:
         """Yield what the policy lacks for the runtime whose files the agents have now."""
         settings = settings_for(Files(self._repository), self.workspaces)
-        if not settings:
+        own, roles = self.policy.settings, settings.get("roles", {})
+        if not roles or not self._lacks(settings):
             return
-        wanted = working_layout(self._repository, Policy({**self.policy.settings, **settings}))
-        free = (path for path in self._visible if path not in self.files)
-        places = [place for place in map(wanted.place, free) if place and place.role != DERIVED]
-        if not places:
-            return
-        for role, given in settings.get("roles", {}).items():
-            names = set(listed_patterns(given)) - {*self.policy.role_map.patterns[role]}
-            yield from (role_addition(role, name) for name in sorted(names))
+        # Each item goes to the head of its list, and in some lists the order counts.
+        for role, given in reversed(roles.items()):
+            is_whole = isinstance(given, list) and role not in own.get("roles", {})
+            keys = ("roles", role) if is_whole else ("roles", role, "add")
+            known = () if is_whole else self.policy.role_map.patterns[role]
+            names = reversed(listed_patterns(given))
+            yield from (Addition(keys, name) for name in names if name not in known)
         for name, size in settings.get("budgets", {}).items():
-            if name not in self.policy.settings.get("budgets", {}):
+            if name not in own.get("budgets", {}):
                 yield Addition(("budgets", name), size)
+        if "boot" in settings and "boot" not in own:
+            yield from (Addition(("boot", "order"), it) for it in settings["boot"]["order"][::-1])
+        yield from (Addition(("unattended",), it) for it in settings.get("unattended", ()))
+
+    def _lacks(self, settings: Settings) -> bool:
+        """An owner's own choice of roles stands, as long as it leaves none of the files out."""
+        if settings["roles"].keys().isdisjoint(self.policy.settings.get("roles", {})):
+            return True
+        wanted = working_layout(self._repository, Policy({**self.policy.settings, **settings}))
+        return any(wanted.place(path) and not self._layout.place(path) for path in self._visible)
 
     def hazards(self) -> Iterator[str]:
         """Yield a warning for each thing here that could leak, or that the hooks cannot read."""
