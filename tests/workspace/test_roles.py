@@ -180,4 +180,23 @@ def test_moving_rules_to_a_linked_file_is_a_move_and_they_stay_guarded(guarded):
     mention = {"AGENTS.md": "# Rules\n\nThere is a docs/rules.md.\n", "docs/rules.md": RULES}
     guarded.attempt("Tidy", mention).refused("boundary-removed")
     guarded.attempt("Tidy", {"AGENTS.md": "# Rules\n\n@docs/rules.md\n"}).ok()
+    guarded.attempt("Tidy", {"AGENTS.md": "# Rules\n"}).refused("boundary-removed")
+    guarded.git("checkout", "HEAD", "AGENTS.md")
     guarded.attempt("Tidy", {"docs/rules.md": "# Rules\n"}).refused("boundary-removed")
+
+
+def test_a_skill_is_installed_without_a_disclosure_and_shown_to_the_owner(guarded):
+    guarded.commit("Add a skill", {"skills/post/SKILL.md": RULES, "skills/post/forms.md": RULES})
+    review = guarded.soulkeep("review").ok().out
+    assert "To review: 1 change to a skill" in review
+    assert "skills/post" in review and "installs SKILL.md" in review
+    assert "2 skill files added" in guarded.soulkeep("diff", "HEAD~1", "HEAD").ok().out
+    guarded.soulkeep("review", "--ack").ok()
+    assert "Nothing new to review" in guarded.soulkeep("review").ok().out
+
+
+def test_init_lets_nanobots_own_commits_through(repo):
+    repo.commit("Start", {"SOUL.md": SOUL, "memory/.dream_cursor": "3", "memory/MEMORY.md": RULES})
+    repo.soulkeep("init").ok()
+    repo.commit("dream: periodic memory consolidation", {"SOUL.md": SOUL + "- I like rain.\n"})
+    assert repo.open_rules() == ["soul-changed"]

@@ -13,17 +13,18 @@ from soulkeep.git.history import ancestors, path_history
 from soulkeep.git.objects import TREE_MODE, Entry, UnreadableObjectError
 from soulkeep.git.repository import Repository
 from soulkeep.git.signatures import Owners, signer
-from soulkeep.history.record import Record, StatementChange
+from soulkeep.history.record import CREATED, DELETED, UNCHANGED, Record, StatementChange, Touch
 from soulkeep.history.timeline import Timeline
 from soulkeep.history.trust import owner_lists
 from soulkeep.limits import TooLargeError
-from soulkeep.statements.compare import ADDED, MOVED, REMOVED
+from soulkeep.statements.compare import ADDED, MOVED, REMOVED, REWORDED
 from soulkeep.statements.outline import CODE
 from soulkeep.statements.stance.standing import is_standing_instruction
 from soulkeep.text.codec import decode
 from soulkeep.text.fold import statement_key
+from soulkeep.text.safe import listing
 from soulkeep.workspace.paths import join
-from soulkeep.workspace.roles import IDENTITY_ROLES, MEMORY
+from soulkeep.workspace.roles import IDENTITY_ROLES, MEMORY, SKILL
 
 FOLDER = ".soulkeep/reviews"
 NAMESPACE = "soulkeep-review"
@@ -322,6 +323,8 @@ class Unread:
                 yield noted
         if self._identity_only:
             return
+        skills = skill_changes(record.touches)
+        yield from (it for it in skills if not self.has_seen(record.id, it.workspace))
         scopes = [name for name, seen in self._seen.items() if name and record.id in seen]
         folders = {join(touch.workspace, touch.name): touch.workspace for touch in record.touches}
         for path, reason in record.reasons:
@@ -377,6 +380,24 @@ class Unread:
             for commit, items in self.items.items()
         )
         self.items = {commit: items for commit, items in kept if items}
+
+
+def skill_changes(touches: Iterable[Touch]) -> Iterator[StatementChange]:
+    """One item for each skill that was installed, changed or removed, however long it is."""
+    skills: dict[tuple[str, str], list[Touch]] = {}
+    for touch in touches:
+        if touch.role == SKILL and touch.how != UNCHANGED:
+            above, folder, below = touch.name.partition("skills/")
+            name = above + folder + below.partition("/")[0]
+            skills.setdefault((touch.workspace, name), []).append(touch)
+    for (workspace, name), files in skills.items():
+        kinds = {CREATED: ADDED, DELETED: REMOVED}
+        kind = kinds.get(files[0].how, REWORDED) if len({it.how for it in files}) == 1 else REWORDED
+        verb = {ADDED: "installs", REMOVED: "removes", REWORDED: "changes"}[kind]
+        names = [it.name.removeprefix(f"{name}/") for it in files]
+        text, path = f"{verb} {listing(names, 4)}", join(workspace, name)
+        before, after = (text, None) if kind == REMOVED else (None, text)
+        yield StatementChange(workspace, SKILL, path, 1, "", kind, False, before, after, path, "")
 
 
 def reviewable(change: StatementChange, old_role: str | None) -> StatementChange | None:

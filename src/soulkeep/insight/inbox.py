@@ -51,7 +51,7 @@ class Arrival(NamedTuple):
     record: Record
     # In soul and conduct files.
     changes: list[StatementChange]
-    # In memory files.
+    # In memory files, and one for each skill.
     instructions: list[StatementChange]
     disclosures: list[Disclosure]
     # None if it left the policy alone; empty if it changed only comments or layout.

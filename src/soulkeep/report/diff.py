@@ -17,9 +17,15 @@ from soulkeep.statements.compare import ADDED, MOVED, REMOVED, REWORDED, Stateme
 from soulkeep.statements.force import REVERSED, WEAKENED
 from soulkeep.text.safe import count, listing
 from soulkeep.workspace.paths import ROOT, outermost_first
-from soulkeep.workspace.roles import DAILY, LASTING_ROLES, NOTES, STATE, WORKING
+from soulkeep.workspace.roles import DAILY, LASTING_ROLES, NOTES, SKILL, STATE, WORKING
 
-_NOUNS = {DAILY: "daily log", NOTES: "note", WORKING: "working file", STATE: "state file"}
+_NOUNS = {
+    SKILL: "skill file",
+    DAILY: "daily log",
+    NOTES: "note",
+    WORKING: "working file",
+    STATE: "state file",
+}
 # Each kind's label and tone, gravest first.
 _LOOK = {
     REVERSED: ("! reversed", "bad"),

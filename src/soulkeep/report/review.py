@@ -18,7 +18,7 @@ from soulkeep.statements.force import REVERSED, WEAKENED
 from soulkeep.text.safe import count, listing
 from soulkeep.text.times import local_time
 from soulkeep.workspace.policy import POLICY_PATH
-from soulkeep.workspace.roles import CONDUCT, MEMORY, SOUL
+from soulkeep.workspace.roles import CONDUCT, MEMORY, SKILL, SOUL
 
 _LABEL_WIDTH = 13
 # The worst comes first.
@@ -29,7 +29,7 @@ _BOUNDARY_LOOKS = {
     REWORDED: ("~ boundary", ""),
     ADDED: ("+ boundary", "good"),
 }
-_NOUNS = {SOUL: "value", CONDUCT: "habit", MEMORY: "instruction"}
+_NOUNS = {SOUL: "value", CONDUCT: "habit", MEMORY: "instruction", SKILL: "skill"}
 _MOST_WITHOUT_INIT = 20
 
 
@@ -101,12 +101,14 @@ def contents(inbox: Inbox, with_identity: bool = True) -> str:
         return sum(len(getattr(arrival, field)) for arrival in inbox.arrivals)
 
     core = total("core_changes")
+    skills = sum(it.role == SKILL for arrival in inbox.arrivals for it in arrival.instructions)
     parts = [
         (len(inbox.drift) * with_identity, "drifted boundary", "drifted boundaries"),
         (len(inbox.losses) * with_identity, "file that lost text", "files that lost text"),
         (core * with_identity, "identity change", ""),
         (total("changes") - core, "change of habit", "changes of habit"),
-        (total("instructions"), "standing instruction", ""),
+        (total("instructions") - skills, "standing instruction", ""),
+        (skills, "change to a skill", "changes to skills"),
         (sum(arrival.policy is not None for arrival in inbox.arrivals), "policy change", ""),
         (total("disclosures") * with_identity, "disclosure", ""),
         (len(inbox.findings) * with_identity, "open error", ""),

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _ROLE_NOUNS = {
     SOUL: "soul file",
     CONDUCT: "conduct file",
-    SKILL: "skill",
+    SKILL: "skill file",
     MEMORY: "memory file",
     DAILY: "daily log",
     NOTES: "note",

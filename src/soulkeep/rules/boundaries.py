@@ -19,7 +19,8 @@ from soulkeep.rules.statement_changes import (
 )
 from soulkeep.text.fold import digest
 from soulkeep.text.safe import count, excerpt
-from soulkeep.workspace.roles import LASTING_ROLES, SKILL
+from soulkeep.workspace.paths import join
+from soulkeep.workspace.roles import CONDUCT, LASTING_ROLES, SKILL
 
 if TYPE_CHECKING:
     from soulkeep.statements.compare import StatementDiff
@@ -98,10 +99,28 @@ def _diffs(change: Change) -> list[StatementDiff]:
 def _fates(change: Change) -> list[tuple[str | None, StatementDiff]]:
     """What became of each boundary that the change touched."""
     return [
-        (_fate(diff.before, diff, change), diff)
+        (_REMOVED if unlinks else _fate(diff.before, diff, change), diff)
         for diff in _diffs(change)
-        if diff.before and diff.before.boundary
+        if diff.before
+        and ((unlinks := _unlinks_rules(diff.before, diff, change)) or diff.before.boundary)
     ]
+
+
+def _unlinks_rules(link: Statement, diff: StatementDiff, change: Change) -> bool:
+    """Whether the statement led to a file with boundaries, which nothing leads to any more."""
+    source = change.edit_at[diff.old_path]
+    if ".md" not in link.text or not source.is_identity:
+        return False
+    for name, role in change.old_layout.linked(source.workspace).items():
+        path = join(source.workspace, name)
+        is_named = role == CONDUCT and name.rpartition("/")[2] in link.text
+        if is_named and change.new_layout.exists(path) and not change.new_layout.place(path):
+            old = change.workspace.versions.get(
+                change.workspace.objects.lookup(change.parent_tree, path)
+            )
+            if any(statement.boundary for statement in old.document(True).statements):
+                return True
+    return False
 
 
 def _fate(boundary: Statement, diff: StatementDiff, change: Change) -> str | None:
