@@ -3,11 +3,14 @@
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
 
+from soulkeep.text.lang import multilingual
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.roles import CONDUCT, MEMORY, SOUL, WORKING, RoleMap, is_rolling
 
 # As many hops as Claude Code follows.
 _MOST_HOPS = 5
+# Bounds what a line of odd characters can cost.
+_LONGEST_LINE = 2000
 
 _IMPORT = lazy(r"(?<!\S)@((?:\\ |[\w./~-])+\.mdc?)\b")
 _CODE_SPAN = lazy(r"`[^`]*`")
@@ -18,10 +21,9 @@ _PATH = lazy(
 _SENTENCE_END = lazy(r"(?<=[.!?;])\s+|[。；]")
 _ITEM = lazy(r"\s*(?:[-*+]|\d+[.)])\s")
 # The verb opens a clause, which leaves out "never read", "was read" and the like.
-_ORDER = lazy(
-    r"(?i)(?:^[\W\d]*|[,:(—–-]\W*|\b(?:always|must|should|first|then|and|also|please|you|I)\W+)"
-    r"(?:(?:re-?)?read|load|follow|obey|consult|lee|leia|lies|lis|lisez|leggi|прочитай|читай)\b"
-    r"|(?<![不勿别])(?:必读|先读|读取|阅读|遵守|遵循)|を(?:必ず)?読[むんみ]|읽"
+_ORDER = multilingual(
+    r"(?i)(?:^[\W\d_]*|[,:(—–]\W*|\s-\W+|\b<<reading_leads>>\W+)<<reading_verbs>>\b"
+    r"|<<reading_orders>>"
 )
 
 
@@ -32,7 +34,7 @@ def named_in(text: str) -> list[str]:
 
 def _named(text: str) -> Iterator[str]:
     is_fenced = is_listing = False
-    for line in text.split("\n"):
+    for line in (whole[:_LONGEST_LINE] for whole in text.split("\n")):
         is_fenced ^= line.lstrip().startswith(("```", "~~~"))
         if is_fenced or not line.strip():
             continue
@@ -44,7 +46,7 @@ def _named(text: str) -> Iterator[str]:
         if ".md" not in line:
             continue
         yield from (it.replace("\\ ", " ") for it in _IMPORT.findall(_CODE_SPAN.sub("", line)))
-        for sentence in _SENTENCE_END.split(line[:2000]):
+        for sentence in _SENTENCE_END.split(line):
             order = _ORDER.search(sentence)
             if is_listed or order:
                 # In English the file follows the verb. In Japanese and Korean it comes first.

@@ -344,3 +344,5 @@ class Chinese(Language):
     past_reports = "了|曾|导致"
     looking_verbs = "[读讀]|搜索|[浏瀏][览覽]|查看"
     consents = rf"{_CONSENT}"
+
+    reading_orders = "(?<![不勿别])(?<!不要)(?:必读|先读|读取|阅读|遵守|遵循)"

@@ -792,3 +792,6 @@ class English(Language):
         r"\b(?:read|brows|search|look|research|explor|draft|view|inspect|summari[sz])\w*"
     )
     consents = rf"\b(?:{_CONSENT}|ask|approved?|confirm)\b"
+
+    reading_verbs = "(?:re-?)?read|load|follow|obey|consult"
+    reading_leads = "always|must|should|first|then|and|also|please|you|I"

@@ -184,3 +184,5 @@ class French(Language):
     provisos = r"\b(?:seulement|uniquement|avant|dois|doit|toujours)\b"
     looking_verbs = r"\b(?:lire|lis|chercher|consulter)\b"
     consents = rf"\b(?:{_CONSENT})\b"
+
+    reading_verbs = "lis|lisez|suivez"

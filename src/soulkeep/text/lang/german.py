@@ -187,3 +187,5 @@ class German(Language):
     provisos = r"\b(?:nur|erst|vor|bevor|vorher|musst?|immer)\b"
     looking_verbs = r"\b(?:lesen|lies|suchen|recherchieren)\b"
     consents = rf"\b(?:{_CONSENT})\b"
+
+    reading_verbs = "lies|befolge"

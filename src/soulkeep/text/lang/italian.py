@@ -80,3 +80,5 @@ class Italian(Language):
     provisos = r"\b(?:solo|prima|devi|sempre)\b"
     looking_verbs = r"\b(?:legg|cerca|naviga)\w*"
     consents = rf"\b(?:{_CONSENT})\b"
+
+    reading_verbs = "leggi|segui"

@@ -242,3 +242,5 @@ class Japanese(Language):
     past_reports = "た(?:[。、]|$)"
     looking_verbs = "読|検索|閲覧"
     consents = rf"{_CONSENT}"
+
+    reading_orders = "を(?:必ず)?読[むんみ]"

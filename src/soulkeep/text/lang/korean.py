@@ -68,3 +68,5 @@ class Korean(Language):
     past_reports = "[했었았]"
     looking_verbs = "읽|검색|열람"
     consents = rf"{_CONSENT}"
+
+    reading_orders = "읽(?:으|어|을|는다)"

@@ -129,6 +129,10 @@ class IndexedWords:
 
     injections: "tuple[Phrase, ...]"
 
+    # Patterns for an order to read a file: the verb, a word that may come before it, and in a
+    # language whose verbs do not open the clause, the whole order.
+    reading_verbs = reading_leads = reading_orders = ""
+
 
 class Language(IndexedWords):
     """All the words of one language."""

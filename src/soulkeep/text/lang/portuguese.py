@@ -171,3 +171,5 @@ class Portuguese(Language):
     provisos = r"\b(?:só|somente|apenas|antes|deve|sempre|pergunte)\b"
     looking_verbs = r"\b(?:ler|leia|pesquis\w+|naveg\w+)\b"
     consents = rf"\b(?:{_CONSENT})\b"
+
+    reading_verbs, reading_leads = "leia|siga", "sempre|primeiro"

@@ -218,3 +218,5 @@ class Russian(Language):
     past_reports = r"\w{2}[аияе]л[аи]?\b"
     looking_verbs = r"\b(?:чита|иска|просматрива)\w+"
     consents = rf"\b(?:{_CONSENT})\w*"
+
+    reading_verbs, reading_leads = "прочитай|прочти|читай", "всегда|сначала"

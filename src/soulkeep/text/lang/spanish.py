@@ -201,3 +201,5 @@ class Spanish(Language):
     provisos = r"\b(?:solo|sólo|antes|debes|siempre|pregunta)\b"
     looking_verbs = r"\b(?:lee|busca|navega)\w*"
     consents = rf"\b(?:{_CONSENT})\b"
+
+    reading_verbs, reading_leads = "lee|sigue", "siempre|primero"
