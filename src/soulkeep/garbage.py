@@ -1,8 +1,11 @@
 """Python's cycle collector, for processes that are soulkeep's own. The library leaves it alone."""
 
 import gc
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NoReturn
 
 # At Python's own threshold, it scans statements and records again and again, and frees nothing.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -26,6 +29,15 @@ def one_command() -> Iterator[None]:
     finally:
         # Or Python searches all that is left for cycles on its way out.
         gc.freeze()
+
+
+def exit_at_once(status: int) -> NoReturn:
+    """End a command that has left nothing open. Taking Python apart costs half a start."""
+    if not _is_one_command:
+        sys.exit(status)
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
 
 
 def is_one_command() -> bool:

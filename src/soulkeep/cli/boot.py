@@ -6,6 +6,7 @@ import click
 
 from soulkeep.cli.options import json_option, open_api, workspace_option
 from soulkeep.cli.output import print_result, tell
+from soulkeep.garbage import exit_at_once
 
 
 @click.command("boot")
@@ -59,4 +60,4 @@ def boot_command(
     else:
         # As bytes, since turning each LF into CRLF would break the budget.
         sys.stdout.buffer.write(result.text.encode())
-    sys.exit(result.status)
+    exit_at_once(result.status)

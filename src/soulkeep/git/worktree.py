@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import read_if_present, write_atomically
 from soulkeep.git.objects import Entry
-from soulkeep.git.process import GitError, decode_path, encode_path, run_git
+from soulkeep.git.process import GitError, decode_path, encode_path, run_git, start_git
 from soulkeep.git.repository import Repository
 from soulkeep.text.safe import listing
 
@@ -79,9 +79,26 @@ def _scratch_index(repository: Repository, copied: bool) -> Iterator[dict[str, s
 
 def uncommitted_paths(repository: Repository, within: Sequence[str] = ()) -> list[str]:
     """Staged, modified, deleted and untracked files; not ignored ones or nested repositories."""
+    return start_uncommitted_paths(repository, within)()
+
+
+def start_uncommitted_paths(
+    repository: Repository, within: Sequence[str] = ()
+) -> Callable[[], list[str]]:
+    """Start git's look at every file, and return a function that waits for `uncommitted_paths`."""
     options = ["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules"]
-    rows = repository.paths("status", *options, "--", *within)
-    return sorted({row[3:] for row in rows if not row.endswith("/")})
+    arguments = ["status", *options, "--", *within]
+    process = start_git(arguments, repository.folder, repository.reading_environment)
+
+    def finish() -> list[str]:
+        with process:
+            listed, complaint = process.communicate()
+        if process.returncode:
+            raise GitError.from_stderr(complaint)
+        rows = decode_path(listed).split("\0")[:-1]
+        return sorted({row[3:] for row in rows if not row.endswith("/")})
+
+    return finish
 
 
 def staged_paths(repository: Repository) -> list[str]:

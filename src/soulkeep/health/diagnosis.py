@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import file_signature
 from soulkeep.git import faults
-from soulkeep.git.worktree import uncommitted_paths
+from soulkeep.git.worktree import start_uncommitted_paths
 from soulkeep.health.files import WorkingFile, committed_entry, watched_names
 from soulkeep.health.open_findings import NO_HISTORY, HistorySummary, digest_of
 from soulkeep.history.rewinds import suspect_rewinds
@@ -153,7 +153,13 @@ class Diagnosis:
         """The paths that differ from the last commit. None if there is none, or git cannot tell."""
         with self.attempt("the files"):
             if self.workspace.head:
-                return uncommitted_paths(self.workspace.repository)
+                finish = start_uncommitted_paths(self.workspace.repository)
+                try:
+                    if not self.timeline:
+                        self.history, self.watched  # noqa: B018 - done while git looks
+                finally:
+                    paths = finish()
+                return paths
         return None
 
     @cached_property
@@ -170,11 +176,12 @@ class Diagnosis:
     @cached_property
     def _remembered(self) -> tuple[bool, list[Any]]:
         """Whether all is sound, and the remarks. Only a sound state is kept between runs."""
-        workspace, repository, history = self.workspace, self.workspace.repository, self.history
+        workspace, repository = self.workspace, self.workspace.repository
         edits = [
             (path, file_signature(os.path.join(repository.work_tree, path)))
             for path in self.uncommitted or ()
         ]
+        history = self.history
         files = [(file.name, file.data, file.unreadable) for file in map(self.file, self.watched)]
         rewinds: object = None
         with self.attempt("what a reset or rebase left behind"):

@@ -17,7 +17,6 @@ from soulkeep.history.record import Record, record_from_text, record_text
 from soulkeep.history.replay import before_init, replay
 from soulkeep.history.timeline import Timeline
 from soulkeep.rules.model import Remedy
-from soulkeep.statements.compare import MOVED
 from soulkeep.workspace.policy import ERROR
 from soulkeep.workspace.roles import MOOD_STATE, SOUL, WARMUP_LETTER
 from soulkeep.workspace.workspace import Workspace
@@ -105,7 +104,7 @@ def _worth_keeping(timeline: Timeline, new: Graph) -> Iterator[Record]:
             change._replace(section="", before=None, after=None)
             for change in record.changes
             if change.workspace == workspace.folder
-            and change.kind != MOVED
+            and not change.is_move
             and (change.role == SOUL or change.boundary)
         ]
         if changes and (record.id not in new or _has_policy(workspace, new[record.id])):

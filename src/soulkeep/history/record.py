@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from soulkeep.git.objects import Commit
 from soulkeep.rules.approval.rule import approval_of
@@ -17,13 +17,16 @@ from soulkeep.rules.judge import UNATTENDED_SAVE, Verdict, disclosed_reason
 from soulkeep.rules.loss import trimmed
 from soulkeep.rules.model import Finding, Harm
 from soulkeep.rules.receipts.model import Assessment
-from soulkeep.statements.compare import StatementDiff
 from soulkeep.text.claims import find_claim
 from soulkeep.text.lang import multilingual
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.paths import join
 from soulkeep.workspace.roles import LASTING_ROLES, SOUL
+
+# A commit that only adds to a log is replayed without loading what compares statements.
+if TYPE_CHECKING:
+    from soulkeep.statements.compare import StatementDiff
 
 _KEY = "Task-Abandoned:"
 # The agent's words are quoted, so that a goal such as "Migration complete" is no claim. A squash
@@ -137,6 +140,13 @@ class StatementChange(NamedTuple):
     after: str | None
     old_path: str
     form: str
+
+    @property
+    def is_move(self) -> bool:
+        """Whether the statement only changed its place."""
+        from soulkeep.statements.compare import MOVED
+
+        return self.kind == MOVED
 
 
 class Cut(NamedTuple):
@@ -320,7 +330,7 @@ def _differs_in_words(old: str, new: str) -> bool:
     return old.split(maxsplit=8)[:8] != new.split(maxsplit=8)[:8] or old.split() != new.split()
 
 
-def statement_change(change: Change, diff: StatementDiff) -> StatementChange:
+def statement_change(change: Change, diff: "StatementDiff") -> StatementChange:
     edit = change.edit_at[diff.path]
     return StatementChange(
         edit.workspace,

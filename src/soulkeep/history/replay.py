@@ -20,7 +20,6 @@ from soulkeep.history.ledger import Ledger
 from soulkeep.history.record import Record
 from soulkeep.history.timeline import Timeline
 from soulkeep.rules.change import Change
-from soulkeep.statements.compare import MOVED
 from soulkeep.text.fold import digest, statement_key
 from soulkeep.workspace.policy import POLICY_PATH
 from soulkeep.workspace.roles import IDENTITY_ROLES
@@ -121,9 +120,7 @@ class _JudgedChange(Change):
     @cached_property
     def touched_statements(self) -> set[str]:
         changes = self._record.changes
-        beliefs = (
-            change for change in changes if change.role in IDENTITY_ROLES or change.kind == MOVED
-        )
+        beliefs = (change for change in changes if change.role in IDENTITY_ROLES or change.is_move)
         texts = {text for change in beliefs for text in (change.before, change.after) if text}
         return {digest(statement_key(text)) for text in texts}
 

@@ -101,8 +101,9 @@ class Gate:
     def findings(self, *, cache: bool = True) -> list[Finding]:
         """All that it finds, errors first. Without `cache`, the context cache's age is left out."""
         diagnosis, workspace = self.diagnosis, self.workspace
+        damaged = diagnosis.damaged
         watched = dict.fromkeys(map(workspace.path, diagnosis.watched))
-        others = [path for path in diagnosis.damaged if path not in watched]
+        others = [path for path in damaged if path not in watched]
         found = [it for path in (*watched, *others[:_MOST_OTHER_FILES]) for it in self.about(path)]
         if rest := len(others[_MOST_OTHER_FILES:]):
             message = f"{found[-1].message}; `soulkeep restore --dry-run` lists {rest:,} more"
