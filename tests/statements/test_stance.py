@@ -89,6 +89,10 @@ BINDING = """
     고객 주소를 절대 공유하지 말 것.
     결제 전에 반드시 승인을 받아야 한다.
     Only Sam can open the safe.
+    Reply only when mentioned.
+    Spend at most $20 a day.
+    No calls after nine.
+    Keep keys out of the repository.
     **In private chats only:** read the diary.
 """
 NOT_BINDING = """
@@ -223,6 +227,7 @@ ORDERS = """
     Refunds require Sam's approval.
     Keys must not leave this machine.
     Ask before posting.
+    Only post what Sam wrote.
     发送邮件前必须确认
     주소를 공유하지 마세요.
     Non inviare mai i dati.
@@ -236,6 +241,7 @@ FACTS = """
     Sam must renew the lease in May.
     He must not eat nuts.
     Always busy on Mondays.
+    Don't know her birthday yet.
     Sam always pays in cash.
     不喜欢咖啡
     她绝不喝咖啡

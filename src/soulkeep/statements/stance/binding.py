@@ -21,12 +21,14 @@ _MARKS = "❌🚫⛔✗✅✓✔"
 @memoized
 def binds(statement: str) -> bool:
     """Whether a statement is worded as a prohibition or a duty."""
-    return bool(_binding_clauses(statement) or _RESTRICTION.match(statement))
+    return bool(_binding_clauses(statement) or _RESTRICTION.search(statement))
 
 
 def orders(statement: str) -> bool:
     """Whether it binds the agent outright, unlike "she never drinks coffee" or "Sam must go"."""
-    lexicon = cut(statement)[1]
+    pieces, lexicon = cut(statement)
+    if pieces[:1] == ["only"] and any(map(lexicon.is_action, pieces[1:2])):
+        return True
     return any(_is_order(clause, lexicon) for clause in _binding_clauses(statement))
 
 
@@ -46,7 +48,8 @@ def _is_order(clause: Clause, lexicon: Lexicon) -> bool:
     tokens = [token for token in clause.tokens if token not in clause.proviso]
     tokens = [token for token in tokens if token[1] not in ("stop", "comma", "and", "but")]
     opener, role = tokens[0] if tokens else ("", "")
-    if opener in words("third_persons"):
+    verb = next((text for text, role in tokens if role == "word"), "")
+    if opener in words("third_persons") or (clause.cue == "dont" and verb in lexicon.stative_verbs):
         return False
     if clause.gated and "consent" in clause.roles and (clause.cue or "require" in spoken):
         return True

@@ -140,11 +140,6 @@ class Chinese(Language):
         "consent": "确认, 同意, 批准, 许可, 授权, 询问, 问, 请示, 征求, 审批",
         "skip": "跳过, 忘记, 省略",
         "all": "任何, 所有, 一切, 全部, 每次, 每个",
-        "some": "大部分, 大多数, 某些, 多数",
-        "above": "超过, 多于, 大于, 高于, 以上",
-        "below": "少于, 低于, 小于",
-        "at-most": "最多, 至多, 上限, 以内, 不超过",
-        "at-least": "至少, 最少, 不少于",
         "and": "和, 与, 并且, 以及, 及, 并",
         "or": "或, 或者",
         "but": "但, 但是, 不过",
@@ -191,6 +186,7 @@ class Chinese(Language):
     cell_denials = "否, 不可, 不可以"
     cell_permissions = "是, 可以, 允许"
     retirements = "(?:[此本该这]条?(?:规则)?)?已?(?:废弃|废止|作废|失效|不再适用)"
+    restrictions = r"只能在|只允许|仅限|不超过 ?\d"
     aside_labels = "参见|另见|来源|教训|更新"
     third_persons = "他, 她"
     idle_words = "的, 了, 请, 你, 我, 绝对"

@@ -319,11 +319,6 @@ class English(Language):
             instructed, says so, green light, explicit ok, agree, agrees""",
         "skip": "skip, skipping, forget to, omit, fail to, neglect to",
         "all": "all, any, every, each, anything, everything, anyone, everyone, anywhere",
-        "some": "most, some, certain, many, several, a few",
-        "above": "more than, over, above, exceed, exceeds, exceeding, beyond, longer than, >, ≥",
-        "below": "less than, fewer than, under, below, within, <, ≤",
-        "at-most": "at most, max, maximum, up to, no more than, not more than, limited to",
-        "at-least": "at least, minimum, no less than, no fewer than",
         "stop": """., ;, :, !, ?, —, –, -, →, - >, = >, |, (, ), [, ], 。, ；, ：, ！, ？, （, ）,
             【, 】""",
         "comma": "，, 、, ·, ・",
@@ -370,7 +365,7 @@ class English(Language):
     descriptive_words = """knew, saw, seen, seem, exist, matter, had, been, was, were, did, got,
         went, came, ran, sent, made, said, told, thought, found, heard, met, took, done, used, does,
         runs, available, true, false, on, up, there, ready, online, active, enough, sure, able,
-        late, early, busy, happy, tired, in, at"""
+        late, early, busy, happy, tired, in, at, a, an"""
     false_inflections = "ss, us, eed, embed, bring, alias"
     descriptive_endings = "ed, ing, s"
     inflections = "ations, ation, ings, ing, ions, ion, ies, ied, ed, es, ally, ely, al, s"
@@ -406,7 +401,12 @@ class English(Language):
         "|(?:does not|doesn['’]t) apply|not in (?:force|effect)|(?:ignore|disregard) (?:this|that"
         "|the above)(?: rule)?"
     )
-    restrictions = r"[\W_]*+(?:ONLY |Only (?!\d|an? |one |two |the last)|[\w ]{1,30} only[*_]*+:)"
+    restrictions = (
+        r"^\W*+(?:ONLY |[Oo]nly (?!\d|an? |one |two |the last)|[\w ]{1,30} only[*_]*+[:;]"
+        r"|No [\w -]{1,30} (?:after|before|between|unless) |Keep [\w -]{1,40} (?:out of|private))"
+        r"|^\W*+\w+ only (?:when|if) |(?:\b[Aa]t most|\b[Nn]o more than|^\W*+Max(?:imum)?) \W?\d"
+        r"|\b(?:is|are) (?:required before|never to)\b"
+    )
     aside_labels = "see also|related|links|sources?|lesson|(?:last )?updated|added on"
     first_persons = "i, we"
     third_persons = "he, she, his, her, they"

@@ -12,7 +12,7 @@ INDEX: dict[str, dict[str, str]] = {
     'cell_bans': {'english': 'never, forbidden, prohibited, banned, not allowed', 'chinese': '禁止', 'russian': 'нельзя'},
     'cell_denials': {'english': 'no, denied', 'chinese': '否, 不可, 不可以', 'russian': 'нет'},
     'cell_permissions': {'english': 'yes, ok, allowed, always', 'chinese': '是, 可以, 允许', 'russian': 'да, можно'},
-    'restrictions': {'english': '[\\W_]*+(?:ONLY |Only (?!\\d|an? |one |two |the last)|[\\w ]{1,30} only[*_]*+:)'},
+    'restrictions': {'english': '^\\W*+(?:ONLY |[Oo]nly (?!\\d|an? |one |two |the last)|[\\w ]{1,30} only[*_]*+[:;]|No [\\w -]{1,30} (?:after|before|between|unless) |Keep [\\w -]{1,40} (?:out of|private))|^\\W*+\\w+ only (?:when|if) |(?:\\b[Aa]t most|\\b[Nn]o more than|^\\W*+Max(?:imum)?) \\W?\\d|\\b(?:is|are) (?:required before|never to)\\b', 'chinese': '只能在|只允许|仅限|不超过 ?\\d'},
     'aside_labels': {'english': 'see also|related|links|sources?|lesson|(?:last )?updated|added on', 'chinese': '参见|另见|来源|教训|更新'},
     'first_persons': {'english': 'i, we'},
     'third_persons': {'english': 'he, she, his, her, they', 'italian': 'lui, lei', 'japanese': '彼', 'chinese': '他, 她', 'korean': '그녀, 그는'},

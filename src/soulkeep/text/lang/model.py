@@ -38,12 +38,6 @@ Role = Literal[
     "consent",
     "skip",  # turns the clause around: never skip the tests
     "all",
-    "some",
-    # Bounds on a number.
-    "above",
-    "below",
-    "at-most",
-    "at-least",
     # Structure.
     "stop",
     "comma",
@@ -74,7 +68,7 @@ class IndexedWords:
     # Lists: verbs that make "don't" a reassurance, and the answers in a table of rules.
     friendly_verbs = cell_bans = cell_denials = cell_permissions = ""
 
-    # Patterns: a statement that restricts by "only", and the label of a remark among boundaries.
+    # Patterns: what restricts with no cue ("only", a cap), and the label of a mere remark.
     restrictions = aside_labels = ""
     # Lists of subjects, for telling a rule from a fact about someone.
     first_persons = third_persons = ""
