@@ -86,6 +86,7 @@ def test_a_link_that_leads_out(guarded, link, saved):
     guarded.write({"../elsewhere/USER.md": NOTE})
     target = guarded.path.parent / "elsewhere"
     (guarded.path / link).symlink_to(target / link if link == saved else target)
+    guarded.sneak("Link")
     assert named(guarded) == [("not-saved", link)]
     mend_and_save(guarded)
     assert guarded.git("show", f"HEAD:{saved}") == NOTE.strip()

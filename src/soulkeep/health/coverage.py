@@ -8,6 +8,7 @@ from glob import escape, glob
 from shlex import join as command
 from shlex import quote
 
+from soulkeep.git.objects import GITLINK_MODE
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import ignore_rule_of, ignored_paths, visible_paths
 from soulkeep.health.diagnosis import Concern
@@ -123,9 +124,14 @@ class _Coverage:
         return any(matches(name, home) for home in self._homes)
 
     def _is_closed(self, folder: str) -> bool:
-        """git lists a link, a submodule or a nested repository, but never a plain folder."""
-        is_listed = folder in self._visible or f"{folder}/" in self._visible
-        return is_listed or os.path.islink(os.path.join(self._top, folder))
+        """Whether it is a link, a nested repository or a submodule, checked out or not."""
+        if f"{folder}/" in self._visible or os.path.islink(os.path.join(self._top, folder)):
+            return True
+        if folder not in self._visible:
+            return False
+        tree = self._repository.tree_of(self._repository.head())
+        entry = self._repository.objects.lookup(tree, folder)
+        return _is_apart(self._top, folder) or bool(entry and entry.mode == GITLINK_MODE)
 
     def _role(self, path: str) -> str | None:
         place = None if _is_skill_extra(path) else self.layout.place(path)
@@ -205,6 +211,7 @@ class _Coverage:
             groups[outermost or folders[0]].append(path)
         for folder, files in groups.items():
             is_growing = any(self._role(path) not in roles.OBEYED_ROLES for path in files)
+            is_growing = is_growing or f"/{folder}".endswith("/skills")
             has_logs = any(self._role(path) == roles.DAILY for path in files)
             if folder in closed or (folder != ROOT and (has_logs or len(files) > _NAMED_SINGLY)):
                 message = f"git ignores {count(len(files), 'file')} in {folder}/"

@@ -69,7 +69,7 @@ def _named_so(
         if path.startswith(prefix):
             folder, _, file = path[len(prefix) :].rpartition("/")
             by_folder[folder].append(file)
-    groups = defaultdict(list)
+    groups: dict[str, list[str]] = defaultdict(list)
     for folder, files in sorted(by_folder.items()):
         steps = folder.split("/") if folder else []
         above = ["/".join(steps[: depth + 1]) for depth in range(len(steps))]

@@ -37,7 +37,7 @@ def _with_value(text: str, keys: list[str], value: str | int) -> str:
         if keys[0] not in children:
             break
         node = children[keys.pop(0)]
-    start, end = node.start_mark.index, node.end_mark.index
+    start, end = int(node.start_mark.index), int(node.end_mark.index)
     # A JSON string is also a quoted YAML one.
     item = json.dumps(value, ensure_ascii=False)
     if isinstance(node, yaml.ScalarNode):
