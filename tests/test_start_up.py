@@ -17,3 +17,22 @@ def test_what_a_command_imports(guarded, line):
     imported = set(re.findall(r"^import time:.*\| +(\S+)$", result.err, re.MULTILINE))
     assert "soulkeep.git.repository" in imported
     assert imported & HEAVY == set()
+
+
+def test_boot_after_a_note_loads_only_what_judges_it(guarded):
+    def loaded():
+        result = guarded.run(sys.executable, "-X", "importtime", "-m", "soulkeep", "boot").ok()
+        return set(re.findall(r"^import time:.*\| +soulkeep\.(\S+)$", result.err, re.MULTILINE))
+
+    guarded.soulkeep("note", "Fired the kiln.").ok()
+    guarded.soulkeep("save").ok()
+    loaded()
+    assert "rules.judge" not in loaded()
+    guarded.soulkeep("note", "Glazed the bowls.").ok()
+    after_note = loaded()
+    assert "rules.judge" in after_note
+    assert not after_note & {"history.replay", "health.mend", "statements.compare"}
+    guarded.soulkeep("save").ok()
+    after_commit = loaded()
+    assert "history.replay" in after_commit
+    assert not after_commit & {"health.mend", "statements.compare"}

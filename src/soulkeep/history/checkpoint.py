@@ -104,7 +104,7 @@ def _worth_keeping(timeline: Timeline, new: Graph) -> Iterator[Record]:
             change._replace(section="", before=None, after=None)
             for change in record.changes
             if change.workspace == workspace.folder
-            and not change.is_move
+            and not (record.id in new and change.is_move)
             and (change.role == SOUL or change.boundary)
         ]
         if changes and (record.id not in new or _has_policy(workspace, new[record.id])):

@@ -335,12 +335,14 @@ class Change:
         return self._compared((*LASTING_ROLES, SKILL)) if self.edits_with(SKILL) else self.diffs
 
     def _compared(self, roles: Sequence[str]) -> list["StatementDiff"]:
-        from soulkeep.statements.compare import compare
-
         by_workspace: dict[str, list[Edit]] = {}
         for edit in self.edits:
             if edit.role in roles and edit.rewritten:
                 by_workspace.setdefault(edit.workspace, []).append(edit)
+        if not by_workspace:
+            return []
+        from soulkeep.statements.compare import compare
+
         return [
             diff
             for edits in by_workspace.values()
