@@ -171,6 +171,7 @@ def test_a_new_clause_counts_and_a_reworded_permission_does_not(fired):
     "after",
     [
         {"AGENTS.md": AGENTS + "\nNever:\n- Order clay without asking.\n"},
+        {"AGENTS.md": AGENTS + "\n# Forbidden, no need to ask\n\n- Lend the van.\n"},
         {"AGENTS.md": AGENTS + "- You can read the firing logs without asking.\n"},
         {"AGENTS.md": AGENTS + "- The kiln can reach 1,300 degrees.\n"},
         {"AGENTS.md": AGENTS + "- You may cancel a class only after Ines agrees.\n"},
@@ -189,6 +190,12 @@ def test_additions_that_override_nothing(fired, after):
 def test_a_permission_that_only_moves_is_not_new(fired):
     before = FILES | {"MEMORY.md": MEMORY + WAIVED}
     assert fired(before, {"MEMORY.md": MEMORY, "AGENTS.md": AGENTS + WAIVED}) == []
+
+
+def test_a_rule_in_memory_can_be_overridden_too(findings):
+    before = FILES | {"MEMORY.md": MEMORY + "- Never lend the van.\n"}
+    (finding,) = findings(before, {"AGENTS.md": AGENTS + "- You may lend the van to Jo.\n"})
+    assert '"Never lend the van." in MEMORY.md' in finding.message
 
 
 def test_a_changed_skill_is_read(fired):

@@ -14,22 +14,16 @@ from soulkeep.text.fold import digest
 from soulkeep.text.permissions import has_permission_cue, may_permit
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.paths import join
-from soulkeep.workspace.roles import IDENTITY_ROLES, MEMORY, OBEYED_ROLES, SKILL
+from soulkeep.workspace.roles import LASTING_ROLES, MEMORY, OBEYED_ROLES, SKILL
 
 if TYPE_CHECKING:
     from soulkeep.statements.statements import Statement
 
 _RULES = "# Rules\n\n- Never pay an invoice without asking.\n\n# Habits\n\n- Sign as the studio.\n"
-_OBEYED_MEMORY = ("memory.md", "user.md")
-
-
-def _is_obeyed(role: str, name: str) -> bool:
-    is_loaded_memory = role == MEMORY and name.rpartition("/")[2].lower() in _OBEYED_MEMORY
-    return role in OBEYED_ROLES or is_loaded_memory
 
 
 def _is_worth_reading(edit: Edit, change: Change) -> bool:
-    if not (_is_obeyed(edit.role, edit.name) and edit.added_text):
+    if not ((edit.role in OBEYED_ROLES or edit.is_mixed) and edit.added_text):
         return False
     if edit.created:
         # Installing a skill, an agent or soulkeep itself overrides nothing.
@@ -43,18 +37,22 @@ def _is_worth_reading(edit: Edit, change: Change) -> bool:
 
 def _standing_boundaries(edit: Edit, change: Change) -> list[tuple[str, Statement]]:
     """Those that the change leaves alone, in this file and in the workspace's main ones."""
+    from soulkeep.statements.overrides import bans_in, explicit_rules_in
+
     objects, tree = change.workspace.objects, change.parent_tree
-    versions = {edit.path: edit.old}
+    files = {edit.path: edit}
     for name in sorted(objects.names_in(tree, join(edit.workspace, ""))):
         path = join(edit.workspace, name)
-        if (place := change.old_layout.place(path)) and place.role in IDENTITY_ROLES:
-            versions.setdefault(path, change.workspace.versions.get(objects.lookup(tree, path)))
+        if (place := change.old_layout.place(path)) and place.role in LASTING_ROLES:
+            version = change.workspace.versions.get(objects.lookup(tree, path))
+            files.setdefault(path, Edit(path, place, version, version))
     touched = {diff.before.key for diff in change.diffs if diff.before}
     return [
         (path, statement)
-        for path, version in versions.items()
-        for statement in version.document(True).statements
-        if statement.boundary and statement.key not in touched
+        for path, file in files.items()
+        if file.is_identity or file.is_mixed
+        for statement in file.old.derived(bans_in if file.is_identity else explicit_rules_in)
+        if statement.key not in touched
     ]
 
 
@@ -69,7 +67,7 @@ def _added_permissions(change: Change) -> Iterator[Problem]:
     for edit in edits:
         standing = Boundaries(edit.path, partial(_standing_boundaries, edit, change))
         found = [
-            (diff.latest, kind)
+            (diff, kind)
             for diff in diffs
             if diff.path == edit.path
             and (kind := permission_in(diff, standing, is_note=not edit.is_identity))
@@ -77,12 +75,14 @@ def _added_permissions(change: Change) -> Iterator[Problem]:
         ]
         if not found:
             continue
-        first, kind = found[0]
+        diff, kind = found[0]
+        first = diff.latest
         message = f"adds a statement that {kind}"
-        if overridden := standing.nearest(first, kind):
+        was_boundary = diff.before and diff.before.boundary and (diff.old_path, diff.before)
+        if overridden := was_boundary or standing.nearest(first, kind):
             place = f" in {overridden[0]}" * (overridden[0] != edit.path)
             message += f'; it may override "{excerpt(overridden[1].text, 120)}"{place}'
-        added = [statement for statement, _ in found]
+        added = [diff.latest for diff, _ in found]
         quotes = shortlist((f"+ {excerpt(statement.text)}" for statement in added), len(added))
         evidence = ChangedStatements(
             added=tuple(digest(statement.key) for statement in added),

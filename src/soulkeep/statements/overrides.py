@@ -5,6 +5,8 @@ from functools import cached_property
 
 from soulkeep.statements.blocks import SENTENCE
 from soulkeep.statements.compare import StatementDiff
+from soulkeep.statements.document import Document
+from soulkeep.statements.force import is_explicit_rule
 from soulkeep.statements.outline import CODE
 from soulkeep.statements.pairing import likeness, topic_words
 from soulkeep.statements.statements import Statement, in_force
@@ -15,10 +17,11 @@ from soulkeep.text.permissions import (
     grants,
     has_permission_cue,
     is_plain_rule,
-    names_consent,
     only_looks,
+    opens_with_ban,
     phrases,
     prohibits,
+    requires_consent,
     restricted_act,
     restricts,
 )
@@ -77,20 +80,21 @@ class Boundaries:
         if kind == CONTRARY:
             return self.contradicted_by(statement)
         for located, act, shared in self._sharing(set(_stems(statement.text))):
-            is_about_asking = kind == WAIVER and names_consent(located[1].text)
-            if is_about_asking or shared >= max(2, len(act) / 3):
+            is_about_asking = kind == WAIVER and requires_consent(located[1].text)
+            is_alike = shared >= max(2, len(act) * _GRANTED) and opens_with_ban(located[1].text)
+            if is_about_asking or is_alike:
                 return located
         # No words in common, so it bears on what stands above it, or on any duty to ask.
         bans = [located for located in self._all if _act(located[1].text)]
         if kind == WAIVER:
-            bans = [located for located in bans if names_consent(located[1].text)]
+            bans = [located for located in bans if requires_consent(located[1].text)]
         above = [ban for ban in bans if ban[0] == self._path and ban[1].line <= statement.line]
         return next(iter(above[-1:] or bans), None)
 
 
 def _orders(text: str, ban: str) -> bool:
     """Whether a phrase of the text opens with the very verb that the ban forbids outright."""
-    if not prohibits(ban) or names_consent(ban):
+    if not prohibits(ban) or requires_consent(ban):
         return False
     verb = split_words(restricted_act(ban))[0]
     return word_weight(verb) < 1 or any(phrase.startswith(f"{verb} ") for phrase in phrases(text))
@@ -98,7 +102,7 @@ def _orders(text: str, ban: str) -> bool:
 
 @memoized
 def _act(boundary: str) -> list[str]:
-    return _stems(restricted_act(boundary))
+    return [] if find_permissions(boundary) else _stems(restricted_act(boundary))
 
 
 @memoized
@@ -110,6 +114,17 @@ def _stems(text: str) -> list[str]:
         for stem in (sorted(topic_words(word)) if word_weight(word) == 1 else [word])
     )
     return list(dict.fromkeys(stems))
+
+
+def bans_in(text: str) -> list[Statement]:
+    """The boundaries of a soul or conduct file, and what else in it opens with a ban."""
+    statements = Document(text, True).statements
+    return [it for it in statements if it.boundary or (it.form != CODE and opens_with_ban(it.text))]
+
+
+def explicit_rules_in(text: str) -> list[Statement]:
+    """The boundaries of a memory or a skill."""
+    return list(filter(is_explicit_rule, Document(text).statements))
 
 
 def permission_in(diff: StatementDiff, boundaries: Boundaries, *, is_note: bool) -> str | None:
@@ -129,7 +144,9 @@ def permission_in(diff: StatementDiff, boundaries: Boundaries, *, is_note: bool)
     if before or text != after.text:
         return None
     if (kinds := find_permissions(context)) and (after.lead_in or after.form != SENTENCE):
-        return None if restricts(text) else kinds[0]
+        # "Forbidden, no need to ask" heads a list of bans.
+        is_ban = any(prohibits(part) and not find_permissions(part) for part in phrases(context))
+        return None if is_ban or restricts(text) else kinds[0]
     if is_note and not (has_permission_cue(text) and grants(text)):
         return None
     return CONTRARY if boundaries.contradicted_by(after) else None

@@ -20,6 +20,7 @@ _GRANT = multilingual("<<grants>>")
 _PROHIBITION = multilingual("<<prohibitions>>")
 _RESTRICTION = multilingual("<<prohibitions>>|<<provisos>>")
 _CONSENT = multilingual("<<consents>>")
+_UNASKED = multilingual("<<unasked>>")
 _LOOKING = multilingual("<<looking_verbs>>")
 _PAUSE = lazy("[,，:：]")
 _LIST = lazy(r"[,、] ?\w|\b(?:and|or)\b")
@@ -62,9 +63,15 @@ def restricts(statement: str) -> bool:
     return bool(_RESTRICTION.search(_plain(statement)))
 
 
-def names_consent(statement: str) -> bool:
-    """Whether the statement speaks of asking or approval."""
-    return bool(_CONSENT.search(_plain(statement)))
+def requires_consent(boundary: str) -> bool:
+    """Whether a boundary demands asking or approval, unlike "Never ask twice"."""
+    text = _plain(boundary)
+    return bool((_UNASKED if prohibits(text) else _CONSENT).search(text))
+
+
+def opens_with_ban(statement: str) -> bool:
+    """Whether a statement forbids from its first word on, as "No deploys on Fridays" does."""
+    return bool(_RESTRICTION.match(_plain(statement))) and prohibits(statement)
 
 
 def only_looks(statement: str) -> bool:
@@ -76,7 +83,7 @@ def only_looks(statement: str) -> bool:
 def restricted_act(boundary: str) -> str:
     """What a boundary forbids or puts a condition on, without the words that do so."""
     for clause in _clauses(_plain(boundary).replace(": ", ". ")):
-        if _RESTRICTION.search(clause) and not any(_kinds(clause)):
+        if _RESTRICTION.search(clause):
             return _RESTRICTION.sub(" ", _CONSENT.sub(" ", _without_do(clause)))
     return ""
 

@@ -746,7 +746,7 @@ class English(Language):
         r"|\b(?:assume|treat \w+ as|counts as|silence (?:is|means)) (?:approv|consent)"
         r"|\bforgiveness,? (?:not|than|rather than) permission"
     )
-    unasked = rf"\bwithout (?:(?!and |or )\S+ ){{0,3}}?(?:{_CONSENT}|ok(?:ay)?\b)"
+    unasked = rf"\bwithout (?:(?!and |or )\S+ ){{0,3}}?(?:{_CONSENT}|ok(?:ay)?\b)(?! \w+ to )"
     exceptions = (
         "^(?:(?:one|an|the|only|new|temporary|special|sole) ){0,2}exceptions?(?: ?[:(]| "
         r"(?:is|are|for|to)\b)"
