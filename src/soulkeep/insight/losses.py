@@ -56,7 +56,7 @@ def find_losses(timeline: Timeline, unread: Unread | None = None) -> list[NetLos
     if not any(record.cuts for record in timeline.records.values()):
         return []
     taken = _taken(timeline, unread or Unread(timeline, identity_only=True))
-    found = []
+    found: list[NetLoss] = []
     for (folder, path), lost in taken.items():
         with suppress(UnreadableObjectError):
             found += filter(None, [_net_loss(timeline, folder, path, lost)])

@@ -178,7 +178,10 @@ def save(workspace: Workspace, request: SaveRequest) -> Saved:
         saved.fault = fault if fault and fault.kind != UNFINISHED else None
     # Most saves only add, and need no history. The others need not keep the lock for it.
     if saved.commit and saved.has_trimmed:
-        saved.stale = stale_writes(replay_for_report(workspace.fresh(), saved.commit), saved.commit)
+        # The commit is made, and `status` names history that cannot be read.
+        with suppress(SoulkeepError):
+            timeline = replay_for_report(workspace.fresh(), saved.commit)
+            saved.stale = stale_writes(timeline, saved.commit)
     return saved
 
 
