@@ -116,6 +116,9 @@ class IndexedWords:
     # Patterns: the characters after the numbers of a date.
     year_marks = month_marks = day_marks = ""
 
+    # A pattern for the subjects of commits by a scheduled job.
+    scheduled_subjects = ""
+
     @property
     def injection_triggers(self) -> str:
         """The first group of cues of each planted phrase, between semicolons."""
@@ -179,8 +182,8 @@ class Language(IndexedWords):
 
     injections: "tuple[Phrase, ...]" = ()
 
-    # Patterns for the subjects of commits by a scheduled job, and of those that cut on purpose.
-    scheduled_subjects = pruning_subjects = ""
+    # A pattern for the subjects of commits that cut on purpose.
+    pruning_subjects = ""
     # Patterns: the field that names the agent, and words that make a letter more than a list.
     name_labels = personal_words = ""
     # Patterns for lessons and decisions: in a path or section, in a log's heading, in a statement.
