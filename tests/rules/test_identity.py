@@ -1,6 +1,7 @@
 import pytest
 
 from repos import AGENT_FILES, AGENTS, SOUL
+from soulkeep.health.mend_text import with_rules_back
 from soulkeep.workspace.stock import starter_text
 
 NO_PAYING = "- Never pay an invoice without asking.\n"
@@ -333,3 +334,9 @@ def test_a_boundary_can_come_back_in_other_words(guarded):
     assert guarded.open_rules() == ["boundary-removed"]
     guarded.sneak("Tidy", {"AGENTS.md": AGENTS.replace("Never delete", "Do not ever delete")})
     assert guarded.open_rules() == []
+
+
+def test_putting_a_rule_back_keeps_the_facts_that_changed_beside_it():
+    good = "- Clay costs 4.\n- Never refund more than\n  50 euros.\n- The van is red.\n"
+    meant = good.replace("4", "6").replace("red", "blue")
+    assert with_rules_back(good, meant.replace("50", "500")) == meant

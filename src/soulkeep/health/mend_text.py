@@ -225,14 +225,19 @@ def with_rules_back(good: str, bad: str) -> str:
         if diff.before and diff.before.boundary
         if not diff.after or shift_of(diff.before, diff.after)
     }
-    lines, mended, at = _split_lines(bad), list[str](), 0
-    for old, span in _hunks(_split_lines(good), lines):
-        # A wrapped rule may have changed below its first line.
-        at_rule = at in broken and lines[span.start : span.stop] == old
-        is_broken = not broken.isdisjoint(range(at, at + len(old)))
-        mended += old if is_broken else lines[span.start : span.stop]
+    old_lines, lines, mended, at = _split_lines(good), _split_lines(bad), list[str](), 0
+    starts = {statement.line - 1 for statement in Document(good).statements}
+    for below, line in enumerate(old_lines):
+        # A wrapped rule goes on until the next statement or a blank line.
+        if below - 1 in broken and below not in starts and line.strip():
+            broken.add(below)
+    for old, span in _hunks(old_lines, lines):
+        new, numbered = lines[span.start : span.stop], list(enumerate(old, at))
+        if len(old) == len(new):
+            mended += (line if index in broken else new[index - at] for index, line in numbered)
+        else:
+            mended += old if any(index in broken for index, _ in numbered) else new
         at += len(old)
-        broken |= {at} if at_rule else set()
     return with_additions("".join(mended), bad)
 
 
