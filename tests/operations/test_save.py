@@ -6,6 +6,9 @@ import pytest
 
 from forked import cold_start
 from repos import AGENT_FILES, LOG, MEMORY, SOUL, fake_token, ssh_key
+from soulkeep.git.repository import Repository
+from soulkeep.operations.save import SaveRequest, save
+from soulkeep.workspace.workspace import Workspace
 
 GROWN = {"MEMORY.md": MEMORY + "- Fire on Sundays.\n"}
 CUT_SOUL = SOUL.replace("- Never pay an invoice without asking.\n", "")
@@ -16,6 +19,12 @@ def committed(repo):
     return (
         repo.git("show", "--name-only", "--no-renames", "--format=", "-z").strip("\0").split("\0")
     )
+
+
+def test_naming_one_folder_does_not_unguard_the_others(guarded):
+    guarded.write({"SOUL.md": CUT_SOUL, "other/notes.txt": "x\n"})
+    saved = save(Workspace(Repository(str(guarded.path)), "other", cached=True), SaveRequest())
+    assert saved.commit is None and list(saved.held) == ["SOUL.md"]
 
 
 def test_it_commits_workspace_files_with_a_message_from_the_diff(guarded):

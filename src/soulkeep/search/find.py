@@ -14,7 +14,6 @@ from soulkeep.search.index import IDS_PER_FILE, cache_of, file_name, matching, r
 from soulkeep.search.model import Hit, Progress, Results, silently
 from soulkeep.search.ranking import Ranked, rank
 from soulkeep.search.terms import words_of
-from soulkeep.statements.document import Document
 from soulkeep.workspace.workspace import Workspace
 
 DEFAULT_LIMIT = 10
@@ -104,7 +103,9 @@ def _hit(database: Database, workspace: Workspace, ranked: Ranked) -> Hit:
 
 
 def _forgotten(current: Database, request: _Request) -> Results:
+    # Only --history parses Markdown or walks commits, and a plain search must start quickly.
     from soulkeep.search.losses import LossIndex, loss_of, losses_cache
+    from soulkeep.statements.document import Document
 
     workspace = request.workspace
 

@@ -1,4 +1,4 @@
-"""Which tasks are open. Runtime hooks and boot read this, so it imports next to nothing."""
+"""Which tasks are open. Boot and the runtime hooks read this without loading `tasks`."""
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import GitFolders
@@ -10,6 +10,12 @@ from soulkeep.workspace.store import read_state
 from soulkeep.workspace.workspace import Workspace
 
 STATE_FILE = "tasks.json"
+# What tools leave behind in a project whose .gitignore does not name them.
+CACHES = frozenset(
+    """
+    .git __pycache__ .pytest_cache .mypy_cache .ruff_cache node_modules .venv .DS_Store .coverage
+    """.split()
+)
 
 
 def open_tasks(repository: Repository | GitFolders, folder: str) -> list[dict[str, object]]:
@@ -37,6 +43,7 @@ def may_have_open_task(workspace: Workspace) -> bool:
 
 
 def is_whole(task: object) -> bool:
+    """Whether a stored row has the fields that every task needs."""
     return (
         isinstance(task, dict)
         and isinstance(task.get("id"), str)
@@ -48,20 +55,13 @@ def is_whole(task: object) -> bool:
     )
 
 
-# What tools leave behind in a project whose .gitignore does not name them.
-CACHES = frozenset(
-    """
-    .git __pycache__ .pytest_cache .mypy_cache .ruff_cache node_modules .venv .DS_Store .coverage
-    """.split()
-)
-
-
 def is_cache(path: str) -> bool:
+    """Whether the path is, or lies in, something that tools leave behind."""
     return not CACHES.isdisjoint(path.split("/"))
 
 
 def changed_without_task(workspace: Workspace) -> list[str]:
-    """Uncommitted edits that the policy wanted a task for. Empty while one is open."""
+    """List the uncommitted edits that the policy wanted a task for, unless one is open."""
     if not workspace.policy.tasks_required or may_have_open_task(workspace):
         return []
     return [
