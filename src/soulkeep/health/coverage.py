@@ -194,12 +194,12 @@ class _Coverage:
             return
         steps = []
         if path in self._visible:
-            steps.append(["git", "rm", "-qf", "--cached", "--", path])
+            steps.append(f"git rm -qf --cached -- {quote(path)}")
         if os.path.lexists(os.path.join(self._top, path, ".git")):
             aside = os.path.join(self._repository.common_dir, f"nested-{path.replace('/', '-')}")
-            steps.append(["mv", "--", f"{path}/.git", os.path.relpath(aside, self._top)])
+            steps.append(command(["mv", "--", f"{path}/.git", os.path.relpath(aside, self._top)]))
         message = f"{path} is a repository of its own, so nothing in it is checked or saved here"
-        yield Concern(NOT_SAVED, path, message, " && ".join(map(command, steps)))
+        yield Concern(NOT_SAVED, path, message, " && ".join(steps))
 
     def _ignored(self, paths: Sequence[str]) -> Iterator[Concern]:
         above = {folder for path in paths for folder in folders_above(path)} - {ROOT}
@@ -282,4 +282,4 @@ class _Coverage:
 
 def _add_by_force(files: Sequence[str]) -> str:
     """What git tracks, it saves. The files around them, which may hold keys, stay ignored."""
-    return command(["git", "add", "-f", "--", *files])
+    return f"git add -f -- {command(files)}"
