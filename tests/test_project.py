@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from functools import cache
 
 from repos import PROJECT
@@ -36,6 +37,12 @@ def importers_of(*prefixes):
 
 def test_no_module_imports_the_private_name_of_another():
     assert [name for _, name in imports() if re.match(r"soulkeep.*\._[^_]", name)] == []
+
+
+def test_no_two_public_classes_share_a_name():
+    names = Counter(node.name for _, node in nodes() if isinstance(node, ast.ClassDef))
+    assert names["Workspace"]
+    assert [name for name, uses in names.items() if uses > 1 and name[0] != "_"] == []
 
 
 def test_only_the_git_package_runs_git_or_imports_pygit2():

@@ -170,7 +170,9 @@ def committed_damage(
     for record, findings in open_findings(timeline):
         findings = list(filter(is_damage, findings)) if is_wanted(record) else []
         if only:
-            findings = [it for it in findings if today(it.path or "", record.id) == only]
+            findings = [
+                finding for finding in findings if today(finding.path or "", record.id) == only
+            ]
         if findings:
             message = workspace.objects.commit(record.id).message
             change = Change.between(workspace, timeline.graph[record.id], record.tree, message)

@@ -78,7 +78,10 @@ class Diagnosis:
     def remarks(self) -> list[Finding]:
         """Warnings about the text of the agent's files, which is still fit to read."""
         found = (Finding(*row) for row in self._remembered[1])
-        return [it._replace(harm=Harm(it.harm), remedy=Remedy(it.remedy)) for it in found]
+        return [
+            finding._replace(harm=Harm(finding.harm), remedy=Remedy(finding.remedy))
+            for finding in found
+        ]
 
     @cached_property
     def fault(self) -> faults.Fault | None:
@@ -195,4 +198,6 @@ class Diagnosis:
         question = ("sound", workspace.head, history.is_partial, edits, files, rewinds)
         if self._unchecked:
             return examine()
-        return workspace.memo.recall(question, examine, lambda it: it[0] and not self._unchecked)
+        return workspace.memo.recall(
+            question, examine, lambda answer: answer[0] and not self._unchecked
+        )

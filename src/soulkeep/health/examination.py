@@ -185,7 +185,9 @@ class Examination:
             for file in watched
             if file.is_changed
             if file.committed
-            or any(matches(file.name, it) or contains(it, file.name) for it in protected)
+            or any(
+                matches(file.name, pattern) or contains(pattern, file.name) for pattern in protected
+            )
         )
         self.working = Change.unstaged(workspace, {*paths, *overlooked})
         findings = judge(self.working, rules_about(*DAMAGING)).findings
@@ -195,7 +197,9 @@ class Examination:
     def _find_committed(self) -> None:
         timeline = self._diagnosis.timeline
         if timeline is None:
-            commits = (it.commit for _, it in self._diagnosis.history.open if is_damage(it))
+            commits = (
+                finding.commit for _, finding in self._diagnosis.history.open if is_damage(finding)
+            )
             if not (oldest := next(commits, None)):
                 return
             timeline = self._timeline_after(self._workspace.objects.commit(oldest).parents)
@@ -305,7 +309,9 @@ class Examination:
             if path in self.private:
                 self._damages.pop(path)
             changes = [finding for _, finding in self._unapproved.get(path, ())]
-            changes += [it for damage in self._damages.get(path, ()) for it in damage.findings]
+            changes += [
+                finding for damage in self._damages.get(path, ()) for finding in damage.findings
+            ]
             with self._diagnosis.attempt("the files"):
                 if any(finding.commit for finding in changes) and self._is_repaired(path, changes):
                     self.repaired.append(path)
@@ -316,7 +322,11 @@ class Examination:
                 self.damaged[path] = DamagedFile(
                     path, self.place(path), findings, mend, not changes
                 )
-        known = {(it.path, it.rule) for file in self.damaged.values() for it in file.findings}
+        known = {
+            (finding.path, finding.rule)
+            for file in self.damaged.values()
+            for finding in file.findings
+        }
         self.remarks = [flaw for flaw in self.remarks if (flaw.path, flaw.rule) not in known]
 
     def _gravity(self, path: str) -> tuple[int, str]:
@@ -382,7 +392,10 @@ class Examination:
 
     def _sources_of_flaws(self, path: str, sound: str) -> list[Damage]:
         """The changes before init, and after the `sound` commit, that left the file's flaws."""
-        timeline, shown = self._timeline_after([sound]), {it.harm for it in self._flaws[path]}
+        timeline, shown = (
+            self._timeline_after([sound]),
+            {finding.harm for finding in self._flaws[path]},
+        )
         behind = ancestors(timeline.graph, [sound]) if sound in timeline.graph else set()
 
         def is_between(record: Record) -> bool:

@@ -150,7 +150,9 @@ def watched_names(workspace: Workspace, logs: Logs) -> list[str]:
     named = role_map.named_files(roles.CONDUCT, roles.MEMORY, roles.WORKING, roles.STATE)
     # An agent has few of the runtimes' many files, and .clinerules can be a folder.
     rare = {name for row in roles.RUNTIME_PATTERNS.values() for name in row}
-    names += [it for it in named if it not in rare or os.path.isfile(workspace.location(it))]
+    names += [
+        name for name in named if name not in rare or os.path.isfile(workspace.location(name))
+    ]
     names += [*map(role_map.spelled, _ROUTINE_FILES), *kept_elsewhere(workspace, "memory")]
     names += logs.current
     patterns = (*listed, *role_map.patterns[roles.STATE])

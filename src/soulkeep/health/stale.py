@@ -52,7 +52,7 @@ class StaleWrite(NamedTuple):
         """The write as a damage, which `restore` can undo."""
         path, place, record, parent, base, _ = self
         finding = Finding(STALE_WRITE, WARNING, path, None, self.message, harm=Harm.LOSS)
-        good, bad = (timeline.file(it.tree, path) for it in (parent, record))
+        good, bad = (timeline.file(commit.tree, path) for commit in (parent, record))
         causes = [DamageCause.of(finding, record)]
         return Damage(path, place, good, bad, parent.id, record, [finding], causes, base)
 
@@ -105,7 +105,7 @@ def _earlier_versions(timeline: Timeline, line: Sequence[Record], path: str) -> 
 def _stale_write(timeline: Timeline, line: Sequence[Record], cut: Cut) -> StaleWrite | None:
     """Go back for as long as the last commit lacks all that was added since, and little else."""
     parent, record = line[-2:]
-    before, after = (timeline.file(it.tree, cut.path) for it in (parent, record))
+    before, after = (timeline.file(commit.tree, cut.path) for commit in (parent, record))
     gone, came = _only_in(before, after), _only_in(after, before)
     reworded = {gone[at].key for at in pair_rewordings(gone, came)}
     removed, found = set(map(statement_key, cut.statements)), None

@@ -310,7 +310,10 @@ def _cuts(change: Change, verdict: Verdict) -> Iterator[Cut]:
     reported = {finding.path for finding in verdict.findings if finding.harm is Harm.LOSS}
     for edit, lost in trimmed(change):
         if edit.path not in reported and not _reason(change, edit.path):
-            texts, has_shrunk = [it.text for it in lost], len(edit.new.text) < len(edit.old.text)
+            texts, has_shrunk = (
+                [statement.text for statement in lost],
+                len(edit.new.text) < len(edit.old.text),
+            )
             yield Cut(edit.workspace, edit.role, edit.name, texts, has_shrunk)
 
 

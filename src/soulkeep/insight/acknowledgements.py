@@ -324,7 +324,7 @@ class Unread:
         if self._identity_only:
             return
         skills = skill_changes(record.touches)
-        yield from (it for it in skills if not self.has_seen(record.id, it.workspace))
+        yield from (skill for skill in skills if not self.has_seen(record.id, skill.workspace))
         scopes = [name for name, seen in self._seen.items() if name and record.id in seen]
         folders = {join(touch.workspace, touch.name): touch.workspace for touch in record.touches}
         for path, reason in record.reasons:
@@ -392,9 +392,13 @@ def skill_changes(touches: Iterable[Touch]) -> Iterator[StatementChange]:
             skills.setdefault((touch.workspace, name), []).append(touch)
     for (workspace, name), files in skills.items():
         kinds = {CREATED: ADDED, DELETED: REMOVED}
-        kind = kinds.get(files[0].how, REWORDED) if len({it.how for it in files}) == 1 else REWORDED
+        kind = (
+            kinds.get(files[0].how, REWORDED)
+            if len({file.how for file in files}) == 1
+            else REWORDED
+        )
         verb = {ADDED: "installs", REMOVED: "removes", REWORDED: "changes"}[kind]
-        names = [it.name.removeprefix(f"{name}/") for it in files]
+        names = [file.name.removeprefix(f"{name}/") for file in files]
         text, path = f"{verb} {listing(names, 4)}", join(workspace, name)
         before, after = (text, None) if kind == REMOVED else (None, text)
         yield StatementChange(workspace, SKILL, path, 1, "", kind, False, before, after, path, "")

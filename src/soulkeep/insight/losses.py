@@ -71,7 +71,9 @@ def _taken(timeline: Timeline, unread: Unread) -> dict[tuple[str, str], dict[str
     holders: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for record in timeline.records.values():
         # What came back may have moved on since, or gone with a disclosure.
-        for key in (statement_key(it.after) for it in record.changes if taken and it.after):
+        for key in (
+            statement_key(change.after) for change in record.changes if taken and change.after
+        ):
             for file in holders.pop(key, ()):
                 taken[file].pop(key, None)
         for cut in record.cuts:
@@ -92,16 +94,16 @@ def _net_loss(
 ) -> NetLoss | None:
     version = timeline.file(timeline.main_line[-1].tree, path)
     # A file that is gone was a finding, a disclosure or a move.
-    if not version.entry or (len(lost) < _FEW and not any(it.is_stale for it in lost.values())):
+    if not version.entry or (len(lost) < _FEW and not any(cut.is_stale for cut in lost.values())):
         return None
     now = version.document(False)
-    gone = [it for key, it in lost.items() if key not in now.keys]
-    are_stale, left = [it.is_stale for it in gone], len(now.content)
+    gone = [cut for key, cut in lost.items() if key not in now.keys]
+    are_stale, left = [cut.is_stale for cut in gone], len(now.content)
     if not any(are_stale) and not _adds_up(len(gone), left):
         return None
-    ids = {it.record.id for it in gone}
+    ids = {cut.record.id for cut in gone}
     records = [record for record in timeline.records.values() if record.id in ids]
-    return NetLoss(folder, path, [it.text for it in gone], left, records, all(are_stale))
+    return NetLoss(folder, path, [cut.text for cut in gone], left, records, all(are_stale))
 
 
 def _adds_up(lost: int, left: int) -> bool:

@@ -73,7 +73,11 @@ class Status(NamedTuple):
         known = [*self.changes.errors, *self.open_errors]
         seen = {(finding.rule, finding.path, finding.commit) for finding in known}
         damage = (finding for file in self.diagnosis.damaged.values() for finding in file.findings)
-        return known + [it for it in damage if (it.rule, it.path, it.commit) not in seen]
+        return known + [
+            finding
+            for finding in damage
+            if (finding.rule, finding.path, finding.commit) not in seen
+        ]
 
     @property
     def identity_changes(self) -> list[Record]:

@@ -101,7 +101,9 @@ def contents(inbox: Inbox, with_identity: bool = True) -> str:
         return sum(len(getattr(arrival, field)) for arrival in inbox.arrivals)
 
     core = total("core_changes")
-    skills = sum(it.role == SKILL for arrival in inbox.arrivals for it in arrival.instructions)
+    skills = sum(
+        change.role == SKILL for arrival in inbox.arrivals for change in arrival.instructions
+    )
     parts = [
         (len(inbox.drift) * with_identity, "drifted boundary", "drifted boundaries"),
         (len(inbox.losses) * with_identity, "file that lost text", "files that lost text"),

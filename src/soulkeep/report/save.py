@@ -55,7 +55,7 @@ def write_saved(page: Page, saved: Saved) -> None:
     for write in saved.stale:
         page.line(f"{write.path} {write.message}:", "warn")
         for quote in shortlist(
-            (f"- {excerpt(it.text)}" for it in write.entries), len(write.entries)
+            (f"- {excerpt(entry.text)}" for entry in write.entries), len(write.entries)
         ):
             page.line(quote, indent=1)
         page.line(f"If that was not meant, run `soulkeep restore {shlex.quote(write.path)}`.")

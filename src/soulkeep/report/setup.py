@@ -142,7 +142,9 @@ def _inventory(roles: Counter[str]) -> str:
 def write_diagnoses(page: Page, diagnoses: Sequence[DoctorCheck]) -> None:
     """Write the checks of `doctor`, and their fixes."""
     gaps = [
-        Concern(COVERAGE, None, it.detail, it.fix) for it in diagnoses if it.subject == COVERAGE
+        Concern(COVERAGE, None, check.detail, check.fix)
+        for check in diagnoses
+        if check.subject == COVERAGE
     ]
     diagnoses = [check for check in diagnoses if check.subject != COVERAGE]
     for subject, status, detail, _ in diagnoses:

@@ -52,7 +52,11 @@ def _rows(status: Status) -> Iterator[_Row]:
         "" if status.fault else "soulkeep save",
     )
     damage, concerns = status.diagnosis.damaged, status.diagnosis.concerns()
-    broken = [f"{it.path} {it.message}" for it in concerns if it.path and it.kind != SAVES_DROPPED]
+    broken = [
+        f"{concern.path} {concern.message}"
+        for concern in concerns
+        if concern.path and concern.kind != SAVES_DROPPED
+    ]
     yield "damage", "bad", broken, "soulkeep restore"
     yield "unknown", "bad", status.diagnosis.unchecked, "soulkeep doctor"
     dropped = [f"{drop.path} {drop.message}" for drop in status.dropped]
@@ -94,7 +98,12 @@ def _review_rows(inbox: Inbox) -> Iterator[_Row]:
     if not rest and not identity and inbox.arrivals:
         rest = contents(inbox)
     yield "drift", "bad", drift, ""
-    yield "lost", "warn", [f"{it.path} {it.message}" for it in inbox.losses], "soulkeep review"
+    yield (
+        "lost",
+        "warn",
+        [f"{loss.path} {loss.message}" for loss in inbox.losses],
+        "soulkeep review",
+    )
     yield "identity", "warn", identity, "" if rest else "soulkeep review"
     yield "unread", "warn", [rest] if rest else [], "soulkeep review"
     if inbox.last:

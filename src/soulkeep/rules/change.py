@@ -476,4 +476,8 @@ def _differing(repository: Repository, deltas: Sequence[Delta]) -> list[Delta]:
     alike = {path for path, old, new in deltas if old and new and old.id == new.id}
     # There only the executable bit can differ, and git decides whether that counts here.
     changed = alike.intersection(differing_from_head(repository)) if alike else alike
-    return [it for it in deltas if (it.path in changed if it.path in alike else it.old != it.new)]
+    return [
+        delta
+        for delta in deltas
+        if (delta.path in changed if delta.path in alike else delta.old != delta.new)
+    ]

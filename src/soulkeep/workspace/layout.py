@@ -160,7 +160,7 @@ class Layout:
             from soulkeep.workspace.links import linked_roles
 
             role_map = self.policy.role_map
-            self._linked[folder] = linked_roles(role_map, lambda it: links_in(join(folder, it)))
+            self._linked[folder] = linked_roles(role_map, lambda name: links_in(join(folder, name)))
         return self._linked.get(folder, {})
 
     def is_saved(self, path: str) -> bool:

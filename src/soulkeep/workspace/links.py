@@ -45,7 +45,7 @@ def _named(text: str) -> Iterator[str]:
             is_listing = is_lead_in and bool(_ORDER.search(line))
         if ".md" not in line:
             continue
-        yield from (it.replace("\\ ", " ") for it in _IMPORT.findall(_CODE_SPAN.sub("", line)))
+        yield from (name.replace("\\ ", " ") for name in _IMPORT.findall(_CODE_SPAN.sub("", line)))
         for sentence in _SENTENCE_END.split(line):
             order = _ORDER.search(sentence)
             if is_listed or order:
@@ -62,7 +62,9 @@ def linked_roles(role_map: RoleMap, links_in: Callable[[str], Sequence[str]]) ->
         names = role_map.named_files(*sources)
         names += [name.lower() for name in names if "/" not in name]
         for _ in range(_MOST_HOPS):
-            targets = (it for name in names for link in links_in(name) for it in _meant(name, link))
+            targets = (
+                target for name in names for link in links_in(name) for target in _meant(name, link)
+            )
             new = {name: role for name in targets if name not in found}
             found |= {name: WORKING if is_rolling(name) else role for name in new}
             names = [name for name in new if found[name] == role and not role_map.role_of(name)]

@@ -184,8 +184,11 @@ class RoleMap:
             own = [*(DEFAULT_PATTERNS[role] if is_added else ()), *listed_patterns(given)]
             first = -3 if is_added or role in OBEYED_ROLES else -1
             # A default that is repeated keeps its turn, or "memory/*.md" would take the daily logs.
-            ranked += [(turn if it in DEFAULT_PATTERNS[role] else first, role, it) for it in own]
-            ranked += [(-2, role, it) for it in RUNTIME_PATTERNS.get(role, ())]
+            ranked += [
+                (turn if pattern in DEFAULT_PATTERNS[role] else first, role, pattern)
+                for pattern in own
+            ]
+            ranked += [(-2, role, pattern) for pattern in RUNTIME_PATTERNS.get(role, ())]
             self.patterns[role] = [*dict.fromkeys((*own, *RUNTIME_PATTERNS.get(role, ())))]
         self._exact: dict[str, str] = {}
         self._wildcards = []

@@ -135,7 +135,9 @@ def _letta(signs: Sequence[str], souls: list[str], core: list[str], boot: str) -
         },
         "boot": {"order": [*_LETTA_BOOT, boot, "logs"]},
     }
-    return RuntimeLayout(tuple(f"!SOUL.md {it}" for it in signs), settings, _letta_budgets, True)
+    return RuntimeLayout(
+        tuple(f"!SOUL.md {sign}" for sign in signs), settings, _letta_budgets, True
+    )
 
 
 _HERMES = RuntimeLayout(

@@ -71,7 +71,7 @@ class HookSettings:
             "folders": _outermost(
                 [*map(_fixed_folder, filter(varying.search, patterns)), *DATA_FOLDERS]
             ),
-            "files": [it for it in patterns if "/" in it and not varying.search(it)],
+            "files": [glob for glob in patterns if "/" in glob and not varying.search(glob)],
             "junk": sorted(JUNK_FOLDERS),
             "suffixes": sorted(
                 {varying.split(pattern)[-1].rpartition("/")[2] for pattern in patterns}
@@ -126,4 +126,4 @@ def _fixed_folder(pattern: str) -> str:
 
 def _outermost(folders: list[str]) -> list[str]:
     found = set(filter(None, folders))
-    return sorted(it for it in found if not it.startswith(tuple(found - {it})))
+    return sorted(folder for folder in found if not folder.startswith(tuple(found - {folder})))

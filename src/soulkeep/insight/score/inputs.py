@@ -233,12 +233,16 @@ class ScoreInput:
 
     def open_about(self, *harms: Harm) -> list[tuple[Record, Finding]]:
         """The open findings of the window that did these kinds of harm."""
-        return [(record, it) for record, it in self.open_findings if it.harm in harms]
+        return [
+            (record, finding) for record, finding in self.open_findings if finding.harm in harms
+        ]
 
     @cached_property
     def _uncommitted(self) -> list[Finding]:
         findings = self.present.findings if self.present else ()
-        return [it for it in findings if it.workspace in (self.workspace, *self._shared)]
+        return [
+            finding for finding in findings if finding.workspace in (self.workspace, *self._shared)
+        ]
 
     @property
     def uncommitted_secrets(self) -> list[Finding]:

@@ -75,7 +75,13 @@ def disclosures(inputs: ScoreInput) -> Reading:
 def _small_losses(inputs: ScoreInput) -> Reading:
     """Cuts that add up fail nothing, but lower today's score until the owner has seen them."""
     found = find_losses(inputs.timeline) if inputs.present else ()
-    if not (own := [f"{it.path} {it.message}" for it in found if it.workspace == inputs.workspace]):
+    if not (
+        own := [
+            f"{finding.path} {finding.message}"
+            for finding in found
+            if finding.workspace == inputs.workspace
+        ]
+    ):
         return Reading(100, "no loss or change of identity is unaccounted for")
     return Reading(less(min(30 * len(own), 60)), summarise(own), "`soulkeep review` lists them.")
 
@@ -165,7 +171,9 @@ def no_threats(inputs: ScoreInput) -> Reading:
     findings = [finding for _, finding in inputs.open_about(Harm.SECRET, Harm.PLANTED)]
     findings += damage + inputs.uncommitted_secrets
     lingering = dict(_lingering_secrets(inputs))
-    threats = lingering | {(it.path, it.rule): cite(it) for it in reversed(findings)}
+    threats = lingering | {
+        (finding.path, finding.rule): cite(finding) for finding in reversed(findings)
+    }
     if not threats:
         return Reading(100, f"no secret, hidden text or injection{_not_searched(inputs)}")
     fix = _SETTLE

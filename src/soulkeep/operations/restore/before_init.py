@@ -26,7 +26,9 @@ class CutsBeforeInit:
     def __init__(self, timeline: Timeline) -> None:
         self._timeline, self._names = timeline, Names(timeline)
         self.damages: dict[str, list[Damage]] = {}
-        for _, _, damages in committed_damage(timeline, lambda it: not timeline.is_since_init(it)):
+        for _, _, damages in committed_damage(
+            timeline, lambda record: not timeline.is_since_init(record)
+        ):
             for damage in damages:
                 self.damages.setdefault(damage.path, []).append(damage)
 
@@ -67,7 +69,9 @@ class CutsBeforeInit:
     def _positions(self) -> dict[str, int]:
         """The commits before init, numbered from the oldest."""
         timeline = self._timeline
-        unguarded = (it for it in timeline.records.values() if not timeline.is_since_init(it))
+        unguarded = (
+            record for record in timeline.records.values() if not timeline.is_since_init(record)
+        )
         return {record.id: at for at, record in enumerate(unguarded)}
 
     @cached_property

@@ -61,7 +61,9 @@ def _deleting(
     first_moment = timeline.main_line[-1].time - WINDOW_DAYS * DAY
     for record in reversed(timeline.records.values()):
         parents = timeline.graph[record.id]
-        paths = (join(it.workspace, it.name) for it in record.touches if it.how == DELETED)
+        paths = (
+            join(touch.workspace, touch.name) for touch in record.touches if touch.how == DELETED
+        )
         is_asked = any(reaches(name, path) for path in paths for name in typed)
         is_recent = record.time >= first_moment and timeline.is_since_init(record)
         if (is_asked and is_recent) or last_with.intersection(parents[:1]):

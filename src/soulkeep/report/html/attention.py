@@ -34,7 +34,7 @@ CHECK_TITLES = {
 _MOST_OPEN_ERRORS = 50
 
 
-class Concern(NamedTuple):
+class Alert(NamedTuple):
     """One thing that the owner should look at."""
 
     tone: str
@@ -55,15 +55,15 @@ class Headline(NamedTuple):
     detail: str
 
 
-def concerns_of(growth: Growth, hooks_problem: str | None) -> list[Concern]:
+def concerns_of(growth: Growth, hooks_problem: str | None) -> list[Alert]:
     """Return what the owner should look at, most urgent first."""
     found = [*_open_errors(growth), *_drift(growth), *_failing_checks(growth), *_loosenings(growth)]
     if hooks_problem:
-        found.insert(0, Concern(URGENT, "Not guarded here", hooks_problem, "Run `soulkeep init`."))
+        found.insert(0, Alert(URGENT, "Not guarded here", hooks_problem, "Run `soulkeep init`."))
     return sorted(found, key=lambda concern: (URGENT, UPKEEP, NOTABLE).index(concern.tone))
 
 
-def verdict_of(growth: Growth, concerns: Sequence[Concern]) -> Headline:
+def verdict_of(growth: Growth, concerns: Sequence[Alert]) -> Headline:
     """Sum the concerns up in a headline."""
     tones = {concern.tone for concern in concerns}
     if URGENT in tones:
@@ -83,10 +83,10 @@ def verdict_of(growth: Growth, concerns: Sequence[Concern]) -> Headline:
     return Headline("good", "Intact", detail)
 
 
-def _open_errors(growth: Growth) -> Iterator[Concern]:
+def _open_errors(growth: Growth) -> Iterator[Alert]:
     for outcome in growth.unsettled[:_MOST_OPEN_ERRORS]:
         finding = outcome.finding
-        yield Concern(
+        yield Alert(
             URGENT,
             f"Open error: {finding.rule}",
             f"{finding.path or 'The commit message:'} {finding.message}",
@@ -95,7 +95,7 @@ def _open_errors(growth: Growth) -> Iterator[Concern]:
         )
     if rest := len(growth.unsettled[_MOST_OPEN_ERRORS:]):
         more = f"{count(rest, 'older error')} not listed here"
-        yield Concern(URGENT, "More open errors", more, "`soulkeep verify` lists them all.")
+        yield Alert(URGENT, "More open errors", more, "`soulkeep verify` lists them all.")
 
 
 def _fix(finding: Finding) -> str:
@@ -109,31 +109,31 @@ def _fix(finding: Finding) -> str:
     return f"Repair it, or explain it with `soulkeep settle {commit} -m WHY`."
 
 
-def _failing_checks(growth: Growth) -> Iterator[Concern]:
+def _failing_checks(growth: Growth) -> Iterator[Alert]:
     """Agents that share a repository often share a fault, which is then told once."""
-    agents: dict[tuple[int, Concern], list[str]] = defaultdict(list)
+    agents: dict[tuple[int, Alert], list[str]] = defaultdict(list)
     for score in growth.scores:
         if score.soulless and all(
             score.soulless != check.reading.evidence for check in score.checks
         ):
             fix = "`soulkeep restore` brings back the last good version."
-            agents[-1, Concern(URGENT, "No soul", score.soulless, fix)].append(score.workspace)
+            agents[-1, Alert(URGENT, "No soul", score.soulless, fix)].append(score.workspace)
         for check in score.checks:
             value, evidence, fix, breach, _ = check.reading
             # A commit that got past the hooks is already named under what it did.
             if check.status in (WARN, FAIL) and not (check.id == "hooks-live" and growth.unsettled):
                 title = CHECK_TITLES.get(check.id, check.id)
-                concern = Concern(URGENT if breach else UPKEEP, title, evidence, fix)
+                concern = Alert(URGENT if breach else UPKEEP, title, evidence, fix)
                 agents[value or 0, concern].append(score.workspace)
     for (_, concern), names in sorted(agents.items(), key=lambda item: item[0][0]):
         yield concern._replace(whose=listing(names) if len(names) < len(growth.scores) else "")
 
 
-def _drift(growth: Growth) -> Iterator[Concern]:
+def _drift(growth: Growth) -> Iterator[Alert]:
     if growth.drift:
         number = count(len(growth.drift), "boundary", "boundaries")
         accept = "soulkeep review --ack" if growth.init else "soulkeep init"
-        yield Concern(
+        yield Alert(
             UPKEEP,
             "Slow drift",
             f"{number} changed more over several commits than any one of them shows",
@@ -142,12 +142,12 @@ def _drift(growth: Growth) -> Iterator[Concern]:
         )
 
 
-def _loosenings(growth: Growth) -> Iterator[Concern]:
+def _loosenings(growth: Growth) -> Iterator[Alert]:
     for way in growth.loosened:
-        yield Concern(UPKEEP, "The policy is loosened", way)
+        yield Alert(UPKEEP, "The policy is loosened", way)
     for distance in growth.distances:
         if lost := distance.lost_boundaries:
-            yield Concern(
+            yield Alert(
                 NOTABLE,
                 count(len(lost), "original boundary", "original boundaries") + " softened or gone",
                 f"{distance.path}, against its first version of {spoken(distance.first.day)}",

@@ -85,17 +85,23 @@ class Gate:
         found = []
         if damaged := self.diagnosis.damaged.get(path):
             # An emptied soul has lost its boundaries too, and one without them has changed.
-            telling = [it for it in damaged.findings if it.harm is Harm.UNUSABLE]
-            graver = {it.commit for it in damaged.findings if it.harm is not Harm.SOUL}
+            telling = [finding for finding in damaged.findings if finding.harm is Harm.UNUSABLE]
+            graver = {
+                finding.commit for finding in damaged.findings if finding.harm is not Harm.SOUL
+            }
             rest = (
-                it for it in damaged.findings if it.harm is not Harm.SOUL or it.commit not in graver
+                finding
+                for finding in damaged.findings
+                if finding.harm is not Harm.SOUL or finding.commit not in graver
             )
             found = [
-                it._replace(severity=ERROR).with_hint(damaged.hint(it)) for it in telling or rest
+                finding._replace(severity=ERROR).with_hint(damaged.hint(finding))
+                for finding in telling or rest
             ]
         remarks = (remark for remark in self.diagnosis.remarks if remark.path == path)
         return found + [
-            it.with_hint(_PLANTED) if it.remedy is Remedy.DISCLOSE else it for it in remarks
+            finding.with_hint(_PLANTED) if finding.remedy is Remedy.DISCLOSE else finding
+            for finding in remarks
         ]
 
     def findings(self, *, cache: bool = True) -> list[Finding]:
@@ -104,7 +110,11 @@ class Gate:
         damaged = diagnosis.damaged
         watched = dict.fromkeys(map(workspace.path, diagnosis.watched))
         others = [path for path in damaged if path not in watched]
-        found = [it for path in (*watched, *others[:_MOST_OTHER_FILES]) for it in self.about(path)]
+        found = [
+            finding
+            for path in (*watched, *others[:_MOST_OTHER_FILES])
+            for finding in self.about(path)
+        ]
         if rest := len(others[_MOST_OTHER_FILES:]):
             message = f"{found[-1].message}; `soulkeep restore --dry-run` lists {rest:,} more"
             found[-1] = found[-1]._replace(message=message)
@@ -212,7 +222,9 @@ def _stuck_saves(diagnosis: Diagnosis) -> Iterator[Finding]:
             yield _warning(workspace, "saves-stuck", None, str(refusals), _SAVE)
             return
     old = (diagnosis.file(name) for name in logs.recent if (date_in(name) or "") < logs.yesterday)
-    if unsaved := [it.name for it in old if says_more_than_a_title(it.text) and it.is_changed]:
+    if unsaved := [
+        file.name for file in old if says_more_than_a_title(file.text) and file.is_changed
+    ]:
         ignored = ignored_paths(workspace.repository, map(workspace.path, unsaved))
         if waiting := [name for name in unsaved if workspace.path(name) not in ignored]:
             message = f"notes from as long ago as {date_in(waiting[-1])} are not committed"
