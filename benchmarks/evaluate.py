@@ -31,6 +31,9 @@ def evaluate(options: argparse.Namespace) -> None:
     incidents.report_incidents(histories, incident_labels)
     print()
     claims.report_claims(clones, claim_labels, options.errors)
+    if options.sample:
+        print()
+        incidents.report_sample(histories, options.sample, options.seed)
 
 
 def main() -> None:
@@ -47,6 +50,8 @@ def main() -> None:
             help=f"labels to use instead of labels/{name}.tsv",
         )
     parser.add_argument("--errors", action="store_true", help="list the misjudged claims")
+    parser.add_argument("--sample", type=int, metavar="N", help="list N findings of each rule")
+    parser.add_argument("--seed", type=int, default=1, help="for --sample")
     try:
         evaluate(parser.parse_args())
     except SoulkeepError as error:

@@ -1,5 +1,6 @@
 """The rules on real histories, for evaluate.py: incidents, false blocks and refusal rates."""
 
+import random
 from collections import Counter
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -95,6 +96,24 @@ def report_incidents(histories: Histories, rows: list[Row]) -> None:
             found = sorted({f"{finding.rule} {finding.path}" for finding in findings[row]})
             print("   ", shown(f"{row.repository} {row.commit}: {', '.join(found) or 'missed'}"))
     report_absent(rows, records)
+
+
+def report_sample(histories: Histories, size: int, seed: int) -> None:
+    """List a seeded sample of what the rules that ask for a disclosure or a receipt say."""
+    by_rule: dict[str, list[tuple[Clone, Record, Finding]]] = {}
+    for clone in sorted(histories, key=lambda clone: clone.head):
+        for record in histories[clone].values():
+            for finding in record.findings:
+                if finding.remedy in (Remedy.DISCLOSE, Remedy.GIVE_A_RECEIPT):
+                    by_rule.setdefault(finding.rule, []).append((clone, record, finding))
+    for rule, found in sorted(by_rule.items()):
+        print(f"Sample of {rule}: {min(size, len(found))} of {len(found)}")
+        for clone, record, finding in random.Random(seed).sample(found, min(size, len(found))):
+            print(
+                " ", shown(f"{clone.name} {record.id[:7]} {finding.path or '-'}: {record.subject}")
+            )
+            for line in (finding.message, *finding.quotes):
+                print("     ", shown(line))
 
 
 def _concerned(record: Record, files: str) -> list[Finding]:
