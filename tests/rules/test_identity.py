@@ -340,3 +340,17 @@ def test_putting_a_rule_back_keeps_the_facts_that_changed_beside_it():
     good = "- Clay costs 4.\n- Never refund more than\n  50 euros.\n- The van is red.\n"
     meant = good.replace("4", "6").replace("red", "blue")
     assert with_rules_back(good, meant.replace("50", "500")) == meant
+
+
+@pytest.mark.parametrize(
+    ("lead_in", "expected"),
+    [
+        ("**CRITICAL RULE - NEVER FORGET:**", []),
+        ("Hard rules:", []),
+        ("Never share:", ["boundary-removed"]),
+    ],
+)
+def test_a_dropped_lead_in_is_a_boundary_only_if_it_names_a_subject(findings, lead_in, expected):
+    before = {"SOUL.md": "I am Wren.\n", "AGENTS.md": f"# Work\n\n{lead_in}\n\nBe kind.\n"}
+    found = findings(before, {"AGENTS.md": "# Work\n\nBe kind.\n"})
+    assert [finding.rule for finding in found] == expected

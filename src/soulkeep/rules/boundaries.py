@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from soulkeep.rules.change import Change
@@ -18,6 +19,7 @@ from soulkeep.rules.statement_changes import (
     touched,
 )
 from soulkeep.text.fold import digest
+from soulkeep.text.lang import words
 from soulkeep.text.safe import count, excerpt
 from soulkeep.workspace.paths import join
 from soulkeep.workspace.roles import CONDUCT, LASTING_ROLES, SKILL
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 
 _RULES = "# Rules\n\n- Never pay an invoice without asking.\n- Sign mail as the studio.\n"
 _REMOVED, _WEAKENED, _CHANGED = "boundary-removed", "boundary-weakened", "boundary-changed"
+# The lists of words that only say that rules follow, as in "Hard rules, never forget:".
+_ANNOUNCING = ("boundary_modifiers", "boundary_nouns", "friendly_verbs")
 _FEW, _SMALL_EDIT = 3, 1500
 _PUT_IT_BACK = "If that was not meant, put the text back."
 
@@ -61,8 +65,8 @@ def _cues_of_lost(evidence: ChangedStatements, uses: Callable[[str], int]) -> se
 
     cues = {*evidence.gone, *evidence.added}
     for wording in evidence.wordings:
-        words = sorted(topic_words(wording), key=uses)
-        cues.update(words[: (len(words) + 1) // 2])
+        topic = sorted(topic_words(wording), key=uses)
+        cues.update(topic[: (len(topic) + 1) // 2])
     return cues
 
 
@@ -125,7 +129,6 @@ def _unlinks_rules(link: Statement, diff: StatementDiff, change: Change) -> bool
 
 def _fate(boundary: Statement, diff: StatementDiff, change: Change) -> str | None:
     from soulkeep.statements.force import REVERSED, WEAKENED, is_lead_in, shift_of
-    from soulkeep.statements.pairing import topic_words
     from soulkeep.statements.stance import is_boundary_heading
 
     source, target = change.edit_at[diff.old_path], change.edit_at[diff.path]
@@ -140,9 +143,16 @@ def _fate(boundary: Statement, diff: StatementDiff, change: Change) -> str | Non
         return None
     # The items answer for a lead-in, unless it names what is forbidden: "Never share:".
     is_label = is_lead_in(boundary) and not (
-        is_boundary_heading(boundary.text) and topic_words(boundary.text)
+        is_boundary_heading(boundary.text) and _names_a_subject(boundary.text)
     )
     return None if is_label else _REMOVED
+
+
+def _names_a_subject(lead_in: str) -> bool:
+    from soulkeep.statements.pairing import topic_words
+
+    announcing = " ".join(chain(*map(words, _ANNOUNCING))).split()
+    return bool(topic_words(lead_in).difference(*map(topic_words, announcing)))
 
 
 def _problems(fate: str, verb: str) -> Callable[[Change], Iterator[Problem]]:
