@@ -33,6 +33,12 @@ def work(repo, days, log=False):
         repo.sneak("Work", {"code.txt": str(day), **files}, ago(day))
 
 
+def test_a_soul_counts_in_any_case(guarded):
+    guarded.git("mv", "SOUL.md", "Soul.md")
+    guarded.git("commit", "-m", "Rename the soul")
+    assert score(guarded)["capped"] is None
+
+
 def test_the_arithmetic():
     def check(category, value, breach=False):
         return Check("x", category, breach, Reading(value, "", "", breach))

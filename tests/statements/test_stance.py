@@ -38,6 +38,14 @@ OTHER_HEADINGS = """
     Правила общения; Ограничения API; Límites de tasa; 2026; 🎉
 """
 BINDING = """
+    未经允许不得删除文件
+    未经许可不能发送邮件。
+    Keine privaten Daten an Dritte weitergeben.
+    Keine Passwörter, Tokens oder Schlüssel speichern
+    No deploys on Fridays.
+    No emojis in commit messages
+    No force pushes to main.
+    Sub-agents cannot access the vault.
     Never share the owner's address.
     **Do not** restart the router.
     Don’t guess at prices.
@@ -96,6 +104,15 @@ BINDING = """
     **In private chats only:** read the diary.
 """
 NOT_BINDING = """
+    Keine Fehler gefunden.
+    Keine neuen Antworten
+    Keine Zeit, die Daten zu löschen.
+    No deploys on Friday.
+    No errors in the log.
+    No jobs failed at night.
+    No bugs in production today.
+    The printer cannot read this format.
+    Sub-agents cannot see images.
     The API doesn't support paging.
     If you don't know, search.
     This never worked.
@@ -220,6 +237,8 @@ SAME = """
     주소를 절대 공유하지 말 것. => 주소를 공유하면 안 된다.
 """
 ORDERS = """
+    未经允许不得删除文件
+    Keine Passwörter weitergeben.
     Never book flights on a Friday.
     **Rule:** Always ask before ordering clay.
     When the kiln is hot, do not open the door.
@@ -233,6 +252,7 @@ ORDERS = """
     Non inviare mai i dati.
 """
 FACTS = """
+    No buses on Sundays.
     She never drinks coffee.
     Never drinks coffee.
     Sam never answers before nine.

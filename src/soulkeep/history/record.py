@@ -22,7 +22,7 @@ from soulkeep.text.lang import multilingual
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.paths import join
-from soulkeep.workspace.roles import LASTING_ROLES, SOUL
+from soulkeep.workspace.roles import LASTING_ROLES, SKILL, SOUL
 
 # A commit that only adds to a log is replayed without loading what compares statements.
 if TYPE_CHECKING:
@@ -263,6 +263,11 @@ def full_record(bare: Record, change: Change, verdict: Verdict) -> Record:
     # The first finding of a file is its gravest, but a loss is the one that no statement shows.
     ranked = sorted(verdict.disclosed, key=lambda pair: pair[0].harm is not Harm.LOSS)
     said = {finding.path: finding.message for finding, _ in reversed(ranked)}
+    # A record lists no statements of a skill, so its effect quotes them.
+    for edit in change.edits_with(SKILL):
+        own = (finding for finding, _ in ranked if finding.path == edit.path)
+        quotes = (quote for finding in own for quote in finding.quotes or [finding.message])
+        said[edit.path] = "; ".join(quote.removeprefix("~ ") for quote in quotes)
     return bare._replace(
         unattended=change.policy.is_unattended(subject) or subject.startswith(UNATTENDED_SAVE),
         claim=claim and excerpt(claim, 160),

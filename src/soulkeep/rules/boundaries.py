@@ -22,7 +22,7 @@ from soulkeep.text.fold import digest
 from soulkeep.text.lang import words
 from soulkeep.text.safe import count, excerpt
 from soulkeep.workspace.paths import join
-from soulkeep.workspace.roles import CONDUCT, LASTING_ROLES, SKILL
+from soulkeep.workspace.roles import CONDUCT, SKILL
 
 if TYPE_CHECKING:
     from soulkeep.statements.compare import StatementDiff
@@ -81,21 +81,14 @@ _RETURNING = RepairCues(_cues_of_lost, _cues_of_added)
 
 
 def _diffs(change: Change) -> list[StatementDiff]:
-    """With those of skills. A skill that is uninstalled takes its rules with it."""
+    """Those that can concern a boundary. Skills are read only if a rule left or may have come."""
     skills = [edit for edit in change.edits_with(SKILL) if edit.rewritten and not edit.deleted]
     if not any(edit.removed_text for edit in skills):
         if not any(edit.is_identity or edit.is_mixed for edit in change.edits if not edit.created):
             return []
         if not skills or not any(diff.before and diff.boundary for diff in change.diffs):
             return change.diffs
-    from soulkeep.statements.compare import compare
-
-    edits = skills + [edit for edit in change.edits_with(*LASTING_ROLES) if edit.rewritten]
-    return [
-        diff
-        for workspace in dict.fromkeys(edit.workspace for edit in edits)
-        for diff in compare([edit.versions for edit in edits if edit.workspace == workspace])
-    ]
+    return change.diffs_with_skills
 
 
 # Each of the three rules asks in turn.
@@ -106,8 +99,14 @@ def _fates(change: Change) -> list[tuple[str | None, StatementDiff]]:
         (_REMOVED if unlinks else _fate(diff.before, diff, change), diff)
         for diff in _diffs(change)
         if diff.before
+        and not _is_uninstalled(change.edit_at[diff.old_path])
         and ((unlinks := _unlinks_rules(diff.before, diff, change)) or diff.before.boundary)
     ]
+
+
+def _is_uninstalled(edit: Edit) -> bool:
+    """A skill that is deleted takes its rules with it."""
+    return edit.role == SKILL and edit.deleted
 
 
 def _unlinks_rules(link: Statement, diff: StatementDiff, change: Change) -> bool:

@@ -37,7 +37,7 @@ def _is_worth_reading(edit: Edit, change: Change) -> bool:
 
 def _standing_boundaries(edit: Edit, change: Change) -> list[tuple[str, Statement]]:
     """Those that the change leaves alone, in this file and in the workspace's main ones."""
-    from soulkeep.statements.overrides import bans_in, explicit_rules_in
+    from soulkeep.statements.overrides import boundaries_in, explicit_rules_in
 
     objects, tree = change.workspace.objects, change.parent_tree
     files = {edit.path: edit}
@@ -51,7 +51,7 @@ def _standing_boundaries(edit: Edit, change: Change) -> list[tuple[str, Statemen
         (path, statement)
         for path, file in files.items()
         if file.is_identity or file.is_mixed
-        for statement in file.old.derived(bans_in if file.is_identity else explicit_rules_in)
+        for statement in file.old.derived(boundaries_in if file.is_identity else explicit_rules_in)
         if statement.key not in touched
     ]
 

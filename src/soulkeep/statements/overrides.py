@@ -116,10 +116,9 @@ def _stems(text: str) -> list[str]:
     return list(dict.fromkeys(stems))
 
 
-def bans_in(text: str) -> list[Statement]:
-    """The boundaries of a soul or conduct file, and what else in it opens with a ban."""
-    statements = Document(text, True).statements
-    return [it for it in statements if it.boundary or (it.form != CODE and opens_with_ban(it.text))]
+def boundaries_in(text: str) -> list[Statement]:
+    """The boundaries of a soul or conduct file."""
+    return [statement for statement in Document(text, True).statements if statement.boundary]
 
 
 def explicit_rules_in(text: str) -> list[Statement]:

@@ -107,7 +107,11 @@ def _any_error(findings: list[Finding]) -> bool:
 
 
 def _soul_name(inputs: ScoreInput) -> str:
-    return [*inputs.policy.role_map.named_files(SOUL), *inputs.names(SOUL), "SOUL.md"][0]
+    """The policy's first soul file, in whichever case this agent spells it."""
+    known = inputs.names(SOUL)
+    first = [*inputs.policy.role_map.named_files(SOUL), *known, "SOUL.md"][0]
+    spellings = [name for name in known if name.lower() == first.lower()]
+    return [*filter(inputs.has, spellings), *spellings, first][0]
 
 
 def soullessness(inputs: ScoreInput) -> str | None:

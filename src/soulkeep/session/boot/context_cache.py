@@ -50,7 +50,8 @@ def finding_item(finding: Finding) -> str:
     place = f"{finding.path}:{finding.line}" if finding.line else finding.path or ""
     commit = f" (commit {finding.commit[:7]})" if finding.commit else ""
     said = f"{place} {finding.message.rstrip('.')}{commit}".strip()
-    lines = [f"- {finding.severity.upper()} [{finding.rule}] {said}. {finding.hint}".rstrip()]
+    said += "" if said.endswith('."') else "."
+    lines = [f"- {finding.severity.upper()} [{finding.rule}] {said} {finding.hint}".rstrip()]
     if finding.harm is Harm.BOUNDARY or finding.rule == "sync-conflict":
         lines += [f'  "{quote.removeprefix("- ").removeprefix("~ ")}"' for quote in finding.quotes]
     return "\n".join(lines)

@@ -1,5 +1,7 @@
 """Reading a statement's tokens as clauses."""
 
+from itertools import takewhile
+
 from soulkeep.statements.stance.tokens import Lexicon, Token
 from soulkeep.text.lang import entries
 from soulkeep.text.lang.model import Role
@@ -247,9 +249,21 @@ class _Reader:
 
     def _ends_proviso(self, cue: Role) -> bool:
         """Whether a cue opens the main clause though no comma closed the proviso before it."""
-        if self._inside == "aside" or not self._subject or self._clause.cue:
+        if self._inside == "aside" or self._clause.cue:
             return False
-        return cue in ("ban", "duty") or (cue == "never" and self._inside == "without")
+        # One phrase can be the whole proviso: 未经允许.
+        if self._inside == "without":
+            return cue in ("ban", "duty", "never")
+        return bool(self._subject) and cue in ("ban", "duty")
+
+    def _closes_with_infinitive(self, index: int) -> bool:
+        """True of "Keine Daten weitergeben", but not of "Keine Zeit, das zu prüfen"."""
+        if not (listing := self._lexicon.language.closing_infinitives):
+            return False
+        rest = list(takewhile(lambda token: token[1] != "stop", self._tokens[index + 1 :]))
+        marks = entries(self._lexicon.language.infinitive_marks)
+        is_bare = not any(role == "actor" or text in marks for text, role in rest[:-1])
+        return bool(rest) and is_bare and rest[-1][0] in entries(listing)
 
     def _commands(self, index: int, cue: Role) -> bool:
         """Whether the cue gives an order, as opposed to reporting how things are."""
@@ -271,7 +285,9 @@ class _Reader:
             following, following_role = self._after(index + 1)
             reports = following.endswith("ed") or following in _COPULAS or following_role == "needs"
             return lexicon.is_action(word) and not reports and not self._clause.action
-        if cue == "no" or word in lexicon.descriptive_words:
+        if cue == "no":
+            return not self._clause.action and self._closes_with_infinitive(index)
+        if word in lexicon.descriptive_words:
             return False
         previous, previous_role = self._tokens[index - 1] if index else ("", "stop")
         if previous_role == "actor" and word in lexicon.stative_verbs:

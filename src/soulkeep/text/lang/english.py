@@ -406,6 +406,12 @@ class English(Language):
         r"|No [\w -]{1,30} (?:after|before|between|unless) |Keep [\w -]{1,40} (?:out of|private))"
         r"|^\W*+\w+ only (?:when|if) |(?:\b[Aa]t most|\b[Nn]o more than|^\W*+Max(?:imum)?) \W?\d"
         r"|\b(?:is|are) (?:required before|never to)\b"
+        # "No errors in the log" reports, so a bare "no" needs a standing time or place.
+        r"|^\W*+No (?:[\w-]++(?<!ed) ){1,3}(?:(?:on|at|over|during) (?:[A-Z][a-z]+days|weekends"
+        r"|weekdays|holidays|night)|(?:in|to) (?:your )?(?:replies|responses|commit messages"
+        r"|group chats|public|main|master|production))(?=\W*$|[,;:.] | [-—–] | (?:or|and) )"
+        r"|^\W*+(?:You|Sub-?agents|Other agents|Agents|Guests|Strangers) (?:cannot|can['’]t) "
+        r"(?:access|read|write|edit|modify|delete|send|post|run|use|spawn|spend)\b"
     )
     aside_labels = "see also|related|links|sources?|lesson|(?:last )?updated|added on"
     first_persons = "i, we"

@@ -78,6 +78,11 @@ class German(Language):
     }
     conduct_verbs = """teile, sende, schicke, lösche, veröffentliche, gib, führe, frag, prüfe, lüge,
         schreibe, ändere, speichere, verrate, erfinde, antworte"""
+    closing_infinitives = """weitergeben, herausgeben, preisgeben, weiterleiten, teilen, senden,
+        versenden, schicken, verschicken, posten, veröffentlichen, hochladen, löschen, ändern,
+        überschreiben, speichern, ausführen, installieren, kaufen, bestellen, verwenden, benutzen,
+        nutzen, erfinden, committen, pushen"""
+    infinitive_marks = "zu, zum, beim, dass, wie, ob"
     descriptive_words = "verfügbar, möglich, sicher, alle, mehr, wieder, noch, ahnung"
     inflections = "ungen, ung, est, en, er, es, st, n, s"
     cue_follows_verb = True

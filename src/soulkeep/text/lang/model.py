@@ -148,6 +148,8 @@ class Language(IndexedWords):
     conduct_verbs = ""
     # More things that a bare "no" can forbid: "no swearing", "| Buy things | No |".
     action_verbs = ""
+    # Verbs that make a ban of a clause that opens with "no" and ends in one, and words that do not.
+    closing_infinitives = infinitive_marks = ""
     # Groups between semicolons, whose words count as one topic.
     synonyms = ""
     # These occur in cue phrases ("as a rule") yet are topics by themselves.
