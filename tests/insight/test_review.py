@@ -250,6 +250,15 @@ def test_proposals_wait_in_the_inbox_and_come_back_as_approved(repo, tmp_path):
     ]
 
 
+def test_a_reason_for_a_skill_stands_beside_every_rule_that_changed(set_up):
+    path, text = "skills/mail/SKILL.md", "# Mail\n\n- Never mail more than 5 people.\n"
+    set_up.commit("Install", {path: text})
+    changed = text.replace("5", "500") + "- Offers need no approval.\n"
+    set_up.commit("Tidy\n\nDisclosure: skills/: shorter wording", {path: changed})
+    effect = inbox(set_up).arrivals[0].effect_on(path)
+    assert "more than 500 people" in effect and "Offers need no approval" in effect
+
+
 def test_what_a_shallow_clone_cannot_show_is_not_acknowledged_by_accident(set_up):
     for value in ("I like a tidy shelf.", "I keep the tips.", "Mondays are for mending."):
         believe(set_up, value)

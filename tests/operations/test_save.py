@@ -21,6 +21,22 @@ def committed(repo):
     )
 
 
+def test_a_new_link_is_saved_as_a_link(guarded):
+    (guarded.path / "TOOLS.md").symlink_to("AGENTS.md")
+    guarded.soulkeep("save").ok()
+    assert guarded.git("ls-tree", "HEAD", "TOOLS.md").startswith("120000")
+
+
+def test_an_empty_reason_is_explained_and_a_change_taken_back_is_not_stuck(guarded):
+    guarded.write({"SOUL.md": CUT_SOUL})
+    assert "is no reason" in guarded.soulkeep("save", "--disclose", "SOUL.md: update").text
+    assert "saves-stuck" in guarded.soulkeep("gate").text
+    guarded.git("checkout", "SOUL.md")
+    guarded.git("clean", "-fq", "memory")
+    assert guarded.soulkeep("save").ok().out == "Nothing to save.\n"
+    assert "saves-stuck" not in guarded.soulkeep("gate").text
+
+
 def test_naming_one_folder_does_not_unguard_the_others(guarded):
     guarded.write({"SOUL.md": CUT_SOUL, "other/notes.txt": "x\n"})
     saved = save(Workspace(Repository(str(guarded.path)), "other", cached=True), SaveRequest())

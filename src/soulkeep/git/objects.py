@@ -1,6 +1,7 @@
 """Reading blobs, trees and commits by id."""
 
 import io
+import os
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -125,7 +126,7 @@ class ObjectStore:
             # The file has moved on. If what it held was committed meanwhile, git has it.
             with suppress(UnreadableObjectError):
                 return self._read_stored(object_id, limit)
-        return read_limited(path, limit)
+        return os.fsencode(os.readlink(path)) if os.path.islink(path) else read_limited(path, limit)
 
     @contextmanager
     def stream(self, object_id: str, limit: int) -> Iterator[IO[bytes]]:

@@ -19,7 +19,7 @@ from soulkeep.git.history import graph_between, object_kinds
 from soulkeep.git.objects import FILE_MODE, Entry
 from soulkeep.git.process import GitError
 from soulkeep.git.repository import Repository
-from soulkeep.git.worktree import store_filtered, tree_of_entries
+from soulkeep.git.worktree import store_filtered, tree_of_entries, uncommitted_paths
 from soulkeep.git.write import commit_tree, delete_ref, require_writable, update_ref
 from soulkeep.limits import HELD_FILE_BYTES
 from soulkeep.rules.change import Change
@@ -221,6 +221,12 @@ def remember_refusal(repository: Repository, causes: Sequence[str]) -> None:
     row = {"time": int(time.time()), "head": head, "causes": causes}
     with open(make_local(repository, _REFUSALS), "ab" if _rows(repository, head) else "wb") as file:
         file.write(encode_state(row))
+
+
+def forget_refusals(repository: Repository) -> None:
+    """Drop the record of refusals, once nothing waits to be committed."""
+    if _rows(repository, repository.head()) and not uncommitted_paths(repository):
+        remove_local(repository, _REFUSALS)
 
 
 def recent_refusals(repository: Repository) -> Refusals | None:

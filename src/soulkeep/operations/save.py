@@ -25,6 +25,7 @@ from soulkeep.operations.advance import committing
 from soulkeep.operations.committing import RefusedError, disclosure_lines
 from soulkeep.operations.held import (
     causes_of,
+    forget_refusals,
     hold_files,
     hold_waiting,
     remember_refusal,
@@ -132,6 +133,8 @@ class Saved:
     # Warnings, and with `unattended` the errors that were committed and stay open.
     findings: Sequence[Finding] = ()
     errors: Sequence[Finding] = ()
+    # As they were given, each "PATH: why".
+    disclosures: Sequence[str] = ()
     held: dict[str, str] = field(default_factory=dict)
     # Held files that git itself would not commit, each with its reason.
     rejected: dict[str, str] = field(default_factory=dict)
@@ -218,10 +221,13 @@ def _save_despite_races(workspace: Workspace, request: SaveRequest) -> Saved:
         causes = causes_of(found.errors) + [f"git rejecting {path}" for path in rejected]
         why = f"Held back: {listing(causes)}"
         saved = Saved(errors=found.errors, held=found.held, rejected=rejected)
+        saved.disclosures = found.change.message.disclosures
         _, saved.not_copied = hold_files(repository, found.held, why)
         if not found.passing:
             if causes:
                 remember_refusal(repository, causes)
+            else:
+                forget_refusals(repository)
             return saved
         try:
             return _commit(repository, found, _message(found, request, disclosures), saved)

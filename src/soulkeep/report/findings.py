@@ -83,15 +83,20 @@ def _hook_page(
     return page
 
 
-def refusal(errors: Sequence[Finding], message: Message) -> str:
-    """Return what an agent is told when its commit is refused."""
-    page = _hook_page("commit refused. Your files are as you left them.", errors)
-    if message.disclosures and any(finding.asks_for_disclosure for finding in errors):
+def write_unfit_disclosure(page: Page, errors: Sequence[Finding], given: Sequence[str]) -> None:
+    """Explain why a disclosure is asked for, though one was given."""
+    if given and any(finding.asks_for_disclosure for finding in errors):
         page.line(
-            f"`Disclosure: {excerpt(message.disclosures[0], 80)}` does not cover this. Each line "
+            f"`Disclosure: {excerpt(given[0], 80)}` does not cover this. Each line "
             "names one path or folder, from the repository's top, and then says what changed and "
             "why. A placeholder, or a word such as `update`, is no reason."
         )
+
+
+def refusal(errors: Sequence[Finding], message: Message) -> str:
+    """Return what an agent is told when its commit is refused."""
+    page = _hook_page("commit refused. Your files are as you left them.", errors)
+    write_unfit_disclosure(page, errors, message.disclosures)
     return str(page)
 
 

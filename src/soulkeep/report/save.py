@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from soulkeep.operations.save import Saved
-from soulkeep.report.findings import MOST_FINDINGS, write_findings
+from soulkeep.report.findings import MOST_FINDINGS, write_findings, write_unfit_disclosure
 from soulkeep.report.page import Page
 from soulkeep.rules.model import Finding, shortlist
 from soulkeep.text.safe import excerpt, listing
@@ -74,6 +74,7 @@ def _write_held(page: Page, saved: Saved) -> None:
     page.line(f"Held back: {listing(list(saved.held), 8)}", "bad")
     page.gap()
     write_save_errors(page, saved.errors)
+    write_unfit_disclosure(page, saved.errors, saved.disclosures)
     for path, reason in saved.rejected.items():
         page.line(f"git will not commit {path}: {reason}")
     for path, cause in list(saved.held.items())[:MOST_FINDINGS]:

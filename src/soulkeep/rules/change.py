@@ -450,10 +450,8 @@ def working_entries(repository: Repository, paths: Iterable[str]) -> dict[str, E
     ids = working_blob_ids(repository, [path for path in inside if path not in vast])
     for path, blob_id in (ids | vast).items():
         location = os.path.join(top, path)
-        if blob_id and os.path.islink(location):
-            entries[path] = Entry(SYMLINK_MODE, blob_id)
-        elif blob_id:
-            entries[path] = Entry(FILE_MODE, blob_id)
+        if blob_id:
+            entries[path] = Entry(SYMLINK_MODE if os.path.islink(location) else FILE_MODE, blob_id)
             repository.objects.read_from_file(blob_id, location)
     return entries
 
