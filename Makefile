@@ -7,7 +7,7 @@ CLIENTS = tests/clients
 PREFIX ?= $(HOME)/.local
 INSTALLED = $(PREFIX)/share/soulkeep
 
-.PHONY: demo install test test-clients endurance properties fuzz coverage lint docs languages clean
+.PHONY: demo install test test-clients endurance properties fuzz coverage mutation lint docs languages clean
 
 demo: $(VENV)/.has-package
 	@$(BIN)/soulkeep demo
@@ -44,6 +44,10 @@ fuzz: $(VENV)/.has-fuzz
 # Tests and options go in ARGS, as in `make coverage ARGS=tests/rules`.
 coverage: $(VENV)/.has-coverage
 	$(BIN)/python benchmarks/branch_coverage.py $(or $(ARGS),-n auto)
+
+# Packages and options go in ARGS, as in `make mutation ARGS="merge --mutants 200"`.
+mutation: $(VENV)/.has-mutation
+	nice $(BIN)/python benchmarks/mutation.py $(ARGS)
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

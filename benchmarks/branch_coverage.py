@@ -62,10 +62,10 @@ def traced_tests(folder, project, arguments):
 
 
 def records(folder):
-    """What `traced_tests` left: for each process, its test and each file's packed arcs."""
-    for path in (folder / "records").iterdir():
+    """What `traced_tests` left: for each process in turn, its end, its test, and its arcs."""
+    for saved, path in sorted((path.stat().st_mtime, path) for path in folder.glob("records/*")):
         with suppress(EOFError):  # Cut short by a test that kills the process.
-            yield marshal.loads(path.read_bytes())
+            yield saved, *marshal.loads(path.read_bytes())
 
 
 def unpack(arc):
@@ -78,7 +78,7 @@ def main():
     seen = defaultdict(set)
     with tempfile.TemporaryDirectory() as scratch:
         status = traced_tests(Path(scratch), PROJECT, sys.argv[1:])
-        for _, files in records(Path(scratch)):
+        for *_, files in records(Path(scratch)):
             for name, arcs in files.items():
                 seen[name] |= arcs
     measured = coverage.Coverage(PROJECT / ".coverage", config_file=PROJECT / "pyproject.toml")
