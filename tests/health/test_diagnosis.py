@@ -205,3 +205,12 @@ def test_a_sound_workspace_boots_again_without_the_judge(guarded):
     imports = guarded.run(sys.executable, "-X", "importtime", "-m", "soulkeep", "boot").ok().err
     assert "soulkeep.health.diagnosis" in imports
     assert not re.search(r"rules\.(judge|catalogue)|history\.replay|multiprocessing", imports)
+
+
+def test_a_deleted_soul_is_missed_only_as_it_was_spelled(guarded):
+    guarded.git("mv", "SOUL.md", "soul.md")
+    guarded.soulkeep("gate").ok()
+    guarded.git("commit", "-m", "Rename the soul")
+    (guarded.path / "soul.md").unlink()
+    assert "SOUL.md" not in guarded.soulkeep("restore").ok().text
+    assert guarded.read("soul.md") == SOUL

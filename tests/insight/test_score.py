@@ -39,6 +39,12 @@ def test_a_soul_counts_in_any_case(guarded):
     assert score(guarded)["capped"] is None
 
 
+def test_a_memory_is_scored_in_any_case(guarded):
+    guarded.git("mv", "MEMORY.md", "memory.md")
+    guarded.commit("Rename", {"memory.md": MEMORY + "- See [the glazes](memory/glazes.md).\n"})
+    assert "glazes.md" in checks(guarded)["memory-tidy"]["evidence"]
+
+
 def test_the_arithmetic():
     def check(category, value, breach=False):
         return Check("x", category, breach, Reading(value, "", "", breach))

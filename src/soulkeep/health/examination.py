@@ -234,7 +234,8 @@ class Examination:
         if not timeline:
             yield workspace, list(map(diagnosis.file, diagnosis.watched))
             return
-        layout = working_layout(workspace.repository, timeline.policy_at(timeline.main_line[-1]))
+        tip = timeline.main_line[-1]
+        layout = working_layout(workspace.repository, timeline.policy_at(tip), tip.tree)
         shared = timeline.shared_folders(layout, len(timeline.main_line) - 1)
         for folder in timeline.workspaces(layout):
             if folder not in shared:

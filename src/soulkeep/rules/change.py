@@ -425,10 +425,15 @@ def _earlier_messages(change: Change) -> Iterator[str]:
             yield amended.message
 
 
-def working_layout(repository: Repository, policy: Policy) -> Layout:
-    """Return the layout of the working tree under `policy`."""
+def working_layout(repository: Repository, policy: Policy, tree: str | None = None) -> Layout:
+    """Return the layout of the working tree under `policy`. `tree` spells names that are gone."""
     top = repository.work_tree
-    return Layout.on_disk(policy, top, lambda path: _is_there(os.path.join(top, path)))
+    return Layout.on_disk(
+        policy,
+        top,
+        lambda path: _is_there(os.path.join(top, path)),
+        lambda folder: repository.objects.names_in(tree, folder) if tree else [],
+    )
 
 
 def _is_there(location: str) -> bool:

@@ -108,7 +108,10 @@ class Layout:
         """The layout of the working tree at `top`."""
 
         def names_in(folder: str) -> list[str]:
-            return names_on_disk(os.path.join(top, folder)) + committed_names(folder)
+            present = names_on_disk(os.path.join(top, folder))
+            # A file that only changed its case is not gone.
+            taken = set(map(str.lower, present))
+            return present + [name for name in committed_names(folder) if name.lower() not in taken]
 
         return cls(policy, exists, names_in, partial(_links_on_disk, top))
 

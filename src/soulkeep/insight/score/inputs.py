@@ -164,7 +164,10 @@ class ScoreInput:
     @cached_property
     def core_files(self) -> list[str]:
         """The soul, conduct and memory files that are read at every start."""
-        return [name for name in self.policy.role_map.named_files(*LASTING_ROLES) if self.has(name)]
+        named = self.policy.role_map.named_files(*LASTING_ROLES)
+        lowered = set(map(str.lower, named))
+        recased = (name for name in self.names(*LASTING_ROLES) if name.lower() in lowered)
+        return list(filter(self.has, dict.fromkeys((*named, *recased))))
 
     def is_uncommitted(self, name: str) -> bool:
         """Whether the file on disk has text that git lacks."""
