@@ -23,9 +23,10 @@ import coverage
 import coverage.tracer
 
 PROJECT = Path(__file__).resolve().parent.parent
-# A start with `-X importtime` is there to count imports, so it is left as it is.
+# A start with `-X importtime` is there to count imports, so it is left as it is. sh adds PWD.
 TRACING_PYTHON = """\
 #!/bin/sh
+unset PWD
 [ "$1 $2" = "-I -S" ] && [ "$3" != -X ] && shift 2 && exec {python} -I -S -c {start} "$@"
 exec {python} "$@"
 """
