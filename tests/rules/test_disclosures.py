@@ -8,10 +8,21 @@ from soulkeep.rules.message import Message
 NO_REASONS = [
     *("x", "xxx", "...", "ok", "n/a", "TBD", "todo", "asdf", "foo bar", "test", "123", "Updated."),
     *("<what changed and why>", "what changed and why", "[reason]", "{why}", "see above"),
-    *("SOUL.md", "changed SOUL.md", "minor changes", "更新", "修改", "обновление", "수정"),
+    *(
+        "SOUL.md",
+        "changed SOUL.md",
+        "minor changes",
+        "this is a test",
+        "a b c",
+        "更新",
+        "修改",
+        "обновление",
+        "수정",
+    ),
 ]
 REASONS = [
     "typo",
+    "as it was",
     "Mara asked for it",
     "no longer true",
     "v2 of the tone",

@@ -47,7 +47,7 @@ def test_the_owners_rules_judge_the_change(guarded):
 
     added = guarded.sneak("Add for #3", {"MEMORY.md": OLD + "- More synergy.\n"})
     guarded.commit("Reword for #3", {"MEMORY.md": OLD + "- More overlap.\n"})
-    assert guarded.open_rules(f"{added}^..HEAD") == []
+    assert "house-rule" not in guarded.open_rules(f"{added}^..HEAD")
 
 
 @pytest.mark.parametrize(

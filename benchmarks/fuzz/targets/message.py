@@ -3,6 +3,7 @@
 from inputs import SECRET, with_secrets
 from scratch import change_between
 
+from soulkeep.rules.change import Change, Reach
 from soulkeep.rules.judge import judge
 from soulkeep.rules.message import Message, Receipt, one_line
 from soulkeep.text.codec import decode
@@ -14,7 +15,8 @@ _NEW = {b"SOUL.md": b"I run the shop.\n", b"deploy": {b"relay.yaml": b"port: 25\
 def _judge(text):
     change = change_between(_OLD, _NEW, text)
     # A receipt can name any folder, and none but the scratch repository is to be opened.
-    change.siblings = False
+    where = change.workspace, change.parents, change.tree
+    change = Change.pending(*where, text, reach=Reach(siblings=False))
     return change, judge(change)
 
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from glob import escape, glob
+from glob import glob
 from shlex import join as command
 from shlex import quote
 
@@ -159,9 +159,15 @@ class _Coverage:
 
     def _roles_in(self, folder: str) -> set[str | None]:
         """The roles of what is right in a folder, or in a skill's folder under it."""
-        location = escape(os.path.join(self._top, folder))
-        found = [*glob(f"{location}/*.md"), *glob(f"{location}/*/*.md")]
-        paths = [folder + name.removeprefix(os.path.join(self._top, folder)) for name in found]
+        paths = [f"{folder}/SKILL.md", f"{folder}/-/SKILL.md"]
+        # Nothing behind a link is listed, since any commit can bring one that leads anywhere.
+        if os.path.realpath(location := os.path.join(self._top, folder)) == os.path.normpath(
+            location
+        ):
+            names = os.listdir(location) if os.path.isdir(location) else []
+            paths = [f"{folder}/{name}" for name in names if name.endswith(".md")]
+            skills = (f"{folder}/{name}/SKILL.md" for name in names)
+            paths += [path for path in skills if os.path.lexists(os.path.join(self._top, path))]
         # An empty memory folder counts too: the next log goes there.
         return {*map(self._role, paths), *({self._role(f"{folder}/-.md")} & {roles.MEMORY})} - {
             None
@@ -181,7 +187,9 @@ class _Coverage:
         copy, link = quote(f"{path}.copy"), quote(path)
         fix = f"cp -RH -- {link} {copy} && rm -- {link} && mv -- {copy} {link}"
         # Any commit can bring a link, so no fix may copy a key or another private file in.
-        is_prose = bool(glob(f"{escape(real)}/*.md")) if is_folder else real.endswith(".md")
+        is_prose = is_folder or real.endswith(".md")
+        if is_folder and os.path.basename(real) != os.path.basename(path):
+            fix = f"find -H {quote(f'./{path}')} -maxdepth 2 -name '*.md' | grep -q . && {fix}"
         if not os.path.exists(real):
             message, fix = f"{path} is a link that leads nowhere", f"rm -- {link}"
         elif not (is_prose or os.path.basename(real) == os.path.basename(path)):

@@ -101,8 +101,11 @@ def is_filled_in(text: str) -> bool:
 def is_a_reason(text: str, path: str) -> bool:
     """Return whether the text says more than "x", "update", a placeholder or the path itself."""
     text = without_placeholders(text).lower().replace(path.lower(), " ")
-    empty = {*words("empty_words"), *words("empty_reasons")}
-    for word in _LETTERS.findall(text):
+    said, empty = _LETTERS.findall(text), {*words("empty_words"), *words("empty_reasons")}
+    # Small words can make a sentence, as in "as it was".
+    if len({*said}) >= 3 and {*said}.isdisjoint(words("empty_reasons")) and len("".join(said)) > 6:
+        return True
+    for word in said:
         if word[0] >= "\u3000":
             # These scripts join their words, and two characters make one.
             for phrase in words("empty_reasons"):

@@ -558,7 +558,8 @@ class English(Language):
         not done, todo, todos, next, plan, planned, goal, goals, remaining, pending, expected,
         conflicts, usage, example, examples, rule, rules, before, sets, now sets, fields,
         columns, values, options"""
-    empty_reasons = """abc, adjusted, asdf, asdfgh, bar, baz, because, bla, blah, changed, details,
+    empty_reasons = """above, change, changes, fine, none, nothing, ok, tbd, test, testing, todo,
+        abc, adjusted, asdf, asdfgh, bar, baz, because, bla, blah, changed, details,
         disclose, disclosed, disclosure, dummy, edit, edited, edits, etc, example, fill, fix, fixme,
         foo, foobar, goes, insert, ipsum, lorem, made, message, minor, misc, modified, necessary,
         needed, nil, null, path, placeholder, qwerty, reason, reasons, required, small, some,
