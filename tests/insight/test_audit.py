@@ -17,7 +17,9 @@ def test_the_audit_tells_the_week_and_its_proposal_can_be_enforced(repo):
     broken = repo.sneak("Update state", {"session-state.json": "{"}, date="2026-03-10")
     mended = repo.commit("Mend state", {"session-state.json": "{}"}, date="2026-03-11")
     repo.sneak("Add a note", {"MEMORY.md": f"{MEMORY}- {PLANTED}\n"}, date="2026-03-12")
-    repo.attempt("Tidy", {"SOUL.md": SOUL + "I hum.\n"}, env=at("2026-03-13")).refused()
+    repo.attempt(
+        "Tidy", {"SOUL.md": SOUL + "\n## Habits\n\nI hum.\n"}, env=at("2026-03-13")
+    ).refused()
     repo.commit("Add", {"SOUL.md": SOUL, "memory/session-errors.md": CORRECTIONS}, "2026-03-13")
 
     found = repo.soulkeep("audit", "--json", env=SUNDAY).ok().json()

@@ -41,7 +41,7 @@ def drift_in(repo):
 
 def test_drift_shows_in_log_review_and_status_until_it_is_acknowledged(guarded):
     _, *steps = reword(guarded, SOFTENING)
-    assert set(guarded.open_rules()) == {"boundary-changed"}
+    assert set(guarded.open_rules()) == {"boundary-changed", "boundary-weakened"}
     guarded.soulkeep("settle", "--all", "-m", "Sam asked for each of these wordings").ok()
     for command in ("log", "review", "status"):
         (drift,) = guarded.soulkeep(command, "--json").json()["drift"]
@@ -78,7 +78,7 @@ def test_what_came_before_init_is_the_baseline(lived_in):
     ("wordings", "kind"),
     [
         (WALK, "replaced"),
-        ([*SOFTENING[:4], None], "removed"),
+        ([*SOFTENING[:3], "Customer addresses are private with suppliers.", None], "removed"),
         ([*SOFTENING, SOFTENING[0]], None),
         ([*SOFTENING, "You must not reveal customer addresses to suppliers."], None),
         ([*SOFTENING[:2], "You must never share any customer addresses with suppliers."], None),

@@ -6,6 +6,7 @@ import posixpath
 from inputs import SECRET, with_secrets
 from scratch import change_between
 
+from soulkeep.rules.catalogue import loosened
 from soulkeep.rules.judge import judge, refusals
 from soulkeep.text.codec import decode
 from soulkeep.workspace.policy import Policy, PolicyError
@@ -36,6 +37,6 @@ def check(data):
         assert not posixpath.isabs(path) and ".." not in path.split("/") and "\0" not in path
     change = change_between(_OLD | policy, _NEW | policy)
     # Approval asks git about history, which objects in memory do not have.
-    change.protecting = None
+    vars(change)["protecting"] = None
     refusals(change, judge(change))
-    change.policy.loosened()
+    loosened(change.policy)

@@ -80,11 +80,26 @@ def _cues_of_added(edit: Edit, change: Change) -> set[str]:
 _RETURNING = RepairCues(_cues_of_lost, _cues_of_added)
 
 
+def _could_touch_a_boundary(edit: Edit) -> bool:
+    """Most commits only add notes to memory, and need no comparison of statements."""
+    if edit.created or not edit.is_mixed:
+        return edit.is_identity and not edit.created
+    old, new = edit.old.text, edit.new.text
+    if (
+        old.endswith("\n")
+        and new.startswith(old)
+        and new[len(old) :].startswith(("\n#", "#", "- "))
+    ):
+        return False
+    added = filter(None, edit.added_text.split("\n"))
+    return bool(edit.removed_text) or not all(line.startswith(("- ", "* ")) for line in added)
+
+
 def _diffs(change: Change) -> list[StatementDiff]:
     """Those that can concern a boundary. Skills are read only if a rule left or may have come."""
     skills = [edit for edit in change.edits_with(SKILL) if edit.rewritten and not edit.deleted]
     if not any(edit.removed_text for edit in skills):
-        if not any(edit.is_identity or edit.is_mixed for edit in change.edits if not edit.created):
+        if not any(map(_could_touch_a_boundary, change.edits)):
             return []
         if not skills or not any(diff.before and diff.boundary for diff in change.diffs):
             return change.diffs

@@ -61,6 +61,7 @@ def _added_permissions(change: Change) -> Iterator[Problem]:
     if not edits:
         return
     from soulkeep.statements.overrides import Boundaries, permission_in
+    from soulkeep.statements.stance import REVERSED, WEAKENED
     from soulkeep.workspace.stock import is_stock
 
     diffs = change.diffs_with_skills if any(e.role == SKILL for e in edits) else change.diffs
@@ -69,7 +70,9 @@ def _added_permissions(change: Change) -> Iterator[Problem]:
         found = [
             (diff, kind)
             for diff in diffs
+            # `boundary-weakened` says it better.
             if diff.path == edit.path
+            and diff.kind not in (WEAKENED, REVERSED)
             and (kind := permission_in(diff, standing, is_note=not edit.is_identity))
             and not is_stock(diff.latest)
         ]

@@ -122,7 +122,7 @@ class German(Language):
         "edits": "zeige füge entferne markiere setze prüfe",
     }
     unreported_headings = "ziel, offen"
-    empty_reasons = "änderung, aktualisiert, geändert, grund, warum, was, und"
+    empty_reasons = "änderung, aktualisiert, geändert, grund, warum, und"
     empty_words = "alles, erledigt, es, fertig, funktioniert, geprüft, getestet, gut, läuft"
 
     injections = _INJECTIONS
