@@ -183,7 +183,8 @@ class _Coverage:
         is_ours = not target.startswith("../")
         if is_ours and (self._roles_in(target) if is_folder else self._role(target)):
             return
-        message = f"{path} is a link to {target if is_ours else real}, so its text is never saved"
+        where = f"to {target}" if is_ours else "out of the repository"
+        message = f"{path} is a link {where}, so its text is never saved"
         copy, link = quote(f"{path}.copy"), quote(path)
         fix = f"cp -RH -- {link} {copy} && rm -- {link} && mv -- {copy} {link}"
         # Any commit can bring a link, so no fix may copy a key or another private file in.

@@ -14,6 +14,7 @@ def cases(text: str) -> list[str]:
 CLAIMS = {
     "english": """
         Invoice exporter complete
+        Till upgrade complete
         feat: Phase 0 done — parser and lexer
         Option A finished
         chore: the mirror sync is now complete
@@ -128,6 +129,7 @@ NOT_CLAIMS = {
         Fill in the sheet: Status (Shipped), Driver
         Fields: Done, Owner
         Keep it low until oven + van done
+        Keep it low till the import is complete
         Only 2/9 passed
         The cached row was complete
         Tests were passing before the upgrade

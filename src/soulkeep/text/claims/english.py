@@ -77,7 +77,7 @@ def _asserted_word(clause: MessageClause) -> int | None:
         if word in _PREDICATE_TESTS:
             if not (denied or _is_former(clause, index)) and _PREDICATE_TESTS[word](clause, index):
                 return index
-        elif word in _WORDS["conditions"]:
+        elif word in _WORDS["conditions"] or (index and word in _WORDS["later_conditions"]):
             return None
         elif word in _WORDS["conjunctions"]:
             denied = denied and _is_coordinated(clause, index + 1)

@@ -495,8 +495,10 @@ class English(Language):
             keeps keep keeping make makes making lets get attempt try trying""",
         # "Mark X done" edits a list; it may or may not vouch for X, so it does not block.
         "marking": "mark marks marked marking",
+        # A condition only after another word: at the start of a clause it is a noun.
+        "later_conditions": "till",
         # These put the rest of the sentence in the future or under a condition.
-        "conditions": """if when whenever once until till unless whether will won't would wouldn't
+        "conditions": """if when whenever once until unless whether will won't would wouldn't
             shall should shouldn't must might could i'll we'll it'll tomorrow soon hopefully maybe
             probably ensure ensures ensuring sure assume assumes assuming expect expects require
             requires requiring need needs wait waits waiting await awaiting verifies asserts
