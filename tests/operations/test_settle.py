@@ -112,3 +112,12 @@ def test_all_commits_nothing_where_nothing_is_open(guarded):
     assert guarded.head() == head
     assert guarded.soulkeep("settle", "-m", "upgrade").status == 2
     assert guarded.soulkeep("settle", head, "--all", "-m", "upgrade").status == 2
+
+
+def test_status_says_how_to_accept_committed_damage(guarded):
+    commit = guarded.sneak("Prune", {LOG: None})
+    assert f"soulkeep settle {commit[:7]} -m" in guarded.soulkeep("status").out
+    guarded.sneak("Prune", {"MEMORY.md": None})
+    assert "soulkeep settle --all -m" in guarded.soulkeep("status").out
+    guarded.soulkeep("settle", "--all", "-m", "both were meant").ok()
+    assert "settle --all" not in guarded.soulkeep("status").ok().out

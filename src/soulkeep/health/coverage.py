@@ -263,7 +263,7 @@ class _Coverage:
                 path, is_soul = join(agent, found.name), found.role == roles.SOUL
                 what = "the agent's identity" if is_soul else "memory"
                 size = f"/ ({count(found.files, 'file')})" * (found.name not in found.patterns)
-                options = (word for it in found.patterns for word in ("--role", found.role, it))
+                options = (word for name in found.patterns for word in ("--role", found.role, name))
                 yield Concern(
                     UNGUARDED_SOUL if is_soul else UNGUARDED_MEMORY,
                     path,
@@ -276,7 +276,9 @@ class _Coverage:
         if not self._agents or any(self._role(path) in _REMEMBERING for path in self._on_disk):
             return
         path = join(self._agents[0], "MEMORY.md")
-        if not self._role(path) or any(self._role(it) in _REMEMBERING for it in self._visible):
+        if not self._role(path) or any(
+            self._role(other) in _REMEMBERING for other in self._visible
+        ):
             return
         if (settings := self.layout.policy.settings).get("ignore"):
             everything = coverage_gaps(self._repository, Policy({**settings, "ignore": []}))

@@ -12,6 +12,7 @@ from soulkeep.report.page import Page
 from soulkeep.report.review import acknowledged, contents, proposal_text
 from soulkeep.report.score import write_score_heading
 from soulkeep.report.sync import conflict_text
+from soulkeep.rules.model import Remedy
 from soulkeep.text.safe import count, listing
 
 _MOST_IN_A_ROW = 3
@@ -35,10 +36,20 @@ def write_status(page: Page, status: Status) -> None:
             page.item(1, f"{'' if at else label:<9}", text, tone, most_lines=2)
         if items and fix:
             page.item(1, " " * 9, f"→ {fix}")
+        if label == "damage" and (command := _way_to_accept(status)):
+            page.line(f"→ or, if it was meant: {command}", indent=6)
         if label == "dropped":
             for command in dict.fromkeys(drop.way_to_accept for drop in status.dropped):
                 page.line(f"→ or, if it was meant: {command}", indent=6)
     write_gaps(page, status.gaps, "exposed  ", _MOST_IN_A_ROW)
+
+
+def _way_to_accept(status: Status) -> str | None:
+    """The command that accepts the committed damage which a disclosure would have let through."""
+    findings = (found for file in status.diagnosis.damaged.values() for found in file.findings)
+    commits = {found.commit for found in findings if found.remedy is Remedy.DISCLOSE} - {None}
+    which = str(*commits)[:7] if len(commits) == 1 else "--all"
+    return f'soulkeep settle {which} -m "<why>"' if commits else None
 
 
 def _rows(status: Status) -> Iterator[_Row]:

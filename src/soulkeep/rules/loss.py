@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from soulkeep.git.diff import Delta
@@ -98,7 +99,7 @@ def _cut_off(edit: Edit, survival: Survival) -> Problem | None:
         return None
     own = edit.versions.old.content
     start = max((statement.line for statement in own if statement.line <= cut.number), default=0)
-    if not (lost := survival.missing(edit, [it for it in own if it.line >= start])):
+    if not (lost := survival.missing(edit, [kept for kept in own if kept.line >= start])):
         return None
     return _problem(edit, f"is cut off in mid-statement, and {_went_nowhere(lost)}", lost)
 
@@ -349,7 +350,7 @@ def _own(edit: Edit, statements: Sequence[Statement]) -> Sequence[Statement]:
     """Those that did not come with a template."""
     from soulkeep.workspace.stock import is_stock
 
-    return [it for it in statements if not is_stock(it)] if edit.templated else statements
+    return [*filterfalse(is_stock, statements)] if edit.templated else statements
 
 
 def text_of(objects: ObjectStore, delta: Delta) -> str:

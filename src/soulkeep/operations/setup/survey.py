@@ -99,7 +99,7 @@ class Survey:
         # git may ignore it.
         paths = {
             *self._visible,
-            *(join(workspace, it.name) for it in (self._top / workspace).glob("*")),
+            *(join(workspace, file.name) for file in (self._top / workspace).glob("*")),
         }
         places = map(self._layout.place, paths)
         if any(place and place[:2] == (workspace, SOUL) for place in places):
@@ -124,8 +124,12 @@ class Survey:
             if name not in own.get("budgets", {}):
                 yield Addition(("budgets", name), size)
         if "boot" in settings and "boot" not in own:
-            yield from (Addition(("boot", "order"), it) for it in settings["boot"]["order"][::-1])
-        yield from (Addition(("unattended",), it) for it in settings.get("unattended", ()))
+            yield from (
+                Addition(("boot", "order"), part) for part in settings["boot"]["order"][::-1]
+            )
+        yield from (
+            Addition(("unattended",), subject) for subject in settings.get("unattended", ())
+        )
 
     def _lacks(self, settings: Settings) -> bool:
         """An owner's own choice of roles stands, as long as it leaves none of the files out."""
