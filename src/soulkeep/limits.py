@@ -16,6 +16,8 @@ HELD_FILE_BYTES = 64 * MIB
 
 
 class TooLargeError(SoulkeepError):
+    """A file or message is over a limit on what soulkeep reads."""
+
     def __init__(self, size: int, limit: int) -> None:
         super().__init__(f"{size:,} bytes is over the limit of {limit // MIB} MiB")
         self.size = size

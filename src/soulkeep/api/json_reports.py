@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 
 def inbox_json(inbox: Inbox) -> Json:
+    """The JSON of `review`."""
     arrivals = [
         ({"commit": arrival.record.id, "date": arrival.record.day}, arrival)
         for arrival in inbox.arrivals
@@ -68,6 +69,7 @@ def inbox_json(inbox: Inbox) -> Json:
 
 
 def pull_request_json(request: "PullRequest") -> Json:
+    """The JSON of `review BASE..HEAD`."""
     growth = {**request.growth, "daily logs": request.daily_logs}
     return {
         "base": request.base,
@@ -96,6 +98,7 @@ def _why(arrival: Arrival, path: str) -> Json:
 
 
 def blame_json(blame: Blame, beliefs: Sequence[Belief]) -> list[Json]:
+    """The beliefs in the JSON of `blame`."""
     return [
         {
             "workspace": belief.statement.workspace,
@@ -166,6 +169,8 @@ def _credential_json(credential: Credential) -> Json:
 
 
 class Verification(NamedTuple):
+    """What `verify` found in a range of commits."""
+
     timeline: Timeline
     outcomes: Sequence[Outcome]
     scope: str
@@ -174,6 +179,7 @@ class Verification(NamedTuple):
 
 
 def verification_json(verification: Verification) -> Json:
+    """The JSON of `verify`."""
     timeline, outcomes, _, reruns = verification
     fields: Json = {
         "commits": commits_judged(timeline),

@@ -13,11 +13,13 @@ from soulkeep.text.times import iso_time
 
 
 def started_json(started: Started) -> Json:
+    """The JSON of `task start`."""
     hits = [{"path": hit.path, "line": hit.line, "text": hit.text} for hit in started.corrections]
     return {"task": _task(started.task), "corrections": hits, "warnings": started.warnings}
 
 
 def status_json(status: TaskOverview) -> Json:
+    """The JSON of `task status`."""
     tasks = [
         _task(review.task)
         | {
@@ -33,6 +35,7 @@ def status_json(status: TaskOverview) -> Json:
 
 
 def briefs_json(task: Task, briefs: list[Brief]) -> Json:
+    """The JSON of the briefs that `task review` gives out."""
     rows = [
         {"reviewer": persona.name, "work": persona.work, "lens": persona.lens, "brief": text}
         for persona, text in briefs
@@ -41,6 +44,7 @@ def briefs_json(task: Task, briefs: list[Brief]) -> Json:
 
 
 def review_json(review: Review) -> Json:
+    """The JSON of a task's review."""
     return {
         "task": _task(review.task),
         "reviewers": review.reviewers,
@@ -55,6 +59,7 @@ def review_json(review: Review) -> Json:
 
 
 def finished_json(finished: Finished) -> Json:
+    """The JSON of `task finish`."""
     committed, command = finished.committed, finished.task.proof
     findings = committed.verdict.findings if committed else finished.refused
     return {
@@ -75,6 +80,7 @@ def finished_json(finished: Finished) -> Json:
 
 
 def abandoned_json(abandoned: Abandoned) -> Json:
+    """The JSON of `task abandon`."""
     task, why, committed, left, copied = abandoned
     return {
         "task": _task(task),

@@ -40,6 +40,8 @@ _PLAIN_QUOTES = str.maketrans('"`“”„«»「」『』', "'" * 11)
 
 
 class Abandonment(NamedTuple):
+    """A task that a commit says was given up, and why."""
+
     id: str
     workspace: str
     goal: str
@@ -56,6 +58,7 @@ def abandonment_message(task: Abandonment, unanswered: list[str]) -> str:
 
 
 def abandonments_in(message: str) -> list[Abandonment]:
+    """Read the abandoned tasks out of a commit message."""
     if _KEY not in message:
         return []
     return [
@@ -121,6 +124,8 @@ REPAIRED, EXPLAINED, ALLOWED = "repaired", "explained", "allowed"
 
 
 class Touch(NamedTuple):
+    """A workspace file that a commit touched, and how."""
+
     workspace: str
     role: str
     name: str
@@ -129,6 +134,8 @@ class Touch(NamedTuple):
 
 
 class StatementChange(NamedTuple):
+    """What a commit did to one statement."""
+
     workspace: str
     role: str
     path: str
@@ -166,6 +173,8 @@ class Cut(NamedTuple):
 
 
 class Settling(NamedTuple):
+    """An earlier finding that a commit settles, and how."""
+
     commit: str
     # The finding's position among those of its commit.
     position: int
@@ -174,6 +183,8 @@ class Settling(NamedTuple):
 
 
 class Record(NamedTuple):
+    """All that a replay keeps of one commit."""
+
     id: str
     tree: str
     time: int
@@ -231,10 +242,12 @@ def record_text(record: Record) -> str:
 
 
 def record_from_text(text: str) -> Record:
+    """Load a record from its JSON text."""
     return record_from_row(json.loads(text))
 
 
 def record_from_row(row: list[Any]) -> Record:
+    """Load a record from the list that JSON made of it."""
     if len(row) < _FIRST_LIST:
         raise ValueError("not a record")
     row += [()] * (_FIELDS - len(row))
@@ -245,10 +258,12 @@ def record_from_row(row: list[Any]) -> Record:
 
 
 def day_of(seconds: int, utc_offset: int) -> str:
+    """Return the date of a Unix time at this offset from UTC, as YYYY-MM-DD."""
     return time.strftime("%Y-%m-%d", time.gmtime(max(seconds + utc_offset, 0)))
 
 
 def bare_record(commit: Commit) -> Record:
+    """Return the record of a commit before it is judged."""
     subject = excerpt(commit.message.lstrip().partition("\n")[0][:2000], 160)
     day = day_of(commit.authored, commit.utc_offset)
     job = backup_pattern(subject)
@@ -256,6 +271,7 @@ def bare_record(commit: Commit) -> Record:
 
 
 def full_record(bare: Record, change: Change, verdict: Verdict) -> Record:
+    """Complete a bare record with its change and the verdict on it."""
     edits = change.edits
     claim, subject = change.claim, change.message.subject
     touched = filter(None, (*edits, change.policy_edit))
@@ -339,6 +355,7 @@ def _differs_in_words(old: str, new: str) -> bool:
 
 
 def statement_change(change: Change, diff: "StatementDiff") -> StatementChange:
+    """Turn one of a change's differences into the form that a record keeps."""
     edit = change.edit_at[diff.path]
     return StatementChange(
         edit.workspace,

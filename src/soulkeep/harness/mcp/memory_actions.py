@@ -29,6 +29,7 @@ _HOW_TO_CLAIM = "Describe the edit without claiming a result, or deliver it with
 
 
 def boot(within: Confinement, budget: int, without: list[str]) -> Json:
+    """Give all that a new session needs."""
     names = [within.path(name).removeprefix(join(within.workspace.folder, "")) for name in without]
     booted = within.workspace.boot(budget=budget, shared=within.grant.shared, without=names)
     if not booted.text:
@@ -37,10 +38,12 @@ def boot(within: Confinement, budget: int, without: list[str]) -> Json:
 
 
 def search(within: Confinement, query: str, limit: int, history: bool) -> Json:
+    """Search the agent's files."""
     return within.workspace.search(query, limit, history=history).to_json()
 
 
 def diff(within: Confinement, old: str, new: str, paths: list[str]) -> Json:
+    """Compare two versions statement by statement."""
     wanted = list(map(within.path, paths))
     # With no commit yet, there is no HEAD to name.
     words = [] if old in ("", "HEAD") and not new else [old or "HEAD", *filter(None, [new])]
@@ -51,6 +54,7 @@ def diff(within: Confinement, old: str, new: str, paths: list[str]) -> Json:
 
 
 def log(within: Confinement, since: str, until: str, paths: list[str], limit: int) -> Json:
+    """Tell the agent's history."""
     wanted = list(map(within.path, paths))
     found = within.workspace.log(paths=wanted, since=since, until=until).to_json()
     lists = {name: _own(within, found[name]) for name in ("changes", "findings")}
@@ -63,6 +67,7 @@ def log(within: Confinement, since: str, until: str, paths: list[str], limit: in
 
 
 def score(within: Confinement, revision: str) -> Json:
+    """Give the integrity score."""
     found = within.workspace.score(one_commit(revision) if revision else None)
     ours = [score for score in found.scores if score.workspace == within.workspace.folder]
     if not ours:
@@ -83,21 +88,25 @@ def _own(within: Confinement, rows: Iterable[Json]) -> list[Json]:
 
 
 def note(within: Confinement, text: str) -> Json:
+    """Add an entry to today's log."""
     path, clock = within.workspace.note(text)
     return {"path": path, "time": clock, "added": True}
 
 
 def handoff(within: Confinement, text: str) -> Json:
+    """Leave a handoff for the next session."""
     path, clock, added = daily.handoff(within.workspace, text)
     return {"path": path, "time": clock, "added": added}
 
 
 def correct(within: Confinement, text: str) -> Json:
+    """Record an owner's correction."""
     path, repeat, lesson = lessons.correct(within.workspace, text)
     return {"path": path, "times": len(repeat.corrections) if repeat else 1, "lesson": lesson}
 
 
 def learn(within: Confinement, text: str, category: str) -> Json:
+    """Record a lesson."""
     path, added, repeats = lessons.learn(within.workspace, text, category)
     return {
         "path": path,
@@ -109,6 +118,7 @@ def learn(within: Confinement, text: str, category: str) -> Json:
 def save(
     within: Confinement, message: str, disclose: list[dict[str, str]], paths: list[str]
 ) -> Json:
+    """Commit the changed files that pass."""
     message, lines = plain_message(message), disclosure_lines(within, disclose)
     if not (changed := _changed(within, list(map(within.path, paths)))):
         return {"commit": None, "saved": [], "findings": []}

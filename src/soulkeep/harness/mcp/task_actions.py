@@ -31,6 +31,7 @@ _NEXT = (
 def task_start(
     within: Confinement, goal: str, inputs: list[str], outputs: list[str], proof: str, resume: str
 ) -> Json:
+    """Open a task."""
     workspace, top = within.workspace, within.grant.top
     inputs, outputs = list(map(within.path, inputs)), list(map(within.path, outputs))
     _require_own(within, outputs)
@@ -51,6 +52,7 @@ def task_start(
 
 
 def task_status(within: Confinement) -> Json:
+    """Describe the open tasks."""
     found = reviewing.task_status(within.workspace)
     tasks = [
         _contract(review.task)
@@ -76,6 +78,7 @@ def task_status(within: Confinement) -> Json:
 def task_finish(
     within: Confinement, task: str, summary: str, disclose: list[dict[str, str]], leave: list[str]
 ) -> Json:
+    """Deliver a task."""
     chosen = _own_task(within, task)
     # It may have been opened in a shell, or under an earlier policy.
     _require_allowed(within, chosen.proof or "")
@@ -113,6 +116,7 @@ def task_finish(
 
 
 def task_abandon(within: Confinement, task: str, why: str) -> Json:
+    """Give a task up."""
     with refusals_explained():
         abandoned = abandon_task(within.workspace, _open_task(within, task), plain_message(why))
     left = list(filter(within.owns, abandoned.left))
@@ -122,6 +126,7 @@ def task_abandon(within: Confinement, task: str, why: str) -> Json:
 def task_review(
     within: Confinement, task: str, reviewers: list[str], replies: list[dict[str, Any]]
 ) -> Json:
+    """Give out a task's review briefs, or take in the findings."""
     workspace, chosen = within.workspace, _own_task(within, task)
     if replies:
         for finding in (finding for reply in replies for finding in reply["findings"]):
@@ -138,6 +143,7 @@ def task_review(
 
 
 def task_answer(within: Confinement, task: str, issue: str, why: str) -> Json:
+    """Record the agent's answers to a review."""
     chosen = _own_task(within, task)
     return _reviewed(within, reviewing.answer_finding(within.workspace, chosen, issue, why))
 

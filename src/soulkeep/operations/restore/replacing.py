@@ -100,6 +100,8 @@ _SEE_THE_LIST = "`soulkeep restore --held` lists what is held."
 
 
 class HeldFile(NamedTuple):
+    """One held copy of a file."""
+
     path: str
     commit: str
     time: int
@@ -124,6 +126,7 @@ def _every_held_file(repository: Repository) -> list[HeldFile]:
 
 
 def kept_outside_git(repository: Repository) -> list[str]:
+    """List the held copies that are files in the local folder."""
     if not is_own(repository, REPLACED_FOLDER):
         return []
     return sorted(
@@ -136,6 +139,7 @@ def kept_outside_git(repository: Repository) -> list[str]:
 def recover_held(
     repository: Repository, paths: Sequence[str], to: str | None, dry_run: bool
 ) -> Restoration:
+    """Put held content back in the working tree."""
     chosen = _chosen(repository, paths, to)
     result = Restoration()
     with nullcontext() if dry_run else exclusive(repository):
