@@ -15,6 +15,7 @@ from soulkeep.workspace.roles import MISTAKE_RECORDS, RoleMap, listed_patterns
 
 POLICY_PATH = ".soulkeep.yaml"
 POLICY_VERSION = 1
+PROBES_FILE = ".soulkeep/probes.yaml"
 # This machine's own state, which git ignores.
 APPROVALS_FOLDER = ".soulkeep/approvals/"
 

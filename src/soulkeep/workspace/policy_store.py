@@ -14,7 +14,7 @@ from soulkeep.text.codec import decode
 from soulkeep.workspace.policy import POLICY_PATH, Policy, PolicyError
 from soulkeep.workspace.store import CacheFile
 
-_NOT_FILES = {SYMLINK_MODE: "symlink", GITLINK_MODE: "submodule", TREE_MODE: "folder"}
+NOT_FILES = {SYMLINK_MODE: "symlink", GITLINK_MODE: "submodule", TREE_MODE: "folder"}
 
 
 class PolicyStore:
@@ -74,7 +74,7 @@ class PolicyStore:
         return self._parsed[entry]
 
     def _settings(self, entry: Entry) -> dict[str, Any]:
-        if kind := _NOT_FILES.get(entry.mode):
+        if kind := NOT_FILES.get(entry.mode):
             raise PolicyError(1, f"the policy is a {kind}", "Replace it with the file itself.")
         if not self._on_disk:
             return self._parse(entry)
