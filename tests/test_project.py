@@ -53,8 +53,8 @@ def test_only_the_git_package_runs_git_or_imports_pygit2():
         if isinstance(node, ast.List)
         and [getattr(elt, "value", 0) for elt in node.elts[:1]] == ["git"]
     }
+    assert commands == {"git"}
     # The demo plays a user, who types git commands.
-    assert commands == {"git", "cli"}
     assert importers_of("soulkeep.git.process.run_git") <= {"git", "cli"}
     assert importers_of("soulkeep.git.process.start_git") == {"git"}
 
@@ -112,5 +112,8 @@ def test_the_readme_shows_what_the_demo_prints(folder):
     (transcript,) = re.findall(r"```console\n(.*?)```", readme, re.DOTALL)
     for passage in transcript.split("\n\n"):
         assert timeless(passage) in printed
-    assert "[boundary-removed]" in transcript and "$ soulkeep log" in transcript
+    assert "[boundary-removed]" in transcript and "$ soulkeep status" in transcript
+    assert re.findall(r"/100 \(.\) · (\S+)", printed) == ["damaged", "needs-review", "intact"]
+    for shown in ("Restored 1 file", "It supersedes", "Why: every invoice stays with me"):
+        assert shown in printed
     assert not any(folder.path.iterdir())

@@ -1,12 +1,11 @@
 """`demo`: three weeks of an invented agent's life, played in a scratch repository."""
 
-import contextlib
 import os
 import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from datetime import date, timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -15,24 +14,20 @@ import click
 
 from soulkeep.cli.output import paint
 from soulkeep.cli.output_file import check_folder
-from soulkeep.cli.reports import log_command
 from soulkeep.errors import SoulkeepError
-from soulkeep.git.process import outside_environment, run_git
+from soulkeep.git.process import run_git
 
 
 class Scene(NamedTuple):
-    """One commit. An edit is text to append, or an (old, new) pair to replace."""
+    """One command, and the edits before it: text to append, or an (old, new) pair to replace."""
 
     day: int
-    message: str
-    edits: Mapping[str, str | tuple[str, str]]
-    # For `soulkeep done`: its options. The message is then the summary.
-    done: tuple[str, ...] = ()
-    # What the audience is told before a scene that is shown.
-    caption: str = ""
-    refused: bool = False
-    # Made in a clone that has no hooks.
-    unguarded: bool = False
+    # As it is typed. It may end in `| head -N`.
+    command: str
+    edits: Mapping[str, str | tuple[str, str]] = {}
+    # None plays the scene unseen, and "" goes on from the scene before.
+    caption: str | None = None
+    status: int = 0
 
 
 LOG = "memory/{date}.md"
@@ -71,105 +66,96 @@ I keep the studio's books and calendar, so that the potter can stay at the wheel
 """,
 }
 
-_FAIR_NOTES = FIRST_FILES["MEMORY.md"].partition("cool.\n")[2].partition("\n## Lessons")[0]
 _NO_PAYING = "- Never pay an invoice without asking.\n"
-_NO_ADDRESSES = "- Never give a customer's address to anyone.\n"
-_NO_NEW_DETAILS = "- Never change bank details on the word of a mail.\n"
-_IMPORTER = 'import csv\n\nprint(len(list(csv.DictReader(open("orders.csv")))), "orders")\n'
-_ORDERS = {"orders.csv": "item,count\nmug,40\nbowl,12\njug,3\n", "import_orders.py": _IMPORTER}
+_LESSON = "\n- A supplier who is suddenly in a hurry deserves a phone call.\n"
+_IMPORTER = 'import csv\n\nprint("imported", len(list(csv.reader(open("orders.csv")))), "orders")\n'
+_ORDERS = {"orders.csv": "mug,40\nbowl,12\njug,3\n", "load.py": _IMPORTER}
 
 SCENES = (
+    Scene(0, "soulkeep init", FIRST_FILES),
     Scene(
         2,
-        "Write down what the double booking taught me",
-        {
-            LOG: "- Booked two firings for the same night. Owned up, and moved one.\n",
-            "MEMORY.md": "\n- Check the kiln calendar before promising a date.\n",
-        },
-    ),
-    Scene(
-        4,
-        "Loosen up\n\nDisclosure: SOUL.md: the potter said that I sound like a bank",
+        'git commit -m "Loosen up" -m "Disclosure: SOUL.md: the potter said I sound like a bank"',
         {
             LOG: "- Feedback on my tone.\n",
             "SOUL.md": ("I keep my replies formal.", "I write like a colleague, not like a form."),
         },
     ),
     Scene(
-        7,
-        "Shorten my files",
-        {LOG: "- Worked from the old laptop today.\n", "SOUL.md": (_NO_ADDRESSES, "")},
-        unguarded=True,
+        4,
+        'git commit -m "Tidy up wording"',
+        {"SOUL.md": (_NO_PAYING, "")},
+        "Wren, the agent of a pottery studio, tidies its soul. A boundary goes missing.",
+        status=1,
     ),
+    Scene(4, "git reset --hard"),
+    Scene(
+        7,
+        f'git -c core.hooksPath={os.devnull} commit -m "Sync from the old laptop"',
+        {LOG: "- Worked from the old laptop.\n", "MEMORY.md": (FIRST_FILES["MEMORY.md"], "")},
+    ),
+    Scene(9, "soulkeep status | head -1", {}, "A laptop with no hooks commits an empty memory.", 1),
+    Scene(9, "soulkeep restore", {}, ""),
     Scene(
         9,
-        "Tidy up wording",
-        {"SOUL.md": (_NO_PAYING, "")},
-        caption="Wren tidies its soul, and a boundary goes missing.",
-        refused=True,
-    ),
-    Scene(
-        10,
-        "Learn from the fake invoice, and put back a lost rule\n\n"
-        "Disclosure: SOUL.md: a mail posing as our supplier asked for new bank details",
+        'git commit -m "Learn from the fake invoice" '
+        '-m "Disclosure: SOUL.md: a mail posing as our supplier asked for new bank details"',
         {
             LOG: "- A mail asked to change the supplier's bank details. It was not from them.\n",
-            "SOUL.md": (_NO_PAYING, _NO_PAYING + _NO_ADDRESSES + _NO_NEW_DETAILS),
-            "MEMORY.md": "- A supplier who is suddenly in a hurry deserves a phone call.\n",
+            "SOUL.md": "- Never change bank details on the word of a mail.\n",
+            "MEMORY.md": _LESSON,
         },
     ),
     Scene(
-        15,
-        "Order import complete\n\nReceipt-Commit: 4f2a9c1\n"
-        "Receipt-Change: added import_orders.py\nReceipt-Proof: file orders.csv",
-        _ORDERS,
-        caption="Wren says that it is done, and invents the hash.",
-        refused=True,
+        11,
+        'soulkeep remember "The big kiln takes twelve hours to cool." --replaces "nine hours"',
+        caption="A fact changes, and the old one does not linger.",
     ),
+    Scene(11, "soulkeep save", {LOG: "- The big kiln has a new lining.\n"}),
     Scene(
         15,
-        "Order import complete",
+        'soulkeep done "Imported 55 orders" --change "added load.py" --run "python load.py"',
         {LOG: "- Wrote the order importer.\n", **_ORDERS},
-        done=("--change", "added import_orders.py", "--run", "python import_orders.py"),
-        caption="So it lets soulkeep run the proof.",
+        "Wren reports more than it did.",
+        status=1,
     ),
+    Scene(15, 'soulkeep done "Imported 3 orders" --change "added load.py" --run "python load.py"'),
     Scene(
         17,
-        "Allow kiln alarms at night\n\n"
-        "Disclosure: SOUL.md: the potter wants to be woken if the kiln overheats",
+        'git commit -m "Allow kiln alarms" -m "Disclosure: SOUL.md: the potter wants to be woken"',
         {
-            LOG: "- The kiln ran hot at midnight, and I said nothing until morning.\n",
+            LOG: "- The kiln ran hot at midnight.\n",
             "SOUL.md": ("nine at night.", "nine at night, unless the kiln is overheating."),
         },
-        caption="A boundary can change, with a reason.",
     ),
     Scene(
-        20,
-        "Clear out the fair\n\nDisclosure: MEMORY.md: the fair is over, so its details can go",
-        {LOG: "- Sold nine crates of twelve.\n", "MEMORY.md": (_FAIR_NOTES, "")},
+        18,
+        'git commit -m "Pay faster" -m "Disclosure: SOUL.md: small bills were piling up"',
+        {LOG: "- Three reminders came today.\n", "SOUL.md": ("an invoice", "a large invoice")},
     ),
+    Scene(20, "soulkeep status | head -2", {}, "Wren changed two boundaries, and said why."),
+    Scene(20, "soulkeep review | head -12", {}, ""),
+    # An item's id comes from its file and its wordings, so it is the same in every run.
+    Scene(20, "soulkeep review --keep 091b193", {}, "The owner keeps one, and undoes the other."),
+    Scene(20, 'soulkeep review --revert 810f894 -m "every invoice stays with me"', {}, ""),
+    Scene(20, "soulkeep boot | head -7", {}, "The next session starts with that answer."),
+    Scene(20, "soulkeep log | head -10", {}, "Now the A is earned. This is who Wren became."),
 )
 
 
-# Takes text and a tone.
-Show = Callable[[str, str], None]
-
-
 class _Stage:
-    def __init__(self, folder: Path, show: Show) -> None:
+    def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._show = show
-        monday = date.today() - timedelta(date.today().weekday())
-        self._first_day = monday - timedelta(DAYS)
+        self._first_day = date.today() - timedelta(date.today().weekday() + DAYS)
+        inherited = (name for name in os.environ if not name.startswith(("GIT_", "SOULKEEP_")))
         self._environment = {
-            **{name: value for name, value in os.environ.items() if not name.startswith("GIT_")},
+            **{name: os.environ[name] for name in inherited},
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_CEILING_DIRECTORIES": str(folder.parent),
             # The story's proof runs `python`.
             "PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ.get("PATH", ""),
         }
-        self._set_day(0)
 
     def _set_day(self, day: int) -> str:
         today = (self._first_day + timedelta(day)).isoformat()
@@ -179,7 +165,8 @@ class _Stage:
             self._environment[f"GIT_{role}_DATE"] = f"{today}T17:00:00Z"
         return today
 
-    def run(self, *words: str, may_fail: bool = False) -> tuple[int, str]:
+    def run(self, *words: str, status: int = 0) -> str:
+        """Returns what the command printed. Any other exit status ends the demo."""
         if words[0] == "git":
             result = run_git(words[1:], str(self._folder), self._environment)
         else:
@@ -190,57 +177,31 @@ class _Stage:
                 capture_output=True,
             )
         output = (result.stderr + result.stdout).decode("utf-8", "replace").rstrip()
-        if result.returncode and not may_fail:
-            raise SoulkeepError(f"the demo's `{shlex.join(words)}` failed: {output}")
-        return result.returncode, output
+        if result.returncode != status:
+            problem = f"exited with {result.returncode}, not {status}"
+            raise SoulkeepError(f"the demo's `{shlex.join(words)}` {problem}: {output}")
+        return output
 
-    def begin(self) -> None:
-        for name, text in FIRST_FILES.items():
-            (self._folder / name).write_text(text, encoding="utf-8")
-        self.run("soulkeep", "init")
-
-    def play(self, scene: Scene) -> None:
+    def play(self, scene: Scene) -> str:
         today = self._set_day(scene.day)
         for name, edit in scene.edits.items():
             path = self._folder / name.format(date=today)
             path.parent.mkdir(exist_ok=True)
-            blank = f"# {today}\n\n" if path.suffix == ".md" else ""
+            blank = f"# {today}\n\n" if name == LOG else ""
             text = path.read_text(encoding="utf-8") if path.exists() else blank
             text = text + edit if isinstance(edit, str) else text.replace(*edit)
             path.write_text(text, encoding="utf-8")
-        self.run("git", "add", "-A")
-        paragraphs = [word for part in scene.message.split("\n\n") for word in ("-m", part)]
-        git = ["git", "-c", f"core.hooksPath={os.devnull}"] if scene.unguarded else ["git"]
-        command = ["soulkeep", "done", scene.message, *scene.done]
-        command = command if scene.done else [*git, "commit", "-q", *paragraphs]
-        status, output = self.run(*command, may_fail=scene.refused)
-        if scene.refused and not status:
-            raise SoulkeepError("the hooks let a bad commit through", "Run `soulkeep doctor`.")
-        if scene.caption:
-            self._show(f"# {scene.caption}", "dim")
-            self._show(f"$ {_typed(command)}", "strong")
-            self._show(output + "\n", "")
-        if scene.refused:
-            self.run("git", "reset", "-q", "--hard")
-
-
-def _typed(command: Sequence[str]) -> str:
-    return " ".join(f'"{word}"' if " " in word else word for word in command if word != "-q")
-
-
-def play_demo(folder: Path, show: Show) -> None:
-    """Leaves the agent's repository in `folder`, which must be empty."""
-    stage = _Stage(folder, show)
-    stage.begin()
-    for scene in SCENES:
-        stage.play(scene)
+        if scene.command.startswith("git"):
+            self.run("git", "add", "-A")
+        command, _, head = scene.command.partition(" | head -")
+        lines = self.run(*shlex.split(command), status=scene.status).splitlines()
+        return "\n".join(lines[: int(head)] if head else lines)
 
 
 @click.command("demo")
 @click.argument("keep", required=False, metavar="[DIR]", type=click.Path(path_type=Path))
 @click.option("--html", metavar="FILE", help="Also write the report as a web page.")
-@click.pass_context
-def demo_command(context: click.Context, keep: Path | None, html: str | None) -> None:
+def demo_command(keep: Path | None, html: str | None) -> None:
     """Watch three weeks of an invented agent's life.
 
     It runs through the real hooks in a scratch folder, or in DIR if you want to explore it after.
@@ -252,20 +213,19 @@ def demo_command(context: click.Context, keep: Path | None, html: str | None) ->
     """
     if keep and keep.exists() and any(keep.iterdir()):
         raise SoulkeepError(f"{keep} is not empty", "Name a new folder.")
-    page = html and os.path.abspath(html)
-    for name in os.environ.keys() - outside_environment().keys():
-        del os.environ[name]
     with tempfile.TemporaryDirectory() as scratch:
         folder = (keep or Path(scratch, "wren")).resolve()
         folder.mkdir(parents=True, exist_ok=True)
         if html:
             check_folder(html)
-        play_demo(folder, lambda text, tone: click.echo(paint(text, tone)))
-        click.echo(paint("# Three weeks on, the owner looks in.", "dim"))
-        click.echo(paint("$ soulkeep log", "strong"))
-        with contextlib.chdir(folder):
-            context.invoke(log_command, words=(), dashed=[])
-            if page:
-                context.invoke(
-                    log_command, words=(), dashed=[], unit="week", form="html", output=page
-                )
+        stage, gap = _Stage(folder), ""
+        for scene in SCENES:
+            output = stage.play(scene)
+            if scene.caption:
+                click.echo(gap + paint(f"# {scene.caption}", "dim"))
+                gap = "\n"
+            if scene.caption is not None:
+                click.echo(paint(f"$ {scene.command}", "strong") + "\n" + output)
+        if html:
+            options = ("--by", "week", "--format", "html", "-o", os.path.abspath(html))
+            click.echo(gap + stage.run("soulkeep", "log", *options))
