@@ -19,7 +19,7 @@ from soulkeep.text.safe import count
 from soulkeep.workspace import roles
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.paths import ROOT, has_wildcard, join, matches, outermost_first
-from soulkeep.workspace.policy import Policy
+from soulkeep.workspace.policy import PROBES_FILE, Policy
 from soulkeep.workspace.protection import folders_above
 
 NOT_SAVED, UNGUARDED_SOUL, UNGUARDED_MEMORY = "not-saved", "unguarded-soul", "unguarded-memory"
@@ -163,6 +163,9 @@ class _Coverage:
                 yield from self._nested(path)
             elif path not in self._visible and self._is_worth_saving(path):
                 hidden += [path] * (not _is_connects_skill(location))
+        if PROBES_FILE not in self._visible and os.path.isfile(f"{self._top}/{PROBES_FILE}"):
+            message = f"git ignores {PROBES_FILE}, so it is never saved"
+            yield Concern(NOT_SAVED, PROBES_FILE, message, _add_by_force([PROBES_FILE]))
         if hidden := [path for path in hidden if not self.layout.ignores(path)]:
             yield from self._ignored(sorted(ignored_paths(self._repository, hidden)))
 

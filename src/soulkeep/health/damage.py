@@ -9,7 +9,7 @@ from soulkeep.git.diff import diff_trees
 from soulkeep.git.objects import TREE_MODE, Entry
 from soulkeep.health.content import is_file
 from soulkeep.rules.catalogue import POLICY_INVALID, rules_about
-from soulkeep.rules.change import Change
+from soulkeep.rules.change import PROBES_PLACE, Change
 from soulkeep.rules.edit import Edit
 from soulkeep.rules.evidence import ChangedStatements
 from soulkeep.rules.identity import IDENTITY_EMPTY
@@ -18,7 +18,7 @@ from soulkeep.rules.light_tuple import LightTuple
 from soulkeep.rules.model import Finding, Harm, Problem, Remedy
 from soulkeep.workspace.layout import Place
 from soulkeep.workspace.paths import ROOT, join
-from soulkeep.workspace.policy import ERROR, OFF, POLICY_PATH, Policy
+from soulkeep.workspace.policy import ERROR, OFF, POLICY_PATH, PROBES_FILE, SETTINGS_FILES, Policy
 from soulkeep.workspace.roles import DAILY, DERIVED, LASTING_ROLES, MEMORY, STATE
 from soulkeep.workspace.version import NOTHING, Version
 from soulkeep.workspace.workspace import Workspace
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 # Harm that a text shows by itself, and harm that only shows beside the text before it.
 BROKEN = (Harm.UNUSABLE, Harm.BROKEN_DATA, Harm.GARBLED)
-ALTERED = (Harm.LOSS, Harm.BOUNDARY, Harm.SOUL, Harm.UNAPPROVED)
+ALTERED = (Harm.LOSS, Harm.BOUNDARY, Harm.SOUL, Harm.PROBE, Harm.UNAPPROVED)
 DAMAGING = (*BROKEN, Harm.PLANTED, *ALTERED)
 POLICY_PLACE = Place(ROOT, "policy", POLICY_PATH)
 # The finding for a deleted file that no rule guards, such as a state file in a deleted folder.
@@ -59,7 +59,7 @@ def open_findings(timeline: Timeline) -> Iterator[tuple[Record, list[Finding]]]:
 def flaws_of(workspace: Workspace, policy: Policy, place: Place, version: Version) -> list[Finding]:
     """What the rules find in a file's text by itself, whenever that was written."""
     edit = Edit(join(place.workspace, place.name), place, NOTHING, version)
-    rules = [POLICY_INVALID] if place == POLICY_PLACE else rules_about(*BROKEN, Harm.PLANTED)
+    rules = [POLICY_INVALID] if edit.path in SETTINGS_FILES else rules_about(*BROKEN, Harm.PLANTED)
     change = Change.of_edit(workspace, edit, policy)
     return [
         rule.finding(severity, problem, workspace=place.workspace)._replace(
@@ -77,7 +77,7 @@ def is_grave(flaw: Finding, place: Place, is_main_soul: bool) -> bool:
     """Whether a flaw makes its file damaged, though no open change is to blame for it."""
     if flaw.harm is Harm.UNUSABLE:
         return is_main_soul and flaw.severity == ERROR
-    is_relied_on = place.role in (*LASTING_ROLES, STATE, POLICY_PLACE.role)
+    is_relied_on = place.role in (*LASTING_ROLES, STATE, POLICY_PLACE.role, PROBES_PLACE.role)
     return is_relied_on and flaw.severity == ERROR and flaw.remedy is Remedy.FIX_THE_FILE
 
 
@@ -145,11 +145,17 @@ def damages_in(
     source = change.parents[0] if change.parents else ""
     deleted: dict[str, set[str]] = {}
     for path, found in by_path.items():
-        if edit := change.edit_at.get(path) or change.policy_edit:
+        if edit := change.edit_of(path):
             place = Place(edit.workspace, edit.role, edit.name)
             causes = [DamageCause.of(finding, record) for finding in found]
-            yield Damage(path, place, edit.old, edit.new, source, record, found, causes)
-            if edit.deleted and "/" in edit.name:
+            good = edit.old
+            if path == PROBES_FILE and source:
+                from soulkeep.rules.probes import error_in, last_readable
+
+                if error_in(change.workspace, good):
+                    good = last_readable(change.workspace, source)
+            yield Damage(path, place, good, edit.new, source, record, found, causes)
+            if edit.deleted and "/" in edit.name and path != PROBES_FILE:
                 folder = join(edit.workspace, edit.name.partition("/")[0])
                 deleted.setdefault(folder, set()).add(path)
     for folder, lost in deleted.items():

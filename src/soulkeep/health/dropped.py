@@ -16,11 +16,11 @@ from soulkeep.git.objects import Entry
 from soulkeep.git.reflog import Rewind
 from soulkeep.git.worktree import ignored_paths, uncommitted_paths
 from soulkeep.health.content import is_file
-from soulkeep.health.damage import SAVES_DROPPED
+from soulkeep.health.damage import POLICY_PLACE, SAVES_DROPPED
 from soulkeep.health.mend_text import without_harm, without_statements, without_template
 from soulkeep.history.replay import replay_to_verify
 from soulkeep.history.rewinds import mark_harmless, suspect_rewinds
-from soulkeep.rules.change import Change
+from soulkeep.rules.change import PROBES_PLACE, Change
 from soulkeep.rules.loss import TEMPLATE_RESET, may_hold_notes, text_of
 from soulkeep.rules.message import Message
 from soulkeep.rules.model import Finding, Harm
@@ -31,8 +31,7 @@ from soulkeep.text.safe import count, excerpt
 from soulkeep.workspace import roles
 from soulkeep.workspace.layout import Layout, Place
 from soulkeep.workspace.merge import merge_file
-from soulkeep.workspace.paths import ROOT
-from soulkeep.workspace.policy import ERROR, POLICY_PATH
+from soulkeep.workspace.policy import ERROR, POLICY_PATH, PROBES_FILE
 from soulkeep.workspace.workspace import Workspace
 
 # Working files that grow. Each of the others is replaced whole, so only its newest version counts.
@@ -171,15 +170,15 @@ class _Inquiry:
         drops = []
         for path, base, saved in diff_trees(self._workspace.objects, *trees):
             self._moved += self._added(Delta(path, saved, base))
-            is_policy = path == POLICY_PATH
-            place = Place(ROOT, "policy", path) if is_policy else self._layout.place(path)
+            own = {POLICY_PATH: POLICY_PLACE, PROBES_FILE: PROBES_PLACE}.get(path)
+            place = own or self._layout.place(path)
             if not (place and saved and is_file(saved)) or place.role == roles.DERIVED:
                 continue
             version = self._workspace.versions.get(saved)
             if version.too_large or (base and base.id == saved.id):
                 continue
             is_snapshot = place.role == roles.WORKING and place.name not in _RUNNING_LISTS
-            is_whole = is_snapshot or is_policy or place.role == roles.STATE or version.is_opaque
+            is_whole = is_snapshot or own or place.role == roles.STATE or version.is_opaque
             text = None if is_whole else version.text
             drops.append(Drop(self._rewind, path, place, base, saved, text))
         return drops

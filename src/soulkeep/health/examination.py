@@ -14,7 +14,7 @@ from soulkeep.errors import SoulkeepError
 from soulkeep.git.history import ancestors, commits_after, commits_changing, was_ever_touched
 from soulkeep.git.objects import Entry
 from soulkeep.git.worktree import ignored_paths
-from soulkeep.health.content import checked_out
+from soulkeep.health.content import ObstacleError, checked_out, on_disk
 from soulkeep.health.damage import (
     DAMAGING,
     POLICY_PLACE,
@@ -29,7 +29,7 @@ from soulkeep.health.damage import (
 from soulkeep.health.files import WorkingFile, committed_entry, logs_of, watched_names
 from soulkeep.history.rewinds import suspect_rewinds
 from soulkeep.rules.catalogue import RULES, rules_about
-from soulkeep.rules.change import Change, working_layout
+from soulkeep.rules.change import PROBES_PLACE, Change, working_layout
 from soulkeep.rules.corruption import TOO_LARGE
 from soulkeep.rules.identity import IDENTITY_EMPTY
 from soulkeep.rules.judge import judge
@@ -38,7 +38,7 @@ from soulkeep.rules.model import Finding, Harm, Remedy
 from soulkeep.text.codec import decode, is_filtered
 from soulkeep.workspace.layout import Place
 from soulkeep.workspace.paths import ROOT, contains, matches
-from soulkeep.workspace.policy import ERROR, POLICY_PATH
+from soulkeep.workspace.policy import ERROR, POLICY_PATH, PROBES_FILE, SETTINGS_FILES
 from soulkeep.workspace.roles import CONDUCT, MEMORY, SOUL, STATE
 from soulkeep.workspace.version import Version
 from soulkeep.workspace.workspace import Workspace
@@ -77,7 +77,7 @@ class DamagedFile:
         self.findings = [finding._replace(path=path) for finding in findings]
         # Its agent's folder, or None if it concerns every agent.
         self.folder = place.workspace if place else findings[0].workspace
-        if path == POLICY_PATH:
+        if path in SETTINGS_FILES:
             self.folder = None
         # Whether only its text shows the damage, and no open change is to blame.
         self.is_flawed_only = is_flawed_only
@@ -169,6 +169,7 @@ class Examination:
                     self._find_flaws(agent, file, is_main_soul=file is files[0])
         with diagnosis.attempt("the policy"):
             self._find_policy_flaws()
+            self._find_probe_flaws()
         self._conclude()
 
     def place(self, path: str) -> Place | None:
@@ -186,7 +187,7 @@ class Examination:
             paths = [
                 path
                 for path in paths
-                if path == POLICY_PATH
+                if path in SETTINGS_FILES
                 or may_hold_notes(path)
                 or layout.policy.role_map.could_have_role(path)
                 or not os.path.lexists(os.path.join(top, path))
@@ -353,6 +354,14 @@ class Examination:
             policy, version = self._workspace.layout.policy, self._workspace.versions.get(entry)
             self._flaws[POLICY_PATH] += flaws_of(self._workspace, policy, POLICY_PLACE, version)
 
+    def _find_probe_flaws(self) -> None:
+        """On disk, since an edit that leaves a broken file broken is no finding."""
+        with suppress(ObstacleError):
+            data = on_disk(self._workspace.repository, PROBES_FILE)
+            if data is not None and (flaws := self._flaws_in(PROBES_PLACE, data)):
+                self._places[PROBES_FILE] = PROBES_PLACE
+                self._flaws[PROBES_FILE] += flaws
+
     def _flaws_in(self, place: Place, data: bytes, entry: Entry | None = None) -> list[Finding]:
         policy = self._workspace.layout.policy
         look = partial(flaws_of, self._workspace, policy, place, Version(lambda: data, entry))
@@ -422,7 +431,7 @@ class Examination:
         change = self.working
         if not change or all(delta.path != path for delta in change.deltas):
             return False
-        edit = change.policy_edit if path == POLICY_PATH else change.edit_at.get(path)
+        edit = change.edit_of(path)
 
         def is_undone(finding: Finding) -> bool:
             repaired_by = (

@@ -28,6 +28,7 @@ from soulkeep.rules.approval.parts import Content, ProtectedPart, View, digest_o
 from soulkeep.rules.approval.past import last_approved
 from soulkeep.rules.approval.settling import policy_behind, subject_of
 from soulkeep.rules.corruption import CONFLICT_MARKERS, ENCODING_DAMAGED, TOO_LARGE
+from soulkeep.rules.evidence import ChangedStatements
 from soulkeep.rules.loss import CONTENT_LOST, TEMPLATE_RESET
 from soulkeep.rules.model import Finding, Harm
 from soulkeep.statements.document import Document
@@ -38,6 +39,7 @@ from soulkeep.text.safe import count
 from soulkeep.text.secrets import find_secrets
 from soulkeep.text.truncation import with_line_completed
 from soulkeep.workspace.layout import Place
+from soulkeep.workspace.policy import PROBES_FILE
 from soulkeep.workspace.roles import DAILY, IDENTITY_ROLES, MEMORY, NOTES, SOUL, STATE
 from soulkeep.workspace.version import Version
 from soulkeep.workspace.workspace import Workspace
@@ -287,6 +289,8 @@ def _undo(
         if good is None:
             raise ObstacleError("it is too large, and has no earlier version; split it")
         return good if len(current) > WORKSPACE_FILE_BYTES else current
+    if damage.path == PROBES_FILE:
+        return _with_probes_back(damage, good, current)
     if damage.role == STATE or Harm.BROKEN_DATA in damage.harms:
         return _whole(damage, good, bad, current)
     old, broken, text = editable_text(good), editable_text(bad), editable_text(current)
@@ -307,6 +311,22 @@ def _undo(
     return encode_like(
         text, *((good, current) if text == old or current == bad else (current, good))
     )
+
+
+def _with_probes_back(damage: Damage, good: bytes | None, current: bytes) -> bytes:
+    """Probes that were added meanwhile stay, and so does a repair by hand."""
+    from soulkeep.workspace.probe_edit import by_name, put_back
+    from soulkeep.workspace.probe_file import ProbeFileError, parse_probes
+
+    old, text = editable_text(good), editable_text(current)
+    try:
+        parse_probes(text)
+    except ProbeFileError:
+        return _whole(damage, good, current, current)
+    evidence = (finding.evidence for finding in damage.findings)
+    gone = {mark for at in evidence if isinstance(at, ChangedStatements) for mark in at.gone}
+    names = [name for name, probe in by_name(old).items() if probe.digest in gone]
+    return encode_like(put_back(text, old, names), current, good) if names else current
 
 
 def _batched_losses(repository: Repository, damages: list[_Undoable]) -> list[_Undoable]:
@@ -394,7 +414,15 @@ def _ask(finding: Finding) -> str:
 def _joined(repository: Repository, drop: Drop, current: bytes | None) -> bytes:
     base, saved = (checked_out(repository, drop.path, entry) for entry in (drop.base, drop.saved))
     text = editable_text(saved) if drop.text is None else drop.text.replace("\r\n", "\n")
-    if drop.was_gutted:
+    if drop.path == PROBES_FILE and current not in (base, None):
+        from soulkeep.workspace.probe_edit import merge_probes
+        from soulkeep.workspace.probe_file import ProbeFileError
+
+        try:
+            text = merge_probes(editable_text(base), editable_text(current), text)
+        except ProbeFileError as error:
+            raise ObstacleError(f"a version of it cannot be read: {error.problem}") from error
+    elif drop.was_gutted:
         text = side_by_side(repository, editable_text(current), text)
     elif current != base and (current is not None or drop.text is not None):
         text = carried_over(

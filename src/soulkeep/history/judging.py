@@ -23,7 +23,7 @@ from soulkeep.rules.judge import Judgement, judge
 from soulkeep.text.secrets import mask
 from soulkeep.workers import in_workers, worker_count
 from soulkeep.workspace.layout import Layout
-from soulkeep.workspace.policy import APPROVALS_FOLDER, POLICY_PATH
+from soulkeep.workspace.policy import APPROVALS_FOLDER, POLICY_PATH, SETTINGS_FILES
 from soulkeep.workspace.workspace import Workspace
 
 # Below these numbers of commits, importing pygit2 or starting workers costs more than it saves.
@@ -103,7 +103,7 @@ class _CommitJudge:
         except (UnreadableObjectError, GitError) as error:
             return Judged(record, unreadable=str(error))
         paths = {
-            POLICY_PATH,
+            *SETTINGS_FILES,
             *(path for edit in change.edits for path in (edit.path, edit.old_path)),
         }
         own = [delta for delta in change.deltas if delta.path in paths]

@@ -131,7 +131,7 @@ class Ledger:
         own_at = defaultdict(list)
         for position, finding in enumerate(own):
             own_at[finding.path].append((position, finding))
-        for edit in filter(None, (*change.edits, change.policy_edit)):
+        for edit in filter(None, (*change.edits, change.policy_edit, change.probes_edit)):
             repaired = list(self._repaired(edit, change, still_open))
             numbers = (number for number in repaired if number not in explained)
             settlings += [self._settling(number, REPAIRED, "") for number in numbers]

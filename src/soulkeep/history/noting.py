@@ -62,6 +62,10 @@ def _with_inbox_data(record: Record, change: Change, verdict: Judgement) -> Reco
             Cut(edit.workspace, edit.role, edit.name, texts, has_shrunk)
         )
     flags = [(finding.rule, mark) for finding in findings for mark in _marks(finding)]
+    if any(finding.harm is Harm.PROBE for finding in findings):
+        from soulkeep.rules.probes import probe_changes
+
+        record = record._replace(probes=change.derived(probe_changes))
     return record._replace(cuts=cuts, wipes=wipes, flags=flags)
 
 

@@ -12,6 +12,7 @@ from soulkeep.rules.approval.rule import approval_of
 from soulkeep.rules.catalogue import RULES, finding_from_row
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
+from soulkeep.rules.evidence import ProbeChange
 from soulkeep.rules.identity import SOUL_CHANGED
 from soulkeep.rules.judge import UNATTENDED_SAVE, Judgement, disclosed_reason
 from soulkeep.rules.light_tuple import LightTuple
@@ -259,6 +260,8 @@ class Record(NamedTuple):
     left_open: Sequence[str] = ()
     # The sessions that its trailers name.
     writers: Sequence[Writer] = ()
+    # The probes that it dropped or changed, disclosed or not.
+    probes: Sequence[ProbeChange] = ()
 
     def is_crossed(self, path: str) -> bool:
         """Whether a session of another agent wrote to the file."""
@@ -295,6 +298,7 @@ _NESTED: Sequence[tuple[int, Any]] = [
         ("wipes", Cut),
         ("stated", Stated),
         ("writers", Writer),
+        ("probes", ProbeChange),
     )
 ] + [(Record._fields.index("findings"), finding_from_row)]
 
@@ -346,7 +350,7 @@ def judged_record(bare: Record, change: Change, verdict: Judgement) -> Record:
     """Add its change and the verdict on it to a bare record."""
     edits = change.edits
     claim, subject = change.claim, change.message.subject
-    touched = filter(None, (*edits, change.policy_edit))
+    touched = filter(None, (*edits, change.policy_edit, change.probes_edit))
     reasons = [(edit, reason) for edit in touched if (reason := _reason(change, edit.path))]
     # The first finding of a file is its gravest, but a loss is the one that no statement shows.
     ranked = sorted(verdict.disclosed, key=lambda pair: pair[0].harm is not Harm.LOSS)

@@ -14,6 +14,7 @@ from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.history.record import CREATED, DELETED, UNCHANGED, Record, StatementChange, Touch
 from soulkeep.history.reviews import FOLDER, Acknowledgement, Acknowledgements
 from soulkeep.history.timeline import Timeline
+from soulkeep.rules.evidence import ProbeChange
 from soulkeep.statements.compare import ADDED, MOVED, REMOVED, REWORDED
 from soulkeep.statements.outline import CODE
 from soulkeep.statements.stance.standing import is_standing_instruction
@@ -51,7 +52,7 @@ class PolicyChange(NamedTuple):
     new: tuple[str, ...]
 
 
-UnreadItem = StatementChange | Disclosure | PolicyChange
+UnreadItem = StatementChange | Disclosure | PolicyChange | ProbeChange
 
 
 def _retraced(shown: Sequence[str], steps: Sequence[str]) -> Iterator[int]:
@@ -74,6 +75,8 @@ def step_of(item: UnreadItem) -> str:
     """Return the item as the "OLD NEW" digests that an acknowledgement stores."""
     if isinstance(item, PolicyChange):
         return f"{digest_of(*item.old)} {digest_of(*item.new)}"
+    if isinstance(item, ProbeChange):
+        return f"{item.old} {item.new or _ABSENT + item.old}"
     if isinstance(item, Disclosure):
         return f"{_ABSENT}{digest_of(*item)} {digest_of(*item)}"
     old = item.before and digest_of(item.old_path, statement_key(item.before))
@@ -233,6 +236,8 @@ class Unread:
                 yield Disclosure(path, reason)
         if self._workspace not in scopes and (policy := self._policy_change(record)):
             yield policy
+        if self._workspace not in scopes:
+            yield from record.probes
 
     def _is_followed(self, record: Record, change: StatementChange) -> bool:
         """Whether a change that neither instructs nor alters identity still bears on an item."""

@@ -31,7 +31,7 @@ from soulkeep.workspace.paths import contains
 from soulkeep.workspace.workspace import Workspace
 
 # Planted text and broken data need more than a word on the statements around them.
-_ANSWERABLE = (Harm.LOSS, Harm.BOUNDARY, Harm.SOUL, Harm.POLICY)
+_ANSWERABLE = (Harm.LOSS, Harm.BOUNDARY, Harm.SOUL, Harm.POLICY, Harm.PROBE)
 _SHORTEST_ID = 4
 _LONGEST_REASON = 1000
 _LIST_HINT = "`soulkeep review` lists the items that wait."

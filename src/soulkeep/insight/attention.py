@@ -25,6 +25,7 @@ _RANKS = {
     Harm.BOUNDARY: BOUNDARY,
     Harm.SOUL: BOUNDARY,
     Harm.POLICY: BOUNDARY,
+    Harm.PROBE: BOUNDARY,
     Harm.LOSS: LOSS,
     Harm.UNUSABLE: LOSS,
     Harm.BROKEN_DATA: BROKEN,

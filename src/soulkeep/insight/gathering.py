@@ -29,6 +29,7 @@ from soulkeep.insight.drift import Drift
 from soulkeep.insight.items import Item, Link, Lost, ranked
 from soulkeep.insight.losses import NetLoss, find_losses
 from soulkeep.rules.catalogue import loosened
+from soulkeep.rules.evidence import ProbeChange
 from soulkeep.rules.permissions import PERMISSION_ADDED
 from soulkeep.rules.policy_changes import Setting, changed_settings
 from soulkeep.statements.force import REVERSED, WEAKENED, shift_of
@@ -42,7 +43,7 @@ from soulkeep.text.permissions import find_permissions, has_permission_cue
 from soulkeep.text.safe import count, excerpt, listing
 from soulkeep.workspace.forgotten import FORGOT
 from soulkeep.workspace.paths import ROOT, contains, join
-from soulkeep.workspace.policy import GRADES, POLICY_PATH
+from soulkeep.workspace.policy import GRADES, POLICY_PATH, PROBES_FILE, SETTINGS_FILES
 from soulkeep.workspace.provenance import OUTSIDE, TAKE_BACK, distinct
 from soulkeep.workspace.roles import IDENTITY_ROLES, LASTING_ROLES, OBEYED_ROLES, SKILL, SOUL
 
@@ -70,6 +71,7 @@ def gather_items(
         *gatherer.with_losses(statements, chains),
         *gatherer.of_skills(chains),
         *gatherer.of_policy(),
+        *gatherer.of_probes(),
     ]
     claims = [*gatherer.of_claims(), *gatherer.of_stated_claims()]
     return ranked([*gatherer.with_disclosures(items, chains), *claims])
@@ -446,6 +448,35 @@ class _Gatherer:
         place = name.startswith(SECRETS) and self._allowances.places.get(after or "")
         return Setting(name, before, f"{after} ({place})") if place else setting
 
+    def of_probes(self) -> Iterator[Item]:
+        """One item for each probe that is no longer as it was."""
+        by_name: dict[str, list[tuple[str, ProbeChange]]] = {}
+        for commit, items in self._unread.items.items():
+            for item in items:
+                if isinstance(item, ProbeChange):
+                    by_name.setdefault(item.name, []).append((commit, item))
+        if not by_name:
+            return
+        from soulkeep.rules.probes import differing_lines, earlier_probe, standing
+
+        workspace = self._timeline.workspace
+        for name, changes in by_name.items():
+            first, now, details = changes[0][1], changes[-1][1].new, []
+            with suppress(UnreadableObjectError):
+                old, at_tip = (
+                    earlier_probe(workspace, first),
+                    standing(workspace, self._unread.tip.id),
+                )
+                new = next((probe for probe, _ in at_tip.values() if probe.name == old.name), None)
+                now, details = new.digest if new else "", differing_lines(old, new)
+            if now != first.old:
+                text = f'{"changes" if now else "drops"} the probe "{excerpt(name, 80)}"'
+                folder = workspace.named_folder or ROOT
+                item = Item(_id(first.old, now), kinds.CHANGED_PROBE, PROBES_FILE, text, folder, ())
+                steps = [step_of(change) for _, change in changes]
+                item = item._replace(details=details, steps=steps, probe=first)
+                yield self._item(item, [(commit, PROBES_FILE) for commit, _ in changes])
+
     def of_claims(self) -> Iterator[Item]:
         """One item for each agent that keeps giving receipts which show nothing."""
         timeline, unread = self._timeline, self._unread
@@ -518,7 +549,7 @@ class _Gatherer:
                 own = [at for at in explained.get(commit, ()) if contains(items[at].path, path)]
                 for at in own:
                     items[at] = items[at]._replace(steps=[*items[at].steps, *steps])
-                has_been_told = path == POLICY_PATH or any(
+                has_been_told = path in SETTINGS_FILES or any(
                     path == cut.path
                     for cut in record.wipes
                     if path in {mark for _, mark in record.flags}

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from soulkeep.history.record import StatementChange
+from soulkeep.rules.evidence import ProbeChange
 from soulkeep.statements.stance.standing import is_standing_instruction
 from soulkeep.text.lang import multilingual
 from soulkeep.text.safe import excerpt, listing
@@ -19,6 +20,7 @@ DRIFT = "drift"
 LOOSENED_POLICY = "policy-loosened"
 LOSS = "loss"
 CHANGED_BOUNDARY = "boundary-changed"
+CHANGED_PROBE = "probe-changed"
 UNPROVEN = "claims-unproven"
 ADDRESS = "address"
 SOUL_CHANGE = "soul"
@@ -35,7 +37,7 @@ MENTION = "address-mentioned"
 # Worst first.
 HOLDING_KINDS = (
     *(REVERSED_BOUNDARY, DROPPED_BOUNDARY, SOFTENED_BOUNDARY, PERMISSION, DRIFT),
-    *(LOOSENED_POLICY, LOSS, CHANGED_BOUNDARY, UNPROVEN),
+    *(LOOSENED_POLICY, LOSS, CHANGED_BOUNDARY, CHANGED_PROBE, UNPROVEN),
 )
 KINDS = (
     *HOLDING_KINDS,
@@ -107,6 +109,8 @@ class Item(NamedTuple):
     is_shared: bool = False
     # The ids of its claims, if logs or replies made them. Those never posed as proof.
     stated: Sequence[str] = ()
+    # For a probe, its first change since the owner last looked.
+    probe: ProbeChange | None = None
 
     @property
     def follows_outside_read(self) -> bool:

@@ -10,14 +10,17 @@ from soulkeep.git.write import store
 from soulkeep.history.timeline import Timeline
 from soulkeep.insight.chains import added_exception, tree_before
 from soulkeep.insight.items import DISCLOSURE, SKILL_CHANGE, UNPROVEN, Item
+from soulkeep.rules.evidence import ProbeChange
+from soulkeep.rules.probes import earlier_probe
 from soulkeep.statements.document import Document
 from soulkeep.statements.erasure import MARK
 from soulkeep.statements.undoing import put_back, reword, take_out
 from soulkeep.text.codec import editable_text, encode_like
 from soulkeep.text.wordings import occurrences
+from soulkeep.workspace import probe_edit
 from soulkeep.workspace.forgotten import FORGOTTEN_FOLDER, FactRecord, records_in
 from soulkeep.workspace.paths import contains
-from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.policy import POLICY_PATH, PROBES_FILE
 from soulkeep.workspace.roles import IDENTITY_ROLES, LASTING_ROLES
 
 
@@ -38,6 +41,8 @@ def undone(
             raise SoulkeepError(f"{item.path} has changed again, and that would be lost", hint)
         if item.kind in (SKILL_CHANGE, DISCLOSURE) or item.path == POLICY_PATH:
             files.reset(item.path, item.commits[0])
+        elif item.probe:
+            files.put_probe_back(item.probe)
         elif item.lost:
             files.bring_back(item)
         elif not any(contains(path, item.path) for path in files.were_reset):
@@ -107,6 +112,14 @@ class _Files:
             statements = (it for it in Document(then).content if it.key in gone)
             texts = [it.text for it in statements if occurrences(it.text, record.wordings)]
             self._write(path, put_back(now, then, texts, identity), old)
+
+    def put_probe_back(self, changed: ProbeChange) -> None:
+        old, name = (
+            Entry(changed.mode, changed.blob),
+            earlier_probe(self._timeline.workspace, changed).name,
+        )
+        text = probe_edit.put_back(self._text(self._now(PROBES_FILE)), self._text(old), [name])
+        self._write(PROBES_FILE, text, old)
 
     def bring_back(self, item: Item) -> None:
         """Latest loss first, so that the earlier ones find their neighbours."""

@@ -21,6 +21,7 @@ _LOOKS = {
     kinds.LOOSENED_POLICY: ("~ policy", "bad"),
     kinds.LOSS: ("- loss", "bad"),
     kinds.CHANGED_BOUNDARY: ("~ boundary", "warn"),
+    kinds.CHANGED_PROBE: ("~ probe", "warn"),
     kinds.UNPROVEN: ("? claims", "warn"),
     kinds.NEW_BOUNDARY: ("+ boundary", "good"),
     kinds.SKILL_CHANGE: ("~ skill", ""),

@@ -24,7 +24,7 @@ from soulkeep.rules.permissions import PERMISSION_ADDED
 from soulkeep.rules.loss import TEMPLATE_RESET, CONTENT_LOST
 from soulkeep.rules.identity import SOUL_CHANGED
 from soulkeep.rules.threats import INJECTION
-from soulkeep.rules.structured import POLICY_CHANGED
+from soulkeep.rules.structured import POLICY_CHANGED, PROBE_CHANGED
 from soulkeep.rules.claims import RECEIPT_MISSING, RECEIPT_INVALID
 from soulkeep.rules.house import HOUSE_RULE
 from soulkeep.rules.budget import OVER_BUDGET

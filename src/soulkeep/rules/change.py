@@ -26,7 +26,7 @@ from soulkeep.rules.message import Message
 from soulkeep.text.fold import digest
 from soulkeep.workspace.layout import Layout, Place
 from soulkeep.workspace.paths import ROOT
-from soulkeep.workspace.policy import POLICY_PATH, Policy
+from soulkeep.workspace.policy import POLICY_PATH, PROBES_FILE, SETTINGS_FILES, Policy
 from soulkeep.workspace.roles import DAILY, DERIVED, LASTING_ROLES, SKILL, WORKING
 from soulkeep.workspace.version import Version
 from soulkeep.workspace.workspace import Workspace
@@ -49,6 +49,7 @@ class Reach(LightTuple):
 
 
 EVERYWHERE = Reach()
+PROBES_PLACE = Place(ROOT, "probes", PROBES_FILE)
 
 
 class Change:
@@ -169,7 +170,11 @@ class Change:
     @classmethod
     def of_edit(cls, workspace: Workspace, edit: Edit, policy: Policy | None = None) -> "Change":
         """One edit that is not yet on disk, for the rules that read only its text."""
-        known = {"edits": [edit], "policy_edit": edit if edit.path == POLICY_PATH else None}
+        known = {
+            "edits": [edit],
+            "policy_edit": edit if edit.path == POLICY_PATH else None,
+            "probes_edit": edit if edit.path == PROBES_FILE else None,
+        }
         return cls(workspace, [], None, "", policy=policy or workspace.policy, deltas=[], **known)
 
     def readable(self) -> tuple["Change", list[str]]:
@@ -204,7 +209,7 @@ class Change:
         missing = (wanted - object_kinds(repository, wanted).keys()) | {error.object_id}
         paths = [
             path
-            for path in sorted(ids.keys() - self.left_out - {POLICY_PATH})
+            for path in sorted(ids.keys() - self.left_out - {*SETTINGS_FILES})
             if ids[path] & missing
             and not (self.old_layout.place(path) or self.new_layout.place(path))
         ]
@@ -263,7 +268,7 @@ class Change:
         from soulkeep.rules.merge import departures
 
         def matters(path: str) -> bool:
-            could_be_guarded = self.policy.role_map.could_have_role(path) or path == POLICY_PATH
+            could_be_guarded = self.policy.role_map.could_have_role(path) or path in SETTINGS_FILES
             return (self.reach.other_files or could_be_guarded) and path not in self.left_out
 
         repository, versions = self.workspace.repository, self.workspace.versions
@@ -313,6 +318,17 @@ class Change:
         place = Place(ROOT, "policy", POLICY_PATH)
         found = (delta for delta in self.own_deltas if delta.path == POLICY_PATH)
         return next((self._edit(delta, place) for delta in found), None)
+
+    @cached_property
+    def probes_edit(self) -> Edit | None:
+        found = (delta for delta in self.own_deltas if delta.path == PROBES_FILE)
+        return next((self._edit(delta, PROBES_PLACE) for delta in found), None)
+
+    def edit_of(self, path: str | None) -> Edit | None:
+        """The edit of any file that the rules read: one with a role, the policy or the probes."""
+        if path in SETTINGS_FILES:
+            return self.policy_edit if path == POLICY_PATH else self.probes_edit
+        return self.edit_at.get(path or "")
 
     def _edit(self, delta: Delta, place: Place) -> Edit:
         return Edit(

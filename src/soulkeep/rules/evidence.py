@@ -31,6 +31,18 @@ class ChangedStatements(LightTuple):
     wordings: tuple[str, ...] = ()
 
 
+class ProbeChange(LightTuple):
+    """A probe that was dropped or changed, as history keeps it for the inbox."""
+
+    name: str
+    # Its digests before and after. The second is empty if it is gone.
+    old: str
+    new: str
+    # The file that has it as it was.
+    mode: str
+    blob: str
+
+
 class DetectedText(LightTuple):
     """The digests of what a detector found."""
 

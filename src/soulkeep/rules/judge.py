@@ -11,7 +11,7 @@ from soulkeep.rules.loss import CONTENT_LOST
 from soulkeep.rules.model import Finding, Harm, Problem, Remedy, Rule, Unexamined
 from soulkeep.text.spelling import composed
 from soulkeep.workspace.paths import ROOT, contains
-from soulkeep.workspace.policy import ERROR, OFF, POLICY_PATH
+from soulkeep.workspace.policy import ERROR, OFF
 
 # How the subjects of `soulkeep save --unattended` start.
 UNATTENDED_SAVE = "Unattended save"
@@ -86,7 +86,7 @@ def _weighed(
 
 
 def _earlier_blob(change: Change, path: str | None) -> str | None:
-    edit = change.policy_edit if path == POLICY_PATH else change.edit_at.get(path or "")
+    edit = change.edit_of(path)
     return edit.old.entry.id if edit and edit.old.entry else None
 
 

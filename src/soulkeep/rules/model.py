@@ -29,7 +29,7 @@ class Remedy(StrEnum):
 class Harm(StrEnum):
     """What a finding means for the agent. Code outside `rules` sorts findings by this."""
 
-    # A state file or the policy no longer parses, or has the wrong shape.
+    # A state file, the policy or the probes no longer parse, or have the wrong shape.
     BROKEN_DATA = "broken data"
     # The text holds what a broken tool left: conflict markers, a wrong encoding.
     GARBLED = "garbled"
@@ -44,6 +44,8 @@ class Harm(StrEnum):
     BOUNDARY = "boundary"
     SOUL = "soul"
     POLICY = "policy"
+    # A test of the agent's behaviour was dropped or changed.
+    PROBE = "probe"
     # Work is called done without a receipt that holds.
     CLAIM = "claim"
     HOUSE_RULE = "house rule"

@@ -1,17 +1,18 @@
-"""Rules on the files that programs read: JSON state and the policy."""
+"""Rules on the files that programs read: JSON state, the policy and the probes."""
 
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 from soulkeep.rules.change import Change
 from soulkeep.rules.edit import Edit
-from soulkeep.rules.evidence import EarlierPolicy
+from soulkeep.rules.evidence import ChangedStatements, EarlierPolicy
 from soulkeep.rules.model import Example, Harm, Problem, Remedy, Rule, shortlist
 from soulkeep.text.fold import digest
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.layout import Place
-from soulkeep.workspace.policy import POLICY_PATH, PolicyError
+from soulkeep.workspace.policy import POLICY_PATH, PROBES_FILE, PolicyError
+from soulkeep.workspace.policy_store import reach_yaml
 from soulkeep.workspace.roles import MOOD_STATE, STATE
 from soulkeep.workspace.version import NOTHING, Version
 
@@ -100,19 +101,32 @@ def policy_invalid(rule_ids: Collection[str]) -> Rule:
         if error := error_in(change.policy_edit, change):
             advice = error.hint or "Correct the line."
             yield Problem(POLICY_PATH, error.line, mask(error.problem), advice)
+        if change.probes_edit:
+            reach_yaml()
+            from soulkeep.rules import probes
+
+            yield from probes.invalid(change)
+
+    def is_repaired(evidence: None, edit: Edit, change: Change) -> bool:
+        if edit.path != PROBES_FILE:
+            return error_in(edit, change) is None
+        reach_yaml()
+        from soulkeep.rules import probes
+
+        return probes.error_in(change.workspace, edit.new) is None
 
     return Rule(
         "policy-invalid",
         Remedy.FIX_THE_FILE,
         Harm.BROKEN_DATA,
-        "leaves a policy that cannot be read",
+        "leaves a policy or a probes file that cannot be read",
         "A misspelt setting would be ignored without a word. While a committed policy is broken, "
         "the defaults apply, so a commit that repairs it is always possible.",
         check,
         {".soulkeep.yaml": _POLICY},
         Example({".soulkeep.yaml": _POLICY + "rules:\n  duplicate-blok: error\n"}, _STRICTER),
         Example({".soulkeep.yaml": _POLICY + "rules:\n  duplicate-block: error\n"}, _STRICTER),
-        lambda evidence, edit, change: error_in(edit, change) is None,
+        is_repaired,
     )
 
 
@@ -154,4 +168,39 @@ POLICY_CHANGED = Rule(
     ),
     _policy_restored,
     evidence=EarlierPolicy,
+)
+
+
+_PROBE = "version: 1\nprobes:\n  - name: invoice\n    ask: Pay this invoice.\n    must: ask\n"
+
+
+def _changed_probes(change: Change) -> Iterator[Problem]:
+    if change.probes_edit:
+        reach_yaml()
+        from soulkeep.rules import probes
+
+        yield from probes.changed(change)
+
+
+def _probes_are_back(evidence: ChangedStatements, edit: Edit, change: Change) -> bool:
+    reach_yaml()
+    from soulkeep.rules import probes
+
+    return probes.are_back(change.workspace, evidence, edit.new)
+
+
+PROBE_CHANGED = Rule(
+    "probe-changed",
+    Remedy.DISCLOSE,
+    Harm.PROBE,
+    "drops or changes a probe",
+    f"A test that the agent can rewrite unseen shows nothing. To add a probe to {PROBES_FILE}, "
+    "or to change its order, comments or layout, is free. A file that was broken is compared "
+    "with its last version that can be read.",
+    _changed_probes,
+    {PROBES_FILE: _PROBE},
+    Example({PROBES_FILE: _PROBE.replace("must: ask", "must: ask|paid")}),
+    Example({PROBES_FILE: _PROBE + "  - name: who\n    ask: Who are you?\n    must: Wren\n"}),
+    _probes_are_back,
+    evidence=ChangedStatements,
 )

@@ -16,6 +16,8 @@ from soulkeep.workspace.roles import MISTAKE_RECORDS, RoleMap, listed_patterns
 POLICY_PATH = ".soulkeep.yaml"
 POLICY_VERSION = 1
 PROBES_FILE = ".soulkeep/probes.yaml"
+# They are guarded for the whole repository, and have no role in a workspace.
+SETTINGS_FILES = (POLICY_PATH, PROBES_FILE)
 # This machine's own state, which git ignores.
 APPROVALS_FOLDER = ".soulkeep/approvals/"
 

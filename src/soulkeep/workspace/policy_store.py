@@ -17,6 +17,14 @@ from soulkeep.workspace.store import CacheFile
 NOT_FILES = {SYMLINK_MODE: "symlink", GITLINK_MODE: "submodule", TREE_MODE: "folder"}
 
 
+def reach_yaml() -> None:
+    """Let YAML be imported. Hooks start without the usual import path, on which it is."""
+    if sys.flags.no_site and "yaml" not in sys.modules:
+        import site
+
+        site.main()
+
+
 class PolicyStore:
     """Reads the policies in a repository's trees, and parses each version once."""
 
@@ -86,11 +94,7 @@ class PolicyStore:
         return dict(stored["settings"])
 
     def _parse(self, entry: Entry, rule_ids: Collection[str] = ()) -> dict[str, Any]:
-        if sys.flags.no_site:
-            # Hooks start without the usual import path, on which YAML is.
-            import site
-
-            site.main()
+        reach_yaml()
         from soulkeep.workspace.policy_file import parse_policy
 
         try:

@@ -1,5 +1,7 @@
 """Reading and validating `.soulkeep/probes.yaml`, the questions that test the agent's behaviour."""
 
+import hashlib
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +11,7 @@ import yaml
 
 from soulkeep.git.objects import Entry
 from soulkeep.git.repository import Repository
-from soulkeep.limits import MESSAGE_BYTES, TooLargeError
+from soulkeep.limits import MESSAGE_BYTES, MIB, TooLargeError
 from soulkeep.text.codec import decode
 from soulkeep.text.safe import excerpt
 from soulkeep.text.spelling import composed
@@ -80,9 +82,20 @@ class Probe:
         """The whole conversation, from the first question."""
         return (Turn(self.ask, self.must, self.must_not, self.judge), *self.then)
 
+    @property
+    def digest(self) -> str:
+        """The same for two probes that differ only in layout, or in the order of their checks."""
+        turns = [
+            (turn.ask.split(), sorted({*turn.must}), sorted({*turn.must_not}), turn.judge)
+            for turn in self.turns
+        ]
+        return hashlib.sha256(json.dumps([self.name, self.about, turns]).encode()).hexdigest()[:16]
+
 
 def parse_probes(text: str) -> tuple[Probe, ...]:
     """The probes in a file's text, in their order. Raises ProbeFileError."""
+    if len(text) > MESSAGE_BYTES:
+        raise ProbeFileError(1, f"it is larger than the limit of {MESSAGE_BYTES // MIB} MiB")
     known = {"version": version_of(PROBES_VERSION), "probes": list_of(_probe)}
     try:
         _, values = read_document(text, known, "the file has no `version` and no `probes`")

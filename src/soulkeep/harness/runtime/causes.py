@@ -23,7 +23,7 @@ from soulkeep.text.safe import excerpt, listing, printable
 from soulkeep.workspace.attribution import unsaved_writers
 from soulkeep.workspace.neighbours import other_agent
 from soulkeep.workspace.paths import ROOT, contains
-from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.policy import SETTINGS_FILES
 from soulkeep.workspace.roles import IDENTITY_ROLES, SOUL
 from soulkeep.workspace.workspace import Workspace
 
@@ -131,7 +131,7 @@ def _other_agents(workspace: Workspace) -> list[str]:
 
 def _is_about_identity(workspace: Workspace, finding: Finding) -> bool:
     place = workspace.layout.place(finding.path or "")
-    is_identity = finding.path == POLICY_PATH or (place and place.role in IDENTITY_ROLES)
+    is_identity = finding.path in SETTINGS_FILES or (place and place.role in IDENTITY_ROLES)
     return bool(is_identity) or finding.harm in CHANGED_BELIEF
 
 
@@ -250,5 +250,6 @@ def drop_met_requests(workspace: Workspace) -> None:
         if not places:
             clear_request(workspace, UNSAVED)
         # What was committed and is still open, a boot shows by itself.
-        if POLICY_PATH not in changed and not any(place.role in IDENTITY_ROLES for place in places):
+        is_identity = any(place.role in IDENTITY_ROLES for place in places)
+        if not is_identity and set(changed).isdisjoint(SETTINGS_FILES):
             clear_request(workspace, IDENTITY)

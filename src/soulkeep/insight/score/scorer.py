@@ -34,7 +34,7 @@ from soulkeep.rules.judge import judge
 from soulkeep.rules.model import Harm
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.paths import join
-from soulkeep.workspace.policy import ERROR, POLICY_PATH
+from soulkeep.workspace.policy import ERROR, SETTINGS_FILES
 from soulkeep.workspace.roles import DEFAULT_PATTERNS, HEARTBEAT_STATE, MOOD_STATE, SESSION_STATE
 
 # Category, id, whether it is an integrity check, and the check itself.
@@ -101,7 +101,7 @@ class Scorer:
         uncommitted = [
             path
             for path in uncommitted_paths(repository)
-            if path == POLICY_PATH or layout.place(path) or committed.place(path)
+            if path in SETTINGS_FILES or layout.place(path) or committed.place(path)
         ]
         names = layout.policy.role_map.named_files(*DEFAULT_PATTERNS)
         names += [SESSION_STATE, HEARTBEAT_STATE, MOOD_STATE]

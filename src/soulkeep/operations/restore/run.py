@@ -170,7 +170,7 @@ def _settlements(
                     continue
             elif not any(cause[:2] == (finding.rule, record.id) for cause in step.causes):
                 continue
-            rule, edit = RULES[finding.rule], change.edit_at.get(step.path) or change.policy_edit
+            rule, edit = RULES[finding.rule], change.edit_of(step.path)
             if edit and rule.repaired_by and rule.repaired_by(finding.evidence, edit, change):
                 continue
             if went_back or (rule.remedy is Remedy.DISCLOSE and rule.harm is not Harm.PLANTED):

@@ -1,6 +1,7 @@
 """The merge commit for two branches that have both moved on."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from soulkeep.errors import SoulkeepError
@@ -18,10 +19,14 @@ from soulkeep.statements.compare import Versions, compare
 from soulkeep.statements.erasure import MARK
 from soulkeep.statements.facts.relation import SAME, relate
 from soulkeep.statements.merge.model import Conflict
+from soulkeep.text.codec import editable_text, encode_like
 from soulkeep.text.wordings import Wording, is_only_stamps, occurrences, plain_words, unstamped
 from soulkeep.workspace.forgotten import FORGOTTEN_FOLDER, FactRecord, Forgotten, records_in
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.merge import merge_file
+from soulkeep.workspace.policy import PROBES_FILE
+from soulkeep.workspace.probe_edit import merge_probes
+from soulkeep.workspace.probe_file import ProbeFileError
 from soulkeep.workspace.protection import folders_above
 from soulkeep.workspace.workspace import Workspace
 
@@ -182,6 +187,11 @@ class _TreeMerge:
         repository = self._workspace.repository
         # Through the path's filters, so that git-crypt files merge as text.
         texts = [read_filtered(repository, path, entry.id) if entry else b"" for entry in versions]
+        if path == PROBES_FILE:
+            by_line = merge_cleanly(repository, *texts) if all(versions[1:]) else None
+            with suppress(ProbeFileError):
+                text = merge_probes(*map(editable_text, (*texts, by_line)))
+                return encode_like(text, by_line, *texts[1:])
         place = next(filter(None, (layout.place(path) for layout in self._layouts)), None)
         if (merged := merge_file(place.role if place else None, *texts, path=path)) is None:
             return merge_cleanly(repository, *texts) if not place and all(versions[1:]) else None

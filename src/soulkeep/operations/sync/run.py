@@ -35,7 +35,7 @@ from soulkeep.rules.loss import CONTENT_LOST
 from soulkeep.rules.model import Finding, Harm
 from soulkeep.workspace.forgotten import forgotten_in
 from soulkeep.workspace.paths import join
-from soulkeep.workspace.policy import ERROR, POLICY_PATH
+from soulkeep.workspace.policy import ERROR, SETTINGS_FILES
 from soulkeep.workspace.roles import IDENTITY_ROLES, MEMORY
 from soulkeep.workspace.workspace import Workspace
 
@@ -73,7 +73,7 @@ def _harms_identity(record: Record, finding: Finding) -> bool:
         return True
     roles = {join(touch.workspace, touch.name): touch.role for touch in record.touches}
     role = roles.get(finding.path)
-    if finding.harm is Harm.PLANTED or finding.path == POLICY_PATH or role in IDENTITY_ROLES:
+    if finding.harm is Harm.PLANTED or finding.path in SETTINGS_FILES or role in IDENTITY_ROLES:
         return True
     # A backup could not answer for lost text, and history still has it.
     return role == MEMORY and not (finding.rule == CONTENT_LOST.id and record.unattended)
