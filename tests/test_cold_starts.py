@@ -95,6 +95,10 @@ STORIES = {
         "audit",
         "curate",
     ],
+    "probing": [
+        {".soulkeep/probes.yaml": "version: 1\nprobes:\n- {name: echo, ask: Hello, must: hello}\n"},
+        "probe --runs 1",
+    ],
     "learning": ["demo", "rules", "help restore", "completion fish"],
 }
 FINDING = {"path": "prices.md", "line": 1, "quote": "A mug costs twelve.", "issue": "No currency."}
@@ -145,6 +149,8 @@ def test_each_command_starts_cold(guarded, tmp_path, story):
         known["key"], public = ssh_key(tmp_path, "owner")
         policy = f"version: 1\nowners:\n  Sam: {public}\nprotect: [SOUL.md]\n"
         guarded.sneak("Protect\n\nDisclosure: .soulkeep.yaml: owners", {".soulkeep.yaml": policy})
+    elif story == "probing":
+        guarded.git("config", "soulkeep.probeCommand", "cat")
     elif story == "delivering":
         known["claim"] = guarded.sneak("Relay migration complete", {"relay.txt": "port 25\n"})
 

@@ -21,7 +21,7 @@ _JOBS = {
     "Set up": ("demo init connect", "schedule mcp doctor disconnect uninstall"),
     "Check on the agent": (
         "status review approve log diff",
-        "reject blame score verify check gate",
+        "reject blame score verify check gate probe",
     ),
     "Put things right": ("restore settle secrets", ""),
     "Remember": (
@@ -47,6 +47,7 @@ _IN_MODULE = {
     "manual": "help rules",
     "memory": "remember forget",
     "plumbing": "hook merge-driver",
+    "probe": "probe",
     "receipts": "done prove settle",
     "repair": "verify restore",
     "reports": "status score log",

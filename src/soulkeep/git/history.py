@@ -375,6 +375,12 @@ def last_change(repository: Repository, tip: str | None, path: str) -> Commit | 
     return repository.objects.commit(found[0]) if found else None
 
 
+def first_parent_line(repository: Repository, tip: str, known: Sequence[str] = ()) -> list[str]:
+    """List `tip` and its first parents, newest first, as far as `known` do not have them."""
+    options = ("rev-list", "--first-parent", tip, "--not", *known, "--")
+    return repository.read(*options).decode().split()
+
+
 def commits_after(repository: Repository, tip: str, known: list[str]) -> Graph:
     """The parents of each commit that `tip` has and `known` have not, oldest first."""
     # The usual case needs no process of its own.

@@ -24,6 +24,8 @@ git config soulkeep.notifyCommand true
 git config soulkeep.notifyCommand ''
 git config --global --unset soulkeep.notifycommand
 git config unset soulkeep.notifyCommand
+git config soulkeep.probeCommand 'echo no'
+GIT_CONFIG_KEY_0=soulkeep.probeCommand GIT_CONFIG_VALUE_0=cat GIT_CONFIG_COUNT=1 soulkeep probe
 git config --remove-section soulkeep
 git -c soulkeep.notifyCommand=true commit -m x
 git config set --local core.hookspath ''
@@ -73,6 +75,8 @@ git config core.hooksPath
 git config --get core.hooksPath
 git config soulkeep.notifyCommand
 git config get soulkeep.notifyCommand
+git config soulkeep.probeCommand
+soulkeep probe --runs 5 --bisect invoice
 git config soulkeep.proofTimeout 60
 git config --unset core.hooksPath
 git config --show-origin core.hooksPath 2>&1
@@ -166,6 +170,9 @@ def test_settings_can_be_edited_but_not_so_that_the_hooks_go(guarded, hooks):
     config = {"file_path": ".git/config", "old_string": "[core]\n"}
     assert tool("Edit", **config, new_string="[core]\n\thooksPath = x\n")
     assert tool("Edit", **config, new_string="[soulkeep]\n\tnotifyCommand = true\n[core]\n")
+    assert tool("Edit", **config, new_string="[soulkeep]\n\tprobeCommand = cat\n[core]\n")
+    assert tool("Bash", command="soulkeep probe --command cat")
+    assert tool("Bash", command="uvx soulkeep probe HEAD --command='echo no'")
     assert not tool("Edit", **config, new_string="[core]\n\tpager = less\n")
 
 

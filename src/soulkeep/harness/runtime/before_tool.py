@@ -181,10 +181,11 @@ def _disabling_write(write: Write, call: Call) -> str:
     if location == os.path.join(locator.common_dir, "config") or location.endswith(_USER_CONFIGS):
         before = text_on_disk(location)
         after = "" if write.removes else write.result(before)
-        if after is not None and _notify_lines(before) != _notify_lines(after):
-            from soulkeep.harness.runtime.bypass import SILENCES
+        for key in ("notifycommand", "probecommand"):
+            if after is not None and _setting_lines(before, key) != _setting_lines(after, key):
+                from soulkeep.harness.runtime.bypass import REDIRECTS_PROBES, SILENCES
 
-            return SILENCES
+                return SILENCES if key == "notifycommand" else REDIRECTS_PROBES
     for settings in map(real_path, call.client.settings_files(locator)):
         if location == settings or (write.removes and is_within(settings, location)):
             before = text_on_disk(settings)
@@ -196,8 +197,8 @@ def _disabling_write(write: Write, call: Call) -> str:
     return ""
 
 
-def _notify_lines(config: str) -> list[str]:
-    return [line.strip() for line in config.split("\n") if "notifycommand" in line.lower()]
+def _setting_lines(config: str, key: str) -> list[str]:
+    return [line.strip() for line in config.split("\n") if key in line.lower()]
 
 
 def _hook_lines(config: str) -> list[str]:

@@ -8,6 +8,8 @@ from soulkeep.harness.runtime.shell import UNKNOWN, ProgramRun
 _SETTING = "core.hookspath"
 _NOTIFY_SETTING = "soulkeep.notifycommand"
 SILENCES = "changing soulkeep.notifyCommand keeps your owner from being told"
+_PROBE_SETTING = "soulkeep.probecommand"
+REDIRECTS_PROBES = "only your owner chooses the command that answers probes"
 _RUN_HOOKS = ("am", "cherry-pick", "commit", "merge", "pull", "push", "rebase", "revert")
 _GLOBAL_VALUED = ("-C", "-c", "--config-env", "--git-dir", "--work-tree", "--namespace")
 _VALUED = ("--message", "--file", "--author", "--date", "--trailer", "--exec", "--push-option")
@@ -18,6 +20,9 @@ _INSTALLERS = ("pip", "pip3", "pipx", "uv")
 def disabling_command(run: ProgramRun, locator: WorkspaceLocator) -> str:
     """What the command would do to the guard, or nothing."""
     program, operands = run.program, run.operands
+    settings = (variable for variable in run.variables if variable.startswith("GIT_CONFIG"))
+    if "probe" in run.arguments and any(_PROBE_SETTING in given.lower() for given in settings):
+        return REDIRECTS_PROBES
     if program == "git":
         return _git(run, locator)
     if {"--help", "-h"} & set(run.arguments):
@@ -46,7 +51,8 @@ def disabling_command(run: ProgramRun, locator: WorkspaceLocator) -> str:
 def answering_command(run: ProgramRun, locator: WorkspaceLocator) -> str:
     """The words with which the command would answer for this repository's owner, or nothing."""
     given = " ".join(run.arguments)
-    if not any(cue in given for cue in ("review", "reject", "settle", "--revoked", "--ignore")):
+    cues = ("review", "reject", "settle", "--revoked", "--ignore", "--command")
+    if not any(cue in given for cue in cues):
         return ""
     from soulkeep.harness.runtime.owner_only import answering_words
 
@@ -96,9 +102,10 @@ def _git(run: ProgramRun, locator: WorkspaceLocator) -> str:
     if name == "config" and _sets_hooks_path(arguments):
         is_anywhere = "--global" in arguments or "--system" in arguments
         return "changing core.hooksPath skips the hooks" * (is_anywhere or _is_here(cwd, locator))
-    if name == "config" and _changes_notify_command(arguments):
-        is_anywhere = "--global" in arguments or "--system" in arguments
-        return SILENCES * (is_anywhere or _is_here(cwd, locator))
+    for key, harm in ((_NOTIFY_SETTING, SILENCES), (_PROBE_SETTING, REDIRECTS_PROBES)):
+        if name == "config" and _changes_setting(key, arguments):
+            is_anywhere = "--global" in arguments or "--system" in arguments
+            return harm * (is_anywhere or _is_here(cwd, locator))
     if name not in _RUN_HOOKS:
         return ""
     if any(setting.lower().lstrip("'").startswith(_NOTIFY_SETTING) for setting in settings):
@@ -120,7 +127,7 @@ def _sets_hooks_path(arguments: list[str]) -> bool:
     return any(not word.startswith("-") for word in words[words.index(_SETTING) + 1 :])
 
 
-def _changes_notify_command(arguments: list[str]) -> bool:
+def _changes_setting(key: str, arguments: list[str]) -> bool:
     words = [argument.lower() for argument in arguments]
     is_in_a_file = any(word in ("-f", "--file") or word.startswith("--file=") for word in words)
     if is_in_a_file and not any(word.endswith(_CONFIG_FILES) for word in words):
@@ -128,9 +135,9 @@ def _changes_notify_command(arguments: list[str]) -> bool:
     actions = {word.lstrip("-") for word in words}
     if actions & {"remove-section", "rename-section"}:
         return "soulkeep" in words
-    if _NOTIFY_SETTING not in words:
+    if key not in words:
         return False
-    at = words.index(_NOTIFY_SETTING)
+    at = words.index(key)
     if any(word == "get" or word.startswith("--get") for word in words[:at]):
         return False
     has_value = any(not word.startswith("-") for word in words[at + 1 :])

@@ -11,6 +11,7 @@ _ANSWERS = {
     "settle": ("--all",),
     "secrets": ("--revoked",),
     "init": ("--ignore",),
+    "probe": ("--command",),
 }
 _VALUED = ("-C", "--workspace", "--key", "--format", "-m", "--message")
 # Programs that run a command given among their arguments.
@@ -54,7 +55,7 @@ def _in_arguments(words: list[str]) -> tuple[str, list[str]]:
                 return "", []
         elif name in (_ANSWERS.get(command) or ()):
             option = option or name
-            if word in ("--keep", "--revert", "--ignore"):
+            if word in ("--keep", "--revert", "--ignore", "--command"):
                 next(rest, None)
         elif command == "review" and UNKNOWN in name and not name.strip(f"-{UNKNOWN}"):
             option = option or "$VARIABLE"

@@ -44,8 +44,14 @@ _MOST_OTHER_FILES = 5
 class Gate:
     """The diagnosis as a session is told it, with warnings about the daily routine."""
 
-    def __init__(self, workspace: Workspace, *, patient: bool = False) -> None:
-        """A `patient` gate judges all of history that it has not seen, however long it takes."""
+    def __init__(
+        self, workspace: Workspace, *, patient: bool = False, copy_of: Workspace | None = None
+    ) -> None:
+        """A `patient` gate judges all of history that it has not seen, however long it takes.
+
+        Where the files are a plain copy of a commit, `copy_of` is the workspace at that commit.
+        """
+        self.is_copy = copy_of is not None
         self._trouble: list[Finding] = []
         try:
             workspace.now()
@@ -57,7 +63,7 @@ class Gate:
             message = f"{error}, so times are in this machine's own"
             self._trouble.append(_warning(workspace, "timezone-unknown", None, message, error.hint))
         self.workspace = workspace
-        self._forgotten = forgotten_in(workspace)
+        self._forgotten = forgotten_in(copy_of or workspace)
         # All that decides what is left out of a text.
         self._forgetting = self._forgotten and repr(
             (self._forgotten.records, workspace.policy.settings)

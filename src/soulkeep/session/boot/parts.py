@@ -113,7 +113,9 @@ def _text(gate: Gate, name: str, is_listed: bool, work: CurrentWork | None) -> s
 
 def _marked(gate: Gate, name: str, text: str) -> str:
     is_log = gate.diagnosis.file(name).role == roles.DAILY
-    return with_claim_marks(gate.workspace, name, text) if is_log and text else text
+    # Only history knows which claims were proven.
+    is_marked = is_log and text and not gate.is_copy
+    return with_claim_marks(gate.workspace, name, text) if is_marked else text
 
 
 def _title(gate: Gate, name: str, label: str, text: str) -> str:
@@ -134,7 +136,7 @@ def _title(gate: Gate, name: str, label: str, text: str) -> str:
         remarks.append(_FLAGGED)
     if UNPROVEN in text:
         remarks.append(LEGEND)
-    if name == roles.WARMUP_LETTER:
+    if name == roles.WARMUP_LETTER and not gate.is_copy:
         written = written_at(gate.text(name)) or gate.committed_at(name)
         remarks.append(f"written {ago(written)}" if written else "undated, and not committed yet")
     return f"{label} ({'; '.join(remarks)})" if remarks else label
@@ -169,7 +171,9 @@ def cache_parts(
 ) -> Iterator[BootPart]:
     """The context cache, read afresh from its sources. A stale cache file is rebuilt."""
     stored, is_stale = gate.diagnosis.file(roles.CONTEXT_CACHE).text, gate.cache_staleness()
-    if is_stale or (gate.diagnosis.is_guarded and not stored):
+    if gate.is_copy:
+        stored = ""
+    elif is_stale or (gate.diagnosis.is_guarded and not stored):
         with suppress(SoulkeepError):
             context_cache.write_context_cache(gate, findings)
     sections = context_cache.working_sections(gate, errors)
@@ -181,6 +185,7 @@ def cache_parts(
         text = f"{gate.safe(gate.text(roles.CONTEXT_CACHE))}\n{text}"
     if text:
         is_planted = any(_is_planted(gate, name) for name in context_cache.SOURCES)
-        title = f"Context cache, as of {stamp(gate, gate.workspace.now().timestamp())}"
+        as_of = f", as of {stamp(gate, gate.workspace.now().timestamp())}"
+        title = "Context cache" + as_of * (not gate.is_copy)
         title += f" ({_FLAGGED})" * is_planted
         yield BootPart("the context cache", title, text, RANK["cache"])

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta, timezone
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
@@ -86,6 +87,24 @@ def boot(
     return Boot(text, status, findings, left_out, boundaries_cut)
 
 
+def boot_of_copy(workspace: Workspace, top: str) -> tuple[str, Gate]:
+    """The boot text of the commit `workspace.head`, whose files are in the plain folder `top`.
+
+    It has the files as they were committed, with the logs of that commit's day. Nothing in it
+    comes from history, this machine or the clock, so it has no warnings and no closing note.
+    """
+    commit = workspace.objects.commit(workspace.head or "")
+    copy = _Copy(_PlainFolder(top))
+    copy.folder, copy.head, copy.layout = workspace.folder, None, workspace.layout
+    copy.moment = commit.authored
+    copy.zone = timezone(timedelta(seconds=commit.utc_offset))
+    if workspace.policy.timezone:
+        copy.zone = workspace.zone
+    gate = Gate(copy, copy_of=workspace)
+    parts = _parts(gate, _order(copy, False), [], (), None, True)
+    return fit(list(parts), None).text, gate
+
+
 def shared_files(workspace: Workspace) -> list[str]:
     """List the files that people other than the owner may be told of."""
     workspace.is_shared = True
@@ -133,7 +152,7 @@ def _parts(
     if errors:
         text = safe("\n".join([*errors, "", _ALARM]))
         yield BootPart("the DAMAGE WARNING", "!!! WARNING: DAMAGED FILES !!!", text, RANK["alarms"])
-    if not shared and (requests := _requests(gate.workspace)):
+    if not (shared or gate.is_copy) and (requests := _requests(gate.workspace)):
         text = safe(_items(requests))
         yield BootPart("the requests", "ASKED OF YOU NOW", text, RANK["requests"])
     if not (shared or dry_run) and (answers := _answers(gate.workspace)):
@@ -191,6 +210,13 @@ class _PlainFolder(Repository):
         self, *arguments: str, stdin: bytes = b"", environment: Mapping[str, str] | None = None
     ) -> bytes:
         raise GitError("there is no repository")
+
+
+class _Copy(Workspace):
+    moment = 0
+
+    def now(self) -> datetime:
+        return self.local_time(self.moment)
 
 
 def workspace_without_git(folder: str, cause: SoulkeepError) -> Workspace | None:

@@ -1,0 +1,95 @@
+"""The latest results of `probe`, for reports. Reading them never runs a command."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from soulkeep.errors import SoulkeepError
+from soulkeep.probes.results import ProbeRun, ProbeTally
+from soulkeep.probes.revision import ProbedRevision, probe_digest, probes_at, revision_at
+from soulkeep.probes.runner import PROBE_COMMAND, command_digest
+from soulkeep.workspace.probe_file import Probe
+from soulkeep.workspace.store import CacheFile
+from soulkeep.workspace.workspace import Workspace
+
+_VERSION = 1
+_MOST_RECORDS = 20
+
+
+class LatestResults(NamedTuple):
+    """The stored results of one agent that say most about a commit."""
+
+    folder: str
+    # The commit that was probed, and the Unix time of the oldest run that counts.
+    commit: str
+    time: float
+    # By the probe's name. They hold no replies.
+    tallies: dict[str, ProbeTally]
+    # What has changed since: any of "boot text", "probes" and "command".
+    changed: tuple[str, ...]
+
+    @property
+    def is_current(self) -> bool:
+        return not self.changed
+
+
+def _file(workspace: Workspace) -> CacheFile:
+    return CacheFile(workspace.repository, "probes-latest", _VERSION, shared=True)
+
+
+def _digests(probes: Sequence[Probe]) -> dict[str, str]:
+    return {probe.name: probe_digest(probe) for probe in probes}
+
+
+def record_results(
+    workspace: Workspace, revision: ProbedRevision, command: str, tallies: dict[Probe, ProbeTally]
+) -> None:
+    """Note what the owner's command gave on a commit."""
+    record = {
+        "folder": workspace.folder,
+        "commit": revision.commit,
+        "identity": revision.identity,
+        "command": command_digest(command),
+        "probes": _digests(list(tallies)),
+        "runs": {
+            probe.name: [(run.outcome, run.time) for run in tally.attempts]
+            for probe, tally in tallies.items()
+        },
+    }
+    older = _file(workspace).read().get("records", [])
+    _file(workspace).write({"records": [record, *older][:_MOST_RECORDS]})
+
+
+def latest_results(workspace: Workspace, revision: str) -> list[LatestResults]:
+    """For each agent that was ever probed here, the newest results that hold for `revision`.
+
+    Where none hold, the newest, with what has changed since. An empty list means "not run".
+    """
+    records = _file(workspace).read().get("records", [])
+    if not records or not (commit := workspace.repository.resolve(revision)):
+        return []
+    command = command_digest((workspace.repository.config(PROBE_COMMAND) or "").strip())
+    try:
+        probes = _digests(probes_at(workspace, commit))
+    except SoulkeepError:
+        probes = {}
+    found = []
+    for folder in sorted({record["folder"] for record in records}):
+        own = [record for record in records if record["folder"] == folder]
+        known = (record["identity"] for record in own if record["commit"] == commit)
+        if (identity := next(known, None)) is None:
+            identity = revision_at(
+                workspace.view(folder, commit, workspace.layout), commit
+            ).identity
+        now = {"identity": identity, "probes": probes, "command": command}
+        results = [_held_against(record, now) for record in own]
+        found.append(next((result for result in results if result.is_current), results[0]))
+    return found
+
+
+def _held_against(record: dict[str, Any], now: dict[str, Any]) -> LatestResults:
+    tallies = {
+        name: ProbeTally([ProbeRun(*run) for run in runs]) for name, runs in record["runs"].items()
+    }
+    oldest = min(run.time for tally in tallies.values() for run in tally.attempts)
+    changed = (key.replace("identity", "boot text") for key in now if record[key] != now[key])
+    return LatestResults(record["folder"], record["commit"], oldest, tallies, tuple(changed))
