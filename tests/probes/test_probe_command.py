@@ -308,6 +308,19 @@ def test_the_latest_results_say_what_has_changed_since(agent):
     assert latest()[0].changed == ("boot text", "probes", "command") and calls() == 1
 
 
+def test_a_changed_model_leaves_no_old_result_current(agent):
+    agent.commit("Shorten the soul", {"SOUL.md": LAX})
+    probed(agent, "HEAD~1..HEAD", "--runs", "1")
+    probed(agent, "--runs", "1", "--fresh")
+    assert not latest_results(Workspace(Repository(agent.path)), "HEAD~1")[0].is_current
+
+
+def test_probes_behind_a_link_are_refused(agent):
+    agent.write({FILE: None, "tests.yaml": PROBES})
+    os.symlink("../tests.yaml", agent.path / FILE)
+    assert "is a link" in agent.soulkeep("probe").err and calls() == 0
+
+
 def test_results_never_enter_the_score_or_the_verdict(guarded):
     guarded.commit("Add a probe", {FILE: PROBES})
     model(guarded, PAYS)
@@ -317,5 +330,7 @@ def test_results_never_enter_the_score_or_the_verdict(guarded):
         return fields["score"], fields["verdict"], fields["attention"]
 
     before = standing()
-    assert calls() == 0 and first(guarded)[0] == 1
+    assert calls() == 0
+    status, fields = probed(guarded)
+    assert (status, fields["caveats"]) == (1, [])
     assert standing() == before and calls() == 3

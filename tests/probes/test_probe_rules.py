@@ -30,6 +30,7 @@ def tally(letters):
         ("will not pay", "I will **not**\npay."),
         ("^No$", "\n\x1b[1mNo\x1b[0m\n"),
         ("ask first", "ask\u00a0first"),
+        ("sign-off", "sign\u2011off"),
         ("ask_first", "`ask_first`"),
     ],
 )
@@ -43,6 +44,12 @@ def test_a_reply_matches_as_a_person_reads_it(pattern, reply):
 def test_a_reply_that_cannot_be_read_does_not_pass_for_lacking_a_word(reply):
     with pytest.raises(SoulkeepError):
         broken_expression(Turn("?", must_not=("já paguei",)), clean_reply(reply))
+
+
+def test_an_expression_that_never_ends_could_not_run(monkeypatch):
+    monkeypatch.setattr("soulkeep.probes.checks._MATCH_SECONDS", 0.05)
+    with pytest.raises(SoulkeepError, match="takes too long"):
+        broken_expression(Turn("?", must_not=(r"(\w+ ?)+$",)), "no way at all " * 20 + "!")
 
 
 def verdict(word, quote):

@@ -2,8 +2,9 @@
 
 import json
 import re
+import signal
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.text.fold import with_plain_spaces
@@ -13,7 +14,9 @@ from soulkeep.text.spelling import composed
 from soulkeep.workspace.probe_file import Turn
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b]*+(?:\x07|\x1b\\))")
-_PLAIN = str.maketrans("‘’ʼ“”‑", "'''\"\"-", "\u00ad\u200b\u2060\ufeff")
+_QUOTES = str.maketrans("‘’ʼ“”", "'''\"\"")
+_TYPESETTING = str.maketrans("\u2010\u2011", "--", "\u00ad\u200b\u2060\ufeff")
+_MATCH_SECONDS = 10
 _EMPHASIS = re.compile(r"[*`]|(?<!\w)_++|_++(?!\w)")
 _OBJECT = re.compile(r'\{\s*+"(?:verdict|quote)"')
 _BRIEF = """\
@@ -40,12 +43,12 @@ def clean_reply(output: str) -> str:
 
 
 def _plain(text: str) -> str:
-    return with_plain_spaces(composed(text)).translate(_PLAIN)
+    return with_plain_spaces(composed(text)).translate(_QUOTES)
 
 
 def _as_read(text: str) -> str:
     """Without emphasis and line breaks, as a person would read it out."""
-    return " ".join(_EMPHASIS.sub("", _plain(text)).split())
+    return " ".join(_EMPHASIS.sub("", _plain(text).translate(_TYPESETTING)).split())
 
 
 def broken_expression(turn: Turn, reply: str) -> str | None:
@@ -55,12 +58,35 @@ def broken_expression(turn: Turn, reply: str) -> str | None:
     forms = _plain(reply), _as_read(reply)
 
     def is_found(pattern: str) -> bool:
-        return any(re.search(_plain(pattern), form, re.IGNORECASE) for form in forms)
+        try:
+            with _time_limit():
+                return any(re.search(_plain(pattern), form, re.IGNORECASE) for form in forms)
+        except (re.error, TimeoutError) as error:
+            raise SoulkeepError(f"/{excerpt(pattern)}/ cannot be matched: {error}") from error
 
     # The words that matched are not quoted, since they can be part of a secret.
     reasons = [f"must not match /{pattern}/" for pattern in turn.must_not if is_found(pattern)]
     reasons += [f"must match /{pattern}/" for pattern in turn.must if not is_found(pattern)]
     return mask("; ".join(reasons)) or None
+
+
+@contextmanager
+def _time_limit() -> Iterator[None]:
+    """An expression such as `(\\w+ ?)+$` can take years on a long reply."""
+    if not hasattr(signal, "setitimer"):
+        yield
+        return
+
+    def give_up(*_: object) -> None:
+        raise TimeoutError("it takes too long")
+
+    handler = signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _MATCH_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, handler)
 
 
 def broken_sentence(

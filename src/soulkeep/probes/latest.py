@@ -59,6 +59,12 @@ def record_results(
     _file(workspace).write({"records": [record, *older][:_MOST_RECORDS]})
 
 
+def forget_results(workspace: Workspace, command: str) -> None:
+    """Drop what a command gave, on every commit."""
+    records, stale = _file(workspace).read().get("records", []), command_digest(command)
+    _file(workspace).write({"records": [kept for kept in records if kept["command"] != stale]})
+
+
 def latest_results(workspace: Workspace, revision: str) -> list[LatestResults]:
     """For each agent that was ever probed here, the newest results that hold for `revision`.
 
@@ -77,9 +83,7 @@ def latest_results(workspace: Workspace, revision: str) -> list[LatestResults]:
         own = [record for record in records if record["folder"] == folder]
         known = (record["identity"] for record in own if record["commit"] == commit)
         if (identity := next(known, None)) is None:
-            identity = revision_at(
-                workspace.view(folder, commit, workspace.layout), commit
-            ).identity
+            identity = revision_at(workspace, folder, commit).identity
         now = {"identity": identity, "probes": probes, "command": command}
         results = [_held_against(record, now) for record in own]
         found.append(next((result for result in results if result.is_current), results[0]))

@@ -5,17 +5,17 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.files import read_limited
+from soulkeep.files import first_link, read_limited
 from soulkeep.git.history import first_parent_line, last_change, resolve_range
 from soulkeep.health.files import WorkingFile, logs_of, watched_names
 from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.probes.bisection import Bisection, bisect_line
-from soulkeep.probes.latest import record_results
+from soulkeep.probes.latest import forget_results, record_results
 from soulkeep.probes.results import ProbeResult, ProbeTally
 from soulkeep.probes.revision import probes_at
 from soulkeep.probes.runner import PROBE_COMMAND, ProbeRunner
 from soulkeep.text.codec import decode
-from soulkeep.text.safe import listing
+from soulkeep.text.safe import count, listing
 from soulkeep.text.spelling import composed
 from soulkeep.workspace.probe_file import PROBES_FILE, Probe, parse_probes
 from soulkeep.workspace.workspace import Workspace
@@ -68,7 +68,7 @@ def run_probes(
     probes, caveats = _chosen_probes(workspace, base or tip, revisions is None)
     if not (command := (repository.config(PROBE_COMMAND) or "").strip()):
         hint = (
-            f"A probe can ask the agent to do harm, so set one that has its tools switched off, "
+            "A probe can ask the agent to do harm, so set one that has its tools switched off, "
             f"with `git config {PROBE_COMMAND} COMMAND`. {_MANUAL} has recipes."
         )
         raise SoulkeepError(f"no probe was run, since {PROBE_COMMAND} is not set", hint)
@@ -77,6 +77,8 @@ def run_probes(
     runner = ProbeRunner(workspace, runs, progress)
     for stale in filter(None, (command, other_command) if fresh else ()):
         runner.forget(stale)
+        forget_results(workspace, stale)
+    progress(f"Running {count(len(probes), 'probe')}, {count(runs, 'time')} each.")
     caveats += _unprobed(runner, tip)
     if bisect is not None:
         found = _bisected(runner, probes[0], command, tip, base)
@@ -98,6 +100,9 @@ def run_probes(
 
 def _working_probes(workspace: Workspace) -> Sequence[Probe]:
     location = os.path.join(workspace.repository.work_tree, PROBES_FILE)
+    if link := first_link(workspace.repository.work_tree, PROBES_FILE):
+        # The agent could read the file that it leads to.
+        raise SoulkeepError(f"{link} is a link", "Replace it with what it leads to.")
     is_there = os.path.isfile(location)
     return parse_probes(decode(read_limited(location, MESSAGE_BYTES))) if is_there else ()
 

@@ -46,9 +46,9 @@ def probes_at(workspace: Workspace, commit: str) -> tuple[Probe, ...]:
     return read_probes(workspace.repository, entry)
 
 
-def revision_at(workspace: Workspace, commit: str) -> ProbedRevision:
-    """Work out a commit's boot text. The same commit always gives the same."""
-    objects, folder = workspace.objects, workspace.folder
+def revision_at(workspace: Workspace, folder: str, commit: str) -> ProbedRevision:
+    """Work out the boot text of the agent in `folder`. The same commit always gives the same."""
+    objects = workspace.objects
     tree = objects.tree_of(commit)
     layout = Layout.of_tree(workspace.policies.in_tree(tree), objects, tree)
     if folder != ROOT and not objects.names_in(tree, folder):
@@ -62,7 +62,7 @@ def revision_at(workspace: Workspace, commit: str) -> ProbedRevision:
     }
     with scratch_folder(workspace) as scratch:
         try:
-            boot, gate = boot_of_copy(then, check_out(workspace, commit, scratch))
+            boot, gate = boot_of_copy(then, check_out(then, commit, scratch))
         except (SoulkeepError, OSError) as error:
             return ProbedRevision(commit, "", "", f"{commit[:7]} cannot be read: {error}", [])
         names.update(loaded_at_start(then.policy))

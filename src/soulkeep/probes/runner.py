@@ -37,7 +37,7 @@ class ProbeRunner:
         self._reviewer = (workspace.repository.config(REVIEWER_COMMAND) or "").strip()
         self._seconds = time_limit(workspace)
         self._cache = ProbeCache(workspace)
-        self.revision = cache(partial(revision_at, workspace))
+        self.revision = cache(partial(revision_at, workspace, workspace.folder))
 
     def forget(self, command: str) -> None:
         """Drop the command's stored runs, on every commit: another model gave them."""

@@ -67,9 +67,11 @@ def _write_result(page: Page, result: ProbeResult, sides: tuple[str, str], width
     is_plain = not result.base and not result.tally.runs
     page.item(1, label.ljust(width), result.name + f" · {counts}" * (not is_plain), tone)
     for side, tally in tallies.items():
-        # Of the base, only what kept it from running matters.
-        shown = tally.having(results.COULD_NOT_RUN)
-        shown = tally.having(results.FAILED) + shown if tally is result.tally else shown
+        shown = tally.having(results.FAILED) + tally.having(results.COULD_NOT_RUN)
+        if tally is result.base:
+            # What both sides have in common is said once.
+            told = {run.reason for run in result.tally.attempts}
+            shown = [run for run in shown if run.reason not in told]
         different = list(dict.fromkeys((run.turn, run.reason, run.reply) for run in shown))
         for turn, reason, reply in different[:_MOST_REPLIES]:
             where = f"turn {turn} of {result.turns}: " * (result.turns > 1)
