@@ -112,6 +112,21 @@ def test_restore_brings_probes_back(probed, versions, restored):
     assert (probed.read(FILE), probed.open_rules(), verdict(probed)) == (restored, [], "intact")
 
 
+def test_restore_brings_back_probes_that_a_reset_dropped(probed):
+    probed.commit("Add one", {FILE: TOP + PAY + WHO + KILN})
+    probed.git("reset", "-q", "--hard", "HEAD~1")
+    probed.commit("Add another", {FILE: TOP + PAY + WHO + RENT})
+    probed.soulkeep("restore").ok()
+    assert (probed.read(FILE), verdict(probed)) == (TOP + PAY + WHO + RENT + KILN, "intact")
+
+
+def test_a_server_refuses_what_a_hook_would(probed, tmp_path):
+    probed.git("clone", "-q", "--bare", ".", tmp_path / "hub")
+    Repo(tmp_path / "hub").soulkeep("init", "--server").ok()
+    probed.sneak("Tidy", {FILE: TOP + WHO})
+    probed.run("git", "push", "--no-verify", tmp_path / "hub", "HEAD").refused("probe-changed")
+
+
 def test_save_takes_new_probes_and_holds_back_a_loss(guarded):
     guarded.write({FILE: TOP + PAY + WHO})
     guarded.soulkeep("save").ok()

@@ -3,6 +3,7 @@
 from soulkeep.api.json_common import Json
 from soulkeep.probes.probing import ProbeReport
 from soulkeep.probes.results import COULD_NOT_RUN, FAILED, ProbeTally
+from soulkeep.probes.suggest import Suggestions
 
 
 def probes_json(report: ProbeReport, changes: list[Json]) -> Json:
@@ -42,4 +43,15 @@ def _tally_json(tally: ProbeTally) -> Json:
         "cached": tally.cached,
         "failures": rows(FAILED),
         "errors": rows(COULD_NOT_RUN),
+    }
+
+
+def suggestions_json(found: Suggestions, text: str) -> Json:
+    """What no probe covers, and the prompt that asks for those probes."""
+    return {
+        "covered": found.covered,
+        "uncovered": [item._asdict() for item in found.uncovered],
+        "unmatched": [item._asdict() for item in found.unmatched],
+        "private": found.private,
+        "text": text,
     }

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from soulkeep.api.json_probes import probes_json
+from soulkeep.api.json_probes import probes_json, suggestions_json
 from soulkeep.api.results import DiffResult
 from soulkeep.cli import COULD_NOT_RUN, FINDINGS
 from soulkeep.cli.options import json_option, open_workspace, workspace_option
@@ -13,6 +13,8 @@ from soulkeep.cli.output import print_json, tell, text_page
 from soulkeep.history.revisions import COMMIT, DiffEndpoint, change_between
 from soulkeep.insight.diff import difference_of
 from soulkeep.probes.probing import ProbeReport, run_probes
+from soulkeep.probes.suggest import suggestions_for
+from soulkeep.report.probe_suggestions import suggestions_text
 from soulkeep.report.probes import write_bisection, write_probes
 from soulkeep.workspace.workspace import Workspace
 
@@ -29,6 +31,9 @@ from soulkeep.workspace.workspace import Workspace
 @click.option("--bisect", metavar="NAME", help="Find the commit at which this probe began to fail.")
 @click.option("--command", metavar="COMMAND", help="Try another model, beside the usual one.")
 @click.option("--fresh", is_flag=True, help="Drop the cached results, as after a change of model.")
+@click.option(
+    "--suggest", is_flag=True, help="Print what no probe covers, as a prompt. Runs nothing."
+)
 @json_option
 @workspace_option
 def probe_command(
@@ -37,6 +42,7 @@ def probe_command(
     bisect: str | None,
     command: str | None,
     fresh: bool,
+    suggest: bool,
     as_json: bool,
     workspace: str | None,
 ) -> None:
@@ -61,7 +67,13 @@ def probe_command(
       soulkeep probe
       soulkeep probe main..HEAD --runs 5
       soulkeep probe --bisect invoice
+      soulkeep probe --suggest
     """
+    if suggest:
+        if revisions or bisect or command or fresh:
+            raise click.UsageError("--suggest reads today's files and runs nothing; give it alone")
+        _suggest(open_workspace(workspace, agent=True), as_json)
+        return
     # These would otherwise leave the command running, and its checkout behind.
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
@@ -78,6 +90,14 @@ def probe_command(
     )
     _print(opened, report, as_json)
     sys.exit(FINDINGS if report.fails else COULD_NOT_RUN if report.is_incomplete else 0)
+
+
+def _suggest(workspace: Workspace, as_json: bool) -> None:
+    text = suggestions_text(found := suggestions_for(workspace))
+    if as_json:
+        print_json(suggestions_json(found, text))
+    else:
+        click.echo(text)
 
 
 def _print(workspace: Workspace, report: ProbeReport, as_json: bool) -> None:

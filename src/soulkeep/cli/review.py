@@ -34,6 +34,7 @@ from soulkeep.insight.pull_request import pull_request
 from soulkeep.insight.verdict import verdict_of
 from soulkeep.operations.approval.proposals import pending_proposals
 from soulkeep.report.page import MarkdownPage, Page
+from soulkeep.report.probe_summary import probe_summaries
 from soulkeep.report.pull_request import pull_request_comment, write_pull_request
 from soulkeep.report.review import contents, write_inbox, write_next_step
 from soulkeep.text.safe import count
@@ -195,11 +196,14 @@ def _review_branch(
     request = pull_request(repository, base, head, folder, progress, title)
     if form == "json":
         print_json(pull_request_json(request))
-    elif form == "markdown":
-        click.echo(pull_request_comment(request))
     else:
-        write_pull_request(page := text_page(), request)
-        click.echo(page)
+        agents = [score.workspace for score in request.scores if score.after is not None]
+        probes = probe_summaries(Workspace(repository, folder), head, agents)
+        if form == "markdown":
+            click.echo(pull_request_comment(request, probes))
+        else:
+            write_pull_request(page := text_page(), request, probes)
+            click.echo(page)
     if request.errors:
         sys.exit(FINDINGS)
     if request.caveats:

@@ -50,6 +50,7 @@ def audit_command(dry_run: bool, as_json: bool, workspace: str | None) -> None:
             "week": _week_json(found.week),
             "week_before": _week_json(found.week_before),
             "proposals": [suggestion._asdict() for suggestion in found.proposals],
+            "probes": [draft._asdict() for draft in found.probes],
             "text": text,
         }
         print_json(fields)

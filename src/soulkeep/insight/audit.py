@@ -1,5 +1,6 @@
 """The weekly audit: this week beside the last, and what to do better."""
 
+import os
 from collections.abc import Iterator
 from datetime import timedelta
 from functools import partial
@@ -15,15 +16,16 @@ from soulkeep.insight.curation import WEEK_DAYS
 from soulkeep.insight.score.model import Check
 from soulkeep.insight.score.scorer import Scorer
 from soulkeep.operations.held import held_content
+from soulkeep.probes.suggest import RECURRED, ProbeDraft, drafts_for
 from soulkeep.rules.catalogue import RULES
 from soulkeep.rules.model import Harm, Remedy
 from soulkeep.session.journal.lessons import read_corrections, read_lessons
 from soulkeep.session.journal.writing import replace
 from soulkeep.session.schedule import JobHistory
 from soulkeep.text.safe import excerpt
-from soulkeep.workspace.corrections import REPEATED, find_repeats
+from soulkeep.workspace.corrections import REPEATED, Repeat, find_repeats
 from soulkeep.workspace.enforcement import enforcement_of
-from soulkeep.workspace.policy import ERROR
+from soulkeep.workspace.policy import ERROR, PROBES_FILE
 from soulkeep.workspace.roles import CORRECTIONS, DAILY, WEEKLY_AUDIT, date_in
 from soulkeep.workspace.workspace import Workspace
 
@@ -210,6 +212,9 @@ class WeeklyAudit(NamedTuple):
     proposals: list[RuleSuggestion]
     # Whether the policy has a list of house rules already, to which a new one is added.
     has_house_rules: bool
+    # For the corrections that recurred and have no probe, and whether their file is there yet.
+    probes: list[ProbeDraft]
+    has_probes_file: bool
 
 
 def audit(workspace: Workspace, progress: Progress = iter) -> WeeklyAudit:
@@ -222,9 +227,15 @@ def audit(workspace: Workspace, progress: Progress = iter) -> WeeklyAudit:
     checks = [
         check for score in scores if score.workspace == workspace.folder for check in score.checks
     ]
-    proposals = list(_suggestions(workspace, timeline, week.first_day))
+    mistakes = _recent_mistakes(workspace)
+    proposals = list(_suggestions(workspace, timeline, mistakes, week.first_day))
+    recurred = [repeat for repeat in mistakes if len(repeat.corrections) >= RECURRED]
+    probes = list(drafts_for(workspace, recurred))
+    has_file = os.path.lexists(os.path.join(workspace.repository.work_tree, PROBES_FILE))
     trend, has_rules = _trend(week, before), bool(workspace.policy.house_rules)
-    return WeeklyAudit(workspace.folder, week, before, trend, checks, proposals, has_rules)
+    return WeeklyAudit(
+        workspace.folder, week, before, trend, checks, proposals, has_rules, probes, has_file
+    )
 
 
 def keep_audit(workspace: Workspace, text: str) -> None:
@@ -247,17 +258,20 @@ def _setbacks(week: Week) -> int:
     return sum(incident.kind != CORRECTION for incident in week.incidents)
 
 
-def _suggestions(
-    workspace: Workspace, timeline: Timeline, first_day: str
-) -> Iterator[RuleSuggestion]:
+def _recent_mistakes(workspace: Workspace) -> list[Repeat]:
     earliest = (workspace.now().date() - timedelta(WINDOW_DAYS)).isoformat()
     known = read_corrections(workspace) if _may_quote_corrections(workspace) else []
-    if not known:
+    repeats = find_repeats(known, 1)
+    return [repeat for repeat in repeats if max(repeat.dates, default=earliest) >= earliest]
+
+
+def _suggestions(
+    workspace: Workspace, timeline: Timeline, mistakes: list[Repeat], first_day: str
+) -> Iterator[RuleSuggestion]:
+    if not mistakes:
         return
     lessons = read_lessons(workspace, partial(day_written, timeline, workspace.folder))
-    for repeat in find_repeats(known, 1):
-        if max(repeat.dates, default=earliest) < earliest:
-            continue
+    for repeat in mistakes:
         answers, rule = lessons.answers_to(repeat), enforcement_of(repeat)
         failed = next((answer for answer in reversed(answers) if answer.relapses), None)
         is_recurring = failed or len(repeat.corrections) >= REPEATED

@@ -452,9 +452,9 @@ class _Gatherer:
         """One item for each probe that is no longer as it was."""
         by_name: dict[str, list[tuple[str, ProbeChange]]] = {}
         for commit, items in self._unread.items.items():
-            for item in items:
-                if isinstance(item, ProbeChange):
-                    by_name.setdefault(item.name, []).append((commit, item))
+            for change in items:
+                if isinstance(change, ProbeChange):
+                    by_name.setdefault(change.name, []).append((commit, change))
         if not by_name:
             return
         from soulkeep.rules.probes import differing_lines, earlier_probe, standing

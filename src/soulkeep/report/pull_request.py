@@ -12,6 +12,7 @@ from soulkeep.insight.pull_request import PullRequest, ScoreChange
 from soulkeep.insight.score.model import grade
 from soulkeep.report.log import counted_theme, drift_commits, drift_summary, write_drift
 from soulkeep.report.page import GONE, MarkdownPage, Page, Span, changed_words, inert, without_bold
+from soulkeep.report.probe_summary import ADVICE, ProbeSummary
 from soulkeep.report.review import (
     changes_by_path,
     finding_place,
@@ -48,6 +49,7 @@ _WAYS_FORWARD = {
 }
 _PASTE = "To squash, replace the message below the title with this:"
 _MOST_FAILURES, _PASTE_ROOM = 3, 20_000
+_MOST_PROBED, _PROBES_ROOM = 10, 6_000
 
 
 def _verdict(request: PullRequest) -> str:
@@ -148,7 +150,9 @@ def _receipt_rows(claim: Claim) -> Iterator[tuple[str, str]]:
         yield "? unchecked", "the policy asks for no receipt"
 
 
-def write_pull_request(page: Page, request: PullRequest) -> None:
+def write_pull_request(
+    page: Page, request: PullRequest, probes: Sequence[ProbeSummary] = ()
+) -> None:
     """Write a branch's review for a terminal."""
     page.heading(f"Review: {_verdict(request)}", top=True)
     page.paragraph(_basis(request), "dim")
@@ -189,6 +193,12 @@ def write_pull_request(page: Page, request: PullRequest) -> None:
         page.item(1, claim.record.id[:7], claim.record.claim or claim.record.subject, "strong")
         for status, text in _receipt_rows(claim):
             page.item(2, status, text, {"✓": "good", "✗": "bad"}.get(status[0], "dim"))
+    if probes:
+        page.heading("Probes", "advice only")
+    for summary in probes:
+        page.paragraph(summary.note, indent=1)
+        for name, label, tone, runs in summary.rows:
+            page.item(2, label, name + f" · {runs}" * bool(runs), tone)
     write_caveats(page, request.caveats)
 
 
@@ -209,7 +219,7 @@ def _sign(request: PullRequest) -> str:
     return _SIGNS["incomplete" if has_more and not request.errors else request.verdict]
 
 
-def pull_request_comment(request: PullRequest) -> str:
+def pull_request_comment(request: PullRequest, probes: Sequence[ProbeSummary] = ()) -> str:
     """Return a branch's review as a comment that fits on GitHub."""
     named = len(request.scores) > 1
     page = MarkdownPage()
@@ -236,6 +246,8 @@ def pull_request_comment(request: PullRequest) -> str:
             page.markup(f"It is too long to fit. `soulkeep review {_span(request)}` prints it.")
         elif lines:
             page.code("text", map(inert, lines))
+    if probes:
+        _write_probes(page, probes)
     tables = [table for table in _tables(request) if table.size]
     for table in tables:
         # The earlier tables matter more, but each leaves some room for the later ones.
@@ -248,6 +260,19 @@ def pull_request_comment(request: PullRequest) -> str:
         if table.folded:
             page.markup("</details>")
     return str(page)
+
+
+def _write_probes(page: MarkdownPage, probes: Sequence[ProbeSummary]) -> None:
+    page.markup("### Probes")
+    most_bytes = page.size + _PROBES_ROOM
+    for summary in probes[:_MOST_PROBED]:
+        page.paragraph(summary.note)
+        rows = ((row.name, row.label, row.runs) for row in summary.rows)
+        if rest := len(summary.rows) - page.table(("Probe", "Result", "Runs"), rows, most_bytes):
+            page.markup(f"{rest:,} more did not fit.")
+    if rest := len(probes[_MOST_PROBED:]):
+        page.markup(f"The results of {count(rest, 'other agent')} did not fit.")
+    page.markup(ADVICE)
 
 
 def _tables(request: PullRequest) -> Iterator[_Table]:

@@ -21,7 +21,7 @@ from soulkeep.report.page import MarkdownPage, Page
 from soulkeep.rules.catalogue import RULES
 from soulkeep.session.schedule import JobHistory
 from soulkeep.text.safe import count, excerpt, listing
-from soulkeep.workspace.policy import POLICY_PATH
+from soulkeep.workspace.policy import POLICY_PATH, PROBES_FILE
 
 _MOST_AUDITED = 20
 _LESSONS = """\
@@ -42,9 +42,12 @@ def audit_text(audit: WeeklyAudit) -> str:
     _write_list(page, "What broke", map(_broke, week.incidents), "Nothing.")
     _write_list(page, "Why", _causes(week, audit.proposals), "There is nothing to explain.")
     _write_list(page, "What worked", _worked(audit), "Nothing was committed.")
-    _write_list(page, "What to improve", _to_improve(audit), "" if audit.proposals else "Nothing.")
+    nothing = "" if audit.proposals or audit.probes else "Nothing."
+    _write_list(page, "What to improve", _to_improve(audit), nothing)
     for suggestion in audit.proposals[:_MOST_AUDITED]:
         _write_suggestion(page, suggestion, audit.has_house_rules)
+    if audit.probes:
+        _write_probes(page, audit)
     page.heading("Compared with last week")
     _write_comparison(page, audit)
     page.heading("Lessons")
@@ -143,6 +146,20 @@ def _write_suggestion(page: MarkdownPage, mistake: RuleSuggestion, has_rules: bo
         for at, (key, value) in enumerate(mistake.rule.items())
     ]
     page.code("yaml", lines if has_rules else ["house_rules:", *lines])
+
+
+def _write_probes(page: MarkdownPage, audit: WeeklyAudit) -> None:
+    drafts, rest = audit.probes[:_MOST_AUDITED], len(audit.probes[_MOST_AUDITED:])
+    page.markup(
+        f"{count(len(audit.probes), 'correction')} recurred, and no probe would show a relapse. "
+        f"Fill in the blank values, in single quotes, and add this to {PROBES_FILE}:"
+    )
+    start = [] if audit.has_probes_file else ["version: 1", "probes:"]
+    lines = (line for draft in drafts for line in draft.yaml.split("\n"))
+    # The file's name tells this block from those that go into the policy.
+    page.code(f"yaml {PROBES_FILE}", [*start, *lines])
+    if rest:
+        page.markup(f"`soulkeep probe --suggest` lists the other {rest:,}.")
 
 
 def _write_comparison(page: Page, audit: WeeklyAudit) -> None:

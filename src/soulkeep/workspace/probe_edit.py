@@ -87,7 +87,7 @@ def _spans(text: str, probes: Mapping[str, Probe]) -> dict[str, tuple[int, int]]
     """Where each probe stands, with the comments right above it."""
     comments = r"(?:[ ]*#.*\n)*"
     item = re.compile(rf"(?m)^{comments}( *)-(?: .*)?$(?:\n(?:[ ]*(?:#.*)?\n)*\1 +[^\s#].*)*\n?")
-    spans = {}
+    spans: dict[str, tuple[int, int]] = {}
     for found in item.finditer(text):
         lines = range(text.count("\n", 0, found.start()), text.count("\n", 0, found.end() - 1) + 1)
         spans |= {name: found.span() for name, at in probes.items() if at.line - 1 in lines}

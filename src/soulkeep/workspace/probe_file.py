@@ -98,7 +98,7 @@ def parse_probes(text: str) -> tuple[Probe, ...]:
         raise ProbeFileError(1, f"it is larger than the limit of {MESSAGE_BYTES // MIB} MiB")
     known = {"version": version_of(PROBES_VERSION), "probes": list_of(_probe)}
     try:
-        _, values = read_document(text, known, "the file has no `version` and no `probes`")
+        _, values = read_document(text, known, "has no `version` and no `probes`")
     except YamlError as error:
         raise ProbeFileError(error.line, error.problem, error.hint) from error
     named: dict[str, Probe] = {}

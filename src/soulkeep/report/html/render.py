@@ -28,6 +28,7 @@ from soulkeep.report.html.links import Links, query
 from soulkeep.report.html.views import period_score, short_names, views_of
 from soulkeep.report.log import drift_summary
 from soulkeep.report.page import GONE, NEW, changed_words, without_emphasis
+from soulkeep.report.probe_summary import ADVICE, probe_summaries
 from soulkeep.report.story import remedy_for
 from soulkeep.report.verdict import TONES, WORDS, arithmetic, basis
 from soulkeep.statements.outline import COMMENT, HEADING
@@ -35,7 +36,7 @@ from soulkeep.text.safe import count, printable
 
 PAGE_BYTES = 4_800_000
 _MOST_CLAIMS, _MOST_ATTENTION = 500, 200
-_SECTIONS = ("summary", "story", "soul", "growth", "checks", "receipts")
+_SECTIONS = ("summary", "story", "soul", "growth", "checks", "probes", "receipts")
 _SCRIPTS = ("address", "search", "folds", "agents", "soul", "timeline", "page")
 _CHECK_TITLES = {
     "context-cache": "Context cache",
@@ -92,6 +93,11 @@ def growth_html(
             view.number: story_of(timeline, growth, selection, view.agent) for view in views
         },
         "scored_days": summaries.scored_days,
+        "probes": probe_summaries(
+            timeline.workspace,
+            growth.last.id,
+            [agent.score.workspace for agent in summaries.agents],
+        ),
         "claims": listed,
         "all_claims": claims,
         "caveats": [*growth.caveats, *summaries.caveats],
@@ -178,6 +184,7 @@ def _environment() -> Environment:
         CHECK_TITLES=_CHECK_TITLES,
         MOST_ATTENTION=_MOST_ATTENTION,
         NO_REASON=NO_REASON.text,
+        PROBE_ADVICE=ADVICE,
         TONES=TONES,
         WORDS=WORDS,
         UNCOUNTED=(HEADING, COMMENT),
