@@ -245,6 +245,10 @@ class _Inquiry:
     def _is_superseded(self, drop: Drop) -> bool:
         later = self._versions.get(drop.path, ())
         versions = self._workspace.versions
+        if drop.path == PROBES_FILE:
+            from soulkeep.rules.probes import have_returned
+
+            return have_returned(self._workspace, drop.base, drop.saved, later)
         if drop.place.role != roles.STATE or versions.get(drop.saved).is_opaque:
             return bool(later)
         base, saved = (_utf8(versions.get(entry).text) for entry in (drop.base, drop.saved))

@@ -140,3 +140,15 @@ def are_back(workspace: Workspace, evidence: ChangedStatements, version: Version
     if error_in(workspace, version):
         return False
     return {probe.digest for probe in probes_in(workspace, version)}.issuperset(evidence.gone)
+
+
+def have_returned(
+    workspace: Workspace, base: Entry | None, saved: Entry, later: Sequence[Entry | None]
+) -> bool:
+    """Whether each probe that was written between `base` and `saved` is named in a later file."""
+    before, written, *since = (
+        () if error_in(workspace, version) else probes_in(workspace, version)
+        for version in map(workspace.versions.get, (base, saved, *later))
+    )
+    known, names = {at.digest for at in before}, {at.name for file in since for at in file}
+    return all(probe.digest in known or probe.name in names for probe in written)
