@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -49,6 +50,9 @@ def test_results_are_not_run_then_current_then_stale(guarded, branch, tmp_path):
     assert guarded.soulkeep("probe").status == 1
     calls = (tmp_path / "calls").read_text()
     assert standing(guarded, branch) == before
+    # As for another installation, such as the Action's.
+    for cache in guarded.path.glob(".git/soulkeep/cache-*"):
+        shutil.rmtree(cache)
     comment, page = reports(guarded, branch)
     assert "| who | passed | 3 of 3 passed |" in comment and "| failed | 0 of 3" in comment
     for text in (comment, page):

@@ -1,17 +1,19 @@
 """The latest results of `probe`, for reports. Reading them never runs a command."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from soulkeep.errors import SoulkeepError
+from soulkeep.files import read_if_present, write_atomically
 from soulkeep.probes.results import ProbeRun, ProbeTally
 from soulkeep.probes.revision import ProbedRevision, probe_digest, probes_at, revision_at
 from soulkeep.probes.runner import PROBE_COMMAND, command_digest
 from soulkeep.workspace.probe_file import Probe
-from soulkeep.workspace.store import CacheFile
+from soulkeep.workspace.store import CACHES_FOLDER, decode_state, encode_state
 from soulkeep.workspace.workspace import Workspace
 
-_VERSION = 1
 _MOST_RECORDS = 20
 
 
@@ -32,8 +34,23 @@ class LatestResults(NamedTuple):
         return not self.changed
 
 
-def _file(workspace: Workspace) -> CacheFile:
-    return CacheFile(workspace.repository, "probes-latest", _VERSION, shared=True)
+def _location(workspace: Workspace) -> str:
+    """Not among the caches, which only the installation that wrote them reads: in CI, one
+    installation runs the probes and the Action's own writes the comment.
+    """
+    return os.path.join(workspace.repository.common_dir, CACHES_FOLDER, "probe-results.json")
+
+
+def _records(workspace: Workspace) -> list[dict[str, Any]]:
+    location = _location(workspace)
+    return list(decode_state(read_if_present(location), location, True).get("records", []))
+
+
+def _store(workspace: Workspace, records: list[dict[str, Any]]) -> None:
+    # A sandbox can make the git directory read-only. Reports then say "not run".
+    with suppress(OSError):
+        os.makedirs(os.path.dirname(location := _location(workspace)), exist_ok=True)
+        write_atomically(location, encode_state({"records": records[:_MOST_RECORDS]}))
 
 
 def _digests(probes: Sequence[Probe]) -> dict[str, str]:
@@ -55,14 +72,13 @@ def record_results(
             for probe, tally in tallies.items()
         },
     }
-    older = _file(workspace).read().get("records", [])
-    _file(workspace).write({"records": [record, *older][:_MOST_RECORDS]})
+    _store(workspace, [record, *_records(workspace)])
 
 
 def forget_results(workspace: Workspace, command: str) -> None:
     """Drop what a command gave, on every commit."""
-    records, stale = _file(workspace).read().get("records", []), command_digest(command)
-    _file(workspace).write({"records": [kept for kept in records if kept["command"] != stale]})
+    stale = command_digest(command)
+    _store(workspace, [kept for kept in _records(workspace) if kept["command"] != stale])
 
 
 def latest_results(workspace: Workspace, revision: str) -> list[LatestResults]:
@@ -70,7 +86,7 @@ def latest_results(workspace: Workspace, revision: str) -> list[LatestResults]:
 
     Where none hold, the newest, with what has changed since. An empty list means "not run".
     """
-    records = _file(workspace).read().get("records", [])
+    records = _records(workspace)
     if not records or not (commit := workspace.repository.resolve(revision)):
         return []
     command = command_digest((workspace.repository.config(PROBE_COMMAND) or "").strip())
