@@ -285,10 +285,23 @@ def memory(s):
         s.run(f"{line} --json")
 
 
+def probes(s):
+    s.begin()
+    s.run("probe --json")
+    probe = "version: 1\nprobes:\n  - {name: van, ask: Where is the van, must: in the yard}\n"
+    s.sneak("Park", {".soulkeep/probes.yaml": probe, "USER.md": "- The van is in the yard.\n"})
+    s.git("config soulkeep.probeCommand 'grep van $SOULKEEP_BOOT'")
+    s.run("probe --json")
+    s.run("probe --command false --json")
+    s.sneak("Move", {"USER.md": "- The van is in the lane.\n"})
+    s.run("probe HEAD~1..HEAD --json")
+    s.run("probe --bisect van --json")
+
+
 STORIES = {
     story.__name__: story
     for story in (
         *(setting_up, outside_a_repository, damage_and_repair, secrets),
-        *(two_machines, approvals, delivery, routine, memory),
+        *(two_machines, approvals, delivery, routine, memory, probes),
     )
 }
