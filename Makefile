@@ -5,12 +5,14 @@ CLIENTS = tests/clients
 HERMES = $(CLIENTS)/hermes/.venv
 NANOBOT = $(CLIENTS)/nanobot/.venv
 LETTA = $(CLIENTS)/letta/node_modules
+LLM = $(CLIENTS)/llm/.venv
+MODEL = tests/real_model/.venv
 
 # Where `make install` puts soulkeep. The hooks record this Python, so it must stay.
 PREFIX ?= $(HOME)/.local
 INSTALLED = $(PREFIX)/share/soulkeep
 
-.PHONY: demo install test test-clients test-cron test-without-proc endurance properties fuzz coverage mutation lint docs languages clean
+.PHONY: demo install test test-clients test-probes test-cron test-without-proc endurance properties fuzz coverage mutation lint docs languages clean
 
 demo: $(VENV)/.has-package
 	@$(BIN)/soulkeep demo
@@ -31,8 +33,11 @@ test: $(VENV)/.has-test
 
 # Options for pytest go in ARGS, as in `make test-clients ARGS="-k codex"`.
 test-clients: $(VENV)/.has-test $(CLIENTS)/node_modules/.installed $(HERMES)/.installed \
-		$(NANOBOT)/.installed $(LETTA)/.installed
+		$(NANOBOT)/.installed $(LETTA)/.installed $(LLM)/.installed
 	$(CLIENTS)/offline $(BIN)/pytest -v $(CLIENTS) $(ARGS)
+
+test-probes: $(VENV)/.has-test $(MODEL)/.installed
+	$(BIN)/pytest -q -s -rs tests/real_model $(ARGS)
 
 test-cron: $(VENV)/.has-test
 	SOULKEEP_CRON_TESTS=1 $(BIN)/pytest -q -rs tests/harness/test_real_cron.py
@@ -75,7 +80,7 @@ languages: $(VENV)/.has-package
 
 clean:
 	rm -rf $(VENV) dist .mypy_cache .pytest_cache .ruff_cache $(CLIENTS)/node_modules $(HERMES)
-	rm -rf $(NANOBOT) $(LETTA)
+	rm -rf $(NANOBOT) $(LETTA) $(LLM) $(MODEL)
 
 # Debian's Python comes without ensurepip. There the environment borrows the system's pip.
 new_environment = $(PYTHON) -m venv $1 >/dev/null 2>&1 || { $(PYTHON) -m venv --without-pip $1 && \
@@ -99,17 +104,16 @@ $(CLIENTS)/node_modules/.installed: $(CLIENTS)/package-lock.json
 	cd $(CLIENTS) && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 	@touch $@
 
-# Hermes pins its own dependencies, so it gets an environment to itself. It needs Python 3.11 to 3.13.
-$(HERMES)/.installed: $(CLIENTS)/hermes/requirements.txt
+# These pin their own dependencies, so each gets an environment. Hermes needs Python 3.11 to 3.13.
+$(HERMES)/.installed $(NANOBOT)/.installed $(LLM)/.installed: %/.venv/.installed: %/requirements.txt
 	@$(CLIENTS)/offline true
-	@$(call new_environment,$(HERMES))
-	$(HERMES)/bin/python -m pip install -q -r $<
+	@$(call new_environment,$(@D))
+	$(@D)/bin/python -m pip install -q -r $<
 	@touch $@
 
-$(NANOBOT)/.installed: $(CLIENTS)/nanobot/requirements.txt
-	@$(CLIENTS)/offline true
-	@$(call new_environment,$(NANOBOT))
-	$(NANOBOT)/bin/python -m pip install -q -r $<
+$(MODEL)/.installed: tests/real_model/requirements.txt
+	@$(call new_environment,$(MODEL))
+	$(MODEL)/bin/python -m pip install -q -r $<
 	@touch $@
 
 $(LETTA)/.installed: $(CLIENTS)/letta/package-lock.json

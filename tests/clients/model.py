@@ -141,7 +141,15 @@ def _completions(step, number):
     ]
 
 
+def _ollama(step, _):
+    if isinstance(step, Say):
+        return [{"response": step.text, "done_reason": "stop"}]
+    call = {"function": {"name": step.tool, "arguments": step.arguments}}
+    return [{"response": "", "tool_calls": [call], "done_reason": "stop"}]
+
+
 _PROTOCOLS = {
+    "generate": _ollama,
     "messages": _anthropic,
     "responses": _responses,
     "streamGenerateContent": _gemini,
@@ -159,6 +167,11 @@ def _event(data):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        if self.headers.get("Upgrade"):
+            # On this answer Codex gives up WebSockets at once.
+            self.protocol_version = "HTTP/1.1"
+            self.send_error(426)
+            return
         if self.path == "/v1/models":
             kind, page = "application/json", b'{"object": "list", "data": [{"id": "mock"}]}'
         elif self.path == PAGE:
@@ -180,7 +193,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         request = json.loads(body)
         events = _PROTOCOLS[method](*self.server.model.answer(request))
-        if method == "generateContent":
+        if method in ("generateContent", "generate"):
             kind, reply = "application/json", json.dumps(events[0]).encode()
         elif method == "completions" and not request.get("stream"):
             choice = {**events[1]["choices"][0], "message": events[0]["choices"][0]["delta"]}
