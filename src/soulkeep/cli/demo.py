@@ -228,4 +228,5 @@ def demo_command(keep: Path | None, html: str | None) -> None:
                 click.echo(paint(f"$ {scene.command}", "strong") + "\n" + output)
         if html:
             options = ("--by", "week", "--format", "html", "-o", os.path.abspath(html))
-            click.echo(gap + stage.run("soulkeep", "log", *options))
+            stage.run("soulkeep", "log", *options)
+            click.echo(f"\nThe whole story is in {html}.")
