@@ -30,6 +30,7 @@ from soulkeep.workspace.workspace import Workspace
 _WORTH_LIBGIT2 = 250
 _WORTH_WORKERS = 60
 _SMALLEST_CHUNK, _LARGEST_CHUNK = 8, 500
+_KEPT_LAYOUTS = 64
 
 
 class Judged(NamedTuple):
@@ -59,7 +60,7 @@ class _CommitJudge:
         self._trusted = workspace.policies.in_tree(trusted_tree) if trusted_tree else None
         # The tree and the policy of commits already judged, which saves reading them again.
         self._known: dict[str, tuple[str, Entry | None]] = {}
-        # The last commit's layout, by its tree and policy: mostly the next commit's old one.
+        # The last commits' layouts, by tree and policy: mostly the next commits' old ones.
         self._layouts: dict[tuple[str | None, Entry | None], Layout] = {}
 
     def judge_all(self, commits: Graph) -> Iterator[Judged]:
@@ -88,8 +89,11 @@ class _CommitJudge:
                 (delta.new for delta in change.deltas if delta.path == POLICY_PATH), old_policy
             )
             self._known[commit_id] = commit.tree, policy
-            is_same = policy == old_policy
-            self._layouts = {(commit.tree, policy): change.new_layout} if is_same else {}
+            if policy == old_policy and change.old_layout.policy is change.new_layout.policy:
+                change.new_layout.learn_from(change.old_layout, change.deltas)
+                self._layouts[commit.tree, policy] = change.new_layout
+                if len(self._layouts) > _KEPT_LAYOUTS:
+                    del self._layouts[next(iter(self._layouts))]
             record = record._replace(policy=policy or ())
             # Where a shallow clone ends, a commit only seems to add every file.
             unread: list[str] = []

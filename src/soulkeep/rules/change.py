@@ -210,8 +210,7 @@ class Change:
         paths = [
             path
             for path in sorted(ids.keys() - self.left_out - {*SETTINGS_FILES})
-            if ids[path] & missing
-            and not (self.old_layout.place(path) or self.new_layout.place(path))
+            if ids[path] & missing and not self._place(path)
         ]
         if not paths:
             raise error
@@ -271,8 +270,14 @@ class Change:
             could_be_guarded = self.policy.role_map.could_have_role(path) or path in SETTINGS_FILES
             return (self.reach.other_files or could_be_guarded) and path not in self.left_out
 
-        repository, versions = self.workspace.repository, self.workspace.versions
-        return departures(repository, versions, self.parents, self.tree, self.deltas, matters)
+        def role_of(path: str) -> str | None:
+            return place.role if (place := self._place(path)) else None
+
+        stores = self.workspace.repository, self.workspace.versions
+        return departures(*stores, self.parents, self.tree, self.deltas, matters, role_of)
+
+    def _place(self, path: str) -> Place | None:
+        return self.old_layout.place(path) or self.new_layout.place(path)
 
     @cached_property
     def own_deltas(self) -> Sequence[Delta]:
@@ -308,7 +313,7 @@ class Change:
         """The files that have a role in a workspace."""
         edits = []
         for delta in self.own_deltas:
-            place = self.old_layout.place(delta.path) or self.new_layout.place(delta.path)
+            place = self._place(delta.path)
             if place and place.role != DERIVED:
                 edits.append(self._edit(delta, place))
         return join_renames(edits, self.new_layout)

@@ -9,13 +9,15 @@ from soulkeep.git.objects import Entry
 from soulkeep.git.repository import Repository
 from soulkeep.rules.edit import MadeTwice
 from soulkeep.statements.blocks import ITEM, SENTENCE
-from soulkeep.workspace.roles import CONDUCT, MEMORY, SOUL
+from soulkeep.text.scanning import ascii_words
+from soulkeep.workspace.roles import MEMORY, OBEYED_ROLES, STATE
 from soulkeep.workspace.version import NOTHING, Version, VersionStore
 
 # By path: the version that the merge should have given, and what was committed instead.
 Departures = dict[str, tuple[Version, Entry | None]]
 # A file as it is stored, or as a merge of texts would leave it.
 _File = Entry | Version | None
+_SHORTEST_WORD = 4
 
 
 def departures(
@@ -25,14 +27,14 @@ def departures(
     tree: str | None,
     deltas: Sequence[Delta],
     matters: Callable[[str], bool],
+    role_of: Callable[[str], str | None],
 ) -> Departures:
     """Compare a merge with what its sides give, where `matters`. `deltas` lead to `tree`."""
     ours, *others = parents
 
     def given(bases: Sequence[Sequence[str]]) -> Departures:
-        merge = _Merge(
-            repository, versions, ours, tree, [delta for delta in deltas if matters(delta.path)]
-        )
+        own = [delta for delta in deltas if matters(delta.path)]
+        merge = _Merge(repository, versions, ours, tree, own, role_of)
         for side, its_bases in zip(others, bases, strict=True):
             merge.take_in(side, its_bases, matters)
         return merge.departures()
@@ -64,7 +66,9 @@ class _Merge:
         first_parent: str,
         tree: str | None,
         deltas: Sequence[Delta],
+        role_of: Callable[[str], str | None],
     ) -> None:
+        self._role_of = role_of
         self._repository = repository
         self._versions = versions
         self._first_parent = first_parent
@@ -99,7 +103,7 @@ class _Merge:
                     self._expected[path], self._expected[target] = None, ours
                     path, theirs = target, incoming.pop(target)[1]
             ours = self._so_far(path)
-            self._expected[path] = self._combined(original, ours, theirs, self._actual[path])
+            self._expected[path] = self._combined(path, original, ours, theirs, self._actual[path])
 
     def _incoming(self, side: str, bases: Sequence[str]) -> dict[str, tuple[_File, Entry | None]]:
         """The files that `side` changed, before and after. Several bases are merged into one."""
@@ -113,7 +117,7 @@ class _Merge:
             for path, old, new in diff_trees(objects, root, tree_of(base)):
                 theirs = objects.lookup(tree_of(side), path)
                 original = incoming[path][0] if path in incoming else theirs
-                incoming[path] = self._combined(old, original, new), theirs
+                incoming[path] = self._combined(path, old, original, new), theirs
         return incoming
 
     def _so_far(self, path: str) -> _File:
@@ -122,46 +126,76 @@ class _Merge:
             self._expected[path] = self._actual[path] = entry
         return self._expected[path]
 
-    def _combined(self, original: _File, ours: _File, theirs: _File, actual: _File = None) -> _File:
+    def _combined(
+        self, path: str, original: _File, ours: _File, theirs: _File, actual: _File = None
+    ) -> _File:
         if ours in (original, theirs):
             return theirs
         if theirs == original:
             return ours
-        return _merged(self._repository, *map(self._version, (original, ours, theirs, actual)))
+        versions = map(self._version, (original, ours, theirs, actual))
+        return _merged(self._repository, self._role_of(path), *versions)
 
     def _version(self, file: _File) -> Version:
         return file if isinstance(file, Version) else self._versions.get(file)
 
 
 def _merged(
-    repository: Repository, base: Version, ours: Version, theirs: Version, actual: Version
+    repository: Repository,
+    role: str | None,
+    base: Version,
+    ours: Version,
+    theirs: Version,
+    actual: Version,
 ) -> Version:
     """A merge by statement, as the driver and sync make, is as good as git's merge by line."""
 
     def read() -> bytes:
-        if _only_interleaves(*(version.text for version in (base, ours, theirs, actual))):
+        sides = base.text, ours.text, theirs.text
+        if _only_interleaves(*sides, actual.text) or _is_merged_by_statement(
+            role, *sides, actual.text
+        ):
             return actual.text.encode()
-        from soulkeep.statements.merge.markdown import merge_markdown
-        from soulkeep.workspace.merge import merge_mode
-
-        words = actual.text.split()
-        for role in (MEMORY, CONDUCT, SOUL) if words else ():
-            text, conflicts = merge_markdown(merge_mode(role), base.text, ours.text, theirs.text)
-            if text.split() == words and all(conflict.both_kept for conflict in conflicts):
-                return actual.text.encode()
-        texts = [version.text.removesuffix("\n") + "\n" for version in (base, ours, theirs)]
+        texts = [text.removesuffix("\n") + "\n" for text in sides]
         original, our_lines, their_lines = (set(text.split("\n")) for text in texts)
         # Keeping both sides of a conflict brings back lines that one side deleted.
         deleted = original - (our_lines & their_lines) - {""}
         lines = merge_texts(repository, *texts).split("\n")
         by_line = "\n".join(line for line in lines if line not in deleted)
-        return _by_statement(by_line, *texts, actual.text).encode()
+        is_final = role == STATE or by_line == actual.text
+        return (by_line if is_final else _by_statement(by_line, *texts, actual.text)).encode()
 
     merged = MadeTwice(read) if base is NOTHING or isinstance(ours, MadeTwice) else Version(read)
     merged.merged_from = [
         version for side in (ours, theirs) if side is not NOTHING for version in side.sources
     ]
     return merged
+
+
+def _is_merged_by_statement(
+    role: str | None, base: str, ours: str, theirs: str, actual: str
+) -> bool:
+    words = actual.split()
+    if role == STATE or not words or not has_the_words_due(base, ours, theirs, actual):
+        return False
+    from soulkeep.statements.merge.markdown import merge_markdown
+    from soulkeep.workspace.merge import merge_mode
+
+    for merged_as in (MEMORY, role) if role in OBEYED_ROLES else (MEMORY,):
+        text, conflicts = merge_markdown(merge_mode(merged_as), base, ours, theirs)
+        if text.split() == words and all(conflict.both_kept for conflict in conflicts):
+            return True
+    return False
+
+
+def has_the_words_due(*texts: str) -> bool:
+    """A quick test of a merge that keeps both sides: it drops no new word, and invents none."""
+    base, ours, theirs, actual = (set(ascii_words(text)) for text in texts)
+    written = ours | theirs
+    # Either side's markup may win, as in `[x]` or `<br>`.
+    return all(
+        len(word) < _SHORTEST_WORD for word in (written - base - actual) | (actual - written)
+    )
 
 
 def _by_statement(merged: str, *versions: str) -> str:

@@ -6,7 +6,11 @@ from collections.abc import Callable, Iterable
 
 def composed(path: str) -> str:
     """The form in which two spellings of a path are equal (NFC)."""
-    return path if path.isascii() else spellings(path)[0]
+    if path.isascii():
+        return path
+    from unicodedata import normalize
+
+    return normalize("NFC", path)
 
 
 def spellings(path: str) -> tuple[str, ...]:

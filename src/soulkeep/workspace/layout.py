@@ -16,6 +16,7 @@ from soulkeep.workspace.policy import Policy
 from soulkeep.workspace.roles import DERIVED, HERMES_MEMORY, SOUL, is_data
 
 if TYPE_CHECKING:
+    from soulkeep.git.diff import Delta
     from soulkeep.git.objects import ObjectStore
 
 
@@ -42,6 +43,15 @@ class Place(NamedTuple):
 
 def _name_in(folder: str, path: str) -> str:
     return path.removeprefix(join(folder, ""))
+
+
+def _with_their_folders(paths: Iterable[str]) -> set[str]:
+    found = {""}
+    for path in map(composed, paths):
+        while path not in found:
+            found.add(path)
+            path = path.rpartition("/")[0]
+    return found
 
 
 def _links(data: bytes) -> Sequence[str]:
@@ -89,6 +99,9 @@ class Layout:
         self.policy = self.policy_for(policy, [*policy.workspaces, ROOT])
         self._inhabited: dict[str, bool] = {}
         self._workspaces: dict[str, bool] = {}
+        # The paths whose presence, and those whose text, the answers so far rest on.
+        self._looked_for: set[str] = set()
+        self._read: set[str] = set()
 
     @classmethod
     def of_tree(cls, policy: Policy, objects: "ObjectStore", tree: str | None) -> "Layout":
@@ -115,6 +128,18 @@ class Layout:
             return present + [name for name in committed_names(folder) if name.lower() not in taken]
 
         return cls(policy, exists, names_in, partial(_links_on_disk, top))
+
+    def learn_from(self, earlier: "Layout", deltas: "Sequence[Delta]") -> None:
+        """Take over the answers of the tree before, under this policy, that `deltas` leave true."""
+        moved = [path for path, old, new in deltas if not (old and new)]
+        if not moved:
+            self._inhabited, self._workspaces = earlier._inhabited, earlier._workspaces
+            self._looked_for = earlier._looked_for
+        elif earlier._looked_for.isdisjoint(_with_their_folders(moved)):
+            self._inhabited, self._workspaces = dict(earlier._inhabited), dict(earlier._workspaces)
+            self._looked_for = earlier._looked_for
+        if earlier._read.isdisjoint(delta.path for delta in deltas):
+            self._linked, self._read = dict(earlier._linked), earlier._read
 
     def respelled(self, path: str) -> str:
         """A path from the repository's top, in the Unicode form that it has here."""
@@ -163,8 +188,11 @@ class Layout:
         if folder not in self._linked and (links_in := self._links_in):
             from soulkeep.workspace.links import linked_roles
 
-            role_map = self.policy.role_map
-            self._linked[folder] = linked_roles(role_map, lambda name: links_in(join(folder, name)))
+            def links_of(name: str) -> Sequence[str]:
+                self._read.add(path := join(folder, name))
+                return links_in(path)
+
+            self._linked[folder] = linked_roles(self.policy.role_map, links_of)
         return self._linked.get(folder, {})
 
     def is_saved(self, path: str) -> bool:
@@ -214,7 +242,9 @@ class Layout:
 
     def _holds_an_agent(self, folder: str) -> bool:
         def has(*names: str) -> bool:
-            return any(self.exists(self.respelled(join(folder, name))) for name in names)
+            paths = [join(folder, name) for name in names]
+            self._looked_for.update(map(composed, paths))
+            return any(self.exists(self.respelled(path)) for path in paths)
 
         souls = self.policy.role_map.named_files(SOUL)
         if has(*souls):
