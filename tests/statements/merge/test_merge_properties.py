@@ -8,10 +8,12 @@ from itertools import count
 
 import pytest
 
+from soulkeep.rules.merge import has_the_words_due
 from soulkeep.statements.merge.pieces import MergeSide
 from soulkeep.workspace.merge import merge_file
 
 SEEDS = range(300)
+AS_LETTERS = bytes.maketrans(b"0123456789", b"ghijklnopq")
 MARK = re.compile(r"\b[Mm]\d+x\b")
 
 
@@ -97,6 +99,19 @@ def test_nothing_added_is_lost_and_nothing_deleted_returns():
                 assert not found[mark] or merged.conflicts, seed
         written = {piece.key for page in pages for piece in MergeSide(render(page).decode()).pieces}
         assert {piece.key for piece in MergeSide(text).pieces} <= written, seed
+
+
+def test_the_judges_quick_test_passes_each_merge_that_keeps_both_sides_and_not_one_side_alone():
+    failed = 0
+    for seed in SEEDS:
+        # In letters, as the quick test reads no digits.
+        pages = [render(page).translate(AS_LETTERS) for page in three_pages(seed)]
+        merged, conflicts = merge_file("memory", *pages)
+        texts = [page.decode() for page in pages]
+        assert all(conflict.both_kept for conflict in conflicts)
+        assert has_the_words_due(*texts, merged.decode()), seed
+        failed += not has_the_words_due(*texts, texts[1])
+    assert failed > len(SEEDS) / 3
 
 
 @pytest.mark.parametrize("role", ["memory", "soul"])
