@@ -1,13 +1,15 @@
 """Which facts are the same, which contradict for certain, and which only may."""
 
 import json
+import random
 
 import pytest
 
 from soulkeep.statements.facts import index
 from soulkeep.statements.facts.index import FactIndex
 from soulkeep.statements.facts.model import Fact, facts_in
-from soulkeep.statements.facts.relation import CERTAIN, POSSIBLE, SAME, UNRELATED, relate
+from soulkeep.statements.facts.reading import reading_of
+from soulkeep.statements.facts.relation import ALIKE, CERTAIN, POSSIBLE, SAME, UNRELATED, relate
 
 
 def table(text):
@@ -187,3 +189,63 @@ def test_a_pair_is_found_among_thousands_of_one_template(monkeypatch):
     ]
     assert len(compared) < 20 * len(facts)
     assert FactIndex(facts).related("Shelf 500 holds 40 mugs.")[0][0] is facts[500]
+
+
+def random_facts(seed):
+    """From few parts, so that many repeat or contradict each other."""
+    rng = random.Random(seed)
+    subjects = ["The kiln fee", "Ada", "On Fridays the shop", "Rent:", "The default glaze", "窑"]
+    verbs = ["is", "is not", "costs", "never opens", "opens", "keeps tall blue stoneware jars dry"]
+    ends = ["", "€9", "€12", "on Monday", "at 9", "celadon", "off", "with lids, trays and bowls"]
+    return [
+        Fact(
+            " ".join(map(rng.choice, (subjects, verbs, ends))),
+            rng.choice(["MEMORY.md", "USER.md"]),
+            context=rng.choice([(), (), ("Annex",), ("2026-03-02",), ("Superseded",)]),
+        )
+        for _ in range(rng.choice([4, 20, 60, 150]))
+    ]
+
+
+def test_the_pairs_between_two_groups_are_those_that_a_full_search_finds():
+    kinds = set()
+    for facts in map(random_facts, range(30)):
+        some, others = set(facts[::3]), set(facts[::2])
+        expected = [
+            pair
+            for pair in FactIndex(facts).pairs()
+            if (pair.a in some and pair.b in others) or (pair.b in some and pair.a in others)
+        ]
+        assert FactIndex(facts).pairs_between(some, others) == expected
+        kinds.update(pair.relation.kind for pair in expected)
+    assert kinds == {SAME, ALIKE, CERTAIN, POSSIBLE}
+
+
+def test_the_quick_search_for_a_copy_agrees_with_the_full_one():
+    seen = set()
+    for facts in map(random_facts, range(30)):
+        known = FactIndex(facts[::2])
+        for fact in facts[1::2]:
+            copies = {relation.kind for _, relation in known.related(fact)} & {SAME, ALIKE}
+            assert known.has_copy_of(fact) == bool(copies)
+            seen |= copies
+    assert seen == {SAME, ALIKE}
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    table("""
+        Ada CANNOT throw // Ada can not throw
+        Ada WON’T throw // Ada will not throw
+        Ada DOESN'T throw // Ada does not throw
+        I'M a potter // I am a potter
+        Firing at 9 P.M. // Firing at 9pm
+        Firing at 9:30 // Firing at 9.30
+        The yard is −5 // The yard is minus5
+        The shop is https://kiln.example/a // The shop is `https://kiln.example/a`
+        The cone is `6` // The cone is 6
+        Glazed: NO // Glazed: false
+    """),
+)
+def test_spellings_that_read_alike(written, plain):
+    assert reading_of(written).terms == reading_of(plain).terms

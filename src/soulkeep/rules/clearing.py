@@ -66,9 +66,11 @@ def _answered(change: Change, edit: Edit, old: list[Fact], gone: set[Fact]) -> I
     } | {edit.path: old}
     staying: set[Fact] = set()
     for path, facts in before.items():
-        now = _facts_in(other.new.text, path) if (other := change.edit_at.get(path)) else facts
-        kept = {fact.digest for fact in now}
-        staying.update(fact for fact in facts if fact.digest in kept)
+        if other := change.edit_at.get(path):
+            kept = {fact.digest for fact in _facts_in(other.new.text, path)}
+            staying.update(fact for fact in facts if fact.digest in kept)
+        else:
+            staying.update(facts)
     compared = [fact for facts in before.values() for fact in facts if not junk_reason(fact.text)]
     # Of many copies, each is paired with only a few.
     copies = FactIndex([fact for fact in compared if fact in staying])
@@ -76,9 +78,13 @@ def _answered(change: Change, edit: Edit, old: list[Fact], gone: set[Fact]) -> I
     yield from copied
     if copied == gone:
         return
+    index, memory = FactIndex(compared), (lasting | {edit.path}) - rules
+    # What is listed depends on all pairs, but seldom does one that went clash with one that stays.
+    if not ranked_clashes(index.pairs_between(gone - copied, staying), rules, memory):
+        return
     folder = objects.lookup(change.parent_tree, COMPATIBLE_FOLDER)
     answers = objects.differing_entries(folder.id, None) if folder else {}
-    clashes = ranked_clashes(FactIndex(compared).pairs(), rules, (lasting | {edit.path}) - rules)
+    clashes = ranked_clashes(index.pairs(), rules, memory)
     excused: Counter[Fact] = Counter()
     for a, b, _ in listed(unanswered(clashes, answers)):
         fact, rival = (a, b) if a in gone else (b, a)

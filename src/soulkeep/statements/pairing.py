@@ -54,11 +54,15 @@ class WordIndex:
                 holders[word].append(position)
         return {word: found for word, found in holders.items() if len(found) <= self._common}
 
-    def candidates(self, words: Words) -> list[int]:
-        """The few statements that share the most of `words`."""
+    def sharing(self, words: Words) -> list[int]:
+        """The statements that have a telling one of `words`. The more they have, the oftener."""
         if len(self.topics) <= _CANDIDATES:
             return [at for at, topic in enumerate(self.topics) if not topic.isdisjoint(words)]
-        positions = list(chain.from_iterable(filter(None, map(self._holders.get, words))))
+        return list(chain.from_iterable(filter(None, map(self._holders.get, words))))
+
+    def candidates(self, words: Words) -> list[int]:
+        """The few statements that share the most of `words`."""
+        positions = self.sharing(words)
         if len(distinct := set(positions)) <= _CANDIDATES:
             return list(distinct)
         # Ties go by position: the order of a set differs from run to run.

@@ -86,7 +86,7 @@ def passed_date(text: str, written: date | None, today: date) -> date | None:
     if not any(map(str.isdigit, text)) or text.startswith("[x]"):
         return None
     reading = reading_of(text)
-    if reading.is_retired or any(term.kind == PAST for term in reading.terms):
+    if reading.is_retired or PAST in reading.kinds:
         return None
     pieces, words = cut(text)[0], reading.words
     days = list(_days(text, pieces, written or today))

@@ -19,7 +19,7 @@ from soulkeep.statements.document import Document
 from soulkeep.statements.facts.reading import ParsedFact, has_date, reading_of, subject_words
 from soulkeep.statements.facts.vocabulary import RETIRED
 from soulkeep.statements.outline import HEADING
-from soulkeep.statements.statements import sentence_texts
+from soulkeep.statements.statements import masked_passage, sentence_texts
 from soulkeep.text.fold import statement_key
 from soulkeep.text.json_validity import load_state
 from soulkeep.text.patterns import lazy
@@ -69,7 +69,7 @@ class Fact:
     @cached_property
     def is_event(self) -> bool:
         """Whether it has a date of its own, or stands under one."""
-        return self.reading.is_event or any(map(has_date, (self.path, *self.context)))
+        return self.reading.is_event or _is_dated_place(self.path, self.context)
 
     @cached_property
     def is_live(self) -> bool:
@@ -98,7 +98,12 @@ def _subjects(path: str, context: tuple[str, ...]) -> frozenset[str]:
 @lru_cache(maxsize=1024)
 def _is_retired_place(path: str, context: tuple[str, ...]) -> bool:
     labels = (_stem(path).replace("-", " "), *context)
-    return any(term.kind == RETIRED for label in labels for term in reading_of(label).terms)
+    return any(RETIRED in reading_of(label).kinds for label in labels)
+
+
+@lru_cache(maxsize=1024)
+def _is_dated_place(path: str, context: tuple[str, ...]) -> bool:
+    return any(map(has_date, (path, *context)))
 
 
 @lru_cache(maxsize=256)
@@ -117,7 +122,7 @@ def facts_in(text: str, path: str = "") -> list[Fact]:
         if (parent := block.parent) and parent not in contexts:
             label = parent.title if parent.kind == HEADING else text[parent.start : parent.end]
             is_title = parent is title and parent.level == 1
-            own = () if is_title else (mask(without_marker(label))[:_LABEL_LENGTH],)
+            own = () if is_title else (masked_passage(without_marker(label))[:_LABEL_LENGTH],)
             contexts[parent] = (*contexts[parent.parent], *own)[-_DEEPEST:]
     facts: list[Fact] = []
     at, opening = 0, None

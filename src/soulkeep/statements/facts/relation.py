@@ -64,13 +64,14 @@ def relate(first: Fact | str, second: Fact | str) -> Relation:
         return _NONE
     if copy := _as_copies(a, b):
         return copy
-    if not can_clash(a, b):
+    why = _disproof(one, other) if one.is_plain and other.is_plain else None
+    rank, reason = (0.95, why) if why else _suspicion(one, other)
+    # Their places can only lower the rank, and cost more to read than their words.
+    if rank < _WORTH_ASKING or not can_clash(a, b):
         return _NONE
     together = _share_a_subject(a, b)
-    why = _disproof(one, other) if one.is_plain and other.is_plain else None
     if why and together and not (a.is_event or b.is_event or ROW in (a.form, b.form)):
         return Relation(CERTAIN, 1, why)
-    rank, reason = (0.95, why) if why else _suspicion(one, other)
     if not together:
         rank -= 0.05 if not _are_apart(a, b) else 0.15 if why else 0.25
     rank -= 0.1 * (a.is_event or b.is_event)
@@ -145,15 +146,16 @@ def _stands_alone(a: Fact, b: Fact) -> bool:
 
 def _key(reading: ParsedFact) -> tuple[FactTerm, ...]:
     """All before the first link, which is the subject."""
-    kinds = [term.kind for term in reading.terms]
-    return reading.terms[: kinds.index(LINK)] if LINK in kinds else ()
+    return reading.terms[: reading.kinds.index(LINK)] if LINK in reading.kinds else ()
 
 
 def _say_the_same(one: ParsedFact, other: ParsedFact) -> bool:
     if one.frame == other.frame:
         return one.denials == other.denials
+    if not _is_reordered(one, other):
+        return False
     denied = [[side.frame[at : at + 1] for at in side.denials] for side in (one, other)]
-    return denied[0] == denied[1] and _is_reordered(one, other)
+    return denied[0] == denied[1]
 
 
 def _is_reordered(one: ParsedFact, other: ParsedFact) -> bool:
@@ -204,13 +206,13 @@ def _shared_start(one: tuple[object, ...], other: tuple[object, ...]) -> int:
 
 
 def _nearly_repeat(one: ParsedFact, other: ParsedFact) -> bool:
+    if one.subject != other.subject or one.values != other.values:
+        return False
     fewer, more = sorted((one.topics, other.topics), key=len)
     return (
         len(fewer) >= max(_FEWEST_ALIKE, _ALIKE * len(more))
         and fewer <= more
-        and one.values == other.values
         and len(one.denials) == len(other.denials)
-        and one.subject == other.subject
         and sorted(one.frame) != sorted(other.frame)
     )
 
@@ -242,11 +244,13 @@ def _is_denial(one: ParsedFact, other: ParsedFact) -> bool:
     if one.frame != other.frame and not (is_reshaped or _is_reordered(one, other)):
         return False
     # "If it rains" and "if it does not rain" are two cases.
-    kinds = [term.kind for term in denied.terms]
+    kinds = denied.kinds
     return CONDITION not in kinds[: len(kinds) - kinds[::-1].index(NOT)]
 
 
 def _has_another_value(one: ParsedFact, other: ParsedFact) -> bool:
+    if len(one.terms) != len(other.terms) or _plain(one.terms[0]) != _plain(other.terms[0]):
+        return False
     left, right = (tuple(map(_plain, side.terms)) for side in (one, other))
     mine, theirs = _differing(left, right)
     if not mine or not theirs or set(mine) <= set(theirs) or set(theirs) <= set(mine):
@@ -292,13 +296,11 @@ def _suspicion(one: ParsedFact, other: ParsedFact) -> tuple[float, str]:
     mine, theirs = one.topics - other.topics, other.topics - one.topics
     if len(one.denials) % 2 != len(other.denials) % 2:
         other_day = one.values and other.values and set(one.values).isdisjoint(other.values)
-        states = all(any(term.kind == STATE for term in side.terms) for side in (one, other))
+        states = STATE in one.kinds and STATE in other.kinds
         return min(base + 0.2 + 0.05 * states - 0.4 * bool(other_day), 0.9), NEGATED
     values = set(one.values), set(other.values)
-    kinds = (
-        {term.kind for term in side} for side in (values[0] - values[1], values[1] - values[0])
-    )
-    if next(kinds) & next(kinds):
+    own = {term.kind for term in values[0] - values[1]}
+    if own and any(term.kind in own for term in values[1] - values[0]):
         return min(base + 0.24, 0.9), OTHER_VALUE
     if not mine and not theirs and sorted(one.frame) == sorted(other.frame):
         return 0.85, _SWAPPED
@@ -307,7 +309,7 @@ def _suspicion(one: ParsedFact, other: ParsedFact) -> tuple[float, str]:
     if not mine or not theirs or one.denials or is_long or values[0] & values[1]:
         return 0, ""
     is_short = max(len(mine), len(theirs)) <= _LONGEST_VALUE
-    are_fields = all([term.kind for term in side.terms].count(LINK) == 1 for side in (one, other))
+    are_fields = one.kinds.count(LINK) == other.kinds.count(LINK) == 1
     if one.label and one.label == other.label and is_short and are_fields and not _is_remark(one):
         return max(base + 0.1, _ONE_FIELD), OTHER_VALUE
     are_named = mine & one.names and theirs & other.names

@@ -53,9 +53,11 @@ def habit_of(reading: ParsedFact) -> Hashable | None:
 
 def switch_of(reading: ParsedFact) -> Hashable | None:
     """The same for "Sync is on for the tablet" and "The tablet has sync turned off"."""
+    if reading.kinds.count(STATE) != 1:
+        return None
     terms = [term for term in reading.terms if term.kind not in (NOT, LINK)]
     texts, kinds = tuple(text for text, _ in terms), [kind for _, kind in terms]
-    if kinds.count(STATE) != 1 or STOP in kinds or CONDITION in kinds or len(reading.denials) > 1:
+    if STOP in kinds or CONDITION in kinds or len(reading.denials) > 1:
         return None
     at = kinds.index(STATE)
     if at == len(texts) - 1 and "have" in texts:
