@@ -23,6 +23,14 @@ def test_text_is_found_before_and_across_the_last_find():
     assert [needle in haystack for needle in needles] == [True, True, True, False, True]
 
 
+def test_a_long_text_gives_the_same_answers_once_it_is_indexed():
+    lines = [b"firing %d went well, at cone %d. " % (at, at % 7) for at in range(2000)]
+    text = b"".join(lines[::2])
+    haystack = Haystack(text)
+    assert [line in haystack for line in lines] == [True, False] * 1000
+    assert "_known" in vars(haystack)
+
+
 def test_boundaries_past_the_room_for_their_heir_count_as_dropped(monkeypatch):
     rules = "".join(f"- Never sell the blue {shape} mugs.\n" for shape in ("tall", "wide", "thin"))
     heir = "Never sell the blue tall, wide or thin mugs."

@@ -136,7 +136,9 @@ def unquoted_runs(data: bytes, runs: list[tuple[int, int]]) -> list[tuple[int, i
 
 _BLOCK = 8
 # Scanning this many bytes takes about as long as indexing one.
-_INDEX_COST = 40
+_INDEX_COST = 100
+# Scanning this many bytes takes about as long as asking the index.
+_LOOKUP_COST = 16_000
 
 
 class Haystack:
@@ -149,7 +151,7 @@ class Haystack:
 
     def __contains__(self, needle: bytes) -> bool:
         self._scans += 1
-        if self._scans < _INDEX_COST or len(needle) < 2 * _BLOCK:
+        if self._scans < _INDEX_COST or len(needle) < 2 * _BLOCK or len(self._data) < _LOOKUP_COST:
             return self._scan(needle)
         # Wherever the needle lies, it covers whole blocks at one of these alignments.
         aligned = (_blocks(needle[shift : shift + 12 * _BLOCK]) for shift in range(_BLOCK))
