@@ -58,7 +58,9 @@ class CutsBeforeInit:
                     damage.good.text
                 )
                 return not is_curated or is_last_change or is_wipe
-            return is_last_change and Harm.BOUNDARY in harms
+            # Undoing a commit that wrote a rule would take that rule out on a guess.
+            is_cut = record.only_alters(damage.findings[0].path or path)
+            return is_last_change and Harm.BOUNDARY in harms and is_cut
 
         damages = self.damages.get(path, ())
         return [

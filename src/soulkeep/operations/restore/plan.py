@@ -95,7 +95,8 @@ class _Planner:
                 damages[path] = cuts
             elif any(damage.harms != {Harm.SOUL} for damage in found):
                 passed_over.append(path)
-        if passed_over and not self._request.section:
+        # Whoever mends fresh damage is not looking for these.
+        if passed_over and not (self._request.section or self._asked_for(damaged)):
             self.result.notes.append(
                 f"Cuts from before `soulkeep init` that are old or look meant were left alone "
                 f"in {listing(passed_over)}. `soulkeep restore PATH --to REV` undoes one."
