@@ -67,6 +67,17 @@ def test_two_blocks_for_a_cause_and_then_a_debt(guarded, hooks):
     assert "without a disclosure" not in later("start")
 
 
+def test_trouble_that_was_put_right_does_not_silence_the_next(guarded, hooks):
+    claude = hooks(guarded)
+    for _ in range(2):
+        guarded.write({"MEMORY.md": ""})
+        assert "MEMORY.md could not be saved" in claude.stop()
+        guarded.write({"MEMORY.md": MEMORY})
+        assert not claude.stop()
+    guarded.write({"MEMORY.md": MEMORY + f"- Key: {fake_token()}\n"})
+    assert ["[secret]" in claude.stop() for _ in range(3)] == [True, True, False]
+
+
 def test_an_identity_change_that_dodged_the_hooks_is_sent_back(guarded, hooks):
     claude = hooks(guarded)
     claude("start")

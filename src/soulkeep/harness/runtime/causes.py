@@ -11,7 +11,7 @@ from soulkeep.harness.runtime.call import STOP, Call
 from soulkeep.harness.runtime.change_marks import head_mark, marks_of_others, remember_check
 from soulkeep.harness.runtime.faults import record_fault
 from soulkeep.harness.runtime.locator import signature
-from soulkeep.harness.runtime.session import Session
+from soulkeep.harness.runtime.session import FALSE_DONE, IDENTITY, UNSAVED, Session
 from soulkeep.harness.runtime.transcript import SUMMARY_BYTES, latest
 from soulkeep.health.diagnosis import diagnose
 from soulkeep.rules.model import CHANGED_BELIEF, Finding
@@ -26,8 +26,6 @@ from soulkeep.workspace.paths import ROOT, contains
 from soulkeep.workspace.policy import SETTINGS_FILES
 from soulkeep.workspace.roles import IDENTITY_ROLES, SOUL
 from soulkeep.workspace.workspace import Workspace
-
-IDENTITY, UNSAVED, FALSE_DONE = "disclose", "save", "task"
 
 _LONGEST_DETAIL = 4000
 _STARTED = "Then: `soulkeep task review`"

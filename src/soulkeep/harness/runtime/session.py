@@ -10,6 +10,8 @@ from soulkeep.workspace.store import is_own, local_path, read_state, write_state
 
 FOLDER = "sessions"
 MOST_BLOCKS = 2
+# Causes for which an agent is sent back.
+IDENTITY, UNSAVED, FALSE_DONE = "disclose", "save", "task"
 
 _KEPT_SECONDS = 30 * 86_400
 
@@ -39,6 +41,11 @@ class Session:
     def is_spent(self, cause: str) -> bool:
         """Return whether this cause has blocked as often as it may."""
         return self.raised.get(cause, 0) > MOST_BLOCKS
+
+    def count_afresh(self) -> None:
+        """Forget the blocks for files, once all is put right: the next trouble is a new one."""
+        for cause in (IDENTITY, UNSAVED):
+            self.raised.pop(cause, None)
 
     def _fields(self) -> dict[str, object]:
         names = ("started", "undelivered", "asked_at", "summary_seen", "was_sent_back")

@@ -32,6 +32,9 @@ def end_turn(call: Call, can_block: bool) -> str:
         causes += save_and_check(call, session, files)
     if not can_block:
         return ""
+    # Not cause by cause, or two that bring each other back would block for ever.
+    if not causes and not remembered:
+        session.count_afresh()
     if settings.has_open_task and has_cue:
         from soulkeep.text.claims import find_claim
 
