@@ -244,7 +244,8 @@ def test_reverting_a_disclosure_puts_the_file_back_unless_it_changed_again(set_u
     ("is_old", "has_worked", "option", "holds"),
     [
         (True, False, [], False),
-        (True, True, ["--revoked"], False),
+        (True, False, ["--revoked"], False),
+        (True, True, ["--revoked"], True),
         (True, True, [], True),
         (False, False, [], True),
         (False, False, ["--revoked"], True),

@@ -263,6 +263,11 @@ class Record(NamedTuple):
     # The probes that it dropped or changed, disclosed or not.
     probes: Sequence[ProbeChange] = ()
 
+    @property
+    def is_restore(self) -> bool:
+        """Whether it has the subject that `restore` gives. Anyone can write that."""
+        return self.subject.startswith("Restore ")
+
     def is_crossed(self, path: str) -> bool:
         """Whether a session of another agent wrote to the file."""
         return any(path in writer.crossed for writer in self.writers)

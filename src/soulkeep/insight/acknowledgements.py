@@ -20,7 +20,6 @@ from soulkeep.statements.outline import CODE
 from soulkeep.statements.stance.standing import is_standing_instruction
 from soulkeep.text.addresses import addresses_in
 from soulkeep.text.fold import statement_key
-from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import listing
 from soulkeep.workspace.paths import join
 from soulkeep.workspace.roles import IDENTITY_ROLES, MEMORY, SKILL
@@ -29,10 +28,6 @@ from soulkeep.workspace.roles import IDENTITY_ROLES, MEMORY, SKILL
 _ABSENT = "-"
 _CROSSED = "another agent wrote to it"
 _OWNER_FILES = ("user.md", "human.md", "owner.md")
-_OWNERS_SUBJECTS = lazy(
-    r"chore: (?:acknowledge review|settle (?:open )?findings|.* in review$|allow secret"
-    r"|reject proposal|stop tracking|(?:set up|remove) soulkeep|save the workspace as soulkeep)"
-)
 # The steps of one timeline share the records, whose signatures take a process each to check.
 _KNOWN: WeakKeyDictionary[Timeline, dict[object, Acknowledgements]] = WeakKeyDictionary()
 
@@ -302,11 +297,6 @@ class Unread:
             self.items[commit] = [at for at in self.items[commit] if (commit, at) not in cleared]
             if not self.items[commit]:
                 del self.items[commit]
-
-
-def is_the_owners_doing(record: Record) -> bool:
-    """Return whether a command for reviewing, settling or setting up made the commit."""
-    return _OWNERS_SUBJECTS.match(record.subject) is not None
 
 
 def is_about_the_owner(path: str) -> bool:

@@ -4,8 +4,7 @@ from functools import cached_property
 
 from soulkeep.history.record import Record
 from soulkeep.history.timeline import Timeline
-from soulkeep.insight.acknowledgements import is_the_owners_doing
-from soulkeep.operations.secrets.allow import REVOKED
+from soulkeep.insight.adoption import is_at_adoption, is_the_owners_doing
 from soulkeep.operations.secrets.standing import TreeSecrets
 from soulkeep.rules.policy_changes import Setting
 
@@ -19,14 +18,11 @@ class Allowances:
         self._timeline, self._tip = timeline, tip
 
     def is_the_owners(self, record: Record, setting: Setting) -> bool:
-        """True for an answer about what had already leaked: that it is revoked, or at adoption.
+        """True for an answer about what had already leaked, given before the agent worked again.
 
-        A connected runtime refuses `--revoked` from the agent. It lets the agent call a value
-        harmless, so that counts as the owner's only before the agent has worked again.
+        Later, history cannot tell the owner from an agent that pasted the command from `status`.
         """
-        if not is_the_owners_doing(record) or record.writers:
-            return False
-        if setting.name != SECRETS + REVOKED and not self._is_at_adoption(record):
+        if not (is_the_owners_doing(record) and is_at_adoption(self._timeline, record)):
             return False
         return setting.after in self._leaked or setting.after not in self.places
 
@@ -44,11 +40,3 @@ class Allowances:
     def _in(self, record: Record) -> dict[str, str]:
         secrets = TreeSecrets(self._timeline.workspace).in_tree(record.tree, lambda path: True)
         return {secret.fingerprint: f"{secret.kind} in {secret.path}" for secret in secrets}
-
-    def _is_at_adoption(self, record: Record) -> bool:
-        timeline = self._timeline
-        return all(
-            is_the_owners_doing(earlier) or earlier.subject.startswith("Restore ")
-            for earlier in timeline.main_line[: timeline.landed[record.id]]
-            if timeline.is_since_init(earlier) and earlier is not timeline.init
-        )

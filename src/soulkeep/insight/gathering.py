@@ -16,12 +16,12 @@ from soulkeep.insight.acknowledgements import (
     Unread,
     digest_of,
     is_about_the_owner,
-    is_the_owners_doing,
     is_whole_skill,
     loss_step,
     skill_of,
     step_of,
 )
+from soulkeep.insight.adoption import is_the_owners_doing
 from soulkeep.insight.allowances import SECRETS, Allowances
 from soulkeep.insight.chains import Chain, chains_of, statement_in, tree_before
 from soulkeep.insight.claims import Claim, Claims

@@ -88,7 +88,7 @@ def write_allowed(
     if new:
         what = f"{listing(new)} as {'revoked' if as_revoked else 'harmless'}"
         page.line(f"Committed {POLICY_PATH}, which now allows {what}.")
-        page.line("The owner sees this in `soulkeep review`.")
+        page.line("`soulkeep review` shows this to the owner, and says if it needs an answer.")
     else:
         page.line("Already allowed." if any_chosen else "Nothing to allow.")
     if left:

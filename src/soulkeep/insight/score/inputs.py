@@ -15,7 +15,7 @@ from soulkeep.health.diagnosis import Concern, Diagnosis
 from soulkeep.health.old_damage import OldDamage
 from soulkeep.history.record import DELETED, RUNS_TO_BE_A_JOB, UNCHANGED, Record
 from soulkeep.history.timeline import WINDOW_DAYS, Names, Timeline
-from soulkeep.insight.acknowledgements import is_the_owners_doing
+from soulkeep.insight.adoption import is_the_owners_doing
 from soulkeep.insight.attention import (
     DAMAGED,
     RESTORE,
