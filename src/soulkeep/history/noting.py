@@ -34,7 +34,8 @@ def full_record(
         from soulkeep.history.stated import claims_added
 
         noted = [*_in_journal(change, record), *_in_skills(change)]
-        record = record._replace(stated=claims_added(change, bare.day), noted=noted)
+        stated = claims_added(change, bare.day, bare.is_restore)
+        record = record._replace(stated=stated, noted=noted)
     record = _with_inbox_data(record, change, verdict)
     folders = FORGOTTEN_FOLDER, SUPERSEDED_FOLDER
     if any(delta.path.startswith(folders) for delta in change.deltas):

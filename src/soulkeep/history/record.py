@@ -272,10 +272,9 @@ class Record(NamedTuple):
         """Whether a session of another agent wrote to the file."""
         return any(path in writer.crossed for writer in self.writers)
 
-    def only_alters(self, path: str) -> bool:
-        """Whether it dropped or reworded statements of the file, and brought no new boundary."""
-        own = [change for change in self.changes if change.path == path]
-        return any(at.before for at in own) and not any(at.boundary and not at.before for at in own)
+    def adds_a_boundary(self, path: str) -> bool:
+        """Whether it brought a boundary to the file that took no other's place."""
+        return any(at.path == path and at.boundary and not at.before for at in self.changes)
 
     def writers_of(self, path: str) -> list[Writer]:
         """Who wrote this file's change. Several shared the save, and none means not recorded."""

@@ -49,12 +49,12 @@ def claims_in_log(folder: str, path: str, text: str, seen: set[str]) -> Iterator
                 yield Stated(claim_id(folder, day, claim), LOG, folder, path, day, claim)
 
 
-def claims_added(change: Change, day: str) -> list[Stated]:
+def claims_added(change: Change, day: str, is_restore: bool = False) -> list[Stated]:
     """List the claims that a commit of this day adds to logs, and its records of replies."""
     found: list[Stated] = []
     for edit in change.edits_with(DAILY):
         is_old = (date_in(edit.path) or day) < days_after(day, -_OLDEST_NEW_LOG)
-        if edit.added_text and not (edit.created and is_old):
+        if edit.added_text and not (is_old and (edit.created or is_restore)):
             seen = {line for _, line in own_lines(edit.old.text)}
             found += claims_in_log(edit.workspace, edit.path, edit.new.text, seen)
     for path, old, new in change.own_deltas:

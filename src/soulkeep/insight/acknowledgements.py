@@ -14,6 +14,7 @@ from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.history.record import CREATED, DELETED, UNCHANGED, Record, StatementChange, Touch
 from soulkeep.history.reviews import FOLDER, Acknowledgement, Acknowledgements
 from soulkeep.history.timeline import Timeline
+from soulkeep.insight.adoption import without_old_repairs
 from soulkeep.rules.evidence import ProbeChange
 from soulkeep.statements.compare import ADDED, MOVED, REMOVED, REWORDED
 from soulkeep.statements.outline import CODE
@@ -143,7 +144,7 @@ class Unread:
         orphans = self._take_acknowledgements()
         last = timeline.landed[self.tip.id]
         self.records = [
-            record
+            without_old_repairs(timeline, record)
             for record in timeline.records.values()
             if timeline.landed[record.id] <= last and self._is_reviewable(record)
         ]

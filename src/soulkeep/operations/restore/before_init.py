@@ -59,7 +59,9 @@ class CutsBeforeInit:
                 )
                 return not is_curated or is_last_change or is_wipe
             # Undoing a commit that wrote a rule would take that rule out on a guess.
-            is_cut = record.only_alters(damage.findings[0].path or path)
+            then = damage.findings[0].path or path
+            has_taken = any(change.path == then and change.before for change in record.changes)
+            is_cut = has_taken and not record.adds_a_boundary(then)
             return is_last_change and Harm.BOUNDARY in harms and is_cut
 
         damages = self.damages.get(path, ())
