@@ -208,8 +208,24 @@ def test_a_refused_plain_commit_is_kept_and_remembered(guarded, options):
     for command in ("status", "score"):
         text = " ".join(guarded.soulkeep(command).out.split())
         assert "nothing saved since" in text and said in text
+        assert command == "score" or text.count(said) == 1
     guarded.commit("Tidy\n\nDisclosure: SOUL.md: asked to")
     assert guarded.soulkeep("status", "--json").ok().json()["refusals"] is None
+
+
+def test_refusals_stop_counting_once_their_files_are_put_back(guarded):
+    def refusals():
+        return guarded.soulkeep("status", "--json").json()["refusals"]
+
+    guarded.attempt("Tidy", {"SOUL.md": CUT_SOUL}).refused()
+    guarded.write({"MEMORY.md": "", "draft.py": "pass\n"})
+    guarded.soulkeep("save", "MEMORY.md").refused()
+    assert refusals()["number"] == 2
+    guarded.soulkeep("restore", "SOUL.md").ok()
+    assert refusals()["number"] == 1
+    guarded.git("checkout", "MEMORY.md")
+    assert refusals() is None
+    assert "saves-stuck" not in guarded.soulkeep("gate").ok().text
 
 
 def test_a_refused_secret_is_not_kept(guarded):

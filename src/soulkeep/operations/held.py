@@ -238,16 +238,24 @@ def keep_refused(change: Change, errors: Sequence[Finding], findings: Sequence[F
     kept = named - secret
     entries = {path: new for path, _, new in change.deltas if new and path in kept}
     causes = causes_of(errors)
+    # A refused merge is still to be made once it has been aborted.
+    paths = [delta.path for delta in change.deltas] if len(change.parents) < 2 else []
+    at_fault = [finding.path for finding in errors if finding.path]
     with suppress(SoulkeepError, OSError):
-        remember_refusal(repository, causes)
+        remember_refusal(repository, causes, paths and (at_fault or paths))
     with suppress(SoulkeepError, OSError):
         hold(repository, entries, f"Refused: {listing(causes)}")
 
 
-def remember_refusal(repository: Repository, causes: Sequence[str]) -> None:
-    """Record a refusal, and drop those from before the last commit."""
+def remember_refusal(
+    repository: Repository, causes: Sequence[str], paths: Sequence[str] = ()
+) -> None:
+    """Record a refusal, and drop those from before the last commit.
+
+    With `paths`, it counts only while one of those files has uncommitted changes.
+    """
     head = repository.head()
-    row = {"time": int(time.time()), "head": head, "causes": causes}
+    row = {"time": int(time.time()), "head": head, "causes": causes, "paths": paths}
     with open(make_local(repository, _REFUSALS), "ab" if _rows(repository, head) else "wb") as file:
         file.write(encode_state(row))
 
@@ -259,20 +267,26 @@ def forget_refusals(repository: Repository) -> None:
 
 
 def recent_refusals(repository: Repository) -> Refusals | None:
-    """Sum up the refusals since the last commit, if there were any."""
+    """Sum up the refusals since the last commit, but for those whose files were put back."""
     head = repository.head()
-    if not (rows := _rows(repository, head)):
+    rows = _rows(repository, head)
+    if any(paths for *_, paths in rows):
+        with suppress(SoulkeepError):
+            changed = set(uncommitted_paths(repository))
+            rows = [row for row in rows if not row[2] or changed.intersection(row[2])]
+    if not rows:
         return None
-    causes = Counter(cause for _, found in rows for cause in found)
+    causes = Counter(cause for _, found, _ in rows for cause in found)
     since = repository.objects.commit(head).committed if head else rows[0][0]
     return Refusals(len(rows), since, [cause for cause, _ in causes.most_common()])
 
 
-def _rows(repository: Repository, head: str | None) -> list[tuple[float, list[str]]]:
+def _rows(repository: Repository, head: str | None) -> list[tuple[float, list[str], list[str]]]:
     rows = []
     for line in (read_local(repository, _REFUSALS) or b"").splitlines():
         with suppress(ValueError, TypeError, KeyError):
             row = decode_state(line, _REFUSALS, disposable=True)
             if row["head"] == head:
-                rows.append((float(row["time"]), list(map(str, row["causes"]))))
+                causes, paths = list(map(str, row["causes"])), list(map(str, row.get("paths", ())))
+                rows.append((float(row["time"]), causes, paths))
     return rows

@@ -273,7 +273,7 @@ def _save_despite_races(workspace: Workspace, request: SaveRequest) -> Saved:
         _, saved.not_copied = hold_files(repository, found.held, why)
         if not found.passing:
             if causes:
-                remember_refusal(repository, causes)
+                remember_refusal(repository, causes, [*found.held, *rejected])
             else:
                 forget_refusals(repository)
             return saved

@@ -19,7 +19,8 @@ _Row = tuple[str, str, list[str], str]
 
 def write_status(page: Page, status: Status) -> None:
     """Write the verdict and what needs attention, then one row for each other thing to know."""
-    write_verdict(page, status.verdict, top=True, labelled=True)
+    told = ["work-saved"] if status.refusals else []
+    write_verdict(page, status.verdict, top=True, labelled=True, told=told)
     page.gap()
     # Damage is listed above. This is a state that git was put in on purpose.
     if status.fault and not status.fault.is_damage:

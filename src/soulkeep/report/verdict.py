@@ -116,18 +116,21 @@ def write_verdict(
     top: bool = False,
     brief: bool = False,
     labelled: bool = False,
+    told: Sequence[str] = (),
 ) -> None:
-    """Write the headline, then what needs attention."""
+    """Write the headline, then what needs attention. The caller speaks for the checks in `told`."""
     write_headline(page, verdict, top)
     if entries := verdict.attention:
         if not brief:
             page.gap()
         write_attention(page, entries, most, brief, labelled)
     if most is not None:
-        _write_upkeep(page, verdict, brief, f"{'behind':<9}" if labelled else "·")
+        _write_upkeep(page, verdict, brief, f"{'behind':<9}" if labelled else "·", told)
 
 
-def _write_upkeep(page: Page, verdict: Verdict, brief: bool, label: str) -> None:
+def _write_upkeep(
+    page: Page, verdict: Verdict, brief: bool, label: str, told: Sequence[str]
+) -> None:
     """Name the checks that cost points, and that no single command mends."""
     several = len(verdict.scores) > 1
     behind = [
@@ -135,6 +138,7 @@ def _write_upkeep(page: Page, verdict: Verdict, brief: bool, label: str) -> None
         for score in verdict.scores
         for check in score.checks
         if check.status in (WARN, FAIL) and not (check.reading.attention or check.reading.breach)
+        if check.id not in told
     ]
     behind.sort(key=lambda pair: (not pair[1].integrity, pair[1].reading.value))
     shown = [] if brief else behind[:_MOST_BEHIND]
