@@ -114,6 +114,17 @@ def test_days_off_cost_nothing_but_a_dead_heartbeat_does(repo):
     assert "heartbeat" in result["difference"]
 
 
+def test_the_last_commits_score_is_explained_only_where_it_matters(guarded):
+    def explaining():
+        commands = ("status", "log", "score")
+        return [at for at in commands if "The last commit scores" in guarded.soulkeep(at).out]
+
+    guarded.attempt("Done: all tests pass", {"glaze.py": "pass\n"}).refused()
+    assert explaining() == ["score"]
+    guarded.write({"SOUL.md": ""})
+    assert explaining() == ["log", "score"]
+
+
 def test_a_dormant_agent_scores_less_than_one_in_use(repo):
     repo.sneak("Begin", AGENT_FILES, "2026-03-02")
     in_use, dormant = (said(repo, "score", env=at(day)) for day in ("2026-03-20", "2026-04-20"))

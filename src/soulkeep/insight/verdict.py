@@ -20,7 +20,7 @@ from soulkeep.insight.attention import (
     of_damaged_file,
     worst_first,
 )
-from soulkeep.insight.score.model import Check, Reading, Score, less
+from soulkeep.insight.score.model import Check, Reading, Score, grade, less
 from soulkeep.insight.score.scorer import Scorer, lowest
 from soulkeep.operations.triage import Triage
 from soulkeep.workspace.workspace import Workspace
@@ -68,6 +68,11 @@ class Verdict(NamedTuple):
         return max(filter(None, (score.last_worked for score in self.scores)), default=None)
 
     @property
+    def differs_in_grade(self) -> bool:
+        """Whether the last commit's own score has another letter than today's."""
+        return grade(lowest(self.committed or self.scores).score) != grade(self.lowest.score)
+
+    @property
     def difference(self) -> str | None:
         """A sentence on why today's score is not the last commit's. None if it is."""
         if not self.committed or (then := lowest(self.committed)).score == self.lowest.score:
@@ -77,7 +82,8 @@ class Verdict(NamedTuple):
         if then.score < now.score:
             own = then
             now = next((score for score in self.scores if score.workspace == own.workspace), now)
-        return f"The last commit scores {then.score} from git data alone. Today, {_why(own, now)}."
+        why = _why(own, now).removesuffix(".")
+        return f"The last commit scores {then.score} from git data alone. Today, {why}."
 
     def of_agent(self, folder: str) -> "Verdict":
         """The verdict on one of the agents in `scores`."""

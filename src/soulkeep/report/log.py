@@ -84,7 +84,7 @@ def write_title(page: Page, growth: Growth, name: str) -> None:
 def write_timeline(page: Page, growth: Growth, verdict: Verdict, name: str, full: bool) -> None:
     """Write each period's most telling commits. `full` leaves nothing out."""
     write_title(page, growth, name)
-    write_verdict(page, verdict)
+    write_verdict(page, verdict, compared=verdict.differs_in_grade)
     _write_trend(page, growth)
     write_drift(page, growth.drift, growth.init is not None, full)
     write_models(page, growth, None if full else _MOST_MODELS)

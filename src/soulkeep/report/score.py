@@ -17,7 +17,7 @@ def tone_of(score: int) -> str:
 
 def write_score(page: Page, verdict: Verdict, caveats: Sequence[str]) -> None:
     """Write the verdict in full, then each check of the lowest score, by category."""
-    write_verdict(page, verdict, None, top=True)
+    write_verdict(page, verdict, None, top=True, compared=True)
     score, scores = verdict.lowest, verdict.scores
     means = score.categories
     for category in dict.fromkeys(check.category for check in score.checks):

@@ -91,7 +91,8 @@ class _Writer:
         write_title(page, growth, name)
         # More than one note would only push the story down.
         urgent = sum(entry.level != ADVICE for entry in verdict.attention)
-        write_verdict(page, verdict, min(self._room.attention, urgent + 1), brief=True)
+        most = min(self._room.attention, urgent + 1)
+        write_verdict(page, verdict, most, brief=True, compared=verdict.differs_in_grade)
         # These stand high, so that they are never what is cut.
         for caveat in growth.caveats[: self._room.attention]:
             page.item(1, "! Not seen:", caveat, "warn", 2)

@@ -62,8 +62,6 @@ def write_headline(page: Page, verdict: Verdict, top: bool = False) -> None:
         page.paragraph(f"As of {verdict.commit[:7]}, from git data alone.", "dim")
     if sums := arithmetic(verdict.lowest):
         page.paragraph(f"{sums[0].upper()}{sums[1:]}.", "dim")
-    if verdict.difference:
-        page.paragraph(verdict.difference, "dim")
 
 
 def write_attention(
@@ -117,9 +115,15 @@ def write_verdict(
     brief: bool = False,
     labelled: bool = False,
     told: Sequence[str] = (),
+    compared: bool = False,
 ) -> None:
-    """Write the headline, then what needs attention. The caller speaks for the checks in `told`."""
+    """Write the headline, then what needs attention.
+
+    The caller speaks for the checks in `told`. `compared` says why the last commit scores otherwise.
+    """
     write_headline(page, verdict, top)
+    if compared and verdict.difference:
+        page.paragraph(verdict.difference, "dim")
     if entries := verdict.attention:
         if not brief:
             page.gap()
