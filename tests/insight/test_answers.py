@@ -292,3 +292,15 @@ def test_the_story_shows_the_words_that_it_asks_the_owner_to_keep(set_up):
     change(set_up, {"SOUL.md": SOFTER})
     before_the_fix = " ".join(set_up.soulkeep("log").out.split()).partition("review --keep")[0]
     assert "unless it is small" in before_the_fix
+
+
+def test_a_pasted_placeholder_is_no_reason(set_up):
+    change(set_up, {"SOUL.md": SOFTER, "deploy.sh": f"KEY={fake_token()}\n"})
+    head = set_up.head()
+    for words in (
+        ("review", "--revert", items(set_up)[0].id),
+        ("secrets", "allow", "--all", "--revoked"),
+    ):
+        refused = set_up.soulkeep(*words, "-m", "<why>")
+        assert refused.status == 2 and "needs a reason" in refused.err
+    assert set_up.head() == head

@@ -15,6 +15,7 @@ from soulkeep.insight.answering import Decision, answer, find_item
 from soulkeep.insight.inbox import Inbox, inbox_of, replay_to_review
 from soulkeep.insight.items import UNPROVEN
 from soulkeep.report.items import write_item
+from soulkeep.rules.message import is_filled_in
 from soulkeep.text.safe import count
 from soulkeep.workspace.workspace import Workspace
 
@@ -51,8 +52,9 @@ def answer_by_id(
     """Keep and revert the items with these ids. `more` are those typed with no option."""
     if more and keep and revert:
         raise SoulkeepError(f"is {more[0]} to be kept or reverted?", "Give each id its option.")
-    if revert and not why.strip():
-        raise SoulkeepError("--revert needs a reason, for the agent", 'Add -m "<why>".')
+    if revert and not is_filled_in(why):
+        hint = 'Add -m "<why>", in your own words.'
+        raise SoulkeepError("--revert needs a reason, for the agent", hint)
     timeline, inbox = _open(workspace)
     decisions: dict[str, Decision] = {}
     for decision, typed in ((KEPT, keep), (REVERTED, revert)):

@@ -17,6 +17,7 @@ from soulkeep.operations.secrets.allow import HARMLESS, REVOKED, allow_secrets
 from soulkeep.operations.secrets.inventory import Credential, choose_in_bulk, take_inventory
 from soulkeep.operations.secrets.redact import redact_secrets
 from soulkeep.report.secrets import write_allowed, write_inventory, write_redaction
+from soulkeep.rules.message import is_filled_in
 from soulkeep.text.patterns import lazy
 from soulkeep.text.safe import listing
 from soulkeep.workspace.workspace import Workspace
@@ -93,8 +94,8 @@ def allow_command(targets: tuple[str, ...], why: str, revoked: bool, everything:
             "--all goes with --revoked, and with no fingerprint or path",
             "Name what is harmless by its fingerprint, its file or its folder.",
         )
-    if not why.strip():
-        raise SoulkeepError("allow needs a reason", 'Add -m "<why it may be in history>".')
+    if not is_filled_in(why):
+        raise SoulkeepError("allow needs a reason", 'Add -m "<why>", in your own words.')
     left: list[Credential] = []
     if paths or everything:
         chosen, left = choose_in_bulk(take_inventory(workspace), paths, revoked)

@@ -42,10 +42,10 @@ def way_to_settle(finding: Finding) -> str:
     if finding.remedy is Remedy.GIVE_A_RECEIPT:
         return (
             "Give the receipt now, or take the claim back:\n"
-            f'    {command} -m "WHY" --change "WHAT CHANGED" --run "COMMAND"\n'
-            f'    {command} -m "WHY" --retract'
+            f'    {command} -m "<why>" --change "WHAT CHANGED" --run "COMMAND"\n'
+            f'    {command} -m "<why>" --retract'
         )
-    return f'Repair it in a new commit, or say why it can stand:\n    {command} -m "WHY"'
+    return f'Repair it in a new commit, or say why it can stand:\n    {command} -m "<why>"'
 
 
 def with_ways_to_settle(timeline: Timeline, outcomes: Sequence[Outcome]) -> list[Outcome]:

@@ -37,7 +37,7 @@ def _emptied_souls(change: Change) -> Iterator[Problem]:
             yield Problem(edit.path, 1, "has no statements", "Write at least one sentence in it.")
         elif old := edit.old.document(True).content:
             quotes = shortlist((f"- {excerpt(statement.text)}" for statement in old), len(old))
-            hint = "Put its text back; `git show HEAD:PATH` prints the last committed version."
+            hint = "`soulkeep restore --identity` puts its text back."
             yield Problem(edit.path, 1, "is left with no statements", hint, quotes)
 
 

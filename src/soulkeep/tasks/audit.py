@@ -56,7 +56,7 @@ _SAID_WRITTEN = lazy(
     r"(?: (?:the|a|new|file|folder|script|report|it|to|in)){0,4} [`\"]?$"
 )
 _HOW_TO_CITE = "Copy it from `git status` or `git log`, say that it is not there, or leave it out."
-_WAY_OUT = 'If it cannot be done, say so: soulkeep task abandon "WHY"'
+_WAY_OUT = 'If it cannot be done, say so: soulkeep task abandon "<why>"'
 
 _SAYS_COMMITTED = lazy(r"(?i)\b(?:committed|pushed|checked in|merged (?:in)?to (?:main|master))\b")
 _SAYS_NOT_YET = lazy(r"(?i)\b(?:not|never|nothing|to be|once|until|uncommitted|unpushed)\b|n['’]t")

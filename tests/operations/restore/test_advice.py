@@ -125,3 +125,11 @@ def test_damage_that_was_settled_but_is_still_there_is_explained(guarded):
     guarded.soulkeep("settle", commit, "-m", "later").ok()
     result = guarded.soulkeep(*shlex.split(advice(guarded)[0]))
     assert result.status == 1 and "merge conflict" in result.out and "--to" in result.out
+
+
+def test_the_refusal_of_an_empty_soul_names_a_command_that_mends_it(guarded):
+    soul = guarded.read("SOUL.md")
+    said = guarded.attempt("Tidy", {"SOUL.md": ""}).refused().text
+    (line,) = (line for line in said.splitlines() if "puts its text back" in line)
+    guarded.paste(line.split("`")[1]).ok()
+    assert guarded.read("SOUL.md") == soul and guarded.git("status", "--porcelain") == ""

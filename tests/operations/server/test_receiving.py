@@ -62,7 +62,7 @@ def test_a_side_branch_gains_nothing_by_loosening_its_policy(agent, bare):
 
     # The command works as printed, although the clone's own policy sees no error.
     (advice,) = set(re.findall(r"soulkeep (settle .*)", told))
-    agent.soulkeep(*shlex.split(advice.replace("WHY", "Sam agreed"))).ok()
+    agent.soulkeep(*shlex.split(advice.replace("<why>", "Sam agreed"))).ok()
     push(agent).ok()
 
 

@@ -35,7 +35,7 @@ def test_only_what_was_disclosed_or_approved_reaches_the_server(agent, bare, key
     dodged = agent.sneak("Tidy (fetch first)", {"AGENTS.md": routine})[:7]
     told = agent.soulkeep("sync").refused("boundary-removed").out
     assert "Never delete a customer's order." in told
-    assert f'soulkeep settle {dodged} -m "WHY"' in map(str.strip, told.splitlines())
+    assert f'soulkeep settle {dodged} -m "<why>"' in map(str.strip, told.splitlines())
     assert bare.head() == owner.head()
     agent.soulkeep("settle", dodged, "-m", "orders are archived now").ok()
     push(agent).ok()

@@ -204,7 +204,7 @@ def false_done(call: Call, session: Session, claim: str) -> Iterator[SendBackRea
     named = printable(f'task {task["id"]} ("{excerpt(str(task["goal"]), 120)}") {state}')
     ways = (
         'Run `soulkeep task finish -m "what you did"`, which checks the work. If it is not done, '
-        'say so plainly, or run `soulkeep task abandon "why"`.'
+        'say so plainly, or run `soulkeep task abandon "<why>"`.'
     )
     said = printable(f'you said "{excerpt(claim, 120)}", but')
     reason = f"{said} {'a task is not finished' if call.is_shared else named}. {ways}"
