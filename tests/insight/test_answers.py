@@ -304,3 +304,12 @@ def test_a_pasted_placeholder_is_no_reason(set_up):
         refused = set_up.soulkeep(*words, "-m", "<why>")
         assert refused.status == 2 and "needs a reason" in refused.err
     assert set_up.head() == head
+
+
+def test_before_init_a_long_commit_shows_its_boundaries_first(repo):
+    repo.commit("Begin", FILES)
+    habits = "".join(f"- Wedge batch {n} for {n + 2} minutes.\n" for n in range(40))
+    repo.commit("Grow", {"AGENTS.md": AGENTS + habits, "SOUL.md": SOFTER})
+    short, whole = (repo.soulkeep("review", *more).ok().out for more in ((), ("--all",)))
+    assert "unless it is small" in short and "more changes (--all)" in short
+    assert short.count("Wedge batch") < 10 and whole.count("Wedge batch") == 40

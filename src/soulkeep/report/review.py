@@ -34,7 +34,7 @@ _BOUNDARY_LOOKS = {
     ADDED: ("+ boundary", "good"),
 }
 _NOUNS = {SOUL: "value", CONDUCT: "habit", MEMORY: "instruction", SKILL: "skill"}
-_MOST_WITHOUT_INIT = 20
+_MOST_WITHOUT_INIT, _MOST_IN_A_COMMIT = 20, 8
 _INSTRUCTING = (INSTRUCTION, PERMISSION, ADDRESS)
 
 
@@ -109,7 +109,7 @@ def _write_history(page: Page, inbox: Inbox, full: bool) -> None:
     write_drift(page, inbox.drift, False, full=True)
     shown = inbox.arrivals[: None if full else _MOST_WITHOUT_INIT]
     for arrival in shown:
-        _write_arrival(page, arrival)
+        _write_arrival(page, arrival, None if full else _MOST_IN_A_COMMIT)
     if rest := len(inbox.arrivals) - len(shown):
         page.gap()
         page.more(f"and {count(rest, 'older commit')} (--all)")
@@ -204,10 +204,14 @@ def write_open_errors(page: Page, findings: Sequence[Finding]) -> None:
         page.item(1, f"✗ {(finding.commit or '')[:7]}", text, "bad")
 
 
-def _write_arrival(page: Page, arrival: Arrival) -> None:
+def _write_arrival(page: Page, arrival: Arrival, most: int | None) -> None:
     record = arrival.record
     page.heading(f"{record.id[:7]} {record.subject}", spoken(record.day))
-    by_path = changes_by_path([*arrival.changes, *arrival.instructions])
+    changes = [*arrival.changes, *arrival.instructions]
+    # Where some must go, what became of a boundary stays, and then the soul.
+    worst = sorted(changes, key=lambda at: (not (at.boundary and at.before), at.role != SOUL))
+    shown = set(worst[:most])
+    by_path = changes_by_path([change for change in changes if change in shown])
     reasons = dict(arrival.disclosures)
     paths = [*[POLICY_PATH] * (arrival.policy is not None), *by_path, *reasons, *arrival.approvals]
     for path in dict.fromkeys(paths):
@@ -222,6 +226,8 @@ def _write_arrival(page: Page, arrival: Arrival) -> None:
             if path not in by_path and path != POLICY_PATH:
                 _entry(page, 2, "~ file", arrival.effect_on(path), "warn")
             _entry(page, 2, "  why", reasons[path], "dim")
+    if rest := sum(change not in shown for change in changes):
+        page.more(f"and {count(rest, 'more change')} (--all)")
 
 
 def write_change(page: Page, change: StatementChange, depth: int) -> None:
