@@ -1,7 +1,7 @@
 """A git repository that guards an agent's identity and memory. `open` is the Python API."""
 
 __all__ = ["RefusalError", "SoulkeepError", "__version__", "open"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 from soulkeep.errors import RefusalError, SoulkeepError
 

@@ -65,3 +65,9 @@ def test_boot_and_search_can_be_called_as_the_manual_shows(tmp_path):
     for name in ("without", "shared"):
         assert "Never order parts without asking." in results[name]["text"]
         assert rent not in results[name]["text"]
+
+
+def test_pip_takes_this_version_for_an_upgrade():
+    from soulkeep import __version__
+
+    assert tuple(map(int, __version__.split(".")[:3])) > (0, 1, 0)
