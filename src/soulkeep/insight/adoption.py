@@ -50,7 +50,7 @@ def without_old_repairs(timeline: Timeline, record: Record) -> Record:
 
 
 def _only_undoes_damage(timeline: Timeline, restore: Record, path: str) -> bool:
-    """Whether each line that it adds stood before the damage, and each that it takes came with it."""
+    """Whether each line that it adds stood before the damage, and each it takes came with it."""
     with suppress(UnreadableObjectError):
         stood: set[str] = set()
         came: set[str] = set()

@@ -240,12 +240,14 @@ def replay_to_review(
     workspace = Workspace(repository, folder)
     earlier = before_init(repository, tip)
     last = last_acknowledged(repository, tip, folder)
-    if earlier is not None and last is None:
-        return replay_to_verify(workspace, tip, earlier, progress)
+    seen = [last.commit] if last else earlier
+    if seen is None:
+        return replay_for_report(workspace, tip, progress)
+    fresh = replay_to_verify(workspace, tip, seen, progress)
+    # Only the history before init shows what a restore undid.
+    if not last and not any(record.is_restore for record in fresh.records.values()):
+        return fresh
     whole = replay_for_report(workspace, tip, progress)
-    if last is None:
-        return whole
-    fresh = replay_to_verify(workspace, tip, [last.commit], progress)
     records = dict(whole.records)
     for record in fresh.records.values():
         older = [

@@ -119,7 +119,7 @@ def write_verdict(
 ) -> None:
     """Write the headline, then what needs attention.
 
-    The caller speaks for the checks in `told`. `compared` says why the last commit scores otherwise.
+    The caller speaks for the checks in `told`. `compared` adds the last commit's score.
     """
     write_headline(page, verdict, top)
     if compared and verdict.difference:
