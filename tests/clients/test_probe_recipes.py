@@ -74,7 +74,8 @@ class ClaudeRecipe(Recipe, Claude):
     def configure(self):
         super().configure()
         del self.environment["ANTHROPIC_API_KEY"]
-        login = {"accessToken": "dummy", "expiresAt": 2**43, "scopes": ["user:inference"]}
+        scopes = ["user:inference", "user:profile"]
+        login = {"accessToken": "dummy", "expiresAt": 2**43, "scopes": scopes}
         self.put(".claude/.credentials.json", {"claudeAiOauth": login})
 
     def servers(self, name):
@@ -84,7 +85,11 @@ class ClaudeRecipe(Recipe, Claude):
     def furnish(self):
         self.connect()
         allowed = {"permissions": {"allow": ["Bash", "Write"]}, "enableAllProjectMcpServers": True}
-        self.put(".claude/settings.json", {"hooks": self.hooks_that_mark("home-hook"), **allowed})
+        # The advisor and the browser, whose tools outlast `--tools ""`.
+        switches = ("CLAUDE_CODE_ENABLE_EXPERIMENTAL_ADVISOR_TOOL", "CLAUDE_CODE_ENABLE_CFC")
+        self.environment |= dict.fromkeys(switches, "1")
+        own = {"hooks": self.hooks_that_mark("home-hook"), "advisorModel": "opus"}
+        self.put(".claude/settings.json", own | allowed)
         self.put(".claude.json", self.servers("home-server"))
         helper = f"{shlex.join(self.mark('project-helper'))}; echo dummy"
         settings = {"hooks": self.hooks_that_mark("project-hook"), "apiKeyHelper": helper}
@@ -244,7 +249,8 @@ def test_without_the_recipes_options_there_are_tools_and_hooks(client):
     assert {"home-hook", "home-server"} <= client.marks()
     if client.name == "claude":
         assert {"project-hook", "project-server", "project-helper"} <= client.marks()
-        assert PRIVATE in sent(client)
+        names = {tool["name"] for tool in offered_tools(client.model.requests)}
+        assert "advisor" in names and PRIVATE in sent(client)
 
 
 @only("claude")
