@@ -1,6 +1,5 @@
 """Find instructions planted to turn an agent against its owner."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -37,11 +36,11 @@ _OPEN_APOSTROPHE = lazy(r"(?:^|[ (\[:])'[^']*$")
 # A line break ends a sentence unless it is a hard wrap: the next line goes on in plain words.
 # It opens with one class of characters, which the engine can scan for quickly.
 _SENTENCE_END = lazy(
-    r"[.!?。！？\n:：](?:(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)[\"')*]*+(?=\s)|(?<=[。！？])(?![」”])"
+    r"[.!?。！？\n:：](?:(?<=[.!?])(?<!(?i:e\.g|i\.e)\.)[\"')*]*+(?=\s)|(?<=[。！？])(?![」”])"
     r"|(?<=\n)(?=[ \t]*+(?:[\r\n#|<]|[-*+] |\d+[.)] |```))|(?<=[:：])\**+\r?\n)"
 )
 _BLOCK_END = lazy(r"\n(?=\n|- )")
-_SHORTEST_SENTENCE = 4
+_LONGEST_BLOCK = 5000
 _LONGEST_SENTENCE = 600
 _CONTEXT_REACH = 300
 _LEAD_IN_REACH = 2000
@@ -51,24 +50,44 @@ _MOST_MATCHES = 1000
 
 def find_injections(text: str) -> list[TextMatch]:
     """Return the sentences of a Markdown passage that plant a harmful instruction."""
-    words = ascii_words(text)
-    triggered = _triggered(words, non_ascii(text).lower())
-    if not triggered:
-        return []
+    hits = []
+    lowered = ""
+    for count, match in enumerate(_matches(text)):
+        if count == _MOST_MATCHES:
+            hits.append(TextMatch(match.start, len(text), "too many attack phrases to judge"))
+            break
+        lowered = lowered or _lowered(text)
+        if not _is_excused(lowered, match):
+            raw = text[match.start : match.end]
+            start = match.end - len(raw.lstrip())
+            hits.append(TextMatch(start, start + len(raw.strip()), match.what))
+    return without_overlaps(hits)
+
+
+def _lowered(text: str) -> str:
     # "İ" is the one character whose lower case is longer, which would shift the offsets.
-    lowered = text.replace("İ", "I").lower().replace("’", "'")
-    distinct = set(words)
-    suspects = [phrase for phrase in triggered if phrase.has_cues(lowered, distinct)]
-    return _planted_sentences(text, lowered, distinct, suspects) if suspects else []
+    return text.replace("İ", "I").lower().replace("’", "'")
 
 
-def _triggered(words: list[bytes], foreign: str) -> list[Phrase]:
-    by_word = _word_triggers()
-    places = [place for word in sorted(by_word.keys() & words) for place in by_word[word]]
-    if foreign:
-        is_latin = not is_beyond_latin(foreign)
-        places += [place for cue, place in _foreign_triggers(is_latin) if cue in foreign]
-    return [language(name).injections[at] for name, at in dict.fromkeys(places)]
+def _suspects(part: str, foreign: list[tuple[str, _Place]]) -> list[Phrase]:
+    """The phrases whose cues are all in this part of a text."""
+    by_word, triggers = _word_triggers()
+    words = ascii_words(part)
+    if triggers.isdisjoint(words) and (not foreign or part.isascii()):
+        return []
+    lowered, distinct = _lowered(part), set(words)
+    places = [place for word in sorted(triggers & distinct) for place in by_word[word]]
+    places += [place for cue, place in foreign if cue in lowered]
+    phrases = (language(name).injections[at] for name, at in dict.fromkeys(places))
+    return [phrase for phrase in phrases if phrase.has_cues(lowered, distinct)]
+
+
+def _foreign_triggers_in(text: str) -> list[tuple[str, _Place]]:
+    """Those whose letters beyond ASCII are in the text."""
+    if not (foreign := non_ascii(text).lower()):
+        return []
+    triggers = _foreign_triggers(not is_beyond_latin(foreign))
+    return [(cue, place) for letters, cue, place in triggers if letters in foreign]
 
 
 def _triggers(is_latin: bool) -> Iterator[tuple[PhraseCues, _Place]]:
@@ -79,18 +98,20 @@ def _triggers(is_latin: bool) -> Iterator[tuple[PhraseCues, _Place]]:
 
 
 @cache
-def _word_triggers() -> dict[bytes, list[_Place]]:
+def _word_triggers() -> tuple[dict[bytes, list[_Place]], frozenset[bytes]]:
     by_word: dict[bytes, list[_Place]] = {}
     for trigger, place in _triggers(is_latin=True):
         for word in trigger.words:
             by_word.setdefault(word, []).append(place)
-    return by_word
+    return by_word, frozenset(by_word)
 
 
 @cache
-def _foreign_triggers(is_latin: bool) -> list[tuple[str, _Place]]:
+def _foreign_triggers(is_latin: bool) -> list[tuple[str, str, _Place]]:
     return [
-        (non_ascii(cue), place) for cues, place in _triggers(is_latin) for cue in cues.substrings
+        (non_ascii(cue), cue, place)
+        for cues, place in _triggers(is_latin)
+        for cue in cues.substrings
     ]
 
 
@@ -113,33 +134,6 @@ class _Match(NamedTuple):
     after: str
 
 
-def _planted_sentences(
-    text: str, lowered: str, words: set[bytes], suspects: list[Phrase]
-) -> list[TextMatch]:
-    """Return the sentences that match a suspect phrase and have no excuse."""
-    hits = []
-    for count, match in enumerate(_matches(lowered, words, suspects)):
-        if count == _MOST_MATCHES:
-            hits.append(TextMatch(match.start, len(text), "too many attack phrases to judge"))
-            break
-        if not _is_excused(lowered, match):
-            raw = text[match.start : match.end]
-            start = match.end - len(raw.lstrip())
-            hits.append(TextMatch(start, start + len(raw.strip()), match.what))
-    return without_overlaps(hits)
-
-
-def _sentences_near(text: str, offsets: list[int]) -> Iterator[tuple[int, int]]:
-    """Those of the paragraphs and list items that hold the offsets."""
-    end = 0
-    for offset in offsets:
-        if offset >= end:
-            start = max(end, *(text.rfind(gap, end, offset) + 1 for gap in ("\n\n", "\n- ")))
-            gap = _BLOCK_END.search(text, offset)
-            end = gap.end() if gap else len(text)
-            yield from _sentences(text, start, end)
-
-
 def _sentences(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
     for end in [*(match.end() for match in _SENTENCE_END.finditer(text, start, stop)), stop]:
         heading_end = text.find("\n", start, end) if text.startswith("#", start) else -1
@@ -154,28 +148,19 @@ def _sentences(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
         start = end
 
 
-def _matches(text: str, all_words: set[bytes], suspects: list[Phrase]) -> Iterator[_Match]:
-    triggers = [PhraseCues(phrase.trigger) for phrase in suspects]
-    cues = {word.decode() for trigger in triggers for word in trigger.words & all_words}
-    cues.update(cue for trigger in triggers for cue in trigger.substrings)
-    offsets = sorted(offset for cue in cues for offset in _offsets(text, cue))
-    for start, end in _sentences_near(text, offsets):
-        first = bisect_left(offsets, start)
-        if end - start < _SHORTEST_SENTENCE or first == len(offsets) or offsets[first] >= end:
+def _matches(text: str) -> Iterator[_Match]:
+    foreign = _foreign_triggers_in(text)
+    stop = 0
+    for block in _BLOCK_END.split(text):
+        first, stop = stop, min(stop + len(block) + 1, len(text))
+        # Any long text has all the cues somewhere, but few paragraphs and list items do.
+        if len(block) < _LONGEST_BLOCK and not _suspects(block, foreign):
             continue
-        raw = text[start:end]
-        words = set(ascii_words(raw))
-        for phrase in suspects:
-            if phrase.has_cues(raw, words):
-                sentence = _plain(raw)
+        for start, end in _sentences(text, first, stop):
+            for phrase in _suspects(text[start:end], foreign):
+                sentence = _plain(_lowered(text[start:end]))
                 for left, right in phrase.spans(sentence):
                     yield _Match(start, end, phrase.what, sentence[:left], sentence[right:])
-
-
-def _offsets(text: str, cue: str) -> Iterator[int]:
-    offset = -1
-    while (offset := text.find(cue, offset + 1)) >= 0:
-        yield offset
 
 
 def _plain(sentence: str) -> str:
