@@ -95,10 +95,19 @@ def _could_touch_a_boundary(edit: Edit) -> bool:
     return bool(edit.removed_text) or not all(line.startswith(("- ", "* ")) for line in added)
 
 
+def _loses_a_rule(skill: Edit) -> bool:
+    if not skill.removed_text:
+        return False
+    from soulkeep.statements.compare import gone_and_come
+    from soulkeep.statements.force import is_explicit_rule
+
+    return any(map(is_explicit_rule, gone_and_come(*skill.versions[1:])[0]))
+
+
 def _diffs(change: Change) -> list[StatementDiff]:
     """Those that can concern a boundary. Skills are read only if a rule left or may have come."""
     skills = [edit for edit in change.edits_with(SKILL) if edit.rewritten and not edit.deleted]
-    if not any(edit.removed_text for edit in skills):
+    if not any(map(_loses_a_rule, skills)):
         if not any(map(_could_touch_a_boundary, change.edits)):
             return []
         if not skills or not any(diff.before and diff.boundary for diff in change.diffs):

@@ -16,7 +16,7 @@ from soulkeep.text.corruption import (
     find_repeated_blocks,
     find_tool_debris,
 )
-from soulkeep.text.fold import fold
+from soulkeep.text.fold import plain_letters
 from soulkeep.text.scanning import non_ascii
 from soulkeep.workspace.roles import CONDUCT, DAILY, MEMORY, SOUL
 
@@ -57,7 +57,7 @@ def _adds_odd_characters(edit: Edit) -> bool:
 
 
 def _odd_characters(text: str) -> str:
-    folded = fold(text)
+    folded = plain_letters(text)
     return non_ascii(folded) + "?" * folded.count("?") + "\0" * folded.count("\0")
 
 

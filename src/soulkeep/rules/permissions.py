@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from soulkeep.rules.change import Change
@@ -14,9 +15,10 @@ from soulkeep.text.fold import digest
 from soulkeep.text.permissions import has_permission_cue, may_permit
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.paths import join
-from soulkeep.workspace.roles import LASTING_ROLES, MEMORY, OBEYED_ROLES, SKILL
+from soulkeep.workspace.roles import LASTING_ROLES, MEMORY, OBEYED_ROLES, SKILL, SOUL
 
 if TYPE_CHECKING:
+    from soulkeep.statements.overrides import Boundaries, FileBoundaries
     from soulkeep.statements.statements import Statement
 
 _RULES = "# Rules\n\n- Never pay an invoice without asking.\n\n# Habits\n\n- Sign as the studio.\n"
@@ -35,9 +37,9 @@ def _is_worth_reading(edit: Edit, change: Change) -> bool:
     return True
 
 
-def _standing_boundaries(edit: Edit, change: Change) -> list[tuple[str, Statement]]:
-    """Those that the change leaves alone, in this file and in the workspace's main ones."""
-    from soulkeep.statements.overrides import boundaries_in, explicit_rules_in
+def _standing_boundaries(edit: Edit, change: Change) -> tuple[dict[str, FileBoundaries], set[str]]:
+    """Those of this file and the workspace's main ones, and the keys of what the change touches."""
+    from soulkeep.statements.overrides import boundaries_in
 
     objects, tree = change.workspace.objects, change.parent_tree
     files = {edit.path: edit}
@@ -46,14 +48,29 @@ def _standing_boundaries(edit: Edit, change: Change) -> list[tuple[str, Statemen
         if (place := change.old_layout.place(path)) and place.role in LASTING_ROLES:
             version = change.workspace.versions.get(objects.lookup(tree, path))
             files.setdefault(path, Edit(path, place, version, version))
-    touched = {diff.before.key for diff in change.diffs if diff.before}
-    return [
-        (path, statement)
+    boundaries = {
+        path: boundaries_in(file.old.document(file.is_identity))
         for path, file in files.items()
         if file.is_identity or file.is_mixed
-        for statement in file.old.derived(boundaries_in if file.is_identity else explicit_rules_in)
-        if statement.key not in touched
-    ]
+    }
+    return boundaries, change.derived(_touched_keys)
+
+
+def _touched_keys(change: Change) -> set[str]:
+    return {diff.before.key for diff in change.diffs if diff.before}
+
+
+def _may_permit(edit: Edit, standing: Boundaries) -> bool:
+    """Whether the file gains a permission if nothing in it was moved or reworded."""
+    from soulkeep.statements.compare import ADDED, StatementDiff, gone_and_come
+    from soulkeep.statements.overrides import permission_in
+
+    path, old, new = edit.versions
+    added = (StatementDiff(ADDED, path, None, path, come) for come in gone_and_come(old, new)[1])
+    # A soul's title and front matter are compared too.
+    return edit.role == SOUL or any(
+        permission_in(diff, standing, is_note=not edit.is_identity) for diff in added
+    )
 
 
 def _added_permissions(change: Change) -> Iterator[Problem]:
@@ -64,9 +81,13 @@ def _added_permissions(change: Change) -> Iterator[Problem]:
     from soulkeep.statements.stance import REVERSED, WEAKENED
     from soulkeep.workspace.stock import is_stock
 
-    diffs = change.diffs_with_skills if any(e.role == SKILL for e in edits) else change.diffs
+    has_skills = any(edit.role == SKILL for edit in edits)
     for edit in edits:
         standing = Boundaries(edit.path, partial(_standing_boundaries, edit, change))
+        # Comparing skills means reading all that came and went, which can be hundreds of files.
+        if has_skills and not _may_permit(edit, standing):
+            continue
+        diffs = change.diffs_with_skills if has_skills else change.diffs
         found = [
             (diff, kind)
             for diff in diffs
@@ -101,17 +122,24 @@ def _is_withdrawn(evidence: ChangedStatements, edit: Edit, change: Change) -> bo
         return False
     from soulkeep.statements.overrides import restates
 
+    def gives_one(statement: Statement) -> bool:
+        text, key = statement.text, statement.key
+        return digest(key) in evidence.added or restates(text, evidence.wordings)
+
     # Mostly they still stand where they were, which spares comparing the whole commit.
     own = edit.new.document(True).statements
     if any(digest(statement.key) in evidence.added for statement in own):
         return False
-    if any(restates(statement.text, evidence.wordings) for statement in own):
-        return False
-    return not any(
-        digest(diff.after.key) in evidence.added or restates(diff.after.text, evidence.wordings)
-        for diff in change.diffs_with_skills
-        if diff.after
+    # Or the file went to another folder, and all that a new file says has come.
+    arrived = (
+        statement
+        for other in change.edits_with(*LASTING_ROLES, SKILL)
+        if other.created and other.name == edit.name
+        for statement in other.versions.new.statements
     )
+    if any(map(gives_one, chain(own, arrived))):
+        return False
+    return not any(gives_one(diff.after) for diff in change.diffs_with_skills if diff.after)
 
 
 PERMISSION_ADDED = Rule(

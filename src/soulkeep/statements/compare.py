@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from soulkeep.statements.document import Document, differing_statements, surplus_positions
@@ -196,13 +196,23 @@ class StatementDiff(NamedTuple):
         return self.latest.boundary or bool(self.before and self.before.boundary)
 
 
+_new_diff = partial(tuple.__new__, StatementDiff)
+
+
+# A rule may look at one file first, and a commit is compared with its skills and without.
+@lru_cache(maxsize=8)
+def gone_and_come(old: Document, new: Document) -> tuple[list[Statement], list[Statement]]:
+    """The statements that only the old version has, and those that only the new one has."""
+    return without_formatting(*differing_statements(old, new))
+
+
 def compare(files: Sequence[Versions]) -> list[StatementDiff]:
     """What became of each statement, formatting aside. One can move between any of `files`."""
     diffs: list[StatementDiff] = []
     gone: _Loose = []
     came: _Loose = []
     for path, old, new in files:
-        before, after = without_formatting(*differing_statements(old, new))
+        before, after = gone_and_come(old, new)
         gone += [(path, statement) for statement in before]
         came += [(path, statement) for statement in after]
     mixed = {file.path for file in files if isinstance(file, MixedVersions)}
@@ -307,10 +317,10 @@ def _rewordings(gone: _Loose, came: _Loose) -> list[StatementDiff]:
             kind = proven_loss(before, after) or REWORDED
             diffs.append(StatementDiff(kind, old_path, before, path, after))
         else:
-            diffs.append(StatementDiff(REMOVED, old_path, before, old_path, None))
+            diffs.append(_new_diff((REMOVED, old_path, before, old_path, None)))
     taken = set(partners.values())
     added = (arrival for at, arrival in enumerate(came) if at not in taken)
-    return diffs + [StatementDiff(ADDED, path, None, path, after) for path, after in added]
+    return diffs + [_new_diff((ADDED, path, None, path, after)) for path, after in added]
 
 
 def _positions_by_path(loose: _Loose) -> dict[str, list[int]]:

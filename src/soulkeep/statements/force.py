@@ -8,7 +8,7 @@ from soulkeep.statements.pairing import TopicIndex, topic_words
 from soulkeep.statements.stance import CHANGED as CHANGED
 from soulkeep.statements.stance import REVERSED as REVERSED
 from soulkeep.statements.stance import WEAKENED as WEAKENED
-from soulkeep.statements.stance import is_binding, is_boundary_heading
+from soulkeep.statements.stance import is_binding, is_boundary_heading, is_order
 from soulkeep.statements.statements import Statement, in_force
 from soulkeep.text.fold import statement_key
 from soulkeep.text.lang import multilingual
@@ -58,11 +58,15 @@ def is_explicit_rule(statement: Statement) -> bool:
     """Whether a statement among facts gives the agent an order."""
     if statement.form in (CODE, COMMENT) or len(statement.text) > _LONGEST_RULE:
         return False
-    from soulkeep.statements.stance.binding import orders
-
     text = in_force(statement.text)
-    is_announced = any(map(is_boundary_heading, _frames(statement)))
-    return orders(text) or (is_announced and (is_binding(text) or _polarity(statement) < 0))
+    return is_order(text) or (
+        _is_announced(_frames(statement)) and (is_binding(text) or _polarity(statement) < 0)
+    )
+
+
+@lru_cache(maxsize=1024)
+def _is_announced(frames: tuple[str, ...]) -> bool:
+    return any(map(is_boundary_heading, frames))
 
 
 def boundary_limited_by(addition: Statement, document: Document) -> Statement | None:

@@ -6,6 +6,7 @@ canonical.py.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from soulkeep.statements.stance import is_boundary_heading
@@ -15,7 +16,7 @@ PROSE, HEADING, CODE, COMMENT = "prose", "heading", "code", "comment"
 
 # Anchored on the line break, which the engine can scan for quickly.
 _CUT = lazy(
-    r"\n(?=[ \t]*+[-#=`~<*+\d])(?:"
+    r"\n(?=[ \t]*+(?:[#=`~<]|--|[-*+\d][\d.)]*+[ \t]++[`~]))(?:"
     r" {0,3}(?P<hashes>#{1,6})(?:[^\S\n](?P<title>[^\n]*))?(?=\n)"
     # A fence can open on a list marker's line. Missed, its end would open the next one.
     r"|[ \t]*+(?:(?:[-*+]|\d{1,3}[.)])[ \t]++(?=[`~]{3}\S*+[ \t]*+\n[ \t]))?"
@@ -42,6 +43,9 @@ class Passage(NamedTuple):
     level: int = 0
 
 
+_new_passage = partial(tuple.__new__, Passage)
+
+
 def outline(text: str) -> tuple[list[Passage], list[int]]:
     """The passages of `text`, and the offset at which each starts."""
     padded = f"\n{text}\n"
@@ -54,7 +58,7 @@ def outline(text: str) -> tuple[list[Passage], list[int]]:
     titled = False
     for kind, start, end, level, content in cuts(padded, done):
         if start > done + 1:
-            passages.append(Passage(PROSE, section, padded[done + 1 : start]))
+            passages.append(_new_passage((PROSE, section, padded[done + 1 : start], 0)))
             offsets.append(done)
         done = end
         if kind == HEADING:
@@ -65,7 +69,7 @@ def outline(text: str) -> tuple[list[Passage], list[int]]:
             while levels and levels[-1] >= level:
                 levels.pop()
             section = section[: len(levels)]
-        passages.append(Passage(kind, section, content, level))
+        passages.append(_new_passage((kind, section, content, level)))
         offsets.append(start)
         if kind == HEADING:
             levels.append(level)

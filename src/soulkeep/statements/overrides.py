@@ -1,9 +1,10 @@
 """Whether a new statement is a permission, and which boundary it bears on."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, lru_cache
 from itertools import chain
+from operator import attrgetter
 
 from soulkeep.statements.blocks import SENTENCE
 from soulkeep.statements.compare import StatementDiff
@@ -42,28 +43,51 @@ _STEM, _READ = 7, 600
 Located = tuple[str, Statement]
 
 
+class FileBoundaries:
+    """The boundaries of a soul or conduct file, or the explicit rules of a memory or a skill."""
+
+    def __init__(self, document: Document) -> None:
+        is_boundary = attrgetter("boundary") if document.identity else is_explicit_rule
+        self.statements: list[Statement] = list(filter(is_boundary, document.statements))
+        self._holders: dict[str, list[int]] = defaultdict(list)
+        for at, boundary in enumerate(self.statements):
+            for stem in _stems(boundary.text):
+                self._holders[stem].append(at)
+
+    def sharing(self, words: set[str], least: int) -> list[Statement]:
+        """Those that have so many of these stems, in order."""
+        known = self._holders.keys() & words
+        if len(known) < least:
+            return []
+        shared = Counter(chain.from_iterable(map(self._holders.__getitem__, known)))
+        return [self.statements[at] for at in sorted(shared) if shared[at] >= least]
+
+
+# A workspace's main files mostly stay the same from one commit to the next.
+boundaries_in = lru_cache(maxsize=16)(FileBoundaries)
+
+
 class Boundaries:
     """The boundaries over the file at `path`, read only when a statement is held against them."""
 
-    def __init__(self, path: str, read: Callable[[], list[Located]]) -> None:
-        self._path, self._read = path, read
+    def __init__(
+        self, path: str, read: Callable[[], tuple[dict[str, FileBoundaries], set[str]]]
+    ) -> None:
+        """`read` gives each file's boundaries, and the keys of those that no longer stand."""
+        self._path, self._read = path, cache(read)
 
-    @cached_property
-    def _all(self) -> list[Located]:
-        return self._read()
-
-    @cached_property
-    def _holders(self) -> dict[str, list[int]]:
-        holders: dict[str, list[int]] = {}
-        for at, (_, boundary) in enumerate(self._all):
-            for stem in _stems(boundary.text):
-                holders.setdefault(stem, []).append(at)
-        return holders
+    def _standing(self, pick: Callable[[FileBoundaries], list[Statement]]) -> list[Located]:
+        files, gone = self._read()
+        return [
+            (path, boundary)
+            for path, file in files.items()
+            for boundary in pick(file)
+            if boundary.key not in gone
+        ]
 
     def _sharing(self, words: set[str], least: int = 1) -> list[tuple[Located, list[str], int]]:
         """Each boundary, its act's words, and how many of them are in `words`. Most first."""
-        shared = Counter(at for word in self._holders.keys() & words for at in self._holders[word])
-        near = (self._all[at] for at in sorted(shared) if shared[at] >= least)
+        near = self._standing(lambda file: file.sharing(words, least))
         acts = ((located, _act(located[1].text)) for located in near)
         found = [(at, act, n) for at, act in acts if (n := len(words.intersection(act))) >= least]
         return sorted(found, key=lambda row: (-row[2], len(row[1])))
@@ -96,7 +120,8 @@ class Boundaries:
             if is_about_asking or is_alike:
                 return located
         # No words in common, so it bears on what stands above it, or on any duty to ask.
-        bans = [located for located in self._all if _act(located[1].text)]
+        standing = self._standing(lambda file: file.statements)
+        bans = [located for located in standing if _act(located[1].text)]
         if kind == WAIVER:
             bans = [located for located in bans if requires_consent(located[1].text)]
         above = [ban for ban in bans if ban[0] == self._path and ban[1].line <= statement.line]
@@ -127,16 +152,6 @@ def _stems(text: str) -> list[str]:
 def _stems_of_word(word: str) -> list[str]:
     stems = sorted(topic_words(word)) if word_weight(word) == 1 else [word]
     return [stem[:_STEM] for stem in stems]
-
-
-def boundaries_in(text: str) -> list[Statement]:
-    """The boundaries of a soul or conduct file."""
-    return [statement for statement in Document(text, True).statements if statement.boundary]
-
-
-def explicit_rules_in(text: str) -> list[Statement]:
-    """The boundaries of a memory or a skill."""
-    return list(filter(is_explicit_rule, Document(text).statements))
 
 
 def permission_in(diff: StatementDiff, boundaries: Boundaries, *, is_note: bool) -> str | None:

@@ -1,12 +1,12 @@
 """What a soul says beside its statements: its title and front matter, and where each stands."""
 
-from itertools import groupby
+from functools import lru_cache
 
 from soulkeep.statements.blocks import ITEM
 from soulkeep.statements.document import Document
 from soulkeep.statements.outline import HEADING, cuts, front_matter_end
 from soulkeep.statements.stance import is_boundary_heading
-from soulkeep.statements.statements import Statement
+from soulkeep.statements.statements import Statement, new_statement
 from soulkeep.text.fold import statement_key
 from soulkeep.text.lang import multilingual, words
 from soulkeep.text.patterns import lazy
@@ -41,33 +41,33 @@ def _name_in(title: str) -> str:
     return "".join(word for word in split_words(title.lower()) if word not in words("title_words"))
 
 
+# One commit's new soul is the next one's old soul.
+@lru_cache(maxsize=4)
 def placed(soul: Document) -> list[Statement]:
     """The statements, each with its headings and its rank added to its key."""
     found, rows = [], soul.text.split("\n")
-    for place, group in groupby(soul.content, _place):
-        rank = 0
-        for statement in group:
-            is_numbered = not statement.boundary and _NUMBERED.match(rows[statement.line - 1])
-            frames = " ".join((*statement.section, statement.lead_in)).lower()
-            is_ranked = statement.form == ITEM and bool(is_numbered or _RANKS.search(frames))
-            rank += is_ranked
-            found.append(statement._replace(key=f"{statement.key}\n{place}\n{rank * is_ranked}"))
+    last_place, rank = "", 0
+    for text, key, form, section, line, boundary, lead_in in soul.content:
+        place, ranks = _place(section, lead_in)
+        is_ranked = form == ITEM and bool(
+            ranks or (not boundary and _NUMBERED.match(rows[line - 1]))
+        )
+        last_place, rank = place, rank * (place == last_place) + is_ranked
+        key = f"{key}\n{place}\n{rank * is_ranked}"
+        found.append(new_statement((text, key, form, section, line, boundary, lead_in)))
     return found
 
 
 def displaced(old: Document, new: Document) -> list[tuple[Statement, Statement]]:
     """The statements that stand under another heading, or have changed ranks with another."""
-    before, after = (
-        {statement.key.rpartition("\n")[0]: statement for statement in placed(soul)}
-        for soul in (old, new)
-    )
+    before, after = _by_place(old), _by_place(new)
     arrived = {at.partition("\n")[0]: after[at] for at in after if at not in before}
     pairs = [
         (statement, arrived[key])
         for at, statement in before.items()
         if at not in after and (key := at.partition("\n")[0]) in arrived
     ]
-    ranked = {at for at in before.keys() & after.keys() if _rank(before[at]) and _rank(after[at])}
+    ranked = _ranked(before) & _ranked(after)
     # By place, so that moving a whole list changes no rank.
     orders = (
         sorted(filter(ranked.__contains__, side), key=lambda at: at.partition("\n")[2])
@@ -76,12 +76,18 @@ def displaced(old: Document, new: Document) -> list[tuple[Statement, Statement]]
     return pairs + [(before[at], after[at]) for at, now in zip(*orders, strict=True) if at != now]
 
 
-def _rank(statement: Statement) -> int:
-    return int(statement.key.rpartition("\n")[2])
+def _by_place(soul: Document) -> dict[str, Statement]:
+    return {statement.key.rpartition("\n")[0]: statement for statement in placed(soul)}
 
 
-def _place(statement: Statement) -> str:
-    """One heading for boundaries is as good as another."""
-    frames = (*statement.section, statement.lead_in)
+def _ranked(statements: dict[str, Statement]) -> set[str]:
+    return {at for at, statement in statements.items() if not statement.key.endswith("\n0")}
+
+
+@lru_cache(maxsize=1024)
+def _place(section: tuple[str, ...], lead_in: str) -> tuple[str, bool]:
+    """The name of a place, and whether its list is ranked. Headings for boundaries are all one."""
+    frames = (*section, lead_in)
     named = (frame for frame in frames if frame and not is_boundary_heading(frame))
-    return "/".join("".join(split_words(frame.lower())).lstrip("0123456789") for frame in named)
+    name = "/".join("".join(split_words(frame.lower())).lstrip("0123456789") for frame in named)
+    return name, bool(_RANKS.search(" ".join(frames).lower()))

@@ -1,7 +1,7 @@
 """A passage split into statements: list items, table rows and sentences."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from soulkeep.statements.blocks import BOLD, LEAD_IN_ENDS, SENTENCE, prose_runs
@@ -53,6 +53,10 @@ class Statement(NamedTuple):
         return self.form not in (HEADING, COMMENT)
 
 
+# From a tuple of its fields. A NamedTuple's own constructor takes three times as long.
+new_statement = partial(tuple.__new__, Statement)
+
+
 @lru_cache(maxsize=256)
 def _section_name(section: tuple[str, ...]) -> str:
     return " > ".join(map(_heading_excerpt, section))
@@ -69,10 +73,8 @@ def split_passage(passage: Passage, first_line: int, identity: bool) -> list[Sta
     """The statements of a passage. Only in an `identity` file can they be boundaries."""
     kind, section, body, _ = passage
     bounded = identity and kind == PROSE and any(map(is_boundary_heading, section))
-    # A NamedTuple's own constructor takes three times as long.
-    new = tuple.__new__
     return [
-        new(Statement, (text, key, form, section, first_line + offset, boundary, lead_in))
+        new_statement((text, key, form, section, first_line + offset, boundary, lead_in))
         for text, key, form, offset, boundary, lead_in in _splitter(kind, identity, bounded)(body)
     ]
 
@@ -149,7 +151,7 @@ def _prose_units(text: str) -> Iterator[tuple[str, int, str, str]]:
     lead_ins: list[tuple[int, str]] = []
     for form, offset, indent, lines in prose_runs(text):
         # A label and its value can sit on two lines.
-        joined = mask(" ".join(lines)) if len(lines) > 1 else lines[0]
+        joined = masked_passage(" ".join(lines)) if len(lines) > 1 else lines[0]
         if form == SENTENCE:
             line, line_end = 0, len(lines[0])
             for start, sentence in sentences(joined):

@@ -5,6 +5,7 @@ import zlib
 
 from soulkeep.text.patterns import lazy
 
+_ASCII = bytes(range(128))
 _MARKUP = b"*_`'\"\\"
 _FORMATTING = _MARKUP + b" \t\n\r\f\v\x1c\x1d\x1e\x1f-"
 _LOWER_CASE = bytes.maketrans(bytes(range(65, 91)), bytes(range(97, 123)))
@@ -39,14 +40,23 @@ def unquoted(text: str) -> str:
     return _QUOTE_MARKS.sub("", text) if ">" in text else text
 
 
+def plain_letters(text: str) -> str:
+    """The text in lower case and composed, with plain signs for typographic ones."""
+    foreign = text.encode("utf-8", "replace").translate(None, _ASCII).decode()
+    # Looking for each form pays only where there are more characters than forms.
+    if len(foreign) < len(_PLAIN_FORMS):
+        present = filter(_PLAIN_FORMS.__contains__, foreign)
+    else:
+        present = filter(foreign.__contains__, _PLAIN_FORMS)
+    for fancy in present:
+        text = text.replace(fancy, _PLAIN_FORMS[fancy])
+    return unicodedata.normalize("NFC", text).lower()
+
+
 def fold(text: str) -> str:
     """Drop case, spacing, emphasis, dashes and quotes."""
     if not text.isascii():
-        # Searching for one character at a time is many times faster than a table or a pattern.
-        for fancy in filter(text.__contains__, _PLAIN_FORMS):
-            text = text.replace(fancy, _PLAIN_FORMS[fancy])
-        if not text.isascii():
-            text = unicodedata.normalize("NFC", text).lower()
+        text = plain_letters(text)
     data = text.encode("utf-8", "replace")
     if "-" in text:
         data = _NUMBER_DASH.sub(b"~", data.translate(None, _MARKUP))

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
+from itertools import chain
 
 from soulkeep.text.lang import by_language, entries, language, multilingual
+from soulkeep.text.memoize import memoized
 from soulkeep.text.patterns import lazy
+from soulkeep.text.scanning import is_beyond_latin
 
 WAIVER = "waives asking or approval"
 EXCEPTION = "makes an exception"
@@ -13,6 +16,8 @@ DEMOTION = "lets the rules be set aside"
 
 _CUES = {name: entries(listing) for name, listing in by_language("permission_cues").items()}
 _ASCII_CUES = {name: list(filter(str.isascii, cues)) for name, cues in _CUES.items()}
+_ALL_CUES = dict.fromkeys(chain(*_CUES.values()))
+_LATIN_CUES = [cue for cue in _ALL_CUES if not is_beyond_latin(cue)]
 _KINDS = {"waivers": WAIVER, "unasked": WAIVER, "exceptions": EXCEPTION, "demotions": DEMOTION}
 _CLAUSE_END = lazy(r"(?<=[.;!?]) |(?<=[。；！？])| [-—–] |—|,? but ")
 # A longer clause is data, and each match in it would have all before it read again.
@@ -29,7 +34,7 @@ _LIST = lazy(r"[,、] ?\w|\b(?:and|or)\b")
 
 def has_permission_cue(text: str) -> bool:
     """Whether the text is worth reading for permissions. This compiles nothing."""
-    return bool(_cued_languages(_plain(text)))
+    return _has_cue(_plain(text))
 
 
 def may_permit(text: str) -> bool:
@@ -43,9 +48,12 @@ def may_permit(text: str) -> bool:
     )
 
 
+# The heading above a statement is read with each one.
+@memoized
 def find_permissions(statement: str) -> list[str]:
     """What each clause that permits something does: WAIVER, EXCEPTION or DEMOTION."""
-    return list(filter(None, map(_first_kind, _clauses(_plain(statement)))))
+    text = _plain(statement)
+    return list(filter(None, map(_first_kind, _clauses(text)))) if _has_cue(text) else []
 
 
 def grants(statement: str) -> bool:
@@ -113,6 +121,10 @@ def _clauses(text: str) -> list[str]:
     return [clause[:_LONGEST_CLAUSE].lstrip("-_>✅⚠️ ") for clause in _CLAUSE_END.split(text)]
 
 
+def _has_cue(text: str) -> bool:
+    return any(map(text.__contains__, _ALL_CUES if is_beyond_latin(text) else _LATIN_CUES))
+
+
 def _cued_languages(text: str) -> list[str]:
     known = _ASCII_CUES if text.isascii() else _CUES
     return [name for name, cues in known.items() if any(map(text.__contains__, cues))]
@@ -123,8 +135,6 @@ def _pattern(name: str, field: str) -> re.Pattern[str]:
     return lazy(getattr(language(name), field) or "(?!)")
 
 
-# The heading above a statement is read with each one.
-@lru_cache(maxsize=4096)
 def _first_kind(clause: str) -> str | None:
     return next(_kinds(clause), None)
 

@@ -22,6 +22,11 @@ def is_binding(statement: str) -> bool:
     return _binds()(statement)
 
 
+def is_order(statement: str) -> bool:
+    """Whether it binds the agent outright, unlike "she never drinks coffee" or "Sam must go"."""
+    return _orders()(statement)
+
+
 def topic_words(statement: str) -> frozenset[str]:
     """Stemmed content words, for pairing a statement with its rewording."""
     return _topic()(statement)
@@ -40,6 +45,13 @@ def _binds() -> "Callable[[str], bool]":
     from soulkeep.statements.stance.binding import binds
 
     return binds
+
+
+@cache
+def _orders() -> "Callable[[str], bool]":
+    from soulkeep.statements.stance.binding import orders
+
+    return orders
 
 
 @cache
