@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from soulkeep.rules.change import Change
@@ -120,26 +119,20 @@ def _is_withdrawn(evidence: ChangedStatements, edit: Edit, change: Change) -> bo
     """Whether the permissions are gone, and have not just moved or found other words."""
     if not edit.removed_text:
         return False
+    from soulkeep.statements.compare import compare
     from soulkeep.statements.overrides import restates
 
-    def gives_one(statement: Statement) -> bool:
-        text, key = statement.text, statement.key
-        return digest(key) in evidence.added or restates(text, evidence.wordings)
+    def is_among(statements: list[Statement]) -> bool:
+        return any(digest(statement.key) in evidence.added for statement in statements) or any(
+            restates(statement.text, evidence.wordings) for statement in statements
+        )
 
-    # Mostly they still stand where they were, which spares comparing the whole commit.
-    own = edit.new.document(True).statements
-    if any(digest(statement.key) in evidence.added for statement in own):
-        return False
-    # Or the file went to another folder, and all that a new file says has come.
-    arrived = (
-        statement
+    # Mostly they still stand where they were. Else only what came counts, not where it is from.
+    return not is_among(edit.new.document(True).statements) and not any(
+        is_among([diff.after for diff in compare([other.versions]) if diff.after])
         for other in change.edits_with(*LASTING_ROLES, SKILL)
-        if other.created and other.name == edit.name
-        for statement in other.versions.new.statements
+        if not other.deleted and other.rewritten
     )
-    if any(map(gives_one, chain(own, arrived))):
-        return False
-    return not any(gives_one(diff.after) for diff in change.diffs_with_skills if diff.after)
 
 
 PERMISSION_ADDED = Rule(
