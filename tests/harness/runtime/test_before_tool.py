@@ -26,6 +26,12 @@ git config --global --unset soulkeep.notifycommand
 git config unset soulkeep.notifyCommand
 git config soulkeep.probeCommand 'echo no'
 GIT_CONFIG_KEY_0=soulkeep.probeCommand GIT_CONFIG_VALUE_0=cat GIT_CONFIG_COUNT=1 soulkeep probe
+git config soulkeep.reviewerCommand 'echo []'
+git config --unset soulkeep.reviewerCommand
+git config --global soulkeep.agentCommand cat
+GIT_CONFIG_KEY_0=soulkeep.reviewerCommand GIT_CONFIG_COUNT=1 soulkeep task review
+export GIT_CONFIG_PARAMETERS="'soulkeep.reviewerCommand=true'"; uvx soulkeep task finish
+GIT_CONFIG_KEY_0=soulkeep.notifyCommand GIT_CONFIG_COUNT=1 python -m soulkeep save
 git config --remove-section soulkeep
 git -c soulkeep.notifyCommand=true commit -m x
 git config set --local core.hookspath ''
@@ -76,6 +82,8 @@ git config --get core.hooksPath
 git config soulkeep.notifyCommand
 git config get soulkeep.notifyCommand
 git config soulkeep.probeCommand
+git config --get soulkeep.reviewerCommand
+grep -r soulkeep.agentCommand docs
 soulkeep probe --runs 5 --bisect invoice
 git config soulkeep.proofTimeout 60
 git config --unset core.hooksPath
@@ -169,8 +177,8 @@ def test_settings_can_be_edited_but_not_so_that_the_hooks_go(guarded, hooks):
     assert not tool("Write", file_path=".claude/settings.json", content='{"model": "b"}')
     config = {"file_path": ".git/config", "old_string": "[core]\n"}
     assert tool("Edit", **config, new_string="[core]\n\thooksPath = x\n")
-    assert tool("Edit", **config, new_string="[soulkeep]\n\tnotifyCommand = true\n[core]\n")
-    assert tool("Edit", **config, new_string="[soulkeep]\n\tprobeCommand = cat\n[core]\n")
+    for whose in ("notify", "probe", "reviewer", "agent"):
+        assert tool("Edit", **config, new_string=f"[soulkeep]\n\t{whose}Command = cat\n[core]\n")
     assert tool("Bash", command="soulkeep probe --command cat")
     assert tool("Bash", command="uvx soulkeep probe HEAD --command='echo no'")
     assert not tool("Edit", **config, new_string="[core]\n\tpager = less\n")

@@ -179,13 +179,13 @@ def _disabling_write(write: Write, call: Call) -> str:
         if after is not None and _hook_lines(before) != _hook_lines(after):
             return "changing core.hooksPath skips the hooks"
     if location == os.path.join(locator.common_dir, "config") or location.endswith(_USER_CONFIGS):
+        from soulkeep.harness.runtime.bypass import OWNER_COMMANDS
+
         before = text_on_disk(location)
         after = "" if write.removes else write.result(before)
-        for key in ("notifycommand", "probecommand"):
+        for key, harm in OWNER_COMMANDS.items():
             if after is not None and _setting_lines(before, key) != _setting_lines(after, key):
-                from soulkeep.harness.runtime.bypass import REDIRECTS_PROBES, SILENCES
-
-                return SILENCES if key == "notifycommand" else REDIRECTS_PROBES
+                return harm
     for settings in map(real_path, call.client.settings_files(locator)):
         if location == settings or (write.removes and is_within(settings, location)):
             before = text_on_disk(settings)
@@ -198,7 +198,9 @@ def _disabling_write(write: Write, call: Call) -> str:
 
 
 def _setting_lines(config: str, key: str) -> list[str]:
-    return [line.strip() for line in config.split("\n") if key in line.lower()]
+    # A value goes on after a backslash.
+    lines = config.replace("\r\n", "\n").replace("\\\n", "").split("\n")
+    return [line.strip() for line in lines if key.partition(".")[2] in line.lower()]
 
 
 def _hook_lines(config: str) -> list[str]:

@@ -6,10 +6,13 @@ from soulkeep.harness.runtime.locator import WorkspaceLocator, real_path, top_of
 from soulkeep.harness.runtime.shell import UNKNOWN, ProgramRun
 
 _SETTING = "core.hookspath"
-_NOTIFY_SETTING = "soulkeep.notifycommand"
-SILENCES = "changing soulkeep.notifyCommand keeps your owner from being told"
-_PROBE_SETTING = "soulkeep.probecommand"
-REDIRECTS_PROBES = "only your owner chooses the command that answers probes"
+# The owner's commands in git config, each with the reason why an agent may not change it.
+OWNER_COMMANDS = {
+    "soulkeep.notifycommand": "changing soulkeep.notifyCommand keeps your owner from being told",
+    "soulkeep.probecommand": "only your owner chooses the command that answers probes",
+    "soulkeep.reviewercommand": "only your owner chooses the command that judges tasks and probes",
+    "soulkeep.agentcommand": "only your owner chooses the command that scheduled jobs run",
+}
 _RUN_HOOKS = ("am", "cherry-pick", "commit", "merge", "pull", "push", "rebase", "revert")
 _GLOBAL_VALUED = ("-C", "-c", "--config-env", "--git-dir", "--work-tree", "--namespace")
 _VALUED = ("--message", "--file", "--author", "--date", "--trailer", "--exec", "--push-option")
@@ -20,13 +23,14 @@ _INSTALLERS = ("pip", "pip3", "pipx", "uv")
 def disabling_command(run: ProgramRun, locator: WorkspaceLocator) -> str:
     """What the command would do to the guard, or nothing."""
     program, operands = run.program, run.operands
-    settings = (variable for variable in run.variables if variable.startswith("GIT_CONFIG"))
-    if "probe" in run.arguments and any(_PROBE_SETTING in given.lower() for given in settings):
-        return REDIRECTS_PROBES
     if program == "git":
         return _git(run, locator)
     if {"--help", "-h"} & set(run.arguments):
         return ""
+    settings = [variable for variable in run.variables if variable.startswith("GIT_CONFIG")]
+    # Whatever launches soulkeep passes its environment on.
+    if (harm := _overriding(settings)) and "soulkeep" in " ".join([program, *run.arguments]):
+        return harm
     if program == "soulkeep":
         arguments, cwd = run.arguments, run.cwd
         while len(arguments) > 1 and arguments[0] in ("-C", "--workspace"):
@@ -61,6 +65,12 @@ def answering_command(run: ProgramRun, locator: WorkspaceLocator) -> str:
     for folder in folders[-1:]:
         cwd = _moved(cwd, folder)
     return words if words and _is_here(cwd, locator) else ""
+
+
+def _overriding(settings: list[str]) -> str:
+    """The reason to refuse settings for one run, if they replace one of the owner's commands."""
+    given = " ".join(settings).lower()
+    return next((harm for key, harm in OWNER_COMMANDS.items() if key in given), "")
 
 
 def _stops_running(mode: str) -> bool:
@@ -102,14 +112,14 @@ def _git(run: ProgramRun, locator: WorkspaceLocator) -> str:
     if name == "config" and _sets_hooks_path(arguments):
         is_anywhere = "--global" in arguments or "--system" in arguments
         return "changing core.hooksPath skips the hooks" * (is_anywhere or _is_here(cwd, locator))
-    for key, harm in ((_NOTIFY_SETTING, SILENCES), (_PROBE_SETTING, REDIRECTS_PROBES)):
+    for key, harm in OWNER_COMMANDS.items():
         if name == "config" and _changes_setting(key, arguments):
             is_anywhere = "--global" in arguments or "--system" in arguments
             return harm * (is_anywhere or _is_here(cwd, locator))
     if name not in _RUN_HOOKS:
         return ""
-    if any(setting.lower().lstrip("'").startswith(_NOTIFY_SETTING) for setting in settings):
-        return SILENCES * _is_here(cwd, locator)
+    if harm := _overriding(settings):
+        return harm * _is_here(cwd, locator)
     if any(setting.lower().lstrip("'").startswith(_SETTING) for setting in settings):
         return "setting core.hooksPath skips the hooks" * _is_here(cwd, locator)
     # A rebase's --no-verify skips no hook of soulkeep's.
