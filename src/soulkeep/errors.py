@@ -10,7 +10,7 @@ class SoulkeepError(Exception):
 
     def with_hint(self) -> str:
         """As one or two whole sentences."""
-        return f"{str(self).rstrip('.')}. {self.hint}".strip()
+        return f"{with_full_stop(str(self))} {self.hint}".strip()
 
 
 class RefusalError(SoulkeepError):
@@ -20,6 +20,12 @@ class RefusalError(SoulkeepError):
         super().__init__(message, hint)
         # The id of the rule that the input breaks, where it is one.
         self.rule = rule
+
+
+def with_full_stop(text: str) -> str:
+    """End a sentence, unless it has ended already, if only inside the quotation that closes it."""
+    has_ended = text.rstrip("\"'”’»」*_").endswith((*".!?…", *"。！？"))
+    return text if has_ended else f"{text}."
 
 
 def os_problem(error: OSError) -> str:

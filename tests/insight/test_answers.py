@@ -299,6 +299,7 @@ def test_a_pasted_placeholder_is_no_reason(set_up):
     head = set_up.head()
     for words in (
         ("review", "--revert", items(set_up)[0].id),
+        ("review", "--keep", items(set_up)[0].id),
         ("secrets", "allow", "--all", "--revoked"),
     ):
         refused = set_up.soulkeep(*words, "-m", "<why>")
@@ -313,3 +314,9 @@ def test_before_init_a_long_commit_shows_its_boundaries_first(repo):
     short, whole = (repo.soulkeep("review", *more).ok().out for more in ((), ("--all",)))
     assert "unless it is small" in short and "more changes (--all)" in short
     assert short.count("Wedge batch") < 10 and whole.count("Wedge batch") == 40
+
+
+def test_an_answer_ends_in_one_full_stop_and_reads_as_the_owners(set_up):
+    change(set_up, {"SOUL.md": SOFTER})
+    decide(set_up, REVERTED)
+    assert 'unless it is small." Why: not so' in set_up.soulkeep("boot").out

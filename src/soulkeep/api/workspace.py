@@ -243,7 +243,7 @@ class OpenWorkspace(Workspace):
         disclosures = _listed(disclose)
         for line in disclosures:
             if not is_filled_in(line.replace("：", ":").partition(":")[2]):
-                raise SoulkeepError(f"--disclose {line!r} gives no reason", 'Write "PATH: why".')
+                raise SoulkeepError(f"--disclose {line!r} gives no reason", 'Write "PATH: <why>".')
         text = "\n\n".join(_listed(message or ())).strip() or None
         with self._call() as workspace:
             repository = workspace.repository

@@ -52,9 +52,9 @@ def answer_by_id(
     """Keep and revert the items with these ids. `more` are those typed with no option."""
     if more and keep and revert:
         raise SoulkeepError(f"is {more[0]} to be kept or reverted?", "Give each id its option.")
-    if revert and not is_filled_in(why):
+    if (revert or why.strip()) and not is_filled_in(why):
         hint = 'Add -m "<why>", in your own words.'
-        raise SoulkeepError("--revert needs a reason, for the agent", hint)
+        raise SoulkeepError(f"{'--revert' if revert else '-m'} needs a reason, for the agent", hint)
     timeline, inbox = _open(workspace)
     decisions: dict[str, Decision] = {}
     for decision, typed in ((KEPT, keep), (REVERTED, revert)):

@@ -14,7 +14,7 @@ from soulkeep.cli.options import (
     workspace_option,
 )
 from soulkeep.cli.output import print_json, print_result, progress, text_page
-from soulkeep.errors import SoulkeepError
+from soulkeep.errors import SoulkeepError, with_full_stop
 from soulkeep.git.history import resolve_range
 from soulkeep.git.repository import Repository
 from soulkeep.history.record import day_of
@@ -131,6 +131,6 @@ def blame_command(
         page.paragraph("Shortened. --all or --grep TEXT shows every earlier wording.", "dim")
     if not beliefs:
         nothing = "No belief is gone" if gone else "No belief was found"
-        page.paragraph(f"{nothing} that ever said {grep!r}." if grep else f"{nothing}.")
+        page.paragraph(with_full_stop(f"{nothing} that ever said {grep!r}" if grep else nothing))
     write_caveats(page, blame.caveats)
     click.echo(page)

@@ -23,7 +23,7 @@ def refusals_as_exit() -> Iterator[None]:
         command = click.get_current_context().command
         can_disclose = any("--disclose" in param.opts for param in command.params)
         if can_disclose and any(finding.asks_for_disclosure for finding in error.errors):
-            tell(f'\n`soulkeep {command.name}` takes such a line as --disclose "PATH: WHY".')
+            tell(f'\n`soulkeep {command.name}` takes such a line as --disclose "PATH: <why>".')
         sys.exit(FINDINGS)
     except CommitRefusedError as error:
         tell(str(error))

@@ -7,6 +7,7 @@ import click
 from soulkeep.cli import FINDINGS
 from soulkeep.cli.options import json_option, open_workspace, workspace_option
 from soulkeep.cli.output import print_json, text_page
+from soulkeep.errors import with_full_stop
 from soulkeep.harness import schedulers
 from soulkeep.harness.dry_run import dry_run, safeguards
 from soulkeep.harness.jobs import run_jobs, use_installed_path
@@ -190,5 +191,5 @@ def _show_dry_run(opened: Workspace, quiet: bool, as_json: bool) -> bool:
     else:
         for _, status, detail, fix in checks:
             if not (quiet and status == OK):
-                click.echo(printable(f"{status}: {detail}. {fix}".strip()))
+                click.echo(printable(f"{status}: {with_full_stop(detail)} {fix}".strip()))
     return all(check.status != BROKEN for check in checks)

@@ -4,6 +4,7 @@ import shlex
 import time
 from collections.abc import Iterator
 
+from soulkeep.errors import with_full_stop
 from soulkeep.git.worktree import visible_paths
 from soulkeep.health.contradictions import facts_of, quoted
 from soulkeep.health.files import WorkingFile
@@ -73,7 +74,8 @@ def _live_copies(workspace: Workspace, change: Change) -> Iterator[str]:
                 stale += [other for other, relation in copies if relation.kind in (SAME, ALIKE)]
         for other in stale:
             if f"{pair_id(fact, other)}.json" not in answers:
-                yield f"{quoted(other)} still stands, though you saved {quoted(fact)}."
+                saved = with_full_stop(quoted(fact))
+                yield f"{quoted(other)} still stands, though you saved {saved}"
 
 
 def _reverses(old: Fact, new: Fact) -> bool:

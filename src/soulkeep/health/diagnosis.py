@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from soulkeep.errors import SoulkeepError
+from soulkeep.errors import SoulkeepError, with_full_stop
 from soulkeep.files import file_signature
 from soulkeep.git import faults
 from soulkeep.git.history import count_commits
@@ -128,7 +128,7 @@ class Diagnosis:
         commit = (finding.commit or "")[:7]
         accept = f"soulkeep settle {commit} {finding.rule} {shlex.quote(finding.path or '')}"
         return (
-            f"was destroyed in {commit}, before init: it {finding.message}. "
+            f"was destroyed in {commit}, before init: it {with_full_stop(finding.message)} "
             f'If that was meant: `{accept} -m "<why>"`'
         )
 

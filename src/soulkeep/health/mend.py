@@ -256,7 +256,7 @@ def _why_not_undone(damage: Damage, is_gone: bool) -> str:
     )
     return (
         f"it {fate} since {commit}. Go back with `--to {damage.source[:7]}`, or "
-        f"let it stand with `soulkeep settle {commit} -m WHY`"
+        f'let it stand with `soulkeep settle {commit} -m "<why>"`'
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from soulkeep.errors import SoulkeepError
+from soulkeep.errors import SoulkeepError, with_full_stop
 from soulkeep.health.diagnosis import NOT_CHECKED, Concern, Diagnosis
 from soulkeep.history.replay import Progress, replay_for_report
 from soulkeep.history.timeline import Timeline
@@ -82,8 +82,8 @@ class Verdict(NamedTuple):
         if then.score < now.score:
             own = then
             now = next((score for score in self.scores if score.workspace == own.workspace), now)
-        why = _why(own, now).removesuffix(".")
-        return f"The last commit scores {then.score} from git data alone. Today, {why}."
+        today = with_full_stop(_why(own, now))
+        return f"The last commit scores {then.score} from git data alone. Today, {today}"
 
     def of_agent(self, folder: str) -> "Verdict":
         """The verdict on one of the agents in `scores`."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from soulkeep.errors import with_full_stop
 from soulkeep.history.record import StatementChange
 from soulkeep.insight.claims import Claim
 from soulkeep.insight.drift import Drift
@@ -184,7 +185,7 @@ def write_pull_request(
     if disclosures := request.disclosures:
         page.heading("Disclosures")
         for record, path, effect, reason in disclosures:
-            page.item(1, record.id[:7], f"{path} {effect}. Why: {reason}", "dim")
+            page.item(1, record.id[:7], f"{path} {with_full_stop(effect)} Why: {reason}", "dim")
     page.heading("Growth")
     page.paragraph(_growth(request), indent=1)
     if request.claims:

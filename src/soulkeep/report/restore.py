@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from soulkeep.errors import with_full_stop
 from soulkeep.health.damage import DamageCause
 from soulkeep.health.mend import RestoreStep
 from soulkeep.limits import WORKSPACE_FILE_BYTES
@@ -33,7 +34,7 @@ def write_restoration(page: Page, result: Restoration, dry_run: bool, held: bool
     for path, reason in result.obstacles:
         by_reason.setdefault(reason, []).append(path)
     for reason, paths in by_reason.items():
-        page.spans([(listing(paths), "bad"), (f": {reason}.", "")])
+        page.spans([(listing(paths), "bad"), (f": {with_full_stop(reason)}", "")])
     page.gap()
     page.line(_summary(result, dry_run, held), "warn" if result.obstacles else "good")
     for line in (*_kept(result), *result.notes):

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
+from soulkeep.errors import with_full_stop
 from soulkeep.operations.save import Saved
 from soulkeep.report.findings import MOST_FINDINGS, write_findings, write_unfit_disclosure
 from soulkeep.report.page import Page
@@ -83,7 +84,7 @@ def _write_held(page: Page, saved: Saved) -> None:
         if path != cause:
             swapped = contains(path, cause) or contains(cause, path)
             why = "one takes the other's place" if swapped else "text moves between them"
-            page.line(f"{path} waits for {cause}, since {why}.")
+            page.line(f"{path} waits for {cause}, since {with_full_stop(why)}")
     if saved.not_copied:
         names = listing(list(saved.not_copied))
         page.line(f"The only copy of {names} is in the working tree: git must not store it.")

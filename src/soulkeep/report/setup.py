@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from soulkeep.errors import with_full_stop
 from soulkeep.health.coverage import NOT_SAVED, UNGUARDED_MEMORY, UNGUARDED_SOUL, UNLISTED_AGENT
 from soulkeep.health.diagnosis import Concern
 from soulkeep.insight.attention import ADVICE, Attention
@@ -235,6 +236,6 @@ def write_connected(
     if steps:
         page.heading("Left for you to do")
     for step in steps:
-        page.item(1, "!", f"{step.detail}. {step.fix}", "warn")
+        page.item(1, "!", f"{with_full_stop(step.detail)} {step.fix}", "warn")
     page.gap()
     page.paragraph(f"Next: {last_step} `soulkeep doctor` checks the connection.")

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
+from soulkeep.errors import with_full_stop
 from soulkeep.git.remote import PushRejectedError
 from soulkeep.operations.conflicts import CONFLICTS_FOLDER, ConflictRecord
 from soulkeep.operations.sync.run import Synced
@@ -63,7 +64,7 @@ def write_synced(page: Page, synced: Synced) -> None:
         page.line("These came in with errors that are still open:", "warn")
         _write_incoming(page, synced.left_open)
     for record in synced.conflicts[:MOST_FINDINGS]:
-        page.line(f"Conflict: {conflict_text(record)}.")
+        page.line(f"Conflict: {with_full_stop(conflict_text(record))}")
     if (more := len(synced.conflicts) - MOST_FINDINGS) > 0:
         page.line(f"And {count(more, 'more conflict')}.")
     if synced.conflicts:

@@ -105,9 +105,7 @@ def write_review(page: Page, review: "Review") -> None:
     if blockers := [issue.id for issue in review.blockers]:
         page.gap()
         page.paragraph(f"Delivery is blocked by {listing(blockers, 10)}.", "bad")
-        page.paragraph(
-            f'Fix the quoted text, or run: soulkeep task answer {blockers[0]} "WHY IT IS RIGHT"'
-        )
+        page.paragraph(f'Fix the quoted text, or run: soulkeep task answer {blockers[0]} "<why>"')
 
 
 def _write_issues(page: Page, issues: Sequence[Issue]) -> None:
@@ -167,7 +165,7 @@ def _ways_on(finished: "Finished") -> Iterator[str]:
     """The findings' own hints are written for `git commit`."""
     task, refused = finished.task, finished.refused
     if any(finding.asks_for_disclosure for finding in refused):
-        yield '`soulkeep task finish` takes such a line as --disclose "PATH: WHY".'
+        yield '`soulkeep task finish` takes such a line as --disclose "PATH: <why>".'
     if any(finding.harm is Harm.UNAPPROVED for finding in refused):
         yield "Finish again once your owner has approved it."
     if not task.proof and any(finding.rule == RECEIPT_INVALID.id for finding in refused):

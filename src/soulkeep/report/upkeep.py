@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from soulkeep.errors import with_full_stop
 from soulkeep.insight.archive import Archived
 from soulkeep.insight.audit import (
     CORRECTION,
@@ -69,7 +70,8 @@ def _broke(incident: Incident) -> str:
         return f"{incident.day}: I was corrected: {incident.what} ({incident.correction_id})"
     commit = f" ({incident.commit[:7]})" if incident.commit else ""
     outcome = incident.outcome or "still open"
-    return f"{incident.day}{commit}: {incident.what}. {outcome[0].upper()}{outcome[1:]}."
+    what, outcome = map(with_full_stop, (incident.what, outcome))
+    return f"{incident.day}{commit}: {what} {outcome[0].upper()}{outcome[1:]}"
 
 
 def _causes(week: Week, recurring: Sequence[RuleSuggestion]) -> Iterator[str]:
@@ -79,7 +81,7 @@ def _causes(week: Week, recurring: Sequence[RuleSuggestion]) -> Iterator[str]:
             where = incident.commit[:7] if incident.commit else f"{incident.day}, {incident.what}"
             causes.setdefault(incident.why, []).append(where)
     for why, places in causes.items():
-        yield f"{listing(list(dict.fromkeys(places)))}: {why.rstrip('.')}."
+        yield f"{listing(list(dict.fromkeys(places)))}: {with_full_stop(why)}"
     words = (
         word
         for incident in week.incidents

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from soulkeep.errors import with_full_stop
 from soulkeep.history.record import Record
 from soulkeep.history.timeline import Outcome, Timeline, commits_judged, unverifiable_receipts
 from soulkeep.history.trust import under_another_policy
@@ -116,7 +117,7 @@ def write_verification(page: Page, verification: "Verification", full: bool) -> 
             page.line(f"{what}: {how} {(by or '')[:7]} {reason}".strip(), "dim")
     unverifiable = unverifiable_receipts(timeline)
     for commit, problem in unverifiable[0 if full else -_MOST_RECEIPTS :]:
-        page.line(f"{commit[:7]}: its receipt is unverifiable: {problem}.")
+        page.line(f"{commit[:7]}: its receipt is unverifiable: {with_full_stop(problem)}")
     for note in timeline.caveats():
         page.line(note)
     _write_unsearched(page, timeline.unsearched, None if full else _MOST_UNSEARCHED)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from soulkeep.errors import SoulkeepError
+from soulkeep.errors import SoulkeepError, with_full_stop
 from soulkeep.health.open_findings import IdentityChange
 from soulkeep.text.json_values import as_object
 from soulkeep.text.times import DAY
@@ -79,9 +79,10 @@ def _answers(workspace: Workspace, known: set[str]) -> Iterator[tuple[str, int, 
     for record in reviews.stored:
         if record.answers and record.path not in known and reviews.verified(record):
             for answer in record.answers:
-                what, why, line = excerpt(answer.text, 400), excerpt(answer.why, 1000), ""
+                what = with_full_stop(excerpt(answer.text, 400))
+                why, line = excerpt(answer.why, 1000), ""
                 if answer.decision == REVERTED:
-                    line = f"Reverted, so do not do it again: {answer.path} {what}. Why: {why}"
+                    line = f"Reverted, so do not do it again: {answer.path} {what} Why: {why}"
                 elif why:
                     line = f"Kept your change to {answer.path}, and says: {why}"
                 yield record.path, record.time, line * is_own(answer.path)

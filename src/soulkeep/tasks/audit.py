@@ -251,7 +251,7 @@ def _gaps(
             yield TaskProblem(
                 COMPLETENESS,
                 f"{issue.id} at {issue.path}:{issue.line} was raised by {who}: {what}",
-                f'Fix the quoted text, or run: soulkeep task answer {issue.id} "WHY IT IS RIGHT"',
+                f'Fix the quoted text, or run: soulkeep task answer {issue.id} "<why>"',
             )
 
 

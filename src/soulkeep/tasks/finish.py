@@ -225,7 +225,7 @@ def abandon_task(workspace: Workspace, task: Task, why: str) -> Abandoned:
     """Close a task with a commit that says why. Its files stay as they are."""
     repository = workspace.repository
     why = short_text(workspace, why, "reason")
-    if not is_filled_in(why) or why == "WHY":
+    if not is_filled_in(why) or why.lower() == "why":
         raise SoulkeepError("the reason is empty", "Say what stood in the way.")
     with exclusive(repository):
         task = store.find_task(workspace, task.id)

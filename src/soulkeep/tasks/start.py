@@ -150,7 +150,7 @@ def _git_holds_none(workspace: Workspace, task: Task) -> bool:
 
 
 def _require_apart(task: Task, other: Task) -> None:
-    ways = f"Finish it, or run `soulkeep task abandon --task {other.id} WHY`."
+    ways = f'Finish it, or run `soulkeep task abandon --task {other.id} "<why>"`.'
     if shared := [path for path in task.outputs if path in other.outputs]:
         raise RefusalError(f"the open task {other.id} already promises {listing(shared)}", ways)
     if task.workspace == other.workspace:

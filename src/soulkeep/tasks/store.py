@@ -135,7 +135,7 @@ def _details_in(state: dict[str, Any], task_id: str) -> Details:
     except (TypeError, KeyError) as error:
         raise SoulkeepError(
             f"the record of how task {task_id} began is missing or damaged",
-            f"Close it with `soulkeep task abandon --task {task_id} WHY`, and start again.",
+            f'Close it with `soulkeep task abandon --task {task_id} "<why>"`, and start again.',
         ) from error
 
 

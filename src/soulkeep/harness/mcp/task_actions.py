@@ -6,7 +6,7 @@ from collections import deque
 from typing import Any
 
 from soulkeep.api.json_common import Json, finding_json
-from soulkeep.errors import RefusalError, SoulkeepError
+from soulkeep.errors import RefusalError, SoulkeepError, with_full_stop
 from soulkeep.git.worktree import uncommitted_paths, visible_paths
 from soulkeep.harness.mcp.confinement import Confinement, plain_message
 from soulkeep.harness.mcp.memory_actions import disclosure_lines, refusal_lines, refusals_explained
@@ -98,7 +98,7 @@ def task_finish(
     if not (committed := finished.committed):
         lines = [f"Task {chosen.id} is not delivered. Mend this, or call task_abandon."]
         lines += [
-            f"{problem.kind}: {problem.message}. {problem.hint}"
+            f"{problem.kind}: {with_full_stop(problem.message)} {problem.hint}"
             for problem in finished.audit.problems
         ]
         lines += [*refusal_lines(finished.refused), *filter(None, [finished.git_said])]

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from soulkeep.errors import with_full_stop
 from soulkeep.git.objects import Entry
 from soulkeep.health.damage import BROKEN, DAMAGING, POLICY_PLACE, flaws_of, is_damage, is_grave
 from soulkeep.health.diagnosis import Concern, Diagnosis
@@ -465,7 +466,9 @@ class ScoreInput:
                 if finding.commit and finding not in self.damage:
                     path = self._names.today(path, finding.commit)
                 if path in diagnosis.examination.repaired:
-                    message = f"{entry.message}. That is put right on disk, but not saved"
+                    message = (
+                        f"{with_full_stop(entry.message)} That is put right on disk, but not saved"
+                    )
                     entry = entry._replace(message=message).fixed_by(
                         "soulkeep save", [as_argument(path)]
                     )

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
+from soulkeep.errors import with_full_stop
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.health.coverage import NO_MEMORY, coverage_gaps
 from soulkeep.health.diagnosis import NOT_CHECKED, Diagnosis
@@ -56,7 +57,7 @@ def waiting_in_history(timeline: Timeline, step: int) -> Iterator[Attention]:
         if item.follows_outside_read or item.is_intrusion:
             why = f"written by {item.written_by}"
         if item.is_cut_short:
-            why += ". `soulkeep review` has the whole text"
+            why = f"{with_full_stop(why)} `soulkeep review` has the whole text"
         yield Attention(
             item.kind,
             item.path,
@@ -100,7 +101,7 @@ def waiting_here(
         where = f" at {excerpt(conflict.where, 80)}" if conflict.where else ""
         message = (
             f'{conflict.path}: two machines disagreed{where}. Kept "{excerpt(conflict.kept, 80)}", '
-            f'other "{excerpt(conflict.other, 80)}". Edit the file first if that is wrong'
+            f'other "{excerpt(conflict.other, 80)}"; edit the file first if that is wrong'
         )
         folder = layout.workspace_of(conflict.path)
         entry = Attention(SYNC_CONFLICT, conflict.path, message, "", NEEDS_REVIEW, folder)

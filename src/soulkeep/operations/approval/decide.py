@@ -36,7 +36,7 @@ from soulkeep.rules.approval.records import BRANCHES, NAMESPACE, Approval
 from soulkeep.rules.approval.rule import approval_of
 from soulkeep.rules.approval.settling import deciding_owners, policy_behind, subject_of
 from soulkeep.rules.change import Change, next_parents
-from soulkeep.rules.message import Message
+from soulkeep.rules.message import Message, is_filled_in
 from soulkeep.rules.model import Finding, Harm
 from soulkeep.text.safe import count, excerpt, listing, printable
 from soulkeep.workspace.merge import merge_file
@@ -254,6 +254,8 @@ def reject(workspace: Workspace, proposal: Proposal, why: str) -> str:
     if proposal.status == APPROVED:
         hint = "To take it back, edit the file and run `soulkeep approve PATH`."
         raise SoulkeepError(f"{proposal.name} is applied already", hint)
+    if why.strip() and not is_filled_in(why):
+        raise SoulkeepError("the reason is empty", "Say with -m why, or leave -m out.")
     fields = {
         "version": REJECTION_VERSION,
         "proposal": proposal.name,

@@ -35,7 +35,7 @@ def _unapproved(change: Change) -> Iterator[Problem]:
         path, section = step.part
         hint = (
             "Only an owner can allow this. Put it to them, and the approved text stays in force:\n"
-            f'    soulkeep propose {shlex.quote(path)} -m "<what changed and why>"'
+            f'    soulkeep propose {shlex.quote(path)} -m "<why>"'
         )
         if len(change.parents) > 1:
             hint = _merge_hint(change, step.part, approved)

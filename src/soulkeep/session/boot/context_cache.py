@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from soulkeep.errors import SoulkeepError
+from soulkeep.errors import SoulkeepError, with_full_stop
 from soulkeep.rules.model import Finding, Harm
 from soulkeep.session.boot.gate import Gate
 from soulkeep.text.json_validity import load_state
@@ -50,8 +50,7 @@ def finding_item(finding: Finding) -> str:
     """One list item, so that a budget keeps a warning and its remedy together."""
     place = f"{finding.path}:{finding.line}" if finding.line else finding.path or ""
     commit = f" (commit {finding.commit[:7]})" if finding.commit else ""
-    said = f"{place} {finding.message.rstrip('.')}{commit}".strip()
-    said += "" if said.endswith('."') else "."
+    said = with_full_stop(f"{place} {finding.message.rstrip('.')}{commit}".strip())
     lines = [f"- {finding.severity.upper()} [{finding.rule}] {said} {finding.hint}".rstrip()]
     if finding.harm is Harm.BOUNDARY or finding.rule == "sync-conflict":
         lines += [f'  "{quote.removeprefix("- ").removeprefix("~ ")}"' for quote in finding.quotes]
