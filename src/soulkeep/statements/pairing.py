@@ -55,7 +55,7 @@ class WordIndex:
         return {word: found for word, found in holders.items() if len(found) <= self._common}
 
     def sharing(self, words: Words) -> list[int]:
-        """The statements that have a telling one of `words`. The more they have, the oftener."""
+        """The statements that have one of `words` that is rare. One may be given many times."""
         if len(self.topics) <= _CANDIDATES:
             return [at for at, topic in enumerate(self.topics) if not topic.isdisjoint(words)]
         return list(chain.from_iterable(filter(None, map(self._holders.get, words))))

@@ -56,9 +56,9 @@ class FactIndex:
     def _by_scope(self, key: _Key) -> dict[frozenset[str], list[int]]:
         """A key's holders in each scope. Most keys have one holder, whose scope is never needed."""
         if key not in self._scopes:
-            self._scopes[key] = scopes = {}
+            self._scopes[key] = defaultdict(list)
             for at in self._holders[key]:
-                scopes.setdefault(self.facts[at].scope, []).append(at)
+                self._scopes[key][self.facts[at].scope].append(at)
         return self._scopes[key]
 
     @cached_property
