@@ -6,11 +6,17 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
+from soulkeep.text.lang import words
+from soulkeep.text.scanning import Words
 from soulkeep.text.secrets import find_secrets, fingerprint, mask, masked_lines, may_add_secret
+from soulkeep.text.secrets.cues import Passage
 
 ALNUM = string.ascii_letters + string.digits
 HEX = "0123456789abcdef"
+WORDS = "heron maple orbit canal tulip ember walnut ridge copper lunar fossil meadow".split()
 
 
 def noise(length: int, alphabet: str = ALNUM, seed: int = 1) -> str:
@@ -241,11 +247,71 @@ def test_a_line_far_down_a_long_text_is_masked_by_its_table_heading() -> None:
     assert masked_lines(text, [text.index(row) + 2]) == ["| shop | [masked] |"]
 
 
-def test_a_changed_cookie_or_netrc_password_gets_a_full_look() -> None:
-    assert may_add_secret(f'    "value": "{noise(32)}",')
-    assert may_add_secret("password " + noise(12))
-    assert may_add_secret("\n".join(f"{n}. {word}" for n, word in enumerate(WORDS, 1)))
-    assert not may_add_secret("Sam forgot the password again")
+def test_lines_far_apart_are_each_masked_with_what_is_near_them() -> None:
+    filler = '"note": "nothing to see",\n' * 1000
+    text = f"Password:\n  {noise(14)}7!\n{filler}plain\n{filler}token: {noise(32)}\n{filler}"
+    offsets = [text.index("token"), len("Password:\n "), text.index("plain")]
+    assert masked_lines(text, offsets) == ["token: [masked]", "  [masked]", "plain"]
+
+
+@pytest.mark.parametrize(
+    ("before", "added", "after"),
+    [
+        ('{"name": "sid", "httpOnly": true,', f'    "value": "{noise(32)}",', "}"),
+        ("machine example.org\nlogin sam", "password " + noise(12), ""),
+        ("Seed phrase:", "\n".join(f"{n}. {word}" for n, word in enumerate(WORDS, 1)), ""),
+        ("| Host | Password |\n|---|---|\n| old | none |", f"| shop | {noise(14)}7! |", ""),
+        ("Host | Password\n---|---", f"shop | {noise(14)}7!", ""),
+        ("| Host | Token |\n|---|---|", f"| shop | {noise(12)}\\_{noise(12, seed=1)} |", ""),
+        ('{"api_key":', f'    "{noise(32)}",', "}"),
+        ("Password:", f"  - {noise(14)}7! ", ""),
+        ("Router login:", "  - sam / Tq7x" + "9Lm2!", ""),
+    ],
+    ids=range(9),
+)
+def test_a_line_whose_label_is_on_another_gets_a_full_look(before, added, after) -> None:
+    text = f"{before}\n{added}\n{after}\nMore,\n"
+    assert find_secrets(text) and may_add_secret(f"More,\n{added}", text)
+
+
+@pytest.mark.parametrize(
+    ("before", "added"),
+    [
+        ("# Log", "Sam forgot the password again"),
+        ("| Day | Weather |\n|---|---|", "| Monday | rain |"),
+        ('{"seen": [', '  "a-long-name",'),
+    ],
+)
+def test_other_lines_get_no_full_look(before, added) -> None:
+    assert not may_add_secret(added, f"{before}\n{added}\n")
+
+
+CUES = ["key", "token", "kennwort", "pw", "pwd", "pass", "mdp", "mnemoni", "moniker", "auth"]
+
+
+@given(st.lists(st.sampled_from([*CUES, "to", "nwort", "mne", "p", "d", "k", " "])).map("".join))
+@example("tokennwort mnemoniker")
+def test_cues_are_the_same_once_their_patterns_are_compiled(text) -> None:
+    cues = Words(CUES, anchors="mpk")
+    cues.found_in(" " * 300_000)
+    assert cues.found_in(text) == {cue for cue in CUES if cue in text}
+
+
+@pytest.mark.parametrize("heading", words("password_columns") + words("token_labels"))
+def test_each_heading_of_a_secret_column_holds_a_cue(heading) -> None:
+    assert Passage(heading).cues
+
+
+@given(
+    st.sampled_from(["login: sam", "admin", "a@b.org", "sam", "账号：sam", "User of it:\n sam."]),
+    st.sampled_from(["/", " / ", ":", ":`", ' / "', "/**"]),
+    st.text("aZ7!éЖ.", max_size=3).map(lambda part: f"Tq{part}x9Lm2!"),
+    st.sampled_from(["", ".", "`/x", "，网址:a", "'s:", "/x", "=", "\\n", "?a=b"]),
+)
+def test_a_login_is_the_same_in_a_long_text(name, mark, password, after) -> None:
+    line = f"\n{name}{mark}{password}{after}\n"
+    for padding in ("Notes. " * 100, "Notes. " * 3000):
+        assert mask(padding + line) == padding + mask(line)
 
 
 def test_plain_notes_load_neither_shapes_nor_phrases() -> None:
@@ -404,7 +470,6 @@ def test_a_password_in_a_json_string(frame: str, padding: str) -> None:
     assert mask(text) == text.replace(value, "[masked]")
 
 
-WORDS = "heron maple orbit canal tulip ember walnut ridge copper lunar fossil meadow".split()
 BASIC = base64.b64encode(f"sam:{noise(7)}".encode()).decode()
 
 
@@ -432,7 +497,7 @@ BASIC = base64.b64encode(f"sam:{noise(7)}".encode()).decode()
 )
 def test_words_and_encoded_logins_after_their_label(frame: str, value: str) -> None:
     assert [secret.value for secret in find_secrets(frame.format(value))] == [value]
-    assert may_add_secret(frame.format(value))
+    assert may_add_secret(frame.format(value), "# Notes\n" + frame.format(value))
 
 
 @pytest.mark.parametrize(

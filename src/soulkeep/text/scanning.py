@@ -31,6 +31,7 @@ def without_overlaps(hits: Iterable[TextMatch]) -> list[TextMatch]:
 
 # From this length on, compiling a pattern costs less than avoiding it.
 WORTH_COMPILING = 20_000
+_SCANS_WORTH_COMPILING = 10 * WORTH_COMPILING
 # Zero-width characters and the soft hyphen, which editors put into long words.
 INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
 
@@ -76,9 +77,47 @@ def foreign_characters(text: str) -> frozenset[str]:
     return frozenset(non_ascii(text))
 
 
-def present(words: Iterable[str], text: str) -> Iterable[str]:
-    """Return the words worth giving to `occurrences`. Most are in no short text."""
-    return filter(text.__contains__, words) if len(text) < WORTH_COMPILING else words
+class Words:
+    """Words to look for in many texts. Compiles patterns once plain scans have cost as much."""
+
+    def __init__(self, words: Iterable[str], anchors: str) -> None:
+        """Words that share one of the `anchors`, which should be rare letters, share one pass."""
+        self._words = sorted(words)
+        self._by_anchor: dict[str, list[str]] = {}
+        for word in self._words:
+            anchor = next(filter(word[:-1].__contains__, anchors), "")
+            self._by_anchor.setdefault(anchor, []).append(word)
+        self._unanchored = self._by_anchor.pop("", [])
+        self._scanned = 0
+
+    def found_in(self, text: str) -> set[str]:
+        """Those of the words that `text` holds."""
+        if self._scanned < _SCANS_WORTH_COMPILING:
+            self._scanned += len(text)
+            return {word for word in self._words if word in text}
+        found = {word for word in self._unanchored if word in text}
+        for pattern, words_at in self._passes:
+            if endings := pattern.findall(text):
+                for words in map(words_at.__getitem__, set(endings)):
+                    found.update(words if len(words) == 1 else filter(text.__contains__, words))
+        return found
+
+    @cached_property
+    def _passes(self) -> list[tuple[re.Pattern[str], dict[str, list[str]]]]:
+        return [_anchored_pass(anchor, words) for anchor, words in self._by_anchor.items()]
+
+
+def _anchored_pass(anchor: str, words: list[str]) -> tuple[re.Pattern[str], dict[str, list[str]]]:
+    """A pattern for the words from their anchor on, and the words that each match may stand for."""
+    endings = {word: word[word.index(anchor) :] for word in words}
+    longest_first = sorted(words, key=lambda word: -len(endings[word]))
+    either = (f"{re.escape(endings[word][1:])}(?<={re.escape(word)})" for word in longest_first)
+    # A match can hide a word with a shorter ending, or any that is anchored inside it.
+    words_at = {
+        end: [word for word in words if end.startswith(endings[word]) or anchor in end[1:]]
+        for end in endings.values()
+    }
+    return re.compile(f"{re.escape(anchor)}(?:{'|'.join(either)})"), words_at
 
 
 def occurrences(text: str, word: str, unless: str = "") -> Iterator[int]:
@@ -125,13 +164,6 @@ def _outside_blobs(data: bytes) -> Iterator[tuple[int, int]]:
         end = silhouette.find(b" ", blob)
         start = end - _BLOB_EDGE
     yield start, len(data)
-
-
-def unquoted_runs(data: bytes, runs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Leave out the runs that fill a pair of double quotes, as most in a transcript do."""
-    return [
-        (start, end) for start, end in runs if data[start - 1 : end + 1 : end - start + 1] != b'""'
-    ]
 
 
 _BLOCK = 8

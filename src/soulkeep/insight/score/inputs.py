@@ -337,6 +337,8 @@ class ScoreInput:
 
     def answers_for(self, path: str) -> bool:
         """Whether a file counts for this agent, as all do that are in no other agent's folder."""
+        if self.is_alone and not self.timeline.workspace.named_folder:
+            return True
         if (folder := self.layout.workspace_of(path)) in self._agents:
             return folder == self.workspace
         # With --workspace, the layout knows nothing of the others.

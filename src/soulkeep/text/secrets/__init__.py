@@ -6,25 +6,32 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from soulkeep.text.fold import with_plain_spaces
+from soulkeep.text.lines import line_end
+from soulkeep.text.memoize import memoized
 from soulkeep.text.patterns import lazy
-from soulkeep.text.scanning import INVISIBLE, Span, has_long_run, long_runs, non_ascii
-from soulkeep.text.secrets.labels import labelled_secrets
+from soulkeep.text.scanning import INVISIBLE, Span, has_long_run, long_runs
+from soulkeep.text.secrets.cues import Passage
+from soulkeep.text.secrets.labels import labelled_secrets, secret_tables
 from soulkeep.text.secrets.logins import login_secrets
 from soulkeep.text.secrets.randomness import looks_random
 
 # A shorter value could turn up in other text by chance, so it counts only beside its label.
 UNMISTAKABLE_LENGTH = 16
 
+# Lines whose label can be on another line: those of a .netrc, a cookie and a recovery phrase.
 _LABELLED_ELSEWHERE = lazy(
-    r"\n(?:[ \t]*+(?:\||password |\"value\"|(?:[\d.)`>-]*+ ?[a-z]{3,8}+[\s,]++){11})"
-    r"|[ \t]++\S{8,}+(?![^\n]))"
+    r"\n[ \t]*+(?:password |\"value\"|(?:[\d.)`>-]*+ ?[a-z]{3,8}+[\s,]++){11})"
 )
+_INDENTED_VALUE = r"[ \t]++(?:[-*] )?(?:\S++ / )?\S{8,}+[ \t]*+(?![^\n])"
+_INDENTED = lazy(r"\n" + _INDENTED_VALUE)
+# The items of a list in JSON or code look the same, but no label ends as the line above them does.
+_UNDER_A_LABEL = lazy(r"\n(?<![,\[{]\n)" + _INDENTED_VALUE)
 _GLUED_ON = lazy(r"[A-Za-z0-9_-]++")
 _MASK = "[masked]"
 _SHORTEST_VENDOR_TOKEN = 20
 # Characters. An encrypted key has a blank line between its header and its body.
 _CONTEXT = 4000
-_WORTH_KEEPING, _HUGE = 2000, 100_000
+_HUGE = 100_000
 
 
 class Secret(NamedTuple):
@@ -38,37 +45,34 @@ class Secret(NamedTuple):
 
 def find_secrets(text: str) -> list[Secret]:
     """Return the credentials in `text`, in order and without overlaps."""
-    if len(text) < _WORTH_KEEPING:
-        return _search(text)
-    return list((_search_long if len(text) < _HUGE else _search_huge)(text))
+    return list(_search_once(text) if len(text) < _HUGE else _search_huge(text))
 
 
 def _search(text: str) -> list[Secret]:
     if "\0" in text:
         return _search_without_nuls(text)
-    foreign = non_ascii(text)
-    plain = text if with_plain_spaces(foreign) == foreign else with_plain_spaces(text)
-    # One byte per character keeps the offsets, and bytes are the fastest to search.
-    narrow = plain.encode("ascii", "replace")
-    lowered = narrow.lower().decode()
+    passage = Passage(text)
+    narrow, lowered = passage.narrow, passage.lowered
     runs = long_runs(narrow, _SHORTEST_VENDOR_TOKEN)
-    secrets = _merged(text, _evident_spans(plain, narrow, lowered, runs))
+    spans = _evident_spans(passage, runs)
+    secrets = _merged(text, spans) if spans else []
     # The weaker signs below only add to these, so that a value keeps its fingerprint.
-    if runs or _may_be_cut(narrow, foreign):
+    if runs or _may_be_cut(passage):
         from soulkeep.text.secrets.splits import marked_up_tokens, wrapped_tokens
 
-        secrets = _with_whole_tokens(
-            secrets, map(Secret._make, marked_up_tokens(plain, lowered, _spans_in))
-        )
+        if whole := list(marked_up_tokens(passage, _spans_in)):
+            secrets = _with_whole_tokens(secrets, map(Secret._make, whole))
         if runs:
             secrets = _with_others(
                 secrets, map(Secret._make, wrapped_tokens(narrow, runs, _spans_in))
             )
-    secrets = _with_others(secrets, _merged(text, list(login_secrets(plain, lowered))))
+    if spans := login_secrets(passage):
+        secrets = _with_others(secrets, _merged(text, spans))
     if "\\" in lowered and "\\u" in lowered:
         from soulkeep.text.secrets.splits import after_escaped_labels
 
-        secrets = _with_others(secrets, _merged(text, list(after_escaped_labels(plain, lowered))))
+        spans = list(after_escaped_labels(passage.text, lowered))
+        secrets = _with_others(secrets, _merged(text, spans))
     return secrets
 
 
@@ -85,9 +89,10 @@ def _search_without_nuls(text: str) -> list[Secret]:
     return placed
 
 
-def _may_be_cut(narrow: bytes, foreign: str) -> bool:
-    is_invisible = any(map(foreign.__contains__, INVISIBLE))
-    return is_invisible or has_long_run(narrow, _SHORTEST_VENDOR_TOKEN, b"\\*`~<>\"'+")
+def _may_be_cut(passage: Passage) -> bool:
+    if passage.foreign and any(map(passage.foreign.__contains__, INVISIBLE)):
+        return True
+    return has_long_run(passage.narrow, _SHORTEST_VENDOR_TOKEN, b"\\*`~<>\"'+")
 
 
 def _with_others(secrets: list[Secret], others: Iterable[Secret]) -> list[Secret]:
@@ -142,32 +147,53 @@ def _merged(text: str, spans: list[Span]) -> list[Secret]:
 
 
 # A file is searched for the rule, to mask what other rules quote of it, and as an old version.
-_search_long = lru_cache(maxsize=64)(_search)
+_search_once = memoized(_search)
 _search_huge = lru_cache(maxsize=4)(_search)
 
 
-def may_add_secret(added_lines: str, text: str = "") -> bool:
+def may_add_secret(added_lines: str, text: str) -> bool:
     """Take a quick look at lines that `text` gained. Some take their label from another line."""
-    if "PRIVATE KEY" in text or "Private-Lines:" in text:
+    if _has_private_key(text) or find_secrets(added_lines):
         return True
-    return bool(_LABELLED_ELSEWHERE.search("\n" + added_lines) or find_secrets(added_lines))
+    if len(added_lines) >= len(text):
+        # There is no other line.
+        return False
+    lines = "\n" + added_lines
+    return bool(
+        _LABELLED_ELSEWHERE.search(lines)
+        or ("|" in lines and any(secret_tables(with_plain_spaces(text))))
+        or (_INDENTED.search(lines) and _UNDER_A_LABEL.search(text))
+    )
+
+
+def _has_private_key(text: str) -> bool:
+    return "PRIVATE KEY" in text or "Private-Lines:" in text
 
 
 def paragraphs_around(text: str, start: int, end: int) -> tuple[int, int]:
     """The stretch of whole lines that shows any secret from `start` to `end` with its label.
 
-    It ends at blank lines, so that a table keeps its headings.
+    It ends at blank lines where it would cut a private key, or a table from its headings.
     """
-    first = text.rfind("\n\n", 0, max(start - _CONTEXT, 0))
-    last = text.find("\n\n", end + _CONTEXT)
+    first, last = max(start - _CONTEXT, 0), end + _CONTEXT
+    line = text[text.rfind("\n", 0, first) + 1 : line_end(text, first)]
+    edge = "\n\n" if "|" in line or _has_private_key(text) else "\n"
+    first, last = text.rfind(edge, 0, first), text.find(edge, last)
     return max(first, 0), last if last >= 0 else len(text)
 
 
 def masked_lines(text: str, offsets: Sequence[int]) -> list[str]:
     """The line at each offset, without searching all of a long text for secrets."""
-    start, end = paragraphs_around(text, min(offsets), max(offsets))
-    lines = mask(text[start:end]).split("\n")
-    return [lines[text.count("\n", start, offset)] for offset in offsets]
+    stretches: list[tuple[int, int]] = []
+    for start, end in sorted(paragraphs_around(text, offset, offset) for offset in offsets):
+        if stretches and start <= stretches[-1][1]:
+            start, end = stretches[-1][0], max(stretches.pop()[1], end)
+        stretches.append((start, end))
+    masked = {}
+    for start, end in stretches:
+        lines = mask(text[start:end]).split("\n")
+        masked |= {at: lines[text.count("\n", start, at)] for at in offsets if start <= at <= end}
+    return [masked[offset] for offset in offsets]
 
 
 def fingerprint(value: str) -> str:
@@ -200,40 +226,37 @@ def mask(text: str) -> str:
 
 
 def _spans_in(text: str) -> list[Span]:
-    narrow = text.encode("ascii", "replace")
-    runs = long_runs(narrow, _SHORTEST_VENDOR_TOKEN)
-    spans = _evident_spans(text, narrow, narrow.lower().decode(), runs)
+    passage = Passage(text)
+    spans = _evident_spans(passage, long_runs(passage.narrow, _SHORTEST_VENDOR_TOKEN))
     return [secret[:3] for secret in _merged(text, spans)]
 
 
-def _evident_spans(
-    text: str, narrow: bytes, lowered: str, runs: list[tuple[int, int]]
-) -> list[Span]:
+def _evident_spans(passage: Passage, runs: list[tuple[int, int]]) -> list[Span]:
     """Secrets by their shape, their label or a set phrase."""
-    labelled = labelled_secrets(text, lowered)
-    if cues := _phrase_cues(lowered, runs):
+    labelled = labelled_secrets(passage)
+    if (passage.cues or runs) and (cues := _phrase_cues(passage, runs)):
         from soulkeep.text.secrets.phrases import phrased_secrets
 
-        labelled += phrased_secrets(text, lowered, cues)
+        labelled += phrased_secrets(passage.text, passage.lowered, cues)
     if not runs:
         return labelled
     from soulkeep.text.secrets.shapes import shaped_secrets
 
-    return shaped_secrets(narrow, runs) + labelled
+    return shaped_secrets(passage, runs) + labelled
 
 
-def _phrase_cues(lowered: str, runs: list[tuple[int, int]]) -> list[str]:
+def _phrase_cues(passage: Passage, runs: list[tuple[int, int]]) -> list[str]:
     """Each search of the whole text costs, so most cues wait for a cheaper sign."""
-    cues = ["mysql", "curl"]
-    if "pass" in lowered:
-        cues += ["password", "sshpass"]
+    lowered = passage.lowered
+    cues = ["password", "sshpass"] if "pass" in passage.cues else []
     lead_ins = "".join([lowered[start - 24 if start > 24 else 0 : start] for start, _ in runs])
     if "=" in lead_ins:
         cues.append("cookie:")
     if '"value"' in lead_ins:
         cues.append('"httponly"')
-    if " to " in lead_ins:
-        cues += ["key to", "token to", "secret to"]
-    if "(`" in lead_ins or "s `" in lead_ins:
-        cues += [" token", " key", " secret"]
-    return [cue for cue in cues if cue in lowered]
+    if labels := passage.among(("key", "token", "secret")):
+        if " to " in lead_ins:
+            cues += [f"{label} to" for label in labels]
+        if "(`" in lead_ins or "s `" in lead_ins:
+            cues += [f" {label}" for label in labels]
+    return [*passage.among(("mysql", "curl")), *filter(lowered.__contains__, cues)]

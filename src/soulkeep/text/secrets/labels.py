@@ -4,13 +4,17 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from soulkeep.text.lang import ascii_and_foreign, by_language, multilingual, words
+from soulkeep.text.lang import by_language, multilingual, words
 from soulkeep.text.patterns import lazy
-from soulkeep.text.scanning import WORTH_COMPILING, Span, non_ascii, occurrences, present
+from soulkeep.text.scanning import WORTH_COMPILING, Span, occurrences
+from soulkeep.text.secrets.cues import (
+    FOREIGN_PASSWORD_LABELS,
+    FOREIGN_TOKEN_LABELS,
+    PASSWORD_LABELS,
+    TOKEN_LABELS,
+    Passage,
+)
 from soulkeep.text.secrets.randomness import is_code_name, is_placeholder, looks_random
-
-_TOKEN_LABELS, FOREIGN_TOKEN_LABELS = ascii_and_foreign("token_labels")
-_PASSWORD_LABELS, _FOREIGN_PASSWORD_LABELS = ascii_and_foreign("password_labels")
 
 # From the end of a label to its value, across quotes, emphasis, a remark and a table border.
 _LINK = (
@@ -70,27 +74,26 @@ _PUBLIC_KINDS = frozenset(words("public_kinds"))
 STOCK_PASSWORD = lazy(r"(?i)pass|pwd|secret|test|token|key|postgres|admin|guest|root|user")
 
 
-def labelled_secrets(text: str, lowered: str) -> list[Span]:
-    """Find secrets by context. `lowered` is `text` in lower-case ASCII, with the same offsets."""
+def labelled_secrets(passage: Passage) -> list[Span]:
+    """Find secrets by context."""
+    text, lowered = passage.text, passage.lowered
     spans: list[Span] = []
-    for label in present(_TOKEN_LABELS, lowered):
-        spans += _tokens(text, lowered, label)
-    for label in present(_PASSWORD_LABELS, lowered):
-        spans += _passwords(text, lowered, label)
-    if foreign := non_ascii(text):
-        for label in FOREIGN_TOKEN_LABELS:
-            if label in foreign:
-                spans += _tokens(text, text, label)
-        for label in _FOREIGN_PASSWORD_LABELS:
-            if label in foreign:
-                spans += _passwords(text, text, label)
-    for lead_in in present(["bearer"], lowered):
-        spans += _bare_tokens(text, lowered, lead_in)
-    if "authorization:" in lowered:
-        spans += _bare_tokens(text, lowered, "authorization: basic")
-        spans += _bare_tokens(text, lowered, "authorization: token")
-    if "|" in lowered and ("-|" in lowered or "- |" in lowered or "-:" in lowered):
-        spans += _table_secrets(text)
+    if passage.cues:
+        for label in passage.among(TOKEN_LABELS):
+            spans += _tokens(text, lowered, label)
+        for label in passage.among(PASSWORD_LABELS):
+            spans += _passwords(text, lowered, label)
+        for label in passage.among(FOREIGN_TOKEN_LABELS):
+            spans += _tokens(text, text, label)
+        for label in passage.among(FOREIGN_PASSWORD_LABELS):
+            spans += _passwords(text, text, label)
+        if "bearer" in passage.cues:
+            spans += _bare_tokens(text, lowered, "bearer")
+        if "auth" in passage.cues and "authorization:" in lowered:
+            spans += _bare_tokens(text, lowered, "authorization: basic")
+            spans += _bare_tokens(text, lowered, "authorization: token")
+        if "|" in lowered and ("-|" in lowered or "- |" in lowered or "-:" in lowered):
+            spans += _table_secrets(text)
     if "@" in lowered and "://" in lowered:
         spans += _url_passwords(text)
     return spans
@@ -102,7 +105,7 @@ def _values(
     """Yield where each label starts and the value after it, never reading a value twice."""
     is_short = len(text) < WORTH_COMPILING
     position = 0
-    unless = _NO_TOKEN if label in _TOKEN_LABELS else _NO_VALUE if label.isascii() else ""
+    unless = _NO_TOKEN if label in TOKEN_LABELS else _NO_VALUE if label.isascii() else ""
     for start in occurrences(haystack, label, unless):
         if start < position:
             continue
@@ -190,15 +193,21 @@ def _bare_tokens(text: str, lowered: str, lead_in: str) -> Iterator[Span]:
 
 def _table_secrets(text: str) -> Iterator[Span]:
     """Values in a Markdown table whose column heading is the label."""
+    for offset, columns in secret_tables(text):
+        while "|" in (row := _line_at(text, offset)) and not _is_rule(row):
+            yield from _row_secrets(row, offset, columns)
+            offset += len(row) + 1
+
+
+def secret_tables(text: str) -> Iterator[tuple[int, dict[int, str]]]:
+    """For each table with a label as a heading: where its rows start, and its columns' kinds."""
     position = 0
     while rule := _TABLE_RULE.search(text, position):
         start = text.rfind("\n", 0, rule.start()) + 1
         line = _line_at(text, start)
-        offset = position = start + len(line) + 1
+        position = start + len(line) + 1
         if start and _is_rule(line) and (columns := _secret_columns(text, start - 1)):
-            while "|" in (row := _line_at(text, offset)) and not _is_rule(row):
-                yield from _row_secrets(row, offset, columns)
-                offset += len(row) + 1
+            yield position, columns
 
 
 def _is_rule(row: str) -> bool:
@@ -222,9 +231,9 @@ def _column_kind(heading: str) -> str | None:
     *qualifiers, last = "", *name.replace("_", " ").replace("-", " ").split()
     if not _PUBLIC_KINDS.isdisjoint(qualifiers):
         return None
-    if last in words("password_columns") or name.endswith(_FOREIGN_PASSWORD_LABELS):
+    if last in words("password_columns") or name.endswith(FOREIGN_PASSWORD_LABELS):
         return "password"
-    holds_tokens = last in (*_TOKEN_LABELS, "apikey") or name.endswith(FOREIGN_TOKEN_LABELS)
+    holds_tokens = last in (*TOKEN_LABELS, "apikey") or name.endswith(FOREIGN_TOKEN_LABELS)
     return "labelled key" if holds_tokens else None
 
 

@@ -5,12 +5,18 @@ from collections.abc import Iterator
 
 from soulkeep.text.lang import ascii_and_foreign, multilingual
 from soulkeep.text.patterns import lazy
-from soulkeep.text.scanning import WORTH_COMPILING, Span, non_ascii, occurrences, present
+from soulkeep.text.scanning import Span, occurrences
+from soulkeep.text.secrets.cues import (
+    BASIC_CUES,
+    FOREIGN_PASSWORD_CUES,
+    FOREIGN_PHRASE_CUES,
+    PASSWORD_CUES,
+    PHRASE_CUES,
+    Passage,
+)
 from soulkeep.text.secrets.labels import STOCK_PASSWORD, is_password
 from soulkeep.text.secrets.randomness import is_code_name, is_placeholder, looks_random
 
-# How each label starts, in lower-case ASCII. `_LABEL` has the rest of it.
-_LABEL_CUES, FOREIGN_LABELS = ascii_and_foreign("password_cues")
 _LABEL_ENDINGS = ("wor", "wd", "phrase", "code", "e:", "e ", "e*", "e=", 'e"')
 # A line's first word follows the letter n where JSON has escaped the line break.
 _WORD_START = r"(?:(?<![A-Za-z])|(?<=\\n))"
@@ -91,52 +97,52 @@ _WITH_SYMBOL = (
 )
 _ANY_NAME = lazy(r"(?<=[a-z\d`]{2}) / `?" + _WITH_SYMBOL)
 _UNLABELLED = {"admin": _STOCK_USER, "root": _STOCK_USER, "@": _ADDRESS, " / ": _ANY_NAME}
-# The mark between a name and what could be a strong password.
-_TAIL = r"""[`"'*]{0,2}+(?=[^\s/:="\\]{8,128}+(?![\w+/:=]))(?![\d.]++z?[\s"])[^\s/:="\d]{0,64}+\d"""
-_PAIR_TAILS = (lazy("/ ?" + _TAIL), lazy(r":(?<=[\w`*?]:)" + _TAIL))
-_LONGEST_LOGIN = 200
+# From the mark between a name and a password: eight characters of `_VALUE`, a letter and a digit
+# among them, that do not go on as a path does. In ASCII, `?` stands for any other character.
+_TAIL = (
+    r"""[`"'*]{0,2}+(?=[^\0- "'\\`/:=]{8})(?=[^\0- "'\\`/:=\d]{0,127}+\d)"""
+    r"""(?=[^\0- "'\\`/:=a-z?]{0,127}+[a-z?])(?=[^\0- "'\\`/:=?]{0,127}+(?![/:=]))"""
+)
+_PAIR_TAILS = (("/", lazy("/ ?" + _TAIL)), (":", lazy(":" + _TAIL)))
+# From a label to the end of its password, and at most to the mark.
+_LONGEST_LOGIN, _FARTHEST_MARK = 200, 320
 _NO_PASSWORD = lazy(r"[/:=]|@.*\.[a-z]{2}|\.[a-z]{1,5}$|^[0-9a-f-]++$|^[^a-zа-я]*+$|\d{4}-\d\d")
 
-_PHRASE_CUES, _FOREIGN_PHRASE_CUES = ascii_and_foreign("recovery_phrase_cues")
 _RECOVERY_PHRASE = lazy(
     r"(?:[^\n:=]{0,40}?(?:[:=：]|\bis\b)|[^\n]{0,20}+(?=\n))(?:```\w*+|\\n|[\s*`\"'>\[\\-]){0,16}+"
     r"(?:1[.)] ?)?(?P<value>[a-z]{3,8}+(?:[\s,\"'>]{1,8}+(?:\d\d?[.)] ?|- )?[a-z]{3,8}+\b){11,23}+)"
 )
 _WORD = lazy(r"[A-Za-z]++")
 
-_BASIC_CUES = ("basic ", "auth")
 _BASE64 = lazy(
     r'(?:(?<= )|": ?"|(?<=_auth)=)'
     r"(?P<value>(?:[A-Za-z0-9+/]{4}){2,200}+(?:[A-Za-z0-9+/]{2,3}={1,2})?)(?!\w)"
 )
 
 
-def login_secrets(text: str, lowered: str) -> Iterator[Span]:
-    """Find passwords in prose. `lowered` is `text` in lower-case ASCII, with the same offsets."""
-    foreign = non_ascii(text)
+def login_secrets(passage: Passage) -> list[Span]:
+    """Find passwords in prose."""
+    spans = [span for start, end in _around_pairs(passage) for span in _pairs(passage, start, end)]
+    if passage.cues:
+        spans += _after_cues(passage)
+    return spans
 
-    def after(cues: tuple[str, ...]) -> Iterator[int]:
-        for cue in filter(foreign.__contains__, cues):
-            yield from (at + len(cue) for at in occurrences(text, cue))
 
-    for cue in present(_LABEL_CUES, lowered):
+def _after_cues(passage: Passage) -> Iterator[Span]:
+    text, lowered = passage.text, passage.lowered
+    for cue in passage.among(PASSWORD_CUES):
         for at in occurrences(lowered, cue, _NOT_A_LABEL if cue == "pass" else ""):
             # "Tests pass" is common, and compiling the pattern takes longer than this look.
             is_word = cue == "pass" and not lowered.startswith(_LABEL_ENDINGS, at + len(cue))
             if not is_word or _may_hold_password(text, at):
                 yield from _labelled(text, _AFTER_LABEL.match(text, at))
-    for at in after(FOREIGN_LABELS) if foreign else ():
-        yield from _labelled(text, _AFTER_FOREIGN_LABEL.match(text, at))
-
-    foreign_cues = list(filter(foreign.__contains__, FOREIGN_LOGIN_CUES)) if foreign else []
-    for start, end in _around_pairs(lowered):
-        yield from _pairs(text, lowered, start, end, foreign_cues)
-
-    cues = present(_PHRASE_CUES, lowered)
-    ends = [at + len(cue) for cue in cues for at in occurrences(lowered, cue)]
-    for at in (*ends, *after(_FOREIGN_PHRASE_CUES)) if foreign else ends:
-        yield from _recovery_phrase(text, lowered, at)
-    for cue in present(_BASIC_CUES, lowered):
+    for cue in passage.among(FOREIGN_PASSWORD_CUES):
+        for at in occurrences(text, cue):
+            yield from _labelled(text, _AFTER_FOREIGN_LABEL.match(text, at + len(cue)))
+    for cue in passage.among(PHRASE_CUES + FOREIGN_PHRASE_CUES):
+        for at in occurrences(lowered if cue.isascii() else text, cue):
+            yield from _recovery_phrase(text, lowered, at + len(cue))
+    for cue in passage.among(BASIC_CUES):
         for at in occurrences(lowered, cue, r"[a-z]++[ .,]"):
             value = text[at + len(cue) : at + len(cue) + 16].replace(": ", ":").partition(" ")[0]
             # Base64 has both cases, and a word that merely starts with "auth" is no label.
@@ -144,36 +150,45 @@ def login_secrets(text: str, lowered: str) -> Iterator[Span]:
                 yield from _basic_login(_BASE64.match(text, at + len(cue)))
 
 
-def _around_pairs(lowered: str) -> Iterator[tuple[int, int]]:
-    """The stretches in which the label of a name and a password could start."""
-    if len(lowered) < WORTH_COMPILING:
-        # A strong password has a digit.
-        if ("/" in lowered or ":" in lowered) and any(map(lowered.__contains__, _DIGITS)):
-            yield 0, len(lowered)
-        return
-    position = 0
-    for mark in sorted(m.start() for tail in _PAIR_TAILS for m in tail.finditer(lowered)):
-        start = max(mark - _LONGEST_LOGIN, position)
-        line = lowered.rfind("\n", start, mark)
-        if line > 0 and lowered[line - 1] in ":*":
-            # The label may end the line before.
-            line = lowered.rfind("\n", start, line)
-        yield max(start, line), mark
+def _around_pairs(passage: Passage) -> list[tuple[int, int]]:
+    """The stretches in which the label of a name and a password could start.
+
+    Such labels are everyday words, so the rarer strong passwords are looked for first.
+    """
+    lowered = passage.lowered
+    if len(lowered) <= _FARTHEST_MARK:
+        # This spares most commits from compiling a pattern. A strong password has a digit.
+        is_likely = ("/" in lowered or ":" in lowered) and any(map(lowered.__contains__, _DIGITS))
+        return [(0, len(lowered))] if is_likely else []
+    marks = [
+        tail.start()
+        for mark, pattern in _PAIR_TAILS
+        if mark in lowered
+        for tail in pattern.finditer(lowered)
+        if any(_paired(_ONE_VALUE.match(passage.text, tail.end())))
+    ]
+    stretches, position = [], 0
+    for mark in sorted(marks):
+        start = max(mark - _FARTHEST_MARK, position)
+        # The label may end the line before.
+        line = lowered.rfind("\n", start, max(lowered.rfind("\n", start, mark), 0))
+        stretches.append((max(start, line), mark))
         position = mark
+    return stretches
 
 
-def _pairs(
-    text: str, lowered: str, start: int, end: int, foreign_cues: list[str]
-) -> Iterator[Span]:
+def _pairs(passage: Passage, start: int, end: int) -> Iterator[Span]:
+    text = passage.text
     # With the mark itself, which is a cue too.
-    stretch = lowered[start : end + 2]
+    stretch = passage.lowered[start : end + 2]
     for cue in filter(stretch.__contains__, (*_LOGIN_CUES, *_UNLABELLED)):
         for at in occurrences(stretch, cue):
             if _may_hold_password(text, start + at):
                 yield from _paired(_UNLABELLED.get(cue, _LOGIN).match(text, start + at))
-    for cue in foreign_cues:
-        for at in occurrences(text[start:end], cue):
-            yield from _paired(_FOREIGN_LOGIN.match(text, start + at + len(cue)))
+    if not (stretch := text[start:end]).isascii():
+        for cue in filter(stretch.__contains__, FOREIGN_LOGIN_CUES):
+            for at in occurrences(stretch, cue):
+                yield from _paired(_FOREIGN_LOGIN.match(text, start + at + len(cue)))
 
 
 def _may_hold_password(text: str, start: int) -> bool:
@@ -215,9 +230,9 @@ def _is_password(value: str) -> bool:
 
 def _is_strong(value: str) -> bool:
     """Whether a value is a password even where only a hint says so."""
-    if not _is_explicit_password(value) or is_code_name(value.replace("-", "_")):
+    if value.islower() and not value.isalnum() and set(value).isdisjoint("!@#$%^&*"):
         return False
-    return value.isalnum() or not value.islower() or not set(value).isdisjoint("!@#$%^&*")
+    return _is_explicit_password(value) and not is_code_name(value.replace("-", "_"))
 
 
 def _is_in_words(label: re.Match[str], match: re.Match[str]) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import filterfalse
 
 from soulkeep.text.patterns import lazy
-from soulkeep.text.scanning import WORTH_COMPILING, Span, unquoted_runs
+from soulkeep.text.scanning import WORTH_COMPILING, Span
+from soulkeep.text.secrets.cues import Passage
 from soulkeep.text.secrets.randomness import is_mixed_case_noise, is_placeholder, looks_random
 
 _ALNUM = "[A-Za-z0-9]"
@@ -77,17 +78,20 @@ _VENDORS = (
     ("JSON Web Token", "eyJ", r"(?<![_-]eyJ)[\w-]{10,}+\.ey[\w-]{8,}+\.[\w-]{16,}"),
 )
 _PREFIXED = [
-    (prefix.encode(), kind, lazy(body.encode()))
+    (prefix, kind, lazy(body.encode()))
     for kind, prefixes, body in _VENDORS
     for prefix in prefixes.split()
 ]
-_PREFIXES = tuple(prefix for prefix, _, _ in _PREFIXED)
-_PREFIX_ENDINGS = [lazy(rb"%s(?<=(...))" % mark) for mark in (b"_", b"-", rb"\.")]
+_PREFIXES = tuple(prefix.encode() for prefix, _, _ in _PREFIXED)
+# Most prefixes end in a mark. These are the two characters before it.
+_ENDINGS = {prefix: prefix[-3:-1] for prefix, _, _ in _PREFIXED if prefix[-1] in "_-."}
+_UNMARKED = [prefix for prefix, _, _ in _PREFIXED if prefix not in _ENDINGS]
+_ALL_ENDINGS = frozenset(_ENDINGS.values())
 _QUOTED_UUID = lazy(rb'(?s).{11}"[0-9a-f]{8}-[0-9a-f-]{27}')
 
 _AZURE_SECRET = lazy(rb"(?:(?<![\w~.])|(?<=\\n))([\w~.-]{3}\dQ~[\w~.-]{31,34}+)(?![\w~-])")
 # Kind, a literal that must be present, and a pattern whose group is the secret.
-_UNPREFIXED = (
+_WEBHOOKS = (
     (
         "Slack webhook",
         b"hooks.slack.com/",
@@ -97,7 +101,6 @@ _UNPREFIXED = (
     ("Feishu webhook", b"/bot/v2/hook/", lazy(rb"/bot/v2/hook/([0-9a-f-]{36})")),
 )
 _MAILCHIMP_KEY = lazy(rb"[0-9a-f]{32}-us\d\d?(?![\w-])")
-_REGION = lazy(rb"-us\d")
 _ZHIPU_KEY = lazy(rb"[0-9a-f]{32}\.(?=[a-z0-9]{0,15}+[A-Z])[A-Za-z0-9]{16}(?![\w-])")
 _AIRTABLE_TOKEN = lazy(rb"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}(?![\w-])")
 _TELEGRAM_TOKEN = lazy(rb"\d(?<!\d\d)\d{7,10}+:(A[\w-]{32,36}+)(?![\w-])")
@@ -113,10 +116,11 @@ _LONGEST_REREAD = 400
 _ESCAPE_BEFORE = lazy(rb"(?:\\[nrt]|%[0-9A-F]{2}|\\u[0-9a-fA-F]{4}|\[[0-9;]{1,4}m)\Z")
 
 
-def shaped_secrets(narrow: bytes, runs: list[tuple[int, int]]) -> list[Span]:
-    """Find secrets by shape. `narrow` is the text with one byte per character."""
+def shaped_secrets(passage: Passage, runs: list[tuple[int, int]]) -> list[Span]:
+    """Find secrets by shape, in and around the text's long `runs`."""
+    narrow = passage.narrow
     spans: list[Span] = []
-    if b"PRIVATE KEY" in narrow or b"Private-Lines:" in narrow:
+    if "private" in passage.cues and (b"PRIVATE KEY" in narrow or b"Private-Lines:" in narrow):
         from soulkeep.text.secrets.keys import private_keys
 
         spans += private_keys(narrow)
@@ -126,21 +130,16 @@ def shaped_secrets(narrow: bytes, runs: list[tuple[int, int]]) -> list[Span]:
     if len(digest) >= WORTH_COMPILING:
         # A transcript has several UUIDs on each line.
         digest = b" ".join(filterfalse(_QUOTED_UUID.fullmatch, pieces))
-    endings = _prefix_endings(digest)
-    for prefix, kind, body in _PREFIXED:
-        if endings is not None and prefix[-1] in b"_-." and prefix[-3:] not in endings:
-            continue
-        # Looking for one byte is many times faster, and rules most prefixes out of a short text.
-        if prefix[-1] in digest and _may_start_token(digest, prefix):
-            spans += _prefixed_tokens(narrow, prefix, kind, body)
-    for kind, literal, pattern in _UNPREFIXED:
+    if prefixes := _prefixes_in(digest):
+        for prefix, kind, body in _PREFIXED:
+            if prefix in prefixes:
+                spans += _prefixed_tokens(narrow, prefix.encode(), kind, body)
+    for kind, literal, pattern in _WEBHOOKS if "hook" in passage.cues else ():
         if narrow.find(literal) >= 0:
             matches = pattern.finditer(narrow)
             spans += [(kind, *match.span(1)) for match in matches if _is_random(match[1])]
-    spans += _azure_secrets(narrow)
-    # Of the tokens below, only Mailchimp's is a single run.
-    if digest.find(b"-us") < 0 or not _REGION.search(digest):
-        runs = unquoted_runs(narrow, runs)
+    if "~" in passage.lowered:
+        spans += _azure_secrets(narrow)
     if digest.find(b":A") >= 0:
         spans += _telegram_tokens(narrow, runs)
     spans += _discord_tokens(narrow, runs)
@@ -148,11 +147,16 @@ def shaped_secrets(narrow: bytes, runs: list[tuple[int, int]]) -> list[Span]:
     return spans
 
 
-def _prefix_endings(digest: bytes) -> set[bytes] | None:
-    """In a long digest, each `_`, `-` and `.` with the two bytes before it."""
-    if len(digest) < WORTH_COMPILING:
-        return None
-    return {ending for pattern in _PREFIX_ENDINGS for ending in set(pattern.findall(digest))}
+def _prefixes_in(digest: bytes) -> set[str]:
+    """The vendors' prefixes that could start a token."""
+    text = digest.decode()
+    # One pass spares a pass for nearly each prefix that ends in a mark.
+    parts = text.replace("-", "_").replace(".", "_").split("_")
+    likely = _UNMARKED
+    if endings := _ALL_ENDINGS.intersection([part[-2:] for part in parts]):
+        likely = likely + [prefix for prefix, ending in _ENDINGS.items() if ending in endings]
+    found = filter(text.__contains__, likely)
+    return {prefix for prefix in found if _may_start_token(digest, prefix.encode())}
 
 
 def _may_start_token(digest: bytes, prefix: bytes) -> bool:
@@ -244,7 +248,7 @@ def _telegram_tokens(narrow: bytes, runs: list[tuple[int, int]]) -> Iterator[Spa
 
 
 def _azure_secrets(narrow: bytes) -> Iterator[Span]:
-    position = 4 if b"~" in narrow else len(narrow)
+    position = 4
     while (mark := narrow.find(b"Q~", position)) >= 0:
         position = mark + 2
         if (match := _AZURE_SECRET.match(narrow, mark - 4)) and _is_random(match[1]):

@@ -4,17 +4,17 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 
-from soulkeep.text.fold import with_plain_spaces
 from soulkeep.text.lang import words
 from soulkeep.text.patterns import lazy
-from soulkeep.text.scanning import INVISIBLE, TOKEN_BYTES, Span, non_ascii, unquoted_runs
-from soulkeep.text.secrets.labels import FOREIGN_TOKEN_LABELS, labelled_secrets
-from soulkeep.text.secrets.logins import FOREIGN_LABELS, FOREIGN_LOGIN_CUES, login_secrets
+from soulkeep.text.scanning import INVISIBLE, TOKEN_BYTES, Span
+from soulkeep.text.secrets.cues import FOREIGN_PASSWORD_CUES, FOREIGN_TOKEN_LABELS, Passage
+from soulkeep.text.secrets.labels import labelled_secrets
+from soulkeep.text.secrets.logins import FOREIGN_LOGIN_CUES, login_secrets
 from soulkeep.text.secrets.randomness import is_mixed_case_noise
 from soulkeep.text.secrets.shapes import has_vendor_prefix
 
 _LATIN_LABELS = words("escaped_password_names")
-_LABELS = (*FOREIGN_LABELS, *FOREIGN_TOKEN_LABELS, *FOREIGN_LOGIN_CUES, *_LATIN_LABELS)
+_LABELS = (*FOREIGN_PASSWORD_CUES, *FOREIGN_TOKEN_LABELS, *FOREIGN_LOGIN_CUES, *_LATIN_LABELS)
 _ESCAPED_LABELS = [ascii(label)[1:-1].replace("\\x", "\\u00") for label in _LABELS]
 # To the end of the line inside the string, and over the quote that closes a key.
 _REST = lazy(r'(?:[^"\\\n]++|\\[^n]|": ?")*+')
@@ -66,11 +66,10 @@ def after_escaped_labels(text: str, lowered: str) -> Iterator[Span]:
             rest = _REST.match(text, start)
             assert rest
             end = max(rest.end(), start + len(label))
-            plain = with_plain_spaces(_JSON_ESCAPE.sub(_character, rest[0]))
-            narrow = plain.encode("ascii", "replace").lower().decode()
-            spans = [*labelled_secrets(plain, narrow), *login_secrets(plain, narrow)]
+            line = Passage(_JSON_ESCAPE.sub(_character, rest[0]))
+            spans = [*labelled_secrets(line), *login_secrets(line)]
             for kind, first, last in sorted(spans, key=lambda span: span[1]):
-                if (at := text.find(plain[first:last], start, end)) >= 0:
+                if (at := text.find(line.text[first:last], start, end)) >= 0:
                     start = at + last - first
                     yield kind, at, start
 
@@ -79,10 +78,11 @@ def _character(escape: re.Match[str]) -> str:
     return chr(int(escape[1], 16))
 
 
-def marked_up_tokens(
-    text: str, lowered: str, search: Callable[[str], list[Span]]
-) -> Iterator[Joined]:
+def marked_up_tokens(passage: Passage, search: Callable[[str], list[Span]]) -> Iterator[Joined]:
     """Yield the tokens that `search` finds once the markup inside words is taken out."""
+    if not (seams := sorted(_seams(passage))):
+        return
+    text = passage.text
     pieces: list[str] = []
     # Where each piece starts in the plain text, and in `text`.
     plain_starts: list[int] = []
@@ -98,7 +98,7 @@ def marked_up_tokens(
         length += len(piece)
 
     position = stop = 0
-    for start, end, meaning in sorted(_seams(text, lowered)):
+    for start, end, meaning in seams:
         if start < position:
             continue
         if start - _BEFORE > stop:
@@ -111,8 +111,6 @@ def marked_up_tokens(
         if end + _AFTER > stop:
             rest = _REST_OF_WORD.match(text, end + _AFTER)
             stop = rest.end() if rest else len(text)
-    if not joins:
-        return
     add(text[position:stop], position)
     plain = "".join(pieces)
 
@@ -127,7 +125,8 @@ def marked_up_tokens(
             yield kind, original(start), original(end - 1) + 1, plain[start:end]
 
 
-def _seams(text: str, lowered: str) -> Iterator[_Seam]:
+def _seams(passage: Passage) -> Iterator[_Seam]:
+    text, lowered = passage.text, passage.lowered
     if "\\" in lowered:
         yield from ((*match.span(), match[0][-1]) for match in _ESCAPE.finditer(lowered))
     for mark, pattern in _ENCODINGS:
@@ -139,7 +138,7 @@ def _seams(text: str, lowered: str) -> Iterator[_Seam]:
     if "+" in lowered:
         # From the quote that closes the string before.
         yield from ((m.start() - 2, m.end(), "") for m in _ADDED_STRING.finditer(lowered))
-    for mark in filter(non_ascii(text).__contains__, INVISIBLE):
+    for mark in filter(passage.foreign.__contains__, INVISIBLE):
         inside_word = re.finditer(rf"{mark}(?<=[\w-]{{2}}{mark})(?=[\w-])", text, re.ASCII)
         yield from ((*match.span(), "") for match in inside_word)
 
@@ -149,7 +148,7 @@ def wrapped_tokens(
 ) -> Iterator[Joined]:
     """Yield the vendor tokens that begin at the end of one line and end on the next."""
     # One of the two pieces is a long run, and no digest or slug.
-    runs = [run for run in unquoted_runs(narrow, runs) if not narrow[run[0] : run[1]].islower()]
+    runs = [(start, end) for start, end in runs if not narrow[start:end].islower()]
     breaks = {end for _, end in runs if _WRAP.match(narrow, end)}
     for start in [start for start, _ in runs if narrow[start - 1] in b"\n \t>`\\"]:
         # The n of an escaped line break starts the run.
