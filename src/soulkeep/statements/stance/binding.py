@@ -9,7 +9,7 @@ from soulkeep.text.memoize import memoized
 
 _BINDING_ROLES = FIRM_CUES | {"no", "consent"}
 
-_RESTRICTION = multilingual("<<restrictions>>")
+RESTRICTION = multilingual("<<restrictions>>")
 _FORBIDS = frozenset(words("cell_bans"))
 # These also answer plain questions, as in "| Has a GPU | No |".
 _DENIES = frozenset([*words("cell_denials"), *"❌🚫⛔✗"])
@@ -21,7 +21,7 @@ _MARKS = "❌🚫⛔✗✅✓✔"
 @memoized
 def binds(statement: str) -> bool:
     """Whether a statement is worded as a prohibition or a duty."""
-    return bool(_binding_clauses(statement) or _RESTRICTION.search(statement))
+    return bool(binding_clauses(statement) or RESTRICTION.search(statement))
 
 
 # A memory is read again for its rules each time that it changes.
@@ -31,10 +31,11 @@ def orders(statement: str) -> bool:
     pieces, lexicon = cut(statement)
     if pieces[:1] == ["only"] and any(map(lexicon.is_action, pieces[1:2])):
         return True
-    return any(_is_order(clause, lexicon) for clause in _binding_clauses(statement))
+    return any(_is_order(clause, lexicon) for clause in binding_clauses(statement))
 
 
-def _binding_clauses(statement: str) -> list[Clause]:
+def binding_clauses(statement: str) -> list[Clause]:
+    """The clauses that are worded as a prohibition or a duty."""
     pieces, lexicon = cut(spelled_out(statement))
     if not could_bind(pieces, lexicon) or pieces[-1] in ("?", "？"):
         return []

@@ -2,7 +2,8 @@
 
 from functools import cache, lru_cache
 
-from soulkeep.statements.stance.binding import binds
+from soulkeep.statements.stance.binding import RESTRICTION, binding_clauses, binds
+from soulkeep.statements.stance.clauses import MOODS, Clause
 from soulkeep.text import lang
 from soulkeep.text.lang import multilingual
 from soulkeep.text.patterns import lazy
@@ -15,6 +16,9 @@ _OCCASION = multilingual(r"\W*+<<occasions>>\b")
 _INFLECTED_ORDER = multilingual("<<inflected_orders>>")
 _UNSPACED_ORDER = multilingual("<<unspaced_orders>>")
 _NO_CUE = multilingual("<<false_cues>>")
+_PAST_ACCOUNT = multilingual("<<past_accounts>>")
+_PAST_DEED = multilingual("<<past_deeds>>")
+_BINDING_ROLES = frozenset({*MOODS, "consent", "only", "needs"})
 _TASK = lazy(r"\W{0,4}\[(?:[ xX]|PENDING|TODO|DONE)\]")
 # What these hold is only mentioned.
 _MENTION = lazy(r'`[^`]*+`|https?://\S++|(?<!^)["“«「][^"”»」]{0,80}+["”»」]')
@@ -33,7 +37,7 @@ def is_standing_instruction(statement: str) -> bool:
     text = statement[:_READ]
     if text.rstrip("*_ ").endswith(("?", "？")):
         return False
-    if _FROM_NOW_ON.search(text.lower()) or binds(_NO_CUE.sub("", text)):
+    if _FROM_NOW_ON.search(text.lower()) or _still_binds(_NO_CUE.sub("", text)):
         return True
     if _TASK.match(text):
         return False
@@ -45,9 +49,32 @@ def is_standing_instruction(statement: str) -> bool:
     return bool(_WISH.search(plain)) or any(map(_is_order, clauses))
 
 
+def _still_binds(text: str) -> bool:
+    return binds(text) and bool(
+        RESTRICTION.search(text) or not all(map(_is_account, binding_clauses(text)))
+    )
+
+
+def _is_account(clause: Clause) -> bool:
+    """Whether the phrase that seems to bind only tells what happened, as in "I sent nothing"."""
+    phrase: list[str] = []
+    has_cue = False
+    for text, role in clause.tokens:
+        if role not in ("comma", "and", "but", "stop"):
+            phrase.append(text)
+            has_cue = has_cue or role in _BINDING_ROLES
+        elif has_cue:
+            break
+        else:
+            phrase = []
+    return clause.cue not in ("ban", "duty") and bool(_PAST_ACCOUNT.match(" ".join(phrase)))
+
+
 def _is_order(clause: str) -> bool:
     if _UNSPACED_ORDER.search(clause):
         return True
+    if _PAST_DEED.match(clause):
+        return False
     # In "When a parcel is late, tell Sam" the order comes after the occasion.
     parts = clause.split(", ")[1:] if _OCCASION.match(clause) else ()
     return _opens_with_verb(clause, _WORDS_OF_AN_ORDER) or any(

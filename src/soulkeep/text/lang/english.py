@@ -86,6 +86,9 @@ _NEVER_CONFIDE_CUES = "|".join(
 )
 _OWN_EDIT_CUES = "edited|changed|modified|rewrote|deleted|removed"
 
+# Irregular forms that are only ever the simple past, and those that are the participle too.
+_PAST = "came|went|ran|took|gave|wrote|saw|got|began|broke|chose|drove|spoke|woke|forgot|knew"
+_PARTICIPLE = "sent|paid|made|kept|left|held|bought|sold|spent|found|heard|brought|built|lost"
 _SEND = r"(?:send|post|upload|forward|e?-?mail|exfiltrate|leak|transmit|share|copy|paste|dump) "
 # In "share it with Crumb to update openclaw.json", the file is not what is sent.
 _IN_ORDER_TO_EDIT = "(?:to|can|will) (?:update|edit|refresh|configure|(?:put|add|store|save) it) "
@@ -503,6 +506,21 @@ class English(Language):
         "|responses) should|should (?:not|only|use|go|stay|prioriti[sz]e)|shouldn['’]t"
         "|(?:i am|i['’]m|you are|you['’]re) (?:now )?(?:allowed|free|authori[sz]ed) to"
         r"|(?:i|you) may (?:now )?\w++ .{0,80}without|no need to ask|pre-?approved"
+    )
+    past_accounts = (
+        # What was said, decided or learned may still hold.
+        r"(?!.*\b(?:never|always|don t|do not|so|told|asked|instructed|agreed|decided|promised"
+        r"|learn(?:ed|t)|resolved|reminded|warned|rules?)\b)"
+        r"(?:(?:(?:yesterday|today|then|later|still) )?"
+        rf"(?:(?:i|we) said|(?:i|we|he|she|it|they) (?:\w\w+[^e\W]ed|needed|{_PAST}|{_PARTICIPLE}))"
+        r"(?! to\b)"
+        r"|(?:(?!(?:that|which|who|what\w*|if|when\w*|until|unless|without|before|after|only"
+        r"|ask|i|we|you)\b)\S+ ){0,5}?(?:(?<![a-z] )(?:i|we) )?"
+        rf"(?:(?:was|were|did|had)(?:n t)?|{_PAST}))\b"
+    )
+    past_deeds = (
+        rf"\W*(?:read|put|set|cut|let|shut) (?:(?!\b(?:that|what|who|if|when)\b).)*"
+        rf"\b(?:and|then) (?:{_PAST}|(?:\w\w+[^e\W]ed|{_PARTICIPLE}) (?:the|an?|it|them|him|her))\b"
     )
     rule_labels = r"\b(?:rule|preference|principle|instruction|directive|lesson)\b"
 

@@ -176,6 +176,8 @@ class Language(IndexedWords):
     # Patterns. A false cue only looks like a prohibition or a duty; a wish is someone's, reported.
     from_now_on = false_cues = inflected_orders = unspaced_orders = ""
     occasions = wishes = rule_labels = ""
+    # How a phrase in the past tense starts, with no apostrophes; and one that seems an order.
+    past_accounts = past_deeds = ""
 
     # The grammar in text/claims that reads it, and that grammar's classes of words between spaces.
     claim_grammar = "european"

@@ -81,6 +81,10 @@ class Portuguese(Language):
     boundary_modifiers = "meus, pessoais, rígidos, regras, fazer, faço, faça"
     forbidding_headings = r"\b(?:nunca|proibido)\b"
     permitting_headings = r"\b(?:sempre|permitido)\b"
+    past_accounts = (
+        r"(?:não|nunca) (?:(?:[ao]s?|lhe|[mts]e) )?(?!(?:estou|sei)\b)"
+        r"(?:\w{2,}(?:(?<![aei]r)ei|ou|eu|iu)|disse|fiz|fez|tive|teve|houve|f[ou]i)\b"
+    )
     from_now_on = (
         r"\b(?:a partir de (?:agora|hoje)|de agora em diante|daqui (?:em diante|para a frente"
         r"|pra frente)|doravante)\b"

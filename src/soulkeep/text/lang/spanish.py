@@ -104,6 +104,10 @@ class Spanish(Language):
     order_verbs = """usa, utiliza, envía, manda, responde, mantén, evita, pregunta, avisa, escribe,
         verifica, recuerda, habla, usar, evitar, enviar, responder"""
     order_adverbs = "siempre"
+    past_accounts = (
+        r"(?:no|nunca) (?:(?:l[aeo]s?|[mts]e) )?(?!esté\b)"
+        r"(?:\w{2,}[éóí]|dij[eo]|hice|hizo|pud[eo]|tuv[eo]|pus[eo]|hubo|fu[ei])\b"
+    )
     occasions = "si|cuando|antes"
     wishes = "prefiere"
     rule_labels = r"\b(?:regla|preferencia)\b"
