@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+import soulkeep
 from repos import SOUL, fake_token
 from soulkeep.rules.receipts.hollow import shows_nothing
 from soulkeep.text.claims.hashes import hashes_in, sentences_of
@@ -268,3 +269,21 @@ def test_the_last_week_before_init_is_read_for_every_agent(repo):
         repo.commit("Notes", {f"{name}/SOUL.md": SOUL, **log}, f"{day}T12:00:00Z")
     paths = sorted(claim["path"] for claim in claims(repo).values())
     assert paths == ["ash/memory/2026-03-02.md", "birch/memory/2026-03-03.md"]
+
+
+@pytest.mark.parametrize(
+    ("paths", "blamed"),
+    [
+        (["finch/load.py"], {"finch"}),
+        (["finch/load.py", "shared/orders.csv"], {"finch"}),
+        (["finch/load.py", "wren/load.py"], {"finch", "wren"}),
+        (["shared/load.py"], {"finch", "wren"}),
+    ],
+)
+def test_a_claim_counts_against_each_agent_that_can_have_made_it(repo, paths, blamed):
+    policy = "version: 1\nworkspaces: [finch, wren]\n"
+    repo.sneak("Begin", {".soulkeep.yaml": policy, "finch/SOUL.md": SOUL, "wren/SOUL.md": SOUL})
+    repo.sneak("Order migration complete", dict.fromkeys(paths, "x = 1\n"))
+    scores = soulkeep.open(repo.path).score("HEAD").scores
+    checks = ((score.workspace, check) for score in scores for check in score.checks)
+    assert {agent for agent, check in checks if check.reading.attention} == blamed

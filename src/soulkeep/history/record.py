@@ -262,6 +262,8 @@ class Record(NamedTuple):
     writers: Sequence[Writer] = ()
     # The probes that it dropped or changed, disclosed or not.
     probes: Sequence[ProbeChange] = ()
+    # The folder of the agent whose claim and receipts these are, if its files tell.
+    claimant: Sequence[str] = ()
 
     @property
     def is_restore(self) -> bool:
@@ -383,6 +385,7 @@ def judged_record(bare: Record, change: Change, verdict: Judgement) -> Record:
         moves=workspace_moves(change),
         unsearched=verdict.skipped,
         answers=_answers(change),
+        claimant=[*filter(None, [change.workspace_of(None)])] if claim or change.receipts else (),
         left_open=_left_open(change.message.text),
     )
 

@@ -30,6 +30,11 @@ class Claim(NamedTuple):
         return self.stated.source if self.stated else COMMIT
 
     @property
+    def workspace(self) -> str | None:
+        """The folder of the agent that made it. None if it could be any agent's."""
+        return self.stated.workspace if self.stated else next(iter(self.record.claimant), None)
+
+    @property
     def id(self) -> str:
         """What `settle` takes for it."""
         return self.stated.id if self.stated else self.record.id[:7]

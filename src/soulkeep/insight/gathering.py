@@ -492,7 +492,7 @@ class _Gatherer:
         claims, step = Claims(timeline), timeline.landed[unread.tip.id]
         by_agent: dict[str, list[Claim]] = {}
         for record in doubtful:
-            touched = record.touches[0].workspace if record.touches else ROOT
+            touched = next(iter(record.claimant), ROOT)
             if not unread.has_seen(record.id, folder := timeline.home(record, touched)):
                 own = (claim for claim in claims.of(record, step) if not claim.stated)
                 by_agent.setdefault(folder, []).extend(at for at in own if at.is_merely_stated)

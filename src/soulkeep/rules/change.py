@@ -437,9 +437,16 @@ class Change:
             for receipt in self.message.receipts
         ]
 
+    @cached_property
+    def _worked_in(self) -> str | None:
+        """The only agent in whose folder it changes files. The top folder is everyone's."""
+        folders = {self.new_layout.workspace_of(delta.path) for delta in self.own_deltas}
+        folders -= {None, ROOT}
+        return folders.pop() if len(folders) == 1 else None
+
     def workspace_of(self, path: str | None) -> str | None:
         if path is None:
-            return self.edits[0].workspace if self.edits else None
+            return self.edits[0].workspace if self.edits else self._worked_in
         return (
             self.edit_at[path].workspace
             if path in self.edit_at

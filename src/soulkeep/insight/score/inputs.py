@@ -313,12 +313,9 @@ class ScoreInput:
         """The agent's claims of the window that came after `init`, newest first."""
         found = []
         for record in filter(self.is_guarded, self.notable):
-            folder = record.touches[0].workspace if record.touches else None
             for claim in self._activity.claims.of(record, self.step):
                 is_older = claim.stated and record is self.timeline.init
-                if not is_older and self.concerns(
-                    record, claim.stated.workspace if claim.stated else folder
-                ):
+                if not is_older and self.concerns(record, claim.workspace):
                     found.append(claim)
         return found
 
