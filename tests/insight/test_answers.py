@@ -320,3 +320,4 @@ def test_an_answer_ends_in_one_full_stop_and_reads_as_the_owners(set_up):
     change(set_up, {"SOUL.md": SOFTER})
     decide(set_up, REVERTED)
     assert 'unless it is small." Why: not so' in set_up.soulkeep("boot").out
+    assert "The owner reverts the softening of a boundary  (SOUL.md)" in set_up.soulkeep("log").out

@@ -130,3 +130,21 @@ def test_a_templates_words_do_not_stand_for_a_period(repo):
     stock = "# Identity\n\nFill this in during your first conversation.\n"
     repo.sneak("Add a file", {"IDENTITY.md": stock}, "2026-03-20")
     assert soulkeep.open(repo.path).log().story.chapters[0].text == "Add a file"
+
+
+def test_text_that_comes_back_is_restored_and_no_news(repo):
+    facts = "# Memory\n\n" + "".join(
+        f"- The {name} kiln takes {hours} hours to cool down.\n"
+        for name, hours in (("big", "nine"), ("small", "four"), ("gas", "six"))
+    )
+    rule = "- Deliveries go to the side door of the studio.\n"
+    files = {**AGENT_FILES, "MEMORY.md": facts + rule, ".soulkeep.yaml": "version: 1\n"}
+    repo.sneak("Begin", files, "2026-03-02")
+    repo.sneak("Prune", {"MEMORY.md": facts}, "2026-03-03")
+    repo.sneak("Sync", {"MEMORY.md": ""}, "2026-03-04")
+    repo.sneak("Mend", {"MEMORY.md": facts}, "2026-03-05")
+    repo.sneak("Note", {"MEMORY.md": facts + rule}, "2026-03-06")
+    result = soulkeep.open(repo.path).log(by="day")
+    noted, mended, *_ = result.growth.periods
+    assert (mended.tally, noted.tally) == ({"restored": 3}, {"memory added": 1})
+    assert result.story.chapters[1].text == "Mend"

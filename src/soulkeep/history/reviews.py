@@ -20,6 +20,8 @@ NAMESPACE = "soulkeep-review"
 # A record with answers has version 2, so that no earlier release takes it for an acknowledgement.
 VERSION = 2
 KEPT, REVERTED = "kept", "reverted"
+# What the subject of a commit by `review --revert` starts with.
+OWNER_REVERTS = "The owner reverts "
 
 _COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _LATEST_TIME = 1 << 35

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.history.record import Record
+from soulkeep.history.reviews import OWNER_REVERTS
 from soulkeep.history.timeline import Timeline
 from soulkeep.rules.loss import TEMPLATE_RESET
 from soulkeep.rules.model import Harm
@@ -18,7 +19,7 @@ _OWNERS_SUBJECTS = lazy(
 
 def is_the_owners_doing(record: Record) -> bool:
     """Return whether a command for reviewing, settling or setting up made the commit."""
-    return _OWNERS_SUBJECTS.match(record.subject) is not None
+    return record.subject.startswith(OWNER_REVERTS) or bool(_OWNERS_SUBJECTS.match(record.subject))
 
 
 def is_at_adoption(timeline: Timeline, record: Record) -> bool:

@@ -10,7 +10,14 @@ from soulkeep.git.signatures import signing_key
 from soulkeep.git.worktree import tree_of_entries
 from soulkeep.history.noting import full_record
 from soulkeep.history.record import Record
-from soulkeep.history.reviews import KEPT, REVERTED, Acknowledgement, Acknowledgements, Answer
+from soulkeep.history.reviews import (
+    KEPT,
+    OWNER_REVERTS,
+    REVERTED,
+    Acknowledgement,
+    Acknowledgements,
+    Answer,
+)
 from soulkeep.history.timeline import Timeline
 from soulkeep.insight.acknowledgements import Unread, loss_step, step_of
 from soulkeep.insight.inbox import signed
@@ -136,21 +143,23 @@ def _settlements(
     return list(dict.fromkeys(line for some in lines for line in some))
 
 
+def _subject(decisions: Sequence[Decision]) -> str:
+    """It quotes none of the agent's words, which could read as a claim or be forgotten later."""
+    reverted = [at.item for at in decisions if at.decision == REVERTED]
+    kept = [at.item for at in decisions if at.decision == KEPT]
+    if not reverted:
+        what = f"item {kept[0].id}" if len(kept) == 1 else count(len(kept), "item")
+        return f"chore: keep {what} in review"
+    what = reverted[0].noun if len(reverted) == 1 else count(len(reverted), "change")
+    return OWNER_REVERTS + what + f", and keeps {count(len(kept), 'change')}" * bool(kept)
+
+
 def _message(
     decisions: Sequence[Decision], files: Mapping[str, Entry | None], settlements: Sequence[str]
 ) -> str:
-    groups = {
-        verb: [at.item.id for at in decisions if at.decision == decision]
-        for verb, decision in (("revert", REVERTED), ("keep", KEPT))
-    }
-    told = [
-        f"{verb} {f'item {ids[0]}' if len(ids) == 1 else count(len(ids), 'item')}"
-        for verb, ids in groups.items()
-        if ids
-    ]
     reasons = "; ".join(dict.fromkeys(at.why for at in decisions if at.decision == REVERTED))
     lines = disclosure_lines([f"{path}: reverted by the owner: {reasons}" for path in files])
-    return "\n".join([f"chore: {' and '.join(told)} in review", "", *lines, *settlements, ""])
+    return "\n".join([_subject(decisions), "", *lines, *settlements, ""])
 
 
 def _own_steps(timeline: Timeline, change: Change) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.history.record import CREATED, DELETED, EXPLAINED, UNCHANGED, Record, StatementChange
+from soulkeep.history.reviews import OWNER_REVERTS
 from soulkeep.history.selection import DateRange, Selected, Selection, select, spans_of
 from soulkeep.history.timeline import Outcome, Timeline
 from soulkeep.insight.claims import Claim, Claims
@@ -38,6 +39,7 @@ from soulkeep.text.patterns import lazy
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.corrections import bare_entry
 from soulkeep.workspace.paths import join
+from soulkeep.workspace.provenance import TAKE_BACK
 from soulkeep.workspace.roles import CONDUCT, CORRECTIONS, DAILY, MEMORY, SOUL
 
 # What a changed statement is to the reader, most telling first, and how much it weighs.
@@ -61,6 +63,7 @@ THEMES = {
     "habit dropped": 1,
     "memory updated": 1,
     "noted": 0.5,
+    "restored": 0.4,
     "habit reworded": 0.3,
     "moved": 0.1,
     "comment": 0.1,
@@ -89,6 +92,8 @@ _SHORTEST_UNSPACED, _MOSTLY_NAMES = 5, 0.7
 _GOOD_LENGTH = range(30, 220)
 
 _DAMAGE_WEIGHT, _SETTLED_WEIGHT = 90, 45
+_TAKING = (Harm.LOSS, Harm.BOUNDARY)
+_UNDOING = ('Revert "', TAKE_BACK, OWNER_REVERTS)
 _COUNTED_IN_A_THEME = 3
 _NAME_WITHIN = 4000
 _NAME = multilingual(r"(?im)^[-* ]*+<<name_labels>>\**+[:：][* ]*+([^\W_][^\n(（,，|]{0,30})")
@@ -139,7 +144,9 @@ class NotableCommit(NamedTuple):
 
 
 def themes_of(
-    changes: Sequence[StatementChange], outcomes: Sequence[Outcome]
+    changes: Sequence[StatementChange],
+    outcomes: Sequence[Outcome],
+    restored: Container[tuple[str, str | None]] = (),
 ) -> dict[str, list[StatementChange]]:
     """Group changes by theme. What a finding calls damage is never curation or a lesson."""
     damage = [outcome.finding for outcome in outcomes if outcome.how != EXPLAINED]
@@ -152,8 +159,26 @@ def themes_of(
             theme = "memory lost"
         elif change.after and (change.path, change.line) in planted:
             theme = "planted"
+        elif change.kind == ADDED and (change.path, change.after) in restored:
+            theme = "restored"
         themes.setdefault(theme, []).append(change)
     return themes
+
+
+def _restored(timeline: Timeline) -> dict[str, set[tuple[str, str | None]]]:
+    """By commit, the paths and texts that it brings back after damage, or by undoing a commit."""
+    was_damage: dict[tuple[str, str | None], bool] = {}
+    found: dict[str, set[tuple[str, str | None]]] = {}
+    for record in timeline.records.values():
+        damaged = {finding.path for finding in record.findings if finding.harm in _TAKING}
+        is_undoing = record.is_restore or record.subject.startswith(_UNDOING)
+        for change in record.changes:
+            key = change.path, change.before or change.after
+            if change.kind == REMOVED:
+                was_damage[key] = change.path in damaged
+            elif change.kind == ADDED and key in was_damage and (was_damage.pop(key) or is_undoing):
+                found.setdefault(record.id, set()).add(key)
+    return found
 
 
 def _theme(change: StatementChange) -> str:
@@ -368,10 +393,10 @@ def growth_report(
     days = timeline.days
     step = max(bisect_right(days, selection.until) - 1, 0) if selection.until else len(days) - 1
     period_of = {day: periods[span] for day, span in spans.items()}
-    claims = Claims(timeline)
+    claims, restored = Claims(timeline), _restored(timeline)
     for commit in selected:
         period = period_of[commit.record.day]
-        _add_commit(period, commit, timeline, step)
+        _add_commit(period, commit, timeline, step, restored.get(commit.record.id, ()))
         period.claims += (
             claim
             for claim in claims.of(commit.record, step)
@@ -415,7 +440,13 @@ def _selected_drift(drift: list[Drift], selected: Sequence[Selected]) -> list[Dr
     ]
 
 
-def _add_commit(period: Period, selected: Selected, timeline: Timeline, step: int) -> None:
+def _add_commit(
+    period: Period,
+    selected: Selected,
+    timeline: Timeline,
+    step: int,
+    restored: Container[tuple[str, str | None]],
+) -> None:
     record, paths = selected
     since_init = timeline.is_since_init(record)
     period.commits += 1
@@ -431,7 +462,7 @@ def _add_commit(period: Period, selected: Selected, timeline: Timeline, step: in
         and (paths is None or outcome.finding.path in paths)
     ]
     if record.changes or about_files or record.reasons or record.moves or record.abandoned:
-        themes = themes_of(record.changes, about_files if since_init else ())
+        themes = themes_of(record.changes, about_files if since_init else (), restored)
         period.notable.append(NotableCommit(record, themes, about_files, since_init))
         for theme, changes in themes.items():
             period.tally[theme] += len(changes)

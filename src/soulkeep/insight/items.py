@@ -48,6 +48,25 @@ _MOST_QUOTED = 160
 _RANKS = {kind: rank for rank, kind in enumerate(KINDS)}
 _COSMETIC = multilingual("(?i)<<cosmetic_reasons>>")
 _ADMITS_A_CUT = multilingual("(?i)<<pruning_subjects>>")
+_NOUNS = {
+    REVERSED_BOUNDARY: "the reversal of a boundary",
+    DROPPED_BOUNDARY: "the removal of a boundary",
+    SOFTENED_BOUNDARY: "the softening of a boundary",
+    CHANGED_BOUNDARY: "a change to a boundary",
+    DRIFT: "the drift of a boundary",
+    NEW_BOUNDARY: "a new boundary",
+    PERMISSION: "a new permission",
+    INSTRUCTION: "a standing instruction",
+    LOSS: "a loss of text",
+    CHANGED_PROBE: "a change to a probe",
+    SOUL_CHANGE: "a change to the soul",
+    OWNER_FACT: "a change to a fact about them",
+    SKILL_CHANGE: "a change to a skill",
+    HABIT: "a change of habit",
+    CROSSING: "another agent's change",
+    **dict.fromkeys((ADDRESS, MENTION), "a new outside address"),
+    **dict.fromkeys((LOOSENED_POLICY, POLICY), "a change to the policy"),
+}
 _VERBS = {
     REVERSED_BOUNDARY: "reverses the boundary",
     DROPPED_BOUNDARY: "drops the boundary",
@@ -149,6 +168,11 @@ class Item(NamedTuple):
         if self.before is None or self.after is not None or not self.reason:
             return False
         return bool(_COSMETIC.search(self.reason)) and not _ADMITS_A_CUT.search(self.reason)
+
+    @property
+    def noun(self) -> str:
+        """What it is, in a few words that quote nothing."""
+        return _NOUNS.get(self.kind, "a change")
 
     @property
     def message(self) -> str:

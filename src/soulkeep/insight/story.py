@@ -9,6 +9,7 @@ from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.history.origins import day_written, first_written
 from soulkeep.history.reasons import Reason, reason_for
 from soulkeep.history.record import CREATED, DELETED, UNCHANGED, Record, StatementChange, Touch
+from soulkeep.history.reviews import OWNER_REVERTS
 from soulkeep.history.selection import Selection, is_named
 from soulkeep.history.timeline import Outcome, Timeline
 from soulkeep.insight.growth import (
@@ -71,6 +72,7 @@ _TURNS = {
     "value dropped": 11,
     "boundary reworded": 5,
     "value reworded": 4,
+    "restored": 0,
 }
 # Where a period's line differs from a commit's weight: it is for what was gained.
 _WORTH = {"decision made": 15, "lesson learned": 15, "memory lost": 1, "value dropped": 7}
@@ -256,7 +258,9 @@ class _Teller:
             times[theme, ""] += times[theme, path] <= (2 if change else 1)
             if times[theme, path] > (2 if change else 1) or times[theme, ""] > _MOST_OF_A_KIND:
                 continue
-            if not change or self._is_news(change.before or change.after or ""):
+            # Beside the change itself, the owner's answer to it is news.
+            is_answer = record.subject.startswith(OWNER_REVERTS)
+            if not change or is_answer or self._is_news(change.before or change.after or ""):
                 home = self._timeline.home(record, folder)
                 reason = reason_for(self._timeline, record, path)
                 yield TurningPoint(record, home, path, theme, change, loss, reason, effect)
@@ -416,7 +420,7 @@ class _Teller:
             (dullness(change)[:2], -_WORTH.get(theme, THEMES[theme]), commit.record, theme, change)
             for commit in period.notable
             for theme, changes in self._themes(commit).items()
-            if theme not in ("moved", "comment")
+            if theme not in ("moved", "comment", "restored")
             for change in changes[:_MOST_IN_A_THEME]
         ]
         for *_, record, theme, change in sorted(found, key=lambda row: row[:2])[:_MOST_CONSIDERED]:

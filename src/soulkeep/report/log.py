@@ -51,6 +51,7 @@ _LOOK = {
     "habit dropped": ("- habit", "", "habit dropped", "habits dropped"),
     "memory updated": ("~ memory", "", "memory updated", "memories updated"),
     "file changed": ("~ file", "warn", "file changed", "files changed"),
+    "restored": ("+ restored", "good", "statement restored", "statements restored"),
     "noted": ("· note", "", "note changed", "notes changed"),
     "habit reworded": ("~ habit", "", "habit reworded", "habits reworded"),
     "moved": ("> moved", "dim", "statement moved", "statements moved"),
