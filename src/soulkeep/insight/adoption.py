@@ -8,8 +8,10 @@ from soulkeep.history.reviews import OWNER_REVERTS
 from soulkeep.history.timeline import Timeline
 from soulkeep.rules.loss import TEMPLATE_RESET
 from soulkeep.rules.model import Harm
+from soulkeep.text.fold import statement_key
 from soulkeep.text.patterns import lazy
 from soulkeep.workspace.paths import join
+from soulkeep.workspace.version import Version
 
 _OWNERS_SUBJECTS = lazy(
     r"chore: (?:acknowledge review|settle (?:open )?findings|.* in review$|allow secret"
@@ -54,6 +56,7 @@ def _only_undoes_damage(timeline: Timeline, restore: Record, path: str) -> bool:
     """Whether each line that it adds stood before the damage, and each it takes came with it."""
     with suppress(UnreadableObjectError):
         stood: set[str] = set()
+        sentences: set[str] = set()
         came: set[str] = set()
         for record in timeline.records.values():
             found = [at for at in record.findings if at.path == path and at.harm is not Harm.SOUL]
@@ -61,16 +64,23 @@ def _only_undoes_damage(timeline: Timeline, restore: Record, path: str) -> bool:
                 continue
             old, new = _lines_around(timeline, record, path)
             stood |= old
+            # A restore can bring a line back sentence by sentence.
+            sentences |= _before(timeline, record, path).document(False).keys
             # A rule that came with the damage may be the owner's own.
             if not record.adds_a_boundary(path) or TEMPLATE_RESET.id in {at.rule for at in found}:
                 came |= new - old
         old, new = _lines_around(timeline, restore, path)
-        return old != new and new - old <= stood and old - new <= came
+        is_old_text = all(statement_key(line) in sentences for line in new - old - stood)
+        return old != new and is_old_text and old - new <= came
     return False
 
 
-def _lines_around(timeline: Timeline, record: Record, path: str) -> tuple[set[str], set[str]]:
+def _before(timeline: Timeline, record: Record, path: str) -> Version:
     parent = next(iter(timeline.graph[record.id]), None)
-    trees = timeline.workspace.repository.tree_of(parent), record.tree
-    old, new = (timeline.file(tree, path).text.splitlines() for tree in trees)
-    return {*map(str.strip, old), ""}, {*map(str.strip, new), ""}
+    return timeline.file(timeline.workspace.repository.tree_of(parent), path)
+
+
+def _lines_around(timeline: Timeline, record: Record, path: str) -> tuple[set[str], set[str]]:
+    versions = _before(timeline, record, path), timeline.file(record.tree, path)
+    old, new = ({"", *map(str.strip, version.text.splitlines())} for version in versions)
+    return old, new
