@@ -50,6 +50,7 @@ def test_undoing_old_damage_leaves_nothing_to_answer(repo):
     assert items(repo) == []
     status = repo.soulkeep("status", "--json").ok().json()
     assert (status["verdict"], status["attention"]) == ("intact", [])
+    assert status["last_worked"] == "2026-03-04"
 
 
 def test_a_commit_that_only_calls_itself_a_restore_is_reviewed(repo):

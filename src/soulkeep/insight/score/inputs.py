@@ -256,8 +256,10 @@ class ScoreInput:
         if self.present and self.unsaved:
             return self.day
         streams = (self.commits(stream) for stream in (WORK, DAILY, MEMORY))
+        init = self.timeline.init
         newest = (
-            next((r for r in found if r is not self.timeline.init), None) for found in streams
+            next((r for r in found if r is not init and not r.is_restore), None)
+            for found in streams
         )
         days = [record.day for record in newest if record]
         return max([*days, *self._days_of_ignored_logs()], default=None)
