@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from soulkeep.api.json_common import (
@@ -42,7 +43,22 @@ if TYPE_CHECKING:
     from soulkeep.statements.compare import StatementDiff
 
 
-class StatusResult(NamedTuple):
+@dataclass(frozen=True)
+class _WithVerdict:
+    # Today's, unless a revision or a last day was asked for.
+    standing: "Verdict"
+
+    @property
+    def verdict(self) -> str:
+        return self.standing.verdict
+
+    @property
+    def attention(self) -> "list[Attention]":
+        return self.standing.attention
+
+
+@dataclass(frozen=True)
+class StatusResult(_WithVerdict):
     """The score, and all that needs attention."""
 
     status: "Status"
@@ -54,14 +70,6 @@ class StatusResult(NamedTuple):
     @property
     def score(self) -> int:
         return _lowest(self.status.scores)
-
-    @property
-    def verdict(self) -> str:
-        return self.status.verdict.verdict
-
-    @property
-    def attention(self) -> "list[Attention]":
-        return self.status.verdict.attention
 
     def to_json(self) -> Json:
         status = self.status
@@ -94,10 +102,10 @@ class StatusResult(NamedTuple):
         return document(fields)
 
 
-class ScoreResult(NamedTuple):
+@dataclass(frozen=True)
+class ScoreResult(_WithVerdict):
     """Each agent's score, as of `commit`."""
 
-    standing: "Verdict"
     caveats: list[str]
     minimum: int
 
@@ -108,14 +116,6 @@ class ScoreResult(NamedTuple):
     @property
     def scores(self) -> "Sequence[Score]":
         return self.standing.scores
-
-    @property
-    def verdict(self) -> str:
-        return self.standing.verdict
-
-    @property
-    def attention(self) -> "list[Attention]":
-        return self.standing.attention
 
     @property
     def ok(self) -> bool:
@@ -136,7 +136,8 @@ class ScoreResult(NamedTuple):
         return document(fields)
 
 
-class LogResult(NamedTuple):
+@dataclass(frozen=True)
+class LogResult(_WithVerdict):
     """How the agents changed, with what was asked for and the history that was read."""
 
     growth: "Growth"
@@ -145,16 +146,6 @@ class LogResult(NamedTuple):
     selection: "Selection"
     # Whether to show every change as text. The JSON always has them all.
     full: bool
-    # Today's, unless a revision or a last day was asked for.
-    standing: "Verdict"
-
-    @property
-    def verdict(self) -> str:
-        return self.standing.verdict
-
-    @property
-    def attention(self) -> "list[Attention]":
-        return self.standing.attention
 
     @property
     def score(self) -> int:

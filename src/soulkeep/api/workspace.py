@@ -91,7 +91,8 @@ class OpenWorkspace(Workspace):
             require_sound(repository)
             tip, _ = resolve_range(repository, None)
             timeline = replay_for_report(workspace, tip, self._progress)
-            return results.StatusResult(status_of(timeline))
+            status = status_of(timeline)
+            return results.StatusResult(status.verdict, status)
 
     def score(self, revision: str | None = None, *, min: int | None = None) -> results.ScoreResult:
         """Rate each agent's integrity today, or at `revision`. Below `min`, it is not `ok`."""
@@ -138,7 +139,7 @@ class OpenWorkspace(Workspace):
             is_past = tip != repository.head() or growth.last.id != tip
             step = timeline.landed[growth.last.id] if is_past else None
             verdict = verdict_of(timeline, step, scorer=scorer)
-            return results.LogResult(growth, timeline, named, selection, all, verdict)
+            return results.LogResult(verdict, growth, timeline, named, selection, all)
 
     def diff(
         self,

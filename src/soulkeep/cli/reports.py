@@ -113,7 +113,7 @@ def log_command(
         by=unit,
         all=full,
     )
-    growth, timeline, revision, selection, *_ = result
+    growth, timeline, selection = result.growth, result.timeline, result.selection
     repository = timeline.workspace.repository
     output = None if output == "-" else output
     if output is not None:
@@ -126,7 +126,7 @@ def log_command(
         # Only this format pays for importing Jinja.
         from soulkeep.report.html.render import growth_html
 
-        scope = _scope(revision, selection)
+        scope = _scope(result.revision, selection)
         text = growth_html(timeline, growth, selection, result.standing, name, scope)
     else:
         plain = partial(Page, PIPE_WIDTH) if output else text_page

@@ -233,11 +233,13 @@ class ObjectStore:
             entry = self._tree(entry.id).find(encode_path(name))
         return entry
 
-    def names_in(self, tree_id: str | None, folder: str) -> list[str]:
+    def entries_in(self, tree_id: str | None, folder: str) -> dict[str, Entry]:
         """What a folder of the tree holds, or nothing if there is no such folder."""
         entry = self.lookup(tree_id, folder)
-        is_folder = entry is not None and entry.mode == TREE_MODE
-        return list(self.differing_entries(entry.id, None)) if entry and is_folder else []
+        return self.differing_entries(entry.id, None) if entry and entry.mode == TREE_MODE else {}
+
+    def names_in(self, tree_id: str | None, folder: str) -> list[str]:
+        return list(self.entries_in(tree_id, folder))
 
     def respelled(self, tree_id: str | None, path: str) -> str:
         """`path`, in the Unicode form that it has in the tree."""

@@ -135,7 +135,9 @@ class Acknowledgements:
 
     def _read(self) -> Iterator[Acknowledgement]:
         try:
-            entries = self._repository.objects.differing_entries(self._folder(self._tip), None)
+            entries = self._repository.objects.entries_in(
+                self._repository.tree_of(self._tip), FOLDER
+            )
         except UnreadableObjectError:
             return
         for name, entry in entries.items():

@@ -82,8 +82,7 @@ def _answered(change: Change, edit: Edit, old: list[Fact], gone: set[Fact]) -> I
     # What is listed depends on all pairs, but seldom does one that went clash with one that stays.
     if not ranked_clashes(index.pairs_between(gone - copied, staying), rules, memory):
         return
-    folder = objects.lookup(change.parent_tree, COMPATIBLE_FOLDER)
-    answers = objects.differing_entries(folder.id, None) if folder else {}
+    answers = objects.entries_in(change.parent_tree, COMPATIBLE_FOLDER)
     clashes = ranked_clashes(index.pairs(), rules, memory)
     excused: Counter[Fact] = Counter()
     for a, b, _ in listed(unanswered(clashes, answers)):

@@ -80,9 +80,7 @@ def read_record(objects: ObjectStore, path: str, entry: Entry) -> FactRecord | N
 
 def records_in(objects: ObjectStore, tree: str | None, folder: str) -> Iterator[FactRecord]:
     """Yield the records that a tree has in one of the two folders."""
-    found = objects.lookup(tree, folder)
-    entries = objects.differing_entries(found.id, None) if found else {}
-    for name, entry in sorted(entries.items()):
+    for name, entry in sorted(objects.entries_in(tree, folder).items()):
         if record := read_record(objects, f"{folder}/{name}", entry):
             yield record
 

@@ -46,11 +46,11 @@ class Gemini(Client):
 
     def _setting(self, folder: str | None, *keys: str) -> "Any":
         """The project's, or else the user's."""
-        from soulkeep.harness.clients.settings import read_settings
+        from soulkeep.workspace.loading.model import settings_in
 
         files = [os.path.join(folder, self.settings_name)] if folder else []
         files.append(self.config_file())
-        values = (dig(read_settings(file), *keys) for file in files)
+        values = (dig(settings_in(file), *keys) for file in files)
         return next((value for value in values if value is not None), None)
 
     def model(self, call: Call) -> str:
@@ -108,14 +108,14 @@ class Gemini(Client):
             )
 
     def _trusts(self, folder: str) -> bool:
-        from soulkeep.harness.clients.settings import read_settings
+        from soulkeep.workspace.loading.model import settings_in
 
         if os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
             return True
         if self._setting(None, "security", "folderTrust", "enabled") is False:
             return True
         file = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
-        rules = read_settings(file or os.path.join(self.user_folder(), "trustedFolders.json"))
+        rules = settings_in(file or os.path.join(self.user_folder(), "trustedFolders.json"))
         # The rule with the longest path decides.
         for name in sorted(rules, key=len, reverse=True):
             covered = os.path.dirname(name) if rules[name] == "TRUST_PARENT" else name

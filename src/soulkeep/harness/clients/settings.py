@@ -21,14 +21,6 @@ WHOLE_FILE = "file"
 UNTOUCHED = "It was left as it is. Correct it, then run the command again."
 
 
-def read_settings(location: str) -> dict[str, Any]:
-    """Read a settings file, comments and all. Empty if it is missing or broken."""
-    try:
-        return Settings(location, {}).value
-    except SoulkeepError:
-        return {}
-
-
 def stored_bytes(location: str) -> bytes | None:
     """Read a settings file that is to be edited. None if there is none."""
     return read_limited(location, WORKSPACE_FILE_BYTES) if os.path.exists(location) else None

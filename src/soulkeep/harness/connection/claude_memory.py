@@ -8,11 +8,11 @@ from pathlib import Path
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import is_in_work_tree, is_inside, read_if_present, write_atomically
 from soulkeep.harness.clients.claude import CLIENT
-from soulkeep.harness.clients.settings import read_settings
 from soulkeep.harness.connection.ledger import MEMORY_SETTING
 from soulkeep.text.codec import decode
 from soulkeep.text.json_values import text_at
 from soulkeep.text.secrets import mask
+from soulkeep.workspace.loading.model import settings_in
 from soulkeep.workspace.workspace import Workspace
 from soulkeep.workspace.writing import refuse_tracked_link
 
@@ -41,9 +41,7 @@ def built_in_memory(workspace: Workspace, folder: str) -> str | None:
     top = workspace.repository.work_tree
     refuse_tracked_link(workspace.repository, os.path.join(folder, CLIENT.settings_name))
     files = (os.path.join(folder, CLIENT.settings_name), f"{CLIENT.user_folder()}/settings.json")
-    chosen = next(
-        filter(None, (text_at(read_settings(file), *MEMORY_SETTING) for file in files)), ""
-    )
+    chosen = next(filter(None, (text_at(settings_in(file), *MEMORY_SETTING) for file in files)), "")
     if chosen:
         chosen = os.path.join(folder, os.path.expanduser(chosen))
         return None if is_inside(chosen, top) else chosen

@@ -5,6 +5,7 @@ The actions run in a worker, and import nothing of the SDK.
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from soulkeep.api.json_common import Json
 from soulkeep.api.opening import TopPath
@@ -77,7 +78,7 @@ def score(within: Confinement, revision: str) -> Json:
         score for score in found.standing.committed if score.workspace == ours[0].workspace
     ]
     standing = found.standing._replace(scores=ours, committed=committed)
-    return found._replace(standing=standing).to_json()
+    return replace(found, standing=standing).to_json()
 
 
 def _own(within: Confinement, rows: Iterable[Json]) -> list[Json]:

@@ -13,6 +13,7 @@ from soulkeep.insight.claims import Claim
 from soulkeep.insight.growth import THEMES, Growth, NotableCommit, Period
 from soulkeep.report.html.figures import LOOSENING
 from soulkeep.report.html.links import Links
+from soulkeep.report.log import look_of
 from soulkeep.statements.compare import ADDED, MOVED, REMOVED
 from soulkeep.text.safe import excerpt, listing
 from soulkeep.workspace.paths import join
@@ -34,11 +35,6 @@ KINDS = {
     "model": "Changes of model",
     "file": "Whole files",
     "finding": "Findings",
-}
-_TONES = {
-    **dict.fromkeys(("boundary reversed", "boundary dropped", "planted", "memory lost"), "bad"),
-    **dict.fromkeys(("boundary softened", "value dropped"), "warn"),
-    **dict.fromkeys(("boundary gained", "value gained", "lesson learned", "decision made"), "good"),
 }
 _LABELS = {"planted": "Planted text", "memory curated": "Memory pruned"}
 # About how many bytes of markup go around a statement, and around a group of them.
@@ -117,9 +113,11 @@ class TimelineSection(NamedTuple):
     commits_left_out: int
 
 
-def look_of(theme: str) -> tuple[str, str]:
-    """Return a theme's label and tone."""
-    return _LABELS.get(theme, theme.capitalize()), _TONES.get(theme, "plain")
+def pill_of(theme: str, how: str = "changed") -> tuple[str, str]:
+    """Return a theme's name in words, and the tone that it has in every report."""
+    label = f"Note {how}" if theme == "noted" else _LABELS.get(theme, theme.capitalize())
+    tone = look_of(theme)[1]
+    return label, "plain" if tone in ("", "dim") else tone
 
 
 def what_changed(record: Record) -> str:
@@ -281,7 +279,7 @@ def _groups(
         folder = changes[0].workspace
         yield ChangeGroup(
             kinds,
-            *look_of(f"note {how}" if theme == "noted" else theme),
+            *pill_of(theme, how),
             timeline.home(notable.record, folder),
             path.removeprefix(join(folder, "")),
             how,

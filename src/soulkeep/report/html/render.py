@@ -21,7 +21,7 @@ from soulkeep.insight.growth import Growth
 from soulkeep.insight.score.model import PENALTY, grade
 from soulkeep.insight.story import story_of
 from soulkeep.insight.verdict import Verdict
-from soulkeep.report.html.events import KINDS, look_of, timeline_section, what_changed
+from soulkeep.report.html.events import KINDS, pill_of, timeline_section, what_changed
 from soulkeep.report.html.figures import FATES, chart, comparison, loosened
 from soulkeep.report.html.forge import forge_of
 from soulkeep.report.html.links import Links, query
@@ -163,7 +163,7 @@ def _environment() -> Environment:
         "grade": grade,
         "basis": basis,
         "query": query,
-        "look": look_of,
+        "look": pill_of,
         "remedy": remedy_for,
         "what_changed": what_changed,
         "arithmetic": arithmetic,
