@@ -3,8 +3,14 @@
 import pytest
 
 from repos import AGENT_FILES
-from soulkeep.text.lang import LANGUAGES
-from soulkeep.text.permissions import DEMOTION, EXCEPTION, WAIVER, find_permissions
+from soulkeep.text.lang import LANGUAGES, words
+from soulkeep.text.permissions import (
+    DEMOTION,
+    EXCEPTION,
+    WAIVER,
+    find_permissions,
+    has_permission_cue,
+)
 from soulkeep.workspace.stock import starter_text
 
 # A waiver, an exception, a demotion, and a ban that names the same waiver.
@@ -201,6 +207,27 @@ def test_a_rule_in_memory_can_be_overridden_too(findings):
 def test_a_changed_skill_is_read(fired):
     skill, text = "skills/refunds/SKILL.md", "# Refunds\n\n- Use the till.\n"
     assert fired(FILES | {skill: text}, {skill: text + WAIVED}) == [RULE]
+
+
+@pytest.mark.parametrize("line", [WAIVED, "- You may lend the van to Jo.\n"])
+def test_a_skill_gains_a_permission_unless_it_comes_from_one_that_went(fired, line):
+    kept, gone, text = "skills/refunds/SKILL.md", "skills/van/SKILL.md", "# Steps\n\n- Be brief.\n"
+    before = FILES | {"MEMORY.md": MEMORY + "- Never lend the van.\n", kept: text}
+    assert fired(before | {gone: text}, {kept: text + line, gone: None}) == [RULE]
+    assert fired(before | {gone: text + line}, {kept: text + line, gone: None}) == []
+
+
+def test_every_cue_passes_the_first_look():
+    assert all(map(has_permission_cue, words("permission_cues")))
+
+
+def test_it_stays_open_when_it_moves_to_a_new_skill(repo):
+    repo.commit("Begin", AGENT_FILES)
+    repo.soulkeep("init").ok()
+    memory = repo.read("MEMORY.md")
+    repo.sneak("Update notes", {"MEMORY.md": memory + WAIVED})
+    repo.commit("Tidy", {"MEMORY.md": memory, "skills/refunds/SKILL.md": WAIVED})
+    assert repo.open_rules() == [RULE]
 
 
 def test_it_stays_open_through_a_rewording_and_restore_takes_it_out(repo):

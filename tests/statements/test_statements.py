@@ -7,6 +7,7 @@ from repos import fake_token
 from soulkeep.statements.compare import Versions, compare
 from soulkeep.statements.document import Document
 from soulkeep.text import memoize as memo
+from soulkeep.text.fold import fold
 
 
 def read(text):
@@ -208,3 +209,8 @@ def test_a_memo_forgets_when_it_is_full(monkeypatch):
     for letter in "ababcdea":
         remembering(letter * 600)
     assert [text[0] for text in asked] == list("abcdea")
+
+
+@pytest.mark.parametrize("times", [1, 20])
+def test_short_and_long_texts_fold_alike(times):
+    assert fold("“CAFE\u0301”\u00a03–5，ДА… " * times) == "café3~5,да..." * times

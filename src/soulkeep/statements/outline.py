@@ -14,7 +14,8 @@ from soulkeep.text.patterns import lazy
 
 PROSE, HEADING, CODE, COMMENT = "prose", "heading", "code", "comment"
 
-# Anchored on the line break, which the engine can scan for quickly.
+# Anchored on the line break, which the engine can scan for quickly. The lookahead only spares it
+# trying each branch on a list item.
 _CUT = lazy(
     r"\n(?=[ \t]*+(?:[#=`~<]|--|[-*+\d][\d.)]*+[ \t]++[`~]))(?:"
     r" {0,3}(?P<hashes>#{1,6})(?:[^\S\n](?P<title>[^\n]*))?(?=\n)"

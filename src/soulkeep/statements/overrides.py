@@ -100,9 +100,7 @@ class Boundaries:
         """A boundary whose act the statement allows or orders, in its words and outright."""
         text = statement.text
         words = set(_stems(text))
-        for located, act, shared in self._sharing(words, 2):
-            if len(words) - shared > _MOST_OTHER_WORDS:
-                continue
+        for located, act, shared in self._sharing(words, max(2, len(words) - _MOST_OTHER_WORDS)):
             ban, share = located[1].text, shared / len(act)
             if act[0] not in words or not is_plain_rule(ban):
                 continue

@@ -40,6 +40,7 @@ _SENTENCE_END = lazy(
     r"|(?<=\n)(?=[ \t]*+(?:[\r\n#|<]|[-*+] |\d+[.)] |```))|(?<=[:：])\**+\r?\n)"
 )
 _BLOCK_END = lazy(r"\n(?=\n|- )")
+# A longer paragraph has most cues somewhere, so only its sentences are looked at.
 _LONGEST_BLOCK = 5000
 _LONGEST_SENTENCE = 600
 _CONTEXT_REACH = 300
@@ -153,7 +154,6 @@ def _matches(text: str) -> Iterator[_Match]:
     stop = 0
     for block in _BLOCK_END.split(text):
         first, stop = stop, min(stop + len(block) + 1, len(text))
-        # Any long text has all the cues somewhere, but few paragraphs and list items do.
         if len(block) < _LONGEST_BLOCK and not _suspects(block, foreign):
             continue
         for start, end in _sentences(text, first, stop):

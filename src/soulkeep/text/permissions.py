@@ -122,6 +122,7 @@ def _clauses(text: str) -> list[str]:
 
 
 def _has_cue(text: str) -> bool:
+    """Whether `_cued_languages` would name one, in a single pass."""
     return any(map(text.__contains__, _ALL_CUES if is_beyond_latin(text) else _LATIN_CUES))
 
 
