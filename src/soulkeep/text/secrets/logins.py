@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from soulkeep.text.lang import ascii_and_foreign, multilingual
 from soulkeep.text.patterns import lazy
@@ -165,7 +166,8 @@ def _around_pairs(passage: Passage) -> list[tuple[int, int]]:
         for mark, pattern in _PAIR_TAILS
         if mark in lowered
         for tail in pattern.finditer(lowered)
-        if any(_paired(_ONE_VALUE.match(passage.text, tail.end())))
+        if (value := _ONE_VALUE.match(passage.text, tail.end()))
+        and _is_strong(value[0].rstrip(_CLOSERS))
     ]
     stretches, position = [], 0
     for mark in sorted(marks):
@@ -228,6 +230,8 @@ def _is_password(value: str) -> bool:
     return is_password("".join(c if c.isascii() else "aA"[c.isupper()] for c in value))
 
 
+# Paths and the names of models come up again and again.
+@lru_cache(maxsize=1024)
 def _is_strong(value: str) -> bool:
     """Whether a value is a password even where only a hint says so."""
     if value.islower() and not value.isalnum() and set(value).isdisjoint("!@#$%^&*"):

@@ -14,7 +14,7 @@ from typing import IO, NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.limits import MIB, SMALL_FILE_BYTES
-from soulkeep.text.codec import encoding_of, holds_text, is_unmarked_utf16
+from soulkeep.text.codec import decode, encoding_of, holds_text, is_unmarked_utf16
 from soulkeep.text.lines import shortened
 from soulkeep.text.patterns import lazy
 from soulkeep.text.secrets import UNMISTAKABLE_LENGTH, find_secrets, mask
@@ -243,7 +243,10 @@ def _windows(blocks: Iterator[bytes], member: str, is_packed: bool) -> Iterator[
     first = list(islice(blocks, SMALL_FILE_BYTES // BLOCK_BYTES + 1))
     if sum(map(len, first)) <= SMALL_FILE_BYTES:
         # In one piece, so that a table's heading reaches every row.
-        first = [b"".join(first)]
+        data = b"".join(first)
+        text = decode(data) if not is_packed and holds_text(data) else ""
+        yield Window(data, (0, len(data)), text, (0, len(text)), 1, member, is_packed)
+        return
     decoder = None
     if not is_packed and holds_text(first[0]):
         characters = codecs.getincrementaldecoder(encoding_of(first[0]))("replace")
