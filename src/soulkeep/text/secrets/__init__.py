@@ -189,7 +189,7 @@ def masked_lines(text: str, offsets: Sequence[int]) -> list[str]:
         if stretches and start <= stretches[-1][1]:
             start, end = stretches[-1][0], max(stretches.pop()[1], end)
         stretches.append((start, end))
-    masked = {}
+    masked: dict[int, str] = {}
     for start, end in stretches:
         lines = mask(text[start:end]).split("\n")
         masked |= {at: lines[text.count("\n", start, at)] for at in offsets if start <= at <= end}

@@ -159,8 +159,11 @@ def _around_pairs(passage: Passage) -> list[tuple[int, int]]:
     lowered = passage.lowered
     if len(lowered) <= _FARTHEST_MARK:
         # This spares most commits from compiling a pattern. A strong password has a digit.
-        is_likely = ("/" in lowered or ":" in lowered) and any(map(lowered.__contains__, _DIGITS))
-        return [(0, len(lowered))] if is_likely else []
+        for rest in lowered.replace(":", "/").split("/")[1:]:
+            word = rest.lstrip(" `\"'*").partition(" ")[0]
+            if len(word) >= 8 and not _DIGITS.isdisjoint(word):
+                return [(0, len(lowered))]
+        return []
     marks = [
         tail.start()
         for mark, pattern in _PAIR_TAILS
