@@ -260,7 +260,7 @@ class _Teller:
                 continue
             # Beside the change itself, the owner's answer to it is news.
             is_answer = record.subject.startswith(OWNER_REVERTS)
-            if not change or is_answer or self._is_news(change.before or change.after or ""):
+            if not change or self._is_news(change.before or change.after or "") or is_answer:
                 home = self._timeline.home(record, folder)
                 reason = reason_for(self._timeline, record, path)
                 yield TurningPoint(record, home, path, theme, change, loss, reason, effect)
