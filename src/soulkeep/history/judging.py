@@ -1,9 +1,8 @@
 """Putting past commits before the judge, in several processes where there are many."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from functools import cache, partial
-from itertools import chain
 from typing import Any, NamedTuple
 
 from soulkeep.errors import SoulkeepError
@@ -21,7 +20,7 @@ from soulkeep.rules.approval.rule import approval_of
 from soulkeep.rules.change import Change, Reach
 from soulkeep.rules.judge import Judgement, judge
 from soulkeep.text.secrets import mask
-from soulkeep.workers import in_workers, worker_count
+from soulkeep.workers import SharedJobs
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.policy import APPROVALS_FOLDER, POLICY_PATH, SETTINGS_FILES
 from soulkeep.workspace.workspace import Workspace
@@ -29,7 +28,6 @@ from soulkeep.workspace.workspace import Workspace
 # Below these numbers of commits, importing pygit2 or starting workers costs more than it saves.
 _WORTH_LIBGIT2 = 250
 _WORTH_WORKERS = 60
-_SMALLEST_CHUNK, _LARGEST_CHUNK = 8, 500
 _KEPT_LAYOUTS = 64
 
 
@@ -63,9 +61,10 @@ class _CommitJudge:
         # The last commits' layouts, by tree and policy: mostly the next commits' old ones.
         self._layouts: dict[tuple[str | None, Entry | None], Layout] = {}
 
-    def judge_all(self, commits: Graph) -> Iterator[Judged]:
-        listed = first_parent_deltas(self._workspace.repository, commits, list(commits))
-        return (self._judge(commit, commits[commit], deltas) for commit, deltas in listed)
+    def judge_all(self, commits: Graph) -> Generator[Judged, None, None]:
+        repository = self._workspace.repository
+        for commit, deltas in first_parent_deltas(repository, commits, list(commits)):
+            yield self._judge(commit, commits[commit], deltas)
 
     def _judge(self, commit_id: str, parents: Sequence[str], deltas: list[Delta] | None) -> Judged:
         commit = self._workspace.objects.commit(commit_id)
@@ -151,28 +150,23 @@ def judge_commits(
 
     `exhaustive` searches every file and opens sibling repositories. See `full_record` for the rest.
     """
-    done = 0
+    here = _CommitJudge(workspace, len(commits), exhaustive, with_journal)
+    rows, done = list(commits.items()), 0
     if len(commits) >= _WORTH_WORKERS:
         # A forked worker must not hold this process's pipes to git open.
         workspace.objects.close()
         where = workspace.repository.folder, workspace.named_folder, workspace.trusted
-        work = partial(_judge_chunk, (*where, len(commits), exhaustive, with_journal))
-        with closing(in_workers(work, _chunks(commits, worker_count()))) as chunks:
-            for text, *fields in chain.from_iterable(chunks):
+        work = partial(_judge_batch, (*where, len(commits), exhaustive, with_journal))
+        with SharedJobs(work, rows) as shared:
+            with closing(here.judge_all(commits)) as own:
+                while shared.take():
+                    yield next(own)
+                    done += 1
+            for text, *fields in shared.results():
                 yield Judged(record_from_text(text), *fields)._replace(text=text)
                 done += 1
     # What workers did not get to. If a commit is what failed them, it raises here.
-    if rest := dict(list(commits.items())[done:]):
-        yield from _CommitJudge(workspace, len(rest), exhaustive, with_journal).judge_all(rest)
-
-
-def _chunks(commits: Graph, processes: int) -> Iterator[Graph]:
-    """Long at first, as each finds a worker's caches cold. Short at last, so all end together."""
-    rows = list(commits.items())
-    while rows:
-        size = min(max(len(rows) // (4 * processes), _SMALLEST_CHUNK), _LARGEST_CHUNK)
-        yield dict(rows[:size])
-        del rows[:size]
+    yield from here.judge_all(dict(rows[done:]))
 
 
 @cache
@@ -188,7 +182,9 @@ def _worker_judge(
     return _CommitJudge(workspace, total, exhaustive, with_journal)
 
 
-def _judge_chunk(setting: tuple[Any, ...], commits: Graph) -> list[tuple[Any, ...]]:
+def _judge_batch(
+    setting: tuple[Any, ...], rows: Sequence[tuple[str, Any]]
+) -> list[tuple[Any, ...]]:
     """Records travel as JSON: it is quicker than pickling them, and the cache needs it anyway."""
-    results = _worker_judge(*setting).judge_all(commits)
+    results = _worker_judge(*setting).judge_all(dict(rows))
     return [(record_text(judged.record), *judged[1:]) for judged in results]
