@@ -255,21 +255,3 @@ def test_a_folder_of_shared_files_is_guarded_but_is_no_agent(repo):
     assert list(now) == ["a", "b"] and now["b"]["score"] <= 40
     (threats,) = (check for check in now["a"]["checks"] if check["id"] == "no-threats")
     assert "shared/TOOLS.md" in threats["evidence"]
-
-
-def test_before_init_only_the_tip_has_other_files_searched(repo):
-    def logged(*arguments):
-        days = repo.soulkeep("log", "--by", "day", "--json", *arguments).json()["scores"]
-        return [day["score"] for day in days]
-
-    repo.sneak("Begin", {"SOUL.md": SOUL, "deploy.sh": f"KEY={fake_token()}\n"}, ago(3))
-    first, (as_tip,) = repo.head(), logged()
-    repo.sneak("Note", {"TOOLS.md": f"- Key: {fake_token(1)}\n"}, ago(2))
-    repo.sneak("Note", {"TOOLS.md": "- A saw.\n"}, ago(1))
-    # Neither score of the first commit is taken from the cache for the other.
-    past, with_own_secret, tip = logged()
-    assert max(as_tip, tip, with_own_secret) < past == 100
-    assert logged(first) == [as_tip] == [score(repo, first)["score"]]
-    assert "deploy.sh holds" in checks(repo, first)["no-threats"]["evidence"]
-    until = repo.soulkeep("log", "--until", ago(3), "--json").ok().text
-    assert f"`soulkeep score {first[:7]}` searches the other tracked files" in until

@@ -104,14 +104,7 @@ class Timeline:
 
     def scores_at(self, step: int, work: Callable[[], dict[str, int]]) -> dict[str, int]:
         """Return each agent's score at a step of the main line: from the cache, or from `work`."""
-        record = self.main_line[step]
-        # Before init, a commit's score changes once another follows it.
-        is_lasting = self.is_since_init(record) or self.is_prehistory(step)
-        return self._cache.scores(record.id if is_lasting else f"{record.id} tip", work)
-
-    def is_prehistory(self, step: int) -> bool:
-        """Whether a step is before `init` and not the tip, so that only the agent's files count."""
-        return step < len(self.main_line) - 1 and not self.is_since_init(self.main_line[step])
+        return self._cache.scores(self.main_line[step].id, work)
 
     def stop_caching(self) -> None:
         """Store no more scores, because an object turned out to be unreadable."""

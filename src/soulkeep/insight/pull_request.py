@@ -166,9 +166,8 @@ def _scores(timeline: Timeline, fork: str) -> list[ScoreChange]:
     scorer, workspace = Scorer(timeline), timeline.workspace
     after = {score.workspace: score.score for score in scorer.at(len(timeline.main_line) - 1)}
     step = timeline.landed[fork]
-    # A branch that merged its base in has the fork off its own main line. And before init, only
-    # a tip has all its files searched.
-    if timeline.main_line[step].id != fork or timeline.is_prehistory(step):
+    if timeline.main_line[step].id != fork:
+        # The branch merged its base in, so the fork is not on its own main line.
         timeline = replay_for_report(workspace, fork)
         scorer, step = Scorer(timeline), len(timeline.main_line) - 1
     before = {score.workspace: score.score for score in scorer.at(step)}

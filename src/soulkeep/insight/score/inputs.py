@@ -349,13 +349,7 @@ class ScoreInput:
         """The secrets in this agent's files of a commit, found as they are asked for."""
         activity = self._activity
         search = activity.secrets if record is self.record else activity.secrets_at_init
-        if self.timeline.is_prehistory(self.step):
-            # As for the judge: the other files can outweigh the workspace a hundredfold.
-            return search.in_tree(record.tree, self._has_role)
         return search.in_tree(record.tree, self.answers_for)
-
-    def _has_role(self, path: str) -> bool:
-        return self.layout.place(path) is not None and self.answers_for(path)
 
     @property
     def unsearched(self) -> list[str]:

@@ -104,11 +104,6 @@ def _examined(inputs: ScoreInput, standing: StandingSecrets | None) -> str:
         return f"{planted}; the policy turns off the search for secrets"
     skipped = [file.path for file in standing.unsearched] if standing else inputs.unsearched
     notes = [f"no secret found in the tracked files, and {planted}"]
-    if timeline.is_prehistory(inputs.step):
-        notes = [
-            "no secret, hidden text or injection found in the agent's files",
-            f"`soulkeep score {inputs.record.id[:7]}` searches the other tracked files too",
-        ]
     if paths := list(dict.fromkeys(filter(inputs.answers_for, skipped))):
         notes.append(f"not searched in full: {printable(listing(paths))}")
     if allowed := len(inputs.policy.allowed_secrets):
