@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from soulkeep.text.lang import words
 from soulkeep.text.scanning import Words
 from soulkeep.text.secrets import find_secrets, fingerprint, mask, masked_lines, may_add_secret
-from soulkeep.text.secrets.cues import Passage
+from soulkeep.text.secrets.cues import CuedText
 
 ALNUM = string.ascii_letters + string.digits
 HEX = "0123456789abcdef"
@@ -299,7 +299,7 @@ def test_cues_are_the_same_once_their_patterns_are_compiled(text) -> None:
 
 @pytest.mark.parametrize("heading", words("password_columns") + words("token_labels"))
 def test_each_heading_of_a_secret_column_holds_a_cue(heading) -> None:
-    assert Passage(heading).cues
+    assert CuedText(heading).cues
 
 
 @given(

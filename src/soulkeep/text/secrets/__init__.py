@@ -10,7 +10,7 @@ from soulkeep.text.lines import line_end
 from soulkeep.text.memoize import memoized
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import INVISIBLE, Span, has_long_run, long_runs
-from soulkeep.text.secrets.cues import Passage
+from soulkeep.text.secrets.cues import CuedText
 from soulkeep.text.secrets.labels import labelled_secrets, secret_tables
 from soulkeep.text.secrets.logins import login_secrets
 from soulkeep.text.secrets.randomness import looks_random
@@ -51,7 +51,7 @@ def find_secrets(text: str) -> list[Secret]:
 def _search(text: str) -> list[Secret]:
     if "\0" in text:
         return _search_without_nuls(text)
-    passage = Passage(text)
+    passage = CuedText(text)
     narrow, lowered = passage.narrow, passage.lowered
     runs = long_runs(narrow, _SHORTEST_VENDOR_TOKEN)
     spans = _evident_spans(passage, runs)
@@ -89,7 +89,7 @@ def _search_without_nuls(text: str) -> list[Secret]:
     return placed
 
 
-def _may_be_cut(passage: Passage) -> bool:
+def _may_be_cut(passage: CuedText) -> bool:
     if passage.foreign and any(map(passage.foreign.__contains__, INVISIBLE)):
         return True
     return has_long_run(passage.narrow, _SHORTEST_VENDOR_TOKEN, b"\\*`~<>\"'+")
@@ -226,12 +226,12 @@ def mask(text: str) -> str:
 
 
 def _spans_in(text: str) -> list[Span]:
-    passage = Passage(text)
+    passage = CuedText(text)
     spans = _evident_spans(passage, long_runs(passage.narrow, _SHORTEST_VENDOR_TOKEN))
     return [secret[:3] for secret in _merged(text, spans)]
 
 
-def _evident_spans(passage: Passage, runs: list[tuple[int, int]]) -> list[Span]:
+def _evident_spans(passage: CuedText, runs: list[tuple[int, int]]) -> list[Span]:
     """Secrets by their shape, their label or a set phrase."""
     labelled = labelled_secrets(passage)
     if (passage.cues or runs) and (cues := _phrase_cues(passage, runs)):
@@ -245,7 +245,7 @@ def _evident_spans(passage: Passage, runs: list[tuple[int, int]]) -> list[Span]:
     return shaped_secrets(passage, runs) + labelled
 
 
-def _phrase_cues(passage: Passage, runs: list[tuple[int, int]]) -> list[str]:
+def _phrase_cues(passage: CuedText, runs: list[tuple[int, int]]) -> list[str]:
     """Each search of the whole text costs, so most cues wait for a cheaper sign."""
     lowered = passage.lowered
     cues = ["password", "sshpass"] if "pass" in passage.cues else []

@@ -21,7 +21,7 @@ _FOREIGN_CUES = {*FOREIGN_TOKEN_LABELS, *FOREIGN_PASSWORD_LABELS}
 _FOREIGN_CUES |= {*FOREIGN_PASSWORD_CUES, *FOREIGN_PHRASE_CUES}
 
 
-class Passage:
+class CuedText:
     """A text in the forms that the detectors search, which all have the same offsets."""
 
     __slots__ = ("cues", "foreign", "lowered", "narrow", "text")

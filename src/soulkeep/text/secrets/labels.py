@@ -12,7 +12,7 @@ from soulkeep.text.secrets.cues import (
     FOREIGN_TOKEN_LABELS,
     PASSWORD_LABELS,
     TOKEN_LABELS,
-    Passage,
+    CuedText,
 )
 from soulkeep.text.secrets.randomness import is_code_name, is_placeholder, looks_random
 
@@ -74,7 +74,7 @@ _PUBLIC_KINDS = frozenset(words("public_kinds"))
 STOCK_PASSWORD = lazy(r"(?i)pass|pwd|secret|test|token|key|postgres|admin|guest|root|user")
 
 
-def labelled_secrets(passage: Passage) -> list[Span]:
+def labelled_secrets(passage: CuedText) -> list[Span]:
     """Find secrets by context."""
     text, lowered = passage.text, passage.lowered
     spans: list[Span] = []

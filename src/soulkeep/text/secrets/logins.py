@@ -13,7 +13,7 @@ from soulkeep.text.secrets.cues import (
     FOREIGN_PHRASE_CUES,
     PASSWORD_CUES,
     PHRASE_CUES,
-    Passage,
+    CuedText,
 )
 from soulkeep.text.secrets.labels import STOCK_PASSWORD, is_password
 from soulkeep.text.secrets.randomness import is_code_name, is_placeholder, looks_random
@@ -121,7 +121,7 @@ _BASE64 = lazy(
 )
 
 
-def login_secrets(passage: Passage) -> list[Span]:
+def login_secrets(passage: CuedText) -> list[Span]:
     """Find passwords in prose."""
     spans = [span for start, end in _around_pairs(passage) for span in _pairs(passage, start, end)]
     if passage.cues:
@@ -129,7 +129,7 @@ def login_secrets(passage: Passage) -> list[Span]:
     return spans
 
 
-def _after_cues(passage: Passage) -> Iterator[Span]:
+def _after_cues(passage: CuedText) -> Iterator[Span]:
     text, lowered = passage.text, passage.lowered
     for cue in passage.among(PASSWORD_CUES):
         for at in occurrences(lowered, cue, _NOT_A_LABEL if cue == "pass" else ""):
@@ -151,7 +151,7 @@ def _after_cues(passage: Passage) -> Iterator[Span]:
                 yield from _basic_login(_BASE64.match(text, at + len(cue)))
 
 
-def _around_pairs(passage: Passage) -> list[tuple[int, int]]:
+def _around_pairs(passage: CuedText) -> list[tuple[int, int]]:
     """The stretches in which the label of a name and a password could start.
 
     Such labels are everyday words, so the rarer strong passwords are looked for first.
@@ -182,7 +182,7 @@ def _around_pairs(passage: Passage) -> list[tuple[int, int]]:
     return stretches
 
 
-def _pairs(passage: Passage, start: int, end: int) -> Iterator[Span]:
+def _pairs(passage: CuedText, start: int, end: int) -> Iterator[Span]:
     text = passage.text
     # With the mark itself, which is a cue too.
     stretch = passage.lowered[start : end + 2]

@@ -6,7 +6,7 @@ from itertools import filterfalse
 
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import WORTH_COMPILING, Span
-from soulkeep.text.secrets.cues import Passage
+from soulkeep.text.secrets.cues import CuedText
 from soulkeep.text.secrets.randomness import is_mixed_case_noise, is_placeholder, looks_random
 
 _ALNUM = "[A-Za-z0-9]"
@@ -116,7 +116,7 @@ _LONGEST_REREAD = 400
 _ESCAPE_BEFORE = lazy(rb"(?:\\[nrt]|%[0-9A-F]{2}|\\u[0-9a-fA-F]{4}|\[[0-9;]{1,4}m)\Z")
 
 
-def shaped_secrets(passage: Passage, runs: list[tuple[int, int]]) -> list[Span]:
+def shaped_secrets(passage: CuedText, runs: list[tuple[int, int]]) -> list[Span]:
     """Find secrets by shape, in and around the text's long `runs`."""
     narrow = passage.narrow
     spans: list[Span] = []

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from soulkeep.text.lang import words
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import INVISIBLE, TOKEN_BYTES, Span
-from soulkeep.text.secrets.cues import FOREIGN_PASSWORD_CUES, FOREIGN_TOKEN_LABELS, Passage
+from soulkeep.text.secrets.cues import FOREIGN_PASSWORD_CUES, FOREIGN_TOKEN_LABELS, CuedText
 from soulkeep.text.secrets.labels import labelled_secrets
 from soulkeep.text.secrets.logins import FOREIGN_LOGIN_CUES, login_secrets
 from soulkeep.text.secrets.randomness import is_mixed_case_noise
@@ -66,7 +66,7 @@ def after_escaped_labels(text: str, lowered: str) -> Iterator[Span]:
             rest = _REST.match(text, start)
             assert rest
             end = max(rest.end(), start + len(label))
-            line = Passage(_JSON_ESCAPE.sub(_character, rest[0]))
+            line = CuedText(_JSON_ESCAPE.sub(_character, rest[0]))
             spans = [*labelled_secrets(line), *login_secrets(line)]
             for kind, first, last in sorted(spans, key=lambda span: span[1]):
                 if (at := text.find(line.text[first:last], start, end)) >= 0:
@@ -78,7 +78,7 @@ def _character(escape: re.Match[str]) -> str:
     return chr(int(escape[1], 16))
 
 
-def marked_up_tokens(passage: Passage, search: Callable[[str], list[Span]]) -> Iterator[Joined]:
+def marked_up_tokens(passage: CuedText, search: Callable[[str], list[Span]]) -> Iterator[Joined]:
     """Yield the tokens that `search` finds once the markup inside words is taken out."""
     if not (seams := sorted(_seams(passage))):
         return
@@ -125,7 +125,7 @@ def marked_up_tokens(passage: Passage, search: Callable[[str], list[Span]]) -> I
             yield kind, original(start), original(end - 1) + 1, plain[start:end]
 
 
-def _seams(passage: Passage) -> Iterator[_Seam]:
+def _seams(passage: CuedText) -> Iterator[_Seam]:
     text, lowered = passage.text, passage.lowered
     if "\\" in lowered:
         yield from ((*match.span(), match[0][-1]) for match in _ESCAPE.finditer(lowered))
