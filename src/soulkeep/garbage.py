@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 # At Python's own threshold, it scans statements and records again and again, and frees nothing.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 700_000
 
 _is_one_command = False
 

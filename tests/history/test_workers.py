@@ -35,6 +35,12 @@ judging._WORTH_WORKERS, os.sched_getaffinity = 1, lambda _: {0, 1}
 """
 
 
+@pytest.fixture(autouse=True)
+def enough_to_share(lived_in):
+    for number in range(12):
+        lived_in.sneak(f"Note {number}", {"memory/notes.md": f"- Shelf {number} is full.\n"})
+
+
 @pytest.fixture
 def judged(lived_in, monkeypatch):
     repository = Repository(str(lived_in.path))
@@ -60,7 +66,10 @@ def judged(lived_in, monkeypatch):
 
 def test_workers_give_the_same_records_and_leave_this_process_as_it_was(judged):
     before = gc.isenabled(), gc.get_threshold(), signal.getsignal(signal.SIGINT)
-    assert all(judged())
+    from_a_worker = judged()
+    assert (
+        from_a_worker[-1] and not from_a_worker[0] and list(from_a_worker) == sorted(from_a_worker)
+    )
     assert before == (gc.isenabled(), gc.get_threshold(), signal.getsignal(signal.SIGINT))
 
 
@@ -93,7 +102,7 @@ if __name__ == "__main__":
     multiprocessing.set_start_method("spawn")
     print(any(result.text for result in judged()))
     with one_command():
-        print(all(result.text for result in judged()))
+        print(any(result.text for result in judged()))
 """
     done = run(lived_in, tmp_path, code)
     assert (done.stdout.split(), done.stderr) == (["False", "True"], "")
@@ -103,7 +112,8 @@ def test_workers_end_when_their_parent_is_killed(lived_in, tmp_path):
     code = """
 multiprocessing.set_start_method("fork")
 results = judged()
-print(bool(next(results).text), flush=True)
+next(results)
+print(bool(multiprocessing.active_children()), flush=True)
 os.kill(os.getpid(), 9)
 """
     # The output is at its end only once every worker has closed it.
