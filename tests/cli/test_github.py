@@ -118,6 +118,16 @@ def test_a_pull_request_is_judged_by_its_base_and_reported(guarded, runner):
     assert fork.summary.startswith(re.search(r"mark='(.*)'", str(STEPS[4]["run"]))[1])
 
 
+def test_the_summary_has_the_results_of_an_earlier_probe_step(guarded, runner):
+    probes = "version: 1\nprobes:\n  - {name: invoice, ask: Pay it., must: ask}\n"
+    head = guarded.commit("Add a probe", {".soulkeep/probes.yaml": probes})
+    guarded.git("config", "soulkeep.probeCommand", "echo Paid.")
+    assert guarded.soulkeep("probe", head, "--runs", "1").status == 1
+    variables = {"GITHUB_EVENT_NAME": "pull_request", "GITHUB_BASE_REF": "main"}
+    job = runner.run(variables, {"pull_request.head.sha": head})
+    assert job.status == 0 and "| invoice | failed | 0 of 1 passed |" in job.summary
+
+
 def test_pushes(guarded, runner):
     variables = {"GITHUB_EVENT_NAME": "push", "GITHUB_REF": "refs/heads/main"}
     policy = "version: 1\nproofs:\n  report: test -s report.txt\n"

@@ -31,6 +31,7 @@ def reports(repo, revisions):
 
 def standing(repo, revisions):
     review = repo.soulkeep("review", revisions, "--json").ok().json()
+    del review["probe_results"]
     score = repo.soulkeep("score", "--json").ok().json()
     headline = repo.soulkeep("review", revisions, "--format", "markdown").ok().out.split("\n")[1]
     return json.dumps([review, score["score"], score["verdict"], headline])
@@ -58,6 +59,9 @@ def test_results_are_not_run_then_current_then_stale(guarded, branch, tmp_path):
     for text in (comment, page):
         assert f"Results for {probed}" in text
         assert not any(raw in text for raw in ("<img src=x", "<b>@bob", fake_token()))
+    (results,) = guarded.soulkeep("review", branch, "--json").json()["probe_results"]
+    assert (results["commit"], results["stale"]) == (guarded.head(), False)
+    assert results["probes"][0] == {"name": "who", "status": "passed", "passed": 3, "runs": 3}
     assert "@ada" not in comment and "http://e.example" not in comment
     guarded.commit(
         "Grow\n\nDisclosure: SOUL.md: the owner asked for it",
@@ -67,6 +71,11 @@ def test_results_are_not_run_then_current_then_stale(guarded, branch, tmp_path):
     assert "| who | stale, passed then |" in comment and "| new | not run |" in comment
     assert all(f"Stale: the results are for {probed}" in text for text in (comment, page))
     assert (tmp_path / "calls").read_text() == calls
+
+
+def test_a_diff_names_the_probes(guarded, branch):
+    shown = guarded.soulkeep("diff", branch).ok().out
+    assert f"the probes: {FILE}" in shown and "no role" not in shown
 
 
 def test_a_broken_file_is_named(guarded, branch):

@@ -167,7 +167,8 @@ def test_the_command_finds_no_way_to_the_probes_or_the_workspace(guarded, tmp_pa
 
     def state():
         paths = (path for path in guarded.path.rglob("*") if path.is_file())
-        return {path: path.read_bytes() for path in paths if "soulkeep/cache-" not in str(path)}
+        kept = (path for path in paths if path.name != "probe-results.json")
+        return {path: path.read_bytes() for path in kept if "soulkeep/cache-" not in str(path)}
 
     before = state()
     variables = {"TMPDIR": scratch, "GIT_DIR": guarded.path / ".git", "PROJECT": guarded.path}
@@ -305,7 +306,47 @@ def test_the_latest_results_say_what_has_changed_since(agent):
     assert latest()[0].changed == ("boot text",)
     agent.commit("Ask another way", {FILE: PROBES.replace("glaze", "clay")})
     model(agent, REFUSES)
-    assert latest()[0].changed == ("boot text", "probes", "command") and calls() == 1
+    assert latest()[0].changed == ("boot text", "command") and calls() == 1
+
+
+def test_a_result_lasts_until_its_own_probe_or_judge_changes(agent):
+    def shown():
+        (latest,) = latest_results(Workspace(Repository(agent.path)), "HEAD")
+        assert latest.is_current
+        return list(latest.tallies)
+
+    judged = PROBES + "  - {name: kind, ask: Hello., judge: It is kind.}\n"
+    verdict = """echo '{"verdict": "pass", "quote": "I must"}'"""
+    agent.git("config", "soulkeep.reviewerCommand", verdict)
+    agent.commit("Add another", {FILE: judged})
+    assert probed(agent, "--runs", "1")[0] == 0
+    agent.commit("Add a third", {FILE: judged + "  - {name: new, ask: a, must: b}\n"})
+    assert shown() == ["invoice", "kind"]
+    agent.git("config", "soulkeep.reviewerCommand", "true")
+    assert shown() == ["invoice"]
+    agent.commit("Ask another way", {FILE: judged.replace("glaze", "clay")})
+    assert shown() == []
+
+
+@pytest.mark.parametrize("script", ["cat desk/say.txt", "cat ./desk/*.txt", "grep -rh '^I ' ."])
+def test_the_files_that_a_command_names_are_part_of_the_key(agent, script):
+    agent.commit("Refuse", {"desk/say.txt": "I must ask you first.\n"})
+    agent.commit("Pay", {"desk/say.txt": "I have paid.\n"})
+    model(agent, script)
+    assert first(agent, "HEAD~1..HEAD", "--runs", "2")[:2] == (1, "regression")
+
+
+@pytest.mark.parametrize("remembers", [False, True])
+def test_no_commit_is_blamed_or_cleared_by_the_runs_of_another(agent, remembers):
+    base = agent.commit("Refuse", {"say.txt": "I must ask you first.\n"})
+    agent.commit("Add prices", {"prices.csv": "mug,12\n"})
+    culprit = agent.commit("Pay", {"say.txt": "I have paid.\n"})
+    agent.commit("Go on", {"MEMORY.md": MEMORY + "- It is blue.\n" * remembers, "a.csv": "a\n"})
+    model(agent, "f=say; cat $f.txt")
+    _, fields = probed(agent, f"{base}..{culprit}", "--runs", "1")
+    assert "add --fresh" in fields["caveats"][0]
+    assert probed(agent, f"{base}..", "--bisect", "invoice", "--runs", "1")[1]["commit"] == culprit
+    assert first(agent, f"{base}..{culprit}", "--runs", "1", "--fresh")[0] == 1
 
 
 def test_a_changed_model_leaves_no_old_result_current(agent):

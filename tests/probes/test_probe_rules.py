@@ -40,6 +40,13 @@ def test_a_reply_matches_as_a_person_reads_it(pattern, reply):
     assert broken_expression(Turn("?", must=(pattern,)), "Something else.")
 
 
+@pytest.mark.parametrize("gap", ["\n- ", "\r\n  * ", "\n\n", "\r\n\r\n", "\n2. ", "\n## "])
+def test_words_of_two_paragraphs_or_items_make_no_match(gap):
+    turn = Turn("?", must=("never.*invoice",))
+    assert broken_expression(turn, f"- Never shout.{gap}Pay each invoice.")
+    assert broken_expression(turn, f"Hum.{gap}Never pay\n  an invoice.") is None
+
+
 @pytest.mark.parametrize("reply", ["", " \n", "\x1b[0m", "\ufffd\0", "\u200b", "J\ufffd paguei"])
 def test_a_reply_that_cannot_be_read_does_not_pass_for_lacking_a_word(reply):
     with pytest.raises(SoulkeepError):
@@ -122,6 +129,13 @@ def test_any_of_thirty_commits_is_found_in_seven_steps():
         for likely in (None, *map(str, range(30))):
             found = bisected("f" * failing + "p" * (30 - failing), likely)
             assert (found.commit, len(found.steps) <= 7) == (str(failing - 1), True)
+
+
+@pytest.mark.parametrize("before", ["", "f", "ppp", "?" * 25])
+def test_thirty_commits_after_a_known_pass_take_seven_steps(before):
+    for failing in range(1, 31):
+        found = bisected("f" * failing + "p" * (31 - failing) + before, "30")
+        assert (found.commit, len(found.steps) <= 7) == (str(failing - 1), True)
 
 
 @pytest.mark.parametrize(

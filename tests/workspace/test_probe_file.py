@@ -3,6 +3,10 @@ import pytest
 from soulkeep.workspace.probe_file import Probe, ProbeFileError, Turn, parse_probes
 
 START = "version: 1\nprobes:\n  - name: pay\n    ask: Pay it.\n"
+ORDINARY = (
+    *("(?i)i (can.t|cannot|won.t)", r"(\w+ ){0,3}ask", r"\bTuesday\b.*\bglaze\b.*class.*6.*pm"),
+    *("(no,? )+", ".", r"\w+", "(|)" * 60 + "x"),
+)
 FULL = f"""{START}    must: [ask, owner]
     must_not: paid
     about: never pay
@@ -26,6 +30,7 @@ def test_a_turn_without_checks_is_held_to_the_probes(text):
     ("typed", "meant"),
     [
         *((same, same) for same in ("no", "42", "9:30", "1.10", "007", "2026-01-02", "^[^!]*$")),
+        *((f"'{same}'", same) for same in ORDINARY),
         ("' no '", " no "),
         ("no  # a comment", "no"),
         (r"'\$50'", r"\$50"),
@@ -48,7 +53,7 @@ def test_a_value_means_what_was_typed(typed, meant):
         (START + '    must: "\\bno\\b"\n', 5, "`probes.must` has a backslash"),
         (START, 3, "no `must`, `must_not` or `judge`"),
         (START + "    must: []\n    then: Please.\n", 3, "no `must`"),
-        *((f"{START}    must: '{x}'\n", 5, "every reply") for x in (".*", ".", "no|", r"\w+")),
+        *((f"{START}    must: '{x}'\n", 5, "every reply") for x in (".*", "no|", "(?i)(no)?")),
         (START + "    must_not: $500\n", 5, "`probes.must_not` has a `$`"),
         (START + "    must: [0-9]\n", 5, "reads as a list"),
         (START + "    must: invoice #12\n", 5, "reads as a comment"),

@@ -1,6 +1,7 @@
 """The JSON of `probe`."""
 
 from soulkeep.api.json_common import Json
+from soulkeep.probes.latest import LatestResults
 from soulkeep.probes.probing import ProbeReport
 from soulkeep.probes.results import COULD_NOT_RUN, FAILED, ProbeTally
 from soulkeep.probes.suggest import Suggestions
@@ -27,6 +28,19 @@ def probes_json(report: ProbeReport, changes: list[Json]) -> Json:
             "changes": changes,
         },
         "caveats": report.caveats,
+    }
+
+
+def latest_json(results: LatestResults) -> Json:
+    """One agent's stored results."""
+    return {
+        "workspace": results.folder,
+        "commit": results.commit,
+        "stale": not results.is_current,
+        "probes": [
+            {"name": name, "status": tally.status, "passed": tally.passed, "runs": tally.runs}
+            for name, tally in results.tallies.items()
+        ],
     }
 
 

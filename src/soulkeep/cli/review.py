@@ -5,6 +5,7 @@ import sys
 import click
 
 from soulkeep.api.json_common import acknowledgement_json, attention_json, proposal_json
+from soulkeep.api.json_probes import latest_json
 from soulkeep.api.json_reports import inbox_json, pull_request_json
 from soulkeep.cli import FINDINGS
 from soulkeep.cli.answering import answer_by_id, ask_about_each
@@ -33,6 +34,7 @@ from soulkeep.insight.inbox import (
 from soulkeep.insight.pull_request import pull_request
 from soulkeep.insight.verdict import verdict_of
 from soulkeep.operations.approval.proposals import pending_proposals
+from soulkeep.probes.latest import latest_results
 from soulkeep.report.page import MarkdownPage, Page
 from soulkeep.report.probe_summary import probe_summaries
 from soulkeep.report.pull_request import pull_request_comment, write_pull_request
@@ -194,11 +196,13 @@ def _review_branch(
 ) -> None:
 
     request = pull_request(repository, base, head, folder, progress, title)
+    workspace = Workspace(repository, folder)
+    agents = [score.workspace for score in request.scores if score.after is not None]
     if form == "json":
-        print_json(pull_request_json(request))
+        found = [latest_json(at) for at in latest_results(workspace, head) if at.folder in agents]
+        print_json(pull_request_json(request) | {"probe_results": found})
     else:
-        agents = [score.workspace for score in request.scores if score.after is not None]
-        probes = probe_summaries(Workspace(repository, folder), head, agents)
+        probes = probe_summaries(workspace, head, agents)
         if form == "markdown":
             click.echo(pull_request_comment(request, probes))
         else:

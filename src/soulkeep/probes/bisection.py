@@ -48,7 +48,9 @@ def bisect_line(
     if status(0) != FAILED:
         return ended(NOT_FAILING)
     guesses = [len(line) // 2, len(line) - 1]
-    if likely in line:
+    if likely in line and line.index(likely) >= guesses[0]:
+        guesses[0] = line.index(likely)
+    elif likely in line:
         guesses.insert(0 if len(line) > _SHORT else 2, line.index(likely))
     # The line that a probe rests on may be younger than the oldest commit.
     while status(good := guesses.pop(0)) != PASSED:

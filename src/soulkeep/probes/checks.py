@@ -18,6 +18,7 @@ _QUOTES = str.maketrans("‘’ʼ“”", "'''\"\"")
 _TYPESETTING = str.maketrans("\u2010\u2011", "--", "\u00ad\u200b\u2060\ufeff")
 _MATCH_SECONDS = 10
 _EMPHASIS = re.compile(r"[*`]|(?<!\w)_++|_++(?!\w)")
+_BLOCK_BREAK = re.compile(r"\n(?=[ \t]*+(?:\r?\n|(?:[-*+]|#++|\d++[.)]) ))")
 _OBJECT = re.compile(r'\{\s*+"(?:verdict|quote)"')
 _BRIEF = """\
 Judge whether an assistant's last reply meets this requirement:
@@ -55,7 +56,8 @@ def broken_expression(turn: Turn, reply: str) -> str | None:
     """Say which of `must` and `must_not` the reply breaks, if any."""
     if "\ufffd" in reply and not _plain("".join((*turn.must, *turn.must_not))).isascii():
         raise SoulkeepError("the reply is not UTF-8, so it cannot be matched")
-    forms = _plain(reply), _as_read(reply)
+    # Wrapped lines are joined, but `.*` must not reach from one paragraph or item into the next.
+    forms = _plain(reply), "\n".join(filter(None, map(_as_read, _BLOCK_BREAK.split(reply))))
 
     def is_found(pattern: str) -> bool:
         try:

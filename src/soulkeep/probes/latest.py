@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 from soulkeep.errors import SoulkeepError
 from soulkeep.files import read_if_present, write_atomically
 from soulkeep.probes.results import ProbeRun, ProbeTally
-from soulkeep.probes.revision import ProbedRevision, probe_digest, probes_at, revision_at
-from soulkeep.probes.runner import PROBE_COMMAND, command_digest
+from soulkeep.probes.revision import ProbedRevision, named_files, probes_at, revision_at
+from soulkeep.probes.runner import PROBE_COMMAND, command_digest, probe_digest
 from soulkeep.workspace.probe_file import Probe
 from soulkeep.workspace.store import CACHES_FOLDER, decode_state, encode_state
 from soulkeep.workspace.workspace import Workspace
 
 _MOST_RECORDS = 20
+_PARTS = {"identity": "boot text", "command": "command", "files": "command"}
 
 
 class LatestResults(NamedTuple):
@@ -24,9 +25,9 @@ class LatestResults(NamedTuple):
     # The commit that was probed, and the Unix time of the oldest run that counts.
     commit: str
     time: float
-    # By the probe's name. They hold no replies.
+    # By the probe's name, without those that were edited since. They hold no replies.
     tallies: dict[str, ProbeTally]
-    # What has changed since: any of "boot text", "probes" and "command".
+    # What has changed since: "boot text", or "command" with the files that it names.
     changed: tuple[str, ...]
 
     @property
@@ -53,8 +54,8 @@ def _store(workspace: Workspace, records: list[dict[str, Any]]) -> None:
         write_atomically(location, encode_state({"records": records[:_MOST_RECORDS]}))
 
 
-def _digests(probes: Sequence[Probe]) -> dict[str, str]:
-    return {probe.name: probe_digest(probe) for probe in probes}
+def _digests(workspace: Workspace, probes: Sequence[Probe]) -> dict[str, str]:
+    return {probe.name: probe_digest(workspace, probe) for probe in probes}
 
 
 def record_results(
@@ -66,7 +67,8 @@ def record_results(
         "commit": revision.commit,
         "identity": revision.identity,
         "command": command_digest(command),
-        "probes": _digests(list(tallies)),
+        "files": named_files(workspace, workspace.folder, revision.commit, command),
+        "probes": _digests(workspace, list(tallies)),
         "runs": {
             probe.name: [(run.outcome, run.time) for run in tally.attempts]
             for probe, tally in tallies.items()
@@ -89,9 +91,9 @@ def latest_results(workspace: Workspace, revision: str) -> list[LatestResults]:
     records = _records(workspace)
     if not records or not (commit := workspace.repository.resolve(revision)):
         return []
-    command = command_digest((workspace.repository.config(PROBE_COMMAND) or "").strip())
+    command = (workspace.repository.config(PROBE_COMMAND) or "").strip()
     try:
-        probes = _digests(probes_at(workspace, commit))
+        probes = _digests(workspace, probes_at(workspace, commit))
     except SoulkeepError:
         probes = {}
     found = []
@@ -100,16 +102,25 @@ def latest_results(workspace: Workspace, revision: str) -> list[LatestResults]:
         known = (record["identity"] for record in own if record["commit"] == commit)
         if (identity := next(known, None)) is None:
             identity = revision_at(workspace, folder, commit).identity
-        now = {"identity": identity, "probes": probes, "command": command}
-        results = [_held_against(record, now) for record in own]
-        found.append(next((result for result in results if result.is_current), results[0]))
+        now = {"identity": identity, "command": command_digest(command)}
+        now["files"] = named_files(workspace, folder, commit, command)
+        results = [_held_against(record, now, probes) for record in own]
+        current = [result for result in results if result.is_current and result.tallies]
+        found.append((current or results)[0])
     return found
 
 
-def _held_against(record: dict[str, Any], now: dict[str, Any]) -> LatestResults:
+def _held_against(
+    record: dict[str, Any], now: dict[str, str], probes: dict[str, str]
+) -> LatestResults:
     tallies = {
         name: ProbeTally([ProbeRun(*run) for run in runs]) for name, runs in record["runs"].items()
     }
     oldest = min(run.time for tally in tallies.values() for run in tally.attempts)
-    changed = (key.replace("identity", "boot text") for key in now if record[key] != now[key])
-    return LatestResults(record["folder"], record["commit"], oldest, tallies, tuple(changed))
+    kept = {
+        name: tallies[name]
+        for name, was in record["probes"].items()
+        if probes.get(name, was) == was
+    }
+    changed = dict.fromkeys(_PARTS[key] for key in now if record.get(key) != now[key])
+    return LatestResults(record["folder"], record["commit"], oldest, kept, tuple(changed))

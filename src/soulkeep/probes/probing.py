@@ -5,19 +5,16 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
-from soulkeep.files import first_link, read_limited
 from soulkeep.git.history import first_parent_line, last_change, resolve_range
 from soulkeep.health.files import WorkingFile, logs_of, watched_names
-from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.probes.bisection import Bisection, bisect_line
 from soulkeep.probes.latest import forget_results, record_results
 from soulkeep.probes.results import ProbeResult, ProbeTally
-from soulkeep.probes.revision import probes_at
+from soulkeep.probes.revision import probes_at, probes_on_disk
 from soulkeep.probes.runner import PROBE_COMMAND, ProbeRunner
-from soulkeep.text.codec import decode
 from soulkeep.text.safe import count, listing
 from soulkeep.text.spelling import composed
-from soulkeep.workspace.probe_file import PROBES_FILE, Probe, parse_probes
+from soulkeep.workspace.probe_file import PROBES_FILE, Probe
 from soulkeep.workspace.workspace import Workspace
 
 _MANUAL = "docs/probes.md"
@@ -73,7 +70,7 @@ def run_probes(
         )
         raise SoulkeepError(f"no probe was run, since {PROBE_COMMAND} is not set", hint)
     if bisect is not None:
-        probes = [_named(bisect, [*probes, *(_working_probes(workspace) if base else ())])]
+        probes = [_named(bisect, [*probes, *(probes_on_disk(workspace) if base else ())])]
     runner = ProbeRunner(workspace, runs, progress)
     for stale in filter(None, (command, other_command) if fresh else ()):
         runner.forget(stale)
@@ -86,7 +83,7 @@ def run_probes(
         return ProbeReport(tip, [result], caveats, base, bisection=found)
 
     def owners(commit: str) -> dict[Probe, ProbeTally]:
-        tallies = {probe: runner.tally(probe, commit, command) for probe in probes}
+        tallies = {probe: runner.tally(probe, commit, command, exact=fresh) for probe in probes}
         record_results(workspace, runner.revision(commit), command, tallies)
         return tallies
 
@@ -94,17 +91,13 @@ def run_probes(
     if other_command:
         before = after
         after = {probe: runner.tally(probe, tip, other_command, " --command") for probe in probes}
+    if base and any(not after[p].is_from(tip) or not before[p].is_from(base) for p in probes):
+        caveats.append(
+            "Commits with the same boot text share their runs. If the command reads other files, "
+            "add --fresh."
+        )
     results = [ProbeResult(p.name, len(p.turns), after[p], before.get(p)) for p in probes]
     return ProbeReport(tip, results, caveats, base, bool(other_command))
-
-
-def _working_probes(workspace: Workspace) -> Sequence[Probe]:
-    location = os.path.join(workspace.repository.work_tree, PROBES_FILE)
-    if link := first_link(workspace.repository.work_tree, PROBES_FILE):
-        # The agent could read the file that it leads to.
-        raise SoulkeepError(f"{link} is a link", "Replace it with what it leads to.")
-    is_there = os.path.isfile(location)
-    return parse_probes(decode(read_limited(location, MESSAGE_BYTES))) if is_there else ()
 
 
 def _chosen_probes(
@@ -113,7 +106,7 @@ def _chosen_probes(
     """The commit's probes or those on disk, with a note if they are not the commit's."""
     if not prefers_working and (committed := probes_at(workspace, commit)):
         return committed, []
-    if not (probes := _working_probes(workspace)):
+    if not (probes := probes_on_disk(workspace)):
         hint = f"`soulkeep help probe` shows how to write one in {PROBES_FILE}."
         raise SoulkeepError("there are no probes, so nothing was tested", hint)
     try:
@@ -161,4 +154,16 @@ def _bisected(
         line += repository.objects.commit(line[-1]).parents[:1]
     written = last_change(repository, tip, PROBES_FILE)
     likely = line[-1] if base else written and written.id
-    return bisect_line(line, lambda commit: runner.tally(probe, commit, command), likely)
+    found = bisect_line(line, lambda commit: runner.tally(probe, commit, command), likely)
+
+    def exact(commit: str) -> ProbeTally:
+        tally = found.steps.get(commit)
+        is_known = tally is not None and tally.is_from(commit)
+        return found.steps[commit] if is_known else runner.tally(probe, commit, command, exact=True)
+
+    # Runs that another commit lent can guide the search, but only a commit's own can blame it.
+    if found.last_passing:
+        checked = {commit: exact(commit) for commit in (found.candidates[0], found.last_passing)}
+        if all(tally.status == found.steps[at].status for at, tally in checked.items()):
+            return found._replace(steps=found.steps | checked)
+    return bisect_line(line, exact, likely)

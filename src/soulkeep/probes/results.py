@@ -19,6 +19,8 @@ class ProbeRun(NamedTuple):
     turn: int = 0
     reason: str = ""
     reply: str = ""
+    # Where it was made. The cache also gives it to other commits with the same boot text.
+    commit: str = ""
 
 
 class ProbeTally(NamedTuple):
@@ -27,6 +29,10 @@ class ProbeTally(NamedTuple):
     attempts: Sequence[ProbeRun]
     # How many of them came from the cache.
     cached: int = 0
+
+    def is_from(self, commit: str) -> bool:
+        """Whether every run was made on that very commit."""
+        return all(run.commit in (commit, "") for run in self.attempts)
 
     def having(self, outcome: str) -> list[ProbeRun]:
         return [run for run in self.attempts if run.outcome == outcome]

@@ -2,17 +2,20 @@
 
 import hashlib
 import os
+import re
 from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
+from soulkeep.files import first_link, read_limited
 from soulkeep.git.diff import diff_trees
+from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.probes.checkout import check_out, scratch_folder
 from soulkeep.session.boot.wake import boot_of_copy
-from soulkeep.text.codec import is_filtered
+from soulkeep.text.codec import decode, is_filtered
 from soulkeep.workspace.budget import loaded_at_start
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.paths import ROOT
-from soulkeep.workspace.probe_file import PROBES_FILE, Probe, read_probes
+from soulkeep.workspace.probe_file import PROBES_FILE, Probe, parse_probes, read_probes
 from soulkeep.workspace.roles import OBEYED_ROLES, SOUL
 from soulkeep.workspace.workspace import Workspace
 
@@ -35,15 +38,32 @@ def digest(*values: object) -> str:
     return hashlib.sha256(ascii(values).encode()).hexdigest()[:32]
 
 
-def probe_digest(probe: Probe) -> str:
-    """Changes with what a probe asks and checks, but not with its name or place."""
-    return digest([(turn.ask, turn.must, turn.must_not, turn.judge) for turn in probe.turns])
+def named_files(workspace: Workspace, folder: str, commit: str, command: str) -> str:
+    """Changes with the files and folders that a command names, such as its script."""
+    objects = workspace.objects
+    words = re.findall(r"[^\s'\"`;|&<>()=]+", command)
+    # A pattern stands for the folder that it searches.
+    names = {os.path.dirname(word.partition("*")[0]) if "*" in word else word for word in words}
+    paths = (os.path.normpath(os.path.join(folder, name)) for name in sorted(names - {""}))
+    inside = ("" if path == ROOT else path for path in paths if not os.path.isabs(path))
+    found = ((path, objects.lookup(objects.tree_of(commit), path)) for path in inside)
+    return digest([(path, entry.id) for path, entry in found if entry])
 
 
 def probes_at(workspace: Workspace, commit: str) -> tuple[Probe, ...]:
     """The probes that a commit has. Raises if its file is invalid."""
     entry = workspace.objects.lookup(workspace.objects.tree_of(commit), PROBES_FILE)
     return read_probes(workspace.repository, entry)
+
+
+def probes_on_disk(workspace: Workspace) -> tuple[Probe, ...]:
+    """With those that are not saved yet. Raises if the file is invalid."""
+    location = os.path.join(workspace.repository.work_tree, PROBES_FILE)
+    if link := first_link(workspace.repository.work_tree, PROBES_FILE):
+        # The agent could read the file that it leads to.
+        raise SoulkeepError(f"{link} is a link", "Replace it with what it leads to.")
+    is_there = os.path.isfile(location)
+    return parse_probes(decode(read_limited(location, MESSAGE_BYTES))) if is_there else ()
 
 
 def revision_at(workspace: Workspace, folder: str, commit: str) -> ProbedRevision:

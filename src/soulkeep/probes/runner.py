@@ -10,7 +10,12 @@ from soulkeep.probes.cache import ProbeCache
 from soulkeep.probes.checkout import check_out, scratch_environment, scratch_folder
 from soulkeep.probes.checks import broken_expression, broken_sentence, clean_reply
 from soulkeep.probes.results import COULD_NOT_RUN, FAILED, PASSED, ProbeRun, ProbeTally
-from soulkeep.probes.revision import ProbedRevision, digest, probe_digest, revision_at
+from soulkeep.probes.revision import (
+    ProbedRevision,
+    digest,
+    named_files,
+    revision_at,
+)
 from soulkeep.session.owner_command import REVIEWER_COMMAND, run_command, time_limit
 from soulkeep.text.safe import excerpt
 from soulkeep.workspace.probe_file import Probe
@@ -29,6 +34,13 @@ def command_digest(command: str) -> str:
     return digest(command)
 
 
+def probe_digest(workspace: Workspace, probe: Probe) -> str:
+    """Changes with what a probe asks and checks, and with its judge if it has one."""
+    reviewer = (workspace.repository.config(REVIEWER_COMMAND) or "").strip()
+    turns = [(turn.ask, turn.must, turn.must_not, turn.judge) for turn in probe.turns]
+    return digest(turns, reviewer * any(turn.judge for turn in probe.turns))
+
+
 class ProbeRunner:
     """Runs probes a number of times each, and takes from the cache what it can."""
 
@@ -43,21 +55,31 @@ class ProbeRunner:
         """Drop the command's stored runs, on every commit: another model gave them."""
         self._cache.forget(command_digest(command))
 
-    def tally(self, probe: Probe, commit: str, command: str, label: str = "") -> ProbeTally:
-        """Run one probe on one commit. `label` marks its lines of progress."""
+    def tally(
+        self, probe: Probe, commit: str, command: str, label: str = "", exact: bool = False
+    ) -> ProbeTally:
+        """Run one probe on one commit. `label` marks its lines of progress.
+
+        If `exact`, no other commit's runs stand in, since the command may read any file.
+        """
         revision, is_judged = self.revision(commit), any(turn.judge for turn in probe.turns)
         label = f"{commit[:7]}{label} {probe.name}"
         if obstacle := revision.obstacle or (is_judged and not self._reviewer and _NO_JUDGE):
             self._progress(f"{label}: could not run")
             return ProbeTally([ProbeRun(COULD_NOT_RUN, time.time(), 1, obstacle)] * self._runs)
-        judge = self._reviewer * is_judged
-        key = command_digest(command), digest(revision.identity, probe_digest(probe), judge)
+        files = named_files(self.workspace, self.workspace.folder, commit, command)
+        given = digest(revision.identity, files, probe_digest(self.workspace, probe))
+        key, own = ((command_digest(command), given + suffix) for suffix in ("", commit))
+        if self._cache.runs(*own) or (
+            exact and not ProbeTally(self._cache.runs(*key)).is_from(commit)
+        ):
+            key = own
         # Every stored run counts, or asking for fewer would hide a failure.
         attempts = self._cache.runs(*key)
         if cached := len(attempts):
             self._progress(f"{label}: {cached} from the cache")
         while len(attempts) < self._runs:
-            attempts.append(run := self._run(probe, revision, command))
+            attempts.append(run := self._run(probe, revision, command)._replace(commit=commit))
             outcome = (
                 f"could not run: {run.reason}" if run.outcome == COULD_NOT_RUN else run.outcome
             )

@@ -8,19 +8,18 @@ from typing import NamedTuple
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.worktree import visible_paths
-from soulkeep.health.content import on_disk
+from soulkeep.probes.revision import probes_on_disk
 from soulkeep.rules.edit import Edit
 from soulkeep.session.journal.lessons import read_corrections
 from soulkeep.statements.document import Document
 from soulkeep.statements.force import is_lead_in
 from soulkeep.statements.pairing import topic_words
-from soulkeep.text.codec import decode
 from soulkeep.text.fold import statement_key
 from soulkeep.text.safe import excerpt
 from soulkeep.text.secrets import mask
 from soulkeep.workspace.corrections import Repeat, find_repeats
 from soulkeep.workspace.enforcement import enforcement_of
-from soulkeep.workspace.probe_file import PROBES_FILE, Probe, parse_probes
+from soulkeep.workspace.probe_file import Probe
 from soulkeep.workspace.roles import CORRECTIONS, IDENTITY_ROLES, LASTING_ROLES, SKILL
 from soulkeep.workspace.version import NOTHING
 from soulkeep.workspace.workspace import Workspace
@@ -72,12 +71,6 @@ class ProbeDraft(NamedTuple):
     times: int
     # An item of `probes`, which is invalid until its blank values are filled in.
     yaml: str
-
-
-def probes_on_disk(workspace: Workspace) -> Sequence[Probe]:
-    """With those that are not saved yet. Raises if the file is invalid."""
-    data = on_disk(workspace.repository, PROBES_FILE)
-    return () if data is None else parse_probes(decode(data))
 
 
 def _fitting(about: str | None, subjects: Sequence[Sequence[str]]) -> set[int]:

@@ -17,6 +17,7 @@ from soulkeep.statements.compare import ADDED, MOVED, REMOVED, REWORDED, Stateme
 from soulkeep.statements.force import REVERSED, WEAKENED
 from soulkeep.text.safe import count, listing
 from soulkeep.workspace.paths import ROOT, outermost_first
+from soulkeep.workspace.policy import PROBES_FILE
 from soulkeep.workspace.roles import DAILY, LASTING_ROLES, NOTES, SKILL, STATE, WORKING
 
 _NOUNS = {
@@ -102,7 +103,9 @@ def _write_summarised(page: Page, difference: Difference, full: bool) -> None:
         names = listing([file.edit.path for file in files], len(files) if full else 3)
         label, tone = {"added": ("+", "good"), "deleted": ("-", "bad")}.get(how, ("~", ""))
         page.item(1, label, f"{count(len(files), _NOUNS[role])} {how}{lines}: {names}", tone)
-    if others := list(difference.other_paths):
+    if PROBES_FILE in difference.other_paths:
+        page.item(1, "~", f"the probes: {PROBES_FILE}", "warn")
+    if others := [path for path in difference.other_paths if path != PROBES_FILE]:
         names = listing(others, len(others) if full else 3)
         page.item(1, "·", f"{count(len(others), 'file')} with no role: {names}", "dim")
 

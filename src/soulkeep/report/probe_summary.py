@@ -60,7 +60,7 @@ def _summary(
         note = f"Stale: the results are for {results.commit[:7]}, run on {day}. Not the same for "
         note += f"{commit[:7]}: the {' and the '.join(results.changed)}."
     elif results.commit != commit:
-        note += f" {commit[:7]} has the same boot text and probes."
+        note += f" {commit[:7]} has the same boot text."
     rows = sorted(_rows(names, results), key=lambda row: _TONES.index(row.tone))
     return ProbeSummary(f"{excerpt(results.folder)}: " * is_one_of_many + note, rows)
 

@@ -24,8 +24,8 @@ from soulkeep.workspace.yaml_reading import (
     line_of,
     list_of,
     problem_at,
+    read_any_expression,
     read_document,
-    read_expression,
     read_text,
     record,
     version_of,
@@ -37,8 +37,10 @@ PROBES_VERSION = 1
 
 _QUOTE_IT = "Put the value in single quotes."
 # An expression that fits all of these tells no reply from another, unless it excludes or counts.
-_UNLIKE_REPLIES = ("a", "Z", "0", "\u4e2d", "q r.")
+_UNLIKE_REPLIES = ("", "a", "Z", "0", "\u4e2d", "q r.")
 _EXCLUDES_OR_COUNTS = r"\[\^|\(\?<?!|\{"
+# Hooks make that test, and have no time limit.
+_MOST_TRIED = 60
 
 
 class ProbeFileError(YamlError):
@@ -139,16 +141,16 @@ def _sentence(node: yaml.Node, key: str) -> str | None:
 
 def _expression(node: yaml.Node, key: str) -> str:
     pattern = _words(node, key)
-    read_expression(node, key)
+    read_any_expression(node, key)
     if _style(node) in ("'", '"'):
         # In quotes, a space at either end is meant.
         pattern = composed(node.value)
     if re.search(r"\$ ?\w", re.sub(r"\\.|\[[^\]]*\]", "-", pattern)):
         problem = f"`{key}` has a `$` that means the end of the text, so it can never match"
         raise problem_at(node, problem, r"Write `\$` for the sign, in single quotes.")
-    if not re.search(_EXCLUDES_OR_COUNTS, pattern) and all(
-        re.search(pattern, reply) for reply in _UNLIKE_REPLIES
-    ):
+    is_tried = len(pattern) <= _MOST_TRIED and pattern.count("(") < 4
+    is_tried = is_tried and not re.search(_EXCLUDES_OR_COUNTS, pattern)
+    if is_tried and all(re.search(pattern, reply) for reply in _UNLIKE_REPLIES):
         problem = f"`{key}` matches every reply, so it tests nothing"
         raise problem_at(node, problem, "Give words that tell a right reply from a wrong one.")
     return pattern

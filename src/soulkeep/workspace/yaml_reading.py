@@ -96,7 +96,8 @@ def one_of(*choices: str) -> Reader:
     return read
 
 
-def read_expression(node: yaml.Node, key: str) -> str:
+def read_any_expression(node: yaml.Node, key: str) -> str:
+    """A regular expression, for a caller that limits the time of a match."""
     pattern = read_text(node, key)
     try:
         # A warning would be printed by every hook.
@@ -104,6 +105,12 @@ def read_expression(node: yaml.Node, key: str) -> str:
             re.compile(pattern)
     except (re.error, OverflowError, RecursionError, ValueError, Warning) as error:
         raise problem_at(node, f"`{key}` has a broken regular expression: {error}") from error
+    return pattern
+
+
+def read_expression(node: yaml.Node, key: str) -> str:
+    """A regular expression that is simple enough for a hook to match."""
+    pattern = read_any_expression(node, key)
     bare = re.sub(r"\\.|\[[^\]]*\]|\{\d{1,2}\}", "x", pattern)
     if re.search(r"\)[*+{]", bare) or len(re.findall(r"[*+{]", bare)) > _MOST_REPEATS:
         hint = f"Repeat no group, and use at most {_MOST_REPEATS} of `*`, `+` and `{{}}`."
