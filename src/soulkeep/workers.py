@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
+_BatchWork = Callable[[Sequence[_Job]], Generator[_Result, None, None]]
 
 _MOST_PROCESSES = 4
 _SMALLEST_BATCH, _LARGEST_BATCH = 4, 400
@@ -48,9 +49,7 @@ class SharedJobs(Generic[_Job, _Result]):
     It is for jobs of which each finds much worked out by its neighbours.
     """
 
-    def __init__(
-        self, work: Callable[[Sequence[_Job]], list[_Result]], jobs: Sequence[_Job]
-    ) -> None:
+    def __init__(self, work: _BatchWork[_Job, _Result], jobs: Sequence[_Job]) -> None:
         self._work, self._jobs = work, jobs
         # The jobs between these are nobody's yet.
         self._front, self._back = 0, len(jobs)
@@ -90,10 +89,15 @@ class SharedJobs(Generic[_Job, _Result]):
             size = (self._back - self._front) // (3 * worker_count())
             start = self._back - min(max(size, _SMALLEST_BATCH), _LARGEST_BATCH)
             if start > self._front:
-                batch = pool.submit(self._work, self._jobs[start : self._back])
+                batch = pool.submit(_until_cancelled, self._work, self._jobs[start : self._back])
                 self._batches.append(batch)
                 self._back = start
-                batch.add_done_callback(lambda _: self._hand_out(pool))
+                batch.add_done_callback(partial(self._follow_up, pool))
+
+    def _follow_up(self, pool: "Executor", batch: "Future[list[_Result]]") -> None:
+        # Since Python 3.12, a pool that breaks calls this while it holds the lock of `submit`.
+        if not batch.cancelled() and batch.exception() is None:
+            self._hand_out(pool)
 
 
 @contextmanager
@@ -113,18 +117,33 @@ def _pool(processes: int) -> Iterator["Executor | None"]:
     listening, telling = context.Pipe(duplex=False)
     with listening, telling:
         pool = ProcessPoolExecutor(processes, context, _start_worker, (listening.poll,))
+        started = pool._processes
         try:
             yield pool
         finally:
             # A pool cannot take back the jobs that it has handed out.
             telling.send_bytes(b"stop")
             pool.shutdown(cancel_futures=True)
+            # A pool that could start only some leaves them waiting, and Python's exit for them.
+            for process in started.values():
+                process.kill()
+                process.join()
 
 
 def _unless_cancelled(work: Callable[[_Job], _Result], job: _Job) -> _Result:
     if _is_cancelled():
         raise InterruptedError
     return work(job)
+
+
+def _until_cancelled(work: _BatchWork[_Job, _Result], jobs: Sequence[_Job]) -> list[_Result]:
+    done = []
+    with closing(work(jobs)) as results:
+        for result in results:
+            if _is_cancelled():
+                raise InterruptedError
+            done.append(result)
+    return done
 
 
 def _start_worker(is_cancelled: Callable[[], bool]) -> None:

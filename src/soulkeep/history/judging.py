@@ -184,7 +184,7 @@ def _worker_judge(
 
 def _judge_batch(
     setting: tuple[Any, ...], rows: Sequence[tuple[str, Any]]
-) -> list[tuple[Any, ...]]:
+) -> Generator[tuple[Any, ...], None, None]:
     """Records travel as JSON: it is quicker than pickling them, and the cache needs it anyway."""
-    results = _worker_judge(*setting).judge_all(dict(rows))
-    return [(record_text(judged.record), *judged[1:]) for judged in results]
+    for judged in _worker_judge(*setting).judge_all(dict(rows)):
+        yield record_text(judged.record), *judged[1:]
