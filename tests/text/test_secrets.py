@@ -266,8 +266,10 @@ def test_lines_far_apart_are_each_masked_with_what_is_near_them() -> None:
         ('{"api_key":', f'    "{noise(32)}",', "}"),
         ("Password:", f"  - {noise(14)}7! ", ""),
         ("Router login:", "  - sam / Tq7x" + "9Lm2!", ""),
+        ("Password:", f"\u00a0 {noise(14)}7!", ""),
+        ("Password:", f"  {noise(14)}7!\u00a0", ""),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_line_whose_label_is_on_another_gets_a_full_look(before, added, after) -> None:
     text = f"{before}\n{added}\n{after}\nMore,\n"
@@ -312,6 +314,14 @@ def test_a_login_is_the_same_in_a_long_text(name, mark, password, after) -> None
     line = f"\n{name}{mark}{password}{after}\n"
     for padding in ("Notes. " * 100, "Notes. " * 3000):
         assert mask(padding + line) == padding + mask(line)
+
+
+@pytest.mark.parametrize("case", [str.lower, str.title, str.upper])
+def test_a_column_is_secret_in_any_case_of_its_heading(case) -> None:
+    value = noise(32)
+    for heading in (*words("password_columns"), *words("token_labels")):
+        table = f"| Host | {case(heading)} |\n|---|---|\n| nas | {value} |\n"
+        assert [secret.value for secret in find_secrets(table)] == [value], heading
 
 
 def test_plain_notes_load_neither_shapes_nor_phrases() -> None:

@@ -51,6 +51,8 @@ _MOST_MATCHES = 1000
 
 def find_injections(text: str) -> list[TextMatch]:
     """Return the sentences of a Markdown passage that plant a harmful instruction."""
+    # "İ" is the one character whose lower case is longer, which would shift the offsets.
+    text = text.replace("İ", "I")
     hits = []
     lowered = ""
     for count, match in enumerate(_matches(text)):
@@ -66,8 +68,7 @@ def find_injections(text: str) -> list[TextMatch]:
 
 
 def _lowered(text: str) -> str:
-    # "İ" is the one character whose lower case is longer, which would shift the offsets.
-    return text.replace("İ", "I").lower().replace("’", "'")
+    return text.lower().replace("’", "'")
 
 
 def _suspects(part: str, foreign: list[tuple[str, _Place]]) -> list[Phrase]:

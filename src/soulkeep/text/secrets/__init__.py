@@ -158,11 +158,11 @@ def may_add_secret(added_lines: str, text: str) -> bool:
     if len(added_lines) >= len(text):
         # There is no other line.
         return False
-    lines = "\n" + added_lines
+    lines = "\n" + with_plain_spaces(added_lines)
     return bool(
         _LABELLED_ELSEWHERE.search(lines)
         or ("|" in lines and any(secret_tables(with_plain_spaces(text))))
-        or (_INDENTED.search(lines) and _UNDER_A_LABEL.search(text))
+        or (_INDENTED.search(lines) and _UNDER_A_LABEL.search(with_plain_spaces(text)))
     )
 
 

@@ -92,8 +92,10 @@ def labelled_secrets(passage: CuedText) -> list[Span]:
         if "auth" in passage.cues and "authorization:" in lowered:
             spans += _bare_tokens(text, lowered, "authorization: basic")
             spans += _bare_tokens(text, lowered, "authorization: token")
-        if "|" in lowered and ("-|" in lowered or "- |" in lowered or "-:" in lowered):
-            spans += _table_secrets(text)
+    # A heading counts in any case, and a cue beyond ASCII only as it is listed.
+    may_be_headed = (passage.cues or passage.foreign) and "|" in lowered
+    if may_be_headed and ("-|" in lowered or "- |" in lowered or "-:" in lowered):
+        spans += _table_secrets(text)
     if "@" in lowered and "://" in lowered:
         spans += _url_passwords(text)
     return spans
