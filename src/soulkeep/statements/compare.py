@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
 from soulkeep.statements.document import Document, differing_statements, surplus_positions
@@ -196,9 +196,6 @@ class StatementDiff(NamedTuple):
         return self.latest.boundary or bool(self.before and self.before.boundary)
 
 
-_new_diff = partial(tuple.__new__, StatementDiff)
-
-
 # A rule may look at one file first, and a commit is compared with its skills and without.
 @lru_cache(maxsize=8)
 def gone_and_come(old: Document, new: Document) -> tuple[list[Statement], list[Statement]]:
@@ -317,10 +314,10 @@ def _rewordings(gone: _Loose, came: _Loose) -> list[StatementDiff]:
             kind = proven_loss(before, after) or REWORDED
             diffs.append(StatementDiff(kind, old_path, before, path, after))
         else:
-            diffs.append(_new_diff((REMOVED, old_path, before, old_path, None)))
+            diffs.append(StatementDiff(REMOVED, old_path, before, old_path, None))
     taken = set(partners.values())
     added = (arrival for at, arrival in enumerate(came) if at not in taken)
-    return diffs + [_new_diff((ADDED, path, None, path, after)) for path, after in added]
+    return diffs + [StatementDiff(ADDED, path, None, path, after) for path, after in added]
 
 
 def _positions_by_path(loose: _Loose) -> dict[str, list[int]]:

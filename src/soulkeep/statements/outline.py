@@ -6,7 +6,6 @@ canonical.py.
 """
 
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
 from soulkeep.statements.stance import is_boundary_heading
@@ -44,9 +43,6 @@ class Passage(NamedTuple):
     level: int = 0
 
 
-_new_passage = partial(tuple.__new__, Passage)
-
-
 def outline(text: str) -> tuple[list[Passage], list[int]]:
     """The passages of `text`, and the offset at which each starts."""
     padded = f"\n{text}\n"
@@ -59,7 +55,7 @@ def outline(text: str) -> tuple[list[Passage], list[int]]:
     titled = False
     for kind, start, end, level, content in cuts(padded, done):
         if start > done + 1:
-            passages.append(_new_passage((PROSE, section, padded[done + 1 : start], 0)))
+            passages.append(Passage(PROSE, section, padded[done + 1 : start]))
             offsets.append(done)
         done = end
         if kind == HEADING:
@@ -70,7 +66,7 @@ def outline(text: str) -> tuple[list[Passage], list[int]]:
             while levels and levels[-1] >= level:
                 levels.pop()
             section = section[: len(levels)]
-        passages.append(_new_passage((kind, section, content, level)))
+        passages.append(Passage(kind, section, content, level))
         offsets.append(start)
         if kind == HEADING:
             levels.append(level)

@@ -32,7 +32,6 @@ _CLOSED_FORMATS = {
     b"# v2 git bundle\n": "a git bundle, which cannot be unpacked",
     b"# v3 git bundle\n": "a git bundle, which cannot be unpacked",
 }
-_CLOSED_MARKS = tuple(_CLOSED_FORMATS)
 
 
 def unpacker_for(head: bytes) -> Unpacker | None:
@@ -52,9 +51,7 @@ def unpacker_for(head: bytes) -> Unpacker | None:
 
 def closed_format(head: bytes) -> str | None:
     """Describe content that is known to hide its text, and that nothing here can open."""
-    if not head.startswith(_CLOSED_MARKS):
-        return None
-    return next(what for mark, what in _CLOSED_FORMATS.items() if head.startswith(mark))
+    return next((what for mark, what in _CLOSED_FORMATS.items() if head.startswith(mark)), None)
 
 
 def _content(open_stream: Callable[[], Any]) -> Iterator[bytes]:
