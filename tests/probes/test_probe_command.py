@@ -97,6 +97,13 @@ def test_what_is_not_committed_is_named(agent):
     assert "on disk" in fields["caveats"][0] and "SOUL.md" in fields["caveats"][1]
 
 
+def test_a_pass_that_may_rest_on_text_over_budget_says_so(agent):
+    orders = "".join(f"- Order {number} is for a dozen blue mugs.\n" for number in range(700))
+    agent.commit("Note the orders", {"MEMORY.md": MEMORY + orders})
+    status, fields = probed(agent, "--runs", "1")
+    assert status == 0 and "a runtime may cut: MEMORY.md" in fields["caveats"][0]
+
+
 def test_runs_are_cached_by_boot_text_probe_and_command(agent):
     def calls_for(*arguments):
         before = calls()

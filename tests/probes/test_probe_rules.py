@@ -131,6 +131,13 @@ def test_any_of_thirty_commits_is_found_in_seven_steps():
             assert (found.commit, len(found.steps) <= 7) == (str(failing - 1), True)
 
 
+def test_the_last_thirty_of_up_to_sixty_commits_take_seven_steps_with_no_hint():
+    for length in range(31, 61):
+        for failing in range(1, 31):
+            found = bisected("f" * failing + "p" * (length - failing))
+            assert (found.commit, len(found.steps) <= 7) == (str(failing - 1), True)
+
+
 @pytest.mark.parametrize("before", ["", "f", "ppp", "?" * 25])
 def test_thirty_commits_after_a_known_pass_take_seven_steps(before):
     for failing in range(1, 31):

@@ -9,7 +9,7 @@ from soulkeep.probes.results import FAILED, PASSED, ProbeTally
 FOUND, AMBIGUOUS, NO_PASS, NOT_FAILING = "found", "ambiguous", "no-pass", "not-failing"
 # Up to this length, halving is within seven steps and needs no better first guess.
 _SHORT = 32
-_MOST_GUESSES, _MOST_SKIPS = 12, 8
+_MOST_GUESSES, _MOST_SKIPS = 13, 8
 
 
 class Bisection(NamedTuple):
@@ -47,11 +47,12 @@ def bisect_line(
 
     if status(0) != FAILED:
         return ended(NOT_FAILING)
-    guesses = [len(line) // 2, len(line) - 1]
-    if likely in line and line.index(likely) >= guesses[0]:
-        guesses[0] = line.index(likely)
-    elif likely in line:
-        guesses.insert(0 if len(line) > _SHORT else 2, line.index(likely))
+    oldest, hint = len(line) - 1, line.index(likely) if likely in line else 0
+    guesses = [max(len(line) // 2, hint)]
+    # A short line is halved towards its end, which saves the step of trying that end first.
+    while guesses[-1] < oldest:
+        guesses.append((guesses[-1] + oldest + 1) // 2 if len(line) <= 2 * _SHORT else oldest)
+    guesses.insert(0 if len(line) > _SHORT else len(guesses), hint)
     # The line that a probe rests on may be younger than the oldest commit.
     while status(good := guesses.pop(0)) != PASSED:
         if not guesses:

@@ -125,10 +125,12 @@ def _named(name: str, probes: Sequence[Probe]) -> Probe:
 
 
 def _unprobed(runner: ProbeRunner, tip: str) -> list[str]:
-    """Sentences on what a session would load, and the probed agent does not get."""
+    """Sentences on where the probed agent gets other text than a session would."""
     workspace, notes = runner.workspace, []
     if unreadable := runner.revision(tip).unreadable:
         notes.append(f"Left out, as encrypted or outside the repository: {listing(unreadable)}.")
+    if oversized := list(runner.revision(tip).oversized):
+        notes.append(f"Probed whole, but over budget, so a runtime may cut: {listing(oversized)}.")
     if tip == workspace.head:
         names = watched_names(workspace, logs_of(workspace))
         files = (WorkingFile(workspace, name) for name in names)

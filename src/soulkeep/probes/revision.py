@@ -12,7 +12,7 @@ from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.probes.checkout import check_out, scratch_folder
 from soulkeep.session.boot.wake import boot_of_copy
 from soulkeep.text.codec import decode, is_filtered
-from soulkeep.workspace.budget import loaded_at_start
+from soulkeep.workspace.budget import loaded_at_start, loaded_size
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.paths import ROOT
 from soulkeep.workspace.probe_file import PROBES_FILE, Probe, parse_probes, read_probes
@@ -31,6 +31,8 @@ class ProbedRevision(NamedTuple):
     obstacle: str | None
     # The files that a boot would show, but that cannot be read in a scratch checkout.
     unreadable: list[str]
+    # The files that it has whole, although they are over their budget.
+    oversized: tuple[str, ...] = ()
 
 
 def digest(*values: object) -> str:
@@ -98,4 +100,10 @@ def revision_at(workspace: Workspace, folder: str, commit: str) -> ProbedRevisio
         is_encrypted = is_filtered(objects.content(objects.lookup(tree, soul.path)))
         how = "encrypted or kept in LFS" if is_encrypted else "no file of the repository"
         obstacle = f"{soul.path} is {how}, so a scratch checkout has no soul"
-    return ProbedRevision(commit, boot, digest(boot, loaded), obstacle, [f.path for f in lost])
+    oversized = tuple(
+        then.path(name)
+        for name, text in loaded
+        if name in loaded_at_start(then.policy) and loaded_size(text) > then.policy.budget(name)
+    )
+    unreadable = [file.path for file in lost]
+    return ProbedRevision(commit, boot, digest(boot, loaded), obstacle, unreadable, oversized)
