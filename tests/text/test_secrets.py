@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from soulkeep.text.lang import words
 from soulkeep.text.scanning import Words
 from soulkeep.text.secrets import find_secrets, fingerprint, mask, masked_lines, may_add_secret
-from soulkeep.text.secrets.cues import CuedText
+from soulkeep.text.secrets.labels import CuedText
 
 ALNUM = string.ascii_letters + string.digits
 HEX = "0123456789abcdef"

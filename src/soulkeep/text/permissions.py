@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 
 from soulkeep.text.lang import by_language, entries, language, multilingual
-from soulkeep.text.memoize import memoized
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import is_beyond_latin
 
@@ -49,7 +48,7 @@ def may_permit(text: str) -> bool:
 
 
 # The heading above a statement is read with each one.
-@memoized
+@lru_cache(maxsize=4096)
 def find_permissions(statement: str) -> list[str]:
     """What each clause that permits something does: WAIVER, EXCEPTION or DEMOTION."""
     text = _plain(statement)

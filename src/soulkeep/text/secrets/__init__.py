@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 from soulkeep.text.fold import with_plain_spaces
 from soulkeep.text.lines import line_end
-from soulkeep.text.memoize import memoized
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import INVISIBLE, Span, has_long_run, long_runs
-from soulkeep.text.secrets.cues import CuedText
-from soulkeep.text.secrets.labels import labelled_secrets, secret_tables
+from soulkeep.text.secrets.labels import CuedText, labelled_secrets, secret_tables
 from soulkeep.text.secrets.logins import login_secrets
 from soulkeep.text.secrets.randomness import looks_random
 
@@ -31,7 +29,7 @@ _MASK = "[masked]"
 _SHORTEST_VENDOR_TOKEN = 20
 # Characters. An encrypted key has a blank line between its header and its body.
 _CONTEXT = 4000
-_HUGE = 100_000
+_LONG, _HUGE = 2000, 100_000
 
 
 class Secret(NamedTuple):
@@ -45,7 +43,9 @@ class Secret(NamedTuple):
 
 def find_secrets(text: str) -> list[Secret]:
     """Return the credentials in `text`, in order and without overlaps."""
-    return list(_search_once(text) if len(text) < _HUGE else _search_huge(text))
+    if len(text) < _LONG:
+        return list(_search_short(text))
+    return list((_search_long if len(text) < _HUGE else _search_huge)(text))
 
 
 def _search(text: str) -> list[Secret]:
@@ -147,7 +147,8 @@ def _merged(text: str, spans: list[Span]) -> list[Secret]:
 
 
 # A file is searched for the rule, to mask what other rules quote of it, and as an old version.
-_search_once = memoized(_search)
+_search_short = lru_cache(maxsize=2048)(_search)
+_search_long = lru_cache(maxsize=64)(_search)
 _search_huge = lru_cache(maxsize=4)(_search)
 
 

@@ -4,17 +4,34 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from soulkeep.text.lang import by_language, multilingual, words
+from soulkeep.text.fold import with_plain_spaces
+from soulkeep.text.lang import ascii_and_foreign, by_language, multilingual, words
 from soulkeep.text.patterns import lazy
-from soulkeep.text.scanning import WORTH_COMPILING, Span, occurrences
-from soulkeep.text.secrets.cues import (
-    FOREIGN_PASSWORD_LABELS,
-    FOREIGN_TOKEN_LABELS,
-    PASSWORD_LABELS,
-    TOKEN_LABELS,
-    CuedText,
+from soulkeep.text.scanning import (
+    WORTH_COMPILING,
+    Span,
+    Words,
+    is_beyond_latin,
+    non_ascii,
+    occurrences,
 )
 from soulkeep.text.secrets.randomness import is_code_name, is_placeholder, looks_random
+
+TOKEN_LABELS, FOREIGN_TOKEN_LABELS = ascii_and_foreign("token_labels")
+PASSWORD_LABELS, FOREIGN_PASSWORD_LABELS = ascii_and_foreign("password_labels")
+# How each label of a password in prose starts, in lower-case ASCII.
+PASSWORD_CUES, FOREIGN_PASSWORD_CUES = ascii_and_foreign("password_cues")
+PHRASE_CUES, FOREIGN_PHRASE_CUES = ascii_and_foreign("recovery_phrase_cues")
+BASIC_CUES = ("basic ", "auth")
+
+# Commands, and words that each private key's header and each webhook's address has.
+_OTHER_CUES = ("bearer", "mysql", "curl", "private", "hook")
+_CUES = Words(
+    {*TOKEN_LABELS, *PASSWORD_LABELS, *PASSWORD_CUES, *PHRASE_CUES, *BASIC_CUES, *_OTHER_CUES},
+    anchors="kpcm",
+)
+_FOREIGN_CUES = {*FOREIGN_TOKEN_LABELS, *FOREIGN_PASSWORD_LABELS}
+_FOREIGN_CUES |= {*FOREIGN_PASSWORD_CUES, *FOREIGN_PHRASE_CUES}
 
 # From the end of a label to its value, across quotes, emphasis, a remark and a table border.
 _LINK = (
@@ -72,6 +89,31 @@ _SERVICES = frozenset({
 # Words that make a key or token an identifier or a stand-in.
 _PUBLIC_KINDS = frozenset(words("public_kinds"))
 STOCK_PASSWORD = lazy(r"(?i)pass|pwd|secret|test|token|key|postgres|admin|guest|root|user")
+
+
+class CuedText:
+    """A text in the forms that the detectors search, which all have the same offsets."""
+
+    __slots__ = ("cues", "foreign", "lowered", "narrow", "text")
+
+    def __init__(self, text: str) -> None:
+        # The characters that are not ASCII, without the others.
+        self.foreign = foreign = non_ascii(text)
+        if foreign and with_plain_spaces(foreign) != foreign:
+            text = with_plain_spaces(text)
+        self.text = text
+        # One byte per character keeps the offsets, and bytes are the fastest to search.
+        self.narrow = text.encode("ascii", "replace")
+        self.lowered = self.narrow.lower().decode()
+        # Each is looked for once, however many detectors want it. Most short texts have none.
+        self.cues = _CUES.found_in(self.lowered)
+        if foreign and is_beyond_latin(foreign):
+            # Looking for one character is many times faster.
+            self.cues.update([cue for cue in _FOREIGN_CUES if cue[0] in foreign and cue in foreign])
+
+    def among(self, cues: tuple[str, ...]) -> list[str]:
+        """Those of `cues` that the text holds, in their order."""
+        return [] if self.cues.isdisjoint(cues) else [cue for cue in cues if cue in self.cues]
 
 
 def labelled_secrets(passage: CuedText) -> list[Span]:

@@ -7,15 +7,16 @@ from functools import lru_cache
 from soulkeep.text.lang import ascii_and_foreign, multilingual
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import Span, occurrences
-from soulkeep.text.secrets.cues import (
+from soulkeep.text.secrets.labels import (
     BASIC_CUES,
     FOREIGN_PASSWORD_CUES,
     FOREIGN_PHRASE_CUES,
     PASSWORD_CUES,
     PHRASE_CUES,
+    STOCK_PASSWORD,
     CuedText,
+    is_password,
 )
-from soulkeep.text.secrets.labels import STOCK_PASSWORD, is_password
 from soulkeep.text.secrets.randomness import is_code_name, is_placeholder, looks_random
 
 _LABEL_ENDINGS = ("wor", "wd", "phrase", "code", "e:", "e ", "e*", "e=", 'e"')

@@ -6,7 +6,7 @@ from itertools import filterfalse
 
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import WORTH_COMPILING, Span
-from soulkeep.text.secrets.cues import CuedText
+from soulkeep.text.secrets.labels import CuedText
 from soulkeep.text.secrets.randomness import is_mixed_case_noise, is_placeholder, looks_random
 
 _ALNUM = "[A-Za-z0-9]"

@@ -7,8 +7,12 @@ from collections.abc import Callable, Iterator
 from soulkeep.text.lang import words
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import INVISIBLE, TOKEN_BYTES, Span
-from soulkeep.text.secrets.cues import FOREIGN_PASSWORD_CUES, FOREIGN_TOKEN_LABELS, CuedText
-from soulkeep.text.secrets.labels import labelled_secrets
+from soulkeep.text.secrets.labels import (
+    FOREIGN_PASSWORD_CUES,
+    FOREIGN_TOKEN_LABELS,
+    CuedText,
+    labelled_secrets,
+)
 from soulkeep.text.secrets.logins import FOREIGN_LOGIN_CUES, login_secrets
 from soulkeep.text.secrets.randomness import is_mixed_case_noise
 from soulkeep.text.secrets.shapes import has_vendor_prefix
