@@ -16,6 +16,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.limits import TooLargeError
 from soulkeep.text.patterns import lazy
+from soulkeep.text.safe import listing
 
 DETACHED, UNFINISHED = "head-detached", "operation-unfinished"
 BROKEN_REF, BROKEN_OBJECT, BROKEN_INDEX = "ref-broken", "object-broken", "index-broken"
@@ -25,6 +26,12 @@ _SOUNDS_LIKE_DAMAGE = lazy(
     r"(?i)corrupt|damaged|bad (?:tree )?(?:object|ref|signature|index)|invalid object|broken"
     r"|unable to (?:read|unpack|parse)|could not (?:read|parse) [0-9a-fH]|object file|inflate"
     r"|missing (?:blob|tree|object)|index file|packed-refs|no commits|no commit to"
+)
+_COPY_BACK = "git -C COPY pack-objects --all --stdout </dev/null | git unpack-objects"
+_DROP_LOST = (
+    r"git ls-tree -r -l HEAD | awk -F '\t' '$1 ~ /BAD$/ {print $2}'"
+    " | git update-index --force-remove --stdin",
+    "git commit -qm 'Drop the files that git has lost'",
 )
 
 
@@ -248,8 +255,17 @@ def _broken_objects(repository: Repository, name: str) -> Fault | None:
             f"{salvage.back_to[:7]}, and your files stay as they are, to be saved again."
         )
     elif salvage.is_lost:
-        steps.append("git -C COPY pack-objects --all --stdout </dev/null | git unpack-objects")
+        steps.append(_COPY_BACK)
         note = "COPY is a backup or another clone: nothing here has it."
+    if gone := listing(list(salvage.gone_files), 1):
+        effect = f"keeps all history, and goes on without {gone}, gone from this folder too"
+        limit = "History then cannot be pushed until what is lost is back"
+        if note:
+            note += f" Unless it is one of the agent's files, `{_run(repository, _DROP_LOST)}` "
+            note += f"{effect}. {limit}."
+        else:
+            steps += _DROP_LOST
+            note = f"That {effect}. {limit}: `{_COPY_BACK}`, where COPY is a backup."
     return Fault(BROKEN_OBJECT, message, _run(repository, steps), note=note)
 
 

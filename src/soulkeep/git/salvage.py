@@ -32,6 +32,8 @@ class Salvage(NamedTuple):
     remote: str | None = None
     back_to: str | None = None
     is_lost: bool = False
+    # Files of the last commit that are gone from the folder too. Dropping them keeps all history.
+    gone_files: Sequence[str] = ()
 
 
 def plan_salvage(repository: Repository, ref: str) -> Salvage | None:
@@ -55,9 +57,24 @@ def plan_salvage(repository: Repository, ref: str) -> Salvage | None:
     for remote in repository.remotes():
         if not _is_whole(repository, f"--remotes={remote}", rest):
             return salvage._replace(remote=remote)
+    gone = _gone_files(repository, rest)
+    # Once there is a guard, it refuses to drop an agent's file that it cannot read.
+    if gone and not repository.ask("ls-tree", "--full-tree", "HEAD", ".soulkeep.yaml"):
+        return salvage._replace(gone_files=gone)
     if _is_whole(repository, "HEAD", rest) or not (tip := _newest_whole(repository, ref, broken)):
-        return salvage._replace(is_lost=True)
-    return Salvage(broken, salvage.files, is_in_pack, back_to=tip)
+        return salvage._replace(is_lost=True, gone_files=gone)
+    return Salvage(broken, salvage.files, is_in_pack, back_to=tip, gone_files=gone)
+
+
+def _gone_files(repository: Repository, lost: set[str]) -> list[str]:
+    """The last commit's files whose blobs are lost, if the folder has none of them either."""
+    if not repository.top or repository.ask("rev-list", "--count", "HEAD", "--") is None:
+        return []
+    listed = repository.ask("ls-tree", "-r", "-z", "--full-tree", "HEAD") or ""
+    rows = (row.split("\t", 1) for row in listed.split("\0") if row)
+    paths = [path for entry, path in rows if entry.split()[2] in lost]
+    is_any_there = any(os.path.lexists(os.path.join(repository.work_tree, at)) for at in paths)
+    return [] if is_any_there else paths
 
 
 def _working_blobs(repository: Repository, wanted: Sequence[str]) -> dict[str, str]:
