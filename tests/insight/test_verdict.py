@@ -131,8 +131,11 @@ def test_a_dormant_agent_scores_less_than_one_in_use(repo):
     assert in_use["score"] == 100 and dormant["score"] < 90 and dormant["verdict"] == "intact"
     assert "has not worked since 2026-03-02" in check(dormant, "memory-curated")["evidence"]
     repo.sneak("chore: set up soulkeep", {".soulkeep.yaml": "version: 1\n"}, "2026-04-20")
-    for day, value in (("2026-04-20", 50), ("2026-04-29", 0)):
-        assert check(said(repo, "score", env=at(day)), "memory-curated")["value"] == value
+    for day in ("2026-04-20", "2026-04-29"):
+        adopted = said(repo, "score", env=at(day))
+        assert adopted["score"] < 90 and check(adopted, "memory-curated")["value"] == 0
+    repo.sneak("Note", {"memory/2026-04-30.md": "- Swept the floor.\n"}, "2026-04-30")
+    assert check(said(repo, "score", env=at("2026-04-30")), "daily-logs")["value"] == 100
 
 
 def test_a_workspace_that_is_never_used_loses_its_a_after_a_week(repo):

@@ -277,15 +277,13 @@ class ScoreInput:
 
     @property
     def is_dormant(self) -> bool:
-        """Whether it is idle or has never worked, and was not set up within the last week."""
+        """Whether it is idle, or has never worked although it was set up over a week ago."""
         init = self.timeline.init if self.is_set_up else None
         week_ago = (date.fromisoformat(self.day) - timedelta(_DAYS_TO_START)).isoformat()
-        if init and init.day >= week_ago:
-            return False
         if not self.present and self.is_kept_out_of_git("memory"):
             # History cannot show its work.
             return False
-        return self.is_idle or bool(init and not self.last_worked)
+        return self.is_idle or bool(init and init.day < week_ago and not self.last_worked)
 
     @cached_property
     def unsaved(self) -> list[str]:
