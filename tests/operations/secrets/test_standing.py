@@ -98,3 +98,13 @@ def test_a_redacted_secret_waits_to_be_revoked(repo):
     after = standing(repo)
     assert not after.found
     assert [concern.kind for concern in after.concerns()] == [NOT_REVOKED]
+
+
+@pytest.mark.parametrize("later", [{"b.txt": "Other.\n"}, {"notes.txt": None}])
+def test_status_names_the_way_out_for_a_secret_that_was_never_pushed(guarded, later):
+    guarded.sneak("Note the key", {"notes.txt": f"use {fake_token()}\n"})
+    guarded.sneak("Go on", later)
+    assert "`soulkeep secrets redact`" in " ".join(guarded.soulkeep("status").out.split())
+    lines = guarded.soulkeep("secrets", "redact").ok().out.splitlines()
+    guarded.paste(next(line for line in lines if "git update-ref" in line).strip()).ok()
+    assert not standing(guarded).concerns()

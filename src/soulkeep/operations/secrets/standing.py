@@ -76,7 +76,10 @@ class StandingSecrets(NamedTuple):
         samples = [secret for secret in old if secret.fingerprint not in own]
         real = [secret for secret in old if secret.fingerprint in own]
         allow = f'soulkeep secrets allow {_shortest_names(samples)} -m "<why>"'
-        revoke = "`soulkeep secrets` lists them. Revoke each at its issuer, and then say so"
+        revoke = (
+            "`soulkeep secrets` lists them. For any never pushed, run `soulkeep secrets redact`. "
+            "Revoke each other one at its issuer, and then say so"
+        )
         groups = (
             (SECRET.id, new, "{} in {}, not committed", "soulkeep secrets redact"),
             (
