@@ -78,7 +78,7 @@ class StandingSecrets(NamedTuple):
         allow = f'soulkeep secrets allow {_shortest_names(samples)} -m "<why>"'
         revoke = (
             "`soulkeep secrets` lists them. For any never pushed, run `soulkeep secrets redact`. "
-            "Revoke each other one at its issuer, and then say so"
+            "Revoke the rest at their issuers, and then say so"
         )
         groups = (
             (SECRET.id, new, "{} in {}, not committed", "soulkeep secrets redact"),
