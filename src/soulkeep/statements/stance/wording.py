@@ -35,7 +35,7 @@ _PUNCTUATION = frozenset(".;:!—–-|()[]。；：！（）【】,，、·・")
 # What `tag` leaves out, though it carries meaning.
 _SIGN = lazy(r"[$€£¥₩₽%<>≤≥=~@#]|(?<!\w)-(?=\w)")
 # A name, an address or a piece of code: no change to one of these is a typo.
-_LITERAL = lazy(r"(?<=[^\W_] )[A-Z]\w++|`[^`]*+`|[/@]\w++|\w++(?=[/@])")
+_LITERAL = lazy(r"(?<=[^\W_] )[A-Z]\w++|`[^`]*+`|[/@]\w++|\b\w++(?=[/@])")
 _RETIREMENT = multilingual(r"\W*+(?:this |that )?(?:rule )?(?:is )?<<retirements>>\W*+")
 _MOST_TYPOS, _SHORTEST_TYPO, _LONG_WORD = 2, 4, 6
 
