@@ -4,7 +4,7 @@ import json
 import re
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.text.fold import with_plain_spaces
@@ -75,20 +75,16 @@ def broken_expression(turn: Turn, reply: str) -> str | None:
 @contextmanager
 def _time_limit() -> Iterator[None]:
     """An expression such as `(\\w+ ?)+$` can take years on a long reply."""
-    if not hasattr(signal, "setitimer"):
-        yield
-        return
 
     def give_up(*_: object) -> None:
         raise TimeoutError("it takes too long")
 
-    handler = signal.signal(signal.SIGVTALRM, give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, _MATCH_SECONDS)
-    try:
+    with ExitStack() as undo:
+        if hasattr(signal, "setitimer"):
+            undo.callback(signal.signal, signal.SIGVTALRM, signal.signal(signal.SIGVTALRM, give_up))
+            undo.callback(signal.setitimer, signal.ITIMER_VIRTUAL, 0)
+            signal.setitimer(signal.ITIMER_VIRTUAL, _MATCH_SECONDS)
         yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, handler)
 
 
 def broken_sentence(

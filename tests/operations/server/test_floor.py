@@ -1,7 +1,6 @@
 """No series of pushes takes a server below the policy that its owner left it with."""
 
 import re
-import shlex
 
 import pytest
 
@@ -76,8 +75,8 @@ def test_both_ways_forward_work_as_printed(agent, bare):
     change_policy(agent, WARN)
     push(agent).ok()
     agent.sneak("Tidy", NO_BOUNDARY)
-    (advice,) = set(re.findall(r"soulkeep (settle .*)", push(agent).refused().err))
-    agent.soulkeep(*shlex.split(advice)).ok()
+    (advice,) = set(re.findall(r"soulkeep settle .*", push(agent).refused().err))
+    agent.paste(advice).ok()
     push(agent).ok()
     assert "differs from the floor in" in bare.soulkeep("doctor").ok().out
 
