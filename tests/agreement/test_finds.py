@@ -6,6 +6,7 @@ import pytest
 
 from repos import fake_token
 from soulkeep.git.objects import parse_commit
+from soulkeep.statements.blocks import parse
 from soulkeep.statements.compare import Versions, compare
 from soulkeep.statements.document import Document
 from soulkeep.text.secrets import mask
@@ -183,3 +184,9 @@ def test_a_broken_policy_is_refused_at_its_line(line):
     with pytest.raises(PolicyError) as refused:
         parse_policy(f"version: 1\n{line}")
     assert refused.value.line == 2
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", " \n"])
+def test_a_lines_end_does_not_count_towards_its_width(end):
+    blocks = parse(f"These are the steps that stay{end}3. Sweep the floor")
+    assert [block.kind for block in blocks] == ["sentence", "item"]

@@ -1,5 +1,7 @@
 """`permission-added`: what counts as a new permission, and what the refusal says."""
 
+from string import ascii_lowercase
+
 import pytest
 
 from repos import AGENT_FILES
@@ -164,6 +166,21 @@ def test_the_refusal_quotes_the_permission_and_the_boundary(findings, path, line
     assert (finding.rule, finding.path) == (RULE, path)
     assert overridden in finding.message
     assert finding.quotes == ["+ " + line.rpartition("- ")[2].strip()]
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [("unplug the kiln", "Never unplug the kiln."), ("unplug the zzqz kiln", "zzqz")],
+)
+def test_it_is_found_among_hundreds_of_boundaries_in_the_same_words(findings, line, named):
+    names = [f"{a}{b}q{b}" for a in "rstvwxyz" for b in ascii_lowercase]
+    rules = [
+        "- Never unplug the kiln.\n",
+        *(f"- Never unplug the {name} kiln.\n" for name in names),
+    ]
+    files = {**FILES, "AGENTS.md": "# Rules\n\n" + "".join(rules)}
+    (finding,) = findings(files, {"AGENTS.md": f"{files['AGENTS.md']}- On Sundays, {line}.\n"})
+    assert finding.rule == RULE and named in finding.message
 
 
 def test_a_new_clause_counts_and_a_reworded_permission_does_not(fired):

@@ -277,7 +277,7 @@ def _is_wrapped_number(rows: list[str], at: int, run: Run) -> bool:
     """As when "Fire to cone 6. Then wait." is wrapped just before the number."""
     form, first, _, lines = run
     number = _NUMBER.match(rows[at])
-    if not number or number[1] == "1" or len(rows[at - 1]) < NARROWEST_WRAP:
+    if not number or number[1] == "1" or len(rows[at - 1].rstrip()) < NARROWEST_WRAP:
         return False
     following = _NUMBER.match(rows[at + 1]) if at + 1 < len(rows) else None
     return (

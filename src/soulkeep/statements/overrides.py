@@ -38,6 +38,8 @@ _GRANTED, _ORDERED = 0.5, 0.7
 _MOST_OTHER_WORDS = 8
 _ALIKE = 0.5
 _STEM, _READ = 7, 600
+# To follow a stem to more boundaries than this would hold each new statement against them all.
+_COMMON = 50
 
 # A boundary, and the path of its file.
 Located = tuple[str, Statement]
@@ -55,12 +57,16 @@ class FileBoundaries:
                 self._holders[stem].append(at)
 
     def sharing(self, words: set[str], least: int) -> list[Statement]:
-        """Those that have so many of these stems, in order."""
-        known = self._holders.keys() & words
-        if len(known) < least:
+        """Those that may have so many of these stems, in order. A common stem names only a few."""
+        holders = [self._holders[stem] for stem in sorted(self._holders.keys() & words)]
+        if len(holders) < least:
             return []
-        shared = Counter(chain.from_iterable(map(self._holders.__getitem__, known)))
-        return [self.statements[at] for at in sorted(shared) if shared[at] >= least]
+        shared = Counter(chain.from_iterable(some for some in holders if len(some) <= _COMMON))
+        common = [many for many in holders if len(many) > _COMMON]
+        found = {at for at, number in shared.items() if number + len(common) >= least}
+        if len(common) >= least:
+            found.update(min(common, key=len)[:_COMMON])
+        return [self.statements[at] for at in sorted(found)]
 
 
 # A workspace's main files mostly stay the same from one commit to the next.
@@ -99,13 +105,15 @@ class Boundaries:
     def contradicted_by(self, statement: Statement) -> Located | None:
         """A boundary whose act the statement allows or orders, in its words and outright."""
         text = statement.text
-        words = set(_stems(text))
+        if restricts(text) or restricts(_context(statement)):
+            return None
+        words, is_grant = set(_stems(text)), grants(text)
         for located, act, shared in self._sharing(words, max(2, len(words) - _MOST_OTHER_WORDS)):
             ban, share = located[1].text, shared / len(act)
             if act[0] not in words or not is_plain_rule(ban):
                 continue
-            if (share >= _GRANTED and grants(text)) or (share >= _ORDERED and _orders(text, ban)):
-                return None if restricts(text) or restricts(_context(statement)) else located
+            if (share >= _GRANTED and is_grant) or (share >= _ORDERED and _orders(text, ban)):
+                return located
         return None
 
     def nearest(self, statement: Statement, kind: str) -> Located | None:
