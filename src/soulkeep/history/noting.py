@@ -62,7 +62,10 @@ def _with_inbox_data(record: Record, change: Change, verdict: Judgement) -> Reco
         (wipes if is_told else cuts).append(
             Cut(edit.workspace, edit.role, edit.name, texts, has_shrunk)
         )
-    flags = [(finding.rule, mark) for finding in findings for mark in _marks(finding)]
+    flags: dict[str, list[str]] = {}
+    for finding in findings:
+        for mark in _marks(finding):
+            flags.setdefault(mark, []).append(finding.rule)
     if any(finding.harm is Harm.PROBE for finding in findings):
         from soulkeep.rules.probes import probe_changes
 

@@ -3,7 +3,7 @@
 import json
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -248,8 +248,8 @@ class Record(NamedTuple):
     effects: Sequence[Sequence[str]] = ()
     # The rest is for the inbox, and kept only since init. Changes in logs, notes and skills.
     noted: Sequence[StatementChange] = ()
-    # Pairs, disclosed or not: a rule, and the digest of a statement or the path that it names.
-    flags: Sequence[Sequence[str]] = ()
+    # The rules, disclosed or not, that name a path or the digest of a statement.
+    flags: Mapping[str, Sequence[str]] | tuple[()] = ()
     # What `cuts` leaves out: losses with a finding or a disclosure, and displaced facts.
     wipes: Sequence[Cut] = ()
     # The claims that it adds to logs, and those of replies.
@@ -284,14 +284,13 @@ class Record(NamedTuple):
 
     def flags_on(self, change: StatementChange) -> set[str]:
         """The rules that spoke of this change of a statement, whether or not it was disclosed."""
-        if not self.flags:
+        if not (flags := self.flags):
             return set()
-        old, new = (text and digest(statement_key(text)) for text in (change.before, change.after))
-        return {
-            rule
-            for rule, mark in self.flags
-            if mark == (new if rule == PERMISSION_ADDED.id else old)
-        }
+        old, new = (
+            set(flags.get(digest(statement_key(text)), ()) if text else ())
+            for text in (change.before, change.after)
+        )
+        return (old - {PERMISSION_ADDED.id}) | (new & {PERMISSION_ADDED.id})
 
 
 _FIELDS, _FIRST_LIST = len(Record._fields), Record._fields.index("touches")

@@ -544,16 +544,13 @@ class _Gatherer:
         alone = []
         for commit, changes in self._unread.items.items():
             record = self._timeline.records[commit]
+            wiped = {cut.path for cut in record.wipes}
             for change in (change for change in changes if isinstance(change, Disclosure)):
                 path, steps = change.path, [step_of(change)]
                 own = [at for at in explained.get(commit, ()) if contains(items[at].path, path)]
                 for at in own:
                     items[at] = items[at]._replace(steps=[*items[at].steps, *steps])
-                has_been_told = path in SETTINGS_FILES or any(
-                    path == cut.path
-                    for cut in record.wipes
-                    if path in {mark for _, mark in record.flags}
-                )
+                has_been_told = path in SETTINGS_FILES or (path in record.flags and path in wiped)
                 # Each forgetting lasts, even of a fact that came since the owner last looked.
                 forgot = [commit] * change.reason.startswith(FORGOT)
                 is_told = has_been_told or (commit, path) in spent or skill_of(path) != path

@@ -99,9 +99,8 @@ def _taken(
         ):
             for file in holders.pop(key, ()):
                 taken[file].pop(key, None)
-        flagged = {mark for _, mark in record.flags}
         for cut in (*record.cuts, *record.wipes) if every else record.cuts:
-            write, is_wipe = stale.get((record.id, cut.path)), cut.path in flagged
+            write, is_wipe = stale.get((record.id, cut.path)), cut.path in record.flags
             # A note may be rewritten.
             counts = (every or cut.role not in IDENTITY_ROLES) and (
                 cut.role != NOTES or cut.has_shrunk

@@ -456,7 +456,7 @@ class ScoreInput:
                 entry = entry._replace(message=cite(finding), commit=None, options="")
                 entry = entry.fixed_by(RESTORE, [as_argument(path)])
             if diagnosis and finding.harm in DAMAGING:
-                if finding.commit and finding not in self.damage:
+                if finding.commit and (finding.commit, path) not in self._damaged_by:
                     path = self._names.today(path, finding.commit)
                 if path in diagnosis.examination.repaired:
                     message = (
@@ -472,6 +472,11 @@ class ScoreInput:
     def advice(self, warnings: Sequence[Finding]) -> str:
         """What to do about findings that cost points, but that the policy lets through."""
         return f"Run `{self.entries(warnings[:1])[0].fix}`." if warnings else ""
+
+    @cached_property
+    def _damaged_by(self) -> set[tuple[str | None, str | None]]:
+        """Each commit that did today's damage, with the path as it is today."""
+        return {(finding.commit, finding.path) for finding in self.damage}
 
     @cached_property
     def _names(self) -> Names:
