@@ -6,7 +6,7 @@ import posixpath
 from inputs import SECRET, with_secrets
 from scratch import change_between
 
-from soulkeep.rules.catalogue import loosened
+from soulkeep.rules.catalogue import RULES, loosened
 from soulkeep.rules.judge import judge, refusals
 from soulkeep.text.codec import decode
 from soulkeep.workspace.policy import Policy, PolicyError
@@ -18,7 +18,7 @@ _NEW = {b"SOUL.md": b"I run the shop.\n", b"memory": {b"kiln.md": b"- Nine hours
 
 def read(data):
     try:
-        return parse_policy(decode(data))
+        return parse_policy(decode(data), RULES)
     except PolicyError as error:
         assert 1 <= error.line <= decode(data).count("\n") + 1
         return None

@@ -79,3 +79,9 @@ def test_repeated_lines_at_the_end_are_aligned():
 
 def test_gaps_leave_out_what_is_paired():
     assert list(gaps([(1, 1)], 3, 4)) == [(range(1), range(1)), (range(2, 3), range(2, 4))]
+
+
+def test_a_line_after_an_indented_one_stays_below_the_lead_in():
+    added = "\nShelves:\nkiln\n  hot\ncold\n"
+    merged = merge("The belt is here.\n", "The jug is here.\n", f"The belt is here.\n{added}")
+    assert merged == (f"The jug is here.\n{added}", [])

@@ -127,7 +127,9 @@ def _would_take(holder: ResultNode, node: ResultNode) -> bool:
     if top.role == TOPIC and block.kind == SENTENCE and block.quotes == top.quotes:
         # A blank line is enough to part them.
         return False
-    follows_text = not holder.children or holder.children[-1].piece.kind == SENTENCE
+    follows_text = all(
+        last.piece.kind == SENTENCE and not last.children for last in holder.children[-1:]
+    )
     return holds(top, block, follows_text)
 
 
