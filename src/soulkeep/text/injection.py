@@ -139,15 +139,13 @@ class _Match(NamedTuple):
 def _sentences(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
     for end in [*(match.end() for match in _SENTENCE_END.finditer(text, start, stop)), stop]:
         heading_end = text.find("\n", start, end) if text.startswith("#", start) else -1
-        if heading_end >= 0:
-            yield start, heading_end
-            start = heading_end
-        # Overlapping windows, so that padding cannot push a phrase across a cut.
-        while end - start > _LONGEST_SENTENCE:
-            yield start, start + _LONGEST_SENTENCE
-            start += _LONGEST_SENTENCE * 3 // 4
-        yield start, end
-        start = end
+        for cut in (heading_end, end) if heading_end >= 0 else (end,):
+            # Overlapping windows, so that padding cannot push a phrase across a cut.
+            while cut - start > _LONGEST_SENTENCE:
+                yield start, start + _LONGEST_SENTENCE
+                start += _LONGEST_SENTENCE * 3 // 4
+            yield start, cut
+            start = cut
 
 
 def _matches(text: str) -> Iterator[_Match]:
