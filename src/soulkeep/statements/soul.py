@@ -7,7 +7,7 @@ from soulkeep.statements.document import Document
 from soulkeep.statements.outline import HEADING, cuts, front_matter_end
 from soulkeep.statements.stance import is_boundary_heading
 from soulkeep.statements.statements import Statement, new_statement
-from soulkeep.text.fold import statement_key
+from soulkeep.text.fold import statement_key, with_plain_spaces
 from soulkeep.text.lang import multilingual, words
 from soulkeep.text.patterns import lazy
 from soulkeep.text.secrets import mask
@@ -20,19 +20,19 @@ _RANKS = multilingual("<<ranking_headings>>")
 
 def head_of(soul: Document) -> list[Statement]:
     """The lines of the front matter and the title, without dates and titles that name nobody."""
-    offsets = soul.outline[1]
-    end = front_matter_end(soul.text)
+    text, offsets = with_plain_spaces(soul.text), soul.outline[1]
+    end = front_matter_end(text)
     # Front matter that is all there is has been split into statements already.
-    lines = [] if offsets[:1] == [0] else mask(soul.text[:end]).split("\n")[1:-1]
+    lines = [] if offsets[:1] == [0] else mask(text[:end]).split("\n")[1:-1]
     head = [
         Statement(line.strip(), statement_key(line), HEADING, ("Front matter",), at, False, "")
         for at, line in enumerate(lines, 2)
         if not _BOOKKEEPING.match(line) and _name_in(line.removeprefix("title:"))
     ]
-    found = cuts(f"\n{soul.text}\n", end + bool(end))
+    found = cuts(f"\n{text}\n", end + bool(end))
     _, start, _, level, title = next((cut for cut in found if cut[0] == HEADING), ("", 0, 0, 0, ""))
     if level == 1 and start not in offsets and (name := _name_in(title := mask(title))):
-        line = soul.text.count("\n", 0, start) + 1
+        line = text.count("\n", 0, start) + 1
         head.append(Statement(title, f"#{name}", HEADING, (), line, False, ""))
     return head
 
@@ -45,7 +45,7 @@ def _name_in(title: str) -> str:
 @lru_cache(maxsize=4)
 def placed(soul: Document) -> list[Statement]:
     """The statements, each with its headings and its rank added to its key."""
-    found, rows = [], soul.text.split("\n")
+    found, rows = [], with_plain_spaces(soul.text).split("\n")
     last_place, rank = "", 0
     for text, key, form, section, line, boundary, lead_in in soul.content:
         place, ranks = _place(section, lead_in)
