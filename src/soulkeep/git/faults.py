@@ -16,7 +16,6 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import uncommitted_paths
 from soulkeep.limits import TooLargeError
 from soulkeep.text.patterns import lazy
-from soulkeep.text.safe import listing
 
 DETACHED, UNFINISHED = "head-detached", "operation-unfinished"
 BROKEN_REF, BROKEN_OBJECT, BROKEN_INDEX = "ref-broken", "object-broken", "index-broken"
@@ -257,7 +256,10 @@ def _broken_objects(repository: Repository, name: str) -> Fault | None:
     elif salvage.is_lost:
         steps.append(_COPY_BACK)
         note = "COPY is a backup or another clone: nothing here has it."
-    if gone := listing(list(salvage.gone_files), 1):
+    if salvage.gone_files:
+        from soulkeep.text.safe import listing
+
+        gone = listing(list(salvage.gone_files), 1)
         effect = f"keeps all history, and goes on without {gone}, gone from this folder too"
         limit = "History then cannot be pushed until what is lost is back"
         if note:
