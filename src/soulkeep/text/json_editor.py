@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from soulkeep.limits import NESTING_DEPTH
+from soulkeep.text.patterns import lazy
 
-_SPACE = re.compile(r"(?:[\s\ufeff]++|//[^\n\r]*+|/\*.*?\*/)*+", re.DOTALL)
-_STRING = re.compile(r""""(?:[^"\\\n]++|\\\r\n|\\.)*+"|'(?:[^'\\\n]++|\\\r\n|\\.)*+'""", re.DOTALL)
+_SPACE = lazy(r"(?:[\s\ufeff]++|//[^\n\r]*+|/\*.*?\*/)*+", re.DOTALL)
+_STRING = lazy(r""""(?:[^"\\\n]++|\\\r\n|\\.)*+"|'(?:[^'\\\n]++|\\\r\n|\\.)*+'""", re.DOTALL)
 _BARE = re.compile(r"[\w$+.-]+")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|\r\n|.)", re.DOTALL)
 _ESCAPED = dict(zip("bfnrtv0", "\b\f\n\r\t\v\0", strict=True)) | {"\n": "", "\r\n": ""}
