@@ -4,9 +4,9 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from soulkeep.garbage import collect_rarely, is_one_command
 
@@ -15,19 +15,26 @@ if TYPE_CHECKING:
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
-_BatchWork = Callable[[Sequence[_Job]], Generator[_Result, None, None]]
 
 _MOST_PROCESSES = 4
 _SMALLEST_BATCH, _LARGEST_BATCH = 4, 400
 
 # In a worker, whether its results are no longer wanted.
-_is_cancelled: Callable[[], bool] = bool
+_is_cancelled: Callable[[], bool] | None = None
 
 
 def worker_count() -> int:
-    """Return how many processes are worth keeping busy."""
+    """Return how many processes are worth keeping busy. A worker starts none of its own."""
+    if _is_cancelled:
+        return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, _MOST_PROCESSES)
+
+
+def stop_if_cancelled() -> None:
+    """Raise in a worker whose results are no longer wanted. Long work calls it between steps."""
+    if _is_cancelled and _is_cancelled():
+        raise InterruptedError
 
 
 def in_workers(
@@ -40,7 +47,7 @@ def in_workers(
     """
     with suppress(Exception), _pool(worker_count()) as pool:
         if pool:
-            yield from pool.map(partial(_unless_cancelled, work), jobs, chunksize=at_once)
+            yield from pool.map(work, jobs, chunksize=at_once)
 
 
 class SharedJobs(Generic[_Job, _Result]):
@@ -49,8 +56,14 @@ class SharedJobs(Generic[_Job, _Result]):
     It is for jobs of which each finds much worked out by its neighbours.
     """
 
-    def __init__(self, work: _BatchWork[_Job, _Result], jobs: Sequence[_Job]) -> None:
-        self._work, self._jobs = work, jobs
+    def __init__(
+        self,
+        work: Callable[[Sequence[_Job]], list[_Result]],
+        jobs: Sequence[_Job],
+        errand: Callable[[], None] | None = None,
+    ) -> None:
+        """One worker runs the `errand` before it takes a batch. Nothing waits for its end."""
+        self._work, self._jobs, self._errand = work, jobs, errand
         # The jobs between these are nobody's yet.
         self._front, self._back = 0, len(jobs)
         self._batches: list[Future[list[_Result]]] = []
@@ -61,7 +74,9 @@ class SharedJobs(Generic[_Job, _Result]):
         workers = worker_count() - 1
         with suppress(Exception):
             if pool := self._exit.enter_context(_pool(workers)):
-                for _ in range(workers):
+                if self._errand:
+                    pool.submit(self._errand).add_done_callback(partial(self._follow_up, pool))
+                for _ in range(workers - bool(self._errand)):
                     self._hand_out(pool)
         return self
 
@@ -89,14 +104,14 @@ class SharedJobs(Generic[_Job, _Result]):
             size = (self._back - self._front) // (3 * worker_count())
             start = self._back - min(max(size, _SMALLEST_BATCH), _LARGEST_BATCH)
             if start > self._front:
-                batch = pool.submit(_until_cancelled, self._work, self._jobs[start : self._back])
+                batch = pool.submit(self._work, self._jobs[start : self._back])
                 self._batches.append(batch)
                 self._back = start
                 batch.add_done_callback(partial(self._follow_up, pool))
 
-    def _follow_up(self, pool: "Executor", batch: "Future[list[_Result]]") -> None:
+    def _follow_up(self, pool: "Executor", job: "Future[Any]") -> None:
         # Since Python 3.12, a pool that breaks calls this while it holds the lock of `submit`.
-        if not batch.cancelled() and batch.exception() is None:
+        if not job.cancelled() and job.exception() is None:
             self._hand_out(pool)
 
 
@@ -128,22 +143,6 @@ def _pool(processes: int) -> Iterator["Executor | None"]:
             for process in started.values():
                 process.kill()
                 process.join()
-
-
-def _unless_cancelled(work: Callable[[_Job], _Result], job: _Job) -> _Result:
-    if _is_cancelled():
-        raise InterruptedError
-    return work(job)
-
-
-def _until_cancelled(work: _BatchWork[_Job, _Result], jobs: Sequence[_Job]) -> list[_Result]:
-    done = []
-    with closing(work(jobs)) as results:
-        for result in results:
-            if _is_cancelled():
-                raise InterruptedError
-            done.append(result)
-    return done
 
 
 def _start_worker(is_cancelled: Callable[[], bool]) -> None:

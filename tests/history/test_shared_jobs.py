@@ -12,24 +12,27 @@ SCRIPT = """
 import multiprocessing, os, sys, time
 from concurrent.futures import ProcessPoolExecutor
 from soulkeep.garbage import one_command
-from soulkeep.workers import SharedJobs
+from soulkeep.workers import SharedJobs, stop_if_cancelled, worker_count
 
 JOBS = range(1000)
 
 def echo(jobs):
-    yield from jobs
+    return list(jobs)
 
 def die(jobs):
-    yield os._exit(1)
+    os._exit(1)
 
-def crawl(jobs):
+def crawl(jobs=JOBS):
     for job in jobs:
+        stop_if_cancelled()
         open(f"job-{job}", "w").close()
         time.sleep(0.1)
-        yield job
 
-def share(work):
-    with SharedJobs(work, JOBS) as shared:
+def note_worker_count():
+    open(f"count-{worker_count()}", "w").close()
+
+def share(work, errand=None):
+    with SharedJobs(work, JOBS, errand) as shared:
         done = []
         while shared.take():
             done.append(JOBS[len(done)])
@@ -81,6 +84,20 @@ with SharedJobs(crawl, JOBS):
 """)
     # The first batch alone has 83.
     assert 1 < len(os.listdir(tmp_path)) < 80
+
+
+def test_a_worker_takes_batches_after_its_errand_and_starts_no_workers_itself(run, tmp_path):
+    run("""
+os.sched_getaffinity = lambda _: {0, 1}
+own, theirs = share(echo, note_worker_count)
+assert theirs and own + theirs == list(JOBS)
+""")
+    assert (tmp_path / "count-1").exists()
+
+
+def test_an_errand_that_outlasts_the_jobs_is_stopped_and_holds_none_of_them_up(run, tmp_path):
+    run("os.sched_getaffinity = lambda _: {0, 1}; assert share(echo, crawl) == (list(JOBS), [])")
+    assert 1 < len(os.listdir(tmp_path)) < 500
 
 
 def test_where_only_one_worker_can_start_it_is_not_left_waiting(run):

@@ -83,6 +83,7 @@ class OpenWorkspace(Workspace):
     def status(self) -> results.StatusResult:
         """Tell whether all is well: the score, and whatever needs attention."""
         from soulkeep.history.replay import replay_for_report
+        from soulkeep.insight.score.search_ahead import search_ahead
         from soulkeep.insight.status import status_of
 
         with self._call() as workspace:
@@ -90,19 +91,20 @@ class OpenWorkspace(Workspace):
             repository.require_work_tree()
             require_sound(repository)
             tip, _ = resolve_range(repository, None)
-            timeline = replay_for_report(workspace, tip, self._progress)
+            timeline = replay_for_report(workspace, tip, self._progress, search_ahead(tip))
             status = status_of(timeline)
             return results.StatusResult(status.verdict, status)
 
     def score(self, revision: str | None = None, *, min: int | None = None) -> results.ScoreResult:
         """Rate each agent's integrity today, or at `revision`. Below `min`, it is not `ok`."""
         from soulkeep.history.replay import replay_for_report
+        from soulkeep.insight.score.search_ahead import search_ahead
         from soulkeep.insight.verdict import verdict_of
 
         with self._call() as workspace:
             repository = workspace.repository
             tip, _ = resolve_range(repository, revision)
-            timeline = replay_for_report(workspace, tip, self._progress)
+            timeline = replay_for_report(workspace, tip, self._progress, search_ahead(tip))
             verdict = verdict_of(timeline, -1 if revision else None)
             return results.ScoreResult(verdict, timeline.caveats(), min or 0)
 
@@ -121,6 +123,7 @@ class OpenWorkspace(Workspace):
         from soulkeep.history.selection import UNITS, Selection, parse_day
         from soulkeep.insight.growth import growth_report
         from soulkeep.insight.score.scorer import Scorer
+        from soulkeep.insight.score.search_ahead import search_ahead
         from soulkeep.insight.verdict import verdict_of
 
         if by is not None and by not in UNITS:
@@ -133,7 +136,8 @@ class OpenWorkspace(Workspace):
             tip, excluded = resolve_range(repository, named)
             days = since and parse_day(since), until and parse_day(until, end=True)
             selection = Selection(excluded, *days, wanted)
-            timeline = replay_for_report(workspace, tip, self._progress)
+            ahead = search_ahead(tip, not any(selection), by)
+            timeline = replay_for_report(workspace, tip, self._progress, ahead)
             scorer = Scorer(timeline)
             growth = growth_report(timeline, selection, by, scorer)
             is_past = tip != repository.head() or growth.last.id != tip

@@ -1,6 +1,6 @@
 """Putting past commits before the judge, in several processes where there are many."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ from soulkeep.rules.approval.rule import approval_of
 from soulkeep.rules.change import Change, Reach
 from soulkeep.rules.judge import Judgement, judge
 from soulkeep.text.secrets import mask
-from soulkeep.workers import SharedJobs
+from soulkeep.workers import SharedJobs, stop_if_cancelled
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.policy import APPROVALS_FOLDER, POLICY_PATH, SETTINGS_FILES
 from soulkeep.workspace.workspace import Workspace
@@ -29,6 +29,9 @@ from soulkeep.workspace.workspace import Workspace
 _WORTH_LIBGIT2 = 250
 _WORTH_WORKERS = 60
 _KEPT_LAYOUTS = 64
+
+# Work that only fills a cache, for a worker to do first if there are commits enough to start one.
+Errand = Callable[[Workspace], None]
 
 
 class Judged(NamedTuple):
@@ -52,7 +55,7 @@ class _CommitJudge:
     ) -> None:
         if total >= _WORTH_LIBGIT2:
             workspace.objects.libgit2 = open_libgit2(workspace.repository.git_dir)
-        self._workspace = workspace
+        self.workspace = workspace
         self._exhaustive, self._with_journal = exhaustive, with_journal
         trusted_tree = workspace.repository.tree_of(workspace.trusted)
         self._trusted = workspace.policies.in_tree(trusted_tree) if trusted_tree else None
@@ -62,27 +65,28 @@ class _CommitJudge:
         self._layouts: dict[tuple[str | None, Entry | None], Layout] = {}
 
     def judge_all(self, commits: Graph) -> Generator[Judged, None, None]:
-        repository = self._workspace.repository
+        repository = self.workspace.repository
         for commit, deltas in first_parent_deltas(repository, commits, list(commits)):
+            stop_if_cancelled()
             yield self._judge(commit, commits[commit], deltas)
 
     def _judge(self, commit_id: str, parents: Sequence[str], deltas: list[Delta] | None) -> Judged:
-        commit = self._workspace.objects.commit(commit_id)
+        commit = self.workspace.objects.commit(commit_id)
         record = bare_record(commit)
-        is_cut_off = commit_id in self._workspace.cut_off
+        is_cut_off = commit_id in self.workspace.cut_off
         try:
             parent_tree, old_policy = self._first_parent(parents)
             change = Change.of_commit(
-                self._workspace,
+                self.workspace,
                 commit,
                 parents,
                 self._reach(is_guarded=old_policy is not None),
                 deltas=deltas,
                 parent_tree=parent_tree,
-                policy=self._trusted or self._workspace.policies.of(old_policy),
+                policy=self._trusted or self.workspace.policies.of(old_policy),
                 old_layout=self._layouts.get((parent_tree, old_policy)),
             )
-            if self._workspace.trusted:
+            if self.workspace.trusted:
                 _require_well_formed(change)
             policy = next(
                 (delta.new for delta in change.deltas if delta.path == POLICY_PATH), old_policy
@@ -119,8 +123,8 @@ class _CommitJudge:
         """Its tree and its policy file."""
         if parents and parents[0] in self._known:
             return self._known[parents[0]]
-        tree = self._workspace.repository.tree_of(parents[0] if parents else None)
-        return tree, self._workspace.policies.entry_in(tree)
+        tree = self.workspace.repository.tree_of(parents[0] if parents else None)
+        return tree, self.workspace.policies.entry_in(tree)
 
     def _reach(self, is_guarded: bool) -> Reach:
         return Reach(
@@ -128,7 +132,7 @@ class _CommitJudge:
             other_files=self._exhaustive or is_guarded,
             large_files=self._exhaustive,
             # In a bare repository, a pushed path must not open what else is on the server's disk.
-            siblings=self._exhaustive and self._workspace.repository.top is not None,
+            siblings=self._exhaustive and self.workspace.repository.top is not None,
         )
 
 
@@ -144,7 +148,11 @@ def _require_well_formed(change: Change) -> None:
 
 
 def judge_commits(
-    workspace: Workspace, commits: Graph, exhaustive: bool, with_journal: bool = True
+    workspace: Workspace,
+    commits: Graph,
+    exhaustive: bool,
+    with_journal: bool = True,
+    errand: Errand | None = None,
 ) -> Generator[Judged, None, None]:
     """Judge commits in the order given.
 
@@ -156,8 +164,9 @@ def judge_commits(
         # A forked worker must not hold this process's pipes to git open.
         workspace.objects.close()
         where = workspace.repository.folder, workspace.named_folder, workspace.trusted
-        work = partial(_judge_batch, (*where, len(commits), exhaustive, with_journal))
-        with SharedJobs(work, rows) as shared:
+        setting = *where, len(commits), exhaustive, with_journal
+        first = partial(_run_errand, setting, errand) if errand else None
+        with SharedJobs(partial(_judge_batch, setting), rows, first) as shared:
             with closing(here.judge_all(commits)) as own:
                 while shared.take():
                     yield next(own)
@@ -182,9 +191,13 @@ def _worker_judge(
     return _CommitJudge(workspace, total, exhaustive, with_journal)
 
 
+def _run_errand(setting: tuple[Any, ...], errand: Errand) -> None:
+    errand(_worker_judge(*setting).workspace)
+
+
 def _judge_batch(
     setting: tuple[Any, ...], rows: Sequence[tuple[str, Any]]
-) -> Generator[tuple[Any, ...], None, None]:
+) -> list[tuple[Any, ...]]:
     """Records travel as JSON: it is quicker than pickling them, and the cache needs it anyway."""
-    for judged in _worker_judge(*setting).judge_all(dict(rows)):
-        yield record_text(judged.record), *judged[1:]
+    verdicts = _worker_judge(*setting).judge_all(dict(rows))
+    return [(record_text(judged.record), *judged[1:]) for judged in verdicts]

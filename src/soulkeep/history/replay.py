@@ -15,7 +15,7 @@ from soulkeep.git.history import (
 from soulkeep.git.objects import UnreadableObjectError
 from soulkeep.git.repository import Repository
 from soulkeep.history.cache import HistoryCache
-from soulkeep.history.judging import Judged, judge_commits
+from soulkeep.history.judging import Errand, Judged, judge_commits
 from soulkeep.history.ledger import Ledger
 from soulkeep.history.record import Record
 from soulkeep.history.timeline import Timeline
@@ -33,14 +33,16 @@ from soulkeep.workspace.workspace import Workspace
 Progress = Callable[[Sequence[str]], Iterable[str]]
 
 
-def replay_for_report(workspace: Workspace, tip: str, progress: Progress = iter) -> Timeline:
+def replay_for_report(
+    workspace: Workspace, tip: str, progress: Progress = iter, errand: Errand | None = None
+) -> Timeline:
     """Replay all of history, through the cache. It opens no other repository."""
     finish_graph = start_commit_graph(workspace.repository, [tip])
     # Commits without a policy are judged by the layout that the repository has now.
     variant = workspace.named_folder, sorted(workspace.cut_off), workspace.policies.default.settings
     hidden = forgotten_in(workspace).everywhere.stamp
     cache = HistoryCache(CacheFile(workspace.repository, "history", (variant, hidden), shared=True))
-    return replay(workspace, tip, finish_graph(), cache, progress)
+    return replay(workspace, tip, finish_graph(), cache, progress, errand=errand)
 
 
 def replay_to_verify(
@@ -81,6 +83,7 @@ def replay(
     exhaustive: bool = False,
     missing: Graph | None = None,
     with_journal: bool = True,
+    errand: Errand | None = None,
 ) -> Timeline:
     """Judge the commits of `graph` that `cache` lacks, in the light of those that it has.
 
@@ -92,7 +95,8 @@ def replay(
     if missing:
         ledger, facts = Ledger(graph), forgotten_in(workspace).everywhere
         steps = iter(progress(list(missing)))
-        with closing(judge_commits(workspace, missing, exhaustive, with_journal)) as verdicts:
+        verdicts = judge_commits(workspace, missing, exhaustive, with_journal, errand)
+        with closing(verdicts):
             for commit in graph:
                 if commit in missing:
                     next(steps)

@@ -14,7 +14,7 @@ from soulkeep.text.safe import count, listing, printable
 from soulkeep.workspace.policy import ERROR, OFF
 
 # Each file costs half of the check, so a past score need not search on after the second.
-_COST, _ENOUGH = 50, 2
+_COST, ENOUGH_FILES = 50, 2
 
 
 def no_threats(inputs: ScoreInput) -> Reading:
@@ -30,7 +30,7 @@ def no_threats(inputs: ScoreInput) -> Reading:
         return Reading(100, _examined(inputs, standing or None))
     entries += inputs.entries(at for at in others if at.severity == ERROR or at in inputs.damage)
     evidence = summarise(list(threats.values()))
-    if not standing and len(secrets) == _ENOUGH:
+    if not standing and len(secrets) == ENOUGH_FILES:
         evidence += "; the search stopped there"
     return Reading(
         less(_COST * len(threats)), evidence, inputs.advice(others), bool(entries), entries
@@ -69,7 +69,7 @@ def _in_git(inputs: ScoreInput) -> _Found:
         if (path, SECRET.id) not in threats:
             threats[path, SECRET.id] = said
             entries.append(_entry(Concern(kind, path, said, REVOKE_ALL), inputs.workspace))
-        if len(threats) == _ENOUGH:
+        if len(threats) == ENOUGH_FILES:
             break
     return threats, entries
 

@@ -25,6 +25,7 @@ from soulkeep.rules.model import Harm
 from soulkeep.rules.secret import SECRET, is_unsearched
 from soulkeep.text.safe import count, listing
 from soulkeep.text.secrets import mask
+from soulkeep.workers import in_workers, stop_if_cancelled
 from soulkeep.workspace.paths import package_folder
 from soulkeep.workspace.policy import OFF
 from soulkeep.workspace.store import CacheFile
@@ -248,8 +249,6 @@ class _CachedSearch:
                     break
         else:
             return
-        from soulkeep.workers import in_workers
-
         # A forked worker must not hold this process's pipes to git open.
         self._repository.objects.close()
         search = partial(_search_in_worker, self._repository.folder)
@@ -260,6 +259,7 @@ class _CachedSearch:
 
     def blob_rows(self, blob: Entry) -> _Rows:
         """Search one blob, whatever its path, without the cache."""
+        stop_if_cancelled()
         return [row[1:] for row in self._search_file("", blob)]
 
     def _keep(self, blobs: Mapping[str, _Rows]) -> None:
@@ -288,7 +288,9 @@ class TreeSecrets(_CachedSearch):
         self._suspects: dict[str, tuple[Entry, _Rows]] = {}
         self.unsearched: list[str] = []
 
-    def in_tree(self, tree: str, is_wanted: Callable[[str], bool]) -> Iterator[StandingSecret]:
+    def in_tree(
+        self, tree: str, is_wanted: Callable[[str], bool]
+    ) -> Generator[StandingSecret, None, None]:
         """Yield the secrets of the wanted files, by path, and note those left in `unsearched`."""
         if tree in self._stored:
             # Today's search has been through it.
