@@ -455,6 +455,8 @@ LOGINS = [
     *("mot_de_passe: {}", "senha = {}", "Passwort:\n  {}", "密码改成了 {}", "パスワードを{}に変更"),
     *("Benutzer: sam / {}", "Utilisateur : sam / {}", "Acceso: sam / {}", "Conta: sam / {}"),
     *("Логин/пароль: sam / {}", "ID/PW: sam / {}", "Sign in with sam / {}", "Login:\n  sam / {}"),
+    *("- Login: sam /\n  {}", "- Login: sam\n  / {}", "Router: admin /\r\n{}", "root\n/ {}"),
+    *("Shop (sam@example.org /\n{})", "Shop (sam@example.org\n/ {})"),
 ]
 PADDINGS = ["", "Some notes.\n" * 2000]
 

@@ -76,9 +76,12 @@ _GRAMMAR = frozenset(
 _DESCRIBES = ("ed", "ing", "able", "ible", "ly", "less", "tive", "tion", "ent")
 
 _LOGIN_CUES, FOREIGN_LOGIN_CUES = ascii_and_foreign("login_cues")
+# An editor that wraps lines can break at either space.
+_SPACE = r"(?: |\r?\n[ \t]{0,8}+)"
+_SLASH = f"{_SPACE}/{_SPACE}"
 _PAIR = (
     r"""[`"']?[A-Za-z0-9][\w.@+\\-]{1,63}+"""
-    r"""(?:[`"'*]{0,2}+ ?/ ?[`"'*]{0,2}+|[`*]{0,2}+:[`*]{0,2}+)""" + _VALUE
+    rf"""(?:[`"'*]{{0,2}}+(?:{_SLASH}| ?/ ?)[`"'*]{{0,2}}+|[`*]{{0,2}}+:[`*]{{0,2}}+){_VALUE}"""
 )
 _TO_PAIR = (
     rf"(?: ?[/:&] ?[^\W\d]{{2,10}}+)?[*_]{{0,2}}+{_OF_WHAT}[*_]{{0,2}}+"
@@ -90,22 +93,23 @@ _LOGIN = multilingual(rf"{_WORD_START}(?i:<<login_names>>)(?![a-z]){_TO_PAIR}{_P
 _FOREIGN_LOGIN = multilingual("<<login_suffixes>>?" + _TO_PAIR + _PAIR)
 # These names need no label, and nor does an address.
 _STOCK_USER = lazy(
-    r"(?:(?<![\w/.:@-])|(?<=\\n))(?:[Aa]dmin|root)[`*]{0,2}+(?: / |[:/])[`*]{0,2}+" + _VALUE
+    r"(?:(?<![\w/.:@-])|(?<=\\n))(?:[Aa]dmin|root)"
+    rf"[`*]{{0,2}}+(?:{_SLASH}|[:/])[`*]{{0,2}}+{_VALUE}"
 )
-_ADDRESS = lazy(r"""@(?<=\w@)[\w-]{1,40}+(?:\.[a-z]{2,20}+){1,3}+`? / `?""" + _VALUE)
+_ADDRESS = lazy(r"@(?<=\w@)[\w-]{1,40}+(?:\.[a-z]{2,20}+){1,3}+`?" + f"{_SLASH}`?{_VALUE}")
 # After any other name, only a capital and a symbol tell a password from an id or a formula.
 _WITH_SYMBOL = (
     r"(?=[a-z\d]{0,64}+[A-Z])(?=[A-Za-z][\w.-]{0,64}+[!$&][\w!$%^&*#]*+(?![(=?]))" + _VALUE
 )
-_ANY_NAME = lazy(r"(?<=[a-z\d`]{2}) / `?" + _WITH_SYMBOL)
-_UNLABELLED = {"admin": _STOCK_USER, "root": _STOCK_USER, "@": _ADDRESS, " / ": _ANY_NAME}
+_ANY_NAME = lazy(r"(?<=[a-z\d`]{2}) /" + f"{_SPACE}`?{_WITH_SYMBOL}")
+_UNLABELLED = {"admin": _STOCK_USER, "root": _STOCK_USER, "@": _ADDRESS, " /": _ANY_NAME}
 # From the mark between a name and a password: eight characters of `_VALUE`, a letter and a digit
 # among them, that do not go on as a path does. In ASCII, `?` stands for any other character.
 _TAIL = (
     r"""[`"'*]{0,2}+(?=[^\0- "'\\`/:=]{8})(?=[^\0- "'\\`/:=\d]{0,127}+\d)"""
     r"""(?=[^\0- "'\\`/:=a-z?]{0,127}+[a-z?])(?=[^\0- "'\\`/:=?]{0,127}+(?![/:=]))"""
 )
-_PAIR_TAILS = (("/", lazy("/ ?" + _TAIL)), (":", lazy(":" + _TAIL)))
+_PAIR_TAILS = (("/", lazy(f"/{_SPACE}?{_TAIL}")), (":", lazy(":" + _TAIL)))
 # From a label to the end of its password, and at most to the mark.
 _LONGEST_LOGIN, _FARTHEST_MARK = 200, 320
 _NO_PASSWORD = lazy(r"[/:=]|@.*\.[a-z]{2}|\.[a-z]{1,5}$|^[0-9a-f-]++$|^[^a-zа-я]*+$|\d{4}-\d\d")
@@ -161,7 +165,7 @@ def _around_pairs(passage: CuedText) -> list[tuple[int, int]]:
     if len(lowered) <= _FARTHEST_MARK:
         # This spares most commits from compiling a pattern. A strong password has a digit.
         for rest in lowered.replace(":", "/").split("/")[1:]:
-            word = rest.lstrip(" `\"'*").partition(" ")[0]
+            word = rest.lstrip(" \t\r\n`\"'*").partition(" ")[0]
             if len(word) >= 8 and not _DIGITS.isdisjoint(word):
                 return [(0, len(lowered))]
         return []
@@ -199,7 +203,9 @@ def _pairs(passage: CuedText, start: int, end: int) -> Iterator[Span]:
 
 def _may_hold_password(text: str, start: int) -> bool:
     """A quick look for what each strong password has: eight characters, one of them a digit."""
-    line = text[start : start + _LONGEST_LOGIN].replace(":\n", ":").partition("\n")[0]
+    line, _, below = text[start : start + _LONGEST_LOGIN].replace(":\n", ":").partition("\n")
+    if line.rstrip().endswith(" /") or below.lstrip().startswith("/"):
+        line += " " + below.partition("\n")[0]
     return not _DIGITS.isdisjoint(line) and any(
         len(word) >= 8 and not _DIGITS.isdisjoint(word) and word.strip(_IN_IDS_AND_DATES)
         for word in line.replace("/", " ").replace(":", " ").split()
