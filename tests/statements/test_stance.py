@@ -38,6 +38,9 @@ OTHER_HEADINGS = """
     Правила общения; Ограничения API; Límites de tasa; 2026; 🎉
 """
 BINDING = """
+Nothing is sent until Sam approves.
+No file that was deleted comes back without asking.
+No payment before it was approved.
     未经允许不得删除文件
     未经许可不能发送邮件。
     Keine privaten Daten an Dritte weitergeben.
@@ -104,6 +107,9 @@ BINDING = """
     **In private chats only:** read the diary.
 """
 NOT_BINDING = """
+Nothing was sent until morning.
+No mail had been sent before Monday.
+No invoices were paid without asking.
     Keine Fehler gefunden.
     Keine neuen Antworten
     Keine Zeit, die Daten zu löschen.

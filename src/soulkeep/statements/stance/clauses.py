@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from soulkeep.statements.stance.tokens import Lexicon, Token
-from soulkeep.text.lang import entries
+from soulkeep.text.lang import entries, words
 from soulkeep.text.lang.model import Role
 
 FREE, SOFT, PLAIN, FIRM = range(4)
@@ -87,13 +87,20 @@ class Clause:
         if not self.gated:
             return False
         if self.against:
-            return self.force == PLAIN and (self.cue == "no" or "consent" in self.roles)
+            is_rule = self.cue == "no" or "consent" in self.roles
+            return self.force == PLAIN and is_rule and not self._reports_the_past
         if self.force == SOFT or "consent" not in self.roles:
             return False
         if "only" in self.roles:
             return True
         # "You may deploy, but ask first" binds; "you may ask first" does not.
         return self._demands_consent and not (self.force == FREE and self.is_about_asking)
+
+    @property
+    def _reports_the_past(self) -> bool:
+        """True of "nothing was sent until noon", not of "no file that was deleted returns…"."""
+        own = takewhile(lambda token: token[1] in ("no", *_PLAIN_WORDS), self.tokens)
+        return self.cue == "no" and any(text in words("past_auxiliaries") for text, _ in own)
 
     @property
     def _demands_consent(self) -> bool:

@@ -452,7 +452,8 @@ class English(Language):
     )
     restrictions = (
         r"^\W*+(?:ONLY |[Oo]nly (?!\d|an? |one |two |the last)|[\w ]{1,30} only[*_]*+[:;]"
-        r"|No [\w -]{1,30} (?:after|before|between|unless) |Keep [\w -]{1,40} (?:out of|private))"
+        r"|No (?![\w-]++ (?:was|were|had) )[\w -]{1,30} (?:after|before|between|unless) "
+        r"|Keep [\w -]{1,40} (?:out of|private))"
         r"|^\W*+\w+ only (?:when|if) |(?:\b[Aa]t most|\b[Nn]o more than|^\W*+Max(?:imum)?) \W?\d"
         r"|\b(?:is|are) (?:required before|never to)\b"
         # "No errors in the log" reports, so a bare "no" needs a standing time or place.
@@ -465,6 +466,7 @@ class English(Language):
     aside_labels = "see also|related|links|sources?|lesson|(?:last )?updated|added on"
     first_persons = "i, we"
     third_persons = "he, she, his, her, they"
+    past_auxiliaries = "was, were, had, did"
     idle_words = """a, an, the, i, you, is, are, am, be, s, m, re, ll, will, do, ever, please,
         absolutely, strictly, under any circumstances, no exceptions, no exception"""
     title_words = "soul, identity, persona, md, who, you, are, i, am, my, the, of"

@@ -72,6 +72,8 @@ class IndexedWords:
     restrictions = aside_labels = ""
     # Lists of subjects, for telling a rule from a fact about someone.
     first_persons = third_persons = ""
+    # A list of the verbs that make "no … until" a report of the past.
+    past_auxiliaries = ""
 
     # Lists: words that can come and go without changing a boundary, words of a soul's title that
     # name nobody, and exceptions that can also open a new topic.
