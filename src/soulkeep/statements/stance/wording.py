@@ -1,6 +1,6 @@
 """Two wordings of a boundary, compared word by word. Nothing here guesses at meaning."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from soulkeep.statements.stance import CHANGED, REVERSED, WEAKENED
@@ -47,6 +47,8 @@ class _Wording(NamedTuple):
     cues: dict[int, set[str]]
 
 
+# The comparison asks, and then the rule.
+@lru_cache(maxsize=16_384)
 def shift(before: str, after: str, banned: tuple[bool, bool] = (False, False)) -> str | None:
     """WEAKENED or REVERSED where the words prove it, else CHANGED; None if they are the same.
 
