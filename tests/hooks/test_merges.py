@@ -3,6 +3,9 @@
 import pytest
 
 from repos import AGENT_FILES, MEMORY, SOUL
+from soulkeep.git.repository import Repository
+from soulkeep.rules.change import Change
+from soulkeep.workspace.workspace import Workspace
 
 GLAZE, KEYS = "- Never lend out the glaze recipes.\n", "- Never give the keys to a stranger.\n"
 REVALUED = SOUL.replace("- I would rather report a mistake than hide it.", "- Patience first.")
@@ -29,6 +32,21 @@ def test_a_clean_merge_needs_nothing(guarded):
     diverge(guarded, {"SOUL.md": SOUL + GLAZE}, {"SOUL.md": REVALUED, "session-state.json": "{"})
     assert_clean_merge(guarded, "side")
     guarded.git("commit", "--amend", "-m", "Merge the side")
+
+
+@pytest.mark.parametrize(
+    ("path", "ours", "theirs"),
+    [
+        ("memory/2026-03-09.md", "# 2026-03-09 Monday\n\n- Swept.\n", "# 2026-03-09\n\n- Ate.\n"),
+        ("memory/memories/USER.md", "Sam pays on Fridays.", "Sam drinks green tea."),
+    ],
+)
+def test_the_drivers_merge_of_a_file_that_both_sides_made_is_no_change(guarded, path, ours, theirs):
+    diverge(guarded, {path: ours}, {path: theirs})
+    assert_clean_merge(guarded, "side")
+    workspace = Workspace(Repository(str(guarded.path)))
+    change = Change.of_commit(workspace, workspace.objects.commit(guarded.head()))
+    assert [edit.rewritten for edit in change.edits] == [False]
 
 
 def test_an_annotated_tag(guarded):

@@ -10,7 +10,7 @@ from soulkeep.git.repository import Repository
 from soulkeep.rules.edit import MadeTwice
 from soulkeep.statements.blocks import ITEM, SENTENCE
 from soulkeep.text.scanning import ascii_words
-from soulkeep.workspace.roles import MEMORY, OBEYED_ROLES, STATE
+from soulkeep.workspace.roles import MEMORY, STATE
 from soulkeep.workspace.version import NOTHING, Version, VersionStore
 
 # By path: the version that the merge should have given, and what was committed instead.
@@ -134,7 +134,7 @@ class _Merge:
         if theirs == original:
             return ours
         versions = map(self._version, (original, ours, theirs, actual))
-        return _merged(self._repository, self._role_of(path), *versions)
+        return _merged(self._repository, path, self._role_of, *versions)
 
     def _version(self, file: _File) -> Version:
         return file if isinstance(file, Version) else self._versions.get(file)
@@ -142,7 +142,8 @@ class _Merge:
 
 def _merged(
     repository: Repository,
-    role: str | None,
+    path: str,
+    role_of: Callable[[str], str | None],
     base: Version,
     ours: Version,
     theirs: Version,
@@ -151,9 +152,9 @@ def _merged(
     """A merge by statement, as the driver and sync make, is as good as git's merge by line."""
 
     def read() -> bytes:
-        sides = base.text, ours.text, theirs.text
+        role, sides = role_of(path), (base.text, ours.text, theirs.text)
         if _only_interleaves(*sides, actual.text) or _is_merged_by_statement(
-            role, *sides, actual.text
+            role, path, *sides, actual.text
         ):
             return actual.text.encode()
         texts = [text.removesuffix("\n") + "\n" for text in sides]
@@ -173,7 +174,7 @@ def _merged(
 
 
 def _is_merged_by_statement(
-    role: str | None, base: str, ours: str, theirs: str, actual: str
+    role: str | None, path: str, base: str, ours: str, theirs: str, actual: str
 ) -> bool:
     words = actual.split()
     if role == STATE or not words or not has_the_words_due(base, ours, theirs, actual):
@@ -181,8 +182,8 @@ def _is_merged_by_statement(
     from soulkeep.statements.merge.markdown import merge_markdown
     from soulkeep.workspace.merge import merge_mode
 
-    for merged_as in (MEMORY, role) if role in OBEYED_ROLES else (MEMORY,):
-        text, conflicts = merge_markdown(merge_mode(merged_as), base, ours, theirs)
+    for mode in dict.fromkeys(merge_mode(kind, path) for kind in (MEMORY, role or MEMORY)):
+        text, conflicts = merge_markdown(mode, base, ours, theirs)
         if text.split() == words and all(conflict.both_kept for conflict in conflicts):
             return True
     return False
