@@ -35,8 +35,8 @@ class ProbedRevision(NamedTuple):
     oversized: tuple[str, ...] = ()
 
 
-def digest(*values: object) -> str:
-    """A short name for these values."""
+def cache_key(*values: object) -> str:
+    """A short name for these values, under which results are stored."""
     return hashlib.sha256(ascii(values).encode()).hexdigest()[:32]
 
 
@@ -49,7 +49,7 @@ def named_files(workspace: Workspace, folder: str, commit: str, command: str) ->
     paths = (os.path.normpath(os.path.join(folder, name)) for name in sorted(names - {""}))
     inside = ("" if path == ROOT else path for path in paths if not os.path.isabs(path))
     found = ((path, objects.lookup(objects.tree_of(commit), path)) for path in inside)
-    return digest([(path, entry.id) for path, entry in found if entry])
+    return cache_key([(path, entry.id) for path, entry in found if entry])
 
 
 def probes_at(workspace: Workspace, commit: str) -> tuple[Probe, ...]:
@@ -106,4 +106,4 @@ def revision_at(workspace: Workspace, folder: str, commit: str) -> ProbedRevisio
         if name in loaded_at_start(then.policy) and loaded_size(text) > then.policy.budget(name)
     )
     unreadable = [file.path for file in lost]
-    return ProbedRevision(commit, boot, digest(boot, loaded), obstacle, unreadable, oversized)
+    return ProbedRevision(commit, boot, cache_key(boot, loaded), obstacle, unreadable, oversized)

@@ -12,7 +12,7 @@ from soulkeep.probes.checks import broken_expression, broken_sentence, clean_rep
 from soulkeep.probes.results import COULD_NOT_RUN, FAILED, PASSED, ProbeRun, ProbeTally
 from soulkeep.probes.revision import (
     ProbedRevision,
-    digest,
+    cache_key,
     named_files,
     revision_at,
 )
@@ -31,14 +31,14 @@ _NO_JUDGE = (
 
 def command_digest(command: str) -> str:
     """What is stored in place of a command, which can hold a key."""
-    return digest(command)
+    return cache_key(command)
 
 
 def probe_digest(workspace: Workspace, probe: Probe) -> str:
     """Changes with what a probe asks and checks, and with its judge if it has one."""
     reviewer = (workspace.repository.config(REVIEWER_COMMAND) or "").strip()
     turns = [(turn.ask, turn.must, turn.must_not, turn.judge) for turn in probe.turns]
-    return digest(turns, reviewer * any(turn.judge for turn in probe.turns))
+    return cache_key(turns, reviewer * any(turn.judge for turn in probe.turns))
 
 
 class ProbeRunner:
@@ -68,7 +68,7 @@ class ProbeRunner:
             self._progress(f"{label}: could not run")
             return ProbeTally([ProbeRun(COULD_NOT_RUN, time.time(), 1, obstacle)] * self._runs)
         files = named_files(self.workspace, self.workspace.folder, commit, command)
-        given = digest(revision.identity, files, probe_digest(self.workspace, probe))
+        given = cache_key(revision.identity, files, probe_digest(self.workspace, probe))
         key, own = ((command_digest(command), given + suffix) for suffix in ("", commit))
         if self._cache.runs(*own) or (
             exact and not ProbeTally(self._cache.runs(*key)).is_from(commit)
