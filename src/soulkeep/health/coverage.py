@@ -18,9 +18,15 @@ from soulkeep.rules.change import working_layout
 from soulkeep.text.safe import count
 from soulkeep.workspace import roles
 from soulkeep.workspace.layout import Layout
-from soulkeep.workspace.paths import ROOT, has_wildcard, join, matches, outermost_first
+from soulkeep.workspace.paths import (
+    ROOT,
+    folders_above,
+    has_wildcard,
+    join,
+    matches,
+    outermost_first,
+)
 from soulkeep.workspace.policy import PROBES_FILE, Policy
-from soulkeep.workspace.protection import folders_above
 
 NOT_SAVED, UNGUARDED_SOUL, UNGUARDED_MEMORY = "not-saved", "unguarded-soul", "unguarded-memory"
 UNLISTED_AGENT, NO_MEMORY = "unlisted-agent", "no-memory"

@@ -12,7 +12,7 @@ from soulkeep.files import read_if_present
 from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import all_ignored_paths, exclude, ignored_paths, include
 from soulkeep.text.safe import listing
-from soulkeep.workspace.protection import folders_above
+from soulkeep.workspace.paths import folders_above
 from soulkeep.workspace.store import local_path, make_local
 
 IGNORE_FILE = ".gitignore"

@@ -10,9 +10,8 @@ from soulkeep.rules.loss import may_hold_notes, text_of
 from soulkeep.rules.model import Finding
 from soulkeep.rules.receipts.model import RECORDS_FOLDER
 from soulkeep.workspace.layout import Layout
-from soulkeep.workspace.paths import contains
+from soulkeep.workspace.paths import contains, folders_above
 from soulkeep.workspace.policy import APPROVALS_FOLDER, POLICY_PATH
-from soulkeep.workspace.protection import folders_above
 from soulkeep.workspace.roles import STATE
 from soulkeep.workspace.workspace import Workspace
 

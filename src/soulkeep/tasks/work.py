@@ -24,9 +24,8 @@ from soulkeep.tasks.store import all_tasks
 from soulkeep.text.codec import decode
 from soulkeep.text.secrets import mask
 from soulkeep.text.spelling import respelled_on_disk
-from soulkeep.workspace.paths import ROOT, contains
+from soulkeep.workspace.paths import ROOT, contains, folders_above
 from soulkeep.workspace.policy import POLICY_PATH
-from soulkeep.workspace.protection import folders_above
 from soulkeep.workspace.workspace import Workspace
 
 MISSING, EMPTY, UNCHANGED, WRITTEN = "missing", "empty", "unchanged", "written"

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from soulkeep.errors import SoulkeepError
@@ -11,7 +12,7 @@ from soulkeep.limits import MESSAGE_BYTES
 from soulkeep.text.codec import decode
 from soulkeep.text.patterns import lazy
 from soulkeep.text.spelling import composed, names_on_disk, respelled
-from soulkeep.workspace.paths import ROOT, has_wildcard, join, matches
+from soulkeep.workspace.paths import ROOT, folders_above, has_wildcard, join, matches
 from soulkeep.workspace.policy import Policy
 from soulkeep.workspace.roles import DERIVED, HERMES_MEMORY, SOUL, is_data
 
@@ -43,15 +44,6 @@ class Place(NamedTuple):
 
 def _name_in(folder: str, path: str) -> str:
     return path.removeprefix(join(folder, ""))
-
-
-def _with_their_folders(paths: Iterable[str]) -> set[str]:
-    found = {""}
-    for path in map(composed, paths):
-        while path not in found:
-            found.add(path)
-            path = path.rpartition("/")[0]
-    return found
 
 
 def _links(data: bytes) -> Sequence[str]:
@@ -131,11 +123,11 @@ class Layout:
 
     def learn_from(self, earlier: "Layout", deltas: "Sequence[Delta]") -> None:
         """Take over the answers of the tree before, under this policy, that `deltas` leave true."""
-        moved = [path for path, old, new in deltas if not (old and new)]
+        moved = [composed(path) for path, old, new in deltas if not (old and new)]
         if not moved:
             self._inhabited, self._workspaces = earlier._inhabited, earlier._workspaces
             self._looked_for = earlier._looked_for
-        elif earlier._looked_for.isdisjoint(_with_their_folders(moved)):
+        elif earlier._looked_for.isdisjoint(chain(moved, *map(folders_above, moved))):
             self._inhabited, self._workspaces = dict(earlier._inhabited), dict(earlier._workspaces)
             self._looked_for = earlier._looked_for
         if earlier._read.isdisjoint(delta.path for delta in deltas):
@@ -209,11 +201,7 @@ class Layout:
 
     def workspace_of(self, path: str) -> str | None:
         """The innermost workspace whose folder holds `path`, whatever its role."""
-        while path != ROOT:
-            path = path.rpartition("/")[0] or ROOT
-            if self.is_workspace(path):
-                return path
-        return None
+        return next(filter(self.is_workspace, folders_above(path)), None)
 
     def is_workspace(self, folder: str) -> bool:
         if folder not in self._workspaces:

@@ -1,6 +1,6 @@
 """Paths from a repository's top: joining, nesting and matching them with patterns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from soulkeep.text.patterns import lazy
@@ -29,6 +29,13 @@ def join(folder: str, name: str) -> str:
 def contains(folder: str, path: str) -> bool:
     """Return whether `path` is the folder or lies below it."""
     return folder in (ROOT, path) or path.startswith(folder + "/")
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """Yield the folders that hold `path`, innermost first."""
+    while path != ROOT:
+        path = path.rpartition("/")[0] or ROOT
+        yield path
 
 
 def covers(pattern: str, path: str) -> bool:

@@ -1,10 +1,8 @@
 """Which files and sections the policy protects. Cheap, and standard library only."""
 
-from collections.abc import Iterator
-
 from soulkeep.text.spelling import composed
 from soulkeep.workspace.layout import Layout
-from soulkeep.workspace.paths import ROOT, covers
+from soulkeep.workspace.paths import ROOT, covers, folders_above
 from soulkeep.workspace.policy import POLICY_PATH
 
 # Stands where a section's name would, for the file as a whole.
@@ -36,10 +34,3 @@ def protected_parts(layout: Layout, path: str) -> list[str]:
             if is_covered and (folder == ROOT or layout.is_workspace(folder)):
                 parts.add(section)
     return [WHOLE] if WHOLE in parts else sorted(parts)
-
-
-def folders_above(path: str) -> Iterator[str]:
-    """Yield the folders that hold `path`, innermost first."""
-    while path != ROOT:
-        path = path.rpartition("/")[0] or ROOT
-        yield path

@@ -30,9 +30,8 @@ from soulkeep.operations.secrets.standing import StandingSecret, StandingSecrets
 from soulkeep.rules.model import Finding, Harm
 from soulkeep.workspace.layout import Layout, Place
 from soulkeep.workspace.logs import says_more_than_a_title
-from soulkeep.workspace.paths import ROOT, join
+from soulkeep.workspace.paths import ROOT, folders_above, join
 from soulkeep.workspace.policy import ERROR, POLICY_PATH
-from soulkeep.workspace.protection import folders_above
 from soulkeep.workspace.roles import DAILY, LASTING_ROLES, MEMORY, SOUL, STATE, date_in
 from soulkeep.workspace.version import NOTHING, Version
 from soulkeep.workspace.workspace import Workspace

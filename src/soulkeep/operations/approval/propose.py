@@ -33,9 +33,8 @@ from soulkeep.rules.message import is_filled_in
 from soulkeep.rules.model import Remedy
 from soulkeep.rules.receipts.model import RECORDS_FOLDER
 from soulkeep.text.safe import count, excerpt, listing, printable
-from soulkeep.workspace.paths import ROOT
+from soulkeep.workspace.paths import ROOT, folders_above
 from soulkeep.workspace.policy import POLICY_PATH
-from soulkeep.workspace.protection import folders_above
 from soulkeep.workspace.store import PATIENCE_SECONDS, SCRATCH, make_local
 from soulkeep.workspace.workspace import Workspace
 from soulkeep.workspace.writing import inside_work_tree, move_into_place

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from soulkeep.text.codec import encoding_of
-from soulkeep.workspace.paths import ROOT, join, matches
-from soulkeep.workspace.protection import folders_above
+from soulkeep.workspace.paths import ROOT, folders_above, join, matches
 from soulkeep.workspace.roles import CONTEXT_CACHE
 from soulkeep.workspace.runtimes import Files, is_hermes_home
 from soulkeep.workspace.store import LOCAL_FOLDER

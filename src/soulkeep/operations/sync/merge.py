@@ -24,10 +24,10 @@ from soulkeep.text.wordings import Wording, is_only_stamps, occurrences, plain_w
 from soulkeep.workspace.forgotten import FORGOTTEN_FOLDER, FactRecord, Forgotten, records_in
 from soulkeep.workspace.layout import Layout
 from soulkeep.workspace.merge import merge_file
+from soulkeep.workspace.paths import folders_above
 from soulkeep.workspace.policy import PROBES_FILE
 from soulkeep.workspace.probe_edit import merge_probes
 from soulkeep.workspace.probe_file import ProbeFileError
-from soulkeep.workspace.protection import folders_above
 from soulkeep.workspace.workspace import Workspace
 
 _PARKED = f"the other text is in {CONFLICTS_FOLDER}/"

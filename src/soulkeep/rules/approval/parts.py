@@ -10,9 +10,9 @@ from soulkeep.git.objects import GITLINK_MODE, TREE_MODE, Entry
 from soulkeep.rules.change import Change
 from soulkeep.statements.canonical import canonical
 from soulkeep.workspace.layout import Layout
-from soulkeep.workspace.paths import ROOT
+from soulkeep.workspace.paths import ROOT, folders_above
 from soulkeep.workspace.policy import Policy
-from soulkeep.workspace.protection import folders_above, protected_parts
+from soulkeep.workspace.protection import protected_parts
 from soulkeep.workspace.version import NOTHING, Version
 from soulkeep.workspace.workspace import Workspace
 
