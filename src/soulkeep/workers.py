@@ -21,6 +21,7 @@ _SMALLEST_BATCH, _LARGEST_BATCH = 4, 400
 
 # In a worker, whether its results are no longer wanted.
 _is_cancelled: Callable[[], bool] | None = None
+_scratch_folders: set[str] = set()
 
 
 def worker_count() -> int:
@@ -35,6 +36,20 @@ def stop_if_cancelled() -> None:
     """Raise in a worker whose results are no longer wanted. Long work calls it between steps."""
     if _is_cancelled and _is_cancelled():
         raise InterruptedError
+
+
+@contextmanager
+def scratch_folder() -> Iterator[str]:
+    """Make a private temporary folder, which even a worker that is ended in mid-job removes."""
+    import tempfile
+
+    folder = ""
+    try:
+        with tempfile.TemporaryDirectory(prefix="soulkeep-") as folder:
+            _scratch_folders.add(folder)
+            yield folder
+    finally:
+        _scratch_folders.discard(folder)
 
 
 def in_workers(
@@ -154,9 +169,21 @@ def _start_worker(is_cancelled: Callable[[], bool]) -> None:
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
-            os._exit(0)
+            _end_worker()
 
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    _scratch_folders.clear()
+    # A pool that has lost one worker terminates the others.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _end_worker)
     collect_rarely()
     # A pool's workers would wait forever for a parent that was killed.
     threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _end_worker(*_: object) -> None:
+    """End at once and in silence, and leave no copy of a user's file behind."""
+    import shutil
+
+    for folder in list(_scratch_folders):
+        shutil.rmtree(folder, ignore_errors=True)
+    os._exit(1)

@@ -12,7 +12,7 @@ SCRIPT = """
 import multiprocessing, os, sys, time
 from concurrent.futures import ProcessPoolExecutor
 from soulkeep.garbage import one_command
-from soulkeep.workers import SharedJobs, stop_if_cancelled, worker_count
+from soulkeep.workers import SharedJobs, scratch_folder, stop_if_cancelled, worker_count
 
 JOBS = range(1000)
 
@@ -30,6 +30,12 @@ def crawl(jobs=JOBS):
 
 def note_worker_count():
     open(f"count-{worker_count()}", "w").close()
+
+def unpack():
+    with scratch_folder() as folder:
+        open(f"{folder}/packed", "w").close()
+        os.kill(os.getpid(), int(os.environ["SIGNAL"]))
+        crawl()
 
 def share(work, errand=None):
     with SharedJobs(work, JOBS, errand) as shared:
@@ -98,6 +104,20 @@ assert theirs and own + theirs == list(JOBS)
 def test_an_errand_that_outlasts_the_jobs_is_stopped_and_holds_none_of_them_up(run, tmp_path):
     run("os.sched_getaffinity = lambda _: {0, 1}; assert share(echo, crawl) == (list(JOBS), [])")
     assert 1 < len(os.listdir(tmp_path)) < 500
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_worker_that_is_ended_leaves_no_scratch_folder(run, tmp_path, name):
+    (tmp_path / "temporary").mkdir()
+    run(f"""
+import signal
+os.environ.update(TMPDIR="temporary", SIGNAL=str(int(signal.{name})))
+os.sched_getaffinity = lambda _: {{0, 1}}
+with SharedJobs(echo, JOBS, unpack):
+    while multiprocessing.active_children():
+        time.sleep(0.01)
+""")
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["run.py", "temporary"]
 
 
 def test_where_only_one_worker_can_start_it_is_not_left_waiting(run):

@@ -221,12 +221,13 @@ class _Walk:
 def _on_disk(blocks: Iterable[bytes]) -> Iterator[IO[bytes]]:
     """Make a private copy: zip and SQLite are not read from start to end."""
     import os
-    import tempfile
+
+    from soulkeep.workers import scratch_folder
 
     try:
         # Not NamedTemporaryFile, which Windows lets nothing else open.
         with (
-            tempfile.TemporaryDirectory(prefix="soulkeep-") as folder,
+            scratch_folder() as folder,
             open(os.path.join(folder, "packed"), "w+b") as file,
         ):
             file.writelines(blocks)
