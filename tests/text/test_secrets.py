@@ -268,8 +268,12 @@ def test_lines_far_apart_are_each_masked_with_what_is_near_them() -> None:
         ("Router login:", "  - sam / Tq7x" + "9Lm2!", ""),
         ("Password:", f"\u00a0 {noise(14)}7!", ""),
         ("Password:", f"  {noise(14)}7!\u00a0", ""),
+        ("Router: admin /", "Tq7x" + "9Lm2! since May", ""),
+        ("- Login: sam", "  / Tq7x" + "9Lm2!", ""),
+        ("Shop (sam@example.org", "/ Tq7x" + "9Lm2!)", ""),
+        ("# Notes", "- Login: sam /", "  Tq7x" + "9Lm2!"),
     ],
-    ids=range(11),
+    ids=range(15),
 )
 def test_a_line_whose_label_is_on_another_gets_a_full_look(before, added, after) -> None:
     text = f"{before}\n{added}\n{after}\nMore,\n"
@@ -280,6 +284,7 @@ def test_a_line_whose_label_is_on_another_gets_a_full_look(before, added, after)
     ("before", "added"),
     [
         ("# Log", "Sam forgot the password again"),
+        ("Tea / coffee is in /srv/", "/srv/menu has more"),
         ("| Day | Weather |\n|---|---|", "| Monday | rain |"),
         ('{"seen": [', '  "a-long-name",'),
     ],
@@ -457,6 +462,8 @@ LOGINS = [
     *("Логин/пароль: sam / {}", "ID/PW: sam / {}", "Sign in with sam / {}", "Login:\n  sam / {}"),
     *("- Login: sam /\n  {}", "- Login: sam\n  / {}", "Router: admin /\r\n{}", "root\n/ {}"),
     *("Shop (sam@example.org /\n{})", "Shop (sam@example.org\n/ {})"),
+    *("Login: sam / \n{}", "Login: sam \n/ {}", "> Login: sam /\n> {}", "> Login: sam\n> / {}"),
+    *("Login:\n  sam\n  / {}", "Login:\r\n  sam / {}", "Login:\r\n  sam /\r\n  {}"),
 ]
 PADDINGS = ["", "Some notes.\n" * 2000]
 
@@ -494,6 +501,7 @@ BASIC = base64.b64encode(f"sam:{noise(7)}".encode()).decode()
         ("The password is `{}` for guests", "sun" + "flower"),
         ("password: {}", "bluewhale" + "42"),
         ("| NAS | sam / {} |", "Heron" + "2031!"),
+        ("The NAS takes sam /\n{} now", "Heron" + "2031!"),
         ("Kennwort: {}", "Größe" + "2031!"),
         ("Seed phrase: {}\nthen more", " ".join(WORDS)),
         (
@@ -526,6 +534,8 @@ def test_words_and_encoded_logins_after_their_label(frame: str, value: str) -> N
         "password = hunter2value",
         'password = os.environ["NAS_PASSWORD_2"]',
         "password: SecretStr",
+        "Server01$ cd /\nServer01$ ls",
+        "cd /\nSetup20&&echo done",
         '"password": "Contraseña"',
         "Password: unchanged",
         "Password: stored in 1Password",

@@ -10,7 +10,7 @@ from soulkeep.text.lines import line_end
 from soulkeep.text.patterns import lazy
 from soulkeep.text.scanning import INVISIBLE, Span, has_long_run, long_runs
 from soulkeep.text.secrets.labels import CuedText, labelled_secrets, secret_tables
-from soulkeep.text.secrets.logins import login_secrets
+from soulkeep.text.secrets.logins import has_wrapped_pair, login_secrets
 from soulkeep.text.secrets.randomness import looks_random
 
 # A shorter value could turn up in other text by chance, so it counts only beside its label.
@@ -162,6 +162,7 @@ def may_add_secret(added_lines: str, text: str) -> bool:
     lines = "\n" + with_plain_spaces(added_lines)
     return bool(
         _LABELLED_ELSEWHERE.search(lines)
+        or has_wrapped_pair(text)
         or ("|" in lines and any(secret_tables(with_plain_spaces(text))))
         or (_INDENTED.search(lines) and _UNDER_A_LABEL.search(with_plain_spaces(text)))
     )

@@ -76,8 +76,10 @@ _GRAMMAR = frozenset(
 _DESCRIBES = ("ed", "ing", "able", "ible", "ly", "less", "tive", "tion", "ent")
 
 _LOGIN_CUES, FOREIGN_LOGIN_CUES = ascii_and_foreign("login_cues")
-# An editor that wraps lines can break at either space.
-_SPACE = r"(?: |\r?\n[ \t]{0,8}+)"
+# An editor that wraps lines can break at either space, keep the space, and repeat a quote's mark.
+_BREAK = r" {0,2}+\r?\n[ \t>]{0,8}+"
+_SPACE = f"(?:{_BREAK}| )"
+_ENDS_IN_SLASH, _STARTS_WITH_SLASH = lazy(" /" + _BREAK), lazy(r"\n[ \t>]{0,8}+/ ")
 _SLASH = f"{_SPACE}/{_SPACE}"
 _PAIR = (
     r"""[`"']?[A-Za-z0-9][\w.@+\\-]{1,63}+"""
@@ -101,7 +103,9 @@ _ADDRESS = lazy(r"@(?<=\w@)[\w-]{1,40}+(?:\.[a-z]{2,20}+){1,3}+`?" + f"{_SLASH}`
 _WITH_SYMBOL = (
     r"(?=[a-z\d]{0,64}+[A-Z])(?=[A-Za-z][\w.-]{0,64}+[!$&][\w!$%^&*#]*+(?![(=?]))" + _VALUE
 )
-_ANY_NAME = lazy(r"(?<=[a-z\d`]{2}) /" + f"{_SPACE}`?{_WITH_SYMBOL}")
+# Under `cd /` comes the shell's next prompt, or its next commands.
+_NOT_SHELL = r"(?![\w.-]{1,65}+(?:\$ |&&))"
+_ANY_NAME = lazy(r"(?<=[a-z\d`]{2}) /" + f"(?:{_BREAK}{_NOT_SHELL}| )`?{_WITH_SYMBOL}")
 _UNLABELLED = {"admin": _STOCK_USER, "root": _STOCK_USER, "@": _ADDRESS, " /": _ANY_NAME}
 # From the mark between a name and a password: eight characters of `_VALUE`, a letter and a digit
 # among them, that do not go on as a path does. In ASCII, `?` stands for any other character.
@@ -132,6 +136,13 @@ def login_secrets(passage: CuedText) -> list[Span]:
     if passage.cues:
         spans += _after_cues(passage)
     return spans
+
+
+def has_wrapped_pair(text: str) -> bool:
+    """Whether a line breaks at a slash, which may part a password from its user's name."""
+    if " /" not in text and "\n/ " not in text and "\t/ " not in text:
+        return False
+    return bool(_ENDS_IN_SLASH.search(text) or _STARTS_WITH_SLASH.search(text))
 
 
 def _after_cues(passage: CuedText) -> Iterator[Span]:
@@ -165,7 +176,7 @@ def _around_pairs(passage: CuedText) -> list[tuple[int, int]]:
     if len(lowered) <= _FARTHEST_MARK:
         # This spares most commits from compiling a pattern. A strong password has a digit.
         for rest in lowered.replace(":", "/").split("/")[1:]:
-            word = rest.lstrip(" \t\r\n`\"'*").partition(" ")[0]
+            word = rest.lstrip(" \t\r\n>`\"'*").partition(" ")[0]
             if len(word) >= 8 and not _DIGITS.isdisjoint(word):
                 return [(0, len(lowered))]
         return []
@@ -180,8 +191,10 @@ def _around_pairs(passage: CuedText) -> list[tuple[int, int]]:
     stretches, position = [], 0
     for mark in sorted(marks):
         start = max(mark - _FARTHEST_MARK, position)
-        # The label may end the line before.
-        line = lowered.rfind("\n", start, max(lowered.rfind("\n", start, mark), 0))
+        # The name may end the line before, and its label the line before that.
+        line = mark
+        for _ in range(3):
+            line = lowered.rfind("\n", start, max(line, 0))
         stretches.append((max(start, line), mark))
         position = mark
     return stretches
@@ -203,8 +216,9 @@ def _pairs(passage: CuedText, start: int, end: int) -> Iterator[Span]:
 
 def _may_hold_password(text: str, start: int) -> bool:
     """A quick look for what each strong password has: eight characters, one of them a digit."""
-    line, _, below = text[start : start + _LONGEST_LOGIN].replace(":\n", ":").partition("\n")
-    if line.rstrip().endswith(" /") or below.lstrip().startswith("/"):
+    ahead = text[start : start + _LONGEST_LOGIN].replace("\r", "")
+    line, _, below = ahead.replace(":\n", ":").partition("\n")
+    if line.rstrip().endswith(" /") or below.lstrip(" \t>").startswith("/"):
         line += " " + below.partition("\n")[0]
     return not _DIGITS.isdisjoint(line) and any(
         len(word) >= 8 and not _DIGITS.isdisjoint(word) and word.strip(_IN_IDS_AND_DATES)
