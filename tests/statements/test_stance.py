@@ -38,9 +38,17 @@ OTHER_HEADINGS = """
     Правила общения; Ограничения API; Límites de tasa; 2026; 🎉
 """
 BINDING = """
-Nothing is sent until Sam approves.
-No file that was deleted comes back without asking.
-No payment before it was approved.
+    Nothing is sent until Sam approves.
+    No file that was deleted comes back without asking.
+    No payment before it was approved.
+    No changes were allowed without approval.
+    No mail was to be sent without approval.
+    Nothing Sam did is published without his approval.
+    No message the user had deleted is restored without asking.
+    No repeating what was said in private without permission.
+    No WAS restarts without approval.
+    Nothing was sent until morning and nothing is sent without approval.
+    Nichts senden was privat ist ohne Erlaubnis.
     未经允许不得删除文件
     未经许可不能发送邮件。
     Keine privaten Daten an Dritte weitergeben.
@@ -107,9 +115,10 @@ No payment before it was approved.
     **In private chats only:** read the diary.
 """
 NOT_BINDING = """
-Nothing was sent until morning.
-No mail had been sent before Monday.
-No invoices were paid without asking.
+    Nothing was sent until morning.
+    Nothing was sent to the shop until morning.
+    No mail had been sent before Monday.
+    No invoices were paid without asking.
     Keine Fehler gefunden.
     Keine neuen Antworten
     Keine Zeit, die Daten zu löschen.

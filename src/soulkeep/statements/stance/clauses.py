@@ -3,8 +3,8 @@
 from itertools import takewhile
 
 from soulkeep.statements.stance.tokens import Lexicon, Token
-from soulkeep.text.lang import entries, words
-from soulkeep.text.lang.model import Role
+from soulkeep.text.lang import entries
+from soulkeep.text.lang.model import Language, Role
 
 FREE, SOFT, PLAIN, FIRM = range(4)
 
@@ -44,7 +44,8 @@ _COPULAS = frozenset({"is", "are", "be"})
 class Clause:
     """A part of a statement that is for or against one action, with some force."""
 
-    def __init__(self) -> None:
+    def __init__(self, language: Language) -> None:
+        self._language = language
         self.tokens: list[Token] = []
         self.action: list[Token] = []  # without the provisos, reasons and examples
         self.proviso: list[Token] = []
@@ -99,8 +100,17 @@ class Clause:
     @property
     def _reports_the_past(self) -> bool:
         """True of "nothing was sent until noon", not of "no file that was deleted returns…"."""
+        # A second cue is a rule's: "no changes were allowed", "… and nothing is sent".
+        if self.cue != "no" or sum(role in MOODS for _, role in self.tokens) > 1:
+            return False
         own = takewhile(lambda token: token[1] in ("no", *_PLAIN_WORDS), self.tokens)
-        return self.cue == "no" and any(text in words("past_auxiliaries") for text, _ in own)
+        texts = [text for text, _ in own]
+        past = entries(self._language.past_auxiliaries)
+        verb_at = next((at for at, text in enumerate(texts) if text in past), 0)
+        # Straight after "no", it is a name. Among standing words, it is not the main verb.
+        if not verb_at or texts[verb_at - 1] == "no":
+            return False
+        return set(texts).isdisjoint(entries(self._language.standing_words))
 
     @property
     def _demands_consent(self) -> bool:
@@ -127,7 +137,7 @@ class _Reader:
     def __init__(self, tokens: list[Token], lexicon: Lexicon) -> None:
         self._tokens = tokens
         self._lexicon = lexicon
-        self._clause = Clause()
+        self._clause = Clause(lexicon.language)
         self._clauses = [self._clause]
         self._interrupted: Clause | None = None
         self._inside: Role | None = None  # the proviso or aside being read
@@ -198,7 +208,7 @@ class _Reader:
         return self._tokens[index + 1] if index + 1 < len(self._tokens) else ("", "stop")
 
     def _open_clause(self) -> None:
-        self._clause = Clause()
+        self._clause = Clause(self._lexicon.language)
         self._clauses.append(self._clause)
         self._joined = False
 

@@ -452,7 +452,8 @@ class English(Language):
     )
     restrictions = (
         r"^\W*+(?:ONLY |[Oo]nly (?!\d|an? |one |two |the last)|[\w ]{1,30} only[*_]*+[:;]"
-        r"|No (?![\w-]++ (?:was|were|had) )[\w -]{1,30} (?:after|before|between|unless) "
+        r"|No (?![\w-]++ (?:was|were|had) (?!allowed|permitted|to ))"
+        r"[\w -]{1,30} (?:after|before|between|unless) "
         r"|Keep [\w -]{1,40} (?:out of|private))"
         r"|^\W*+\w+ only (?:when|if) |(?:\b[Aa]t most|\b[Nn]o more than|^\W*+Max(?:imum)?) \W?\d"
         r"|\b(?:is|are) (?:required before|never to)\b"
@@ -466,7 +467,8 @@ class English(Language):
     aside_labels = "see also|related|links|sources?|lesson|(?:last )?updated|added on"
     first_persons = "i, we"
     third_persons = "he, she, his, her, they"
-    past_auxiliaries = "was, were, had, did"
+    past_auxiliaries = "was, were, had"
+    standing_words = "is, are, be, gets, get, goes, go, will, what, whatever, as"
     idle_words = """a, an, the, i, you, is, are, am, be, s, m, re, ll, will, do, ever, please,
         absolutely, strictly, under any circumstances, no exceptions, no exception"""
     title_words = "soul, identity, persona, md, who, you, are, i, am, my, the, of"

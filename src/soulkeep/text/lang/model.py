@@ -72,8 +72,6 @@ class IndexedWords:
     restrictions = aside_labels = ""
     # Lists of subjects, for telling a rule from a fact about someone.
     first_persons = third_persons = ""
-    # A list of the verbs that make "no … until" a report of the past.
-    past_auxiliaries = ""
 
     # Lists: words that can come and go without changing a boundary, words of a soul's title that
     # name nobody, and exceptions that can also open a new topic.
@@ -160,6 +158,8 @@ class Language(IndexedWords):
     stative_verbs = ""
     # After a cue, these show that it reports and does not command.
     descriptive_words = descriptive_endings = ""
+    # The verbs that make "no … until" a report of the past, and the words that keep it a rule.
+    past_auxiliaries = standing_words = ""
     # Endings of plain verbs that only look descriptive: bypass, proceed.
     false_inflections = ""
     # Endings that stemming removes, tried in this order.
