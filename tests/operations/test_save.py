@@ -281,3 +281,15 @@ def test_a_secret_in_a_files_name(guarded):
     guarded.write({f"memory/{fake_token()}.md": "- A note.\n"})
     assert fake_token() not in guarded.soulkeep("save").refused("secret").text
     assert guarded.git("for-each-ref", HELD) == ""
+
+
+@pytest.mark.parametrize("options", [(), ("--unattended",)])
+def test_a_wiped_folder_is_held_back_whole_so_that_all_of_it_returns(guarded, options):
+    data = {"memory/kiln-state.json": '{"on": true}\n', "memory/firings.jsonl": '{"cone": 6}\n'}
+    guarded.commit("Keep track", {**data, "job-state.json": "{}\n"})
+    guarded.run("rm", "-r", "memory", "job-state.json").ok()
+    guarded.write(GROWN)
+    assert guarded.soulkeep("save", *options).status == 1
+    assert committed(guarded) == ["MEMORY.md", "job-state.json"]
+    guarded.soulkeep("restore").ok()
+    assert {path: (guarded.path / path).read_text() for path in data} == data
