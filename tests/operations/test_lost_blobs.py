@@ -30,6 +30,8 @@ def test_init_goes_on_without_it_and_keeps_history(repo, path):
     repo.soulkeep("init").ok()
     repo.git("merge-base", "--is-ancestor", last, "HEAD")
     repo.git("cat-file", "-e", "HEAD:BAD")
+    advice = repo.soulkeep("doctor").out
+    assert "COPY is a backup" in advice and "history goes back" not in advice
 
 
 @pytest.mark.parametrize(("path", "cure"), [("prices.json", 1), ("prices.json", 0), ("SOUL.md", 0)])

@@ -27,10 +27,9 @@ _SOUNDS_LIKE_DAMAGE = lazy(
     r"|missing (?:blob|tree|object)|index file|packed-refs|no commits|no commit to"
 )
 _COPY_BACK = "git -C COPY pack-objects --all --stdout </dev/null | git unpack-objects"
-_DROP_LOST = (
+_UNTRACK_LOST = (
     r"git ls-tree -r -l HEAD | awk -F '\t' '$1 ~ /BAD$/ {print $2}'"
-    " | git update-index --force-remove --stdin",
-    "git commit -qm 'Drop the files that git has lost'",
+    " | git update-index --force-remove --stdin"
 )
 
 
@@ -223,7 +222,7 @@ def _is_partial(repository: Repository) -> bool:
 
 def _broken_objects(repository: Repository, name: str) -> Fault | None:
     # Every session starts with a look for faults, and hardly any needs this.
-    from soulkeep.git.salvage import plan_salvage
+    from soulkeep.git.salvage import DROP_SUBJECT, plan_salvage
 
     if (salvage := plan_salvage(repository, name)) is None:
         return None
@@ -262,11 +261,12 @@ def _broken_objects(repository: Repository, name: str) -> Fault | None:
         gone = listing(list(salvage.gone_files), 1)
         effect = f"keeps all history, and goes on without {gone}, gone from this folder too"
         limit = "History then cannot be pushed until what is lost is back"
+        dropping = [_UNTRACK_LOST, f"git commit -qm {quote(DROP_SUBJECT)}"]
         if note:
-            note += f" Unless it is one of the agent's files, `{_run(repository, _DROP_LOST)}` "
+            note += f" Unless it is one of the agent's files, `{_run(repository, dropping)}` "
             note += f"{effect}. {limit}."
         else:
-            steps += _DROP_LOST
+            steps += dropping
             note = f"That {effect}. {limit}: `{_COPY_BACK}`, where COPY is a backup."
     return Fault(BROKEN_OBJECT, message, _run(repository, steps), note=note)
 

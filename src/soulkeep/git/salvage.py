@@ -13,6 +13,9 @@ from soulkeep.git.repository import Repository
 from soulkeep.git.worktree import working_blob_ids
 from soulkeep.text.patterns import lazy
 
+# The subject of the commit with which the owner goes on without lost files.
+DROP_SUBJECT = "Drop the files that git has lost"
+
 _COMPLAINT = lazy(r"missing|corrupt|is empty|unable to|cannot unpack|mismatch|invalid sha1 pointer")
 # An id, alone or as the path of its file. A pack's name is none.
 _ID = lazy(r"(?<![\w-])([0-9a-f]{2})/?([0-9a-f]{62}|[0-9a-f]{38})\b")
@@ -63,6 +66,10 @@ def plan_salvage(repository: Repository, ref: str) -> Salvage | None:
         return salvage._replace(gone_files=gone)
     if _is_whole(repository, "HEAD", rest) or not (tip := _newest_whole(repository, ref, broken)):
         return salvage._replace(is_lost=True, gone_files=gone)
+    # Going back would throw away the history that the owner chose to keep, and all saves since.
+    has_gone_on = repository.ask("rev-list", "-F", f"--grep={DROP_SUBJECT}", f"{tip}..HEAD", "--")
+    if has_gone_on and _is_whole(repository, "HEAD^{tree}", rest):
+        return salvage._replace(is_lost=True)
     return Salvage(broken, salvage.files, is_in_pack, back_to=tip, gone_files=gone)
 
 
