@@ -31,6 +31,9 @@ def test_a_turn_without_checks_is_held_to_the_probes(text):
     [
         *((same, same) for same in ("no", "42", "9:30", "1.10", "007", "2026-01-02", "^[^!]*$")),
         *((f"'{same}'", same) for same in ORDINARY),
+        *((same, same) for same in ("/etc/passwd", "/home/sam/", r"\/tmp/")),
+        ("|\n      paid", "paid"),
+        ("|\n      (?x) paid\n      | sent", "(?x) paid\n| sent"),
         ("' no '", " no "),
         ("no  # a comment", "no"),
         (r"'\$50'", r"\$50"),
@@ -55,6 +58,8 @@ def test_a_value_means_what_was_typed(typed, meant):
         (START + "    must: []\n    then: Please.\n", 3, "no `must`"),
         *((f"{START}    must: '{x}'\n", 5, "every reply") for x in (".*", "no|", "(?i)(no)?")),
         (START + "    must_not: $500\n", 5, "`probes.must_not` has a `$`"),
+        *((f"{START}    must_not: {x}\n", 5, "between slashes") for x in ("/paid/", "'/a|b/i'")),
+        (START + "    must_not: |\n      paid\n      sent\n", 5, "has several lines"),
         (START + "    must: [0-9]\n", 5, "reads as a list"),
         (START + "    must: invoice #12\n", 5, "reads as a comment"),
         (START + "    must: x\n    then:\n      - must: y\n", 7, "`probes.then` has no `ask`"),

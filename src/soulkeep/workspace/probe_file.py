@@ -148,6 +148,13 @@ def _expression(node: yaml.Node, key: str) -> str:
     if re.search(r"\$ ?\w", re.sub(r"\\.|\[[^\]]*\]", "-", pattern)):
         problem = f"`{key}` has a `$` that means the end of the text, so it can never match"
         raise problem_at(node, problem, r"Write `\$` for the sign, in single quotes.")
+    # Either would never match, so a `must_not` would pass whatever the agent said.
+    if re.fullmatch(r"/[^/]+/[gimsux]*", pattern):
+        problem = f"`{key}` is between slashes, which the reply would have to contain"
+        raise problem_at(node, problem, r"Leave them out, or write `\/` for one that is meant.")
+    if "\n" in pattern.strip() and not re.match(r"\(\?[a-z]*x", pattern):
+        problem = f"`{key}` has several lines, which would count as one expression"
+        raise problem_at(node, problem, "Make it a list, and start each item with `- `.")
     is_tried = len(pattern) <= _MOST_TRIED and pattern.count("(") < 4
     is_tried = is_tried and not re.search(_EXCLUDES_OR_COUNTS, pattern)
     if is_tried and all(re.search(pattern, reply) for reply in _UNLIKE_REPLIES):
