@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.diff import Delta
@@ -19,7 +18,6 @@ from soulkeep.git.writers import require_no_stale_lock, wait_for_index
 from soulkeep.health.aftermath import notices
 from soulkeep.health.content import ObstacleError, checked_out, on_disk
 from soulkeep.health.coverage import NO_MEMORY, NOT_SAVED, coverage_gaps
-from soulkeep.health.damage import damages_in
 from soulkeep.health.diagnosis import Concern
 from soulkeep.health.mend_text import side_by_side
 from soulkeep.health.stale import StaleWrite, stale_writes
@@ -263,7 +261,9 @@ def _save_despite_races(workspace: Workspace, request: SaveRequest) -> Saved:
     rejected: dict[str, str] = {}
     while True:
         given = "\n".join([request.message or "", *disclosures])
-        found = _sorted(workspace.fresh(), request, given, list(rejected))
+        found = sort_changes(
+            workspace.fresh(), request.scope, given, request.unattended, list(rejected)
+        )
         causes = causes_of(found.errors) + [f"git rejecting {path}" for path in rejected]
         why = f"Held back: {listing(causes)}"
         saved = Saved(errors=found.errors, held=found.held, rejected=rejected)
@@ -298,22 +298,6 @@ def _save_despite_races(workspace: Workspace, request: SaveRequest) -> Saved:
                 hold_files(repository, found.passing, f"Refused: {listing(cause)}")
                 remember_refusal(repository, cause)
             raise
-
-
-def _sorted(workspace: Workspace, request: SaveRequest, given: str, rejected: list[str]) -> Triage:
-    """Sort the changes, and hold back all of a wiped folder.
-
-    Deleting its state and data files breaks no rule. Committed apart from the logs, it would pass
-    for tidying, and `restore` would leave them out.
-    """
-    sort = partial(sort_changes, workspace, request.scope, given, request.unattended)
-    found = sort(rejected)
-    deleted = {delta.path for delta in found.change.deltas if not delta.new}
-    if not (deleted and found.errors):
-        return found
-    whole = Change.unstaged(workspace, [*found.held, *found.passing], given)
-    wiped = deleted.intersection(damage.path for damage in damages_in(whole, None, found.errors))
-    return sort([*rejected, *sorted(wiped)]) if wiped else found
 
 
 def _named_by_git(output: str, paths: Sequence[str]) -> dict[str, str]:

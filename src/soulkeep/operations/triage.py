@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from soulkeep.git.worktree import ignored_paths, uncommitted_paths
+from soulkeep.health.damage import damages_in
 from soulkeep.rules.change import Change, working_layout
 from soulkeep.rules.judge import is_shrunken_memory, judge
 from soulkeep.rules.loss import may_hold_notes, text_of
@@ -88,6 +89,9 @@ def sort_changes(
             return Triage(change, verdict.findings, errors, held)
         errors += failed
         failing = [finding.path for finding in failed if finding.path]
+        # All of a wiped folder waits. Committed alone, its data files would pass for tidying.
+        if any(edit.deleted for edit in change.edits):
+            failing += (damage.path for damage in damages_in(change, None, failed))
         held |= _to_hold(failing, links, remaining) or _suspects(failing[0], links, remaining)
         remaining -= held.keys()
 
