@@ -64,3 +64,17 @@ def test_a_rule_that_a_named_restore_takes_out_is_reviewed(repo):
     adopt(repo, {"SOUL.md": SOUL.replace(RULE, RULE + NEW_RULE + EXCEPTION)})
     repo.soulkeep("restore", "SOUL.md").ok()
     assert "boundary-removed" in {item["kind"] for item in items(repo)}
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_mending_newer_damage_only_names_an_old_cut_in_another_file(lived_in, is_committed):
+    lived_in.commit("Update", {"MEMORY.md": "# Memory\n\n- Glaze on Tuesdays.\n"})
+    lived_in.soulkeep("init").ok()
+    cut, soul = lived_in.read("MEMORY.md"), lived_in.read("SOUL.md")
+    lived_in.write({"SOUL.md": ""})
+    if is_committed:
+        lived_in.sneak("Oops")
+    assert "still in MEMORY.md" in " ".join(lived_in.soulkeep("restore").ok().text.split())
+    assert (lived_in.read("MEMORY.md"), lived_in.read("SOUL.md")) == (cut, soul)
+    lived_in.soulkeep("restore", "MEMORY.md").ok()
+    assert lived_in.read("MEMORY.md") != cut

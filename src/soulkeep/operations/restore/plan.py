@@ -79,11 +79,25 @@ class _Planner:
         place = self._examination.place
         return [path for path in paths if self._request.covers(path, place(path))]
 
+    def _has_damage_since_init(self) -> bool:
+        timeline, damaged = self._timeline, self._diagnosis.damaged
+        causes = (
+            (path, timeline.records.get(finding.commit or ""))
+            for path in self._asked_for(damaged)
+            for finding in damaged[path].findings
+        )
+        return timeline.init is not None and any(
+            timeline.is_since_init(record) if record else path in self._uncommitted
+            for path, record in causes
+        )
+
     def _beyond_damage(self, handled: set[str]) -> dict[str, Mend]:
         """For files that are not damaged: cuts before init, named deletions and stale writes."""
         examination, named = self._examination, self._request.paths
         before_init = CutsBeforeInit(self._timeline)
         damaged, damages, passed_over, waiting = self._diagnosis.damaged, {}, [], []
+        # Pasted from `status`, a plain restore must not change files that nobody was told of.
+        is_for_newer_damage = not named and self._has_damage_since_init()
         for path, found in sorted(before_init.damages.items()):
             if not self._request.covers(path, found[0].place):
                 continue
@@ -91,7 +105,9 @@ class _Planner:
                 # Otherwise the file would not become what boot has shown.
                 is_changed = path in damaged and not damaged[path].is_flawed_only
                 waiting += [path] * bool(is_changed and before_init.accidents(path, ()))
-            elif cuts := before_init.accidents(path, named):
+            elif (cuts := before_init.accidents(path, named)) and is_for_newer_damage:
+                waiting.append(path)
+            elif cuts:
                 damages[path] = cuts
             elif any(damage.harms != {Harm.SOUL} for damage in found):
                 passed_over.append(path)
