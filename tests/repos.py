@@ -15,6 +15,8 @@ from typing import NamedTuple
 import pytest
 
 PROJECT = Path(__file__).resolve().parent.parent
+# Under `make coverage`, this is not the running Python's own site-packages.
+LIBRARIES = Path(pytest.__file__).parent.parent
 TIMEOUT = 300
 GIT_CONFIG = f"""\
 [user]

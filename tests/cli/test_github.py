@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from repos import PROJECT, SOUL, Repo
+from repos import LIBRARIES, PROJECT, SOUL, Repo
 from soulkeep.errors import SoulkeepError
 from soulkeep.git.repository import Repository
 from soulkeep.operations.setup.workflow import WORKFLOW_PATH, action_address, add_workflow
@@ -239,8 +239,7 @@ def test_the_install_step_builds_the_actions_own_checkout(guarded, runner):
     lender = runner.temp / "lending-python"
     lender.write_text(
         f'#!/bin/sh\n"{sys.executable}" "$@" || exit\nfor last; do :; done\n[ "$3" != venv ] || '
-        f'for site in "$last"/lib/*/site-packages; do echo "{sysconfig.get_path("purelib")}" '
-        '>"$site/lent.pth"; done\n'
+        f'for site in "$last"/lib/*/site-packages; do echo "{LIBRARIES}" >"$site/lent.pth"; done\n'
     )
     lender.chmod(0o755)
     runner.context = {"steps.python.outputs.python-path": str(lender)}

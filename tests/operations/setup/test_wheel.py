@@ -2,11 +2,10 @@
 
 import subprocess
 import sys
-import sysconfig
 import venv
 import zipfile
 
-from repos import PROJECT
+from repos import LIBRARIES, PROJECT
 
 
 def test_hooks_and_templates_work_from_a_wheel(folder, tmp_path):
@@ -18,7 +17,7 @@ def test_hooks_and_templates_work_from_a_wheel(folder, tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(packages)
     # Lends the dependencies. The .pth files there, which lead to the checkout, are not read.
-    (packages / "lent.pth").write_text(sysconfig.get_path("purelib") + "\n")
+    (packages / "lent.pth").write_text(f"{LIBRARIES}\n")
     soulkeep = (home / "bin/python", "-m", "soulkeep")
 
     folder.run(*soulkeep, "init").ok()
